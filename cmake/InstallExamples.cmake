@@ -1,0 +1,13 @@
+# Runs at install time: writes the examples with the paths of this installation.
+cmake_policy(VERSION 3.20)
+foreach(folder bindir plugin_dir examples_dir)
+  if(NOT IS_ABSOLUTE "${${folder}}")
+    get_filename_component(${folder} "${CMAKE_INSTALL_PREFIX}/${${folder}}" ABSOLUTE)
+  endif()
+endforeach()
+foreach(example IN LISTS examples)
+  get_filename_component(name "${example}" NAME)
+  message(STATUS "Installing: $ENV{DESTDIR}${examples_dir}/${name}")
+  configure_file("${example}" "$ENV{DESTDIR}${examples_dir}/${name}" @ONLY NO_SOURCE_PERMISSIONS)
+  list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${examples_dir}/${name}")
+endforeach()

@@ -1,0 +1,71 @@
+/* What the GPUs are doing now, from nvidia-smi over ssh. */
+#ifndef GPUSTAT_LIVE_H
+#define GPUSTAT_LIVE_H
+
+#include "gpustat/cluster.h"
+#include "gpustat/query.h"
+#include "gpustat/report.h"
+
+#define GPUSTAT_MAX_HOSTFILE_BYTES ((size_t)16 << 20)
+#define GPUSTAT_MAX_HOST_OUTPUT ((size_t)1 << 20)
+
+/* An unknown reading is NAN, and an unknown count -1. */
+struct gpustat_device {
+    int64_t index, processes;
+    const char *uuid, *name;
+    double power_w, util_pct, mem_used_mib, mem_total_mib;
+    bool mig;
+};
+
+struct gpustat_host {
+    const char *name, *user; /* `user` may be NULL */
+    const char *cluster;     /* NULL unless Slurm chose the host */
+    const char *failure;     /* why it gave no readings, or NULL */
+    const char *trouble;     /* why its readings are not whole, or NULL */
+    int64_t processes;
+    size_t device_count;
+    struct gpustat_device *devices;
+};
+
+struct gpustat_hosts {
+    size_t count;
+    struct gpustat_host *at;
+};
+
+/* Adds a host, which fails at once if its name or user could be taken for anything else. */
+struct gpustat_host *gpustat_add_host(struct gpustat_pool *pool, struct gpustat_hosts *hosts,
+                                      const char *name, const char *user);
+/* `name` is the file's, for messages. */
+int gpustat_parse_hostfile(struct gpustat_pool *pool, struct gpustat_span text, const char *name,
+                           struct gpustat_hosts *hosts, struct gpustat_error *error);
+
+/* The remote command. It ends by itself after about `seconds`. */
+const char *gpustat_probe_command(struct gpustat_pool *pool, double seconds);
+/* Fills the host from what that command, and the ssh around it, printed. `failure` is what is
+ * known to have gone wrong, such as a timeout, or NULL. */
+void gpustat_read_probe(struct gpustat_pool *pool, struct gpustat_span out, struct gpustat_span err,
+                        const char *failure, struct gpustat_host *host);
+
+struct gpustat_ssh {
+    const char *command; /* split into words as a shell would, with nothing expanded */
+    size_t fanout;
+    double timeout;
+    int interrupt; /* a descriptor that ends the run when it becomes readable, or -1 */
+    void (*progress)(size_t done, size_t all); /* may be NULL */
+};
+
+/* Probes each host that has not failed already. No child is left when it returns. */
+int gpustat_probe_hosts(struct gpustat_pool *pool, const struct gpustat_ssh *ssh,
+                        struct gpustat_hosts *hosts, struct gpustat_error *error);
+
+/* Without hosts from a file, takes the state's nodes that pass the query. Fails those that Slurm
+ * knows to be down. `state` may be NULL if there are hosts. */
+int gpustat_choose_hosts(const struct gpustat_state *state, const struct gpustat_query *query,
+                         struct gpustat_hosts *hosts, struct gpustat_report *report,
+                         struct gpustat_error *error);
+/* The view. */
+int gpustat_live(const struct gpustat_state *state, const struct gpustat_query *query,
+                 const struct gpustat_hosts *hosts, struct gpustat_report *report,
+                 struct gpustat_error *error);
+
+#endif

@@ -1,0 +1,45 @@
+/* What the user asked to see. A zeroed query means everything, with the default thresholds. */
+#ifndef GPUSTAT_QUERY_H
+#define GPUSTAT_QUERY_H
+
+#include "gpustat/text.h"
+
+enum gpustat_by {
+    GPUSTAT_BY_DEFAULT,
+    GPUSTAT_BY_USER,
+    GPUSTAT_BY_ACCOUNT,
+    GPUSTAT_BY_PARTITION,
+    GPUSTAT_BY_JOB,
+};
+
+/* The job that `fit` looks for room for. GPUs, CPUs and memory are per node; 0 or NULL leaves a
+ * value to Slurm's default. */
+struct gpustat_request {
+    const char *type, *user, *account, *qos;
+    int64_t gpus, cpus, mem_mib, seconds, nodes;
+    bool all_memory; /* --mem 0 */
+    int64_t uid, gid;
+    struct gpustat_list groups;
+};
+
+struct gpustat_query {
+    struct gpustat_list clusters, partitions, types, nodes, users, accounts;
+    struct gpustat_list strangers; /* those of `users` that this machine does not know */
+    const char *constraint;
+    bool all, by_model, only_available, who, per_gpu;
+    bool has_min_mem;
+    bool only_me; /* `users` is the reader alone */
+    int64_t min_cpus, min_mem_mib;
+    enum gpustat_by by;
+    int64_t since, until, top;
+    struct gpustat_request request;
+};
+
+/* The clusters as a filter on stored records: empty, and so admitting any, for -M all. */
+static inline const struct gpustat_list *gpustat_cluster_filter(const struct gpustat_query *query)
+{
+    static const struct gpustat_list any = {0};
+    return gpustat_list_has(&query->clusters, "all") ? &any : &query->clusters;
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* GPU-hours spent at zero utilisation. Runs are summed as they are read, and none is kept. */
+#ifndef GPUSTAT_WASTE_H
+#define GPUSTAT_WASTE_H
+
+#include "gpustat/jobstats.h"
+#include "gpustat/map.h"
+#include "gpustat/query.h"
+#include "gpustat/report.h"
+
+/* One run of a job: a requeued job has several. Text may be NULL. */
+struct gpustat_run {
+    const char *cluster, *job, *user, *account, *partition;
+    int64_t gpus, seconds;
+    int64_t start, end; /* 0 if the source has no times */
+    struct gpustat_span comment;
+    struct gpustat_usage fallback; /* from Slurm's gres/gpuutil */
+};
+
+struct gpustat_bill {
+    const char *cluster, *name;
+    const char *user; /* by job */
+    int64_t runs;
+    double seconds, zero_seconds, measured_seconds; /* each times GPUs */
+};
+
+struct gpustat_seen {
+    struct gpustat_map map;
+    struct gpustat_list names;
+};
+
+/* Start it zeroed, with `pool` and `query` set. */
+struct gpustat_ledger {
+    struct gpustat_pool *pool;
+    const struct gpustat_query *query;
+    struct gpustat_groups bills;
+    struct gpustat_bill total;
+    struct gpustat_list clusters;
+    struct {
+        struct gpustat_seen users, accounts, partitions, clusters;
+    } seen; /* if the query filters on them */
+    int64_t damaged;
+    const char *first_damaged;
+    struct gpustat_jobstats jobstats;
+    /* Called now and then while reading, with the share done or -1. May be NULL. */
+    void (*progress)(void *context, int64_t records, double share);
+    void *context;
+};
+
+/* Applies the query's filters and clips the run to its period. */
+void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run);
+void gpustat_ledger_release(struct gpustat_ledger *ledger);
+
+/* The two sources. `path` may be "-". slurmdbd needs both ends of the period. */
+int gpustat_read_sacct(const char *path, struct gpustat_ledger *ledger,
+                       struct gpustat_list *warnings, struct gpustat_error *error);
+struct gpustat_slurm;
+int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *ledger,
+                            struct gpustat_list *warnings, struct gpustat_error *error);
+
+/* The view, with the query's `top` rows or, for 0, all. They are the first by `sort` if that is not
+ * NULL. */
+int gpustat_waste(struct gpustat_ledger *ledger, const char *sort, struct gpustat_report *report,
+                  struct gpustat_error *error);
+
+#endif

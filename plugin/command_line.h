@@ -1,0 +1,19 @@
+/* What can be told for certain from the host command's own words. SPANK has no way to ask. */
+#ifndef GPUSTAT_PLUGIN_COMMAND_LINE_H
+#define GPUSTAT_PLUGIN_COMMAND_LINE_H
+
+#include "gpustat/text.h"
+
+#define GPUSTAT_OPTION "gpu-report"
+
+/* The pointers are borrowed from the words, and NULL when absent or in doubt. */
+struct gpustat_command_line {
+    bool bare;         /* it has the option and certainly no command to run */
+    const char *value; /* of the option's last appearance on a bare line */
+    const char *partition, *clusters;
+};
+
+/* `words` starts with the command's name. */
+struct gpustat_command_line gpustat_read_command_line(const struct gpustat_list *words);
+
+#endif

@@ -1,0 +1,53 @@
+#include "gpustat/error.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MAX_WARNINGS 50
+
+void gpustat_error_set(struct gpustat_error *error, enum gpustat_status status, const char *format,
+                       ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    va_end(arguments);
+    free(error->text);
+    *error = (struct gpustat_error){status, text};
+}
+
+const char *gpustat_error_text(const struct gpustat_error *error)
+{
+    return error->text ? error->text : "out of memory";
+}
+
+void gpustat_error_clear(struct gpustat_error *error)
+{
+    free(error->text);
+    *error = (struct gpustat_error){0};
+}
+
+int gpustat_check_names(struct gpustat_pool *pool, const char *what,
+                        const struct gpustat_list *wanted, struct gpustat_list *known,
+                        struct gpustat_error *error)
+{
+    for (size_t i = 0; i < wanted->count; i++)
+        if (!gpustat_list_has(known, wanted->items[i]))
+            return gpustat_fail(error, "no %s '%s'; the %ss in these records are: %s", what,
+                                wanted->items[i], what, gpustat_list_choices(pool, known));
+    return 0;
+}
+
+void gpustat_warn(struct gpustat_pool *pool, struct gpustat_list *warnings, const char *format, ...)
+{
+    if (warnings->count == MAX_WARNINGS)
+        gpustat_list_add(pool, warnings, "further warnings are left out");
+    if (warnings->count > MAX_WARNINGS)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    gpustat_list_add_once(pool, warnings, gpustat_vprint(pool, format, arguments));
+    va_end(arguments);
+}

@@ -1,0 +1,50 @@
+/* What the formats share. */
+#ifndef GPUSTAT_FORMATS_PAGE_H
+#define GPUSTAT_FORMATS_PAGE_H
+
+#include "gpustat/format.h"
+
+/* A report with its columns chosen. */
+struct gpustat_page {
+    const struct gpustat_report *report;
+    const struct gpustat_style *style;
+    const struct gpustat_column *columns; /* all of the view's */
+    size_t count;
+    size_t *chosen; /* positions in `columns` */
+    struct gpustat_buffer *out;
+    struct gpustat_buffer scratch; /* for a format's own use */
+};
+
+/* Each sets out->failed when memory runs out. */
+void gpustat_write_table(struct gpustat_page *page);
+void gpustat_write_json(struct gpustat_page *page);
+void gpustat_write_csv(struct gpustat_page *page);
+void gpustat_write_prometheus(struct gpustat_page *page);
+void gpustat_write_html(struct gpustat_page *page);
+
+/* A cell as text, not yet escaped: exactly, for programs, or rounded and local, for people. */
+void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
+                       const struct gpustat_cell *cell);
+void gpustat_put_readable(struct gpustat_buffer *out, const struct gpustat_page *page,
+                          const struct gpustat_cell *row, size_t column);
+/* Without an exponent or trailing zeros, whatever the locale. */
+void gpustat_put_real(struct gpustat_buffer *out, double value);
+
+/* The position in `chosen` of the column that can say TOTAL; `count` if totals cannot be shown. */
+size_t gpustat_total_position(const struct gpustat_page *page);
+bool gpustat_is_number(enum gpustat_kind kind);
+
+static inline bool gpustat_is_picture(enum gpustat_kind kind)
+{
+    return kind == GPUSTAT_BAR || kind == GPUSTAT_SERIES;
+}
+
+/* The bar in a terminal, and its legend. */
+#define GPUSTAT_BAR_WIDTH 15
+void gpustat_put_bar(struct gpustat_buffer *out, const struct gpustat_bar *bar, bool utf8,
+                     bool color);
+void gpustat_put_legend(struct gpustat_buffer *out, const char *unavailable, bool utf8, bool color);
+void gpustat_put_sparkline(struct gpustat_buffer *out, const struct gpustat_series *series,
+                           size_t width, bool utf8);
+
+#endif

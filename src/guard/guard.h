@@ -1,0 +1,52 @@
+/* Protection from libslurm, for the CLI and the plugin. It writes to stderr, exits on a bad
+ * configuration, and blocks in calls that no signal interrupts. */
+#ifndef GPUSTAT_GUARD_H
+#define GPUSTAT_GUARD_H
+
+#include "gpustat/error.h"
+
+#include <sys/types.h>
+
+#define GPUSTAT_TIMEOUT_MESSAGE                                                                    \
+    "%s did not answer within %g s; check that it is running, or allow more time"
+/* Who may be keeping a report waiting. Other clusters are found through slurmdbd. */
+#define GPUSTAT_SERVER(other_clusters)                                                             \
+    ((other_clusters) ? "slurmdbd or a controller (slurmctld)" : "the controller (slurmctld)")
+
+/* Call the first before libslurm runs, and before setting a handler for SIGRTMIN. The second takes
+ * that process's /proc/PID/status, and is safe in a signal handler. */
+void gpustat_watch_munge(void);
+bool gpustat_waits_for_munge(const char *status_path, double waited);
+
+/* A file without a name, for libslurm's stderr. -1 on failure. */
+int gpustat_log_open(void);
+/* The cause that the log shows, or NULL. Safe in a signal handler. */
+const char *gpustat_log_cause(int log);
+/* Sets the error after libslurm has ended the process that was writing this log. */
+void gpustat_log_explain_exit(int log, struct gpustat_error *error);
+
+/* What a task hands back: data for stdout, and lines for stderr. */
+struct gpustat_result {
+    struct gpustat_buffer out, notes;
+};
+void gpustat_result_release(struct gpustat_result *result);
+
+/* Runs a task in a child process that can be killed at a deadline. The child lives on between
+ * calls, with whatever it remembers, until a call fails. Set the first three; zero the rest.
+ */
+struct gpustat_worker {
+    int (*task)(void *context, int argument, struct gpustat_result *result,
+                struct gpustat_error *error);
+    void *context;
+    const char *server; /* for the message at a deadline */
+    int interrupt;      /* if not 0: a descriptor that ends the wait when it becomes readable */
+    pid_t pid;
+    int socket, log;
+};
+
+int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seconds,
+                        struct gpustat_result *result, struct gpustat_error *error);
+/* Harmless if no child is running. */
+void gpustat_worker_stop(struct gpustat_worker *worker);
+
+#endif

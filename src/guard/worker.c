@@ -1,0 +1,183 @@
+#include "guard.h"
+
+#include "gpustat/files.h"
+#include "gpustat/libslurm.h"
+#include "gpustat/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* After a failure, `out` is the error's text. */
+struct header {
+    size_t status, out_length, notes_length;
+};
+
+void gpustat_result_release(struct gpustat_result *result)
+{
+    gpustat_buffer_release(&result->out);
+    gpustat_buffer_release(&result->notes);
+}
+
+/* Runs before the exit handlers that the child inherited, which belong to the parent. */
+static void leave_at_once(void)
+{
+    _exit(1);
+}
+
+static bool answer(const struct gpustat_worker *worker, int socket, int argument)
+{
+    struct gpustat_result result = {0};
+    struct gpustat_error error = {0};
+    if (worker->task(worker->context, argument, &result, &error) < 0) {
+        const char *cause = gpustat_log_cause(worker->log);
+        gpustat_result_release(&result);
+        gpustat_put(&result.out, cause ? cause : gpustat_error_text(&error));
+    }
+    struct header header = {error.status, result.out.length, result.notes.length};
+    bool sent = gpustat_write_all(socket, (const char *)&header, sizeof header) == 0 &&
+                gpustat_write_all(socket, result.out.data, result.out.length) == 0 &&
+                gpustat_write_all(socket, result.notes.data, result.notes.length) == 0;
+    gpustat_result_release(&result);
+    gpustat_error_clear(&error);
+    return sent && ftruncate(worker->log, 0) == 0 && lseek(worker->log, 0, SEEK_SET) == 0;
+}
+
+static _Noreturn void serve(const struct gpustat_worker *worker, int socket)
+{
+    /* The parent's signal handlers must not run here either, and the parent decides when to stop.
+     */
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    gpustat_watch_munge();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (atexit(leave_at_once) != 0 || dup2(worker->log, STDOUT_FILENO) < 0 ||
+        dup2(worker->log, STDERR_FILENO) < 0)
+        _exit(1);
+    int argument = 0;
+    while (read(socket, &argument, sizeof argument) == sizeof argument &&
+           answer(worker, socket, argument))
+        continue;
+    _exit(0);
+}
+
+static int start(struct gpustat_worker *worker, struct gpustat_error *error)
+{
+    int pair[2] = {-1, -1};
+    worker->log = gpustat_log_open();
+    bool ready = worker->log >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0;
+    pid_t pid = ready ? fork() : -1;
+    int cause = errno;
+    if (pid == 0) {
+        close(pair[0]);
+        serve(worker, pair[1]);
+    }
+    close(pair[1]);
+    if (pid < 0) {
+        close(pair[0]);
+        close(worker->log);
+        return gpustat_fail(error, "cannot start a process: %s; check your limits",
+                            strerror(cause));
+    }
+    worker->pid = pid;
+    worker->socket = pair[0];
+    return 0;
+}
+
+static int receive(const struct gpustat_worker *worker, char *bytes, size_t length, double deadline)
+{
+    while (length) {
+        double left = deadline - gpustat_monotonic();
+        struct pollfd fds[] = {{worker->socket, POLLIN, 0},
+                               {worker->interrupt ? worker->interrupt : -1, POLLIN, 0}};
+        if (left <= 0)
+            return ETIMEDOUT;
+        if (poll(fds, 2, (int)(left * 1000) + 1) <= 0)
+            continue;
+        if (fds[1].revents)
+            return EINTR;
+        ssize_t got = TEMP_FAILURE_RETRY(read(worker->socket, bytes, length));
+        if (got <= 0)
+            return EPIPE;
+        bytes += got;
+        length -= (size_t)got;
+    }
+    return 0;
+}
+
+static int receive_text(const struct gpustat_worker *worker, struct gpustat_buffer *text,
+                        size_t length, double deadline)
+{
+    if (!gpustat_buffer_reserve(text, length))
+        return ENOMEM;
+    int problem = receive(worker, text->data + text->length, length, deadline);
+    text->length += problem ? 0 : length;
+    text->data[text->length] = '\0';
+    return problem;
+}
+
+/* Returns 0 or an errno value. */
+static int exchange(const struct gpustat_worker *worker, int argument, double deadline,
+                    struct header *header, struct gpustat_result *result)
+{
+    if (send(worker->socket, &argument, sizeof argument, MSG_NOSIGNAL) < 0)
+        return EPIPE;
+    int problem = receive(worker, (char *)header, sizeof *header, deadline);
+    if (!problem)
+        problem = receive_text(worker, &result->out, header->out_length, deadline);
+    return problem ? problem : receive_text(worker, &result->notes, header->notes_length, deadline);
+}
+
+static void explain_timeout(const struct gpustat_worker *worker, double seconds,
+                            struct gpustat_error *error)
+{
+    char status[64];
+    if (snprintf(status, sizeof status, "/proc/%ld/status", (long)worker->pid) > 0 &&
+        gpustat_waits_for_munge(status, seconds))
+        gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_NO_MUNGE);
+    else
+        gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_TIMEOUT_MESSAGE, worker->server, seconds);
+}
+
+int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seconds,
+                        struct gpustat_result *result, struct gpustat_error *error)
+{
+    if (!worker->pid && start(worker, error) < 0)
+        return -1;
+    struct header header = {0};
+    int problem = exchange(worker, argument, gpustat_monotonic() + seconds, &header, result);
+    if (!problem && header.status == GPUSTAT_OK)
+        return 0;
+    if (!problem)
+        gpustat_error_set(error, (enum gpustat_status)header.status, "%s",
+                          gpustat_buffer_text(&result->out));
+    else if (problem == ETIMEDOUT && !gpustat_log_cause(worker->log))
+        explain_timeout(worker, seconds, error);
+    else
+        gpustat_log_explain_exit(worker->log, error);
+    gpustat_result_release(result);
+    gpustat_worker_stop(worker);
+    return -1;
+}
+
+void gpustat_worker_stop(struct gpustat_worker *worker)
+{
+    if (!worker->pid)
+        return;
+    kill(worker->pid, SIGKILL);
+    /* A child stuck on a dead file server cannot die yet, and must not hold its parent up. */
+    for (int i = 0; i < 1000 && waitpid(worker->pid, NULL, WNOHANG) == 0; i++)
+        usleep(i < 20 ? 100 : 500);
+    close(worker->socket);
+    close(worker->log);
+    worker->pid = 0;
+}

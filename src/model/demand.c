@@ -1,0 +1,143 @@
+#include "gpustat/demand.h"
+
+#include "gpustat/gres.h"
+#include "gpustat/map.h"
+
+#include <string.h>
+
+/* Keeps products of counts far from overflow. */
+#define MAX_FACTOR ((int64_t)1 << 24)
+
+static int64_t times(int64_t a, int64_t b)
+{
+    return gpustat_min(MAX_FACTOR, gpustat_min(a, MAX_FACTOR) * gpustat_min(b, MAX_FACTOR));
+}
+
+/* Options that name the same type constrain one amount, so the largest holds. */
+static bool require(struct gpustat_demand *demand, struct gpustat_span type, int64_t gpus)
+{
+    size_t i = 0;
+    while (i < demand->count && (demand->at[i].type.length != type.length ||
+                                 memcmp(demand->at[i].type.at, type.at, type.length) != 0))
+        i++;
+    if (i == GPUSTAT_MAX_TYPES_ASKED)
+        return false;
+    demand->at[i].gpus = i < demand->count ? gpustat_max(demand->at[i].gpus, gpus) : gpus;
+    demand->at[i].type = type;
+    demand->count += i == demand->count;
+    return true;
+}
+
+static bool read_option(struct gpustat_demand *demand, const char *text, int64_t factor)
+{
+    struct gpustat_span rest = gpustat_span_of(text);
+    struct gpustat_gres entry;
+    int found = 0;
+    while ((found = gpustat_gres_next(&rest, &entry)) > 0)
+        if (entry.kind == GPUSTAT_GRES_GPU && entry.count &&
+            !require(demand, entry.type, times(entry.count, factor)))
+            return false;
+    return found == 0;
+}
+
+bool gpustat_read_demand(const struct gpustat_job *job, struct gpustat_demand *demand)
+{
+    int64_t nodes = gpustat_max(job->node_count, 1), tasks = job->tasks ? job->tasks : nodes;
+    int64_t tracked = gpustat_tres_gpus(gpustat_span_of(job->tres));
+    demand->count = 0;
+    if (tracked < 0 || !read_option(demand, job->per_job, 1) ||
+        !read_option(demand, job->per_node, nodes) ||
+        !read_option(demand, job->per_socket,
+                     times(nodes, gpustat_max(job->sockets_per_node, 1))) ||
+        !read_option(demand, job->per_task, tasks))
+        return false;
+    /* The controller's own total is best, but only sites that track gres/gpu have it. */
+    int64_t total = tracked;
+    if (job->tasks_per_gpu && !tracked && !job->per_job)
+        total = (tasks + job->tasks_per_gpu - 1) / job->tasks_per_gpu;
+    if (total && demand->count <= 1)
+        require(demand, demand->count ? demand->at[0].type : gpustat_span_of(""), times(total, 1));
+    return true;
+}
+
+/* How many more tasks of this job's array its throttle lets run. */
+static int64_t *room_in_array(struct gpustat_pool *pool, struct gpustat_map *arrays,
+                              const struct gpustat_job *job, bool create)
+{
+    struct gpustat_span key = {(const char *)&job->array_id, sizeof job->array_id};
+    int64_t *room = job->array_id ? gpustat_map_get(arrays, key) : NULL;
+    if (!room && create && (room = gpustat_alloc(pool, 1, sizeof *room))) {
+        *room = job->array_limit;
+        gpustat_map_put(pool, arrays, key, room);
+    }
+    return room;
+}
+
+int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster)
+{
+    int64_t *waiting = gpustat_alloc(pool, cluster->job_count, sizeof *waiting), *room = NULL;
+    struct gpustat_map arrays = {0};
+    const struct gpustat_job *jobs = cluster->jobs;
+    for (size_t j = 0; j < cluster->job_count; j++)
+        if (jobs[j].array_id && jobs[j].array_limit)
+            room_in_array(pool, &arrays, &jobs[j], true);
+    for (size_t j = 0; arrays.count && j < cluster->job_count; j++)
+        if (!(jobs[j].flags & GPUSTAT_JOB_PENDING) &&
+            (room = room_in_array(pool, &arrays, &jobs[j], false)))
+            --*room;
+    for (size_t j = 0; waiting && j < cluster->job_count; j++) {
+        if (!(jobs[j].flags & GPUSTAT_JOB_PENDING) || (jobs[j].flags & GPUSTAT_JOB_BLOCKED))
+            continue;
+        waiting[j] = jobs[j].array_tasks;
+        if ((room = room_in_array(pool, &arrays, &jobs[j], false))) {
+            waiting[j] = gpustat_min(waiting[j], gpustat_max(*room, 0));
+            *room -= waiting[j];
+        }
+    }
+    return waiting;
+}
+
+/* The names of the partitions that share a node with `own`, from `lowest_tier` up. */
+static struct gpustat_list find_rivals(struct gpustat_pool *pool,
+                                       const struct gpustat_cluster *cluster,
+                                       const struct gpustat_partition *own, int64_t lowest_tier)
+{
+    struct gpustat_list names = {0};
+    bool *in_own = gpustat_alloc(pool, cluster->node_count, sizeof *in_own);
+    for (size_t n = 0; in_own && n < own->nodes.count; n++)
+        in_own[own->nodes.at[n]] = true;
+    for (size_t p = 0; in_own && p < cluster->partition_count; p++) {
+        const struct gpustat_partition *other = &cluster->partitions[p];
+        size_t n = 0;
+        while (n < other->nodes.count && !in_own[other->nodes.at[n]])
+            n++;
+        if (n < other->nodes.count && other->priority_tier >= lowest_tier)
+            gpustat_list_add(pool, &names, other->name);
+    }
+    return names;
+}
+
+struct gpustat_line_ahead gpustat_line_ahead(struct gpustat_pool *pool,
+                                             const struct gpustat_cluster *cluster,
+                                             const struct gpustat_partition *partition,
+                                             const int64_t *waiting)
+{
+    /* Before 24.11, Slurm grants at once only the first job in the whole cluster's queue. */
+    bool one_queue = !gpustat_runs_at_least(cluster, 24, 11);
+    struct gpustat_list rivals =
+        find_rivals(pool, cluster, partition, one_queue ? 0 : partition->priority_tier);
+    struct gpustat_line_ahead line = {0};
+    for (size_t j = 0; j < cluster->job_count; j++) {
+        const struct gpustat_job *job = &cluster->jobs[j];
+        if (!(job->flags & GPUSTAT_JOB_PENDING))
+            continue;
+        line.any_pending |= gpustat_commas_have(job->partition, gpustat_span_of(partition->name));
+        if (!waiting[j] || (job->flags & (GPUSTAT_JOB_IN_RESERVATION | GPUSTAT_JOB_LACKS_NODES)))
+            continue;
+        if (gpustat_commas_have_any(job->partition, &rivals))
+            line.rivals += waiting[j];
+        else if (one_queue)
+            line.elsewhere += waiting[j];
+    }
+    return line;
+}

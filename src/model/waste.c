@@ -1,0 +1,94 @@
+#include "gpustat/waste.h"
+
+#include <string.h>
+
+static const char *keep(struct gpustat_pool *pool, const char *text)
+{
+    return text && *text ? gpustat_copy(pool, text, strlen(text)) : NULL;
+}
+
+/* Remembers the name, so that a filter that matches nothing can be told what there is. */
+static bool passes(struct gpustat_pool *pool, const struct gpustat_list *filter,
+                   struct gpustat_seen *seen, const char *name)
+{
+    if (filter->count && name && *name && !gpustat_map_get(&seen->map, gpustat_span_of(name))) {
+        gpustat_list_add(pool, &seen->names, keep(pool, name));
+        gpustat_map_put(pool, &seen->map, gpustat_span_of(name), seen);
+    }
+    return gpustat_list_admits(filter, name);
+}
+
+/* The share of the run that lies in the period, or -1 if it lies outside. */
+static double share_inside(const struct gpustat_query *query, const struct gpustat_run *run)
+{
+    if (!query->since && !query->until)
+        return 1;
+    int64_t until = query->until ? query->until : INT64_MAX;
+    int64_t inside = gpustat_min(run->end, until) - gpustat_max(run->start, query->since);
+    if (run->end <= run->start)
+        return run->start >= query->since && run->start < until ? 1 : -1;
+    return inside > 0 ? (double)inside / (double)(run->end - run->start) : -1;
+}
+
+static struct gpustat_usage measure(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+{
+    struct gpustat_usage usage;
+    enum gpustat_summary_kind kind = gpustat_read_jobstats(&ledger->jobstats, run->comment, &usage);
+    if (kind == GPUSTAT_NO_SUMMARY)
+        usage = run->fallback;
+    if (kind == GPUSTAT_SUMMARY_DAMAGED && ledger->damaged++ == 0)
+        ledger->first_damaged = gpustat_print(ledger->pool, "%s", run->job);
+    /* A requeued job can list a node that it left. Surplus zeros go first. */
+    usage.busy = gpustat_min(usage.busy, run->gpus);
+    usage.zero = gpustat_min(usage.zero, run->gpus - usage.busy);
+    return usage;
+}
+
+static struct gpustat_bill *bill_of(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+{
+    const char *const names[] = {[GPUSTAT_BY_DEFAULT] = run->user,
+                                 [GPUSTAT_BY_USER] = run->user,
+                                 [GPUSTAT_BY_ACCOUNT] = run->account,
+                                 [GPUSTAT_BY_PARTITION] = run->partition,
+                                 [GPUSTAT_BY_JOB] = run->job};
+    const char *name = names[ledger->query->by];
+    bool added = false;
+    struct gpustat_bill *bill = gpustat_group(ledger->pool, &ledger->bills, sizeof *bill,
+                                              (const char *[]){run->cluster, name, NULL}, &added);
+    if (bill && added) {
+        bill->cluster = keep(ledger->pool, run->cluster);
+        bill->name = keep(ledger->pool, name);
+        bill->user = keep(ledger->pool, run->user);
+        if (bill->cluster)
+            gpustat_list_add_once(ledger->pool, &ledger->clusters, bill->cluster);
+    }
+    return bill;
+}
+
+void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+{
+    const struct gpustat_query *query = ledger->query;
+    bool user = passes(ledger->pool, &query->users, &ledger->seen.users, run->user);
+    bool account = passes(ledger->pool, &query->accounts, &ledger->seen.accounts, run->account);
+    bool cluster =
+        passes(ledger->pool, gpustat_cluster_filter(query), &ledger->seen.clusters, run->cluster);
+    bool partition =
+        passes(ledger->pool, &query->partitions, &ledger->seen.partitions, run->partition);
+    double share = share_inside(query, run);
+    if (!user || !account || !cluster || !partition || run->gpus <= 0 || share < 0)
+        return;
+    struct gpustat_usage usage = measure(ledger, run);
+    struct gpustat_bill *bills[] = {bill_of(ledger, run), &ledger->total};
+    double seconds = (double)run->seconds * share;
+    for (size_t i = 0; bills[0] && i < GPUSTAT_COUNT(bills); i++) {
+        bills[i]->runs++;
+        bills[i]->seconds += seconds * (double)run->gpus;
+        bills[i]->zero_seconds += seconds * (double)usage.zero;
+        bills[i]->measured_seconds += seconds * (double)(usage.zero + usage.busy);
+    }
+}
+
+void gpustat_ledger_release(struct gpustat_ledger *ledger)
+{
+    gpustat_jobstats_release(&ledger->jobstats);
+}

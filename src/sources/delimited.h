@@ -1,0 +1,37 @@
+/* Streams the records of delimited text, as sacct writes it or a spreadsheet saves it. */
+#ifndef GPUSTAT_DELIMITED_H
+#define GPUSTAT_DELIMITED_H
+
+#include "gpustat/files.h"
+
+#define GPUSTAT_MAX_RECORD_BYTES ((size_t)8 << 20)
+#define GPUSTAT_MAX_FIELDS 512
+
+/* Start it zeroed, with text.fd set. */
+struct gpustat_delimited {
+    struct gpustat_text_reader text;
+    struct gpustat_buffer window;
+    size_t start;   /* of the unread part of the window */
+    char delimiter; /* 0 until it is known: then each line is a record */
+    char line_end;  /* '\n', or '\r' in a file that has only those */
+    int64_t next_line;
+    /* The record last read, and the line that it starts on. */
+    struct gpustat_span record;
+    int64_t line;
+    bool too_long;
+};
+
+struct gpustat_fields {
+    size_t count;
+    struct gpustat_span at[GPUSTAT_MAX_FIELDS]; /* trimmed and terminated */
+};
+
+/* Returns 1, 0 at the end, or -1 with errno set. */
+int gpustat_next_record(struct gpustat_delimited *reader);
+/* Splits a record into fields, which point into `storage`.
+ * False if there is no memory. */
+bool gpustat_split_record(struct gpustat_span record, char delimiter,
+                          struct gpustat_buffer *storage, struct gpustat_fields *fields);
+void gpustat_delimited_release(struct gpustat_delimited *reader);
+
+#endif

@@ -1,0 +1,53 @@
+/* The columns of an export of sacct: finding them in the header, and a row's fields by them. */
+#ifndef GPUSTAT_SACCT_COLUMNS_H
+#define GPUSTAT_SACCT_COLUMNS_H
+
+#include "delimited.h"
+
+#include "gpustat/query.h"
+
+enum gpustat_sacct_field {
+    SACCT_JOB,
+    SACCT_JOB_RAW,
+    SACCT_USER,
+    SACCT_ACCOUNT,
+    SACCT_ELAPSED_RAW,
+    SACCT_ELAPSED,
+    SACCT_TRES,
+    SACCT_COMMENT,
+    SACCT_PARTITION,
+    SACCT_CLUSTER,
+    SACCT_SUBMIT,
+    SACCT_START,
+    SACCT_END,
+    SACCT_FIELDS
+};
+
+struct gpustat_sacct_columns {
+    int position[SACCT_FIELDS]; /* -1 if absent */
+    size_t width;               /* up to the last column with a title */
+    size_t count;               /* with the empty ones after it */
+    /* Columns whose text can hold the delimiter, which sacct does not escape. */
+    size_t loose_count, loose[SACCT_FIELDS];
+};
+
+/* Takes the fields as a header, and returns how many titles it knows. */
+size_t gpustat_read_titles(const struct gpustat_fields *fields, char delimiter,
+                           struct gpustat_sacct_columns *columns);
+/* Fails if the query needs a column that is absent. `name` is the file's. */
+int gpustat_check_columns(struct gpustat_pool *pool, const struct gpustat_sacct_columns *columns,
+                          const struct gpustat_query *query, const char *name,
+                          struct gpustat_error *error);
+
+/* A row's values, terminated, and empty for an absent column. */
+struct gpustat_sacct_row {
+    struct gpustat_span at[SACCT_FIELDS];
+};
+
+/* Reads the row as if the column at `holder` took `surplus` more fields than one. The value of that
+ * column is then its first piece. */
+void gpustat_pick_fields(const struct gpustat_sacct_columns *columns,
+                         const struct gpustat_fields *fields, size_t holder, size_t surplus,
+                         struct gpustat_sacct_row *row);
+
+#endif

@@ -1,0 +1,242 @@
+/* Reads the runs of a period from slurmdbd, a slice of time per query. */
+#include "session.h"
+
+#include "gpustat/waste.h"
+
+#include <errno.h>
+
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A slice is halved or doubled to stay near this many records. */
+#define RECORDS_WANTED 10000
+#define SHORTEST_SLICE 60
+#define FIRST_SLICE 3600
+#define LONGEST_SLICE 86400
+
+struct accounting {
+    struct gpustat_slurm *slurm;
+    struct gpustat_ledger *ledger;
+    void *connection;
+    /* TRES ids differ from site to site. 0 if not tracked. */
+    int64_t gpu_id, gpuutil_id;
+    struct gpustat_ids typed_gpu_ids;
+    int64_t runs, gpu_runs;
+};
+
+static int fail(const struct accounting *a, struct gpustat_error *error)
+{
+    if (errno == ESLURM_ACCESS_DENIED)
+        return gpustat_fail(error, "slurmdbd denies you its job records; ask an admin to run this");
+    return gpustat_fail(error, "cannot reach slurmdbd: %s; check it with 'sacctmgr list clusters'",
+                        a->slurm->api.slurm_strerror(errno));
+}
+
+static int find_tres(struct accounting *a, struct gpustat_error *error)
+{
+    const struct gpustat_slurm_api *api = &a->slurm->api;
+    slurmdb_tres_cond_t condition;
+    api->slurmdb_init_tres_cond(&condition, false);
+    void *list = api->slurmdb_tres_get(a->connection, &condition);
+    if (!list)
+        return fail(a, error);
+    struct gpustat_items all = gpustat_items_of(a->slurm, a->ledger->pool, list);
+    for (size_t i = 0; i < all.count; i++) {
+        const slurmdb_tres_rec_t *tres = all.at[i];
+        struct gpustat_span name = gpustat_span_of(tres->name);
+        if (!gpustat_span_is(gpustat_span_of(tres->type), "gres"))
+            continue;
+        if (gpustat_span_is(name, "gpu"))
+            a->gpu_id = tres->id;
+        else if (gpustat_span_is(name, "gpuutil"))
+            a->gpuutil_id = tres->id;
+        else if (gpustat_span_skip(&name, "gpu:"))
+            gpustat_ids_add(a->ledger->pool, &a->typed_gpu_ids, tres->id);
+    }
+    api->slurm_list_destroy(list);
+    if (!a->gpu_id && !a->typed_gpu_ids.count)
+        return gpustat_fail(error, "this site does not track gres/gpu, so its accounting has no "
+                                   "GPU-hours; set AccountingStorageTRES=gres/gpu in slurm.conf");
+    return 0;
+}
+
+/* From "1=2,1001=6". -1 if the id is absent or its value is Slurm's "none". */
+static int64_t tres_value(const char *text, int64_t id)
+{
+    for (struct gpustat_span rest = gpustat_span_of(text), item;
+         id && gpustat_span_next(&rest, ',', &item);) {
+        int64_t key = 0, value = 0;
+        if (gpustat_span_digits(&item, &key) && key == id && gpustat_span_skip(&item, "="))
+            return gpustat_span_number(item, &value) ? value : -1;
+    }
+    return -1;
+}
+
+static int64_t gpus_of(const struct accounting *a, const char *tres)
+{
+    int64_t typed = 0;
+    for (size_t i = 0; i < a->typed_gpu_ids.count; i++)
+        typed += gpustat_max(0, tres_value(tres, a->typed_gpu_ids.at[i]));
+    return gpustat_max(typed, tres_value(tres, a->gpu_id));
+}
+
+/* gpuutil is a peak over all of a task's GPUs, so it speaks for the whole job or not at all. */
+static struct gpustat_usage usage_of_steps(const struct accounting *a, struct gpustat_pool *pool,
+                                           const slurmdb_job_rec_t *job, int64_t gpus)
+{
+    struct gpustat_items steps = gpustat_items_of(a->slurm, pool, job->steps);
+    bool any_zero = false, any_unmeasured = job->end == 0;
+    for (size_t i = 0; i < steps.count; i++) {
+        const slurmdb_step_rec_t *step = steps.at[i];
+        int64_t peak = tres_value(step->stats.tres_usage_in_max, a->gpuutil_id);
+        if (peak > 0)
+            return (struct gpustat_usage){.busy = gpus};
+        any_zero |= peak == 0;
+        any_unmeasured |= peak < 0 && step->step_id.step_id != SLURM_EXTERN_CONT;
+    }
+    return (struct gpustat_usage){.zero = any_zero && !any_unmeasured ? gpus : 0};
+}
+
+/* The record that follows a resize can keep the job's first start, with the resize as its submit.
+ */
+static int64_t start_of(const slurmdb_job_rec_t *job)
+{
+    return gpustat_max(job->start, job->submit);
+}
+
+static void add_run(struct accounting *a, struct gpustat_pool *pool, const slurmdb_job_rec_t *job)
+{
+    struct gpustat_job id = {
+        .id = job->jobid,
+        .array_id = job->array_job_id,
+        .array_task = job->array_task_id == NO_VAL ? -1 : (int64_t)job->array_task_id,
+        .het_id = job->het_job_id,
+        .het_offset = job->het_job_offset,
+    };
+    struct gpustat_run run = {
+        .cluster = job->cluster,
+        .job = gpustat_job_name(pool, &id),
+        .user = job->user ? job->user : gpustat_user_name(a->slurm, job->uid),
+        .account = job->account,
+        .partition = job->partition,
+        .gpus = gpus_of(a, job->tres_alloc_str),
+        .start = start_of(job),
+        .end = job->end ? job->end : time(NULL),
+        .comment = gpustat_span_of(job->admin_comment),
+    };
+    /* As sacct's Elapsed: without the time spent suspended. */
+    run.seconds = gpustat_min(job->elapsed, gpustat_max(0, run.end - run.start));
+    run.fallback = usage_of_steps(a, pool, job, run.gpus);
+    a->runs++;
+    a->gpu_runs += run.gpus > 0;
+    gpustat_ledger_add(a->ledger, &run);
+}
+
+static int read_slice(struct accounting *a, slurmdb_job_cond_t *condition,
+                      struct gpustat_error *error)
+{
+    int64_t from = condition->usage_start, to = condition->usage_end;
+    /* Asking from a second earlier catches a run that starts and ends on the border. */
+    condition->usage_start = gpustat_max(1, from - 1);
+    void *list = a->slurm->api.slurmdb_jobs_get(a->connection, condition);
+    if (!list)
+        return fail(a, error);
+    struct gpustat_pool pool = {0};
+    struct gpustat_items jobs = gpustat_items_of(a->slurm, &pool, list);
+    for (size_t i = 0; i < jobs.count; i++) {
+        const slurmdb_job_rec_t *job = jobs.at[i];
+        /* A run is in every slice that it touches, and counts in the first. */
+        int64_t first = gpustat_max(start_of(job), a->ledger->query->since);
+        if (job->start && first >= from && first < to)
+            add_run(a, &pool, job);
+    }
+    bool failed = pool.failed || a->ledger->pool->failed;
+    gpustat_pool_release(&pool);
+    a->slurm->api.slurm_list_destroy(list);
+    return failed ? gpustat_no_memory(error) : 0;
+}
+
+static int read_slices(struct accounting *a, void *clusters, struct gpustat_error *error)
+{
+    struct gpustat_ledger *ledger = a->ledger;
+    int64_t since = ledger->query->since, until = gpustat_min(ledger->query->until, time(NULL) + 1);
+    for (int64_t from = since, length = FIRST_SLICE; from < until;) {
+        int64_t to = gpustat_min(until, from + length);
+        slurmdb_job_cond_t condition = {
+            .cluster_list = clusters,
+            .db_flags = SLURMDB_JOB_FLAG_NOTSET,
+            .flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC |
+                     (a->gpuutil_id ? 0 : JOBCOND_FLAG_NO_STEP),
+            .usage_start = from,
+            .usage_end = to,
+        };
+        int64_t before = a->runs;
+        if (read_slice(a, &condition, error) < 0)
+            return -1;
+        /* Long jobs are in every slice however short, so only new runs count toward its size. */
+        if (a->runs - before > RECORDS_WANTED)
+            length = gpustat_max(SHORTEST_SLICE, length / 2);
+        else if (a->runs - before < RECORDS_WANTED / 2)
+            length = gpustat_min(LONGEST_SLICE, length * 2);
+        from = to;
+        if (ledger->progress)
+            ledger->progress(ledger->context, a->runs,
+                             (double)(to - since) / (double)(until - since));
+    }
+    return 0;
+}
+
+/* Checks -M against the database, where a retired cluster still has its records. */
+static int choose_clusters(struct accounting *a, void *chosen, struct gpustat_error *error)
+{
+    const struct gpustat_slurm_api *api = &a->slurm->api;
+    struct gpustat_pool *pool = a->ledger->pool;
+    struct gpustat_list wanted = a->ledger->query->clusters, known = {0};
+    slurmdb_cluster_cond_t condition;
+    api->slurmdb_init_cluster_cond(&condition, false);
+    void *list = api->slurmdb_clusters_get(a->connection, &condition);
+    if (!list)
+        return fail(a, error);
+    struct gpustat_items records = gpustat_items_of(a->slurm, pool, list);
+    for (size_t i = 0; i < records.count; i++)
+        gpustat_list_add(pool, &known,
+                         gpustat_print(pool, "%s", ((slurmdb_cluster_rec_t *)records.at[i])->name));
+    api->slurm_list_destroy(list);
+    if (wanted.count == 0)
+        gpustat_list_add(pool, &wanted, api->slurm_conf->cluster_name);
+    if (gpustat_list_has(&wanted, "all"))
+        wanted = known;
+    for (size_t i = 0; i < wanted.count; i++)
+        gpustat_list_add_once(pool, &a->ledger->clusters, wanted.items[i]);
+    for (size_t i = 0; i < a->ledger->clusters.count; i++)
+        api->slurm_list_append(chosen, (char *)a->ledger->clusters.items[i]);
+    return gpustat_check_names(pool, "cluster", &wanted, &known, error);
+}
+
+int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *ledger,
+                            struct gpustat_list *warnings, struct gpustat_error *error)
+{
+    const struct gpustat_slurm_api *api = &slurm->api;
+    struct accounting a = {.slurm = slurm, .ledger = ledger};
+    uint16_t flags = 0;
+    if (!gpustat_uses_slurmdbd(api->slurm_conf))
+        return gpustat_fail(error, "this cluster keeps no accounting in slurmdbd; set that up, or "
+                                   "read an export with --from-sacct");
+    if (!(a.connection = api->slurmdb_connection_get(&flags)))
+        return fail(&a, error);
+    void *clusters = api->slurm_list_create(NULL);
+    int result = find_tres(&a, error) < 0 || choose_clusters(&a, clusters, error) < 0
+                     ? -1
+                     : read_slices(&a, clusters, error);
+    api->slurm_list_destroy(clusters);
+    api->slurmdb_connection_close(&a.connection);
+    if (a.runs && !a.gpu_runs)
+        gpustat_warn(
+            ledger->pool, warnings,
+            "no job of that period has gres/gpu; if there were GPU jobs, this cluster does "
+            "not track them, and needs AccountingStorageTRES=gres/gpu");
+    if ((api->slurm_conf->private_data & PRIVATE_DATA_JOBS) && geteuid() != 0)
+        gpustat_warn(ledger->pool, warnings, "PrivateData may hide other people's jobs from you");
+    return result;
+}

@@ -1,0 +1,159 @@
+/* Slurm's headers, the functions taken from libslurm, and every difference between releases. */
+#ifndef GPUSTAT_SLURM_COMPAT_H
+#define GPUSTAT_SLURM_COMPAT_H
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <slurm/slurmdb.h>
+
+#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(22, 5, 0)
+#error "slurm-gpustat needs Slurm 22.05 or later"
+#endif
+
+/* Every release exports these, though no public header declares them. */
+extern int32_t slurm_bit_set_count(bitstr_t *bits);
+extern void slurm_free_will_run_response_msg(will_run_response_msg_t *message);
+extern slurm_conf_t slurm_conf;
+
+/* Bits of accounting_storage_enforce, likewise undeclared. */
+#define GPUSTAT_ENFORCE_ASSOCIATIONS_BIT 0x1
+#define GPUSTAT_ENFORCE_LIMITS_BIT 0x2
+#define GPUSTAT_ENFORCE_SAFE_BIT 0x10
+
+/* For the arrays of limits that earlier releases store but do not enforce. */
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+#define GPUSTAT_FROM_24_05(array) (array)
+#else
+#define GPUSTAT_FROM_24_05(array) NULL
+#endif
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+#define GPUSTAT_FREE_CONF slurm_free_conf
+#else
+#define GPUSTAT_FREE_CONF slurm_free_ctl_conf
+#endif
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+#define GPUSTAT_NODEINFO_SYMBOLS(X)
+#else
+#define GPUSTAT_NODEINFO_SYMBOLS(X) X(slurm_get_select_nodeinfo)
+#endif
+
+#define GPUSTAT_SLURM_SYMBOLS(X)                                                                   \
+    GPUSTAT_NODEINFO_SYMBOLS(X)                                                                    \
+    X(GPUSTAT_FREE_CONF)                                                                           \
+    X(slurm_api_version)                                                                           \
+    X(slurm_bit_set_count)                                                                         \
+    X(slurm_conf)                                                                                  \
+    X(slurm_free_assoc_mgr_info_msg)                                                               \
+    X(slurm_free_job_info_msg)                                                                     \
+    X(slurm_free_node_info_msg)                                                                    \
+    X(slurm_free_partition_info_msg)                                                               \
+    X(slurm_free_reservation_info_msg)                                                             \
+    X(slurm_free_will_run_response_msg)                                                            \
+    X(slurm_init_job_desc_msg)                                                                     \
+    X(slurm_job_will_run2)                                                                         \
+    X(slurm_list_append)                                                                           \
+    X(slurm_list_count)                                                                            \
+    X(slurm_list_create)                                                                           \
+    X(slurm_list_destroy)                                                                          \
+    X(slurm_list_iterator_create)                                                                  \
+    X(slurm_list_iterator_destroy)                                                                 \
+    X(slurm_list_next)                                                                             \
+    X(slurm_load_assoc_mgr_info)                                                                   \
+    X(slurm_load_ctl_conf)                                                                         \
+    X(slurm_load_job)                                                                              \
+    X(slurm_load_jobs)                                                                             \
+    X(slurm_load_node)                                                                             \
+    X(slurm_load_node_single)                                                                      \
+    X(slurm_load_partitions)                                                                       \
+    X(slurm_load_reservations)                                                                     \
+    X(slurm_strerror)                                                                              \
+    X(slurmdb_clusters_get)                                                                        \
+    X(slurmdb_init_cluster_cond)                                                                   \
+    X(slurmdb_connection_close)                                                                    \
+    X(slurmdb_connection_get)                                                                      \
+    X(slurmdb_get_info_cluster)                                                                    \
+    X(slurmdb_init_tres_cond)                                                                      \
+    X(slurmdb_jobs_get)                                                                            \
+    X(slurmdb_tres_get)                                                                            \
+    X(working_cluster_rec)
+
+/* A pointer to each, with the type that Slurm's header gives it. */
+struct gpustat_slurm_api {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the second use is a member's name */
+#define GPUSTAT_MEMBER(name) __typeof__(name) *name;
+    GPUSTAT_SLURM_SYMBOLS(GPUSTAT_MEMBER)
+#undef GPUSTAT_MEMBER
+};
+
+#ifndef NODE_STATE_BLOCKED
+#define NODE_STATE_BLOCKED 0
+#endif
+#ifndef NODE_STATE_EXTERNAL
+#define NODE_STATE_EXTERNAL 0
+#endif
+#ifndef PRIORITY_FLAGS_MAX_TRES_GRES
+#define PRIORITY_FLAGS_MAX_TRES_GRES 0
+#endif
+#ifndef PART_FLAG_EXCLUSIVE_TOPO
+#define PART_FLAG_EXCLUSIVE_TOPO 0
+#endif
+#ifndef RESERVE_FLAG_GRES_REQ
+#define RESERVE_FLAG_GRES_REQ 0
+#endif
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+#define CR_CPU SELECT_CPU
+#define CR_MEMORY SELECT_MEMORY
+#endif
+
+static inline void gpustat_node_allocation(const struct gpustat_slurm_api *api,
+                                           const node_info_t *node, uint16_t *cpus, uint64_t *mib)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+    (void)api;
+    *cpus = node->alloc_cpus;
+    *mib = node->alloc_memory;
+#else
+    api->slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_SUBCNT,
+                                   NODE_STATE_ALLOCATED, cpus);
+    api->slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_MEM_ALLOC,
+                                   NODE_STATE_ALLOCATED, mib);
+#endif
+}
+
+static inline int gpustat_load_job(const struct gpustat_slurm_api *api, job_info_msg_t **jobs,
+                                   uint32_t id, uint16_t flags)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
+    step.job_id = id;
+    return api->slurm_load_job(jobs, step, flags);
+#else
+    return api->slurm_load_job(jobs, id, flags);
+#endif
+}
+
+static inline bool gpustat_job_holds_block(const slurm_job_info_t *job)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    return job->exclusive == JOB_EXCLUSIVE_TOPO;
+#elif SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+    return job->shared == JOB_SHARED_TOPO;
+#else
+    (void)job;
+    return false;
+#endif
+}
+
+static inline bool gpustat_job_oversubscribes(const slurm_job_info_t *job)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    return job->oversubscribe == JOB_OVERSUBSCRIBE_YES;
+#else
+    return job->shared == JOB_SHARED_OK;
+#endif
+}
+
+#endif

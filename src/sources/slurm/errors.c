@@ -1,0 +1,52 @@
+/* libslurm's failures as "cause; what to do". */
+#include "session.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define OTHER_RELEASE "Slurm's release is not the one this program was built for; " GPUSTAT_REBUILD
+
+const char *gpustat_slurm_diagnose(const char *log)
+{
+    static const char *const signs[][2] = {
+        {"Munge encode failed", GPUSTAT_NO_MUNGE},
+        {"Incompatible Slurm plugin", OTHER_RELEASE},
+        {"Could not establish a configuration source",
+         "no slurm.conf found; run this on a machine of the cluster, or set SLURM_CONF"},
+    };
+    for (size_t i = 0; i < GPUSTAT_COUNT(signs); i++)
+        if (strstr(log, signs[i][0]))
+            return signs[i][1];
+    return NULL;
+}
+
+int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpustat_error *error)
+{
+    int cause = errno;
+    const slurmdb_cluster_rec_t *remote = *slurm->api.working_cluster_rec;
+    const char *cluster = remote ? remote->name : slurm->api.slurm_conf->cluster_name;
+    switch (cause) {
+    case ESLURM_ACCESS_DENIED:
+        return gpustat_fail(error,
+                            "Slurm hides its %s from you (PrivateData=%s); ask an admin to run "
+                            "this, or for a snapshot to read with --from",
+                            what, what);
+    case SLURM_PROTOCOL_VERSION_ERROR:
+        return gpustat_fail(error, OTHER_RELEASE);
+    case SLURM_PROTOCOL_AUTHENTICATION_ERROR:
+    case ESLURM_AUTH_CRED_INVALID:
+        return gpustat_fail(error, "cannot authenticate to Slurm; check that munged runs here, "
+                                   "with the cluster's key and the right time");
+    case SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR:
+    case SLURM_COMMUNICATIONS_CONNECTION_ERROR:
+        return gpustat_fail(error,
+                            "cannot reach the controller (slurmctld) of %s; check it with "
+                            "'scontrol ping'",
+                            cluster);
+    default:
+        return gpustat_fail(error,
+                            "cannot get the %s from the controller (slurmctld) of %s: %s; check it "
+                            "with 'scontrol ping'",
+                            what, cluster, slurm->api.slurm_strerror(cause));
+    }
+}

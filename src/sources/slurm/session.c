@@ -1,0 +1,124 @@
+/* Binding libslurm, and what a session remembers. */
+#include "session.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define QUOTED(name) #name
+
+const char *gpustat_slurm_release(struct gpustat_pool *pool)
+{
+    return gpustat_print(pool, "%d.%02d", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
+                         SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER));
+}
+
+static bool bind_symbols(struct gpustat_slurm_api *api, void *library)
+{
+    static const struct {
+        const char *name;
+        size_t offset;
+    } symbols[] = {
+#define ENTRY(name) {QUOTED(name), offsetof(struct gpustat_slurm_api, name)},
+        GPUSTAT_SLURM_SYMBOLS(ENTRY)
+#undef ENTRY
+    };
+    for (size_t i = 0; i < GPUSTAT_COUNT(symbols); i++) {
+        void *address = dlsym(library, symbols[i].name);
+        if (!address)
+            return false;
+        memcpy((char *)api + symbols[i].offset, &address, sizeof address);
+    }
+    return true;
+}
+
+struct gpustat_slurm *gpustat_slurm_open(void *library, struct gpustat_error *error)
+{
+    struct gpustat_slurm *slurm = calloc(1, sizeof *slurm);
+    if (!slurm) {
+        (void)gpustat_no_memory(error);
+        return NULL;
+    }
+    /* The layout of every record changes between releases. */
+    if (bind_symbols(&slurm->api, library) &&
+        SLURM_VERSION_MAJOR(slurm->api.slurm_api_version()) == GPUSTAT_SLURM_API)
+        return slurm;
+    gpustat_error_set(error, GPUSTAT_FAILURE,
+                      "this program was built for Slurm %s, but libslurm is of another "
+                      "release; " GPUSTAT_REBUILD,
+                      gpustat_slurm_release(&slurm->pool));
+    gpustat_slurm_close(slurm);
+    return NULL;
+}
+
+void gpustat_slurm_close(struct gpustat_slurm *slurm)
+{
+    if (!slurm)
+        return;
+    const struct gpustat_slurm_api *api = &slurm->api;
+    for (size_t i = 0; i < slurm->count; i++) {
+        const struct gpustat_replies *replies = &slurm->replies[i];
+        api->GPUSTAT_FREE_CONF(replies->conf);
+        api->slurm_free_node_info_msg(replies->nodes);
+        api->slurm_free_partition_info_msg(replies->partitions);
+        api->slurm_free_reservation_info_msg(replies->reservations);
+        api->slurm_free_job_info_msg(replies->jobs);
+        api->slurm_free_assoc_mgr_info_msg(replies->limits);
+    }
+    if (slurm->remotes)
+        api->slurm_list_destroy(slurm->remotes);
+    gpustat_pool_release(&slurm->pool);
+    free(slurm);
+}
+
+bool gpustat_uses_slurmdbd(const slurm_conf_t *conf)
+{
+    return conf->accounting_storage_type && strstr(conf->accounting_storage_type, "slurmdbd");
+}
+
+const char *gpustat_controller_of(struct gpustat_pool *pool, const slurm_conf_t *conf)
+{
+    const char *host = conf->control_cnt ? conf->control_machine[0] : NULL;
+    return gpustat_print(pool, "%s:%u", host ? host : "", conf->slurmctld_port);
+}
+
+bool gpustat_slurm_is_local(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                            const struct gpustat_cluster *cluster)
+{
+    const slurm_conf_t *conf = slurm->api.slurm_conf;
+    return conf->cluster_name && strcmp(conf->cluster_name, cluster->name) == 0 &&
+           cluster->controller &&
+           strcmp(gpustat_controller_of(pool, conf), cluster->controller) == 0;
+}
+
+const char *gpustat_user_name(struct gpustat_slurm *slurm, uint32_t uid)
+{
+    struct gpustat_span key = {(const char *)&uid, sizeof uid};
+    const char *name = gpustat_map_get(&slurm->user_names, key);
+    if (name)
+        return name;
+    struct passwd entry, *found = NULL;
+    char storage[16384];
+    if (getpwuid_r(uid, &entry, storage, sizeof storage, &found) == 0 && found)
+        name = gpustat_print(&slurm->pool, "%s", found->pw_name);
+    else
+        name = gpustat_print(&slurm->pool, "%u", uid);
+    gpustat_map_put(&slurm->pool, &slurm->user_names, key, name);
+    return name;
+}
+
+struct gpustat_items gpustat_items_of(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                                      void *list)
+{
+    size_t count = list ? (size_t)slurm->api.slurm_list_count(list) : 0;
+    struct gpustat_items items = {0, count ? gpustat_alloc(pool, count, sizeof(void *)) : NULL};
+    if (!items.at)
+        return items;
+    void *iterator = slurm->api.slurm_list_iterator_create(list);
+    while (items.count < count && (items.at[items.count] = slurm->api.slurm_list_next(iterator)))
+        items.count++;
+    slurm->api.slurm_list_iterator_destroy(iterator);
+    return items;
+}

@@ -1,0 +1,65 @@
+/* What the files of the Slurm source share. */
+#ifndef GPUSTAT_SLURM_SESSION_H
+#define GPUSTAT_SLURM_SESSION_H
+
+#include "compat.h"
+#include "gpustat/fit.h"
+#include "gpustat/libslurm.h"
+#include "gpustat/map.h"
+
+/* One controller's latest replies. */
+struct gpustat_replies {
+    slurmdb_cluster_rec_t *remote; /* NULL for the local cluster */
+    slurm_conf_t *conf;
+    node_info_msg_t *nodes;
+    partition_info_msg_t *partitions;
+    reserve_info_msg_t *reservations;
+    job_info_msg_t *jobs;
+    assoc_mgr_info_msg_t *limits;
+};
+
+struct gpustat_slurm {
+    struct gpustat_slurm_api api;
+    struct gpustat_pool pool;
+    void *remotes; /* Slurm's lists are held untyped: releases name their type differently */
+    size_t count;
+    struct gpustat_replies *replies; /* in the order of the state's clusters */
+    struct gpustat_map user_names;
+};
+
+/* Sets the error from errno after a failed call for `what`, such as "nodes". Returns -1. */
+int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpustat_error *error);
+/* Looked up once for each user; the number if it has no name. */
+const char *gpustat_user_name(struct gpustat_slurm *slurm, uint32_t uid);
+bool gpustat_uses_slurmdbd(const slurm_conf_t *conf);
+/* "host:port" */
+const char *gpustat_controller_of(struct gpustat_pool *pool, const slurm_conf_t *conf);
+
+/* The items of one of Slurm's lists, which may be NULL. */
+struct gpustat_items {
+    size_t count;
+    void **at;
+};
+struct gpustat_items gpustat_items_of(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                                      void *list);
+
+/* A scheduler's `limits`. */
+int gpustat_slurm_limits(void *context, struct gpustat_pool *pool,
+                         const struct gpustat_choice *choice, struct gpustat_limits *limits,
+                         struct gpustat_error *error);
+
+/* Turns replies into a cluster. Failure shows in pool->failed. */
+struct gpustat_conversion {
+    struct gpustat_slurm *slurm;
+    struct gpustat_pool *pool;
+    const struct gpustat_replies *replies;
+    struct gpustat_cluster *cluster;
+    int64_t now;
+    int32_t *ids; /* for each of Slurm's node records: its position in the cluster, or negative */
+};
+void gpustat_convert_nodes(struct gpustat_conversion *c);
+/* These need the nodes. */
+void gpustat_convert_site(struct gpustat_conversion *c);
+void gpustat_convert_jobs(struct gpustat_conversion *c, bool with_names);
+
+#endif

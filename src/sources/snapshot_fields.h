@@ -1,0 +1,39 @@
+/* The columns of a snapshot's tables, for the writer and the reader alike. Keys and flag names are
+ * the stored format: they can be added to, never changed. */
+#ifndef GPUSTAT_SNAPSHOT_FIELDS_H
+#define GPUSTAT_SNAPSHOT_FIELDS_H
+
+#include "gpustat/snapshot.h"
+
+#define GPUSTAT_SNAPSHOT_MARK "slurm_gpustat_snapshot"
+#define GPUSTAT_SNAPSHOT_VERSION 1
+
+enum gpustat_field_kind {
+    GPUSTAT_FIELD_NAME,    /* text that is never null */
+    GPUSTAT_FIELD_TEXT,    /* text or null */
+    GPUSTAT_FIELD_COUNT,   /* up to 2^32 */
+    GPUSTAT_FIELD_NUMBER,  /* up to GPUSTAT_UNLIMITED, or -1 */
+    GPUSTAT_FIELD_FLAGS,   /* a comma list of flag names */
+    GPUSTAT_FIELD_NODES,   /* ranges of positions in the node table */
+    GPUSTAT_FIELD_NUMBERS, /* a comma list of numbers */
+    GPUSTAT_FIELD_LIST,    /* an array of text */
+};
+
+struct gpustat_field {
+    const char *key;
+    size_t offset;
+    enum gpustat_field_kind kind;
+};
+
+struct gpustat_table {
+    const char *key;
+    size_t record_size;
+    const struct gpustat_field *fields;
+    size_t field_count;
+    const char *flag_names; /* a comma list, from the lowest bit up */
+};
+
+extern const struct gpustat_table gpustat_cluster_table, gpustat_node_table,
+    gpustat_partition_table, gpustat_reservation_table, gpustat_job_table;
+
+#endif

@@ -1,0 +1,123 @@
+/* What a snapshot must not publish. */
+#include "gpustat/snapshot.h"
+
+#define DROPPED UINT32_MAX
+
+bool gpustat_holds_private_data(const struct gpustat_state *state)
+{
+    for (size_t i = 0; i < state->cluster_count; i++) {
+        const struct gpustat_cluster *c = &state->clusters[i];
+        if ((c->flags & (GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS)) ||
+            ((c->flags & GPUSTAT_PRIVATE_JOBS) && state->has_jobs) ||
+            ((c->flags & GPUSTAT_PRIVATE_RESERVATIONS) && c->reservation_count))
+            return true;
+    }
+    return false;
+}
+
+/* Filters a comma list of "partition" or "partition=value". NULL if nothing is left. */
+static const char *without_hidden(struct gpustat_pool *pool, const struct gpustat_cluster *cluster,
+                                  const char *text)
+{
+    struct gpustat_list kept = {0};
+    for (struct gpustat_span rest = gpustat_span_of(text), item;
+         gpustat_span_next(&rest, ',', &item);) {
+        struct gpustat_span value = item, name = item;
+        gpustat_span_next(&value, '=', &name);
+        const struct gpustat_partition *partition =
+            gpustat_find_partition(cluster, gpustat_copy(pool, name.at, name.length));
+        if (!partition || !(partition->flags & GPUSTAT_PARTITION_HIDDEN))
+            gpustat_list_add(pool, &kept, gpustat_copy(pool, item.at, item.length));
+    }
+    return kept.count ? gpustat_list_join(pool, &kept, ",") : NULL;
+}
+
+static void drop_nodes(struct gpustat_pool *pool, struct gpustat_cluster *cluster,
+                       const struct gpustat_ids *partitions, uint32_t *new_ids)
+{
+    size_t kept = 0;
+    for (size_t n = 0; n < cluster->node_count; n++) {
+        bool visible = partitions[n].count == 0;
+        for (size_t i = 0; i < partitions[n].count; i++)
+            visible |= !(cluster->partitions[partitions[n].at[i]].flags & GPUSTAT_PARTITION_HIDDEN);
+        new_ids[n] = visible ? (uint32_t)kept : DROPPED;
+        if (!visible)
+            continue;
+        struct gpustat_node *node = &cluster->nodes[kept++];
+        *node = cluster->nodes[n];
+        node->closed_to = without_hidden(pool, cluster, node->closed_to);
+        node->foreign_cpus = without_hidden(pool, cluster, node->foreign_cpus);
+    }
+    cluster->node_count = kept;
+}
+
+/* Renumbers the nodes. `cores` and `gres`, if given, run beside them and lose the same places. */
+static void renumber(const uint32_t *new_ids, struct gpustat_ids *nodes, struct gpustat_ids *cores,
+                     struct gpustat_list *gres)
+{
+    size_t kept = 0, cores_kept = 0, gres_kept = 0;
+    for (size_t i = 0; i < nodes->count; i++) {
+        if (new_ids[nodes->at[i]] == DROPPED)
+            continue;
+        nodes->at[kept++] = new_ids[nodes->at[i]];
+        if (cores && i < cores->count)
+            cores->at[cores_kept++] = cores->at[i];
+        if (gres && i < gres->count)
+            gres->items[gres_kept++] = gres->items[i];
+    }
+    nodes->count = kept;
+    if (cores)
+        cores->count = cores_kept;
+    if (gres)
+        gres->count = gres_kept;
+}
+
+static void drop_jobs(struct gpustat_pool *pool, struct gpustat_cluster *cluster,
+                      const uint32_t *new_ids)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < cluster->job_count; i++) {
+        struct gpustat_job job = cluster->jobs[i];
+        job.partition = without_hidden(pool, cluster, job.partition);
+        renumber(new_ids, &job.nodes, NULL, &job.gres);
+        if (job.partition)
+            cluster->jobs[kept++] = job;
+        else
+            cluster->flags |= GPUSTAT_JOBS_WITHHELD;
+    }
+    cluster->job_count = kept;
+}
+
+static void drop_from_cluster(struct gpustat_pool *pool, struct gpustat_cluster *cluster)
+{
+    const struct gpustat_ids *partitions = gpustat_partitions_by_node(pool, cluster);
+    uint32_t *new_ids = gpustat_alloc(pool, cluster->node_count, sizeof *new_ids);
+    if (!partitions || !new_ids)
+        return;
+    drop_nodes(pool, cluster, partitions, new_ids);
+    drop_jobs(pool, cluster, new_ids);
+    size_t kept = 0;
+    for (size_t i = 0; i < cluster->reservation_count; i++) {
+        struct gpustat_reservation reservation = cluster->reservations[i];
+        renumber(new_ids, &reservation.nodes, &reservation.cores, NULL);
+        if (reservation.nodes.count)
+            cluster->reservations[kept++] = reservation;
+    }
+    cluster->reservation_count = kept;
+    kept = 0;
+    for (size_t i = 0; i < cluster->partition_count; i++) {
+        struct gpustat_partition partition = cluster->partitions[i];
+        renumber(new_ids, &partition.nodes, NULL, NULL);
+        if (!(partition.flags & GPUSTAT_PARTITION_HIDDEN))
+            cluster->partitions[kept++] = partition;
+    }
+    cluster->partition_count = kept;
+}
+
+int gpustat_drop_hidden(struct gpustat_pool *pool, struct gpustat_state *state)
+{
+    for (size_t i = 0; i < state->cluster_count; i++)
+        drop_from_cluster(pool, &state->clusters[i]);
+    state->has_hidden = false;
+    return pool->failed ? -1 : 0;
+}

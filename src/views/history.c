@@ -1,0 +1,138 @@
+#include "common.h"
+
+#include "gpustat/gpu_model.h"
+#include "gpustat/history.h"
+
+#include <math.h>
+
+enum {
+    CLUSTER,
+    PARTITION,
+    USER,
+    TYPE,
+    SAMPLES = TYPE + 2,
+    MEAN_USED,
+    MAX_USED,
+    MEAN_AVAILABLE,
+    MAX_TOTAL,
+    TREND,
+};
+
+#define NOT_BY_USER (~(unsigned)GPUSTAT_MODE_USER)
+
+static const struct gpustat_column columns[] = {
+    [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
+    [PARTITION] =
+        GPUSTAT_NAME_COLUMN("partition", "PARTITION", "the partition", .modes = NOT_BY_USER),
+    [USER] = GPUSTAT_NAME_COLUMN("user", "USER", "the user (with --by user)",
+                                 .modes = GPUSTAT_MODE_USER),
+    [TYPE] = GPUSTAT_TYPE_COLUMNS,
+    [SAMPLES] = GPUSTAT_COLUMN("samples", "SAMPLES", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
+                               "samples behind the row", .metric = "samples"),
+    [MEAN_USED] = GPUSTAT_COLUMN("mean_used", "MEAN", GPUSTAT_REAL, GPUSTAT_SHOWN,
+                                 "GPUs in use, weighted by time", .metric = "mean_gpus_used"),
+    [MAX_USED] = GPUSTAT_COLUMN("max_used", "PEAK", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
+                                "the most GPUs in use in one sample", .metric = "max_gpus_used"),
+    [MEAN_AVAILABLE] =
+        GPUSTAT_COLUMN("mean_available", "MEAN_AVAIL", GPUSTAT_REAL, GPUSTAT_IF_ANY,
+                       "GPUs available, weighted by time", .metric = "mean_gpus_available"),
+    [MAX_TOTAL] = GPUSTAT_COLUMN("max_total", "TOTAL", GPUSTAT_INTEGER, GPUSTAT_IF_ANY,
+                                 "the most GPUs that there were", .metric = "max_gpus"),
+    [TREND] = GPUSTAT_COLUMN("trend", "TREND", GPUSTAT_SERIES, GPUSTAT_SHOWN,
+                             "mean use in 36 equal steps; unknown in a gap"),
+};
+
+const struct gpustat_view gpustat_history_view = {
+    "history", "GPU history", columns, GPUSTAT_COUNT(columns), "history", "cluster_history",
+};
+
+static void add_row(struct gpustat_report *report, const struct gpustat_timeline *timeline,
+                    const struct gpustat_track *track, bool by_user)
+{
+    struct gpustat_cell *row =
+        gpustat_add_row(report, track->name ? &report->rows : &report->totals);
+    struct gpustat_series *series = gpustat_alloc(report->pool, 1, sizeof *series);
+    if (!row || !series)
+        return;
+    /* A user who is not in a sample held nothing; a partition that is not was not there. */
+    const struct gpustat_weighted *weight = by_user ? &timeline->weight : &track->weight;
+    row[CLUSTER] = gpustat_text(timeline->cluster);
+    row[by_user ? USER : PARTITION] = gpustat_text(track->name);
+    gpustat_set_type(report, &row[TYPE], track->type, track->inferred);
+    row[SAMPLES] = gpustat_integer(by_user ? timeline->samples : track->samples);
+    row[MEAN_USED] = gpustat_real(track->used.all / weight->all, 2);
+    row[MAX_USED] = gpustat_integer(track->max_used);
+    row[MEAN_AVAILABLE] = gpustat_real(by_user ? NAN : track->available / weight->all, 2);
+    row[MAX_TOTAL] = gpustat_integer_if(!by_user, track->max_total);
+    series->ceiling = (double)gpustat_max(track->max_total, track->max_used);
+    for (size_t i = 0; i < GPUSTAT_SERIES_LENGTH; i++)
+        series->values[i] = weight->steps[i] > 0
+                                ? gpustat_real(track->used.steps[i] / weight->steps[i], 2).real
+                                : NAN;
+    row[TREND] = (struct gpustat_cell){.known = true, .series = series};
+}
+
+/* Checks the query's names against those in the log, and lists the types that it means. */
+static int check_names(const struct gpustat_history *history, struct gpustat_list *chosen,
+                       struct gpustat_error *error)
+{
+    const struct gpustat_query *query = history->query;
+    struct gpustat_pool *pool = history->pool;
+    struct gpustat_list clusters = {0}, names = {0}, types = {0};
+    bool by_user = query->by == GPUSTAT_BY_USER;
+    const struct gpustat_list *wanted = by_user ? &query->strangers : &query->partitions;
+    for (size_t c = 0; c < history->timelines.count; c++) {
+        const struct gpustat_timeline *timeline = history->timelines.items[c];
+        gpustat_list_add(pool, &clusters, timeline->cluster);
+        for (size_t t = 0; t < timeline->tracks.count; t++) {
+            const struct gpustat_track *track = timeline->tracks.items[t];
+            gpustat_list_add_once(pool, &types, track->type);
+            if (track->name && wanted->count)
+                gpustat_list_add_once(pool, &names, track->name);
+        }
+    }
+    if (gpustat_check_names(pool, "cluster", gpustat_cluster_filter(query), &clusters, error) < 0)
+        return -1;
+    if (!history->latest_ms)
+        return 0;
+    if (gpustat_check_names(pool, by_user ? "user" : "partition", wanted, &names, error) < 0)
+        return -1;
+    return gpustat_choose_types(pool, query, &types, chosen, error);
+}
+
+int gpustat_history(const struct gpustat_history *history, struct gpustat_report *report,
+                    struct gpustat_error *error)
+{
+    const struct gpustat_query *query = history->query;
+    bool by_user = query->by == GPUSTAT_BY_USER;
+    struct gpustat_list types = {0};
+    report->view = &gpustat_history_view;
+    report->mode = gpustat_mode(query);
+    if (check_names(history, &types, error) < 0)
+        return -1;
+    if (!history->latest_ms) {
+        gpustat_warn(report->pool, &report->warnings, "the log has no samples in that period");
+        return 0;
+    }
+    report->time = history->latest_ms / 1000;
+    report->since = history->since_ms / 1000;
+    report->until = (history->until_ms + 999) / 1000;
+    for (size_t c = 0; c < history->timelines.count; c++) {
+        const struct gpustat_timeline *timeline = history->timelines.items[c];
+        if (timeline->samples)
+            gpustat_list_add(report->pool, &report->clusters, timeline->cluster);
+        /* The log's totals are of all partitions, so they go when -p picks some. */
+        for (size_t t = 0; t < timeline->tracks.count; t++) {
+            const struct gpustat_track *track = timeline->tracks.items[t];
+            if (gpustat_list_admits(&types, track->type) &&
+                gpustat_list_admits(by_user ? &query->users : &query->partitions, track->name))
+                add_row(report, timeline, track, by_user);
+        }
+    }
+    gpustat_note(report, "From %s to %s; blanks are gaps in the log",
+                 gpustat_time_text(report->pool, report->since, GPUSTAT_LOCAL),
+                 gpustat_time_text(report->pool, report->until, GPUSTAT_LOCAL));
+    return gpustat_sort(
+        report, by_user ? "cluster,-mean_used,user,type" : "cluster,partition,type,type_inferred",
+        error);
+}

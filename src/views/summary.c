@@ -1,0 +1,144 @@
+#include "common.h"
+
+#include <inttypes.h>
+
+enum {
+    CLUSTER,
+    PARTITION,
+    IS_DEFAULT,
+    TYPE,
+    COUNTS = TYPE + 2,
+    NODES = COUNTS + GPUSTAT_COUNT_WIDTH,
+    UNKNOWN_NODES,
+    MAX_PER_NODE,
+    USAGE,
+};
+
+static const struct gpustat_column columns[] = {
+    [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
+    [PARTITION] = GPUSTAT_NAME_COLUMN("partition", "PARTITION", "the partition"),
+    [IS_DEFAULT] = GPUSTAT_COLUMN("partition_default", "DEFAULT", GPUSTAT_BOOLEAN,
+                                  GPUSTAT_ROWS_ONLY, "it is the default partition", .mark = "*"),
+    [TYPE] = GPUSTAT_TYPE_COLUMNS,
+    [COUNTS] = GPUSTAT_COUNT_COLUMNS,
+    [NODES] = GPUSTAT_COLUMN("nodes", "NODES", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
+                             "nodes with GPUs of this type", .metric = "nodes"),
+    [UNKNOWN_NODES] = GPUSTAT_COLUMN("unknown_nodes", "UNKNOWN", GPUSTAT_INTEGER, GPUSTAT_IF_ANY,
+                                     "nodes left out because their GRES could not be read",
+                                     .metric = "unknown_nodes"),
+    [MAX_PER_NODE] =
+        GPUSTAT_COLUMN("max_per_node", "MAX/NODE", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
+                       "the most GPUs available on one node", .metric = "max_gpus_per_node"),
+    [USAGE] = GPUSTAT_COLUMN("usage", "USAGE", GPUSTAT_BAR, GPUSTAT_SHOWN,
+                             "used, unavailable and available as a bar"),
+};
+
+const struct gpustat_view gpustat_summary_view = {
+    "summary", "GPU availability", columns, GPUSTAT_COUNT(columns), "partition", "cluster",
+};
+
+static void add_row(struct gpustat_report *report, const struct gpustat_survey *survey,
+                    const struct gpustat_partition *partition, const struct gpustat_type *type,
+                    const struct gpustat_counts *counts)
+{
+    if (counts->nodes + counts->unknown_nodes == 0)
+        return;
+    struct gpustat_cell *row = gpustat_add_row(report, partition ? &report->rows : &report->totals);
+    struct gpustat_bar *bar = gpustat_alloc(report->pool, 1, sizeof *bar);
+    if (!row || !bar)
+        return;
+    row[CLUSTER] = gpustat_text(survey->cluster->name);
+    if (partition) {
+        row[PARTITION] = gpustat_text(partition->name);
+        row[IS_DEFAULT] = gpustat_integer((partition->flags & GPUSTAT_PARTITION_DEFAULT) != 0);
+    }
+    gpustat_set_type(report, &row[TYPE], type->name, type->inferred);
+    gpustat_set_counts(&row[COUNTS], counts);
+    row[NODES] = gpustat_integer(counts->nodes);
+    row[UNKNOWN_NODES] = gpustat_integer(counts->unknown_nodes);
+    row[MAX_PER_NODE] = gpustat_integer_if(counts->nodes > 0, counts->max_per_node);
+    *bar = (struct gpustat_bar){counts->used, counts->total - counts->used - counts->available,
+                                counts->available};
+    row[USAGE] = (struct gpustat_cell){.known = counts->nodes > 0, .bar = bar};
+}
+
+/* What the footer says of single nodes. */
+struct remarks {
+    int64_t soon_reserved, first_reservation, outside_partitions;
+};
+
+static void collect_remarks(const struct gpustat_survey *survey, struct remarks *remarks)
+{
+    for (size_t n = 0; n < survey->node_count; n++) {
+        const struct gpustat_gpu_node *node = &survey->nodes[n];
+        int64_t until = gpustat_next_reservation(survey, node);
+        if (!node->selected || (!until && node->partitions.count))
+            continue;
+        struct gpustat_verdict verdict = gpustat_judge_best(survey, node, NULL);
+        for (size_t i = 0; i < node->stock_count; i++) {
+            struct gpustat_counts counts;
+            if (!gpustat_count(survey, node, i, &verdict, &counts))
+                continue;
+            remarks->outside_partitions += node->partitions.count ? 0 : counts.total;
+            remarks->soon_reserved += counts.available;
+            if (counts.available &&
+                (!remarks->first_reservation || until < remarks->first_reservation))
+                remarks->first_reservation = until;
+        }
+    }
+}
+
+static void add_footer(struct gpustat_report *report, const struct gpustat_counts *all,
+                       const struct remarks *remarks)
+{
+    const struct {
+        int64_t count;
+        const char *name;
+    } causes[] = {{all->down, "down"}, {all->reserved, "reserved"}, {all->stranded, "stranded"}};
+    struct gpustat_list parts = {0};
+    for (size_t i = 0; i < GPUSTAT_COUNT(causes); i++)
+        if (causes[i].count)
+            gpustat_list_add(
+                report->pool, &parts,
+                gpustat_print(report->pool, "%" PRId64 " %s", causes[i].count, causes[i].name));
+    if (all->planned)
+        gpustat_note(report, "Planned for a waiting job: %" PRId64 " of the available GPUs",
+                     all->planned);
+    if (remarks->soon_reserved)
+        gpustat_note(report, "Reserved later: %" PRId64 " of the available GPUs, the first at %s",
+                     remarks->soon_reserved,
+                     gpustat_time_text(report->pool, remarks->first_reservation, GPUSTAT_LOCAL));
+    if (remarks->outside_partitions)
+        gpustat_note(report, "The totals include %" PRId64 " GPU%s in no partition",
+                     remarks->outside_partitions, gpustat_plural(remarks->outside_partitions));
+    if (parts.count) {
+        report->unavailable = gpustat_list_join(report->pool, &parts, ", ");
+        gpustat_note(report, "See why: slurm-gpustat nodes");
+    }
+}
+
+int gpustat_summary(const struct gpustat_state *state, const struct gpustat_query *query,
+                    struct gpustat_report *report, struct gpustat_error *error)
+{
+    struct gpustat_surveys surveys;
+    if (gpustat_begin_report(&gpustat_summary_view, state, query, report, &surveys, error) < 0)
+        return -1;
+    struct gpustat_counts all = {0};
+    struct remarks remarks = {0};
+    for (size_t s = 0; s < surveys.count; s++) {
+        const struct gpustat_survey *survey = &surveys.at[s];
+        struct gpustat_tally tally;
+        if (gpustat_tally(report->pool, survey, &tally) < 0)
+            return gpustat_no_memory(error);
+        for (size_t t = 0; t < tally.type_count; t++) {
+            for (size_t p = 0; p < survey->cluster->partition_count; p++)
+                add_row(report, survey, &survey->cluster->partitions[p], survey->types.items[t],
+                        &tally.by_partition[p * tally.type_count + t]);
+            add_row(report, survey, NULL, survey->types.items[t], &tally.by_type[t]);
+            gpustat_counts_add(&all, &tally.by_type[t]);
+        }
+        collect_remarks(survey, &remarks);
+    }
+    add_footer(report, &all, &remarks);
+    return gpustat_sort(report, "cluster,partition,type,type_inferred", error);
+}
