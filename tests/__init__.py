@@ -1,0 +1,1 @@
+"""The test cluster, the system tests and the benchmarks."""
