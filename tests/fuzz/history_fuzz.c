@@ -1,0 +1,25 @@
+#include "common.h"
+
+#include "gpustat/history.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *path = fuzz_file(data, size);
+    for (int by_user = 0; by_user < 2; by_user++) {
+        struct gpustat_pool pool = {0};
+        struct gpustat_error error = {0};
+        struct gpustat_query query = {.by = by_user ? GPUSTAT_BY_USER : GPUSTAT_BY_PARTITION,
+                                      .by_model = by_user};
+        struct gpustat_history history = {.pool = &pool, .query = &query};
+        struct gpustat_report report = {.pool = &pool};
+        if (gpustat_read_logs(&(struct gpustat_list){1, &path}, 0, &history, &report.warnings,
+                              &error) == 0) {
+            REQUIRE(gpustat_history(&history, &report, &error) == 0);
+            fuzz_render(&report);
+        }
+        gpustat_history_release(&history);
+        gpustat_error_clear(&error);
+        gpustat_pool_release(&pool);
+    }
+    return 0;
+}

@@ -1,0 +1,125 @@
+/* The hostfile and nvidia-smi readers. */
+#include "unit.h"
+
+#include "gpustat/live.h"
+
+#include <math.h>
+
+static const char *read_hostfile(struct gpustat_pool *pool, const char *text)
+{
+    struct gpustat_hosts hosts = {0};
+    struct gpustat_error error = {0};
+    struct gpustat_buffer out = {0};
+    if (gpustat_parse_hostfile(pool, gpustat_span_of(text), "f", &hosts, &error) < 0)
+        gpustat_put_bytes(&out, error.text, strcspn(error.text, ":;"));
+    for (size_t i = 0; !error.text && i < hosts.count; i++)
+        gpustat_putf(&out, "%s%s%s ", hosts.at[i].user ? hosts.at[i].user : "",
+                     hosts.at[i].user ? "@" : "", hosts.at[i].name);
+    gpustat_error_clear(&error);
+    return gpustat_buffer_keep(&out, pool);
+}
+
+TEST(hostfiles)
+{
+    static const char *const cases[][2] = {
+        {"me@g[01-02]:4\ng01\n", "me@g01 me@g02 "},
+        {"a\rb\r", "a b "},
+        {"a b,c\t8\n::1", "a b c ::1 "},
+        {"a\n-oProxyCommand=x", "f, line 2"},
+        {"gpu4,8", "f, line 1"},
+        {"a;b", "f, line 1"},
+        {"$(id)", "f, line 1"},
+        {"-l@a", "f, line 1"},
+        {"@a", "f, line 1"},
+        {"\n\ng[1-", "f, line 3"},
+        {"# none\n", "f names no host"},
+    };
+    struct gpustat_pool pool = {0};
+    for (size_t i = 0; i < GPUSTAT_COUNT(cases); i++)
+        expect(cases[i][0], read_hostfile(&pool, cases[i][0]), cases[i][1]);
+    gpustat_pool_release(&pool);
+}
+
+TEST(decoration_does_not_change_a_hostfile)
+{
+    static const char *const before[] = {"", " ", "\t", "\n", "# gpu99\n", "\r\n"};
+    static const char *const after[] = {
+        "", ":8", " slots=8", "\tslots = 4 max_slots=8", " max-slots = 4", " # spare", "  "};
+    uint64_t seed = 4;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct gpustat_pool pool = {0};
+        struct gpustat_buffer file = {0}, wanted = {0};
+        bool seen[20] = {0};
+        gpustat_put(&file, pick(&seed, 2) ? "\xef\xbb\xbf" : "");
+        for (int lines = 1 + pick(&seed, 8); lines > 0; lines--) {
+            int first = pick(&seed, 16), last = first + pick(&seed, 4);
+            gpustat_put(&file, PICK_FROM(&seed, before));
+            if (first == last)
+                gpustat_putf(&file, "gpu%02d", first);
+            else
+                gpustat_putf(&file, "gpu[%02d-%02d]", first, last);
+            gpustat_put(&file, PICK_FROM(&seed, after));
+            gpustat_put(&file, pick(&seed, 2) ? "\r\n" : "\n");
+            for (int n = first; n <= last; seen[n++] = true)
+                if (!seen[n])
+                    gpustat_putf(&wanted, "gpu%02d ", n);
+        }
+        const char *text = gpustat_buffer_keep(&file, &pool);
+        expect(text, read_hostfile(&pool, text), gpustat_buffer_keep(&wanted, &pool));
+        gpustat_pool_release(&pool);
+    }
+}
+
+TEST(random_readings_read_back_and_a_cut_answer_is_never_whole)
+{
+    static const char *const banners[] = {"", "Welcome\n", "9, GPU-x, 1, 1, 1, 1, Disabled, Fake\n",
+                                          "\033[2J\xff\n"};
+    static const char *const unknowns[] = {"[N/A]", "N/A", "[Not Supported]",
+                                           "[Insufficient Permissions]"};
+    uint64_t seed = 5;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct gpustat_pool pool = {0};
+        struct gpustat_buffer out = {0};
+        const char *end = pick(&seed, 2) ? "\n" : "\r\n";
+        int count = 1 + pick(&seed, 8), centiwatts[8], processes[8], pid = 0;
+        gpustat_putf(&out, "%s@slurm-gpustat gpus%s", PICK_FROM(&seed, banners), end);
+        for (int g = 0; g < count; g++) {
+            centiwatts[g] = pick(&seed, 4) ? pick(&seed, 70000) : -1;
+            gpustat_putf(&out, "%d, GPU-%d, %s, 5, 6, 7, [N/A], Card, rev 2%s", g, g,
+                         centiwatts[g] < 0 ? PICK_FROM(&seed, unknowns)
+                                           : gpustat_print(&pool, "%d.%02d", centiwatts[g] / 100,
+                                                           centiwatts[g] % 100),
+                         end);
+        }
+        gpustat_putf(&out, "@slurm-gpustat processes 0%s", end);
+        for (int g = 0; g < count; g++)
+            for (int n = processes[g] = pick(&seed, 3); n > 0; n--)
+                gpustat_putf(&out, "GPU-%d, %d%s", g, ++pid, end);
+        size_t cut = (size_t)pick(&seed, (int)out.length);
+        gpustat_putf(&out, "@slurm-gpustat end 0%s%s", end, PICK_FROM(&seed, banners));
+        struct gpustat_host host = {0}, short_host = {0};
+        gpustat_read_probe(&pool, (struct gpustat_span){out.data, out.length}, gpustat_span_of(""),
+                           NULL, &host);
+        assert_true(!host.failure && !host.trouble && host.processes == pid);
+        assert_int_equal(host.device_count, count);
+        for (int g = 0; g < count; g++) {
+            double watts = host.devices[g].power_w;
+            assert_int_equal(isnan(watts) ? -1 : lround(watts * 100), centiwatts[g]);
+            assert_int_equal(host.devices[g].processes, processes[g]);
+            assert_string_equal(host.devices[g].name, "Card, rev 2");
+        }
+        gpustat_read_probe(&pool, (struct gpustat_span){out.data, cut}, gpustat_span_of(""), NULL,
+                           &short_host);
+        assert_true((short_host.failure || short_host.trouble) && short_host.processes == -1);
+        gpustat_buffer_release(&out);
+        gpustat_pool_release(&pool);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hostfiles), cmocka_unit_test(decoration_does_not_change_a_hostfile),
+        cmocka_unit_test(random_readings_read_back_and_a_cut_answer_is_never_whole)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
