@@ -1,0 +1,19 @@
+"""Runs the named benchmarks, or all. Exits 1 if a target is missed."""
+
+import sys
+
+from . import controller, files
+
+BENCHMARKS = {
+    "controller": controller.run,
+    "plugin": controller.plugin,
+    "history": files.history,
+    "waste": files.waste,
+    "live": files.live,
+}
+
+if __name__ == "__main__":
+    if set(sys.argv[1:]) - set(BENCHMARKS):
+        sys.exit(f"the benchmarks are: {', '.join(BENCHMARKS)}")
+    results = [met for name in sys.argv[1:] or BENCHMARKS for met in BENCHMARKS[name]()]
+    sys.exit(0 if all(results) else 1)

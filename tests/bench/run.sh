@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Builds and runs the benchmarks: run.sh [controller] [plugin] [history] [waste] [live]
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+# shellcheck source=cmake/deps.sh
+source cmake/deps.sh
+
+install_build_tools
+install_test_cluster
+install_missing libcmocka-dev time
+cmake -S . -B build -DGPUSTAT_TESTS=ON "-DSLURM_ROOT=${SLURM_ROOT:-}" >/dev/null
+cmake --build build -j "$(nproc)" --target slurm-gpustat spank_gpustat floor submit >/dev/null
+exec /usr/bin/python3 -B -u -m tests.bench "$@"
