@@ -1,0 +1,61 @@
+file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*_fuzz.c)
+add_custom_target(fuzzers)
+foreach(source IN LISTS fuzz_targets)
+  cmake_path(GET source STEM name)
+  string(REPLACE _fuzz "" name ${name})
+  add_executable(fuzz_${name} ${source} fuzz/common.c)
+  target_link_libraries(fuzz_${name} PRIVATE gpustat)
+  add_dependencies(fuzzers fuzz_${name})
+  if(GPUSTAT_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${name} PRIVATE fuzz/replay.c)
+  endif()
+  file(GLOB inputs CONFIGURE_DEPENDS fuzz/inputs/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${inputs})
+endforeach()
+# Not built under libFuzzer, which has its own main, but linted there.
+add_library(replay OBJECT EXCLUDE_FROM_ALL fuzz/replay.c)
+target_link_libraries(replay PRIVATE gpustat)
+
+add_executable(floor bench/floor.c)
+target_include_directories(floor SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+target_link_libraries(floor PRIVATE ${SLURM_LIBRARY})
+add_executable(submit bench/submit.c)
+target_include_directories(submit SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+target_link_libraries(submit PRIVATE ${SLURM_LIBRARY})
+
+if(NOT GPUSTAT_TESTS)
+  return()
+endif()
+
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  cmake_path(GET source STEM name)
+  string(REPLACE _test "" name ${name})
+  add_executable(unit_${name} ${source})
+  target_link_libraries(unit_${name} PRIVATE gpustat PkgConfig::CMOCKA)
+  add_test(NAME unit_${name} COMMAND unit_${name})
+endforeach()
+target_sources(unit_command_line PRIVATE ../plugin/command_line.c)
+
+# The system's own Python first: that is the one that its pytest package serves.
+find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
+set(environment GPUSTAT_BUILD=${PROJECT_BINARY_DIR} SLURM_ROOT=${SLURM_ROOT} SLURM_CONF=/nonexistent)
+if(GPUSTAT_SANITIZE)
+  # srun can load a sanitized plugin only with the runtime preloaded.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+                  OUTPUT_VARIABLE libasan OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment GPUSTAT_ASAN=${libasan})
+endif()
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(source IN LISTS system_tests)
+  cmake_path(GET source STEM name)
+  string(REPLACE test_ "" name ${name})
+  add_test(NAME system_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND ${PYTHON} -B -m pytest -q -rs -p no:cacheprovider --tb=short ${source})
+  # A file whose tests could not all run shows as skipped, unless one failed.
+  set_tests_properties(system_${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900
+                       SKIP_RETURN_CODE 77)
+endforeach()

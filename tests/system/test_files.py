@@ -1,0 +1,177 @@
+"""--output, Prometheus and HTML."""
+
+import html
+import json
+import os
+import re
+import resource
+import subprocess
+
+import pytest
+
+from ..cluster.processes import IS_ROOT, program
+from .product import FIXTURES, edited_snapshot, gpustat, refusal, start
+
+FROM = f"--from {FIXTURES}/snapshot-1.json"
+
+
+def test_output_to_an_open_descriptor(tmp_path):
+    with (tmp_path / "log").open("wb", buffering=0) as log:
+        log.write(b"before\n")
+        gpustat(None, f"{FROM} -h -o total -p gpu --type t4 --output /dev/stdout", stdout=log)
+        log.write(b"after\n")
+    assert (tmp_path / "log").read_text() == "before\n2\nafter\n"
+
+
+@pytest.mark.parametrize(
+    "reader", ["--from", "history --log", "waste --from-sacct", "live --hostfile"]
+)
+def test_output_never_replaces_an_input(tmp_path, reader):
+    (tmp_path / "data").write_text("precious\n")
+    (tmp_path / "link").symlink_to("data")
+    assert "being read" in refusal(None, f"{reader} {tmp_path}/data --output {tmp_path}/link", 2)
+    assert (tmp_path / "data").read_text() == "precious\n"
+
+
+def test_replacing_a_file(scene, tmp_path):
+    real, link = tmp_path / "real.txt", tmp_path / "link"
+    link.symlink_to("real.txt")
+    bare = {"PATH": None, "LANG": None, "TZ": None}
+    done = gpustat(scene, f"--color always --output {link}", env=bare)
+    assert (done.stdout, done.stderr) == ("", "") and link.is_symlink()
+    real.chmod(0o640)
+    os.chown(real, 1, 1)
+    gpustat(scene, f"nodes --color always --output {link}", env=bare)
+    assert (real.stat().st_mode & 0o777, real.stat().st_uid) == (0o640, 1)
+    assert re.search(r"^Cluster demo as of 20\d\d-", real.read_text(), re.M)
+    assert "\033" not in real.read_text() and sorted(os.listdir(tmp_path)) == ["link", "real.txt"]
+    assert "No such file" in refusal(scene, f"--output {tmp_path}/no/folder")
+
+
+@pytest.mark.parametrize(
+    "name, beginning",
+    [
+        ("a.json", "{"),
+        ("a.CSV", "cluster,"),
+        ("a.prom", "# HELP"),
+        ("a.html", "<!DOC"),
+        ("a", "PART"),
+    ],
+)
+def test_the_extension_picks_the_format(tmp_path, name, beginning):
+    gpustat(None, f"{FROM} --output {tmp_path / name}")
+    assert (tmp_path / name).read_text().startswith(beginning)
+
+
+def test_no_room_keeps_the_old_file(tmp_path):
+    path = tmp_path / "a.json"
+    path.write_text("old")
+    message = refusal(
+        None,
+        f"{FROM} --output {path}",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+    )
+    assert "nothing was changed" in message
+    assert path.read_text() == "old" and os.listdir(tmp_path) == ["a.json"]
+
+
+def test_readers_see_whole_files_through_overlaps_and_kills(tmp_path):
+    path = tmp_path / "a.json"
+    gpustat(None, f"{FROM} --output {path}")
+    views = set()
+    for turn in range(8):
+        writers = [
+            start(None, f"{view} {FROM} -i 0.001 --output {path}") for view in ("nodes", "jobs")
+        ]
+        inodes = set()
+        while len(inodes) < 3 + turn:
+            found = json.loads(path.read_text())
+            views.add(found["view"])
+            inodes.add(path.stat().st_mtime_ns)
+        for writer in writers:
+            writer.kill()
+            writer.wait()
+        assert json.loads(path.read_text())["rows"]
+    assert {"nodes", "jobs"} <= views
+
+
+def check_metrics(text):
+    done = subprocess.run(
+        [program("promtool"), "check", "metrics"], input=text, text=True, capture_output=True
+    )
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+    samples = [line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#"]
+    assert len(dict(samples)) == len(samples) > 2
+    assert all(name.startswith("slurm_gpustat_") for name, _ in samples)
+    return {name: float(value) for name, value in samples}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *(f"{view} {FROM}" for view in ("nodes", "jobs", "users", "users --by account", "queue")),
+        f"history --log {FIXTURES}/history-1.jsonl",
+        f"waste --from-sacct {FIXTURES}/sacct.txt",
+    ],
+)
+def test_every_view_satisfies_promtool(arguments):
+    assert check_metrics(gpustat(None, f"{arguments} --format prometheus").stdout)
+
+
+def test_metrics(tmp_path):
+    metrics = check_metrics(gpustat(None, f"{FROM} --format prometheus").stdout)
+    labels = 'type="a100",type_inferred="false"}'
+    assert metrics['slurm_gpustat_cluster_gpus{cluster="demo",' + labels] == 32
+    assert (
+        metrics['slurm_gpustat_partition_gpus{cluster="demo",partition="preempt",' + labels] == 12
+    )
+    assert metrics['slurm_gpustat_sample_timestamp_seconds{cluster="demo",view="summary"}'] > 1.7e9
+    path = edited_snapshot(tmp_path / "s", name=['a"} 1\nb\\'])
+    metrics = check_metrics(gpustat(None, f"nodes --from {path} --format prometheus").stdout)
+    assert any(r'node="a\"} 1\\x0ab\\"' in name for name in metrics)
+
+
+PROBE = """<iframe src="page.html" style="width:{}px;height:800px;border:0"></iframe><script>
+onload = () => {{
+  const page = frames[0], root = page.document.documentElement;
+  const widths = [...root.querySelector('.bar').children].map(i => i.getBoundingClientRect().width);
+  document.body.textContent = JSON.stringify({{
+    overflow: root.scrollWidth - root.clientWidth, widths, text: root.innerText,
+    requests: page.performance.getEntriesByType('resource').length,
+    active: root.querySelectorAll('script,img,[src],a').length,
+    background: page.getComputedStyle(page.document.body).backgroundColor}});
+}}</script>"""
+
+
+@pytest.mark.parametrize("width, dark", [(360, False), (1200, True)])
+def test_page_in_a_browser(tmp_path, width, dark):
+    path = edited_snapshot(tmp_path / "s", name=["<img src=x>"], gres=["gpu:a100:x"])
+    gpustat(None, f"--from {path} --type a100,unknown --output {tmp_path}/page.html")
+    (tmp_path / "probe.html").write_text(PROBE.format(width))
+    dom = subprocess.run(
+        [
+            program("chromium"),
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+            "--host-resolver-rules=MAP * ~NOTFOUND",
+            f"--user-data-dir={tmp_path}/profile",
+            "--allow-file-access-from-files",
+            f"--blink-settings=preferredColorScheme={int(not dark)}",
+            *(["--no-sandbox"] if IS_ROOT else []),
+            "--dump-dom",
+            f"file://{tmp_path}/probe.html",
+        ],
+        capture_output=True,
+        text=True,
+        timeout=180,
+    ).stdout
+    page = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom)[1]))
+    assert (page["overflow"], page["requests"], page["active"]) == (0, 0, 0)
+    assert (int(re.search(r"\d+", page["background"])[0]) < 64) == dark
+    assert "node <img src=x>" in page["text"] and "As of 2026-12-25" in page["text"]
+    assert [round(28 * w / sum(page["widths"])) for w in page["widths"]] == [8, 15, 5]

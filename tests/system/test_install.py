@@ -1,0 +1,189 @@
+"""Installing, packaging, and meeting the wrong Slurm. Everything is built from a clone."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from ..cluster.processes import as_user, program
+from ..cluster.slurm import release
+from .product import BUILD, ROOT, environment, paths
+
+RELEASE = "%d.%02d" % release()
+SLURM_ROOT = os.environ.get("SLURM_ROOT", "")
+
+
+def run(*words, **options):
+    done = subprocess.run([str(word) for word in words], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def clone(module_sandbox):
+    """Built by the README's first command, which finds no cluster and so starts its own."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    path, trust = module_sandbox.path / "clone", module_sandbox.path / "gitconfig"
+    trust.write_text("[safe]\ndirectory = *\n")
+    run("git", "clone", "-q", ROOT, path, env={**os.environ, "GIT_CONFIG_GLOBAL": str(trust)})
+    hide = (
+        'for d in /etc/slurm /run/slurm; do [ ! -d $d ] || mount -t tmpfs none $d; done; exec "$@"'
+    )
+    output = run(
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        hide,
+        "sh",
+        path / "cmake/quickstart.sh",
+        "-p",
+        "gpu",
+        env=environment(env={"SLURM_CONF": None, "SLURM_ROOT": SLURM_ROOT, "CFLAGS": "-g0"}),
+    )
+    assert re.search(r"TOTAL +a100 +11 +2 +19 +32", output)
+    return path
+
+
+@pytest.fixture(scope="module")
+def prefix(clone, module_sandbox):
+    """An installation in the home of an ordinary user."""
+    home = module_sandbox.path / "home"
+    home.mkdir()
+    for path in (home, clone / "build"):
+        shutil.chown(path, "daemon")
+    run(program("cmake"), "--install", clone / "build", "--prefix", home, **as_user("daemon"))
+    return home
+
+
+def example(prefix, name):
+    return (prefix / "share/slurm-gpustat/examples" / name).read_text()
+
+
+def test_quickstart_uses_a_configured_cluster(clone, scene):
+    done = scene.run(
+        [clone / "cmake/quickstart.sh", "-h", "-o", "partition"], env={"SLURM_ROOT": SLURM_ROOT}
+    )
+    assert "this machine's cluster" in done.stderr and "Installing" not in done.stderr
+    assert set(done.stdout.split()) == {"gpu", "preempt"}
+
+
+def test_installed_program_and_plugin(prefix, scene):
+    (scene.path / "plugstack.conf").write_text(example(prefix, "plugstack.conf"))
+    assert (
+        scene.run("srun --gpu-report").stdout
+        == scene.run([prefix / "bin/slurm-gpustat"]).stdout
+        != ""
+    )
+    for file in (
+        "man/man1/slurm-gpustat.1",
+        "man/man8/spank_gpustat.8",
+        "bash-completion/completions/slurm-gpustat",
+    ):
+        assert (prefix / "share" / file).stat().st_size
+
+
+def test_destdir(clone, tmp_path):
+    run(
+        "cmake",
+        "--install",
+        clone / "build",
+        "--prefix",
+        "/opt/x",
+        env={**os.environ, "DESTDIR": str(tmp_path)},
+    )
+    plugin = re.search(
+        r"^optional (/opt/x/\S+)", example(tmp_path / "opt/x", "plugstack.conf"), re.M
+    )[1]
+    assert (tmp_path / plugin[1:]).exists()
+
+
+def test_examples_run(prefix, scene, tmp_path):
+    def here(text):
+        return re.sub(r"/var/\S*/", f"{tmp_path}/", text)
+
+    bare = {"SLURM_CONF": str(scene.conf)}
+    for line in here(example(prefix, "slurm-gpustat.cron")).splitlines()[1:]:
+        assert run("/bin/sh", "-c", line.split(None, 6)[6] + " 2>&1", env=bare) == ""
+    assert sorted(os.listdir(tmp_path)) == [
+        "gpus.html",
+        "gpus.prom",
+        "slurm-gpustat.jsonl",
+        "snapshot.json",
+    ]
+    (tmp_path / "snapshot.json").unlink()
+    run(
+        *shlex.split(
+            re.search("ExecStart=(.*)", here(example(prefix, "slurm-gpustat.service")))[1]
+        ),
+        env=bare,
+    )
+    banner = here(example(prefix, "login-banner.sh"))
+    assert "a snapshot" in run(
+        "/bin/sh", "-ic", banner, env=bare, stdin=subprocess.DEVNULL, start_new_session=True
+    )
+    assert run("/bin/sh", "-c", banner, env=bare) == ""
+
+
+def test_packages(clone, scene, tmp_path):
+    run("cpack", "-B", tmp_path, cwd=clone / "build", umask=0o077)
+    (deb,), (rpm,) = tmp_path.glob("*.deb"), tmp_path.glob("*.rpm")
+    for listing in (run("dpkg-deb", "-c", deb), run("rpm", "-qlvp", rpm)):
+        assert not re.findall(r"^[d-]......-.*/usr/.+", listing, re.M)
+    assert RELEASE in run("dpkg-deb", "-f", deb, "Depends")
+    assert re.search(r"libslurm\.so\.\d+", run("rpm", "-qp", "--requires", rpm))
+    assert f"slurm < {RELEASE}" in run("rpm", "-qp", "--conflicts", rpm)
+    files = run("rpm", "-qlp", rpm)
+    assert "/usr/bin/slurm-gpustat" in files and "/etc/" not in files + run("dpkg-deb", "-c", deb)
+    # Really installed, but into overlays that only this command sees.
+    script = f"""set -e
+        mount -t tmpfs none {tmp_path}/layers
+        for d in /usr /var; do
+            l={tmp_path}/layers$d; mkdir $l $l.work
+            mount -t overlay none -o lowerdir=$d,upperdir=$l,workdir=$l.work $d
+        done
+        dpkg -i --no-triggers {'--force-depends' if SLURM_ROOT else ''} {deb} >&2
+        : >{scene.path}/plugstack.conf
+        if srun --help | grep gpu-report; then exit 1; fi
+        cp /usr/share/slurm-gpustat/examples/plugstack.conf {scene.path}
+        /usr/bin/slurm-gpustat -p preempt
+        srun --gpu-report -p preempt"""
+    (tmp_path / "layers").mkdir()
+    assert scene.run(["unshare", "--mount", "sh", "-c", script]).stdout.count("PARTITION") == 2
+
+
+def test_slurm_that_is_too_old(tmp_path):
+    (tmp_path / "include/slurm").mkdir(parents=True)
+    (tmp_path / "include/slurm/slurm.h").write_text("#define SLURM_VERSION_NUMBER 0x150808\n")
+    done = subprocess.run(
+        ["cmake", "-S", ROOT, "-B", tmp_path / "build", f"-DSLURM_ROOT={tmp_path}"],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode and re.search(r"22\.05\s+or\s+later.*21\.08", done.stderr, re.S)
+
+
+def test_another_release_means_rebuild(scene):
+    """After an upgrade of Slurm, the library that the program was built for is gone."""
+    library = re.search(r"SLURM_LIBRARY:FILEPATH=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
+    done = subprocess.run(
+        [
+            "unshare",
+            "--mount",
+            "sh",
+            "-c",
+            f"mount --bind /dev/null {os.path.realpath(library)}; {paths['cli']}",
+        ],
+        env=environment(scene),
+        capture_output=True,
+        text=True,
+    )
+    assert (
+        done.returncode == 1
+        and f"built for Slurm {RELEASE}" in done.stderr
+        and "rebuild" in done.stderr
+    )

@@ -1,0 +1,73 @@
+"""--help, the man page and the completion must agree."""
+
+import re
+import subprocess
+
+from .product import FIXTURES, ROOT, environment, gpustat, paths
+
+MAN = (ROOT / "docs/man/slurm-gpustat.1").read_text().replace("\\-", "-")
+
+
+def complete(*words):
+    script = (
+        'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _slurm_gpustat; '
+        'printf "%s\\n" "${COMPREPLY[@]}"'
+    )
+    return set(
+        subprocess.check_output(
+            ["bash", "-c", script, "bash", ROOT / "src/cli/completion.bash", paths["cli"], *words],
+            env=environment(),
+            text=True,
+        ).split()
+    )
+
+
+def section(name):
+    return re.findall(r"^\.TP\n(.*)", MAN.split(f".SH {name}\n")[1].split("\n.SH ")[0], re.M)
+
+
+def test_options_agree():
+    text = gpustat(None, "--help").stdout
+    in_help = set(re.findall(r"^  (?:(-\w), |    )(--[a-z-]+)", text, re.M))
+    in_man = {
+        re.search(r"(?:(-\w)\\fR, \\fB)?(--[a-z-]+)", line).groups("")
+        for line in section("OPTIONS")
+    }
+    assert len(in_help) > 40 and in_help == in_man
+    assert complete("--") == {name for _, name in in_help}
+
+
+def test_views_agree_and_help_fits():
+    views = {line.split()[1] for line in section("VIEWS")}
+    assert complete("") == views and len(views) == 11
+    for view in ("", *views):
+        assert max(map(len, gpustat(None, f"{view} --help").stdout.splitlines())) <= 80
+
+
+def test_completion_of_values():
+    origin = ("--from", f"{FIXTURES}/snapshot-1.json")
+    assert complete(*origin, "-p", "gpu,p") == {"gpu,preempt"}
+    assert complete("--from", "=", origin[1], "-p", "p") == {"preempt"}
+    assert complete("history", "--log", "a", "") == set()
+    assert complete(*origin, "--type", "=", "a") == {"a40", "a100"}
+    assert complete("nodes", "-o", "node,mem") == {"node,mem_free_mib"}
+    assert complete("-S", "-av") == {"-available"}
+    assert complete("users", "--by", "") == {"user", "account"}
+    assert complete("nodes", "--wh") == {"--who"} and complete("--output", "") == set()
+
+
+def test_man_pages_are_clean():
+    for page in ("slurm-gpustat.1", "spank_gpustat.8"):
+        done = subprocess.run(
+            ["groff", "-man", "-Tutf8", "-ww", ROOT / "docs/man" / page],
+            capture_output=True,
+            text=True,
+        )
+        assert done.stdout and not done.stderr
+
+
+def test_the_manual_has_every_column():
+    documented = set(re.findall(r"\w+", (ROOT / "docs/formats.md").read_text()))
+    for view in complete(""):
+        columns = gpustat(None, f"{view} --help").stdout.partition("Columns:\n")[2]
+        assert {line.split()[0] for line in columns.splitlines()} <= documented

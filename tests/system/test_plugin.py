@@ -1,0 +1,209 @@
+"""The SPANK plugin in real srun, sbatch and salloc."""
+
+import re
+import signal
+import subprocess
+
+import pytest
+
+from ..cluster import Cluster, Node, wait_until
+from .product import ASAN, gpustat, paths
+
+STACK = "clients.stack" if ASAN else "plugstack.conf"
+
+
+def start_cluster(sandbox, arguments="", **settings):
+    cluster = Cluster(
+        sandbox,
+        [Node("z"), Node("a", "gpu:v100:2,gpu:t4:2"), Node("p", "gpu:2", "Features=h100")],
+        ["gpu Nodes=ALL Default=YES", "small Nodes=a"],
+        settings,
+    )
+    if ASAN:
+        # slurmstepd cannot load a sanitized plugin, so only the commands get this plugstack.
+        conf = cluster.path / "clients.conf"
+        conf.write_text(cluster.conf.read_text().replace("plugstack.conf", STACK))
+        cluster.env.update(LD_PRELOAD=ASAN, ASAN_OPTIONS="detect_leaks=0", SLURM_CONF=str(conf))
+    plug(cluster, arguments)
+    return cluster
+
+
+def plug(cluster, arguments):
+    (cluster.path / STACK).write_text(f"optional {paths['plugin']} {arguments}\n")
+
+
+@pytest.fixture(scope="module")
+def shared(module_sandbox):
+    return start_cluster(module_sandbox)
+
+
+@pytest.fixture
+def cluster(shared):
+    plug(shared, "timeout=30")
+    yield shared
+    shared.cancel_all()
+
+
+def partitions(text):
+    """The partitions of the one report in the text."""
+    assert text.count("PARTITION") == 1, text
+    return set(re.findall(r"^(gpu|small)\b", text, re.M))
+
+
+def messages(done):
+    return re.findall(r"^slurm-gpustat: (.*)", done.stderr, re.M)
+
+
+def test_help_and_exports(cluster):
+    for host in ("srun", "sbatch", "salloc"):
+        assert "--gpu-report" in cluster.run(f"{host} --help").stdout
+    symbols = subprocess.check_output(["nm", "-D", "--defined-only", paths["plugin"]], text=True)
+    assert {name for name in symbols.split()[2::3] if not name.startswith("slurm_spank_")} <= {
+        "plugin_name",
+        "plugin_type",
+        "plugin_version",
+        "spank_plugin_version",
+    }
+
+
+@pytest.mark.parametrize(
+    "line, wanted",
+    [
+        ("--gpu-report", {"gpu", "small"}),
+        ("-p small --gpu-report", {"small"}),
+        ("--gpu-report -p small", {"small"}),
+        ("-p gpu --gpu-report=small", {"small"}),
+    ],
+)
+def test_bare(cluster, line, wanted):
+    before = cluster.jobs("-t all")
+    done = cluster.run(f"srun {line}", "daemon")
+    assert (partitions(done.stdout), done.stderr) == (wanted, "")
+    assert cluster.jobs("-t all") == before
+
+
+@pytest.mark.parametrize(
+    "line, output, wanted",
+    [
+        ("--gpu-report echo --gpu-report", "--gpu-report\n", {"gpu", "small"}),
+        ("--gpu-report echo -p small", "-p small\n", {"gpu", "small"}),
+        ("--gpu-report -p small echo -p gpu", "-p gpu\n", {"small"}),
+    ],
+)
+def test_a_job_is_never_swallowed(cluster, line, output, wanted):
+    done = cluster.run(f"srun {line}", "daemon")
+    assert (done.stdout, partitions(done.stderr)) == (output, wanted)
+    assert messages(done)[0].endswith("got no GPUs")
+
+
+@pytest.mark.parametrize(
+    "command, got",
+    [
+        ("srun --gpu-report -w z --gres=gpu:2", {"z: 2 a100 (index 0-1)"}),
+        ("srun --gpu-report -w p --gres=gpu:1", {"p: 1 h100 (index 0)"}),
+        # One node for the step: not every build of Slurm can launch on two that share a munged.
+        (
+            "salloc -w z,a --gres=gpu:4 srun --gpu-report -N1 -n1",
+            {"z: 4 a100 (index 0-3)", "a: 2 v100 (index 0-1)", "a: 2 t4 (index 2-3)"},
+        ),
+        (
+            "srun --gpu-report --gres=gpu:a100:1 true : --gres=gpu:t4:1",
+            {"z: 1 a100 (index 0)", "a: 1 t4 (index 2)"},
+        ),
+    ],
+)
+def test_the_gpus_that_the_job_got(cluster, command, got):
+    done = cluster.run(f"{command} true", "daemon")
+    assert partitions(done.stderr)
+    (line,) = messages(done)
+    assert set(line.partition(" got ")[2].split("; ")) == got
+
+
+def test_sbatch_and_its_steps(cluster):
+    output = cluster.path / "job.out"
+    script = "#!/bin/sh\n#SBATCH --gpu-report\n#SBATCH -p small\nsrun echo step\n"
+    done = cluster.run(f"sbatch --parsable --gpu-report -o {output}", input=script)
+    assert re.fullmatch(r"\d+\n", done.stdout) and partitions(done.stderr) == {"gpu", "small"}
+    wait_until(lambda: not cluster.jobs(), "the job")
+    assert output.read_text() == "step\n"
+    assert partitions(cluster.run("sbatch -H -p small", input=script).stderr) == {"small"}
+
+
+def test_salloc_and_its_steps(cluster):
+    done = cluster.run("salloc --gpu-report=small srun echo step", "daemon")
+    assert (done.stdout, partitions(done.stderr)) == ("step\n", {"small"})
+
+
+def test_silent_without_the_option(cluster):
+    before = cluster.calls()
+    done = cluster.run("sbatch --parsable -H --wrap true")
+    assert done.stderr == "" and cluster.calls() - before == 1
+
+
+def test_cache(cluster):
+    cache = cluster.path / "cache.json"
+    gpustat(cluster, f"snapshot --output {cache}", env={"LD_PRELOAD": None})
+    for max_age, calls in ((600, 0), (0, 4)):
+        plug(cluster, f"cache={cache} max_age={max_age} timeout=30")
+        before = cluster.calls()
+        assert partitions(cluster.run("srun --gpu-report").stdout)
+        assert cluster.calls() - before == calls
+    cache.write_text(cache.read_text()[:500])
+    done = cluster.run("salloc --gpu-report echo ran")
+    assert done.stdout == "ran\n" and partitions(done.stderr)
+    assert ["truncated" in text for text in messages(done)] == [True]
+
+
+@pytest.mark.parametrize(
+    "arguments, option, words",
+    [
+        ("timeout=30", "--gpu-report=nope", "no partition 'nope'"),
+        ("timeout=0.0001", "--gpu-report", "did not answer"),
+    ],
+)
+def test_a_failed_report_costs_one_warning(cluster, arguments, option, words):
+    plug(cluster, arguments)
+    done = cluster.run(f"srun {option} echo ran", "daemon")
+    assert done.stdout == "ran\n" and [words in text for text in messages(done)] == [True]
+
+
+def test_bare_with_a_full_stdout(cluster):
+    done = cluster.run(["sh", "-c", "srun --gpu-report >/dev/full"], check=False)
+    assert done.returncode == 1 and "No space left" in messages(done)[0]
+
+
+def test_any_component_lists_the_whole_job(cluster):
+    line = "salloc --gres=gpu:a100:1 : --gres=gpu:t4:1 srun --het-group=1 --gpu-report true"
+    assert messages(cluster.run(line, "daemon"))[0].count("index") == 2
+
+
+def test_a_bad_argument_is_named(cluster):
+    plug(cluster, "timeout=30 max_age=soon")
+    assert "'max_age=soon'" in messages(cluster.run("srun --gpu-report"))[0]
+
+
+def test_denied(sandbox):
+    cluster = start_cluster(sandbox, "timeout=30", PrivateData="nodes")
+    done = cluster.run("srun --gpu-report echo ran", "daemon")
+    assert done.stdout == "ran\n" and ["PrivateData" in text for text in messages(done)] == [True]
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_the_job_outlasts_an_outage(sandbox, killed):
+    cluster = start_cluster(sandbox, "timeout=0.5", MessageTimeout="60")
+    cluster.signal_controller(signal.SIGSTOP)
+    if killed:
+        cluster.stop_controller()
+    with subprocess.Popen(
+        ["sbatch", "--gpu-report", "--parsable", "-H", "--wrap", "true"],
+        text=True,
+        env=cluster.env,
+        cwd=cluster.path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as sbatch:
+        assert "no GPU report" in sbatch.stderr.readline()
+        if killed:
+            cluster.start_controller()
+        cluster.signal_controller(signal.SIGCONT)
+        assert sbatch.stdout.read().strip() in cluster.jobs()

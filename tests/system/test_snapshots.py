@@ -1,0 +1,149 @@
+"""Snapshots and the cache."""
+
+import json
+import time
+
+import pytest
+
+from ..cluster import Cluster, Node
+from .product import FIXTURES, gpustat, iso, refusal, report, rows, table
+
+STORED = FIXTURES / "snapshot-1.json"
+
+
+def comparable(found):
+    return [[{**row, "time_left": 0} for row in found[part]] for part in ("rows", "totals")]
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "summary --by-model",
+        "nodes --who -p preempt",
+        "nodes --min-mem 63G",
+        "jobs",
+        "users -u bin",
+        "queue",
+        "fit --no-ask --gpus 2",
+    ],
+)
+def test_same_rows_as_live_without_a_call(scene, tmp_path, view):
+    gpustat(scene, f"snapshot --with-jobs --output {tmp_path}/s")
+    before = scene.calls()
+    saved = report(None, f"{view} --from {tmp_path}/s")
+    gpustat(scene, f"{view} --from {tmp_path}/s")
+    assert scene.calls() == before and saved["age_seconds"] < 60
+    assert comparable(saved) == comparable(report(scene, view))
+
+
+def test_what_a_snapshot_lacks(scene, tmp_path):
+    gpustat(scene, f"snapshot --output {tmp_path}/s")
+    assert "daemon" not in (tmp_path / "s").read_text()
+    assert "s old)" in gpustat(None, f"--from {tmp_path}/s").stdout
+    for view in ("users", "nodes --who", "fit"):
+        assert "--with-jobs" in refusal(None, f"{view} --from {tmp_path}/s")
+    assert "take it with -a" in refusal(None, f"-a --from {tmp_path}/s")
+
+
+def test_cache(scene, tmp_path):
+    cache = tmp_path / "cache"
+    gpustat(scene, f"snapshot --output {cache}")
+    fresh = json.loads(cache.read_text())
+
+    def uses_cache(arguments, change=None, cluster=None, status=0):
+        data = {**fresh, "time": iso(time.time()), **(change or {})}
+        cache.write_text(
+            json.dumps({**data, "clusters": [{**data["clusters"][0], **(cluster or {})}]})
+        )
+        before = scene.calls()
+        gpustat(scene, arguments, env={"SLURM_GPUSTAT_CACHE": str(cache)}, status=status)
+        return scene.calls() == before
+
+    old = {"time": iso(time.time() - 300)}
+    assert uses_cache("") and uses_cache("nodes -p gpu") and uses_cache("--max-age 900", old)
+    assert not uses_cache("", old) and not uses_cache("", {"time": iso(time.time() + 900)})
+    assert not uses_cache("", cluster={"name": "other"})
+    assert not uses_cache("", cluster={"controller": "elsewhere:6817"})
+    assert not uses_cache("users") and not uses_cache("-a") and not uses_cache("-p new", status=1)
+    with_jobs = {"contains": {"jobs": True}}
+    assert uses_cache("users", with_jobs)
+    for view in ("fit --no-ask", "snapshot", f"record --log {tmp_path}/log"):
+        assert not uses_cache(view, with_jobs)
+    cache.write_text("{")
+    found = report(scene, env={"SLURM_GPUSTAT_CACHE": str(cache)})
+    assert found["rows"] and "passed over the cache" in found["warnings"][0]
+
+
+def test_privacy(sandbox, tmp_path):
+    cluster = Cluster(
+        sandbox,
+        [Node("a"), Node("covert"), Node("z")],
+        ["gpu Nodes=a,z", "secret Nodes=ALL Hidden=YES OverSubscribe=FORCE:2"],
+        {"PrivateData": "jobs"},
+    )
+    cluster.allocate("-p secret -w a --gres=gpu:1", "man")
+    cluster.allocate("-p gpu -w z --gres=gpu:2", "bin")
+    cluster.reserve("covert", "nodes=covert")
+    plain, jobs, full = (tmp_path / name for name in ("plain", "jobs", "full"))
+    assert gpustat(cluster, f"snapshot --output {plain}", umask=0o22).stderr == ""
+    assert "0600" in gpustat(cluster, f"snapshot --with-jobs --output {jobs}").stderr
+    assert [path.stat().st_mode & 0o777 for path in (plain, jobs)] == [0o644, 0o600]
+    assert not any(word in jobs.read_text() for word in ("secret", "covert", '"man"'))
+    assert rows(None, f"nodes --from {plain}") == rows(cluster, "nodes")
+    assert table(rows(None, f"users --from {jobs}"), "user", "gpus") == {"bin": 2, "(hidden)": 1}
+    assert rows(None, f"users --from {jobs}") == rows(cluster, "users")
+    jobs.chmod(0o640)
+    assert gpustat(cluster, f"snapshot --with-jobs --output {jobs}").stderr == ""
+    assert jobs.stat().st_mode & 0o777 == 0o640
+    gpustat(cluster, f"snapshot -a --output {full}")
+    assert rows(None, f"-a --from {full}") == rows(cluster, "-a")
+
+
+def test_format_1_stays_readable():
+    totals = report(None, f"--from {STORED}")["totals"]
+    assert [sum(row[key] for row in totals) for key in ("total", "used", "available")] == [
+        57,
+        22,
+        16,
+    ]
+    assert table(rows(None, f"users --from {STORED} --type a100"), "user", "gpus") == {
+        "daemon": 3,
+        "bin": 3,
+        "man": 2,
+    }
+    assert table(rows(None, f"queue --from {STORED} -p gpu"), "type", "waiting_jobs blocked_gpus")[
+        "a100"
+    ] == (7, 164)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_after_an_editor(tmp_path, encoding):
+    text = json.dumps(json.loads(STORED.read_text()), indent="\t", sort_keys=True)
+    (tmp_path / "s").write_text(text, encoding=encoding, newline="\r\n")
+    assert rows(None, f"nodes --who --from {tmp_path}/s") == rows(
+        None, f"nodes --who --from {STORED}"
+    )
+
+
+@pytest.mark.parametrize(
+    "change, words",
+    [
+        (lambda text: text[: len(text) // 2], "truncated"),
+        (lambda text: "", "empty"),
+        (lambda text: '{"schema": 1}', "not a snapshot"),
+        (lambda text: "NodeName=a", "not a snapshot"),
+        (lambda text: "[" * 5000, "not a snapshot"),
+        (lambda text: text.replace('snapshot": 1', 'snapshot": 2'), "newer format 2"),
+        (lambda text: text.replace('"0-13"', '"0-14"'), "partitions: nodes"),
+        (lambda text: text.replace('"count": 14', '"count": 4000001'), "nodes: count"),
+    ],
+)
+def test_bad_files(tmp_path, change, words):
+    (tmp_path / "s").write_text(change(STORED.read_text()))
+    assert words in refusal(None, f"--from {tmp_path}/s")
+
+
+def test_size_limit(tmp_path):
+    with open(tmp_path / "s", "w") as file:
+        file.truncate(257 << 20)
+    assert "limit of 256 MiB" in refusal(None, f"--from {tmp_path}/s")
