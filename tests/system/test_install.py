@@ -102,7 +102,24 @@ def test_destdir(clone, tmp_path):
     assert (tmp_path / plugin[1:]).exists()
 
 
-def test_examples_run(prefix, scene, tmp_path):
+def install(clone, prefix):
+    """Returns the warnings."""
+    words = ["cmake", "--install", clone / "build", "--prefix", prefix]
+    return " ".join(
+        subprocess.run(words, capture_output=True, text=True, check=True).stderr.split()
+    )
+
+
+def test_prefixes_that_an_example_cannot_hold(clone, tmp_path):
+    assert install(clone, tmp_path / "plain") == ""
+    assert "plugstack.conf cannot name" in install(clone, tmp_path / "my apps")
+    assert "would misread" in install(clone, tmp_path / "100%")
+
+
+def test_examples_run(clone, scene, tmp_path, tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("prefix") / "my apps"
+    install(clone, prefix)
+
     def here(text):
         return re.sub(r"/var/\S*/", f"{tmp_path}/", text)
 
