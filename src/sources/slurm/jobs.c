@@ -67,18 +67,16 @@ static int64_t or_zero16(uint16_t value)
 static void convert_allocation(struct gpustat_conversion *c, const slurm_job_info_t *record,
                                struct gpustat_job *job)
 {
-    int32_t records = (int32_t)c->replies->nodes->record_count;
-    uint32_t position = 0;
-    for (const int32_t *range = record->node_inx; range && range[0] >= 0; range += 2)
-        for (int32_t i = range[0]; i <= range[1] && i < records; i++, position++) {
-            if (c->ids[i] < 0)
-                continue;
-            gpustat_ids_add(c->pool, &job->nodes, (size_t)c->ids[i]);
-            if (position < record->gres_detail_cnt) {
-                const char *detail = record->gres_detail_str[position];
-                gpustat_list_add(c->pool, &job->gres, detail ? detail : "");
-            }
+    struct gpustat_node_walk walk = gpustat_walk_nodes(c->replies, record->node_inx);
+    for (uint32_t position = 0; gpustat_next_node(&walk); position++) {
+        if (c->ids[walk.at] < 0)
+            continue;
+        gpustat_ids_add(c->pool, &job->nodes, (size_t)c->ids[walk.at]);
+        if (position < record->gres_detail_cnt) {
+            const char *detail = record->gres_detail_str[position];
+            gpustat_list_add(c->pool, &job->gres, detail ? detail : "");
         }
+    }
 }
 
 /* num_nodes is the scheduler's guess, and for a range such as -N1-4 it guesses the most. */

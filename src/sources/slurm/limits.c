@@ -94,11 +94,10 @@ static struct gpustat_map nodes_in_use(const struct search *s, const struct tres
             (top ? job->assoc_id != top->id && !gpustat_map_get(&accounts, account)
                  : !runs_under(replies, job, s->qos->name)))
             continue;
-        for (const int32_t *range = job->node_inx; range && range[0] >= 0; range += 2)
-            for (int32_t i = range[0]; i <= range[1] && i < (int32_t)replies->nodes->record_count;
-                 i++)
-                gpustat_map_put(s->pool, &nodes,
-                                gpustat_span_of(replies->nodes->node_array[i].name), job);
+        struct gpustat_node_walk walk = gpustat_walk_nodes(replies, job->node_inx);
+        while (gpustat_next_node(&walk))
+            gpustat_map_put(s->pool, &nodes,
+                            gpustat_span_of(replies->nodes->node_array[walk.at].name), job);
     }
     return nodes;
 }

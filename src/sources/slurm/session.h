@@ -43,6 +43,30 @@ struct gpustat_items {
 struct gpustat_items gpustat_items_of(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                                       void *list);
 
+/* Steps through a node_inx, which may be NULL: pairs of first and last node record, ended by -1.
+ * Records that the reply lacks are skipped, as nodes can be added between two calls. */
+struct gpustat_node_walk {
+    const int32_t *range;
+    int32_t records;
+    int32_t at; /* the current record */
+};
+
+static inline struct gpustat_node_walk gpustat_walk_nodes(const struct gpustat_replies *replies,
+                                                          const int32_t *node_inx)
+{
+    return (struct gpustat_node_walk){node_inx, (int32_t)replies->nodes->record_count, -1};
+}
+
+static inline bool gpustat_next_node(struct gpustat_node_walk *walk)
+{
+    for (; walk->range && walk->range[0] >= 0; walk->range += 2, walk->at = -1) {
+        walk->at = walk->at < 0 ? walk->range[0] : walk->at + 1;
+        if (walk->at <= walk->range[1] && walk->at < walk->records)
+            return true;
+    }
+    return false;
+}
+
 /* A scheduler's `limits`. */
 int gpustat_slurm_limits(void *context, struct gpustat_pool *pool,
                          const struct gpustat_choice *choice, struct gpustat_limits *limits,

@@ -103,16 +103,16 @@ void gpustat_convert_nodes(struct gpustat_conversion *c)
 static struct gpustat_ids convert_ranges(struct gpustat_conversion *c, const int32_t *ranges)
 {
     struct gpustat_ids ids = {0};
-    int32_t records = (int32_t)c->replies->nodes->record_count;
-    for (; ranges && ranges[0] >= 0; ranges += 2)
-        for (int32_t i = ranges[0]; i <= ranges[1] && i < records; i++) {
-            if (c->ids[i] >= 0)
-                gpustat_ids_add(c->pool, &ids, (size_t)c->ids[i]);
-            if (c->ids[i] == NAMELESS) {
-                c->cluster->nameless_nodes++;
-                c->ids[i] = LEFT_OUT;
-            }
+    struct gpustat_node_walk walk = gpustat_walk_nodes(c->replies, ranges);
+    while (gpustat_next_node(&walk)) {
+        int32_t *id = &c->ids[walk.at];
+        if (*id >= 0)
+            gpustat_ids_add(c->pool, &ids, (size_t)*id);
+        if (*id == NAMELESS) {
+            c->cluster->nameless_nodes++;
+            *id = LEFT_OUT;
         }
+    }
     return ids;
 }
 
