@@ -138,6 +138,20 @@ static bool passes_filters(const struct context *c, const struct gpustat_gpu_nod
     return false;
 }
 
+/* The doubt is an ExclusiveTopo partition's alone: the node's other partitions count exactly. */
+static bool block_in_doubt(const struct gpustat_survey *survey, const struct gpustat_node *node)
+{
+    if (!(node->flags & GPUSTAT_NODE_BLOCK_UNKNOWN))
+        return false;
+    for (size_t p = 0; p < survey->cluster->partition_count; p++) {
+        const struct gpustat_partition *partition = &survey->cluster->partitions[p];
+        if (survey->selected[p] && (partition->flags & GPUSTAT_PARTITION_WHOLE_BLOCKS) &&
+            gpustat_commas_have(node->closed_to, gpustat_span_of(partition->name)))
+            return true;
+    }
+    return false;
+}
+
 static void warn_of_doubts(const struct context *c, const struct gpustat_survey *survey,
                            const struct gpustat_gpu_node *node)
 {
@@ -152,7 +166,7 @@ static void warn_of_doubts(const struct context *c, const struct gpustat_survey 
         gpustat_warn(c->pool, c->warnings,
                      "PrivateData hides jobs that may keep others off their nodes; GPUs in doubt "
                      "count as stranded");
-    if (node->node->flags & GPUSTAT_NODE_BLOCK_UNKNOWN)
+    if (block_in_doubt(survey, node->node))
         gpustat_warn(c->pool, c->warnings,
                      "Slurm does not say which topology blocks have jobs; GPUs count as stranded "
                      "in an ExclusiveTopo partition whose nodes run other jobs");

@@ -274,6 +274,8 @@ def test_a_held_topology_block(sandbox, private):
     found = report(cluster, "nodes -p blocks")
     assert {row["stranded"] for row in found["rows"]} == {4}
     assert "ExclusiveTopo" in found["warnings"][0]
+    assert report(cluster)["warnings"] == found["warnings"]
+    assert report(cluster, "nodes -p gpu")["warnings"] == []
     assert not oracle.grants(cluster, "-p blocks -w b --gres=gpu:1")
 
 
