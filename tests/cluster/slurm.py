@@ -192,7 +192,15 @@ class Cluster:
 
     def try_allocate(self, options: str, user: str = "daemon") -> str | None:
         """Holds resources without starting a process. Returns the job, or None if refused."""
-        done = self.run(f"salloc --no-shell --immediate {options}", user, check=False)
+        try:
+            done = self.run(f"salloc --no-shell --immediate {options}", user, check=False)
+        except subprocess.TimeoutExpired as hung:
+            # 26.05 refuses a job over a partition's limit by granting and revoking it, and its
+            # salloc can then deadlock on the way out, in conmgr_fini.
+            self.last_refusal = (hung.stderr or b"").decode(errors="replace")
+            if "has been revoked" not in self.last_refusal:
+                raise
+            return None
         self.last_refusal = done.stderr
         found = re.search(r"Granted job allocation (\d+)", done.stderr)
         return found[1] if found and done.returncode == 0 else None
