@@ -20,9 +20,7 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(1))
     with Sandbox() as sandbox:
-        settings = {}
-        if arguments.accounting:
-            settings = {**Accounting(sandbox).settings(), "AccountingStorageTRES": "gres/gpu"}
+        settings = Accounting(sandbox).settings() if arguments.accounting else {}
         cluster = awkward.start(sandbox, settings)
         if arguments.plugin:
             plugin = os.path.abspath(arguments.plugin)

@@ -105,11 +105,12 @@ StorageLoc=slurm
             raise RuntimeError(done.stderr)
         return [line.split("\t") for line in done.stdout.splitlines()]
 
-    def settings(self) -> dict[str, str]:
-        """What a cluster's slurm.conf needs to use this database."""
+    def settings(self, tres: str = "gres/gpu") -> dict[str, str]:
+        """What a cluster's slurm.conf needs to use this database, and to track `tres` in it."""
         return {
             "AccountingStorageType": "accounting_storage/slurmdbd",
             "AccountingStorageHost": "127.0.0.1",
             "AccountingStoragePort": str(self.port),
             "AccountingStoragePass": str(self.sandbox.munge()),
+            "AccountingStorageTRES": tres,
         }

@@ -46,6 +46,12 @@ def command(arguments):
     return [paths["cli"], *(shlex.split(arguments) if isinstance(arguments, str) else arguments)]
 
 
+def without_slurm_conf(*words):
+    """The command, run where the folders that hold the machine's own slurm.conf are empty."""
+    hide = "for d in /etc/slurm /run/slurm; do [ ! -d $d ] || mount -t tmpfs none $d; done"
+    return ["unshare", "--mount", "sh", "-c", f'{hide}; exec "$@"', "sh", *words]
+
+
 def gpustat(cluster, arguments="", user=None, status=0, env=None, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 60, **options}
     done = subprocess.run(
@@ -90,6 +96,17 @@ def refusal(cluster, arguments, status=1, **options):
     assert not done.stdout
     assert done.stderr.startswith("slurm-gpustat: ") and done.stderr.count("\n") == 1, done.stderr
     return done.stderr
+
+
+def check_metrics(text):
+    done = subprocess.run(
+        [program("promtool"), "check", "metrics"], input=text, text=True, capture_output=True
+    )
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+    samples = [line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#"]
+    assert len(dict(samples)) == len(samples) > 2
+    assert all(name.startswith("slurm_gpustat_") for name, _ in samples)
+    return {name: float(value) for name, value in samples}
 
 
 def seconds(iso):

@@ -14,9 +14,8 @@ from .product import gpustat, refusal, report, rows, table
 @pytest.fixture(scope="module")
 def clusters(module_sandbox):
     settings = {
-        **Accounting(module_sandbox).settings(),
+        **Accounting(module_sandbox).settings("gres/gpu,gres/gpu:a100"),
         "AccountingStorageEnforce": "limits,qos",
-        "AccountingStorageTRES": "gres/gpu,gres/gpu:a100",
     }
     east = Cluster(
         module_sandbox,

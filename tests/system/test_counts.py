@@ -10,9 +10,7 @@ from .product import STATES, report, rows, table
 
 @pytest.mark.parametrize("tracked", [False, True])
 def test_awkward_cluster(sandbox, tracked):
-    settings = {}
-    if tracked:
-        settings = {**Accounting(sandbox).settings(), "AccountingStorageTRES": "gres/gpu"}
+    settings = Accounting(sandbox).settings() if tracked else {}
     cluster = awkward.start(sandbox, settings)
     totals = report(cluster)["totals"]
     assert [sum(row[key] for row in totals) for key in ("total", *STATES)] == [57, 25, 13, 6, 4, 9]

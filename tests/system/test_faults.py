@@ -12,7 +12,17 @@ import pytest
 
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.processes import descendants
-from .product import ASAN, STATES, Terminal, command, environment, gpustat, refusal, start
+from .product import (
+    ASAN,
+    STATES,
+    Terminal,
+    command,
+    environment,
+    gpustat,
+    refusal,
+    start,
+    without_slurm_conf,
+)
 
 
 @pytest.fixture
@@ -28,12 +38,9 @@ def test_configuration(tmp_path):
 
 
 def test_no_configuration(sandbox):
-    # A closed port on loopback stands in for DNS, and an empty folder for the machine's own files.
-    script = (
-        'for d in /etc/slurm /run/slurm; do [ ! -d $d ] || mount -t tmpfs none $d; done; exec "$@"'
-    )
+    # A closed port on loopback stands in for DNS.
     done = subprocess.run(
-        ["unshare", "--mount", "sh", "-c", script, "sh", *command("--timeout 50")],
+        without_slurm_conf(*command("--timeout 50")),
         env=environment(
             env={"SLURM_CONF": None, "SLURM_CONF_SERVER": f"127.0.0.1:{sandbox.port()}"}
         ),

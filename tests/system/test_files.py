@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from ..cluster.processes import IS_ROOT, program
-from .product import FIXTURES, edited_snapshot, gpustat, refusal, start
+from .product import FIXTURES, check_metrics, edited_snapshot, gpustat, refusal, start
 
 FROM = f"--from {FIXTURES}/snapshot-1.json"
 
@@ -93,17 +93,6 @@ def test_readers_see_whole_files_through_overlaps_and_kills(tmp_path):
             writer.wait()
         assert json.loads(path.read_text())["rows"]
     assert {"nodes", "jobs"} <= views
-
-
-def check_metrics(text):
-    done = subprocess.run(
-        [program("promtool"), "check", "metrics"], input=text, text=True, capture_output=True
-    )
-    assert (done.returncode, done.stdout + done.stderr) == (0, "")
-    samples = [line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#"]
-    assert len(dict(samples)) == len(samples) > 2
-    assert all(name.startswith("slurm_gpustat_") for name, _ in samples)
-    return {name: float(value) for name, value in samples}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 
 from ..cluster.processes import as_user, program
 from ..cluster.slurm import release
-from .product import BUILD, ROOT, environment, paths
+from .product import BUILD, ROOT, environment, paths, without_slurm_conf
 
 RELEASE = "%d.%02d" % release()
 SLURM_ROOT = os.environ.get("SLURM_ROOT", "")
@@ -30,23 +30,20 @@ def clone(module_sandbox):
     path, trust = module_sandbox.path / "clone", module_sandbox.path / "gitconfig"
     trust.write_text("[safe]\ndirectory = *\n")
     run("git", "clone", "-q", ROOT, path, env={**os.environ, "GIT_CONFIG_GLOBAL": str(trust)})
-    hide = (
-        'for d in /etc/slurm /run/slurm; do [ ! -d $d ] || mount -t tmpfs none $d; done; exec "$@"'
-    )
     output = run(
-        "unshare",
-        "--mount",
-        "sh",
-        "-c",
-        hide,
-        "sh",
-        path / "cmake/quickstart.sh",
-        "-p",
-        "gpu",
+        *without_slurm_conf(path / "cmake/quickstart.sh", "-p", "gpu"),
         env=environment(env={"SLURM_CONF": None, "SLURM_ROOT": SLURM_ROOT, "CFLAGS": "-g0"}),
     )
     assert re.search(r"TOTAL +a100 +11 +2 +19 +32", output)
     return path
+
+
+def install(clone, prefix, **options):
+    """Returns the warnings."""
+    words = [program("cmake"), "--install", clone / "build", "--prefix", prefix]
+    done = subprocess.run(words, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return " ".join(done.stderr.split())
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +53,7 @@ def prefix(clone, module_sandbox):
     home.mkdir()
     for path in (home, clone / "build"):
         shutil.chown(path, "daemon")
-    run(program("cmake"), "--install", clone / "build", "--prefix", home, **as_user("daemon"))
+    install(clone, home, **as_user("daemon"))
     return home
 
 
@@ -88,26 +85,11 @@ def test_installed_program_and_plugin(prefix, scene):
 
 
 def test_destdir(clone, tmp_path):
-    run(
-        "cmake",
-        "--install",
-        clone / "build",
-        "--prefix",
-        "/opt/x",
-        env={**os.environ, "DESTDIR": str(tmp_path)},
-    )
+    install(clone, "/opt/x", env={**os.environ, "DESTDIR": str(tmp_path)})
     plugin = re.search(
         r"^optional (/opt/x/\S+)", example(tmp_path / "opt/x", "plugstack.conf"), re.M
     )[1]
     assert (tmp_path / plugin[1:]).exists()
-
-
-def install(clone, prefix):
-    """Returns the warnings."""
-    words = ["cmake", "--install", clone / "build", "--prefix", prefix]
-    return " ".join(
-        subprocess.run(words, capture_output=True, text=True, check=True).stderr.split()
-    )
 
 
 def test_prefixes_that_an_example_cannot_hold(clone, tmp_path):

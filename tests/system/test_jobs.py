@@ -11,9 +11,7 @@ from .product import report, rows, seconds, table
 
 @pytest.fixture(scope="module", params=["untracked", "tracked"])
 def shared(request, module_sandbox):
-    settings = {}
-    if request.param == "tracked":
-        settings = {**Accounting(module_sandbox).settings(), "AccountingStorageTRES": "gres/gpu"}
+    settings = Accounting(module_sandbox).settings() if request.param == "tracked" else {}
     return Cluster(
         module_sandbox,
         [

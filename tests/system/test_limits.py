@@ -24,8 +24,7 @@ numbers = itertools.count()
 @pytest.fixture(scope="module")
 def sites(module_sandbox):
     common = {
-        **Accounting(module_sandbox).settings(),
-        "AccountingStorageTRES": "gres/gpu,gres/gpu:a100",
+        **Accounting(module_sandbox).settings("gres/gpu,gres/gpu:a100"),
         "PriorityType": "priority/multifactor",
     }
     settings = {

@@ -11,8 +11,7 @@ import pytest
 
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.processes import descendants, listening, program
-from .product import Terminal, gpustat, refusal, report, rows, start, table
-from .test_files import check_metrics
+from .product import Terminal, check_metrics, gpustat, refusal, report, rows, start, table
 
 
 class Hosts:

@@ -21,7 +21,7 @@ class Site:
             sandbox,
             [Node("a"), Node("b")],
             ["gpu Nodes=ALL Default=YES", "other Nodes=a"],
-            {**self.database.settings(), "AccountingStorageTRES": tres},
+            self.database.settings(tres),
         )
         self.origin = int(time.time()) - 100 * HOUR
         self.plans = {}
