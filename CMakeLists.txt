@@ -54,7 +54,8 @@ target_compile_definitions(slurm-gpustat PRIVATE
   GPUSTAT_SLURM_CONF="${SLURM_DEFAULT_CONF}")
 
 # Not linked with libslurm: its calls go to the copy that srun has loaded.
-add_library(spank_gpustat MODULE plugin/spank.c plugin/report.c plugin/command_line.c)
+add_library(spank_gpustat MODULE plugin/spank.c plugin/report.c plugin/stream.c
+            plugin/command_line.c)
 target_include_directories(spank_gpustat SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
 target_link_libraries(spank_gpustat PRIVATE gpustat_guard)
 target_link_options(spank_gpustat PRIVATE

@@ -1,4 +1,5 @@
 #include "report.h"
+#include "stream.h"
 
 #include "../src/guard/guard.h"
 #include "gpustat/files.h"
@@ -11,6 +12,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/signalfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -100,38 +102,62 @@ static int make_allocation(void *context, int unused, struct gpustat_result *res
     return line ? 0 : -1;
 }
 
-/* A closed pipe must not end the host command. */
-static bool write_safely(int fd, const struct gpustat_buffer *text)
+/* srun keeps these blocked until it asks for its allocation. The descriptor shows that one has come
+ * and leaves it pending. -1 if there is none to be had. */
+static int watch_interrupts(void)
 {
-    struct sigaction previous;
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &previous);
-    bool written = gpustat_write_all(fd, text->data, text->length) == 0;
-    sigaction(SIGPIPE, &previous, NULL);
-    return written;
+    static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < GPUSTAT_COUNT(interrupts); i++)
+        sigaddset(&set, interrupts[i]);
+    return gpustat_above_stdio(signalfd(-1, &set, SFD_CLOEXEC));
 }
 
+static bool deliver(struct gpustat_result *result, struct gpustat_stream stream)
+{
+    int problem = gpustat_stream_write(&stream, &result->out);
+    if (problem && (stream.fd == STDERR_FILENO || problem == EPIPE))
+        return false;
+
+    if (problem)
+        gpustat_putf(&result->notes,
+                     "slurm-gpustat: cannot write the report: %s; check where it goes\n",
+                     strerror(problem));
+    stream.fd = STDERR_FILENO;
+    gpustat_stream_write(&stream, &result->notes);
+    return !problem;
+}
+
+/* Only the bare form, which has no job, writes to stdout. */
 static bool run(struct gpustat_worker worker, const char *excuse, int fd)
 {
     const struct task *task = worker.context;
-    worker.server = GPUSTAT_SERVER(task->clusters);
+    double timeout = task->settings->timeout;
+    if (fd == STDERR_FILENO && !gpustat_stream_is_inherited(fd))
+        return false;
+
+    struct gpustat_stream stream = {.fd = fd,
+                                    .job_follows = fd == STDERR_FILENO,
+                                    .deadline = gpustat_monotonic() + timeout,
+                                    .interrupt = watch_interrupts()};
     struct gpustat_result result = {0};
     struct gpustat_error error = {0};
-    bool made = gpustat_worker_call(&worker, 0, task->settings->timeout, &result, &error) == 0;
+    worker.server = GPUSTAT_SERVER(task->clusters);
+    worker.interrupt = stream.interrupt;
+    bool made = gpustat_worker_call(&worker, 0, timeout, &result, &error) == 0;
     gpustat_worker_stop(&worker);
+
     if (!made) {
         gpustat_error_set(&error, GPUSTAT_FAILURE, "%s: %s", excuse, gpustat_error_text(&error));
         gpustat_put_message(&result.notes, gpustat_error_text(&error));
     }
-    if (!write_safely(fd, &result.out)) {
-        made = false;
-        gpustat_error_set(&error, GPUSTAT_FAILURE,
-                          "cannot write the report: %s; check where it goes", strerror(errno));
-        gpustat_put_message(&result.notes, gpustat_error_text(&error));
-    }
-    write_safely(STDERR_FILENO, &result.notes);
+    bool delivered = !worker.interrupted && deliver(&result, stream);
+
+    close(stream.interrupt);
     gpustat_result_release(&result);
     gpustat_error_clear(&error);
-    return made;
+    return made && delivered;
 }
 
 bool gpustat_print_summary(const struct gpustat_settings *settings, const char *partitions,

@@ -4,6 +4,7 @@
 
 #include <slurm/spank.h>
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,8 +49,14 @@ static void answer_if_bare(void)
     struct gpustat_command_line line = read_own_command_line(&pool);
     bool bare = line.bare, printed = bare && print_summary(&line, line.value, STDOUT_FILENO);
     gpustat_pool_release(&pool);
-    if (bare)
-        exit(printed ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (!bare)
+        return;
+
+    /* srun has Ctrl-C blocked here. One that cut the report short now ends it in the usual way. */
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    exit(printed ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static int on_option(int code, const char *value, int remote)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,8 +16,15 @@ int gpustat_write_all(int fd, const char *bytes, size_t length)
 {
     while (length) {
         ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes, length));
+
+        /* Another program that shares the pipe or terminal may have made it non-blocking. */
+        if (written < 0 && errno == EAGAIN) {
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+            continue;
+        }
         if (written < 0)
             return -1;
+
         bytes += written;
         length -= (size_t)written;
     }

@@ -18,6 +18,9 @@
 void gpustat_watch_munge(void);
 bool gpustat_waits_for_munge(const char *status_path, double waited);
 
+/* Moves a new descriptor off 0, 1 and 2, which are free if the caller closed them. Passes -1 on. */
+int gpustat_above_stdio(int fd);
+
 /* A file without a name, for libslurm's stderr. -1 on failure. */
 int gpustat_log_open(void);
 /* The cause that the log shows, or NULL. Safe in a signal handler. */
@@ -40,6 +43,7 @@ struct gpustat_worker {
     void *context;
     const char *server; /* for the message at a deadline */
     int interrupt;      /* if not 0: a descriptor that ends the wait when it becomes readable */
+    bool interrupted;   /* the last call was ended by that, or by a signal's handler */
     pid_t pid;
     int socket, log;
 };

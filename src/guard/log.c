@@ -2,15 +2,26 @@
 
 #include "gpustat/libslurm.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define LOG_BYTES 8192
 
+int gpustat_above_stdio(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
+
 int gpustat_log_open(void)
 {
-    return memfd_create("libslurm-stderr", MFD_CLOEXEC);
+    return gpustat_above_stdio(memfd_create("libslurm-stderr", MFD_CLOEXEC));
 }
 
 /* Reads the log's end: the latest trouble is the one that matters. */

@@ -53,11 +53,6 @@ static bool answer(const struct gpustat_worker *worker, int socket, int argument
 
 static _Noreturn void serve(const struct gpustat_worker *worker, int socket)
 {
-    /* The parent's signal handlers must not run here either, and the parent decides when to stop.
-     */
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
     gpustat_watch_munge();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (atexit(leave_at_once) != 0 || dup2(worker->log, STDOUT_FILENO) < 0 ||
@@ -75,12 +70,20 @@ static int start(struct gpustat_worker *worker, struct gpustat_error *error)
     int pair[2] = {-1, -1};
     worker->log = gpustat_log_open();
     bool ready = worker->log >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0;
+
+    /* The parent's signal handlers must not run in the child, and the parent decides when it stops.
+     */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     pid_t pid = ready ? fork() : -1;
     int cause = errno;
     if (pid == 0) {
         close(pair[0]);
-        serve(worker, pair[1]);
+        serve(worker, gpustat_above_stdio(pair[1]));
     }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+
     close(pair[1]);
     if (pid < 0) {
         close(pair[0]);
@@ -101,10 +104,14 @@ static int receive(const struct gpustat_worker *worker, char *bytes, size_t leng
                                {worker->interrupt ? worker->interrupt : -1, POLLIN, 0}};
         if (left <= 0)
             return ETIMEDOUT;
-        if (poll(fds, 2, (int)(left * 1000) + 1) <= 0)
-            continue;
-        if (fds[1].revents)
+
+        /* From 26.05 on, srun and salloc take Ctrl-C in a handler. */
+        int ready = poll(fds, 2, (int)(left * 1000) + 1);
+        if (ready < 0 || fds[1].revents)
             return EINTR;
+        if (ready == 0)
+            continue;
+
         ssize_t got = TEMP_FAILURE_RETRY(read(worker->socket, bytes, length));
         if (got <= 0)
             return EPIPE;
@@ -155,8 +162,10 @@ int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seco
         return -1;
     struct header header = {0};
     int problem = exchange(worker, argument, gpustat_monotonic() + seconds, &header, result);
+    worker->interrupted = problem == EINTR;
     if (!problem && header.status == GPUSTAT_OK)
         return 0;
+
     if (!problem)
         gpustat_error_set(error, (enum gpustat_status)header.status, "%s",
                           gpustat_buffer_text(&result->out));

@@ -1,12 +1,16 @@
 """The SPANK plugin in real srun, sbatch and salloc."""
 
+import fcntl
+import os
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 
 from ..cluster import Cluster, Node, wait_until
+from ..cluster.processes import descendants
 from .product import ASAN, gpustat, paths
 
 STACK = "clients.stack" if ASAN else "plugstack.conf"
@@ -207,3 +211,94 @@ def test_the_job_outlasts_an_outage(sandbox, killed):
             cluster.start_controller()
         cluster.signal_controller(signal.SIGCONT)
         assert sbatch.stdout.read().strip() in cluster.jobs()
+
+
+HOSTS = {
+    "srun": "srun {} -G1 touch ran",
+    "salloc": "salloc {} -G1 touch ran",
+    "sbatch": "sbatch {} -G1 -o /dev/null --wrap 'touch ran'",
+}
+
+
+def outcome(cluster, script, **streams):
+    """The shell script's exit status, and whether its job ran."""
+    mark = cluster.path / "ran"
+    mark.unlink(missing_ok=True)
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, **streams}
+    done = subprocess.run(
+        ["bash", "-c", script], env=cluster.env, cwd=cluster.path, timeout=60, **streams
+    )
+    if done.returncode == 0:
+        wait_until(mark.exists, "the job")
+    cluster.cancel_all()
+    return done.returncode, mark.exists()
+
+
+@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize(
+    "script",
+    [
+        "exec {}",
+        "trap '' PIPE; exec {}",
+        "exec {} 2>&-",
+        "exec {} 2>/dev/full",
+        "exec {} 2</dev/null",
+        "ulimit -f 0; exec {} 2>err.txt",
+        "ulimit -f 1; head -c 850 /dev/zero >err.txt; exec {} 2>>err.txt",
+    ],
+)
+def test_the_host_ends_as_without_the_option(cluster, host, script):
+    """Unless the script says otherwise, stderr is a pipe that nobody reads any more."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    without, with_it = (
+        outcome(cluster, script.format(HOSTS[host].format(option)), stderr=writer)
+        for option in ("", "--gpu-report")
+    )
+    os.close(writer)
+    assert with_it == without
+    assert host != "sbatch" or without == (0, True)
+
+
+@pytest.mark.parametrize("host, unread", [("sbatch", 4096), ("salloc", 3800)])
+def test_a_pipe_that_is_read_only_afterwards(cluster, host, unread):
+    plug(cluster, "timeout=1")
+    reader, writer = os.pipe()
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
+    os.write(writer, b"x" * unread)
+    assert outcome(cluster, HOSTS[host].format("--gpu-report"), stderr=writer) == (0, True)
+    os.close(reader)
+    os.close(writer)
+
+
+def test_bare_into_a_closed_pipe_is_silent(cluster):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        ["srun", "--gpu-report"], env=cluster.env, stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize("words", ["srun true", "srun", "salloc true", "sbatch --wrap true"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_wait(cluster, words, number):
+    host, *rest = words.split()
+    cluster.signal_controller(signal.SIGSTOP)
+    try:
+        process = subprocess.Popen(
+            [host, "--gpu-report", *rest],
+            env=cluster.env,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+        )
+        (child,) = wait_until(lambda: descendants(process.pid), "the report's process")
+        time.sleep(0.2)
+        process.send_signal(number)
+        # The plugin's own deadline is further off than this.
+        wait_until(lambda: child not in descendants(process.pid), "the wait to end", 15)
+    finally:
+        cluster.signal_controller(signal.SIGCONT)
+    assert b"slurm-gpustat" not in process.communicate(timeout=60)[1]
+    assert process.returncode != 0
