@@ -134,6 +134,8 @@ struct gpustat_cluster {
     struct gpustat_partition *partitions;
     struct gpustat_reservation *reservations;
     struct gpustat_job *jobs;
+    /* A comma list of the groups whose partitions a snapshot left out, or NULL. */
+    const char *withheld_gids;
 };
 
 struct gpustat_state {
@@ -142,6 +144,7 @@ struct gpustat_state {
     const char *file; /* the snapshot it came from, or NULL */
     size_t cluster_count;
     struct gpustat_cluster *clusters;
+    bool marked_private; /* the snapshot's writer took it for private */
 };
 
 /* Whether one of the PRIVATE flags kept records from this reader. */

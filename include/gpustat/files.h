@@ -29,9 +29,10 @@ int gpustat_read_text(struct gpustat_text_reader *reader, struct gpustat_buffer 
 int gpustat_read_file(const char *path, const char *what, size_t limit, struct gpustat_buffer *out,
                       struct gpustat_error *error);
 
-/* Replaces the file so that readers see the old one or the new one, whatever happens. Follows
- * symlinks and keeps mode and owner; a new file gets `mode` less the umask, and sets *created.
- * A device, a pipe or /dev/stdout is simply written to. */
+/* Replaces the file so that readers see the old one or the new one, whatever happens. Follows the
+ * symlinks of root and of this user, and fails on anyone else's. Keeps mode and owner; a new file
+ * gets `mode` less the umask, and sets *created. A device, a pipe or /dev/stdout is simply written
+ * to. */
 int gpustat_replace_file(const char *path, struct gpustat_span content, unsigned mode,
                          bool *created, struct gpustat_error *error);
 

@@ -7,7 +7,8 @@
 
 #define GPUSTAT_MAX_SNAPSHOT_BYTES ((size_t)256 << 20)
 
-/* Removes the hidden partitions, and the nodes, jobs and reservations seen only through them. */
+/* Removes the partitions that Hidden or AllowGroups hides, and the nodes, jobs and reservations
+ * seen only through them. */
 int gpustat_drop_hidden(struct gpustat_pool *pool, struct gpustat_state *state);
 /* Whether the state holds anything that the cluster's PrivateData covers. */
 bool gpustat_holds_private_data(const struct gpustat_state *state);

@@ -1,16 +1,28 @@
+/* Replacing a file: the content goes into a draft beside it, which is then renamed. */
+#include "place.h"
+
 #include "gpustat/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
-#define MAX_LINKS 40
+#define DRAFT_PREFIX ".slurm-gpustat."
+#define DRAFT_TRIES 5
+
+struct draft {
+    int folder;
+    char name[64]; /* the prefix, a process id, a dot and nanoseconds */
+    struct gpustat_span content;
+    mode_t mode;
+    const struct stat *old; /* whose mode and owner it takes, or NULL */
+};
 
 int gpustat_write_all(int fd, const char *bytes, size_t length)
 {
@@ -31,114 +43,158 @@ int gpustat_write_all(int fd, const char *bytes, size_t length)
     return 0;
 }
 
-/* With its final slash. */
-static const char *folder_of(struct gpustat_pool *pool, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? gpustat_copy(pool, path, (size_t)(slash - path) + 1) : "./";
-}
-
-/* The descriptor that a path such as /dev/fd/1 names, or -1. */
-static int descriptor_of(const char *path)
-{
-    struct gpustat_span rest = gpustat_span_of(path);
-    int64_t fd = 0;
-    return (gpustat_span_skip(&rest, "/dev/fd/") || gpustat_span_skip(&rest, "/proc/self/fd/")) &&
-                   gpustat_span_number(rest, &fd) && fd <= INT_MAX
-               ? (int)fd
-               : -1;
-}
-
-/* Unlike realpath, this follows a link whose target is not there yet. */
-static const char *follow_links(struct gpustat_pool *pool, const char *path)
-{
-    for (int i = 0; i < MAX_LINKS && descriptor_of(path) < 0; i++) {
-        char target[PATH_MAX];
-        ssize_t length = readlink(path, target, sizeof target);
-        if (length <= 0)
-            break;
-        path = gpustat_print(pool, "%s%.*s", target[0] == '/' ? "" : folder_of(pool, path),
-                             (int)length, target);
-    }
-    return path;
-}
-
+/* Passes `result` on, with its errno. */
 static int close_after(int fd, int result)
 {
     int cause = errno;
-    if (close(fd) < 0 && result == 0)
-        return -1;
+    close(fd);
     errno = cause;
     return result;
 }
 
-static int fill(int fd, struct gpustat_span content, const struct stat *old)
+static bool is_draft_name(const char *name)
 {
+    struct gpustat_span rest = gpustat_span_of(name);
+    int64_t number = 0;
+    return gpustat_span_skip(&rest, DRAFT_PREFIX) && gpustat_span_digits(&rest, &number) &&
+           gpustat_span_skip(&rest, ".") && gpustat_span_number(rest, &number);
+}
+
+/* A writer holds a lock on its draft, so one that can be locked was left by a run that was killed.
+ */
+static void sweep_drafts(int folder)
+{
+    int listing = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *entries = fdopendir(listing);
+    if (!entries) {
+        close(listing);
+        return;
+    }
+
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (!is_draft_name(entry->d_name))
+            continue;
+        int fd = openat(folder, entry->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) == 0)
+            unlinkat(folder, entry->d_name, 0);
+        close(fd);
+    }
+    closedir(entries);
+}
+
+static int fill(int fd, const struct draft *draft)
+{
+    const struct stat *old = draft->old;
+    flock(fd, LOCK_EX | LOCK_NB);
+    if (gpustat_write_all(fd, draft->content.at, draft->content.length) < 0)
+        return -1;
+
     /* Only root can give a file away; others keep the group if they are in it. */
     if (old && fchown(fd, old->st_uid, old->st_gid) < 0 && fchown(fd, (uid_t)-1, old->st_gid) < 0)
         errno = 0;
-    if ((old && fchmod(fd, old->st_mode & 07777) < 0) ||
-        gpustat_write_all(fd, content.at, content.length) < 0)
+    if (old && fchmod(fd, old->st_mode & 07777) < 0)
         return -1;
     return fsync(fd);
 }
 
-/* Leaves the content in a new file named `draft`. Where the file system allows, the file has no
- * name until it is whole, so that a killed run leaves nothing behind. */
-static int write_draft(struct gpustat_pool *pool, const char *draft, struct gpustat_span content,
-                       mode_t mode, const struct stat *old)
+/* Returns the draft, whole and still open. Where the file system allows, it has no name until it is
+ * whole, so that a killed run seldom leaves anything behind. */
+static int write_draft(const struct draft *draft)
 {
-    int fd = open(folder_of(pool, draft), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    int fd = openat(draft->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, draft->mode);
     if (fd >= 0) {
-        if (fill(fd, content, old) < 0)
+        char self[32];
+        (void)snprintf(self, sizeof self, "/proc/self/fd/%d", fd);
+        if (fill(fd, draft) < 0)
             return close_after(fd, -1);
-        const char *self = gpustat_print(pool, "/proc/self/fd/%d", fd);
-        if (close_after(fd, linkat(AT_FDCWD, self, AT_FDCWD, draft, AT_SYMLINK_FOLLOW)) == 0)
-            return 0;
+        if (linkat(AT_FDCWD, self, draft->folder, draft->name, AT_SYMLINK_FOLLOW) == 0)
+            return fd;
+        close(fd);
     }
-    fd = open(draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-    return fd < 0 ? -1 : close_after(fd, fill(fd, content, old));
+
+    fd = openat(draft->folder, draft->name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, draft->mode);
+    if (fd >= 0 && fill(fd, draft) < 0)
+        return close_after(fd, -1);
+    return fd;
 }
 
-static int replace(struct gpustat_pool *pool, const char *path, struct gpustat_span content,
-                   mode_t mode, bool *created)
+static int replace_by_draft(struct draft *draft, const char *name)
 {
-    struct stat old;
-    /* This also gives the kernel its say on a symlink that someone else planted. */
-    *created = stat(path, &old) < 0;
-    if (*created && errno != ENOENT)
-        return -1;
-    const char *target = follow_links(pool, path);
-    /* The file behind /dev/stdout belongs to whoever opened it, and may hold other output. */
-    if (descriptor_of(target) >= 0)
-        return gpustat_write_all(descriptor_of(target), content.at, content.length);
-    if (!*created && !S_ISREG(old.st_mode)) {
-        int fd = open(path, O_WRONLY | O_CLOEXEC);
-        return fd < 0 ? -1 : close_after(fd, gpustat_write_all(fd, content.at, content.length));
-    }
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    const char *draft = gpustat_print(pool, "%s.slurm-gpustat.%ld.%ld", folder_of(pool, target),
-                                      (long)getpid(), now.tv_nsec);
-    if (write_draft(pool, draft, content, *created ? mode : 0600, *created ? NULL : &old) == 0 &&
-        rename(draft, target) == 0)
-        return 0;
+    (void)snprintf(draft->name, sizeof draft->name, DRAFT_PREFIX "%ld.%ld", (long)getpid(),
+                   now.tv_nsec);
+
+    int fd = write_draft(draft);
+    if (fd >= 0 && renameat(draft->folder, draft->name, draft->folder, name) == 0)
+        return close_after(fd, 0);
+
     int cause = errno;
-    unlink(draft);
+    unlinkat(draft->folder, draft->name, 0);
+    close(fd);
     errno = cause;
     return -1;
+}
+
+static int write_to_device(const struct gpustat_place *place, struct gpustat_span content)
+{
+    struct stat opened;
+    int fd = gpustat_open_place(place, O_WRONLY, 0);
+    if (fd < 0 || fstat(fd, &opened) < 0)
+        return close_after(fd, -1);
+
+    /* The name may have been given to something else since it was looked at. */
+    errno = ESTALE;
+    if (opened.st_dev != place->status.st_dev || opened.st_ino != place->status.st_ino)
+        return close_after(fd, -1);
+    return close_after(fd, gpustat_write_all(fd, content.at, content.length));
+}
+
+static int replace(const struct gpustat_place *place, struct gpustat_span content, mode_t mode,
+                   bool keep_access)
+{
+    /* The file behind /dev/stdout belongs to whoever opened it, and may hold other output. */
+    if (place->descriptor >= 0)
+        return gpustat_write_all(place->descriptor, content.at, content.length);
+    if (place->exists && !S_ISREG(place->status.st_mode))
+        return write_to_device(place, content);
+
+    struct draft draft = {.folder = place->folder, .content = content, .mode = mode};
+    if (place->exists && keep_access) {
+        draft.old = &place->status;
+        draft.mode = 0600;
+    }
+    sweep_drafts(place->folder);
+
+    /* Another run may sweep the draft away before it is locked. */
+    int result = replace_by_draft(&draft, place->name);
+    for (int i = 1; result < 0 && errno == ENOENT && i < DRAFT_TRIES; i++)
+        result = replace_by_draft(&draft, place->name);
+    return result;
+}
+
+int gpustat_replace_at(const struct gpustat_place *place, struct gpustat_span content, mode_t mode,
+                       bool keep_access, struct gpustat_error *error)
+{
+    if (place->planted && S_ISFIFO(place->status.st_mode))
+        return gpustat_fail(error,
+                            "will not write %s: it is a pipe that another user made; remove it, or "
+                            "name another file",
+                            place->path);
+    if (replace(place, content, mode, keep_access) < 0)
+        return gpustat_fail_to_write(place->path, error);
+    return 0;
 }
 
 int gpustat_replace_file(const char *path, struct gpustat_span content, unsigned mode,
                          bool *created, struct gpustat_error *error)
 {
-    struct gpustat_pool pool = {0};
-    int result = replace(&pool, path, content, mode, created), cause = errno;
-    gpustat_pool_release(&pool);
-    if (result == 0)
-        return 0;
-    bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    return gpustat_fail(error, "cannot write %s: %s; %s", path, strerror(cause),
-                        full ? "nothing was changed, free some space"
-                             : "name a file in a folder that you can write to");
+    struct gpustat_place place;
+    if (gpustat_find_place(path, &place, error) < 0)
+        return -1;
+
+    *created = !place.exists && place.descriptor < 0;
+    int result = gpustat_replace_at(&place, content, mode, true, error);
+    close(place.folder);
+    return result;
 }

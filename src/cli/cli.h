@@ -95,6 +95,7 @@ struct cli {
     double timeout, interval, host_timeout;
     int64_t fanout;
     bool in_worker;             /* the parent process keeps the deadline and libslurm's stderr */
+    bool is_private;            /* the report holds what not every user may see */
     enum gpustat_status status; /* to exit with, after a report was printed */
 };
 
@@ -143,10 +144,18 @@ int cli_deliver(const struct cli *cli, const struct gpustat_result *result,
 /* A line on a terminal's stderr that the next one replaces; NULL erases it. */
 void cli_progress(const char *text);
 
+/* save.c */
+int cli_save_report(const char *path, const struct gpustat_result *result,
+                    struct gpustat_error *error);
+int cli_save_snapshot(const char *path, const struct gpustat_state *state, struct gpustat_span text,
+                      struct gpustat_error *error);
+
 /* signals.c: from now on these signals, ended by 0, make the returned descriptor readable. */
 int cli_catch_signals(const int *signals, struct gpustat_error *error);
 /* The next signal that has arrived, or 0. */
 int cli_next_signal(int fd);
+/* Ends the program in silence, as other commands do when their reader has gone. */
+_Noreturn void cli_end_by_sigpipe(void);
 
 /* watch.c */
 int cli_watch(struct cli *cli, struct gpustat_error *error);

@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 
 int cli_run_record(struct cli *cli, struct gpustat_error *error)
@@ -33,6 +34,15 @@ int cli_run_record(struct cli *cli, struct gpustat_error *error)
     return result;
 }
 
+static bool any_log_is_closed(const struct gpustat_list *logs)
+{
+    struct stat status;
+    for (size_t i = 0; i < logs->count; i++)
+        if (stat(logs->items[i], &status) == 0 && !(status.st_mode & S_IROTH))
+            return true;
+    return false;
+}
+
 int cli_build_history(struct cli *cli, struct gpustat_report *report, struct gpustat_error *error)
 {
     const struct gpustat_query *query = &cli->query;
@@ -46,6 +56,7 @@ int cli_build_history(struct cli *cli, struct gpustat_report *report, struct gpu
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     struct gpustat_history history = {.pool = report->pool, .query = query};
     report->time = cli->style.now;
+    cli->is_private = query->by == GPUSTAT_BY_USER && any_log_is_closed(&cli->logs);
     int result = gpustat_read_logs(&cli->logs, cli->style.now, &history, &report->warnings, error);
     if (result == 0)
         result = gpustat_history(&history, report, error);

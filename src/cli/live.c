@@ -1,6 +1,7 @@
 /* `live`. */
 #include "cli.h"
 
+#include "../sources/privacy.h"
 #include "gpustat/files.h"
 #include "gpustat/live.h"
 #include "gpustat/snapshot.h"
@@ -49,6 +50,7 @@ static bool try_slurm(struct cli *cli, struct gpustat_report *report, struct gpu
     bool got = gpustat_worker_call(&worker, 0, cli->timeout, &result, &problem) == 0 &&
                gpustat_parse_snapshot(report->pool, cli_span(&result.out), "of Slurm", state,
                                       &problem) == 0;
+    cli->is_private = got && gpustat_private_kinds(state);
     if (!got)
         gpustat_warn(report->pool, &report->warnings, "jobs are not shown: %s",
                      gpustat_error_text(&problem));

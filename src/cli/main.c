@@ -59,7 +59,7 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
     mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
 #endif
-    /* A closed pipe and a file size limit are reported like any other failed write. */
+    /* A closed stderr must not end the program, and a file size limit is a failed write. */
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     if (run(&cli, argc, argv, &error) < 0) {

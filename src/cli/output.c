@@ -35,9 +35,12 @@ int cli_print(struct gpustat_span text, struct gpustat_error *error)
 {
     if (gpustat_write_all(STDOUT_FILENO, text.at, text.length) == 0)
         return 0;
-    return gpustat_fail(error, "cannot write to standard output: %s; %s", strerror(errno),
-                        errno == EPIPE ? "the program reading it has stopped"
-                                       : "check where it goes, and the space there");
+
+    if (errno == EPIPE)
+        cli_end_by_sigpipe();
+    return gpustat_fail(
+        error, "cannot write to standard output: %s; check where it goes, and the space there",
+        strerror(errno));
 }
 
 /* Catches a wrong column name before any slow work, by using it on an empty report. */
@@ -70,6 +73,7 @@ static int produce(struct cli *cli, struct gpustat_report *report, struct gpusta
                    cli->status != GPUSTAT_FAILURE;
     for (size_t i = 0; !in_file && i < report->warnings.count; i++)
         gpustat_put_message(&result->notes, report->warnings.items[i]);
+    result->is_private = cli->is_private;
     return gpustat_render(report, style, &result->out, error);
 }
 
@@ -86,12 +90,11 @@ int cli_deliver(const struct cli *cli, const struct gpustat_result *result,
                 struct gpustat_error *error)
 {
     const char *path = cli->given[OPT_OUTPUT];
-    bool created = false;
     int outcome = 0;
     if (!path)
         outcome = cli_print(cli_span(&result->out), error);
     else if (cli->status != GPUSTAT_FAILURE)
-        outcome = gpustat_replace_file(path, cli_span(&result->out), 0666, &created, error);
+        outcome = cli_save_report(path, result, error);
     if (outcome == 0)
         gpustat_write_all(STDERR_FILENO, result->notes.data, result->notes.length);
     return outcome;

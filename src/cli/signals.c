@@ -30,3 +30,12 @@ int cli_next_signal(int fd)
     struct signalfd_siginfo info;
     return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
 }
+
+void cli_end_by_sigpipe(void)
+{
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    (void)raise(SIGPIPE);
+
+    /* The caller has it blocked. */
+    _exit(GPUSTAT_FAILURE);
+}

@@ -1,9 +1,31 @@
 /* The commands that start from the cluster's state. */
 #include "cli.h"
 
-#include "gpustat/files.h"
+#include "../sources/privacy.h"
 #include "gpustat/fit.h"
 #include "gpustat/snapshot.h"
+
+/* Hidden partitions are not counted: they appear only when asked for, with -a or by name. */
+static bool shows_private_data(const struct cli *cli, const struct gpustat_state *state,
+                               bool with_jobs)
+{
+    const struct gpustat_view *view = cli->command->view;
+    int64_t kinds = gpustat_private_kinds(state);
+    if (!with_jobs)
+        kinds &= ~(int64_t)GPUSTAT_PRIVATE_JOBS;
+    if (view != &gpustat_nodes_view && view != &gpustat_fit_view)
+        kinds &= ~(int64_t)GPUSTAT_PRIVATE_RESERVATIONS;
+    if (kinds || cli->query.all || cli->query.partitions.count)
+        return kinds != 0;
+
+    for (size_t c = 0; c < state->cluster_count; c++)
+        for (size_t p = 0; p < state->clusters[c].partition_count; p++) {
+            const struct gpustat_partition *partition = &state->clusters[c].partitions[p];
+            if (gpustat_is_for_groups(partition) && !(partition->flags & GPUSTAT_PARTITION_HIDDEN))
+                return true;
+        }
+    return false;
+}
 
 int cli_gather(struct cli *cli, struct gpustat_pool *pool, bool with_jobs,
                struct gpustat_state *state, struct gpustat_list *warnings,
@@ -14,6 +36,7 @@ int cli_gather(struct cli *cli, struct gpustat_pool *pool, bool with_jobs,
                      : cli_slurm_begin(cli, GPUSTAT_SERVER(cli->query.clusters.count), error);
     if (result == 0)
         result = gpustat_gather(pool, &cli->origin, &cli->query, with_jobs, state, warnings, error);
+    cli->is_private = result == 0 && shows_private_data(cli, state, with_jobs);
     return cli_slurm_end(cli, result, error);
 }
 
@@ -35,6 +58,8 @@ int cli_build_fit(struct cli *cli, struct gpustat_report *report, struct gpustat
     if (result == 0)
         result = gpustat_gather(report->pool, &cli->origin, &cli->query, true, &state,
                                 &report->warnings, error);
+    cli->is_private = result == 0 && shows_private_data(cli, &state, true);
+
     struct gpustat_scheduler scheduler = gpustat_slurm_scheduler(cli->origin.slurm);
     if (result == 0)
         result = gpustat_fit(&state, &cli->query, ask ? &scheduler : NULL, report, &fits, error);
@@ -42,35 +67,22 @@ int cli_build_fit(struct cli *cli, struct gpustat_report *report, struct gpustat
     return cli_slurm_end(cli, result, error);
 }
 
-static int save_snapshot(struct cli *cli, const struct gpustat_state *state,
-                         struct gpustat_span text, struct gpustat_error *error)
-{
-    const char *path = cli->given[OPT_OUTPUT];
-    bool is_private = gpustat_holds_private_data(state), created = false;
-    if (!path)
-        return cli_print(text, error);
-    if (gpustat_replace_file(path, text, is_private ? 0600 : 0666, &created, error) < 0)
-        return -1;
-    if (created && is_private)
-        cli_say(gpustat_print(&cli->pool,
-                              "%s holds what PrivateData covers, so it has mode 0600; chmod it to "
-                              "share it, and later runs keep that mode",
-                              path));
-    return 0;
-}
-
 int cli_run_snapshot(struct cli *cli, struct gpustat_error *error)
 {
     struct gpustat_state state;
     struct gpustat_list warnings = {0};
+    /* What is left out of the file must not depend on the writer's own groups. */
+    cli->query.all = true;
     if (cli_gather(cli, &cli->pool, cli->given[OPT_WITH_JOBS], &state, &warnings, error) < 0)
         return -1;
-    if (!cli->query.all && gpustat_drop_hidden(&cli->pool, &state) < 0)
+    if (!cli->given[OPT_ALL] && gpustat_drop_hidden(&cli->pool, &state) < 0)
         return gpustat_no_memory(error);
     struct gpustat_buffer text = {0};
     int result = gpustat_write_snapshot(&state, &text, error);
-    if (result == 0)
-        result = save_snapshot(cli, &state, cli_span(&text), error);
+    if (result == 0 && cli->given[OPT_OUTPUT])
+        result = cli_save_snapshot(cli->given[OPT_OUTPUT], &state, cli_span(&text), error);
+    else if (result == 0)
+        result = cli_print(cli_span(&text), error);
     gpustat_buffer_release(&text);
     return result;
 }

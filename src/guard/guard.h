@@ -31,6 +31,7 @@ void gpustat_log_explain_exit(int log, struct gpustat_error *error);
 /* What a task hands back: data for stdout, and lines for stderr. */
 struct gpustat_result {
     struct gpustat_buffer out, notes;
+    bool is_private; /* `out` holds what not every user may see */
 };
 void gpustat_result_release(struct gpustat_result *result);
 

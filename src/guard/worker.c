@@ -18,7 +18,7 @@
 
 /* After a failure, `out` is the error's text. */
 struct header {
-    size_t status, out_length, notes_length;
+    size_t status, out_length, notes_length, is_private;
 };
 
 void gpustat_result_release(struct gpustat_result *result)
@@ -42,7 +42,8 @@ static bool answer(const struct gpustat_worker *worker, int socket, int argument
         gpustat_result_release(&result);
         gpustat_put(&result.out, cause ? cause : gpustat_error_text(&error));
     }
-    struct header header = {error.status, result.out.length, result.notes.length};
+    struct header header = {error.status, result.out.length, result.notes.length,
+                            result.is_private};
     bool sent = gpustat_write_all(socket, (const char *)&header, sizeof header) == 0 &&
                 gpustat_write_all(socket, result.out.data, result.out.length) == 0 &&
                 gpustat_write_all(socket, result.notes.data, result.notes.length) == 0;
@@ -162,6 +163,7 @@ int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seco
         return -1;
     struct header header = {0};
     int problem = exchange(worker, argument, gpustat_monotonic() + seconds, &header, result);
+    result->is_private = header.is_private;
     worker->interrupted = problem == EINTR;
     if (!problem && header.status == GPUSTAT_OK)
         return 0;

@@ -1,5 +1,7 @@
 #include "gpustat/gather.h"
 
+#include "privacy.h"
+
 #include "gpustat/files.h"
 #include "gpustat/snapshot.h"
 #include "gpustat/survey.h"
@@ -90,7 +92,7 @@ static bool can_serve(struct gpustat_pool *pool, const struct gpustat_origin *or
     }
     return ours && keep_clusters(pool, state, &wanted, error) == 0 &&
            check_contents(state, query, with_jobs, error) == 0 &&
-           knows_names(pool, state, query, error);
+           !gpustat_lacks_own_partitions(pool, state) && knows_names(pool, state, query, error);
 }
 
 static bool try_cache(struct gpustat_pool *pool, const struct gpustat_origin *origin,
@@ -116,17 +118,37 @@ static bool try_cache(struct gpustat_pool *pool, const struct gpustat_origin *or
     return serves;
 }
 
+static int read_given_snapshot(struct gpustat_pool *pool, const char *path,
+                               const struct gpustat_query *query, bool with_jobs,
+                               struct gpustat_state *state, struct gpustat_list *warnings,
+                               struct gpustat_error *error)
+{
+    if (load(pool, path, state, error) < 0 ||
+        keep_clusters(pool, state, gpustat_cluster_filter(query), error) < 0 ||
+        check_contents(state, query, with_jobs, error) < 0)
+        return -1;
+
+    if (gpustat_lacks_own_partitions(pool, state))
+        gpustat_warn(
+            pool, warnings,
+            "the snapshot leaves out partitions that AllowGroups opens to you; run without "
+            "--from to see them");
+    return 0;
+}
+
 int gpustat_gather(struct gpustat_pool *pool, const struct gpustat_origin *origin,
                    const struct gpustat_query *query, bool with_jobs, struct gpustat_state *state,
                    struct gpustat_list *warnings, struct gpustat_error *error)
 {
-    if (origin->from) {
-        if (load(pool, origin->from, state, error) < 0 ||
-            keep_clusters(pool, state, gpustat_cluster_filter(query), error) < 0)
-            return -1;
-        return check_contents(state, query, with_jobs, error);
-    }
-    if (origin->cache && try_cache(pool, origin, query, with_jobs, state, warnings))
-        return 0;
-    return gpustat_slurm_read(origin->slurm, pool, &query->clusters, with_jobs, state, error);
+    int result = 0;
+    if (origin->from)
+        result = read_given_snapshot(pool, origin->from, query, with_jobs, state, warnings, error);
+    else if (!origin->cache || !try_cache(pool, origin, query, with_jobs, state, warnings))
+        result = gpustat_slurm_read(origin->slurm, pool, &query->clusters, with_jobs, state, error);
+
+    /* `fit` has a user of its own, and says of such a partition that the groups rule it out. With
+     * -a they are shown anyway, and a snapshot must record them as Slurm has them. */
+    if (result == 0 && state->has_hidden && !query->request.user && !query->all)
+        gpustat_hide_from_outsiders(pool, state);
+    return result;
 }

@@ -1,3 +1,4 @@
+#include "../base/place.h"
 #include "gpustat/files.h"
 #include "gpustat/history.h"
 
@@ -60,12 +61,47 @@ static int append(int fd, off_t size, struct gpustat_span lines)
     return done ? 0 : -1;
 }
 
+/* In a folder that others can write to, their file would show them the samples, and a second name
+ * could lead to any file of this user's. */
+static bool is_planted(const struct gpustat_place *place, int fd)
+{
+    struct stat status;
+    if (!place->shared || fstat(fd, &status) < 0)
+        return place->shared;
+    return status.st_nlink > 1 || (status.st_uid != 0 && status.st_uid != geteuid());
+}
+
+static int open_log(const char *path, struct gpustat_error *error)
+{
+    struct gpustat_place place;
+    if (gpustat_find_place(path, &place, error) < 0)
+        return -1;
+
+    int fd = place.descriptor >= 0
+                 ? open(path, O_RDWR | O_APPEND | O_NONBLOCK | O_CLOEXEC)
+                 : gpustat_open_place(&place, O_RDWR | O_APPEND | O_NONBLOCK | O_CREAT, 0600);
+    if (fd < 0) {
+        gpustat_error_set(error, GPUSTAT_FAILURE,
+                          "cannot open the log %s: %s; check its folder and permissions", path,
+                          strerror(errno));
+    } else if (place.descriptor < 0 && is_planted(&place, fd)) {
+        gpustat_error_set(error, GPUSTAT_FAILURE,
+                          "will not write %s: another user may have put it there; keep the log in "
+                          "a folder that only you can write to",
+                          path);
+        close(fd);
+        fd = -1;
+    }
+    close(place.folder);
+    return fd;
+}
+
 int gpustat_append_to_log(const char *path, struct gpustat_span lines, struct gpustat_error *error)
 {
-    int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600), result = 0;
+    int fd = open_log(path, error), result = 0;
     if (fd < 0)
-        return gpustat_fail(error, "cannot open the log %s: %s; check its folder and permissions",
-                            path, strerror(errno));
+        return -1;
+
     struct stat status;
     if (lock(fd) < 0)
         result = gpustat_fail(error, "another program keeps the log %s locked; find it with fuser",

@@ -4,6 +4,11 @@
     {                                                                                              \
         .key = #member, .offset = offsetof(RECORD, member), .kind = GPUSTAT_FIELD_##kind_          \
     }
+#define OPTIONAL(member, kind_)                                                                    \
+    {                                                                                              \
+        .key = #member, .offset = offsetof(RECORD, member), .kind = GPUSTAT_FIELD_##kind_,         \
+        .optional = true                                                                           \
+    }
 #define TABLE(key, fields, flag_names)                                                             \
     {                                                                                              \
         key, sizeof(RECORD), fields, GPUSTAT_COUNT(fields), flag_names                             \
@@ -12,7 +17,7 @@
 #define RECORD struct gpustat_cluster
 static const struct gpustat_field cluster_fields[] = {
     FIELD(name, NAME),   FIELD(controller, TEXT),      FIELD(slurm_version, TEXT),
-    FIELD(flags, FLAGS), FIELD(nameless_nodes, COUNT),
+    FIELD(flags, FLAGS), FIELD(nameless_nodes, COUNT), OPTIONAL(withheld_gids, TEXT),
 };
 const struct gpustat_table gpustat_cluster_table =
     TABLE("clusters", cluster_fields,

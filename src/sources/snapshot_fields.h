@@ -23,6 +23,7 @@ struct gpustat_field {
     const char *key;
     size_t offset;
     enum gpustat_field_kind kind;
+    bool optional; /* earlier files lack it, and it then reads as zero or null */
 };
 
 struct gpustat_table {

@@ -1,4 +1,6 @@
 /* What a snapshot must not publish. */
+#include "privacy.h"
+
 #include "gpustat/snapshot.h"
 
 #define DROPPED UINT32_MAX
@@ -13,6 +15,16 @@ bool gpustat_holds_private_data(const struct gpustat_state *state)
             return true;
     }
     return false;
+}
+
+int64_t gpustat_private_kinds(const struct gpustat_state *state)
+{
+    int64_t held = GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS |
+                   GPUSTAT_PRIVATE_RESERVATIONS | (state->has_jobs ? GPUSTAT_PRIVATE_JOBS : 0);
+    int64_t kinds = 0;
+    for (size_t i = 0; i < state->cluster_count; i++)
+        kinds |= state->clusters[i].flags & held;
+    return kinds;
 }
 
 /* Filters a comma list of "partition" or "partition=value". NULL if nothing is left. */
@@ -88,12 +100,30 @@ static void drop_jobs(struct gpustat_pool *pool, struct gpustat_cluster *cluster
     cluster->job_count = kept;
 }
 
+/* The groups are noted, so that their members know to ask Slurm instead. */
+static void hide_group_partitions(struct gpustat_pool *pool, struct gpustat_cluster *cluster)
+{
+    struct gpustat_list gids = {0};
+    for (size_t p = 0; p < cluster->partition_count; p++) {
+        struct gpustat_partition *partition = &cluster->partitions[p];
+        if (gpustat_is_for_groups(partition) && !(partition->flags & GPUSTAT_PARTITION_HIDDEN)) {
+            partition->flags |= GPUSTAT_PARTITION_HIDDEN;
+            gpustat_list_add(pool, &gids, gpustat_allowed_gids(pool, partition));
+        }
+    }
+
+    if (gids.count)
+        cluster->withheld_gids = gpustat_list_join(pool, &gids, ",");
+}
+
 static void drop_from_cluster(struct gpustat_pool *pool, struct gpustat_cluster *cluster)
 {
     const struct gpustat_ids *partitions = gpustat_partitions_by_node(pool, cluster);
     uint32_t *new_ids = gpustat_alloc(pool, cluster->node_count, sizeof *new_ids);
     if (!partitions || !new_ids)
         return;
+
+    hide_group_partitions(pool, cluster);
     drop_nodes(pool, cluster, partitions, new_ids);
     drop_jobs(pool, cluster, new_ids);
     size_t kept = 0;

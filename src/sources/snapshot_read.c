@@ -169,9 +169,12 @@ static void *read_table(struct reader *reader, const struct gpustat_table *table
     char *records = gpustat_alloc(reader->pool, *count, table->record_size);
     for (size_t i = 0; records && *count && i < table->field_count; i++) {
         const struct gpustat_field *field = &table->fields[i];
+        const json_t *column = json_object_get(object, field->key);
+        if (!column && field->optional)
+            continue;
+
         reader->field = field->key;
-        if (!read_column(reader, table, field, json_object_get(object, field->key), records,
-                         *count))
+        if (!read_column(reader, table, field, column, records, *count))
             return NULL;
     }
     return records;
@@ -182,10 +185,14 @@ static bool read_cluster(struct reader *reader, const json_t *object, struct gpu
     const struct gpustat_table *table = &gpustat_cluster_table;
     for (size_t i = 0; i < table->field_count; i++) {
         const struct gpustat_field *field = &table->fields[i];
+        const json_t *json = json_object_get(object, field->key);
+        if (!json && field->optional)
+            continue;
+
         union value value = {.list = {0}};
         reader->table = table->key;
         reader->field = field->key;
-        if (!read_value(reader, table, field->kind, json_object_get(object, field->key), &value))
+        if (!read_value(reader, table, field->kind, json, &value))
             return false;
         memcpy((char *)c + field->offset, &value, size_of(field->kind));
     }
@@ -205,6 +212,7 @@ static bool read_state(struct reader *reader, const json_t *root, struct gpustat
     const json_t *clusters = json_object_get(root, "clusters");
     state->has_jobs = json_is_true(json_object_get(contains, "jobs"));
     state->has_hidden = json_is_true(json_object_get(contains, "hidden_partitions"));
+    state->marked_private = json_is_true(json_object_get(contains, "private"));
     state->cluster_count = json_array_size(clusters);
     state->clusters = gpustat_alloc(reader->pool, state->cluster_count, sizeof *state->clusters);
     if (!state->clusters || state->cluster_count == 0 || !json_is_object(contains) ||

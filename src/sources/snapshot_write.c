@@ -1,5 +1,6 @@
 /* Tables are stored by column. Each column lists its distinct values once, and one short string
  * says which record has which: parsing JSON costs by the value, and a cluster repeats a few. */
+#include "privacy.h"
 #include "snapshot_fields.h"
 
 #include "gpustat/json.h"
@@ -129,8 +130,9 @@ int gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_buf
     gpustat_putf(out, "{\"" GPUSTAT_SNAPSHOT_MARK "\": %d, \"written_by\": \"%s\", \"time\": ",
                  GPUSTAT_SNAPSHOT_VERSION, GPUSTAT_VERSION);
     gpustat_put_json(out, gpustat_json_time(state->time), 0);
-    gpustat_putf(out, ",\n \"contains\": {\"jobs\": %s, \"hidden_partitions\": %s},\n",
+    gpustat_putf(out, ",\n \"contains\": {\"jobs\": %s, \"hidden_partitions\": %s",
                  state->has_jobs ? "true" : "false", state->has_hidden ? "true" : "false");
+    gpustat_put(out, gpustat_private_kinds(state) ? ", \"private\": true},\n" : "},\n");
     gpustat_put(out, " \"clusters\": [\n");
     for (size_t i = 0; i < state->cluster_count; i++) {
         gpustat_put(out, i ? ",\n" : "");

@@ -151,10 +151,6 @@ def test_refusals(scene, arguments, status, words):
 def test_stdout_that_fails(scene):
     with open("/dev/full", "w") as full:
         assert "No space left" in refusal(scene, "", stdout=full)
-    read_end, write_end = os.pipe()
-    os.close(read_end)
-    assert "Broken pipe" in refusal(scene, "nodes", stdout=write_end)
-    os.close(write_end)
     assert "standard output" in refusal(
         scene, "", stdout=subprocess.DEVNULL, preexec_fn=lambda: os.close(1)
     )

@@ -147,3 +147,57 @@ def test_size_limit(tmp_path):
     with open(tmp_path / "s", "w") as file:
         file.truncate(257 << 20)
     assert "limit of 256 MiB" in refusal(None, f"--from {tmp_path}/s")
+
+
+def mode(path):
+    return path.stat().st_mode & 0o777
+
+
+def test_private_data_never_inherits_an_open_mode(sandbox, tmp_path):
+    cluster = Cluster(sandbox, [Node("a")], settings={"PrivateData": "reservations,jobs"})
+    path = tmp_path / "s"
+
+    def write(arguments="snapshot"):
+        done = gpustat(cluster, f"{arguments} --output {path}", umask=0o22)
+        assert ("0600" in done.stderr) == (mode(path) == 0o600)
+        return mode(path)
+
+    assert write() == 0o600
+    cluster.reserve("covert", "nodes=a")
+    path.chmod(0o644)
+    assert write() == 0o644
+    assert write("snapshot --with-jobs") == 0o600
+
+    # Open to all from when the cluster had nothing to hide.
+    path.write_text(STORED.read_text())
+    path.chmod(0o644)
+    assert write() == 0o600
+
+    for view, wanted in (("summary", 0o644), ("nodes", 0o600), ("users", 0o600)):
+        path.unlink()
+        assert write(view) == wanted
+    path.chmod(0o644)
+    assert write("users") == 0o644
+
+
+def test_allow_groups(sandbox):
+    cluster = Cluster(
+        sandbox, [Node("a"), Node("covert")], ["gpu Nodes=a", "lab Nodes=ALL AllowGroups=bin"]
+    )
+    plain, full, page = (sandbox.path / name for name in ("plain", "full", "page"))
+    gpustat(cluster, f"snapshot --output {plain}", umask=0o22)
+    gpustat(cluster, f"snapshot -a --output {full}", umask=0o22)
+    assert not any(word in plain.read_text() for word in ('"lab"', "covert"))
+
+    for user in ("daemon", "bin", None):
+        slurms = set(cluster.run("sinfo -h -o %R", user).stdout.split())
+        assert ("lab" in slurms) == (user != "daemon")
+        for cache in (None, str(plain), str(full)):
+            found = rows(cluster, user=user, env={"SLURM_GPUSTAT_CACHE": cache})
+            assert {row["partition"] for row in found} == slurms
+
+    assert "AllowGroups" in report(None, f"--from {plain}", user="bin")["warnings"][0]
+    assert report(None, f"--from {plain}", user="daemon")["warnings"] == []
+    assert len(rows(cluster, "-a", user="daemon")) == 2
+    gpustat(cluster, f"--output {page}", umask=0o22)
+    assert mode(page) == 0o600
