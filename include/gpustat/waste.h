@@ -26,6 +26,7 @@ struct gpustat_bill {
 struct gpustat_seen {
     struct gpustat_map map;
     struct gpustat_list names;
+    struct gpustat_map wanted; /* the filter, as a set */
 };
 
 /* Start it zeroed, with `pool` and `query` set. */
@@ -44,6 +45,7 @@ struct gpustat_ledger {
     /* Called now and then while reading, with the share done or -1. May be NULL. */
     void (*progress)(void *context, int64_t records, double share);
     void *context;
+    bool is_private; /* PrivateData covers these jobs */
 };
 
 /* Applies the query's filters and clips the run to its period. */

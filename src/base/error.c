@@ -1,5 +1,7 @@
 #include "gpustat/error.h"
 
+#include "set.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -33,10 +35,10 @@ int gpustat_check_names(struct gpustat_pool *pool, const char *what,
                         const struct gpustat_list *wanted, struct gpustat_list *known,
                         struct gpustat_error *error)
 {
-    for (size_t i = 0; i < wanted->count; i++)
-        if (!gpustat_list_has(known, wanted->items[i]))
-            return gpustat_fail(error, "no %s '%s'; the %ss in these records are: %s", what,
-                                wanted->items[i], what, gpustat_list_choices(pool, known));
+    const char *missing = gpustat_first_missing(pool, wanted, known);
+    if (missing)
+        return gpustat_fail(error, "no %s '%s'; the %ss in these records are: %s", what, missing,
+                            what, gpustat_list_choices(pool, known));
     return 0;
 }
 

@@ -53,6 +53,7 @@ int cli_build_waste(struct cli *cli, struct gpustat_report *report, struct gpust
     int result = path ? gpustat_read_sacct(path, &ledger, &report->warnings, error)
                       : read_database(cli, &ledger, report, error);
     cli_progress(NULL);
+    cli->is_private = ledger.is_private;
     if (result == 0)
         result = gpustat_waste(&ledger, cli->given[OPT_SORT], report, error);
     gpustat_ledger_release(&ledger);

@@ -1,4 +1,6 @@
-#include "gpustat/waste.h"
+#include "ledger.h"
+
+#include "../base/set.h"
 
 #include <string.h>
 
@@ -15,7 +17,10 @@ static bool passes(struct gpustat_pool *pool, const struct gpustat_list *filter,
         gpustat_list_add(pool, &seen->names, keep(pool, name));
         gpustat_map_put(pool, &seen->map, gpustat_span_of(name), seen);
     }
-    return gpustat_list_admits(filter, name);
+
+    if (filter->count && seen->wanted.count == 0)
+        seen->wanted = gpustat_set_of(pool, filter);
+    return gpustat_set_admits(&seen->wanted, name);
 }
 
 /* The share of the run that lies in the period, or -1 if it lies outside. */
@@ -30,10 +35,12 @@ static double share_inside(const struct gpustat_query *query, const struct gpust
     return inside > 0 ? (double)inside / (double)(run->end - run->start) : -1;
 }
 
-static struct gpustat_usage measure(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+static struct gpustat_usage measure(struct gpustat_ledger *ledger, const struct gpustat_run *run,
+                                    bool *has_summary)
 {
     struct gpustat_usage usage;
     enum gpustat_summary_kind kind = gpustat_read_jobstats(&ledger->jobstats, run->comment, &usage);
+    *has_summary = kind != GPUSTAT_NO_SUMMARY;
     if (kind == GPUSTAT_NO_SUMMARY)
         usage = run->fallback;
     if (kind == GPUSTAT_SUMMARY_DAMAGED && ledger->damaged++ == 0)
@@ -65,7 +72,8 @@ static struct gpustat_bill *bill_of(struct gpustat_ledger *ledger, const struct 
     return bill;
 }
 
-void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+struct gpustat_open_time gpustat_ledger_enter(struct gpustat_ledger *ledger,
+                                              const struct gpustat_run *run)
 {
     const struct gpustat_query *query = ledger->query;
     bool user = passes(ledger->pool, &query->users, &ledger->seen.users, run->user);
@@ -76,8 +84,10 @@ void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run 
         passes(ledger->pool, &query->partitions, &ledger->seen.partitions, run->partition);
     double share = share_inside(query, run);
     if (!user || !account || !cluster || !partition || run->gpus <= 0 || share < 0)
-        return;
-    struct gpustat_usage usage = measure(ledger, run);
+        return (struct gpustat_open_time){0};
+
+    bool has_summary = false;
+    struct gpustat_usage usage = measure(ledger, run, &has_summary);
     struct gpustat_bill *bills[] = {bill_of(ledger, run), &ledger->total};
     double seconds = (double)run->seconds * share;
     for (size_t i = 0; bills[0] && i < GPUSTAT_COUNT(bills); i++) {
@@ -85,6 +95,23 @@ void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run 
         bills[i]->seconds += seconds * (double)run->gpus;
         bills[i]->zero_seconds += seconds * (double)usage.zero;
         bills[i]->measured_seconds += seconds * (double)(usage.zero + usage.busy);
+    }
+
+    double unknown = seconds * (double)(run->gpus - usage.zero - usage.busy);
+    return (struct gpustat_open_time){has_summary ? NULL : bills[0], unknown};
+}
+
+void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+{
+    gpustat_ledger_enter(ledger, run);
+}
+
+void gpustat_ledger_mark_zero(struct gpustat_ledger *ledger, struct gpustat_open_time time)
+{
+    struct gpustat_bill *bills[] = {time.bill, &ledger->total};
+    for (size_t i = 0; i < GPUSTAT_COUNT(bills); i++) {
+        bills[i]->zero_seconds += time.seconds;
+        bills[i]->measured_seconds += time.seconds;
     }
 }
 

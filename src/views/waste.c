@@ -1,5 +1,6 @@
 #include "common.h"
 
+#include "../base/set.h"
 #include "gpustat/waste.h"
 
 #include <inttypes.h>
@@ -97,7 +98,11 @@ static void add_remarks(const struct gpustat_ledger *ledger, struct gpustat_repo
         gpustat_warn(
             pool, &report->warnings,
             "no job has utilisation data; that needs Jobstats summaries in AdminComment, or "
-            "gres/gpuutil in slurmdbd");
+            "gres/gpuutil in slurmdbd. Jobstats leaves AdminComment empty where it uses an "
+            "external database");
+    else if (ledger->total.seconds - ledger->total.measured_seconds >= 1)
+        gpustat_note(report,
+                     "Unknown hours had no reading, or Jobstats kept it in an external database");
     if (report->rows.count < ledger->bills.count)
         gpustat_note(report, "The top %zu of %zu; the total covers all (--top 0 shows them)",
                      report->rows.count, ledger->bills.count);
@@ -117,7 +122,7 @@ static int check_names(const struct gpustat_ledger *ledger, struct gpustat_repor
     struct gpustat_list users = ledger->seen.users.names,
                         partitions = ledger->seen.partitions.names;
     for (size_t i = 0; i < query->accounts.count; i++)
-        if (!gpustat_list_has(&ledger->seen.accounts.names, query->accounts.items[i]))
+        if (!gpustat_set_has(&ledger->seen.accounts.map, query->accounts.items[i]))
             gpustat_warn(pool, &report->warnings, "no job is of account '%s'",
                          query->accounts.items[i]);
     /* slurmdbd has said which clusters it knows; an export knows only those of its jobs. */

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import subprocess
+from collections.abc import Sequence
 
 from .processes import ME, Sandbox, listening, program, search_path
 
@@ -11,14 +12,15 @@ HOST = socket.gethostname().split(".")[0]
 
 
 class Accounting:
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, *settings: str) -> None:
+        """`settings` are more lines for slurmdbd.conf."""
         self.sandbox = sandbox
         self.path = sandbox.path / "accounting"
         self.path.mkdir()
         self.port = sandbox.port()
         self._database_port = sandbox.port()
         self._start_database()
-        self._write_configuration()
+        self._write_configuration(settings)
         self.start()
 
     def _start_database(self) -> None:
@@ -57,7 +59,7 @@ class Accounting:
         self.sandbox.wait_for("mariadbd", (self.path / "socket").exists)
         self.sql("create database slurm", database="mysql")
 
-    def _write_configuration(self) -> None:
+    def _write_configuration(self, settings: Sequence[str]) -> None:
         conf = self.path / "slurmdbd.conf"
         conf.touch(0o600)
         conf.write_text(
@@ -76,6 +78,7 @@ StoragePort={self._database_port}
 StorageUser=root
 StorageLoc=slurm
 """
+            + "".join(f"{line}\n" for line in settings)
         )
 
     def start(self) -> None:

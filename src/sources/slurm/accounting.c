@@ -1,10 +1,7 @@
 /* Reads the runs of a period from slurmdbd, a slice of time per query. */
-#include "session.h"
-
-#include "gpustat/waste.h"
+#include "gpuutil.h"
 
 #include <errno.h>
-
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -13,16 +10,16 @@
 #define RECORDS_WANTED 10000
 #define SHORTEST_SLICE 60
 #define FIRST_SLICE 3600
-#define LONGEST_SLICE 86400
+/* With the second of overlap, a day: the commonest MaxQueryTimeRange. */
+#define LONGEST_SLICE 86399
 
 struct accounting {
     struct gpustat_slurm *slurm;
     struct gpustat_ledger *ledger;
     void *connection;
-    /* TRES ids differ from site to site. 0 if not tracked. */
-    int64_t gpu_id, gpuutil_id;
-    struct gpustat_ids typed_gpu_ids;
-    int64_t runs, gpu_runs;
+    int64_t gpu_id; /* its TRES id, or 0 if it is not tracked */
+    struct gpustat_gpuutil util;
+    int64_t runs, gpu_runs, runs_of_others;
 };
 
 static int fail(const struct accounting *a, struct gpustat_error *error)
@@ -31,6 +28,14 @@ static int fail(const struct accounting *a, struct gpustat_error *error)
         return gpustat_fail(error, "slurmdbd denies you its job records; ask an admin to run this");
     return gpustat_fail(error, "cannot reach slurmdbd: %s; check it with 'sacctmgr list clusters'",
                         a->slurm->api.slurm_strerror(errno));
+}
+
+static void add_type(struct accounting *a, int64_t id, struct gpustat_span type)
+{
+    struct gpustat_pool *pool = a->ledger->pool;
+    struct gpustat_typed_tres *added = GPUSTAT_APPEND(pool, a->util.types, a->util.type_count);
+    if (added)
+        *added = (struct gpustat_typed_tres){id, gpustat_copy(pool, type.at, type.length)};
 }
 
 static int find_tres(struct accounting *a, struct gpustat_error *error)
@@ -50,52 +55,23 @@ static int find_tres(struct accounting *a, struct gpustat_error *error)
         if (gpustat_span_is(name, "gpu"))
             a->gpu_id = tres->id;
         else if (gpustat_span_is(name, "gpuutil"))
-            a->gpuutil_id = tres->id;
+            a->util.id = tres->id;
         else if (gpustat_span_skip(&name, "gpu:"))
-            gpustat_ids_add(a->ledger->pool, &a->typed_gpu_ids, tres->id);
+            add_type(a, tres->id, name);
     }
     api->slurm_list_destroy(list);
-    if (!a->gpu_id && !a->typed_gpu_ids.count)
+    if (!a->gpu_id && !a->util.type_count)
         return gpustat_fail(error, "this site does not track gres/gpu, so its accounting has no "
                                    "GPU-hours; set AccountingStorageTRES=gres/gpu in slurm.conf");
     return 0;
 }
 
-/* From "1=2,1001=6". -1 if the id is absent or its value is Slurm's "none". */
-static int64_t tres_value(const char *text, int64_t id)
-{
-    for (struct gpustat_span rest = gpustat_span_of(text), item;
-         id && gpustat_span_next(&rest, ',', &item);) {
-        int64_t key = 0, value = 0;
-        if (gpustat_span_digits(&item, &key) && key == id && gpustat_span_skip(&item, "="))
-            return gpustat_span_number(item, &value) ? value : -1;
-    }
-    return -1;
-}
-
 static int64_t gpus_of(const struct accounting *a, const char *tres)
 {
     int64_t typed = 0;
-    for (size_t i = 0; i < a->typed_gpu_ids.count; i++)
-        typed += gpustat_max(0, tres_value(tres, a->typed_gpu_ids.at[i]));
-    return gpustat_max(typed, tres_value(tres, a->gpu_id));
-}
-
-/* gpuutil is a peak over all of a task's GPUs, so it speaks for the whole job or not at all. */
-static struct gpustat_usage usage_of_steps(const struct accounting *a, struct gpustat_pool *pool,
-                                           const slurmdb_job_rec_t *job, int64_t gpus)
-{
-    struct gpustat_items steps = gpustat_items_of(a->slurm, pool, job->steps);
-    bool any_zero = false, any_unmeasured = job->end == 0;
-    for (size_t i = 0; i < steps.count; i++) {
-        const slurmdb_step_rec_t *step = steps.at[i];
-        int64_t peak = tres_value(step->stats.tres_usage_in_max, a->gpuutil_id);
-        if (peak > 0)
-            return (struct gpustat_usage){.busy = gpus};
-        any_zero |= peak == 0;
-        any_unmeasured |= peak < 0 && step->step_id.step_id != SLURM_EXTERN_CONT;
-    }
-    return (struct gpustat_usage){.zero = any_zero && !any_unmeasured ? gpus : 0};
+    for (size_t i = 0; i < a->util.type_count; i++)
+        typed += gpustat_max(0, gpustat_tres_value(tres, a->util.types[i].id));
+    return gpustat_max(typed, gpustat_tres_value(tres, a->gpu_id));
 }
 
 /* The record that follows a resize can keep the job's first start, with the resize as its submit.
@@ -127,12 +103,14 @@ static void add_run(struct accounting *a, struct gpustat_pool *pool, const slurm
     };
     /* As sacct's Elapsed: without the time spent suspended. */
     run.seconds = gpustat_min(job->elapsed, gpustat_max(0, run.end - run.start));
-    run.fallback = usage_of_steps(a, pool, job, run.gpus);
+
     a->runs++;
     a->gpu_runs += run.gpus > 0;
-    gpustat_ledger_add(a->ledger, &run);
+    a->runs_of_others += job->uid != geteuid();
+    gpustat_gpuutil_add(&a->util, pool, job, &run);
 }
 
+/* Returns 1 if slurmdbd wants a shorter one. */
 static int read_slice(struct accounting *a, slurmdb_job_cond_t *condition,
                       struct gpustat_error *error)
 {
@@ -140,8 +118,11 @@ static int read_slice(struct accounting *a, slurmdb_job_cond_t *condition,
     /* Asking from a second earlier catches a run that starts and ends on the border. */
     condition->usage_start = gpustat_max(1, from - 1);
     void *list = a->slurm->api.slurmdb_jobs_get(a->connection, condition);
+    if (!list && errno == ESLURM_DB_QUERY_TOO_WIDE && to - from > 1)
+        return 1;
     if (!list)
         return fail(a, error);
+
     struct gpustat_pool pool = {0};
     struct gpustat_items jobs = gpustat_items_of(a->slurm, &pool, list);
     for (size_t i = 0; i < jobs.count; i++) {
@@ -161,24 +142,31 @@ static int read_slices(struct accounting *a, void *clusters, struct gpustat_erro
 {
     struct gpustat_ledger *ledger = a->ledger;
     int64_t since = ledger->query->since, until = gpustat_min(ledger->query->until, time(NULL) + 1);
+    int64_t longest = LONGEST_SLICE;
     for (int64_t from = since, length = FIRST_SLICE; from < until;) {
         int64_t to = gpustat_min(until, from + length);
         slurmdb_job_cond_t condition = {
             .cluster_list = clusters,
             .db_flags = SLURMDB_JOB_FLAG_NOTSET,
-            .flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC |
-                     (a->gpuutil_id ? 0 : JOBCOND_FLAG_NO_STEP),
+            .flags =
+                JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC | (a->util.id ? 0 : JOBCOND_FLAG_NO_STEP),
             .usage_start = from,
             .usage_end = to,
         };
         int64_t before = a->runs;
-        if (read_slice(a, &condition, error) < 0)
+        int result = read_slice(a, &condition, error);
+        if (result < 0)
             return -1;
+        if (result > 0) {
+            length = longest = (to - from) / 2;
+            continue;
+        }
+
         /* Long jobs are in every slice however short, so only new runs count toward its size. */
         if (a->runs - before > RECORDS_WANTED)
-            length = gpustat_max(SHORTEST_SLICE, length / 2);
+            length = gpustat_min(length, gpustat_max(SHORTEST_SLICE, length / 2));
         else if (a->runs - before < RECORDS_WANTED / 2)
-            length = gpustat_min(LONGEST_SLICE, length * 2);
+            length = gpustat_min(longest, length * 2);
         from = to;
         if (ledger->progress)
             ledger->progress(ledger->context, a->runs,
@@ -199,10 +187,15 @@ static int choose_clusters(struct accounting *a, void *chosen, struct gpustat_er
     if (!list)
         return fail(a, error);
     struct gpustat_items records = gpustat_items_of(a->slurm, pool, list);
-    for (size_t i = 0; i < records.count; i++)
-        gpustat_list_add(pool, &known,
-                         gpustat_print(pool, "%s", ((slurmdb_cluster_rec_t *)records.at[i])->name));
+    uint16_t *versions = gpustat_alloc(pool, records.count, sizeof *versions);
+    for (size_t i = 0; versions && i < records.count; i++) {
+        const slurmdb_cluster_rec_t *record = records.at[i];
+        versions[i] = record->rpc_version;
+        gpustat_map_put(pool, &a->util.releases, gpustat_span_of(record->name), &versions[i]);
+        gpustat_list_add(pool, &known, gpustat_print(pool, "%s", record->name));
+    }
     api->slurm_list_destroy(list);
+
     if (wanted.count == 0)
         gpustat_list_add(pool, &wanted, api->slurm_conf->cluster_name);
     if (gpustat_list_has(&wanted, "all"))
@@ -214,11 +207,45 @@ static int choose_clusters(struct accounting *a, void *chosen, struct gpustat_er
     return gpustat_check_names(pool, "cluster", &wanted, &known, error);
 }
 
+/* 1 or 0, or -1 if slurmdbd does not say. Its PrivateData is its own, apart from slurm.conf's. */
+static int database_hides_jobs(const struct accounting *a)
+{
+    void *list = gpustat_database_settings(&a->slurm->api, a->connection);
+    struct gpustat_items settings = gpustat_items_of(a->slurm, a->ledger->pool, list);
+    int hides = -1;
+    for (size_t i = 0; i < settings.count; i++) {
+        const struct gpustat_key_pair *setting = settings.at[i];
+        if (gpustat_span_is(gpustat_span_of(setting->name), "PrivateData"))
+            hides = gpustat_commas_have(setting->value, gpustat_span_of("jobs"));
+    }
+
+    if (list)
+        a->slurm->api.slurm_list_destroy(list);
+    return hides;
+}
+
+static void note_privacy(const struct accounting *a, struct gpustat_list *warnings)
+{
+    struct gpustat_ledger *ledger = a->ledger;
+    const slurm_conf_t *conf = a->slurm->api.slurm_conf;
+    int hides = database_hides_jobs(a);
+    ledger->is_private = hides == 1 || (conf->private_data & PRIVATE_DATA_JOBS);
+    if (geteuid() == 0 || geteuid() == conf->slurm_user_id || ledger->query->only_me)
+        return;
+
+    if (ledger->is_private)
+        gpustat_warn(ledger->pool, warnings, "PrivateData may hide other people's jobs from you");
+    else if (hides < 0 && a->runs_of_others == 0)
+        gpustat_warn(
+            ledger->pool, warnings,
+            "slurmdbd showed no job of anyone else; its PrivateData may hide them from you");
+}
+
 int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *ledger,
                             struct gpustat_list *warnings, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &slurm->api;
-    struct accounting a = {.slurm = slurm, .ledger = ledger};
+    struct accounting a = {.slurm = slurm, .ledger = ledger, .util = {slurm, ledger}};
     uint16_t flags = 0;
     if (!gpustat_uses_slurmdbd(api->slurm_conf))
         return gpustat_fail(error, "this cluster keeps no accounting in slurmdbd; set that up, or "
@@ -230,13 +257,15 @@ int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *
                      ? -1
                      : read_slices(&a, clusters, error);
     api->slurm_list_destroy(clusters);
+
+    gpustat_gpuutil_finish(&a.util, warnings);
+    if (result == 0)
+        note_privacy(&a, warnings);
     api->slurmdb_connection_close(&a.connection);
     if (a.runs && !a.gpu_runs)
         gpustat_warn(
             ledger->pool, warnings,
             "no job of that period has gres/gpu; if there were GPU jobs, this cluster does "
             "not track them, and needs AccountingStorageTRES=gres/gpu");
-    if ((api->slurm_conf->private_data & PRIVATE_DATA_JOBS) && geteuid() != 0)
-        gpustat_warn(ledger->pool, warnings, "PrivateData may hide other people's jobs from you");
     return result;
 }

@@ -70,6 +70,7 @@ extern slurm_conf_t slurm_conf;
     X(slurm_load_reservations)                                                                     \
     X(slurm_strerror)                                                                              \
     X(slurmdb_clusters_get)                                                                        \
+    X(slurmdb_config_get)                                                                          \
     X(slurmdb_init_cluster_cond)                                                                   \
     X(slurmdb_connection_close)                                                                    \
     X(slurmdb_connection_get)                                                                      \
@@ -132,6 +133,22 @@ static inline int gpustat_load_job(const struct gpustat_slurm_api *api, job_info
     return api->slurm_load_job(jobs, step, flags);
 #else
     return api->slurm_load_job(jobs, id, flags);
+#endif
+}
+
+/* Slurm's config_key_pair_t, which no public header declares in every release. */
+struct gpustat_key_pair {
+    char *name, *value;
+};
+
+/* slurmdbd.conf as a list of those, or NULL. From 26.05 on, the reply lacks PrivateData. */
+static inline void *gpustat_database_settings(const struct gpustat_slurm_api *api, void *connection)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    (void)api, (void)connection;
+    return NULL;
+#else
+    return api->slurmdb_config_get(connection);
 #endif
 }
 
