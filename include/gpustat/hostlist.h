@@ -7,8 +7,9 @@
 
 #define GPUSTAT_MAX_HOSTS 500000
 #define GPUSTAT_MAX_HOST_LENGTH 1024
+#define GPUSTAT_MAX_HOST_BYTES ((size_t)32 << 20) /* of all names together */
 
-/* Appends the names in `text`. Fails on bad brackets or past the two limits above. */
+/* Appends the names in `text`. Fails on bad brackets or past the limits above. */
 int gpustat_hostlist_expand(struct gpustat_pool *pool, struct gpustat_span text,
                             struct gpustat_list *hosts, struct gpustat_error *error);
 /* Writes the names in their order, joining neighbours into ranges. */

@@ -25,6 +25,8 @@ struct gpustat_host {
     int64_t processes;
     size_t device_count;
     struct gpustat_device *devices;
+    int64_t port;   /* if not 0, `name` ends in it, as "gpu1:2201" */
+    bool logged_in; /* the query ran there, whatever came of it */
 };
 
 struct gpustat_hosts {

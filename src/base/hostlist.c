@@ -34,6 +34,7 @@ struct expansion {
     struct gpustat_pool *pool;
     struct gpustat_list *hosts;
     struct gpustat_buffer name;
+    size_t bytes;
 };
 
 static size_t length_before(struct gpustat_span span, const char *stops)
@@ -54,6 +55,10 @@ static const char *expand(struct expansion *x, struct gpustat_span rest, int dep
     if (plain == rest.length) {
         if (x->hosts->count >= GPUSTAT_MAX_HOSTS)
             return "it names more than 500,000 hosts";
+        x->bytes += x->name.length;
+        if (x->bytes > GPUSTAT_MAX_HOST_BYTES)
+            return "its names are over the limit of 32 MiB";
+
         gpustat_list_add(x->pool, x->hosts, gpustat_copy(x->pool, x->name.data, x->name.length));
         return x->pool->failed || x->name.failed ? "out of memory" : NULL;
     }
@@ -84,7 +89,7 @@ static const char *expand(struct expansion *x, struct gpustat_span rest, int dep
 int gpustat_hostlist_expand(struct gpustat_pool *pool, struct gpustat_span text,
                             struct gpustat_list *hosts, struct gpustat_error *error)
 {
-    struct expansion x = {pool, hosts, {0}};
+    struct expansion x = {.pool = pool, .hosts = hosts};
     const char *problem = NULL;
     bool inside = false;
     for (size_t start = 0, i = 0; i <= text.length && !problem; i++) {

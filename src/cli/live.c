@@ -86,6 +86,39 @@ static int probe(const struct cli *cli, struct gpustat_pool *pool, struct gpusta
     return result;
 }
 
+/* The advice is about the furthest that any host got. */
+static void check_for_answers(struct cli *cli, const struct gpustat_hosts *hosts,
+                              struct gpustat_report *report)
+{
+    const struct gpustat_host *tried = NULL, *reached = NULL;
+    for (size_t i = hosts->count; i-- > 0;) {
+        const struct gpustat_host *host = &hosts->at[i];
+        struct gpustat_span failure = gpustat_span_of(host->failure);
+        if (!host->failure)
+            return;
+        if (!gpustat_span_skip(&failure, "not tried"))
+            tried = host;
+        if (host->logged_in)
+            reached = host;
+    }
+    if (hosts->count == 0)
+        return;
+
+    const struct gpustat_host *example = hosts->at;
+    const char *advice = "'slurm-gpustat nodes' shows their state";
+    if (reached) {
+        example = reached;
+        advice = "the login works, so run nvidia-smi there to see what is wrong";
+    } else if (tried) {
+        example = tried;
+        advice = "check that ssh reaches them without a prompt";
+    }
+
+    cli->status = GPUSTAT_FAILURE;
+    gpustat_warn(report->pool, &report->warnings, "no host answered (%s: %s); %s", example->name,
+                 example->failure, advice);
+}
+
 int cli_build_live(struct cli *cli, struct gpustat_report *report, struct gpustat_error *error)
 {
     struct gpustat_hosts hosts = {0};
@@ -103,15 +136,7 @@ int cli_build_live(struct cli *cli, struct gpustat_report *report, struct gpusta
     report->time = time(NULL);
     if (probe(cli, report->pool, &hosts, error) < 0)
         return -1;
-    size_t failed = 0;
-    for (size_t i = 0; i < hosts.count; i++)
-        failed += hosts.at[i].failure != NULL;
-    if (failed && failed == hosts.count) {
-        cli->status = GPUSTAT_FAILURE;
-        gpustat_warn(report->pool, &report->warnings,
-                     "no host answered (%s: %s); check that ssh reaches them without a prompt",
-                     hosts.at[0].name, hosts.at[0].failure);
-    }
+    check_for_answers(cli, &hosts, report);
     if (state && state->file && cli->origin.from)
         gpustat_note(report, "Jobs are as of %s",
                      gpustat_time_text(report->pool, state->time, GPUSTAT_LOCAL));

@@ -11,6 +11,13 @@
 #define MAX_DEVICES 1024
 #define MAX_QUOTE 160
 
+/* nvidia-smi's exit statuses, and the shell's. */
+#define EXIT_NO_DEVICES 6
+#define EXIT_OFF_THE_BUS 15
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+#define EXIT_INTERNAL 255
+
 const char *gpustat_probe_command(struct gpustat_pool *pool, double seconds)
 {
     /* Through sh and on one line, since the login shell may be csh. The name comes last because it
@@ -64,10 +71,11 @@ static bool has(struct gpustat_span text, const char *words)
     return text.length && memmem(text.at, text.length, words, strlen(words));
 }
 
+/* "Unknown Error" alone is not among the signs: a healthy GPU gives it for a single reading. */
 static bool is_lost(struct gpustat_span line)
 {
     return has(line, "GPU is lost") || has(line, "Unable to determine") ||
-           has(line, "Unknown Error") || has(line, "requires reset");
+           has(line, "requires reset");
 }
 
 static bool read_device(struct gpustat_pool *pool, struct gpustat_span line,
@@ -103,7 +111,8 @@ struct transcript {
         END
     } section;
     int64_t gpus_status, processes_status;
-    struct gpustat_span complaint; /* nvidia-smi's first line that is not data */
+    struct gpustat_span
+        complaint; /* nvidia-smi's first line that is not data, or one on a lost GPU */
     struct gpustat_map pids;
     bool stray_process; /* on a device that was not listed, as MIG can cause */
 };
@@ -144,7 +153,7 @@ static void read_line(struct gpustat_pool *pool, struct gpustat_span line, struc
             host->trouble = quote(pool, "a GPU is lost", is_device ? gpustat_span_of("") : line);
         if (is_lost(line) && is_device)
             host->devices[host->device_count - 1].processes = -1;
-        if (!is_device && t->complaint.length == 0)
+        if (!is_device && (t->complaint.length == 0 || is_lost(line)))
             t->complaint = line;
     } else if (t->section == PROCESSES && gpustat_span_skip(&line, MARK "end ")) {
         t->section = END;
@@ -180,10 +189,18 @@ static const char *explain_silence(struct gpustat_pool *pool, struct gpustat_spa
 
 static const char *explain_no_devices(struct gpustat_pool *pool, const struct transcript *t)
 {
-    if (t->gpus_status == 127 || t->gpus_status == 126)
+    if (t->gpus_status == EXIT_NOT_FOUND || t->gpus_status == EXIT_CANNOT_RUN)
         return "no nvidia-smi";
     if (t->section == GPUS)
         return "unreachable: the connection ended early";
+
+    /* One device without a handle makes nvidia-smi give up on them all. */
+    if (is_lost(t->complaint) || t->gpus_status == EXIT_OFF_THE_BUS ||
+        (t->gpus_status == EXIT_INTERNAL && t->complaint.length == 0))
+        return quote(pool, "a GPU is lost or has failed", t->complaint);
+    if (t->gpus_status == EXIT_NO_DEVICES || has(t->complaint, "No devices were found"))
+        return "no GPU is visible: the ssh login is in a cgroup without any, or the host has none";
+
     return quote(pool, "driver error",
                  t->complaint.length ? t->complaint : gpustat_span_of("no GPU is listed"));
 }
@@ -195,12 +212,17 @@ void gpustat_read_probe(struct gpustat_pool *pool, struct gpustat_span out, stru
     host->processes = 0;
     for (struct gpustat_span rest = out, line; gpustat_span_next(&rest, '\n', &line);)
         read_line(pool, gpustat_span_trim(line), &t, host);
+    host->logged_in = t.section != BANNER;
+
     if (t.section < PROCESSES || host->device_count == 0) {
         if (!failure)
             failure = t.section == BANNER ? explain_silence(pool, out, err)
                                           : explain_no_devices(pool, &t);
-        *host = (struct gpustat_host){host->name, host->user, host->cluster, failure, NULL,
-                                      -1,         0,          NULL};
+        host->failure = failure;
+        host->trouble = NULL;
+        host->processes = -1;
+        host->device_count = 0;
+        host->devices = NULL;
         return;
     }
     if (t.gpus_status && !host->trouble)

@@ -23,13 +23,19 @@ struct connection {
     struct gpustat_buffer text[2];
 };
 
+struct queue {
+    size_t count;
+    struct gpustat_host **at;
+};
+
 struct window {
     struct gpustat_pool *pool;
     const struct gpustat_ssh *ssh;
     struct gpustat_list words, environment;
-    size_t size, running, done;
+    size_t size, running, done, all;
     struct connection *connections;
     struct pollfd *fds; /* two for each connection, then the interrupt */
+    struct queue turned_away;
 };
 
 static bool split_command(struct gpustat_pool *pool, const char *at, struct gpustat_list *words)
@@ -101,12 +107,26 @@ static void close_stream(struct pollfd *stream)
     stream->fd = -1;
 }
 
+static void enqueue(struct gpustat_pool *pool, struct queue *queue, struct gpustat_host *host)
+{
+    struct gpustat_host **slot = GPUSTAT_APPEND(pool, queue->at, queue->count);
+    if (slot)
+        *slot = host;
+}
+
+static const char *destination_of(struct gpustat_pool *pool, const struct gpustat_host *host)
+{
+    const char *scheme = host->port ? "ssh://" : "";
+    if (host->user)
+        return gpustat_print(pool, "%s%s@%s", scheme, host->user, host->name);
+    return gpustat_print(pool, "%s%s", scheme, host->name);
+}
+
 /* Returns 0 or an errno value. */
 static int connect_to(struct window *w, struct connection *c, struct gpustat_host *host)
 {
     int out[2] = {-1, -1}, err[2] = {-1, -1};
-    w->words.items[w->words.count - 3] =
-        host->user ? gpustat_print(w->pool, "%s@%s", host->user, host->name) : host->name;
+    w->words.items[w->words.count - 3] = destination_of(w->pool, host);
     int problem = pipe2(out, O_CLOEXEC) < 0 || pipe2(err, O_CLOEXEC) < 0
                       ? errno
                       : spawn(w, &c->pid, out[1], err[1]);
@@ -125,6 +145,24 @@ static int connect_to(struct window *w, struct connection *c, struct gpustat_hos
     return 0;
 }
 
+/* Beyond MaxStartups, by default 10, an sshd drops connections that have not logged in yet. A jump
+ * host gets those of all hosts at once. */
+static bool was_turned_away(const char *err)
+{
+    static const char *const signs[] = {"_exchange_identification", "Connection closed by",
+                                        "Connection reset by"};
+    static const char *const real_causes[] = {
+        "open failed", "denied", "refused", "resolve", "verification failed", "timed out"};
+    for (size_t i = 0; i < GPUSTAT_COUNT(real_causes); i++)
+        if (strstr(err, real_causes[i]))
+            return false;
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(signs); i++)
+        if (strstr(err, signs[i]))
+            return true;
+    return false;
+}
+
 static void finish(struct window *w, struct connection *c, const char *failure)
 {
     kill(-c->pid, SIGKILL);
@@ -132,14 +170,19 @@ static void finish(struct window *w, struct connection *c, const char *failure)
     struct gpustat_span text[2];
     for (size_t i = 0; i < 2; i++)
         text[i] = (struct gpustat_span){gpustat_buffer_text(&c->text[i]), c->text[i].length};
+    c->host->failure = NULL;
     gpustat_read_probe(w->pool, text[0], text[1], failure, c->host);
+    if (!failure && !c->host->logged_in && was_turned_away(text[1].at))
+        enqueue(w->pool, &w->turned_away, c->host);
+    else
+        w->done++;
+
     for (size_t i = 0; i < 2; i++) {
         close_stream(&c->fds[i]);
         gpustat_buffer_release(&c->text[i]);
     }
     c->host = NULL;
     w->running--;
-    w->done++;
 }
 
 static bool has_exited(const struct connection *c)
@@ -184,28 +227,50 @@ static bool wait_for_output(struct window *w)
     return !w->fds[2 * w->size].revents;
 }
 
-static int run(struct window *w, struct gpustat_hosts *hosts, struct gpustat_error *error)
+static int run_round(struct window *w, struct queue queue, size_t at_once,
+                     struct gpustat_error *error)
 {
-    for (size_t next = 0; w->done < hosts->count;) {
-        for (size_t i = 0; i < w->size && next < hosts->count; i++) {
+    for (size_t next = 0; next < queue.count || w->running;) {
+        for (size_t i = 0; i < w->size && next < queue.count && w->running < at_once; i++) {
             if (w->connections[i].host)
                 continue;
-            for (; next < hosts->count && hosts->at[next].failure; next++)
-                w->done++;
-            int problem =
-                next < hosts->count ? connect_to(w, &w->connections[i], &hosts->at[next]) : 0;
+            int problem = connect_to(w, &w->connections[i], queue.at[next]);
+
             /* Out of processes or files, it goes on with the connections that it has. */
             if (problem && w->running && (problem == EAGAIN || problem == EMFILE))
                 break;
             if (problem)
                 return gpustat_fail(error, "cannot run %s: %s; install ssh, or name one with --ssh",
                                     w->words.items[0], strerror(problem));
-            next += next < hosts->count;
+            next++;
         }
-        if (w->running && !wait_for_output(w))
+
+        if (!wait_for_output(w))
             return gpustat_fail(error, "interrupted");
         if (w->ssh->progress)
-            w->ssh->progress(w->done, hosts->count);
+            w->ssh->progress(w->done, w->all);
+    }
+    return 0;
+}
+
+/* Hosts that were turned away are tried again, fewer at a time, for as long as that helps. */
+static int run(struct window *w, struct gpustat_hosts *hosts, struct gpustat_error *error)
+{
+    const size_t widths[] = {w->size, 8, 3, 1, 1};
+    struct queue queue = {0};
+    for (size_t i = 0; i < hosts->count; i++)
+        if (!hosts->at[i].failure)
+            enqueue(w->pool, &queue, &hosts->at[i]);
+    w->all = hosts->count;
+    w->done = hosts->count - queue.count;
+
+    for (size_t round = 0; round < GPUSTAT_COUNT(widths) && queue.count; round++) {
+        w->turned_away = (struct queue){0};
+        if (run_round(w, queue, widths[round], error) < 0)
+            return -1;
+        if (round > 0 && w->turned_away.count == queue.count)
+            break;
+        queue = w->turned_away;
     }
     return 0;
 }
@@ -230,6 +295,7 @@ int gpustat_probe_hosts(struct gpustat_pool *pool, const struct gpustat_ssh *ssh
         w.fds[2 * i].fd = w.fds[2 * i + 1].fd = -1;
     }
     w.fds[2 * w.size] = (struct pollfd){ssh->interrupt, POLLIN, 0};
+
     int result = run(&w, hosts, error);
     for (size_t i = 0; i < w.size; i++)
         if (w.connections[i].host)

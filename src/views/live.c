@@ -26,6 +26,8 @@ enum {
 };
 
 #define ROW GPUSTAT_ROWS_ONLY
+/* The driver itself may keep this much of an unused GPU. */
+#define IDLE_MEMORY_MIB 1024
 
 static const struct gpustat_column columns[] = {
     [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
@@ -55,7 +57,7 @@ static const struct gpustat_column columns[] = {
     [ALLOCATED] = GPUSTAT_COLUMN("allocated", "ALLOC", GPUSTAT_INTEGER, GPUSTAT_IF_ANY,
                                  "GPUs that Slurm has given to jobs", .metric = "allocated_gpus"),
     [IDLE_ALLOCATED] = GPUSTAT_COLUMN("idle_allocated", "IDLE", GPUSTAT_INTEGER, GPUSTAT_IF_ANY,
-                                      "allocated GPUs that run no process, at the least",
+                                      "allocated GPUs that do nothing, at the least",
                                       .metric = "idle_allocated_gpus"),
     [JOBS] =
         GPUSTAT_COLUMN("jobs", "JOBS", GPUSTAT_LIST, ROW, "the jobs that hold GPUs on the node"),
@@ -103,8 +105,25 @@ static void set_means(struct gpustat_cell *row, const struct means *means)
     }
 }
 
+enum activity {
+    IDLE,
+    BUSY,
+    IN_DOUBT,
+};
+
+/* nvidia-smi lists neither graphics processes (EGL, Vulkan) nor those of another PID namespace, so
+ * an empty list alone proves nothing. */
+static enum activity activity_of(const struct gpustat_device *device)
+{
+    if (device->processes > 0 || device->util_pct > 0)
+        return BUSY;
+    if (device->processes == 0 && device->util_pct == 0 && device->mem_used_mib <= IDLE_MEMORY_MIB)
+        return IDLE;
+    return IN_DOUBT;
+}
+
 /* Slurm's indices need not be nvidia-smi's, so only counts are compared: at most `may_be_busy` of
- * the node's GPUs run a process, and whoever holds more than that leaves one idle. */
+ * the node's GPUs are at work, and whoever holds more than that leaves one idle. */
 struct idleness {
     int64_t may_be_busy;
     bool exact;
@@ -116,8 +135,8 @@ static struct idleness find_idleness(const struct gpustat_host *host,
     int64_t idle = 0, unknown = 0, seen = (int64_t)host->device_count;
     bool mig = joined->mig;
     for (size_t i = 0; i < host->device_count; i++) {
-        idle += host->devices[i].processes == 0;
-        unknown += host->devices[i].processes < 0;
+        idle += activity_of(&host->devices[i]) == IDLE;
+        unknown += activity_of(&host->devices[i]) == IN_DOUBT;
         mig |= host->devices[i].mig;
     }
     /* A session may see only some slices of a card, so an idle card proves nothing. */
@@ -150,6 +169,21 @@ static void set_jobs(struct gpustat_report *report, struct gpustat_cell *row,
     }
 }
 
+static void warn_of_doubt(struct gpustat_report *report, const struct gpustat_host *host)
+{
+    for (size_t i = 0; i < host->device_count; i++) {
+        const struct gpustat_device *device = &host->devices[i];
+        if (device->processes != 0 || activity_of(device) != IN_DOUBT)
+            continue;
+
+        const char *cause = "hold memory for a process that nvidia-smi does not list";
+        if (isnan(device->util_pct) || isnan(device->mem_used_mib))
+            cause = "give no reading of utilisation or memory";
+        gpustat_warn(report->pool, &report->warnings, "some GPUs %s; they are not counted as idle",
+                     cause);
+    }
+}
+
 static void fill_host(struct gpustat_report *report, struct gpustat_cell *row,
                       const struct gpustat_host *host, const struct gpustat_joined_node *joined)
 {
@@ -167,6 +201,9 @@ static void fill_host(struct gpustat_report *report, struct gpustat_cell *row,
         int64_t idle = gpustat_max(0, joined->allocated - idleness.may_be_busy);
         bool known = idle || idleness.exact || (!joined->allocated && !joined->node->unreadable);
         row[IDLE_ALLOCATED] = gpustat_integer_if(known, idle);
+        if (!known)
+            warn_of_doubt(report, host);
+
         bool slices = joined->mig || host->devices[0].mig;
         if (!trouble && !slices && (int64_t)host->device_count < joined->total)
             trouble = gpustat_print(report->pool, "this session sees %zu of %" PRId64 " GPUs",
@@ -206,9 +243,9 @@ static void add_device(struct gpustat_report *report, const struct gpustat_cell 
     bool all = joined->allocated == joined->total && host_row[GPUS].integer <= joined->total &&
                !device->mig;
     row[ALLOCATED] = gpustat_integer_if(all || !joined->allocated, all);
-    row[IDLE_ALLOCATED] = gpustat_integer_if(device->processes > 0 || !joined->allocated ||
-                                                 (all && device->processes == 0),
-                                             all && device->processes == 0);
+    bool idle = all && activity_of(device) == IDLE;
+    row[IDLE_ALLOCATED] =
+        gpustat_integer_if(idle || activity_of(device) == BUSY || !joined->allocated, idle);
 }
 
 static void add_to_total(struct gpustat_cell *total, const struct gpustat_cell *row)
@@ -260,6 +297,7 @@ int gpustat_live(const struct gpustat_state *state, const struct gpustat_query *
     gpustat_note(report, "%zu of %zu host%s answered; WATTS, UTIL%% and MEM are means per GPU",
                  answered, hosts->count, gpustat_plural((int64_t)hosts->count));
     if (total[IDLE_ALLOCATED].integer)
-        gpustat_note(report, "IDLE: GPUs that are allocated and run no process");
+        gpustat_note(report,
+                     "IDLE: GPUs that are allocated, run no process and are at 0%% utilisation");
     return gpustat_sort(report, query->per_gpu ? "node,cluster,gpu" : "node,cluster", error);
 }

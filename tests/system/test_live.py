@@ -17,7 +17,7 @@ from .product import Terminal, check_metrics, gpustat, refusal, report, rows, st
 class Hosts:
     """Each host is a loopback address of one sshd."""
 
-    def __init__(self, sandbox):
+    def __init__(self, sandbox, startups="100"):
         self.path, self.port, self.count = sandbox.path, sandbox.port(), 0
         for key in ("host_key", "user_key"):
             subprocess.run(
@@ -44,7 +44,7 @@ AuthorizedKeysFile {self.path}/user_key.pub
 PidFile none
 StrictModes no
 UsePAM no
-MaxStartups 100
+MaxStartups {startups}
 Banner {self.path}/banner
 ForceCommand /bin/sh {self.path}/login
 """
@@ -147,6 +147,8 @@ def test_hosts_that_fail(hosts, sandbox):
         ), found
     done = gpustat(None, arguments, input="driver", status=1)
     assert "no host answered" in done.stderr and "\033" not in done.stdout + done.stderr
+    assert "run nvidia-smi" in done.stderr
+    assert "check that ssh" in gpustat(None, arguments, input="closed", status=1).stderr
     assert "line 1" in refusal(None, arguments, input="-oProxyCommand=id")
     assert "cannot run" in refusal(None, "live --hostfile - --ssh /nonexistent", input="good")
 
@@ -247,3 +249,42 @@ def test_joined_with_slurm(hosts, sandbox):
     found = report(cluster, f"live --hostfile - --timeout 0.5 {hosts.ssh}", input="one")
     assert found["rows"][0]["status"] == "ok" and "jobs are not shown" in found["warnings"][0]
     assert "the controller (slurmctld)" in found["warnings"][0]
+
+
+def test_idle_needs_proof(hosts, sandbox):
+    readings = {
+        "idle": "50, 0, 400",
+        "graphics": "250, 97, 400",
+        "unread": "50, [Unknown Error], 0",
+        "holding": "50, 0, 30000",
+    }
+    cluster = Cluster(sandbox, [Node(name, "gpu:1") for name in readings])
+    jobs = {name: cluster.allocate(f"-w {name} --gres=gpu:1") for name in readings}
+    for name, reading in readings.items():
+        hosts.add(name, [reading])
+    found = report(cluster, f"live {hosts.ssh}")
+    assert table(found["rows"], "node", "status idle_allocated idle_jobs") == {
+        "idle": ("ok", 1, [jobs["idle"]]),
+        "graphics": ("ok", 0, []),
+        "unread": ("ok", None, []),
+        "holding": ("ok", None, []),
+    }
+    assert ["not counted as idle" in text for text in found["warnings"]] == [True, True]
+    per_gpu = rows(cluster, f"live --per-gpu {hosts.ssh}")
+    assert [row["idle_allocated"] for row in per_gpu] == [0, None, 1, None]
+
+
+def test_a_jump_host_with_default_max_startups(sandbox):
+    hosts = Hosts(sandbox, startups="10:30:100")
+    hosts.add("bastion")
+    hosts.add("g*", ["50, 0, 0"], options="ProxyJump bastion")
+    found = rows(None, f"live --hostfile - {hosts.ssh}", input="g[1-40]", timeout=300)
+    assert [row["status"] for row in found] == ["ok"] * 40
+    assert "MaxStartups" in (sandbox.path / "sshd.log").read_text()
+
+
+def test_ports_in_a_hostfile(hosts, sandbox):
+    hosts.add("g1", ["50, 0, 0"])
+    closed = sandbox.port()
+    found = rows(None, f"live --hostfile - {hosts.ssh}", input=f"root@g1:{hosts.port}\ng1:{closed}")
+    assert table(found, "node", "status") == {f"g1:{hosts.port}": "ok", f"g1:{closed}": "failed"}

@@ -33,11 +33,75 @@ TEST(hostfiles)
         {"@a", "f, line 1"},
         {"\n\ng[1-", "f, line 3"},
         {"# none\n", "f names no host"},
+        {"ann@g1:2201\nann@g1:2202\ng1", "ann@g1:2201 ann@g1:2202 g1 "},
+        {"g1:22\ng1:222", "f, line 2"},
+        {"g1:70000", "f, line 1"},
+        {"NODELIST STATE\ng1 idle\ng2 mixed\ng1 idle\n", "g1 g2 "},
+        {"NODELIST NODES PARTITION STATE\ng1 1 gpu* idle\n", "g1 "},
+        {"HOSTNAMES GRES\ng1 gpu:a100:4\n", "g1 "},
+        {"g1 drain*\ng[2-3] gpu idle~\ng4 IDLE+DRAIN\ng5,alloc", "g1 g2 g3 g4 g5 "},
+        {"g1 idle2 mix-a", "g1 idle2 mix-a "},
+        {"g1 g2\ng3 g10\n", "g1 g2 g3 g10 "},
+        {"g1 gpu\ng2 gpu\n", "f has several columns"},
+        {"g1 g1.example\ng2 g2.example\n", "f has several columns"},
+        {"PARTITION AVAIL NODELIST\ngpu up g[1-2]", "f, line 1"},
+        {"10.0.0.1 g1.example g1", "f, line 1"},
+        {"10.0.0.1 10.0.0.2\n10.0.0.3 slots=2", "10.0.0.1 10.0.0.2 10.0.0.3 "},
     };
     struct gpustat_pool pool = {0};
     for (size_t i = 0; i < GPUSTAT_COUNT(cases); i++)
         expect(cases[i][0], read_hostfile(&pool, cases[i][0]), cases[i][1]);
     gpustat_pool_release(&pool);
+}
+
+TEST(refusals_name_the_kind_of_file)
+{
+    char wide[1100];
+    memset(wide, 'a', 1000);
+    memcpy(wide + 1000, "[1-499999]", sizeof "[1-499999]");
+    const char *const cases[][2] = {
+        {"[gpu]\ngpu[01:04] ansible_user=ann", "Ansible"},
+        {"gpu[01:04]", "Ansible"},
+        {"gpu1 ansible_host=10.0.0.1", "Ansible"},
+        {"all:\n  hosts:\n    gpu1:", "Ansible"},
+        {"fe80::1 g1", "/etc/hosts"},
+        {wide, "32 MiB"},
+    };
+    for (size_t i = 0; i < GPUSTAT_COUNT(cases); i++) {
+        struct gpustat_pool pool = {0};
+        struct gpustat_error error = {0};
+        gpustat_parse_hostfile(&pool, gpustat_span_of(cases[i][0]), "f", &(struct gpustat_hosts){0},
+                               &error);
+        assert_non_null(strstr(gpustat_error_text(&error), cases[i][1]));
+        gpustat_error_clear(&error);
+        gpustat_pool_release(&pool);
+    }
+}
+
+TEST(failures_of_nvidia_smi_are_told_apart)
+{
+    static const char *const cases[][3] = {
+        {"0, GPU-0, [Unknown Error], 0, 0, 1, Disabled, A", "0", "ok"},
+        {"0, GPU-0, [GPU is lost], 0, 0, 1, Disabled, A", "0", "a GPU is lost"},
+        {"Unable to determine the device handle for GPU1: Unknown Error", "255",
+         "a GPU is lost or has failed"},
+        {"", "15", "a GPU is lost or has failed"},
+        {"", "255", "a GPU is lost or has failed"},
+        {"Failed to initialize NVML: Unknown Error", "255", "driver error"},
+        {"No devices were found", "6", "no GPU is visible"},
+    };
+    for (size_t i = 0; i < GPUSTAT_COUNT(cases); i++) {
+        struct gpustat_pool pool = {0};
+        struct gpustat_host host = {0};
+        const char *out = gpustat_print(
+            &pool, "@slurm-gpustat gpus\n%s\n@slurm-gpustat processes %s\n@slurm-gpustat end 0\n",
+            cases[i][0], cases[i][1]);
+        gpustat_read_probe(&pool, gpustat_span_of(out), gpustat_span_of(""), NULL, &host);
+
+        const char *cause = host.failure ? host.failure : host.trouble;
+        expect(out, cause ? gpustat_copy(&pool, cause, strcspn(cause, ":")) : "ok", cases[i][2]);
+        gpustat_pool_release(&pool);
+    }
 }
 
 TEST(decoration_does_not_change_a_hostfile)
@@ -119,7 +183,9 @@ TEST(random_readings_read_back_and_a_cut_answer_is_never_whole)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(hostfiles), cmocka_unit_test(decoration_does_not_change_a_hostfile),
+        cmocka_unit_test(hostfiles), cmocka_unit_test(refusals_name_the_kind_of_file),
+        cmocka_unit_test(failures_of_nvidia_smi_are_told_apart),
+        cmocka_unit_test(decoration_does_not_change_a_hostfile),
         cmocka_unit_test(random_readings_read_back_and_a_cut_answer_is_never_whole)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
