@@ -1,8 +1,9 @@
 /* Applies a query's filters to the inventory, and checks the names in them. */
 #include "gpustat/survey.h"
 
+#include "../base/set.h"
 #include "gpustat/constraint.h"
-#include "gpustat/gpu_model.h"
+#include "type_filter.h"
 
 #include <inttypes.h>
 
@@ -19,12 +20,12 @@ struct context {
 static void select_partitions(struct gpustat_pool *pool, struct gpustat_survey *survey)
 {
     const struct gpustat_query *query = survey->query;
+    struct gpustat_map named = gpustat_set_of(pool, &query->partitions);
     for (size_t p = 0; p < survey->cluster->partition_count; p++) {
         const struct gpustat_partition *partition = &survey->cluster->partitions[p];
         survey->visible[p] = query->all || !(partition->flags & GPUSTAT_PARTITION_HIDDEN) ||
-                             gpustat_list_has(&query->partitions, partition->name);
-        survey->selected[p] =
-            survey->visible[p] && gpustat_list_admits(&query->partitions, partition->name);
+                             gpustat_set_has(&named, partition->name);
+        survey->selected[p] = survey->visible[p] && gpustat_set_admits(&named, partition->name);
         for (size_t i = 0; i < partition->nodes.count; i++) {
             struct gpustat_gpu_node *node = survey->by_id[partition->nodes.at[i]];
             if (!node)
@@ -66,17 +67,20 @@ static const char *hidden_hint(const struct context *c)
 static int check_partitions(const struct context *c)
 {
     struct gpustat_list known = {0};
-    for (size_t s = 0; s < c->surveys->count; s++) {
+    struct gpustat_map seen = {0};
+    for (size_t s = 0; c->query->partitions.count && s < c->surveys->count; s++) {
         const struct gpustat_survey *survey = &c->surveys->at[s];
-        for (size_t p = 0; p < survey->cluster->partition_count; p++)
-            if (survey->visible[p])
-                gpustat_list_add_once(c->pool, &known, survey->cluster->partitions[p].name);
+        for (size_t p = 0; p < survey->cluster->partition_count; p++) {
+            const char *name = survey->cluster->partitions[p].name;
+            if (survey->visible[p] && gpustat_set_add(c->pool, &seen, name))
+                gpustat_list_add(c->pool, &known, name);
+        }
     }
-    for (size_t i = 0; i < c->query->partitions.count; i++)
-        if (!gpustat_list_has(&known, c->query->partitions.items[i]))
-            return gpustat_fail(c->error, "no partition '%s'%s; the partitions are: %s",
-                                c->query->partitions.items[i], hidden_hint(c),
-                                gpustat_list_choices(c->pool, &known));
+
+    const char *missing = gpustat_first_missing(c->pool, &c->query->partitions, &known);
+    if (missing)
+        return gpustat_fail(c->error, "no partition '%s'%s; the partitions are: %s", missing,
+                            hidden_hint(c), gpustat_list_choices(c->pool, &known));
     return 0;
 }
 
@@ -99,28 +103,33 @@ static int check_nodes(struct context *c)
     return 0;
 }
 
-/* Lists, in `names`, the types of the nodes that this query may see. */
-static void list_visible_types(const struct context *c, struct gpustat_list *names)
+/* The types of the nodes that this query may see. */
+static void offer_visible_types(const struct context *c, struct gpustat_type_names *names)
 {
     for (size_t s = 0; s < c->surveys->count; s++) {
         const struct gpustat_survey *survey = &c->surveys->at[s];
         for (size_t n = 0; n < survey->node_count; n++)
-            for (size_t i = 0; survey->nodes[n].visible && i < survey->nodes[n].stock_count; i++)
-                gpustat_list_add_once(c->pool, names, survey->nodes[n].stocks[i].type->name);
+            for (size_t i = 0; survey->nodes[n].visible && i < survey->nodes[n].stock_count; i++) {
+                const struct gpustat_type *type = survey->nodes[n].stocks[i].type;
+                gpustat_offer_type(c->pool, names, type->name, type->inferred);
+            }
     }
 }
 
 static int select_types(const struct context *c)
 {
-    struct gpustat_list known = {0}, chosen = {0};
+    struct gpustat_type_names known = {0};
+    struct gpustat_list chosen = {0};
     if (c->query->types.count)
-        list_visible_types(c, &known);
-    if (gpustat_choose_types(c->pool, c->query, &known, &chosen, c->error) < 0)
+        offer_visible_types(c, &known);
+    if (gpustat_match_types(c->pool, c->query, &known, &chosen, c->warnings, c->error) < 0)
         return -1;
+
+    struct gpustat_map wanted = gpustat_set_of(c->pool, &chosen);
     for (size_t s = 0; s < c->surveys->count; s++)
         for (size_t t = 0; t < c->surveys->at[s].types.count; t++) {
             struct gpustat_type *type = c->surveys->at[s].types.items[t];
-            type->selected = gpustat_list_admits(&chosen, type->name);
+            type->selected = gpustat_set_admits(&wanted, type->name);
         }
     return 0;
 }

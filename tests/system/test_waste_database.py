@@ -193,7 +193,7 @@ def test_a_zero_needs_proof(sandbox, typed):
         ("--gres=gpu:a100:2", 0, HOUR, True),
         ("--gres=gpu:a100:1", 0, 20, False),
         ("--gres=gpu:a100:1 --acctg-freq=task=5", 0, 20, True),
-        ("--gres=gpu:a100:1 --acctg-freq=task=0", 0, HOUR, False),
+        ("--gres=gpu:a100:1 --acctg-freq=task=25", 0, 20, False),
         ("--gres=gpu:a100_1g.10gb:1", 0, HOUR, False),
         ("--gres=gpu:mi210:1", 0, HOUR, False),
         ("--gres=gpu:a100:1", 80, HOUR, False),
@@ -235,6 +235,9 @@ def test_a_zero_needs_proof(sandbox, typed):
 
 def test_limits_of_the_database(sandbox):
     site = Site(sandbox, "gres/gpu", "PrivateData=jobs", "MaxQueryTimeRange=05:00:00")
+    # slurmdbd finds a user's own jobs through their associations.
+    site.cluster.run("sacctmgr -i add account lab")
+    site.cluster.run("sacctmgr -i add user daemon,bin account=lab")
     for user in ("daemon", "bin"):
         site.finish(site.cluster.allocate("--gres=gpu:1", user), [(0, 30)])
     site.settle()

@@ -26,11 +26,88 @@ TEST(models_of_types)
         {"a100_mig", "a100_mig"},
         {"a100_80gb", "a100"},
         {"Future_X9", "future_x9"},
+        {"a6000_ada", "rtx6000ada"},
+        {"RTX-A6000", "a6000"},
+        {"rtxa5000", "a5000"},
+        {"ada6000", "rtx6000ada"},
+        {"5000_ada", "rtx5000ada"},
+        {"nvidia_rtx_4000_ada_generation", "rtx4000ada"},
+        {"rtx_6000_pro", "rtxpro6000"},
+        {"pro6000", "rtxpro6000"},
+        {"6000pro_maxq", "rtxpro6000"},
+        {"rtx6000_blackwell", "rtxpro6000"},
+        {"nvidia_rtx_pro_6000_blackwell_server_edition", "rtxpro6000"},
+        {"rtx_pro_6000_2g.48gb", "rtxpro6000_2g.48gb"},
+        {"rtx5000", "rtx5000"},
+        {"a100l", "a100"},
+        {"a100_prod", "a100"},
+        {"v100l", "v100"},
+        {"teslav100", "v100"},
+        {"teslap100", "p100"},
+        {"Tesla_V100S-PCIE-32GB", "v100s"},
+        {"v100-sxm2-16gb", "v100"},
+        {"v100d32q", "v100"},
+        {"k20m", "k20"},
+        {"a100-40", "a100"},
+        {"a100_4", "a100"},
+        {"a100sxm4", "a100"},
+        {"h100_nvl_96gb", "h100"},
+        {"nvidia_gh200_480gb", "gh200"},
+        {"l40_s", "l40s"},
+        {"980gtx", "gtx980"},
+        {"geforce_rtx_2080_super", "rtx2080super"},
+        {"1080Ti", "gtx1080ti"},
+        {"titan_xp", "titanxp"},
+        {"rtx_titan", "titanrtx"},
+        {"amd_instinct_mi355_oam", "mi355x"},
+        {"mi250x", "mi250x"},
+        {"a100_10g", "a100_10gb"},
+        {"a100-20", "a100_20gb"},
+        {"a100_3g", "a100_3g"},
+        {"h100-47", "h100_47gb"},
+        {"h100_40gb", "h100_40gb"},
+        {"a100l.2g.20gb", "a100_2g.20gb"},
+        {"a100_1g_10gb", "a100_1g.10gb"},
+        {"nvidia_a100_80gb_pcie_3g.40gb", "a100_3g.40gb"},
+        {"a100_1c.3g.40gb", "a100_1c.3g.40gb"},
+        {"h200_1g.18gb+me", "h200_1g.18gb+me"},
     };
     struct gpustat_pool pool = {0};
     for (size_t i = 0; i < GPUSTAT_COUNT(cases); i++)
         expect(cases[i][0], gpustat_model_of_type(&pool, cases[i][0]), cases[i][1]);
     gpustat_pool_release(&pool);
+}
+
+TEST(names_in_doubt_are_left_alone)
+{
+    static const char *const names[] = {"rtx6000_96gb",
+                                        "rtx_6000_bw",
+                                        "a6000_pro",
+                                        "rtx_4000_sff_ada",
+                                        "rtx4090_laptop",
+                                        "rtx4090d",
+                                        "rtx_4070_ti_super",
+                                        "k20x",
+                                        "a100x",
+                                        "a100_v100",
+                                        "a40-8q",
+                                        "grid_v100d-8q",
+                                        "mi300",
+                                        "quadro_6000",
+                                        "radeon_pro_5000",
+                                        "a_100",
+                                        "rx5090"};
+    struct gpustat_pool pool = {0};
+    for (size_t i = 0; i < GPUSTAT_COUNT(names); i++)
+        expect(names[i], gpustat_model_of_type(&pool, names[i]), names[i]);
+    gpustat_pool_release(&pool);
+}
+
+TEST(slices)
+{
+    assert_true(gpustat_is_mig_type("h100-47") && gpustat_is_mig_type("a100l.2g.20gb"));
+    assert_true(gpustat_is_mig_type("1g.10gb") && gpustat_is_mig_type("a100mig"));
+    assert_false(gpustat_is_mig_type("a100-40g") || gpustat_is_mig_type("v100_16gb"));
 }
 
 TEST(models_of_features)
@@ -39,7 +116,8 @@ TEST(models_of_features)
         {"ib,H100", "h100"}, {"GPU_SKU:A100_SXM4,a100-80g", "a100"},
         {"a100,v100", "-"},  {"rack_a10,ib", "-"},
         {"3090", "-"},       {"xh100", "-"},
-        {"", "-"},
+        {"", "-"},           {"a100_10g", "-"},
+        {"a2,p4", "-"},      {"GPU_SKU:RTX_2080Ti,GPU_MEM:11GB", "rtx2080ti"},
     };
     for (size_t i = 0; i < GPUSTAT_COUNT(cases); i++) {
         const char *model = gpustat_model_of_features(cases[i][0], &(struct gpustat_span){0});
@@ -123,7 +201,8 @@ TEST(other_peoples_text)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(models_of_types), cmocka_unit_test(models_of_features),
+        cmocka_unit_test(models_of_types), cmocka_unit_test(names_in_doubt_are_left_alone),
+        cmocka_unit_test(slices),          cmocka_unit_test(models_of_features),
         cmocka_unit_test(constraints),     cmocka_unit_test(host_ranges),
         cmocka_unit_test(natural_order),   cmocka_unit_test(other_peoples_text)};
     return cmocka_run_group_tests(tests, NULL, NULL);
