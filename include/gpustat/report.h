@@ -94,6 +94,7 @@ struct gpustat_report {
     struct gpustat_rows rows, totals;
     const char *unavailable; /* for the bar's legend: "6 down, 4 reserved" */
     struct gpustat_list notes, warnings;
+    bool by_model; /* its types are merged by model */
 };
 
 /* A new row of unknown cells, or NULL when memory runs out. */

@@ -46,6 +46,7 @@ struct gpustat_ledger {
     void (*progress)(void *context, int64_t records, double share);
     void *context;
     bool is_private; /* PrivateData covers these jobs */
+    struct gpustat_map cluster_set;
 };
 
 /* Applies the query's filters and clips the run to its period. */

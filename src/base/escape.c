@@ -1,4 +1,4 @@
-#include "gpustat/text.h"
+#include "utf8.h"
 
 #define REPLACEMENT 0xfffdU
 
@@ -60,5 +60,43 @@ void gpustat_put_safe(struct gpustat_buffer *buffer, const char *text, enum gpus
             gpustat_putf(buffer, "\\x%02x", code);
         else
             gpustat_putf(buffer, "\\u%04x", code);
+    }
+}
+
+static bool is_stray_byte(uint32_t code, const unsigned char *start, const unsigned char *end)
+{
+    return code == REPLACEMENT && end == start + 1;
+}
+
+const char *gpustat_utf8_or_latin1(struct gpustat_pool *pool, const char *text)
+{
+    bool valid = true;
+    for (const unsigned char *at = (const unsigned char *)text; valid && *at;) {
+        const unsigned char *start = at;
+        uint32_t code = next_character(&at);
+        valid = !is_stray_byte(code, start, at);
+    }
+    if (valid)
+        return text;
+
+    struct gpustat_buffer utf8 = {0};
+    for (; *text; text++)
+        gpustat_put_utf8(&utf8, (unsigned char)*text);
+    return gpustat_buffer_keep(&utf8, pool);
+}
+
+void gpustat_put_distinct(struct gpustat_buffer *buffer, const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        const unsigned char *start = at;
+        uint32_t code = next_character(&at);
+        bool looks_escaped = code == '\\' && (*at == 'x' || *at == 'u');
+
+        if (is_stray_byte(code, start, at))
+            gpustat_putf(buffer, "\\udc%02x", *start);
+        else if (is_control(code) || looks_escaped)
+            gpustat_putf(buffer, code < 0xa0 ? "\\x%02x" : "\\u%04x", code);
+        else
+            gpustat_put_bytes(buffer, (const char *)start, (size_t)(at - start));
     }
 }

@@ -50,7 +50,8 @@ int cli_build_history(struct cli *cli, struct gpustat_report *report, struct gpu
         return gpustat_misuse(error, "the log does not split users by partition; leave -p out");
     if (query->by != GPUSTAT_BY_USER && query->users.count)
         return gpustat_misuse(error, "a filter on users needs --by user");
-    /* All logs are open at once. */
+
+    /* The more logs stay open, the fewer logrotate can swap while they are read. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

@@ -1,6 +1,9 @@
 /* Prometheus's text format, for node_exporter's textfile collector. */
 #include "page.h"
 
+#include "../base/utf8.h"
+#include "gpustat/views.h"
+
 #include <inttypes.h>
 
 #define PREFIX "slurm_gpustat_"
@@ -8,7 +11,7 @@
 static void put_label(struct gpustat_page *page, const char *key, const char *value)
 {
     struct gpustat_buffer safe = {0};
-    gpustat_put_safe(&safe, value, GPUSTAT_SHOW_CONTROLS);
+    gpustat_put_distinct(&safe, value);
     gpustat_putf(page->out, "%s=\"", key);
     for (size_t i = 0; i < safe.length; i++) {
         if (safe.data[i] == '"' || safe.data[i] == '\\')
@@ -18,6 +21,31 @@ static void put_label(struct gpustat_page *page, const char *key, const char *va
     gpustat_put(page->out, "\"");
     page->out->failed |= safe.failed;
     gpustat_buffer_release(&safe);
+}
+
+/* What sets these series apart from those of the same view in its default form, or NULL. Both may
+ * be in one folder of textfiles. */
+static const char *split_by(const struct gpustat_page *page)
+{
+    const struct gpustat_report *report = page->report;
+    for (size_t i = 0; i < report->view->column_count; i++) {
+        const struct gpustat_column *column = &page->columns[i];
+        if ((column->flags & GPUSTAT_LABEL) && gpustat_column_exists(column, report->mode) &&
+            !gpustat_column_exists(column, GPUSTAT_MODE_PLAIN))
+            return column->key;
+    }
+    return NULL;
+}
+
+/* Returns whether it wrote anything. */
+static bool put_by_label(struct gpustat_page *page, const char *before)
+{
+    const char *key = split_by(page);
+    bool by_model = page->report->by_model;
+    if (key || by_model)
+        gpustat_putf(page->out, "%sby=\"%s%s%s\"", before, key ? key : "",
+                     key && by_model ? "," : "", by_model ? "model" : "");
+    return key || by_model;
 }
 
 /* Labels do not follow --columns: without all of them, series would collide. */
@@ -38,6 +66,8 @@ static void put_labels(struct gpustat_page *page, const struct gpustat_cell *row
                   gpustat_buffer_text(&page->scratch));
         any = true;
     }
+
+    any |= put_by_label(page, any ? "," : "{");
     gpustat_put(page->out, any ? "} " : " ");
 }
 
@@ -79,7 +109,9 @@ static void put_about(struct gpustat_page *page, const char *name, const char *h
             put_label(page, "cluster", report->clusters.items[i]);
             gpustat_put(page->out, ",");
         }
-        gpustat_putf(page->out, "view=\"%s\"} %" PRId64 "\n", report->view->name, value);
+        put_label(page, "view", report->view->name);
+        put_by_label(page, ",");
+        gpustat_putf(page->out, "} %" PRId64 "\n", value);
     }
 }
 

@@ -23,8 +23,7 @@ static bool passes(struct gpustat_pool *pool, const struct gpustat_list *filter,
     return gpustat_set_admits(&seen->wanted, name);
 }
 
-/* The share of the run that lies in the period, or -1 if it lies outside. */
-static double share_inside(const struct gpustat_query *query, const struct gpustat_run *run)
+double gpustat_share_inside(const struct gpustat_query *query, const struct gpustat_run *run)
 {
     if (!query->since && !query->until)
         return 1;
@@ -51,6 +50,15 @@ static struct gpustat_usage measure(struct gpustat_ledger *ledger, const struct 
     return usage;
 }
 
+static void note_cluster(struct gpustat_ledger *ledger, const char *cluster)
+{
+    /* The source may have listed its clusters beforehand. */
+    if (ledger->cluster_set.count == 0)
+        ledger->cluster_set = gpustat_set_of(ledger->pool, &ledger->clusters);
+    if (cluster && gpustat_set_add(ledger->pool, &ledger->cluster_set, cluster))
+        gpustat_list_add(ledger->pool, &ledger->clusters, cluster);
+}
+
 static struct gpustat_bill *bill_of(struct gpustat_ledger *ledger, const struct gpustat_run *run)
 {
     const char *const names[] = {[GPUSTAT_BY_DEFAULT] = run->user,
@@ -66,8 +74,7 @@ static struct gpustat_bill *bill_of(struct gpustat_ledger *ledger, const struct 
         bill->cluster = keep(ledger->pool, run->cluster);
         bill->name = keep(ledger->pool, name);
         bill->user = keep(ledger->pool, run->user);
-        if (bill->cluster)
-            gpustat_list_add_once(ledger->pool, &ledger->clusters, bill->cluster);
+        note_cluster(ledger, bill->cluster);
     }
     return bill;
 }
@@ -82,7 +89,7 @@ struct gpustat_open_time gpustat_ledger_enter(struct gpustat_ledger *ledger,
         passes(ledger->pool, gpustat_cluster_filter(query), &ledger->seen.clusters, run->cluster);
     bool partition =
         passes(ledger->pool, &query->partitions, &ledger->seen.partitions, run->partition);
-    double share = share_inside(query, run);
+    double share = gpustat_share_inside(query, run);
     if (!user || !account || !cluster || !partition || run->gpus <= 0 || share < 0)
         return (struct gpustat_open_time){0};
 

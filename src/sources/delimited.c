@@ -1,9 +1,12 @@
 #include "delimited.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* A quote that is not closed within this many lines was a stray one. */
 #define MAX_QUOTED_LINES 100
+/* A line this long may never end. */
+#define MAX_DROPPED_BYTES ((size_t)64 << 20)
 
 /* The closing quote of a field that opens with one at `at`, or NULL. */
 static const char *closing_quote(const char *at, const char *end)
@@ -50,7 +53,7 @@ static int read_more(struct gpustat_delimited *reader)
  * the length of what is left. An overlong line is dropped as it is read. */
 static int find_line_end(struct gpustat_delimited *reader, size_t from, size_t *end)
 {
-    for (;;) {
+    for (size_t dropped = 0;;) {
         const char *text = gpustat_buffer_text(&reader->window) + reader->start;
         size_t length = reader->window.length - reader->start;
         if (!reader->line_end &&
@@ -66,8 +69,14 @@ static int find_line_end(struct gpustat_delimited *reader, size_t from, size_t *
         if (length > GPUSTAT_MAX_RECORD_BYTES) {
             reader->too_long = true;
             reader->start += length;
+            dropped += length;
             length = 0;
         }
+        if (dropped > MAX_DROPPED_BYTES) {
+            errno = EMSGSIZE;
+            return -1;
+        }
+
         from = reader->line_end ? length : 0;
         if (read_more(reader) < 0)
             return -1;

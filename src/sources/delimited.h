@@ -26,7 +26,7 @@ struct gpustat_fields {
     struct gpustat_span at[GPUSTAT_MAX_FIELDS]; /* trimmed and terminated */
 };
 
-/* Returns 1, 0 at the end, or -1 with errno set. */
+/* Returns 1, 0 at the end, or -1 with errno set: EMSGSIZE for a line over 64 MiB. */
 int gpustat_next_record(struct gpustat_delimited *reader);
 /* Splits a record into fields, which point into `storage`.
  * False if there is no memory. */

@@ -1,21 +1,24 @@
 /* Reads history logs twice, a line at a time: once for the times, once for the counts. */
+#include "log_file.h"
+
+#include "../base/json_size.h"
 #include "gpustat/files.h"
 #include "gpustat/history.h"
 #include "gpustat/json.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define CHUNK 65536
 #define MAX_GPUS 1000000000
+/* Toward the limit on bytes between samples, so that endless short lines reach it soon too. */
+#define LEAST_LINE_COST 1024
 
 struct log {
-    const char *name;
-    int fd;
+    struct gpustat_log_file file;
     int64_t samples, damaged, first_damaged;
     bool newer, cut;
     const char *packer; /* of a compression that zlib does not read */
@@ -27,6 +30,7 @@ struct reading {
     bool counting; /* the second round */
     int64_t line;
     struct gpustat_buffer cluster;
+    size_t barren; /* bytes since the last sample */
 };
 
 /* Reads the time and cluster off a line that starts exactly as `record` writes it. */
@@ -94,6 +98,11 @@ static bool read_counts(struct gpustat_history *history, const json_t *sample, b
            read_rows(history, json_object_get(sample, "totals"), false, 3);
 }
 
+static json_t *parse(struct gpustat_span line)
+{
+    return gpustat_json_is_modest(line) ? json_loadb(line.at, line.length, 0, NULL) : NULL;
+}
+
 static bool read_sample(struct reading *r, struct gpustat_span line)
 {
     struct gpustat_history *history = r->history;
@@ -101,15 +110,18 @@ static bool read_sample(struct reading *r, struct gpustat_span line)
     json_t *sample = NULL;
     int64_t time_ms = 0;
     gpustat_buffer_truncate(&r->cluster, 0);
-    bool good = read_head_quickly(r, line, &time_ms) ||
-                read_head(r, sample = json_loadb(line.at, line.length, 0, NULL), &time_ms);
+    bool good =
+        read_head_quickly(r, line, &time_ms) || read_head(r, sample = parse(line), &time_ms);
     const char *cluster = gpustat_buffer_text(&r->cluster);
+    if (good || r->log->newer)
+        r->barren = 0;
+
     if (good && !r->counting) {
         r->log->samples++;
         gpustat_history_note_time(history, cluster, time_ms);
     } else if (good && gpustat_history_wants(history, cluster, time_ms)) {
         if (!sample)
-            sample = json_loadb(line.at, line.length, 0, NULL);
+            sample = parse(line);
         if ((good = read_counts(NULL, sample, by_user))) {
             gpustat_history_begin(history, cluster, time_ms);
             read_counts(history, sample, by_user);
@@ -122,6 +134,7 @@ static bool read_sample(struct reading *r, struct gpustat_span line)
 static void take_line(struct reading *r, const struct gpustat_buffer *text)
 {
     struct gpustat_span line = {gpustat_buffer_text(text), text->length};
+    r->barren += LEAST_LINE_COST;
     if (r->line++ == 0)
         r->log->packer = gpustat_packer_of(line);
     gpustat_span_skip(&line, "\xef\xbb\xbf");
@@ -132,53 +145,60 @@ static void take_line(struct reading *r, const struct gpustat_buffer *text)
         r->log->first_damaged = r->line;
 }
 
-static int read_round(struct gpustat_history *history, struct log *log, bool counting)
+static void take_chunk(struct reading *r, struct gpustat_buffer *line, struct gpustat_span chunk)
 {
-    int fd = lseek(log->fd, 0, SEEK_SET) == 0 ? dup(log->fd) : -1, got = 0, problem = Z_OK;
-    gzFile file = fd < 0 ? NULL : gzdopen(fd, "rb");
-    if (!file)
+    for (struct gpustat_span piece; r->barren <= GPUSTAT_MAX_BYTES_BETWEEN_SAMPLES &&
+                                    gpustat_span_next(&chunk, '\n', &piece);) {
+        r->barren += piece.length;
+        if (line->length <= GPUSTAT_MAX_SAMPLE_BYTES)
+            gpustat_put_bytes(line, piece.at, piece.length);
+
+        /* The line goes on in the next chunk. */
+        if (piece.at + piece.length == chunk.at)
+            break;
+        take_line(r, line);
+        gpustat_buffer_truncate(line, 0);
+    }
+}
+
+static int read_round(struct gpustat_history *history, struct log *log, bool counting,
+                      struct gpustat_error *error)
+{
+    int fd = gpustat_rewind_log_file(&log->file, error), got = 0, problem = Z_OK;
+    if (fd < 0)
         return -1;
-    struct reading r = {history, log, counting, 0, {0}};
+    gzFile file = gzdopen(fd, "rb");
+    if (!file) {
+        close(fd);
+        return gpustat_no_memory(error);
+    }
+
+    struct reading r = {.history = history, .log = log, .counting = counting};
     struct gpustat_buffer line = {0};
     char chunk[CHUNK];
-    while ((got = gzread(file, chunk, sizeof chunk)) > 0)
-        for (struct gpustat_span rest = {chunk, (size_t)got}, piece;
-             gpustat_span_next(&rest, '\n', &piece);) {
-            if (line.length <= GPUSTAT_MAX_SAMPLE_BYTES)
-                gpustat_put_bytes(&line, piece.at, piece.length);
-            if (piece.at + piece.length == rest.at)
-                break;
-            take_line(&r, &line);
-            gpustat_buffer_truncate(&line, 0);
-        }
+    while (r.barren <= GPUSTAT_MAX_BYTES_BETWEEN_SAMPLES &&
+           (got = gzread(file, chunk, sizeof chunk)) > 0)
+        take_chunk(&r, &line, (struct gpustat_span){chunk, (size_t)got});
     int cause = errno;
     take_line(&r, &line);
+
     gzerror(file, &problem);
     gzclose(file);
     log->cut = problem != Z_OK;
     history->pool->failed |= line.failed || r.cluster.failed;
     gpustat_buffer_release(&line);
     gpustat_buffer_release(&r.cluster);
-    errno = cause;
-    return problem == Z_ERRNO ? -1 : 0;
-}
 
-/* A pipe cannot be read twice, so it is copied to a temporary file. */
-static int make_seekable(struct log *log)
-{
-    if (lseek(log->fd, 0, SEEK_CUR) >= 0)
-        return 0;
-    FILE *copy = tmpfile();
-    char chunk[CHUNK];
-    ssize_t got = -1;
-    while (copy && (got = read(log->fd, chunk, sizeof chunk)) > 0)
-        if (gpustat_write_all(fileno(copy), chunk, (size_t)got) < 0)
-            break;
-    int result = copy && got == 0 && dup2(fileno(copy), log->fd) >= 0 ? 0 : -1, cause = errno;
-    if (copy)
-        (void)fclose(copy);
     errno = cause;
-    return result;
+    if (problem == Z_ERRNO)
+        return gpustat_fail_to_read_log(&log->file, error);
+    if (got > 0 && !log->packer)
+        return gpustat_fail(
+            error,
+            "%s is not a history log: it passes the limit of 64 MiB or 65,000 lines "
+            "without a sample; check the name",
+            log->file.name);
+    return 0;
 }
 
 static int judge_log(struct gpustat_pool *pool, const struct log *log,
@@ -187,21 +207,23 @@ static int judge_log(struct gpustat_pool *pool, const struct log *log,
     if (log->packer)
         return gpustat_fail(error,
                             "the log %s is compressed with %s; give it as --log <(%s -dc FILE)",
-                            log->name, log->packer, log->packer);
+                            log->file.name, log->packer, log->packer);
     if (log->newer)
-        return gpustat_fail(
-            error, "the log %s has samples in a newer format; upgrade slurm-gpustat", log->name);
+        return gpustat_fail(error,
+                            "the log %s has samples in a newer format; upgrade slurm-gpustat",
+                            log->file.name);
     /* One bad line alone may be the torn first sample of a log that was just rotated. */
     if (log->damaged > 1 && log->samples == 0)
         return gpustat_fail(error, "%s is not a history log; write one with 'slurm-gpustat record'",
-                            log->name);
+                            log->file.name);
     if (log->damaged)
-        gpustat_warn(pool, warnings,
-                     "%s: skipped %" PRId64 " damaged line%s, the first at line %" PRId64,
-                     log->name, log->damaged, log->damaged == 1 ? "" : "s", log->first_damaged);
+        gpustat_warn(
+            pool, warnings, "%s: skipped %" PRId64 " damaged line%s, the first at line %" PRId64,
+            log->file.name, log->damaged, log->damaged == 1 ? "" : "s", log->first_damaged);
     if (log->cut)
         gpustat_warn(pool, warnings,
-                     "%s: the gzip data is cut short or damaged; read what came before", log->name);
+                     "%s: the gzip data is cut short or damaged; read what came before",
+                     log->file.name);
     return 0;
 }
 
@@ -210,9 +232,8 @@ static int read_all(struct log *logs, size_t count, int64_t now, struct gpustat_
 {
     for (int counting = 0; counting < 2; counting++) {
         for (struct log *log = logs; log < logs + count; log++) {
-            if (make_seekable(log) < 0 || read_round(history, log, counting) < 0)
-                return gpustat_fail(error, "cannot read the log %s: %s; check the file", log->name,
-                                    strerror(errno));
+            if (read_round(history, log, counting, error) < 0)
+                return -1;
             if (counting && judge_log(history->pool, log, warnings, error) < 0)
                 return -1;
         }
@@ -223,7 +244,7 @@ static int read_all(struct log *logs, size_t count, int64_t now, struct gpustat_
     }
     if (history->timelines.count == 0 && logs->damaged)
         return gpustat_fail(error, "%s is not a history log; write one with 'slurm-gpustat record'",
-                            logs->name);
+                            logs->file.name);
     return 0;
 }
 
@@ -231,18 +252,19 @@ int gpustat_read_logs(const struct gpustat_list *paths, int64_t now,
                       struct gpustat_history *history, struct gpustat_list *warnings,
                       struct gpustat_error *error)
 {
-    /* All stay open, so that logrotate cannot swap them between the rounds. */
     struct log *logs = gpustat_alloc(history->pool, paths->count, sizeof *logs);
     if (!logs)
         return gpustat_no_memory(error);
+
+    int result = 0;
     size_t opened = 0;
-    for (; opened < paths->count; opened++) {
-        logs[opened].name = gpustat_input_name(paths->items[opened]);
-        if ((logs[opened].fd = gpustat_open_input(paths->items[opened], "log", error)) < 0)
-            break;
-    }
-    int result = opened < paths->count ? -1 : read_all(logs, opened, now, history, warnings, error);
-    while (opened)
-        close(logs[--opened].fd);
+    for (; result == 0 && opened < paths->count; opened++)
+        result = gpustat_open_log_file(paths->items[opened], &logs[opened].file, error);
+    if (result == 0)
+        result = read_all(logs, opened, now, history, warnings, error);
+
+    for (size_t i = 0; i < opened; i++)
+        if (logs[i].file.fd >= 0)
+            close(logs[i].file.fd);
     return result;
 }

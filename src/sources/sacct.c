@@ -1,9 +1,6 @@
 /* Reads an export of sacct into a ledger. */
-#include "sacct_columns.h"
-
-#include "gpustat/gres.h"
-#include "gpustat/units.h"
-#include "gpustat/waste.h"
+#include "sacct_row.h"
+#include "sacct_times.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -14,7 +11,7 @@
 
 #define MAX_TITLE_LINES 100
 #define MAX_ROWS_NAMED 10
-#define MAX_SECONDS ((int64_t)100 * 366 * 86400)
+#define MAX_HELD_LINES 100
 #define EXPORT "sacct -a -X -P -o jobid,user,account,elapsedraw,alloctres,admincomment"
 
 struct sacct {
@@ -22,21 +19,26 @@ struct sacct {
     struct gpustat_ledger *ledger;
     struct gpustat_list *warnings;
     struct gpustat_delimited reader;
-    struct gpustat_buffer storage, last_job, joined;
+    struct gpustat_buffer storage, last_job;
+    struct gpustat_buffer held; /* the lines so far of a row that a newline cut short */
+    int64_t held_line;
     struct gpustat_fields fields;
     struct gpustat_sacct_columns columns;
-    struct gpustat_sacct_row row;
+    struct gpustat_calendar calendar;
     int64_t rows, bad_rows, gpu_rows;
 };
 
 static int fail_to_read(const struct sacct *e, struct gpustat_error *error)
 {
+    if (errno == EMSGSIZE)
+        return gpustat_fail(error, "%s has a line over the limit of 64 MiB; check the name",
+                            e->name);
     return gpustat_fail(error, "cannot read %s: %s; check the file", e->name, strerror(errno));
 }
 
-static bool split(struct sacct *e, char delimiter)
+static bool split(struct sacct *e, struct gpustat_span record, char delimiter)
 {
-    return gpustat_split_record(e->reader.record, delimiter, &e->storage, &e->fields);
+    return gpustat_split_record(record, delimiter, &e->storage, &e->fields);
 }
 
 static int take_header(struct sacct *e, struct gpustat_error *error)
@@ -58,14 +60,15 @@ static int find_header(struct sacct *e, struct gpustat_error *error)
                                 "waste --from-sacct -'",
                                 e->name, packer);
         for (const char *delimiter = "|\t;,"; *delimiter; delimiter++) {
-            size_t known =
-                split(e, *delimiter) ? gpustat_read_titles(&e->fields, *delimiter, &e->columns) : 0;
+            size_t known = split(e, e->reader.record, *delimiter)
+                               ? gpustat_read_titles(&e->fields, *delimiter, &e->columns)
+                               : 0;
             if (known > most && (e->columns.position[SACCT_JOB] >= 0 || known > 2)) {
                 most = known;
                 e->reader.delimiter = *delimiter;
             }
         }
-        if (e->reader.delimiter && split(e, e->reader.delimiter))
+        if (e->reader.delimiter && split(e, e->reader.record, e->reader.delimiter))
             return take_header(e, error);
     }
     if (found < 0)
@@ -74,166 +77,6 @@ static int find_header(struct sacct *e, struct gpustat_error *error)
         error,
         "%s has no header line of delimited columns such as JobID; export it with '" EXPORT "'",
         e->name);
-}
-
-static bool has(const struct sacct *e, enum gpustat_sacct_field field)
-{
-    return e->columns.position[field] >= 0;
-}
-
-/* Also as a spreadsheet formats a whole number: "7,200", "7 200" or "7200.00". A group of three
- * digits after a separator cannot be a fraction, since sacct writes none. */
-static bool read_whole_number(struct gpustat_span text, int64_t *value)
-{
-    static const char *const separators[] = {",", ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf"};
-    size_t length = text.length;
-    if (!gpustat_span_digits(&text, value))
-        return false;
-    for (bool grouped = length - text.length <= 3; text.length && *value <= MAX_SECONDS;) {
-        size_t s = 0;
-        int64_t part = 0;
-        while (s < GPUSTAT_COUNT(separators) && !gpustat_span_skip(&text, separators[s]))
-            s++;
-        length = text.length;
-        if (s == GPUSTAT_COUNT(separators) || !gpustat_span_digits(&text, &part))
-            return false;
-        if (!grouped || length - text.length != 3)
-            return s < 2 && part == 0 && text.length == 0;
-        *value = *value * 1000 + part;
-    }
-    return *value <= MAX_SECONDS;
-}
-
-static bool read_seconds(const struct sacct *e, int64_t *seconds)
-{
-    if (has(e, SACCT_ELAPSED_RAW))
-        return read_whole_number(e->row.at[SACCT_ELAPSED_RAW], seconds);
-    const char *text = e->row.at[SACCT_ELAPSED].at;
-    return strchr(text, ':') && gpustat_parse_duration(text, seconds) && *seconds <= MAX_SECONDS;
-}
-
-/* 0 for a time that has not come. Only forms that cannot be misread are taken. */
-static bool read_time(struct gpustat_span text, int64_t *time)
-{
-    *time = 0;
-    return text.length == 0 || gpustat_commas_have("Unknown,None", text) ||
-           (text.length >= 9 && text.length <= 11 && gpustat_span_number(text, time)) ||
-           (text.length >= 10 && text.at[4] == '-' && gpustat_parse_time(text.at, 0, time));
-}
-
-static const char *read_times(const struct sacct *e, struct gpustat_run *run)
-{
-    if (!read_time(e->row.at[SACCT_START], &run->start) ||
-        !read_time(e->row.at[SACCT_END], &run->end))
-        return "Start or End is not YYYY-MM-DDTHH:MM:SS";
-    if (!run->start && !run->end && run->seconds)
-        return "it has neither Start nor End";
-    if (!run->start)
-        run->start = run->end - run->seconds;
-    if (!run->end)
-        run->end = run->start + run->seconds;
-    return NULL;
-}
-
-/* After a resize, Slurm 22.05 starts a record that repeats the job's time so far. */
-static void drop_time_before_submit(const struct sacct *e, struct gpustat_run *run)
-{
-    int64_t submit = 0, start = 0;
-    if (read_time(e->row.at[SACCT_SUBMIT], &submit) && read_time(e->row.at[SACCT_START], &start) &&
-        start && submit > start) {
-        run->seconds = gpustat_max(0, run->seconds - (submit - start));
-        run->start = submit;
-    }
-}
-
-/* From AllocTRES and the fields after it that are its own. -1 if they are no such list. */
-static int64_t read_gpus(struct sacct *e, size_t more)
-{
-    struct gpustat_span tres = e->row.at[SACCT_TRES];
-    if (tres.length && !memchr(tres.at, '=', tres.length))
-        return -1;
-    if (more == 0)
-        return gpustat_tres_gpus(tres);
-    const struct gpustat_span *pieces = &e->fields.at[e->columns.position[SACCT_TRES]];
-    gpustat_buffer_truncate(&e->joined, 0);
-    for (size_t i = 0; i <= more; i++) {
-        if (!memchr(pieces[i].at, '=', pieces[i].length) || strncmp(pieces[i].at, "JS1:", 4) == 0)
-            return -1;
-        gpustat_putf(&e->joined, "%s%s", i ? "," : "", pieces[i].at);
-    }
-    return gpustat_tres_gpus(gpustat_span_of(gpustat_buffer_text(&e->joined)));
-}
-
-/* Reads the row as if the column at `holder` held the surplus fields. Returns what is wrong with
- * it, or NULL. */
-static const char *read_run(struct sacct *e, size_t holder, size_t surplus, struct gpustat_run *run)
-{
-    const struct gpustat_query *query = e->ledger->query;
-    gpustat_pick_fields(&e->columns, &e->fields, holder, surplus, &e->row);
-    *run = (struct gpustat_run){.cluster = e->row.at[SACCT_CLUSTER].at,
-                                .job = e->row.at[SACCT_JOB].at,
-                                .user = e->row.at[SACCT_USER].at,
-                                .account = e->row.at[SACCT_ACCOUNT].at,
-                                .partition = e->row.at[SACCT_PARTITION].at,
-                                .comment = e->row.at[SACCT_COMMENT]};
-    if (!isdigit((unsigned char)run->job[0]))
-        return "JobID is not a job's number";
-    if (!read_seconds(e, &run->seconds))
-        return has(e, SACCT_ELAPSED_RAW) ? "ElapsedRaw is not a number of seconds"
-                                         : "Elapsed is not [D-]HH:MM:SS";
-    run->gpus = read_gpus(e, (size_t)e->columns.position[SACCT_TRES] == holder ? surplus : 0);
-    if (run->gpus < 0)
-        return "AllocTRES is not a list such as cpu=8,gres/gpu=2";
-    const char *problem = run->gpus && (query->since || query->until) ? read_times(e, run) : NULL;
-    if (run->gpus && has(e, SACCT_SUBMIT) &&
-        strcmp(run->job, gpustat_buffer_text(&e->last_job)) == 0)
-        drop_time_before_submit(e, run);
-    return problem;
-}
-
-static bool same_owner(const struct gpustat_run *a, const struct gpustat_run *b)
-{
-    return strcmp(a->user, b->user) == 0 && strcmp(a->account, b->account) == 0 &&
-           strcmp(a->partition, b->partition) == 0 && strcmp(a->cluster, b->cluster) == 0;
-}
-
-/* Tries each column that can hold the delimiter. Returns 1, 0 if none fits, or -1 if those that fit
- * disagree. */
-static int place_surplus(struct sacct *e, size_t surplus, struct gpustat_run *run)
-{
-    bool placed = false;
-    for (size_t i = 0; i < e->columns.loose_count; i++) {
-        struct gpustat_run tried;
-        if (read_run(e, e->columns.loose[i], surplus, &tried))
-            continue;
-        if (placed && !same_owner(run, &tried))
-            return -1;
-        if (!placed || strncmp(tried.comment.at, "JS1:", 4) == 0)
-            *run = tried;
-        placed = true;
-    }
-    return placed;
-}
-
-/* Returns what is wrong with the row, or NULL. */
-static const char *read_row(struct sacct *e, struct gpustat_run *run)
-{
-    const struct gpustat_sacct_columns *columns = &e->columns;
-    size_t width = e->fields.count;
-    int placed = width > columns->count ? place_surplus(e, width - columns->count, run) : 0;
-    if (placed)
-        return placed > 0 ? NULL : "a bar in one of its texts leaves the columns in doubt";
-    while (width > columns->width && e->fields.at[width - 1].length == 0)
-        width--;
-    /* Spreadsheets leave an empty last cell out. */
-    bool may_lack_one = (size_t)columns->position[SACCT_COMMENT] + 1 == columns->width &&
-                        e->reader.delimiter != '|';
-    if (width <= columns->width && width + may_lack_one >= columns->width)
-        return read_run(e, 0, 0, run);
-    return e->bad_rows < MAX_ROWS_NAMED
-               ? gpustat_print(e->ledger->pool, "%zu field%s where the header has %zu", width,
-                               width == 1 ? "" : "s", columns->width)
-               : "";
 }
 
 /* A dot alone is no proof: a spreadsheet may have made 102.00 or 1.23E+07 of a job's number. */
@@ -253,44 +96,138 @@ static bool is_empty(const struct gpustat_fields *fields)
     return true;
 }
 
-static void take_row(struct sacct *e)
+static void leave_out(struct sacct *e, int64_t line, const char *problem)
 {
-    struct gpustat_run run = {0};
-    const char *problem = e->reader.too_long ? "it is longer than 8 MiB" : read_row(e, &run);
-    /* Where a bar has moved the columns, only now is it known what the row is. */
-    struct gpustat_sacct_row placed = {
-        .at = {[SACCT_JOB] = gpustat_span_of(run.job), [SACCT_USER] = gpustat_span_of(run.user)}};
-    if (!problem && e->fields.count > e->columns.count && is_step(e, &placed))
-        return;
-    e->rows++;
-    if (problem && e->bad_rows++ < MAX_ROWS_NAMED)
+    if (e->bad_rows++ < MAX_ROWS_NAMED)
         gpustat_warn(e->ledger->pool, e->warnings, "%s, line %" PRId64 ": %s; the row is left out",
-                     e->name, e->reader.line, problem);
-    if (problem)
-        return;
-    gpustat_buffer_truncate(&e->last_job, 0);
-    gpustat_put(&e->last_job, run.job);
-    e->gpu_rows += run.gpus > 0;
-    gpustat_ledger_add(e->ledger, &run);
+                     e->name, line, problem);
+}
+
+static const char *add_run(struct sacct *e, const struct gpustat_sacct_row *row,
+                           const struct gpustat_run *run)
+{
+    if (run->gpus == 0) {
+        gpustat_ledger_add(e->ledger, run);
+        return NULL;
+    }
+
+    bool repeated = e->columns.position[SACCT_SUBMIT] >= 0 &&
+                    strcmp(run->job, gpustat_buffer_text(&e->last_job)) == 0;
+    return gpustat_calendar_add(&e->calendar, run, row->at[SACCT_START], row->at[SACCT_END],
+                                repeated ? &row->at[SACCT_SUBMIT] : NULL);
+}
+
+static void take_row(struct sacct *e, int64_t line)
+{
+    struct gpustat_pool scratch = {0};
+    struct gpustat_sacct_row row;
+    struct gpustat_run run;
+    const char *problem =
+        gpustat_read_sacct_row(&scratch, &e->columns, &e->fields, e->reader.delimiter, &row, &run);
+
+    /* Where a bar has moved the columns, only now is it known what the row is. */
+    if (problem || !is_step(e, &row)) {
+        e->rows++;
+        if (!problem)
+            problem = add_run(e, &row, &run);
+
+        if (problem) {
+            leave_out(e, line, problem);
+        } else {
+            gpustat_buffer_truncate(&e->last_job, 0);
+            gpustat_put(&e->last_job, run.job);
+            e->gpu_rows += run.gpus > 0;
+        }
+    }
+    e->ledger->pool->failed |= scratch.failed;
+    gpustat_pool_release(&scratch);
+}
+
+/* sacct prints a newline in a job's command line or comment as it is, which cuts the row short. */
+static bool is_cut_in_free_text(const struct sacct *e)
+{
+    return e->reader.delimiter == '|' && e->columns.loose_count &&
+           e->fields.count > e->columns.loose[0] && e->fields.count < e->columns.width;
+}
+
+/* The same in the last column leaves the row whole, with the rest of the text on lines below. */
+static bool is_rest_of_last_column(const struct sacct *e, bool numbered)
+{
+    const struct gpustat_sacct_columns *columns = &e->columns;
+    size_t last = columns->width - 1;
+    return e->reader.delimiter == '|' && e->rows && columns->loose_count &&
+           columns->loose[columns->loose_count - 1] == last &&
+           (size_t)columns->position[SACCT_COMMENT] != last && e->fields.count < columns->width &&
+           (!numbered || e->fields.count == 1);
+}
+
+/* Reads what was held as the row that it is, whole or not. The fields are then that row's. */
+static void take_held_row(struct sacct *e)
+{
+    if (e->held.length && split(e, (struct gpustat_span){e->held.data, e->held.length}, '|'))
+        take_row(e, e->held_line);
+    gpustat_buffer_truncate(&e->held, 0);
+}
+
+static void hold(struct sacct *e)
+{
+    if (e->held.length)
+        gpustat_put(&e->held, " ");
+    else
+        e->held_line = e->reader.line;
+    gpustat_put_bytes(&e->held, e->reader.record.at, e->reader.record.length);
+
+    bool is_whole = split(e, (struct gpustat_span){e->held.data, e->held.length}, '|') &&
+                    e->fields.count >= e->columns.width;
+    if (is_whole || e->reader.line - e->held_line >= MAX_HELD_LINES ||
+        e->held.length > GPUSTAT_MAX_RECORD_BYTES)
+        take_held_row(e);
+}
+
+static int take_later_header(struct sacct *e, struct gpustat_error *error)
+{
+    if (e->rows)
+        gpustat_warn(
+            e->ledger->pool, e->warnings,
+            "%s is several exports joined; a job that is in more than one counts each time",
+            e->name);
+    if (gpustat_calendar_settle(&e->calendar, e->name, error) < 0)
+        return -1;
+    return take_header(e, error);
 }
 
 static int take_record(struct sacct *e, struct gpustat_error *error)
 {
-    if (!split(e, e->reader.delimiter) || e->ledger->pool->failed)
+    char delimiter = e->reader.delimiter;
+    if (!split(e, e->reader.record, delimiter) || e->ledger->pool->failed || e->held.failed)
         return gpustat_no_memory(error);
-    gpustat_pick_fields(&e->columns, &e->fields, 0, 0, &e->row);
-    bool numbered = isdigit((unsigned char)e->row.at[SACCT_JOB].at[0]);
-    struct gpustat_sacct_columns other;
-    if (!numbered && gpustat_read_titles(&e->fields, e->reader.delimiter, &other) > 2) {
-        if (e->rows)
-            gpustat_warn(
-                e->ledger->pool, e->warnings,
-                "%s is several exports joined; a job that is in more than one counts each time",
-                e->name);
-        return take_header(e, error);
+
+    if (e->held.length && !e->reader.too_long && e->fields.count < e->columns.width) {
+        hold(e);
+        return 0;
     }
-    if (e->reader.too_long || !(numbered ? is_step(e, &e->row) : is_empty(&e->fields)))
-        take_row(e);
+    if (e->held.length) {
+        take_held_row(e);
+        split(e, e->reader.record, delimiter);
+    }
+
+    struct gpustat_sacct_row row;
+    struct gpustat_sacct_columns other;
+    gpustat_pick_fields(&e->columns, &e->fields, NULL, &row);
+    bool numbered = isdigit((unsigned char)row.at[SACCT_JOB].at[0]);
+    if (!numbered && gpustat_read_titles(&e->fields, delimiter, &other) > 2)
+        return take_later_header(e, error);
+
+    if (e->reader.too_long) {
+        e->rows++;
+        leave_out(e, e->reader.line, "it is longer than 8 MiB");
+    } else if (is_empty(&e->fields) || is_rest_of_last_column(e, numbered)) {
+        return 0;
+    } else if (is_cut_in_free_text(e)) {
+        hold(e);
+    } else if (!numbered || !is_step(e, &row)) {
+        take_row(e, e->reader.line);
+    }
     return 0;
 }
 
@@ -309,6 +246,15 @@ static int read_rows(struct sacct *e, struct gpustat_error *error)
     }
     if (found < 0)
         return fail_to_read(e, error);
+
+    take_held_row(e);
+    if (gpustat_calendar_settle(&e->calendar, e->name, error) < 0)
+        return -1;
+    if (e->calendar.approximate)
+        gpustat_warn(ledger->pool, e->warnings,
+                     "%s has dates without times, so the runs at the period's edges are estimates",
+                     e->name);
+
     if (e->bad_rows && e->bad_rows == e->rows)
         return gpustat_fail(
             error, "none of the %" PRId64 " rows can be read (%s); export them with '" EXPORT "'",
@@ -328,7 +274,10 @@ static int read_rows(struct sacct *e, struct gpustat_error *error)
 int gpustat_read_sacct(const char *path, struct gpustat_ledger *ledger,
                        struct gpustat_list *warnings, struct gpustat_error *error)
 {
-    struct sacct e = {.name = gpustat_input_name(path), .ledger = ledger, .warnings = warnings};
+    struct sacct e = {.name = gpustat_input_name(path),
+                      .ledger = ledger,
+                      .warnings = warnings,
+                      .calendar = {ledger}};
     if ((e.reader.text.fd = gpustat_open_input(path, "export", error)) < 0)
         return -1;
     int result = find_header(&e, error) < 0 ? -1 : read_rows(&e, error);
@@ -336,6 +285,7 @@ int gpustat_read_sacct(const char *path, struct gpustat_ledger *ledger,
     gpustat_delimited_release(&e.reader);
     gpustat_buffer_release(&e.storage);
     gpustat_buffer_release(&e.last_job);
-    gpustat_buffer_release(&e.joined);
+    gpustat_buffer_release(&e.held);
+    gpustat_pool_release(&e.calendar.pool);
     return result;
 }

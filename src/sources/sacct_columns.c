@@ -84,12 +84,14 @@ int gpustat_check_columns(struct gpustat_pool *pool, const struct gpustat_sacct_
 }
 
 void gpustat_pick_fields(const struct gpustat_sacct_columns *columns,
-                         const struct gpustat_fields *fields, size_t holder, size_t surplus,
+                         const struct gpustat_fields *fields, const size_t *extra,
                          struct gpustat_sacct_row *row)
 {
     for (size_t f = 0; f < SACCT_FIELDS; f++) {
-        size_t at = (size_t)columns->position[f];
-        at += at > holder ? surplus : 0;
+        size_t position = (size_t)columns->position[f], at = position;
+        for (size_t i = 0; extra && i < columns->loose_count && columns->loose[i] < position; i++)
+            at += extra[i];
+
         row->at[f] = columns->position[f] >= 0 && at < fields->count ? fields->at[at]
                                                                      : (struct gpustat_span){"", 0};
     }

@@ -44,10 +44,10 @@ struct gpustat_sacct_row {
     struct gpustat_span at[SACCT_FIELDS];
 };
 
-/* Reads the row as if the column at `holder` took `surplus` more fields than one. The value of that
- * column is then its first piece. */
+/* Reads the row as if each loose column took `extra` more fields than one, or none if that is NULL.
+ * The value of such a column is its first piece. */
 void gpustat_pick_fields(const struct gpustat_sacct_columns *columns,
-                         const struct gpustat_fields *fields, size_t holder, size_t surplus,
+                         const struct gpustat_fields *fields, const size_t *extra,
                          struct gpustat_sacct_row *row);
 
 #endif

@@ -1,5 +1,6 @@
 #include "snapshot_fields.h"
 
+#include "../base/json_size.h"
 #include "gpustat/hostlist.h"
 #include "gpustat/json.h"
 
@@ -8,12 +9,14 @@
 /* A few bytes can describe many records, so the file's size alone does not bound memory. */
 #define MAX_RECORDS ((int64_t)4000000)
 #define MAX_REFERENCES ((int64_t)50000000)
+#define MAX_TEXT_BYTES ((int64_t)1 << 30)
 #define MAX_COUNT ((int64_t)1 << 32)
 
 struct reader {
     struct gpustat_pool *pool;
     size_t node_count;           /* of the cluster being read */
     int64_t records, references; /* so far */
+    int64_t text_bytes;          /* with each value as often as it is repeated */
     const char *table, *field;   /* where it is, for the message */
 };
 
@@ -127,6 +130,17 @@ static bool next_run(struct gpustat_span *runs, int64_t *choice, int64_t *length
            (runs->length == 0 || gpustat_span_skip(runs, ","));
 }
 
+static int64_t text_bytes_of(enum gpustat_field_kind kind, const union value *value)
+{
+    if (kind == GPUSTAT_FIELD_NAME || kind == GPUSTAT_FIELD_TEXT)
+        return (int64_t)gpustat_span_of(value->text).length;
+
+    size_t bytes = 0;
+    for (size_t i = 0; kind == GPUSTAT_FIELD_LIST && i < value->list.count; i++)
+        bytes += strlen(value->list.items[i]) + 1;
+    return (int64_t)bytes;
+}
+
 static bool read_column(struct reader *reader, const struct gpustat_table *table,
                         const struct gpustat_field *field, const json_t *column, char *records,
                         size_t count)
@@ -149,6 +163,10 @@ static bool read_column(struct reader *reader, const struct gpustat_table *table
         if (field->kind == GPUSTAT_FIELD_NODES &&
             (reader->references += length * (int64_t)values[choice].ids.count) > MAX_REFERENCES)
             return false;
+        reader->text_bytes += gpustat_max(length, 1) * text_bytes_of(field->kind, &values[choice]);
+        if (reader->text_bytes > MAX_TEXT_BYTES)
+            return false;
+
         for (; length > 0; length--)
             memcpy(records + done++ * table->record_size + field->offset, &values[choice], size);
     }
@@ -162,9 +180,12 @@ static void *read_table(struct reader *reader, const struct gpustat_table *table
     int64_t number = 0;
     reader->table = table->key;
     reader->field = "count";
-    if (!read_number(json_object_get(object, "count"), 0, MAX_RECORDS - reader->records, &number))
+    if (!read_number(json_object_get(object, "count"), 0, GPUSTAT_UNLIMITED, &number))
         return NULL;
     reader->records += number;
+    if (reader->records > MAX_RECORDS)
+        return NULL;
+
     *count = (size_t)number;
     char *records = gpustat_alloc(reader->pool, *count, table->record_size);
     for (size_t i = 0; records && *count && i < table->field_count; i++) {
@@ -230,6 +251,16 @@ static int refuse_foreign(const char *name, struct gpustat_error *error)
         error, "%s is not a snapshot; make one with 'slurm-gpustat snapshot --output FILE'", name);
 }
 
+/* NULL if it has passed none. */
+static const char *limit_passed(const struct reader *reader)
+{
+    if (reader->records > MAX_RECORDS)
+        return "4,000,000 records";
+    if (reader->references > MAX_REFERENCES)
+        return "50,000,000 references to nodes";
+    return reader->text_bytes > MAX_TEXT_BYTES ? "1 GiB of text when unpacked" : NULL;
+}
+
 static int read_root(struct gpustat_pool *pool, const json_t *root, const char *name,
                      struct gpustat_state *state, struct gpustat_error *error)
 {
@@ -246,18 +277,29 @@ static int read_root(struct gpustat_pool *pool, const json_t *root, const char *
     bool whole = read_state(&reader, root, state);
     if (pool->failed)
         return gpustat_no_memory(error);
-    if (!whole)
+    if (limit_passed(&reader))
         return gpustat_fail(error,
-                            "the snapshot %s is damaged or too large (%s: %s); take a new one",
-                            name, reader.table, reader.field);
+                            "the snapshot %s is over the limit of %s (%s: %s); take a new one",
+                            name, limit_passed(&reader), reader.table, reader.field);
+    if (!whole)
+        return gpustat_fail(error, "the snapshot %s is damaged (%s: %s); take a new one", name,
+                            reader.table, reader.field);
     return 0;
 }
 
 int gpustat_parse_snapshot(struct gpustat_pool *pool, struct gpustat_span text, const char *name,
                            struct gpustat_state *state, struct gpustat_error *error)
 {
+    if (!gpustat_json_is_modest(text))
+        return gpustat_fail(
+            error, "%s is over a snapshot's limit of " GPUSTAT_JSON_LIMITS "; check the name",
+            name);
+
+    /* jansson sets no text when memory runs out. */
     json_error_t problem;
     json_t *root = json_loadb(text.at, text.length, 0, &problem);
+    if (!root && !problem.text[0])
+        return gpustat_fail(error, "out of memory for the snapshot %s; check your limits", name);
     if (!root && json_error_code(&problem) == json_error_premature_end_of_input)
         return gpustat_fail(error, "the snapshot %s is %s; take a new one", name,
                             text.length ? "truncated" : "empty");

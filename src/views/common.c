@@ -23,6 +23,7 @@ int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_s
 {
     report->view = view;
     report->mode = gpustat_mode(query);
+    report->by_model = query->by_model;
     report->time = state->time;
     report->from_snapshot = state->file != NULL;
     for (size_t c = 0; c < state->cluster_count; c++)

@@ -1,6 +1,7 @@
 #include "common.h"
 
-#include "gpustat/gpu_model.h"
+#include "../base/set.h"
+#include "../model/type_filter.h"
 #include "gpustat/history.h"
 
 #include <math.h>
@@ -74,11 +75,13 @@ static void add_row(struct gpustat_report *report, const struct gpustat_timeline
 
 /* Checks the query's names against those in the log, and lists the types that it means. */
 static int check_names(const struct gpustat_history *history, struct gpustat_list *chosen,
-                       struct gpustat_error *error)
+                       struct gpustat_list *warnings, struct gpustat_error *error)
 {
     const struct gpustat_query *query = history->query;
     struct gpustat_pool *pool = history->pool;
-    struct gpustat_list clusters = {0}, names = {0}, types = {0};
+    struct gpustat_list clusters = {0}, names = {0};
+    struct gpustat_map seen = {0};
+    struct gpustat_type_names types = {0};
     bool by_user = query->by == GPUSTAT_BY_USER;
     const struct gpustat_list *wanted = by_user ? &query->strangers : &query->partitions;
     for (size_t c = 0; c < history->timelines.count; c++) {
@@ -86,9 +89,9 @@ static int check_names(const struct gpustat_history *history, struct gpustat_lis
         gpustat_list_add(pool, &clusters, timeline->cluster);
         for (size_t t = 0; t < timeline->tracks.count; t++) {
             const struct gpustat_track *track = timeline->tracks.items[t];
-            gpustat_list_add_once(pool, &types, track->type);
-            if (track->name && wanted->count)
-                gpustat_list_add_once(pool, &names, track->name);
+            gpustat_offer_type(pool, &types, track->type, track->inferred);
+            if (track->name && wanted->count && gpustat_set_add(pool, &seen, track->name))
+                gpustat_list_add(pool, &names, track->name);
         }
     }
     if (gpustat_check_names(pool, "cluster", gpustat_cluster_filter(query), &clusters, error) < 0)
@@ -97,7 +100,7 @@ static int check_names(const struct gpustat_history *history, struct gpustat_lis
         return 0;
     if (gpustat_check_names(pool, by_user ? "user" : "partition", wanted, &names, error) < 0)
         return -1;
-    return gpustat_choose_types(pool, query, &types, chosen, error);
+    return gpustat_match_types(pool, query, &types, chosen, warnings, error);
 }
 
 int gpustat_history(const struct gpustat_history *history, struct gpustat_report *report,
@@ -108,7 +111,8 @@ int gpustat_history(const struct gpustat_history *history, struct gpustat_report
     struct gpustat_list types = {0};
     report->view = &gpustat_history_view;
     report->mode = gpustat_mode(query);
-    if (check_names(history, &types, error) < 0)
+    report->by_model = query->by_model;
+    if (check_names(history, &types, &report->warnings, error) < 0)
         return -1;
     if (!history->latest_ms) {
         gpustat_warn(report->pool, &report->warnings, "the log has no samples in that period");
@@ -117,6 +121,10 @@ int gpustat_history(const struct gpustat_history *history, struct gpustat_report
     report->time = history->latest_ms / 1000;
     report->since = history->since_ms / 1000;
     report->until = (history->until_ms + 999) / 1000;
+
+    struct gpustat_map wanted_types = gpustat_set_of(report->pool, &types);
+    struct gpustat_map wanted_names =
+        gpustat_set_of(report->pool, by_user ? &query->users : &query->partitions);
     for (size_t c = 0; c < history->timelines.count; c++) {
         const struct gpustat_timeline *timeline = history->timelines.items[c];
         if (timeline->samples)
@@ -124,8 +132,8 @@ int gpustat_history(const struct gpustat_history *history, struct gpustat_report
         /* The log's totals are of all partitions, so they go when -p picks some. */
         for (size_t t = 0; t < timeline->tracks.count; t++) {
             const struct gpustat_track *track = timeline->tracks.items[t];
-            if (gpustat_list_admits(&types, track->type) &&
-                gpustat_list_admits(by_user ? &query->users : &query->partitions, track->name))
+            if (gpustat_set_admits(&wanted_types, track->type) &&
+                gpustat_set_admits(&wanted_names, track->name))
                 add_row(report, timeline, track, by_user);
         }
     }

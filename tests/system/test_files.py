@@ -120,6 +120,27 @@ def test_metrics(tmp_path):
     assert any(r'node="a\"} 1\\x0ab\\"' in name for name in metrics)
 
 
+def test_names_that_look_alike_are_different_series(tmp_path):
+    path = edited_snapshot(tmp_path / "s", name=["a\n", "a\\x0a"], gres=["gpu:a100:4"] * 2)
+    assert check_metrics(gpustat(None, f"nodes --from {path} --format prometheus").stdout)
+
+
+def test_forms_of_a_view_can_share_a_folder():
+    export = f"waste --from-sacct {FIXTURES}/sacct.txt"
+    log = f"history --log {FIXTURES}/history-1.jsonl"
+    forms = [
+        *(f"{view} {FROM}" for view in ("users", "users --by account", "summary", "--by-model")),
+        *(export, f"{export} --by account", f"{export} --by job", log, f"{log} --by user"),
+    ]
+    files = [check_metrics(gpustat(None, f"{form} --format prometheus").stdout) for form in forms]
+    merged = {name: value for file in files for name, value in file.items()}
+    assert len(merged) == sum(map(len, files))
+
+    held = {name: n for name, n in merged.items() if name.startswith("slurm_gpustat_holder_gpus{")}
+    once = sum(n for name, n in held.items() if "by=" not in name)
+    assert once == sum(n for name, n in held.items() if 'by="account"' in name) == 20
+
+
 PROBE = """<iframe src="page.html" style="width:{}px;height:800px;border:0"></iframe><script>
 onload = () => {{
   const page = frames[0], root = page.document.documentElement;

@@ -96,10 +96,10 @@ def test_the_sparkline_fits_the_terminal(sandbox):
     assert re.search(r"^gpu .* 8  █{9}▁{9}$", terminal.wait_for("status=0"), re.M)
 
 
-def test_more_logs_than_the_soft_limit_on_files(tmp_path):
+def test_more_logs_than_the_limit_on_files(tmp_path):
     for n in range(80):
         (tmp_path / f"{n}").write_text(sample(5 * n, 1))
-    limit = (40, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    limit = (40, 40)
     found = rows(
         None,
         f"history --log {' '.join(map(str, tmp_path.iterdir()))}",
@@ -119,6 +119,12 @@ def test_rotated_overlapping_and_edited_logs(tmp_path):
         rows(None, f"history --log {tmp_path}/new {tmp_path}/old.gz --log {tmp_path}/new") == wanted
     )
     assert rows(None, "history --log -", input="".join(reversed(lines))) == wanted
+
+
+def test_a_log_saved_as_utf_16(tmp_path):
+    lines = [sample(5 * n, n) for n in range(4)]
+    (tmp_path / "wide").write_text("".join(lines), encoding="utf-16")
+    assert rows(None, f"history --log {tmp_path}/wide") == history(tmp_path, lines)["rows"]
 
 
 def test_damage(tmp_path):

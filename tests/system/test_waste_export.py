@@ -4,11 +4,12 @@ import csv
 import gzip
 import io
 import random
+from datetime import datetime, timedelta
 
 import pytest
 
 from .jobstats import packed, summary
-from .product import FIXTURES, Terminal, gpustat, refusal, report, rows, table
+from .product import FIXTURES, Terminal, check_metrics, gpustat, refusal, report, rows, table
 
 EXPORT = FIXTURES / "sacct.txt"
 HEADER = "JobID|User|Account|ElapsedRaw|AllocTRES|AdminComment\n"
@@ -239,3 +240,64 @@ def test_progress_on_a_terminal(sandbox):
     terminal.wait_for("jobs read")
     (sandbox.path / "go").touch()
     assert "jobs read" not in terminal.wait_for("status=0")
+
+
+def test_bars_in_several_texts_and_newlines():
+    header = "JobID|User|Constraints|ElapsedRaw|AllocTRES|AdminComment|SubmitLine\n"
+    found = waste(
+        f"{header}1|ann|a100|h100|3600|cpu=1,gres/gpu=1||sbatch -C a100|h100 run.sh\n"
+        f"2|ann|a|b|c|3600|gres/gpu=2|{summary([0, 0])}|sbatch --wrap 'a | b\nc | d\n4'\n"
+    )
+    assert table(found["rows"], "user", FIGURES) == {"ann": (2, 3, 2, 1, 100)}
+    assert found["warnings"] == []
+
+    header = "JobID|Comment|User|ElapsedRaw|AllocTRES|AdminComment\n"
+    found = waste(f"{header}1|two\n\nlines|ann|3600|gres/gpu=1|\n2|cut\n3||ann|3600|gres/gpu=1|\n")
+    assert table(found["rows"], "user", "jobs gpu_hours") == {"ann": (2, 2)}
+    assert "line 5: 2 fields" in found["warnings"][0]
+
+
+def dated(form, days):
+    """Runs from 20:00 to 22:00, each of as many GPUs as its day of March."""
+    lines = ["Start|End|" + HEADER]
+    for day in days:
+        start, end = (form(datetime(2026, 3, day, hour)) for hour in (20, 22))
+        lines.append(f"{start}|{end}|{day}|u|a|7200|gres/gpu={day}|{summary([0] * day)}\n")
+    return "".join(lines)
+
+
+def written(form):
+    return lambda time: time.strftime(form)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *map(written, ["%d.%m.%Y %H:%M", "%d.%m.%y %H:%M:%S", "%Y/%-m/%-d %-H:%M", "%m/%d/%Y"]),
+        *map(written, ["%-m/%-d/%y %-I:%M %p", "%d/%m/%Y %H:%M", "%d-%m-%Y %H:%M", "%F"]),
+        *map(written, ["%d-%b-%y %H:%M", "%b %d, %Y %I:%M:%S %p", "%d/%m/%Y, %H:%M"]),
+        lambda time: f"{(time - datetime(1899, 12, 30)) / timedelta(1):.6f}".replace(".", ","),
+    ],
+)
+def test_dates_that_a_spreadsheet_rewrote(form):
+    found = waste(dated(form, (1, 2, 5, 25, 9)), "--since 2026-03-04 --until 2026-03-26")
+    assert table(found["rows"], "jobs", "gpu_hours") == {3: 78} and found["warnings"] == []
+
+
+def test_day_or_month():
+    text = dated(written("%d/%m/%Y %H:%M"), (1, 5))
+    message = refusal(None, "waste --from-sacct - --since 2026-03-04 --until 2026-04-01", input=text)
+    assert "the day or the month comes first in '05/03/2026 20:00'" in message
+    assert waste(text, "--since 2026-01-01")["totals"][0]["gpu_hours"] == 12
+
+    text += "06/03/2026 23:00|07/03/2026 01:00|9|u|a|7200|gres/gpu=1|\n"
+    assert waste(text, "--since 2026-03-04 --until 2026-04-01")["totals"][0]["gpu_hours"] == 12
+    days_only = dated(written("%F"), (1, 5))
+    assert "estimates" in waste(days_only, "--since 2026-03-05T12:00")["warnings"][0]
+
+
+def test_latin_1_names(tmp_path):
+    text = HEADER + "1|josé|a|3600|gres/gpu=1|\n2|josè|a|3600|gres/gpu=2|\n"
+    (tmp_path / "e").write_text(text, encoding="latin-1")
+    assert rows(None, f"waste --from-sacct {tmp_path}/e") == waste(text)["rows"]
+    assert check_metrics(gpustat(None, f"waste --from-sacct {tmp_path}/e --format prometheus").stdout)

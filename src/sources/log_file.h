@@ -1,0 +1,26 @@
+/* A history log as something that can be read twice from its start. */
+#ifndef GPUSTAT_LOG_FILE_H
+#define GPUSTAT_LOG_FILE_H
+
+#include "gpustat/error.h"
+
+#include <sys/stat.h>
+
+/* After this much without a sample, a file is taken for something else. */
+#define GPUSTAT_MAX_BYTES_BETWEEN_SAMPLES ((size_t)64 << 20)
+
+struct gpustat_log_file {
+    const char *path, *name;
+    int fd; /* -1 if it is opened anew for each reading */
+    dev_t device;
+    ino_t inode;
+};
+
+int gpustat_open_log_file(const char *path, struct gpustat_log_file *file,
+                          struct gpustat_error *error);
+/* A new descriptor, at the start. */
+int gpustat_rewind_log_file(const struct gpustat_log_file *file, struct gpustat_error *error);
+/* Sets the error from errno, and returns -1. */
+int gpustat_fail_to_read_log(const struct gpustat_log_file *file, struct gpustat_error *error);
+
+#endif
