@@ -2,6 +2,7 @@
 #include "stream.h"
 
 #include "../src/guard/guard.h"
+#include "../src/sources/slurm/rate_limit.h"
 #include "gpustat/files.h"
 #include "gpustat/format.h"
 #include "gpustat/gather.h"
@@ -54,6 +55,15 @@ struct gpustat_settings gpustat_read_settings(int count, char **arguments)
     return settings;
 }
 
+/* In the child, whose stderr is captured. */
+static struct gpustat_slurm *open_slurm(struct gpustat_error *error)
+{
+    struct gpustat_slurm *slurm = gpustat_slurm_open(RTLD_DEFAULT, error);
+    if (slurm)
+        gpustat_log_rate_limit(slurm);
+    return slurm;
+}
+
 /* The child is killed once it has answered, so the two tasks free nothing. */
 
 static int make_summary(void *context, int unused, struct gpustat_result *result,
@@ -67,8 +77,7 @@ static int make_summary(void *context, int unused, struct gpustat_result *result
     struct gpustat_state state;
     const char *cache = getenv("SLURM_GPUSTAT_CACHE");
     struct gpustat_origin origin = {NULL, cache && *cache ? cache : task->settings->cache,
-                                    task->settings->max_age,
-                                    gpustat_slurm_open(RTLD_DEFAULT, error)};
+                                    task->settings->max_age, open_slurm(error)};
     gpustat_list_split(&pool, &query.partitions, task->partitions);
     gpustat_list_split(&pool, &query.clusters, task->clusters);
     if (task->settings->bad_argument)
@@ -93,7 +102,7 @@ static int make_allocation(void *context, int unused, struct gpustat_result *res
     const struct task *task = context;
     struct gpustat_pool pool = {0};
     struct gpustat_state state;
-    struct gpustat_slurm *slurm = gpustat_slurm_open(RTLD_DEFAULT, error);
+    struct gpustat_slurm *slurm = open_slurm(error);
     if (!slurm || gpustat_slurm_read_job(slurm, &pool, task->job_id, &state, error) < 0)
         return -1;
     const char *line = gpustat_describe_allocation(&pool, &state, task->job_id, error);

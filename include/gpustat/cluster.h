@@ -113,6 +113,7 @@ struct gpustat_job {
     struct gpustat_list gres;
     /* What it asks for, while pending. */
     const char *tres, *per_job, *per_node, *per_socket, *per_task;
+    const char *features, *required_nodes; /* its -C and -w */
 };
 
 enum gpustat_cluster_flag {
@@ -136,6 +137,8 @@ struct gpustat_cluster {
     struct gpustat_job *jobs;
     /* A comma list of the groups whose partitions a snapshot left out, or NULL. */
     const char *withheld_gids;
+    /* A comma list of the other clusters in its federation. NULL if none, or if not asked for. */
+    const char *siblings;
 };
 
 struct gpustat_state {

@@ -1,6 +1,7 @@
 /* Starting libslurm, and keeping its deadline, its stderr and its exits in hand. */
 #include "cli.h"
 
+#include "../sources/slurm/rate_limit.h"
 #include "gpustat/files.h"
 
 #include <dlfcn.h>
@@ -33,7 +34,7 @@ static void on_deadline(int signal_number)
     (void)signal_number;
     const char *cause = gpustat_waits_for_munge("/proc/self/status", guard.timeout)
                             ? GPUSTAT_NO_MUNGE
-                            : gpustat_log_cause(guard.log);
+                            : gpustat_log_timeout_cause(guard.log);
     const char *parts[] = {isatty(guard.real_stderr) ? "\r\033[K" : "",
                            "slurm-gpustat: ", cause ? cause : guard.timeout_message, "\n"};
     for (size_t i = 0; i < GPUSTAT_COUNT(parts); i++)
@@ -110,10 +111,11 @@ static int check_slurm_conf(struct gpustat_error *error)
 
 static int load_libslurm(struct cli *cli, struct gpustat_error *error)
 {
-    /* Global, because Slurm's own plugins take their symbols from it. */
-    void *library = dlopen(GPUSTAT_SLURM_SONAME, RTLD_LAZY | RTLD_GLOBAL);
+    /* The one built against comes first: another of the same name has its own plugins and its own
+     * place for slurm.conf. Global, because Slurm's plugins take their symbols from it. */
+    void *library = dlopen(GPUSTAT_SLURM_LIBDIR "/" GPUSTAT_SLURM_SONAME, RTLD_LAZY | RTLD_GLOBAL);
     if (!library)
-        library = dlopen(GPUSTAT_SLURM_LIBDIR "/" GPUSTAT_SLURM_SONAME, RTLD_LAZY | RTLD_GLOBAL);
+        library = dlopen(GPUSTAT_SLURM_SONAME, RTLD_LAZY | RTLD_GLOBAL);
     void *symbol = library ? dlsym(library, "slurm_init") : NULL;
     if (!symbol)
         return gpustat_fail(error,
@@ -126,6 +128,7 @@ static int load_libslurm(struct cli *cli, struct gpustat_error *error)
     void (*init)(const char *conf) = NULL;
     memcpy(&init, &symbol, sizeof init);
     init(NULL);
+    gpustat_log_rate_limit(cli->origin.slurm);
     return 0;
 }
 

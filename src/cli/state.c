@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include "../sources/privacy.h"
+#include "../sources/slurm/lookups.h"
 #include "gpustat/fit.h"
 #include "gpustat/snapshot.h"
 
@@ -27,13 +28,18 @@ static bool shows_private_data(const struct cli *cli, const struct gpustat_state
     return false;
 }
 
+static int begin_unless_from_file(struct cli *cli, struct gpustat_error *error)
+{
+    if (cli->origin.from)
+        return 0;
+    return cli_slurm_begin(cli, GPUSTAT_SERVER(cli->query.clusters.count), error);
+}
+
 int cli_gather(struct cli *cli, struct gpustat_pool *pool, bool with_jobs,
                struct gpustat_state *state, struct gpustat_list *warnings,
                struct gpustat_error *error)
 {
-    int result = cli->origin.from
-                     ? 0
-                     : cli_slurm_begin(cli, GPUSTAT_SERVER(cli->query.clusters.count), error);
+    int result = begin_unless_from_file(cli, error);
     if (result == 0)
         result = gpustat_gather(pool, &cli->origin, &cli->query, with_jobs, state, warnings, error);
     cli->is_private = result == 0 && shows_private_data(cli, state, with_jobs);
@@ -50,30 +56,54 @@ int cli_build_from_state(struct cli *cli, struct gpustat_report *report,
     return cli->command->from_state(&state, &cli->query, report, error);
 }
 
+static int judge_fit(struct cli *cli, struct gpustat_report *report, struct gpustat_error *error)
+{
+    struct gpustat_slurm *slurm = cli->origin.slurm; /* NULL with --from */
+    bool ask = slurm && !cli->given[OPT_NO_ASK];
+    struct gpustat_state state;
+    if (gpustat_gather(report->pool, &cli->origin, &cli->query, true, &state, &report->warnings,
+                       error) < 0 ||
+        (slurm && gpustat_read_siblings(slurm, report->pool, &state, error) < 0) ||
+        (ask && gpustat_check_request(slurm, report->pool, &cli->query.request, error) < 0))
+        return -1;
+    cli->is_private = shows_private_data(cli, &state, true);
+
+    struct gpustat_scheduler scheduler = gpustat_slurm_scheduler(slurm);
+    bool fits = false;
+    int result = gpustat_fit(&state, &cli->query, ask ? &scheduler : NULL, report, &fits, error);
+    cli->status = fits ? GPUSTAT_OK : GPUSTAT_NO_ROOM;
+    return result;
+}
+
 int cli_build_fit(struct cli *cli, struct gpustat_report *report, struct gpustat_error *error)
 {
-    struct gpustat_state state;
-    bool live = !cli->origin.from, ask = live && !cli->given[OPT_NO_ASK], fits = false;
-    int result = live ? cli_slurm_begin(cli, GPUSTAT_SERVER(cli->query.clusters.count), error) : 0;
+    int result = begin_unless_from_file(cli, error);
     if (result == 0)
-        result = gpustat_gather(report->pool, &cli->origin, &cli->query, true, &state,
-                                &report->warnings, error);
-    cli->is_private = result == 0 && shows_private_data(cli, &state, true);
+        result = judge_fit(cli, report, error);
+    return cli_slurm_end(cli, result, error);
+}
 
-    struct gpustat_scheduler scheduler = gpustat_slurm_scheduler(cli->origin.slurm);
+static int gather_for_snapshot(struct cli *cli, struct gpustat_state *state,
+                               struct gpustat_error *error)
+{
+    bool with_jobs = cli->given[OPT_WITH_JOBS];
+    /* What is left out of the file must not depend on the writer's own groups. */
+    cli->query.all = true;
+
+    int result = begin_unless_from_file(cli, error);
     if (result == 0)
-        result = gpustat_fit(&state, &cli->query, ask ? &scheduler : NULL, report, &fits, error);
-    cli->status = fits ? GPUSTAT_OK : GPUSTAT_NO_ROOM;
+        result = gpustat_gather(&cli->pool, &cli->origin, &cli->query, with_jobs, state,
+                                &(struct gpustat_list){0}, error);
+    /* Only `fit` speaks of the federation, and it needs the jobs. */
+    if (result == 0 && with_jobs)
+        result = gpustat_read_siblings(cli->origin.slurm, &cli->pool, state, error);
     return cli_slurm_end(cli, result, error);
 }
 
 int cli_run_snapshot(struct cli *cli, struct gpustat_error *error)
 {
     struct gpustat_state state;
-    struct gpustat_list warnings = {0};
-    /* What is left out of the file must not depend on the writer's own groups. */
-    cli->query.all = true;
-    if (cli_gather(cli, &cli->pool, cli->given[OPT_WITH_JOBS], &state, &warnings, error) < 0)
+    if (gather_for_snapshot(cli, &state, error) < 0)
         return -1;
     if (!cli->given[OPT_ALL] && gpustat_drop_hidden(&cli->pool, &state) < 0)
         return gpustat_no_memory(error);

@@ -1,6 +1,9 @@
 /* -i. A worker process makes the frames, so that a silent controller cannot freeze the screen. */
 #include "cli.h"
 
+#include "../sources/slurm/rate_limit.h"
+
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -26,7 +29,21 @@ static int make_frame(void *context, int width, struct gpustat_result *result,
     struct cli *cli = context;
     cli->in_worker = true;
     cli->style.width = (size_t)width;
-    return cli_produce(cli, result, error);
+    if (cli_produce(cli, result, error) < 0)
+        return -1;
+
+    result->least_interval = gpustat_least_interval(cli->origin.slurm);
+    if (result->least_interval > cli->interval && !cli->style.in_file)
+        gpustat_putf(
+            &result->notes,
+            "slurm-gpustat: slowed to every %g s by the controller's rate limit (rl_enable)\n",
+            result->least_interval);
+    return 0;
+}
+
+static double interval_of(const struct watch *watch)
+{
+    return fmax(watch->cli->interval, watch->frame.least_interval);
 }
 
 static struct winsize screen_size(const struct watch *watch)
@@ -73,7 +90,7 @@ static void put_screen(struct gpustat_buffer *out, struct gpustat_span text, str
 static int draw(const struct watch *watch, struct gpustat_error *error)
 {
     struct gpustat_buffer text = {0}, screen = {0};
-    gpustat_putf(&text, "Every %g s, %s ", watch->cli->interval,
+    gpustat_putf(&text, "Every %g s, %s ", interval_of(watch),
                  watch->trouble.status ? "NOT UPDATED since" : "as of");
     gpustat_put_time(&text, watch->frame_time, GPUSTAT_LOCAL_ZONED);
     gpustat_put(&text, ". Ctrl-C quits.\n");
@@ -164,8 +181,10 @@ int cli_watch(struct cli *cli, struct gpustat_error *error)
     };
     int result = watch.worker.interrupt < 0 ? -1 : 0;
     while (result == 0 && !watch.stop) {
-        double next = gpustat_monotonic() + cli->interval;
+        double started = gpustat_monotonic();
         result = refresh(&watch, error);
+
+        double next = started + interval_of(&watch);
         if (result == 0 && signal_waiting(&watch, next - gpustat_monotonic()))
             take_signals(&watch);
     }

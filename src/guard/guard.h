@@ -25,13 +25,16 @@ int gpustat_above_stdio(int fd);
 int gpustat_log_open(void);
 /* The cause that the log shows, or NULL. Safe in a signal handler. */
 const char *gpustat_log_cause(int log);
+/* The same after a deadline, when a wait that the log shows is a cause too. */
+const char *gpustat_log_timeout_cause(int log);
 /* Sets the error after libslurm has ended the process that was writing this log. */
 void gpustat_log_explain_exit(int log, struct gpustat_error *error);
 
 /* What a task hands back: data for stdout, and lines for stderr. */
 struct gpustat_result {
     struct gpustat_buffer out, notes;
-    bool is_private; /* `out` holds what not every user may see */
+    bool is_private;       /* `out` holds what not every user may see */
+    double least_interval; /* the seconds that the controller's rate limit wants until the next */
 };
 void gpustat_result_release(struct gpustat_result *result);
 

@@ -1,6 +1,6 @@
 #include "guard.h"
 
-#include "gpustat/libslurm.h"
+#include "../sources/slurm/rate_limit.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -37,6 +37,16 @@ const char *gpustat_log_cause(int log)
     char text[LOG_BYTES];
     read_log(log, text);
     return gpustat_slurm_diagnose(text);
+}
+
+const char *gpustat_log_timeout_cause(int log)
+{
+    char text[LOG_BYTES];
+    read_log(log, text);
+    const char *cause = gpustat_slurm_diagnose(text);
+    if (!cause && strstr(text, GPUSTAT_RATE_LIMIT_SIGN))
+        return GPUSTAT_RATE_LIMITED;
+    return cause;
 }
 
 void gpustat_log_explain_exit(int log, struct gpustat_error *error)

@@ -19,6 +19,7 @@
 /* After a failure, `out` is the error's text. */
 struct header {
     size_t status, out_length, notes_length, is_private;
+    double least_interval;
 };
 
 void gpustat_result_release(struct gpustat_result *result)
@@ -42,8 +43,8 @@ static bool answer(const struct gpustat_worker *worker, int socket, int argument
         gpustat_result_release(&result);
         gpustat_put(&result.out, cause ? cause : gpustat_error_text(&error));
     }
-    struct header header = {error.status, result.out.length, result.notes.length,
-                            result.is_private};
+    struct header header = {error.status, result.out.length, result.notes.length, result.is_private,
+                            result.least_interval};
     bool sent = gpustat_write_all(socket, (const char *)&header, sizeof header) == 0 &&
                 gpustat_write_all(socket, result.out.data, result.out.length) == 0 &&
                 gpustat_write_all(socket, result.notes.data, result.notes.length) == 0;
@@ -148,9 +149,12 @@ static int exchange(const struct gpustat_worker *worker, int argument, double de
 static void explain_timeout(const struct gpustat_worker *worker, double seconds,
                             struct gpustat_error *error)
 {
+    const char *cause = gpustat_log_timeout_cause(worker->log);
     char status[64];
-    if (snprintf(status, sizeof status, "/proc/%ld/status", (long)worker->pid) > 0 &&
-        gpustat_waits_for_munge(status, seconds))
+    if (cause)
+        gpustat_error_set(error, GPUSTAT_FAILURE, "%s", cause);
+    else if (snprintf(status, sizeof status, "/proc/%ld/status", (long)worker->pid) > 0 &&
+             gpustat_waits_for_munge(status, seconds))
         gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_NO_MUNGE);
     else
         gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_TIMEOUT_MESSAGE, worker->server, seconds);
@@ -164,6 +168,7 @@ int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seco
     struct header header = {0};
     int problem = exchange(worker, argument, gpustat_monotonic() + seconds, &header, result);
     result->is_private = header.is_private;
+    result->least_interval = header.least_interval;
     worker->interrupted = problem == EINTR;
     if (!problem && header.status == GPUSTAT_OK)
         return 0;
@@ -171,7 +176,7 @@ int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seco
     if (!problem)
         gpustat_error_set(error, (enum gpustat_status)header.status, "%s",
                           gpustat_buffer_text(&result->out));
-    else if (problem == ETIMEDOUT && !gpustat_log_cause(worker->log))
+    else if (problem == ETIMEDOUT)
         explain_timeout(worker, seconds, error);
     else
         gpustat_log_explain_exit(worker->log, error);

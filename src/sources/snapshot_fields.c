@@ -16,8 +16,9 @@
 
 #define RECORD struct gpustat_cluster
 static const struct gpustat_field cluster_fields[] = {
-    FIELD(name, NAME),   FIELD(controller, TEXT),      FIELD(slurm_version, TEXT),
-    FIELD(flags, FLAGS), FIELD(nameless_nodes, COUNT), OPTIONAL(withheld_gids, TEXT),
+    FIELD(name, NAME),        FIELD(controller, TEXT),      FIELD(slurm_version, TEXT),
+    FIELD(flags, FLAGS),      FIELD(nameless_nodes, COUNT), OPTIONAL(withheld_gids, TEXT),
+    OPTIONAL(siblings, TEXT),
 };
 const struct gpustat_table gpustat_cluster_table =
     TABLE("clusters", cluster_fields,
@@ -107,6 +108,8 @@ static const struct gpustat_field job_fields[] = {
     FIELD(per_node, TEXT),
     FIELD(per_socket, TEXT),
     FIELD(per_task, TEXT),
+    OPTIONAL(features, TEXT),
+    OPTIONAL(required_nodes, TEXT),
 };
 const struct gpustat_table gpustat_job_table =
     TABLE("jobs", job_fields,

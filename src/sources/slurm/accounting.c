@@ -26,6 +26,8 @@ static int fail(const struct accounting *a, struct gpustat_error *error)
 {
     if (errno == ESLURM_ACCESS_DENIED)
         return gpustat_fail(error, "slurmdbd denies you its job records; ask an admin to run this");
+    if (errno == SLURM_PROTOCOL_AUTHENTICATION_ERROR || errno == ESLURM_AUTH_CRED_INVALID)
+        return gpustat_fail(error, "%s", gpustat_auth_advice(a->slurm));
     return gpustat_fail(error, "cannot reach slurmdbd: %s; check it with 'sacctmgr list clusters'",
                         a->slurm->api.slurm_strerror(errno));
 }

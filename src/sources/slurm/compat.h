@@ -5,6 +5,7 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <slurm/slurmdb.h>
+#include <string.h>
 
 #if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(22, 5, 0)
 #error "slurm-gpustat needs Slurm 22.05 or later"
@@ -18,7 +19,21 @@ extern slurm_conf_t slurm_conf;
 /* Bits of accounting_storage_enforce, likewise undeclared. */
 #define GPUSTAT_ENFORCE_ASSOCIATIONS_BIT 0x1
 #define GPUSTAT_ENFORCE_LIMITS_BIT 0x2
+#define GPUSTAT_ENFORCE_QOS_BIT 0x8
 #define GPUSTAT_ENFORCE_SAFE_BIT 0x10
+
+/* The rate limit came with 23.02, and Slurm's log_options_t has been this since. */
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+struct gpustat_log_options {
+    int stderr_level, syslog_level, file_level;
+    bool prefix_level, buffered, raw;
+    int file_format;
+};
+extern int slurm_log_alter(struct gpustat_log_options options, int facility, char *file);
+#define GPUSTAT_LOG_SYMBOLS(X) X(slurm_log_alter)
+#else
+#define GPUSTAT_LOG_SYMBOLS(X)
+#endif
 
 /* For the arrays of limits that earlier releases store but do not enforce. */
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
@@ -34,17 +49,19 @@ extern slurm_conf_t slurm_conf;
 #endif
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
-#define GPUSTAT_NODEINFO_SYMBOLS(X)
+#define GPUSTAT_NODE_SYMBOLS(X) X(slurm_load_topo_config) X(slurm_free_topo_config_msg)
 #else
-#define GPUSTAT_NODEINFO_SYMBOLS(X) X(slurm_get_select_nodeinfo)
+#define GPUSTAT_NODE_SYMBOLS(X) X(slurm_get_select_nodeinfo)
 #endif
 
 #define GPUSTAT_SLURM_SYMBOLS(X)                                                                   \
-    GPUSTAT_NODEINFO_SYMBOLS(X)                                                                    \
+    GPUSTAT_LOG_SYMBOLS(X)                                                                         \
+    GPUSTAT_NODE_SYMBOLS(X)                                                                        \
     X(GPUSTAT_FREE_CONF)                                                                           \
     X(slurm_api_version)                                                                           \
     X(slurm_bit_set_count)                                                                         \
     X(slurm_conf)                                                                                  \
+    X(slurm_destroy_federation_rec)                                                                \
     X(slurm_free_assoc_mgr_info_msg)                                                               \
     X(slurm_free_job_info_msg)                                                                     \
     X(slurm_free_node_info_msg)                                                                    \
@@ -62,6 +79,7 @@ extern slurm_conf_t slurm_conf;
     X(slurm_list_next)                                                                             \
     X(slurm_load_assoc_mgr_info)                                                                   \
     X(slurm_load_ctl_conf)                                                                         \
+    X(slurm_load_federation)                                                                       \
     X(slurm_load_job)                                                                              \
     X(slurm_load_jobs)                                                                             \
     X(slurm_load_node)                                                                             \
@@ -133,6 +151,34 @@ static inline int gpustat_load_job(const struct gpustat_slurm_api *api, job_info
     return api->slurm_load_job(jobs, step, flags);
 #else
     return api->slurm_load_job(jobs, id, flags);
+#endif
+}
+
+/* Makes libslurm log what it tells only with -v. */
+static inline void gpustat_log_verbosely(const struct gpustat_slurm_api *api)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+    static const int verbose = 4;
+    api->slurm_log_alter((struct gpustat_log_options){verbose, .prefix_level = true}, 0, NULL);
+#else
+    (void)api;
+#endif
+}
+
+/* Whether topology.yaml, which came with 25.05, may define blocks. TopologyPlugin does not tell. */
+static inline bool gpustat_yaml_has_blocks(const struct gpustat_slurm_api *api)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+    topo_config_response_msg_t *reply = NULL;
+    if (api->slurm_load_topo_config(&reply) != 0)
+        return true;
+
+    bool has_blocks = reply && reply->config && strstr(reply->config, "blocks:");
+    api->slurm_free_topo_config_msg(reply);
+    return has_blocks;
+#else
+    (void)api;
+    return false;
 #endif
 }
 

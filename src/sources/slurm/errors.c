@@ -5,11 +5,17 @@
 #include <string.h>
 
 #define OTHER_RELEASE "Slurm's release is not the one this program was built for; " GPUSTAT_REBUILD
+#define NO_SACK                                                                                    \
+    "cannot authenticate to Slurm; check that sackd or slurmd runs here, with the cluster's "      \
+    "slurm.key and the right time"
 
 const char *gpustat_slurm_diagnose(const char *log)
 {
     static const char *const signs[][2] = {
         {"Munge encode failed", GPUSTAT_NO_MUNGE},
+        {"failed to connect to any sack sockets", NO_SACK},
+        {"SLURM_SACK_SOCKET=", NO_SACK},
+        {"sack_verify failure", NO_SACK},
         {"Incompatible Slurm plugin", OTHER_RELEASE},
         {"Could not establish a configuration source",
          "no slurm.conf found; run this on a machine of the cluster, or set SLURM_CONF"},
@@ -18,6 +24,19 @@ const char *gpustat_slurm_diagnose(const char *log)
         if (strstr(log, signs[i][0]))
             return signs[i][1];
     return NULL;
+}
+
+const char *gpustat_auth_advice(const struct gpustat_slurm *slurm)
+{
+    /* slurm_init changes AuthType to auth/jwt when SLURM_JWT is set. */
+    const char *type = slurm->api.slurm_conf->authtype;
+    if (type && strstr(type, "jwt"))
+        return "cannot authenticate to Slurm with the token in SLURM_JWT; unset it, or get a new "
+               "one from 'scontrol token'";
+    if (type && strstr(type, "auth/slurm"))
+        return NO_SACK;
+    return "cannot authenticate to Slurm; check that munged runs here, with the cluster's key and "
+           "the right time";
 }
 
 int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpustat_error *error)
@@ -35,8 +54,7 @@ int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpu
         return gpustat_fail(error, OTHER_RELEASE);
     case SLURM_PROTOCOL_AUTHENTICATION_ERROR:
     case ESLURM_AUTH_CRED_INVALID:
-        return gpustat_fail(error, "cannot authenticate to Slurm; check that munged runs here, "
-                                   "with the cluster's key and the right time");
+        return gpustat_fail(error, "%s", gpustat_auth_advice(slurm));
     case SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR:
     case SLURM_COMMUNICATIONS_CONNECTION_ERROR:
         return gpustat_fail(error,

@@ -105,6 +105,8 @@ static void convert_request(struct gpustat_conversion *c, const slurm_job_info_t
     job->per_node = record->tres_per_node;
     job->per_socket = record->tres_per_socket;
     job->per_task = record->tres_per_task;
+    job->features = record->features;
+    job->required_nodes = record->req_nodes;
 }
 
 void gpustat_convert_jobs(struct gpustat_conversion *c, bool with_names)

@@ -66,9 +66,12 @@ static const slurmdb_qos_rec_t *find_job_qos(const struct gpustat_policy *policy
     return qos || asked ? qos : find_qos(policy, "normal", 0);
 }
 
-static int load(struct gpustat_slurm *slurm, struct gpustat_replies *replies, const char *user,
-                struct gpustat_error *error)
+int gpustat_load_limits(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+                        const char *user, struct gpustat_error *error)
 {
+    if (replies->limits)
+        return 0;
+
     const struct gpustat_slurm_api *api = &slurm->api;
     assoc_mgr_info_request_msg_t request = {
         .flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS,
@@ -150,7 +153,7 @@ int gpustat_slurm_limits(void *context, struct gpustat_pool *pool,
     if (!gpustat_uses_slurmdbd(conf) || !(enforced || request->qos || p->allow_accounts ||
                                           p->deny_accounts || p->allow_qos || p->deny_qos))
         return 0;
-    if (!replies->limits && load(slurm, replies, request->user, error) < 0)
+    if (gpustat_load_limits(slurm, replies, request->user, error) < 0)
         return -1;
     struct gpustat_policy policy = {.slurm = slurm, .pool = pool, .replies = replies};
     if (!replies->limits || !find_policy(&policy, choice))

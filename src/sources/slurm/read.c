@@ -26,6 +26,7 @@ static int load_site(struct gpustat_slurm *slurm, struct gpustat_replies *r,
     if (api->slurm_load_ctl_conf(SINCE(r->conf), &fresh.conf) == 0) {
         api->GPUSTAT_FREE_CONF(r->conf);
         r->conf = fresh.conf;
+        r->knows_topology = false;
     } else if (unchanged_or_fail(slurm, r->conf, "configuration", error) < 0) {
         return -1;
     }
@@ -59,15 +60,34 @@ static int load_jobs(struct gpustat_slurm *slurm, struct gpustat_replies *r,
     return 0;
 }
 
+/* Blocks change a count only beside a job that leaves room on its node, so the call waits for one.
+ */
+static void note_topology(const struct gpustat_conversion *c, struct gpustat_replies *replies)
+{
+    struct gpustat_cluster with_blocks = *c->cluster;
+    with_blocks.flags |= GPUSTAT_HAS_BLOCKS;
+    if (!replies->knows_topology && !gpustat_blocks_matter(c->cluster) &&
+        gpustat_blocks_matter(&with_blocks)) {
+        replies->has_blocks = gpustat_yaml_has_blocks(&c->slurm->api);
+        replies->knows_topology = true;
+    }
+
+    if (replies->knows_topology && replies->has_blocks)
+        c->cluster->flags |= GPUSTAT_HAS_BLOCKS;
+}
+
 static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *replies,
                         bool with_jobs, struct gpustat_error *error)
 {
     if (load_site(c->slurm, replies, error) < 0 ||
         (with_jobs && load_jobs(c->slurm, replies, error) < 0))
         return -1;
+
     c->now = time(NULL);
     gpustat_convert_nodes(c);
     gpustat_convert_site(c);
+    note_topology(c, replies);
+
     bool neighbours = !c->pool->failed && (gpustat_needs_neighbours(c->pool, c->cluster) ||
                                            gpustat_blocks_matter(c->cluster));
     if (neighbours && !with_jobs && load_jobs(c->slurm, replies, error) < 0)

@@ -16,6 +16,7 @@ struct gpustat_replies {
     reserve_info_msg_t *reservations;
     job_info_msg_t *jobs;
     assoc_mgr_info_msg_t *limits;
+    bool knows_topology, has_blocks; /* by topology.yaml, until the configuration changes */
 };
 
 struct gpustat_slurm {
@@ -29,6 +30,8 @@ struct gpustat_slurm {
 
 /* Sets the error from errno after a failed call for `what`, such as "nodes". Returns -1. */
 int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpustat_error *error);
+/* The advice for a credential that cannot be made or is refused. */
+const char *gpustat_auth_advice(const struct gpustat_slurm *slurm);
 /* Looked up once for each user; the number if it has no name. */
 const char *gpustat_user_name(struct gpustat_slurm *slurm, uint32_t uid);
 bool gpustat_uses_slurmdbd(const slurm_conf_t *conf);
@@ -67,6 +70,9 @@ static inline bool gpustat_next_node(struct gpustat_node_walk *walk)
     return false;
 }
 
+/* Loads a user's associations and every QOS into replies->limits, unless that is done. */
+int gpustat_load_limits(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+                        const char *user, struct gpustat_error *error);
 /* A scheduler's `limits`. */
 int gpustat_slurm_limits(void *context, struct gpustat_pool *pool,
                          const struct gpustat_choice *choice, struct gpustat_limits *limits,

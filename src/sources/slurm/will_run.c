@@ -83,7 +83,12 @@ static int ask(void *context, struct gpustat_pool *pool, const struct gpustat_ch
     describe_job(pool, choice, &job);
     *api->working_cluster_rec = slurm->replies[choice->cluster].remote;
     int result = 0;
-    if (api->slurm_job_will_run2(&job, &reply) != 0 || !reply) {
+    bool refused = api->slurm_job_will_run2(&job, &reply) != 0 || !reply;
+    if (refused && errno == ESLURM_INVALID_QOS && job.qos &&
+        !gpustat_uses_slurmdbd(slurm->replies[choice->cluster].conf)) {
+        result =
+            gpustat_fail(error, "no QOS '%s': this cluster has none; leave --qos out", job.qos);
+    } else if (refused) {
         result = read_refusal(slurm, pool, answer, error);
     } else {
         answer->start = reply->start_time;
