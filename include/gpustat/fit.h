@@ -41,7 +41,17 @@ struct gpustat_choice {
     struct gpustat_share *shares; /* for each node that is large enough */
     /* What keeps a job on this type's nodes. The last two may be NULL. */
     const char *gres, *constraint, *exclude;
+    /* These may be left zero. They keep the cost of many choices in step with their nodes. */
+    struct gpustat_ids candidates; /* the partition's selected nodes that have the type */
+    struct gpustat_map *strays;    /* a cache for gpustat_choice_options, one for each survey */
+    bool without_shares;           /* no limits will be applied */
 };
+
+/* The nodes among which all of the choice's are. */
+static inline const struct gpustat_ids *gpustat_candidates(const struct gpustat_choice *choice)
+{
+    return choice->candidates.count ? &choice->candidates : &choice->partition->nodes;
+}
 
 /* The memory per node that the partition's cap is held against. */
 int64_t gpustat_memory_asked(const struct gpustat_choice *choice);

@@ -48,7 +48,13 @@ static int compare_items(const void *a, const void *b)
 
 void gpustat_list_sort(struct gpustat_list *list)
 {
-    if (list->count > 1)
+    /* Slurm's nodes mostly come in order. */
+    size_t ordered = 1;
+    while (ordered < list->count &&
+           compare_items(&list->items[ordered - 1], &list->items[ordered]) <= 0)
+        ordered++;
+
+    if (ordered < list->count)
         qsort(list->items, list->count, sizeof *list->items, compare_items);
 }
 

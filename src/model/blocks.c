@@ -1,6 +1,6 @@
 /* Jobs that keep a topology block to themselves. Slurm flags the block's other nodes, but not the
  * job's own, and its records do not say which nodes make up a block. */
-#include "gpustat/cluster.h"
+#include "lookup.h"
 
 static bool any_blocked(const struct gpustat_cluster *cluster)
 {
@@ -31,9 +31,9 @@ bool gpustat_blocks_matter(const struct gpustat_cluster *cluster)
     return false;
 }
 
-static bool holds_block(const struct gpustat_cluster *cluster, const struct gpustat_job *job)
+static bool holds_block(const struct gpustat_map *partitions, const struct gpustat_job *job)
 {
-    const struct gpustat_partition *partition = gpustat_find_partition(cluster, job->partition);
+    const struct gpustat_partition *partition = gpustat_partition_of(partitions, job);
     return (job->flags & GPUSTAT_JOB_HOLDS_BLOCK) ||
            (partition && (partition->flags & GPUSTAT_PARTITION_WHOLE_BLOCKS));
 }
@@ -61,10 +61,11 @@ void gpustat_note_blocks(struct gpustat_pool *pool, struct gpustat_cluster *clus
     if (!gpustat_blocks_matter(cluster))
         return;
     bool unseen = gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS) && any_blocked(cluster);
+    struct gpustat_map partitions = gpustat_index_partitions(pool, cluster);
     bool *explained = gpustat_alloc(pool, cluster->node_count, sizeof *explained);
     for (size_t j = 0; explained && j < cluster->job_count; j++) {
         const struct gpustat_job *job = &cluster->jobs[j];
-        bool holds = !(job->flags & GPUSTAT_JOB_SUSPENDED) && holds_block(cluster, job);
+        bool holds = !(job->flags & GPUSTAT_JOB_SUSPENDED) && holds_block(&partitions, job);
         for (size_t i = 0; i < job->nodes.count; i++) {
             cluster->nodes[job->nodes.at[i]].flags |= holds ? GPUSTAT_NODE_BLOCKED : 0;
             explained[job->nodes.at[i]] = true;

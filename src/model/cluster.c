@@ -55,7 +55,8 @@ const char *gpustat_node_state(const struct gpustat_node *node)
         {GPUSTAT_NODE_EXTERNAL, "external", "external"},
         {GPUSTAT_NODE_COMPLETING, "completing", "completing"},
         {GPUSTAT_NODE_POWERING_UP, "powering_up", "powering_up"},
-        {GPUSTAT_NODE_POWERED_DOWN, NULL, "powered_down"},
+        /* Slurm gives the job its node a moment before it starts the boot. */
+        {GPUSTAT_NODE_POWERED_DOWN, "powering_up", "powered_down"},
         {GPUSTAT_NODE_BLOCKED, NULL, "blocked"},
         {GPUSTAT_NODE_RESERVED, NULL, "reserved"},
         {GPUSTAT_NODE_PLANNED, NULL, "planned"},

@@ -127,9 +127,8 @@ static void look_at(struct gpustat_pool *pool, struct gpustat_choice *choice,
     struct gpustat_counts counts;
     gpustat_count(choice->survey, node, position, &verdict, &counts);
     share.has_room = counts.available >= gpus;
-    struct gpustat_share *kept = GPUSTAT_APPEND(pool, choice->shares, choice->share_count);
-    if (kept)
-        *kept = share;
+    if (!choice->without_shares && GPUSTAT_APPEND(pool, choice->shares, choice->share_count))
+        choice->shares[choice->share_count - 1] = share;
     if (share.has_room) {
         gpustat_list_add(pool, &choice->nodes, node->node->name);
     } else if (counts.total - counts.used >= gpus &&
@@ -186,8 +185,10 @@ void gpustat_assess_choice(struct gpustat_pool *pool, struct gpustat_choice *cho
     choice->prospect = GPUSTAT_NEVER;
     if ((choice->why_not = why_partition_refuses(pool, choice)))
         return;
-    for (size_t n = 0; n < choice->partition->nodes.count; n++) {
-        const struct gpustat_gpu_node *node = survey->by_id[choice->partition->nodes.at[n]];
+
+    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    for (size_t n = 0; n < candidates->count; n++) {
+        const struct gpustat_gpu_node *node = survey->by_id[candidates->at[n]];
         for (size_t i = 0; node && node->selected && !node->unreadable && i < node->stock_count;
              i++)
             if (node->stocks[i].type == choice->type)

@@ -5,6 +5,7 @@
 #include "gpustat/hostlist.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Up to this many names are spelled out, which needs no quotes. */
@@ -23,8 +24,9 @@ static const struct gpustat_stock *stock_of(const struct gpustat_gpu_node *node,
 static const char *common_feature(const struct gpustat_choice *choice)
 {
     const char *feature = NULL;
-    for (size_t n = 0; n < choice->partition->nodes.count; n++) {
-        const struct gpustat_gpu_node *node = choice->survey->by_id[choice->partition->nodes.at[n]];
+    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    for (size_t n = 0; n < candidates->count; n++) {
+        const struct gpustat_gpu_node *node = choice->survey->by_id[candidates->at[n]];
         if (!stock_of(node, choice->type) || !node->selected)
             continue;
         if (!node->feature || (feature && strcmp(feature, node->feature) != 0))
@@ -45,18 +47,57 @@ static const char *choose_constraint(struct gpustat_pool *pool, const struct gpu
                : gpustat_print(pool, "%s&%s", feature, own);
 }
 
-/* The nodes that --gres and -C would admit though they are not this choice's. */
+/* The cluster's nodes that --gres and -C would admit though they are not this choice's. */
+static struct gpustat_ids find_strays(struct gpustat_pool *pool,
+                                      const struct gpustat_choice *choice)
+{
+    const struct gpustat_survey *survey = choice->survey;
+    struct gpustat_ids strays = {0};
+    for (size_t n = 0; n < survey->node_count; n++) {
+        const struct gpustat_gpu_node *node = &survey->nodes[n];
+        bool is_stray = stock_of(node, choice->type) ? !node->selected : choice->type->untyped;
+        if (is_stray && (!choice->constraint ||
+                         gpustat_constraint_holds(choice->constraint, node->node->features) > 0))
+            gpustat_ids_add(pool, &strays, n);
+    }
+    return strays;
+}
+
+/* They are the same in every partition. */
+static struct gpustat_ids recall_strays(struct gpustat_pool *pool,
+                                        const struct gpustat_choice *choice)
+{
+    if (!choice->strays)
+        return find_strays(pool, choice);
+
+    struct gpustat_span key = gpustat_span_of(
+        gpustat_print(pool, "%zu %s", choice->type->index, gpustat_span_of(choice->constraint).at));
+    struct gpustat_ids *strays = gpustat_map_get(choice->strays, key);
+    if (!strays && (strays = gpustat_alloc(pool, 1, sizeof *strays))) {
+        *strays = find_strays(pool, choice);
+        gpustat_map_put(pool, choice->strays, key, strays);
+    }
+    return strays ? *strays : (struct gpustat_ids){0};
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return gpustat_order(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
 static const char *choose_exclusions(struct gpustat_pool *pool, const struct gpustat_choice *choice)
 {
+    uint32_t partition = (uint32_t)(choice->partition - choice->survey->cluster->partitions);
+    struct gpustat_ids strays = recall_strays(pool, choice);
     struct gpustat_list names = {0};
-    for (size_t n = 0; n < choice->partition->nodes.count; n++) {
-        const struct gpustat_gpu_node *node = choice->survey->by_id[choice->partition->nodes.at[n]];
-        bool has_type = stock_of(node, choice->type);
-        if (node && (has_type ? !node->selected : choice->type->untyped) &&
-            (!choice->constraint ||
-             gpustat_constraint_holds(choice->constraint, node->node->features) > 0))
+    for (size_t i = 0; i < strays.count; i++) {
+        const struct gpustat_gpu_node *node = &choice->survey->nodes[strays.at[i]];
+        if (node->partitions.count &&
+            bsearch(&partition, node->partitions.at, node->partitions.count, sizeof partition,
+                    compare_ids))
             gpustat_list_add(pool, &names, node->node->name);
     }
+
     gpustat_list_sort(&names);
     if (names.count <= FEW_NODES)
         return names.count ? gpustat_list_join(pool, &names, ",") : NULL;

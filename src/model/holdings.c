@@ -2,6 +2,7 @@
 
 #include "gpustat/gres.h"
 #include "gpustat/hostlist.h"
+#include "lookup.h"
 
 /* The first device that an entry holds, or -1. */
 static int64_t first_device(const struct gpustat_gres *entry)
@@ -67,13 +68,6 @@ static bool read_detail(struct gpustat_pool *pool, const struct gpustat_job *job
     return found == 0;
 }
 
-static bool job_visible(const struct gpustat_survey *survey, const struct gpustat_job *job)
-{
-    const struct gpustat_partition *partition =
-        gpustat_find_partition(survey->cluster, job->partition);
-    return !partition || survey->visible[partition - survey->cluster->partitions];
-}
-
 int gpustat_find_holdings(struct gpustat_pool *pool, const struct gpustat_survey *survey,
                           struct gpustat_holdings *holdings, struct gpustat_list *warnings)
 {
@@ -83,9 +77,12 @@ int gpustat_find_holdings(struct gpustat_pool *pool, const struct gpustat_survey
         .incomplete = gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS) ||
                       (cluster->flags & GPUSTAT_JOBS_WITHHELD),
     };
+
+    struct gpustat_map partitions = gpustat_index_partitions(pool, cluster);
     for (size_t j = 0; j < cluster->job_count; j++) {
         const struct gpustat_job *job = &cluster->jobs[j];
-        if (job->gres.count && !job_visible(survey, job)) {
+        const struct gpustat_partition *partition = gpustat_partition_of(&partitions, job);
+        if (job->gres.count && partition && !survey->visible[partition - cluster->partitions]) {
             holdings->incomplete = true;
             continue;
         }

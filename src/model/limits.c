@@ -177,7 +177,7 @@ bool gpustat_apply_limits(struct gpustat_pool *pool, struct gpustat_choice *choi
                           const struct gpustat_limits *limits)
 {
     struct job ever = {choice, limits, false,
-                       gpustat_alloc(pool, choice->partition->nodes.count, sizeof(int64_t))};
+                       gpustat_alloc(pool, gpustat_candidates(choice)->count, sizeof(int64_t))};
     if (!ever.amounts)
         return false;
     int64_t seconds = reassess(pool, choice, &ever);

@@ -1,7 +1,7 @@
 /* What a node's jobs mean for the other partitions that hold the node. This follows the node tests
  * of select/cons_tres: jobs that may share cores and jobs that may not keep each other off a node,
  * and MaxCPUsPerNode counts only a partition's own jobs. */
-#include "gpustat/cluster.h"
+#include "lookup.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -140,9 +140,11 @@ void gpustat_note_neighbours(struct gpustat_pool *pool, struct gpustat_cluster *
     struct neighbour *heads = gpustat_alloc(pool, cluster->node_count, sizeof *heads);
     if (!by_node || !heads)
         return;
+
+    struct gpustat_map partitions = gpustat_index_partitions(pool, cluster);
     for (size_t j = 0; j < cluster->job_count; j++) {
         const struct gpustat_job *job = &cluster->jobs[j];
-        const struct gpustat_partition *partition = gpustat_find_partition(cluster, job->partition);
+        const struct gpustat_partition *partition = gpustat_partition_of(&partitions, job);
         for (size_t i = 0; partition && i < job->nodes.count; i++) {
             struct neighbour *neighbour = gpustat_alloc(pool, 1, sizeof *neighbour);
             if (!neighbour)

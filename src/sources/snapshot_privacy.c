@@ -1,6 +1,7 @@
 /* What a snapshot must not publish. */
 #include "privacy.h"
 
+#include "../model/lookup.h"
 #include "gpustat/snapshot.h"
 
 #define DROPPED UINT32_MAX
@@ -28,7 +29,7 @@ int64_t gpustat_private_kinds(const struct gpustat_state *state)
 }
 
 /* Filters a comma list of "partition" or "partition=value". NULL if nothing is left. */
-static const char *without_hidden(struct gpustat_pool *pool, const struct gpustat_cluster *cluster,
+static const char *without_hidden(struct gpustat_pool *pool, const struct gpustat_map *by_name,
                                   const char *text)
 {
     struct gpustat_list kept = {0};
@@ -36,8 +37,7 @@ static const char *without_hidden(struct gpustat_pool *pool, const struct gpusta
          gpustat_span_next(&rest, ',', &item);) {
         struct gpustat_span value = item, name = item;
         gpustat_span_next(&value, '=', &name);
-        const struct gpustat_partition *partition =
-            gpustat_find_partition(cluster, gpustat_copy(pool, name.at, name.length));
+        const struct gpustat_partition *partition = gpustat_map_get(by_name, name);
         if (!partition || !(partition->flags & GPUSTAT_PARTITION_HIDDEN))
             gpustat_list_add(pool, &kept, gpustat_copy(pool, item.at, item.length));
     }
@@ -47,6 +47,7 @@ static const char *without_hidden(struct gpustat_pool *pool, const struct gpusta
 static void drop_nodes(struct gpustat_pool *pool, struct gpustat_cluster *cluster,
                        const struct gpustat_ids *partitions, uint32_t *new_ids)
 {
+    struct gpustat_map by_name = gpustat_index_partitions(pool, cluster);
     size_t kept = 0;
     for (size_t n = 0; n < cluster->node_count; n++) {
         bool visible = partitions[n].count == 0;
@@ -57,8 +58,8 @@ static void drop_nodes(struct gpustat_pool *pool, struct gpustat_cluster *cluste
             continue;
         struct gpustat_node *node = &cluster->nodes[kept++];
         *node = cluster->nodes[n];
-        node->closed_to = without_hidden(pool, cluster, node->closed_to);
-        node->foreign_cpus = without_hidden(pool, cluster, node->foreign_cpus);
+        node->closed_to = without_hidden(pool, &by_name, node->closed_to);
+        node->foreign_cpus = without_hidden(pool, &by_name, node->foreign_cpus);
     }
     cluster->node_count = kept;
 }
@@ -87,10 +88,11 @@ static void renumber(const uint32_t *new_ids, struct gpustat_ids *nodes, struct 
 static void drop_jobs(struct gpustat_pool *pool, struct gpustat_cluster *cluster,
                       const uint32_t *new_ids)
 {
+    struct gpustat_map by_name = gpustat_index_partitions(pool, cluster);
     size_t kept = 0;
     for (size_t i = 0; i < cluster->job_count; i++) {
         struct gpustat_job job = cluster->jobs[i];
-        job.partition = without_hidden(pool, cluster, job.partition);
+        job.partition = without_hidden(pool, &by_name, job.partition);
         renumber(new_ids, &job.nodes, NULL, &job.gres);
         if (job.partition)
             cluster->jobs[kept++] = job;

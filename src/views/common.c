@@ -1,5 +1,7 @@
 #include "common.h"
 
+#include "../base/set.h"
+
 unsigned gpustat_mode(const struct gpustat_query *query)
 {
     if (query->who)
@@ -11,9 +13,11 @@ static int check_job_users(const struct gpustat_state *state, const struct gpust
                            struct gpustat_report *report, struct gpustat_error *error)
 {
     struct gpustat_list seen = {0};
+    struct gpustat_map is_seen = {0};
     for (size_t c = 0; query->strangers.count && c < state->cluster_count; c++)
         for (size_t j = 0; j < state->clusters[c].job_count; j++)
-            gpustat_list_add_once(report->pool, &seen, state->clusters[c].jobs[j].user);
+            if (gpustat_set_add(report->pool, &is_seen, state->clusters[c].jobs[j].user))
+                gpustat_list_add(report->pool, &seen, state->clusters[c].jobs[j].user);
     return gpustat_check_names(report->pool, "user", &query->strangers, &seen, error);
 }
 

@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "gpustat/demand.h"
+#include "../model/line_ahead.h"
 #include "gpustat/fit.h"
 
 #include <inttypes.h>
@@ -69,39 +69,72 @@ static void apply_queue(struct gpustat_pool *pool, struct entry *entry)
                : "waiting, none for these nodes: expect a start at the next scheduling pass");
 }
 
-static void add_choices(struct gpustat_pool *pool, const struct gpustat_survey *survey,
-                        size_t cluster, struct entries *entries)
+/* Adds an entry like `model` for each type that its partition has. `entry_of` is scratch space,
+ * with a place for each of the survey's types. */
+static void add_partition(struct gpustat_pool *pool, const struct entry *model, size_t *entry_of,
+                          struct entries *entries)
 {
-    struct gpustat_tally tally;
-    const int64_t *waiting = gpustat_count_waiting(pool, survey->cluster);
-    const unsigned char *tenants = gpustat_find_tenants(pool, survey);
-    int64_t seconds = survey->query->request.seconds;
-    if (!waiting || !tenants || gpustat_tally(pool, survey, &tally) < 0)
-        return;
-    for (size_t p = 0; p < survey->cluster->partition_count; p++) {
-        const struct gpustat_partition *partition = &survey->cluster->partitions[p];
-        size_t first = entries->count;
-        for (size_t t = 0; t < tally.type_count; t++) {
-            if (tally.by_partition[p * tally.type_count + t].nodes == 0)
+    const struct gpustat_survey *survey = model->choice.survey;
+    const struct gpustat_ids *nodes = &model->choice.partition->nodes;
+    size_t first = entries->count;
+
+    for (size_t n = 0; n < nodes->count; n++) {
+        const struct gpustat_gpu_node *node = survey->by_id[nodes->at[n]];
+        for (size_t i = 0; node && node->selected && !node->unreadable && i < node->stock_count;
+             i++) {
+            const struct gpustat_type *type = node->stocks[i].type;
+            size_t *number =
+                &entry_of[type->index]; /* from 1; up to `first`, another partition's */
+            if (!type->selected)
                 continue;
-            struct entry *entry = GPUSTAT_APPEND(pool, entries->at, entries->count);
-            if (!entry)
-                return;
-            entry->choice =
-                (struct gpustat_choice){.cluster = cluster,
-                                        .survey = survey,
-                                        .partition = partition,
-                                        .type = survey->types.items[t],
-                                        .tenants = tenants,
-                                        .seconds = seconds ? seconds : partition->default_seconds};
-            entry->line = entry == &entries->at[first]
-                              ? gpustat_line_ahead(pool, survey->cluster, partition, waiting)
-                              : entries->at[first].line;
-            entry->options = gpustat_choice_options(pool, &entry->choice);
-            gpustat_assess_choice(pool, &entry->choice);
-            apply_queue(pool, entry);
-            entry->settled = entry->choice.prospect == GPUSTAT_NEVER;
+
+            if (*number <= first) {
+                struct entry *added = GPUSTAT_APPEND(pool, entries->at, entries->count);
+                if (!added)
+                    return;
+                *added = *model;
+                added->choice.type = type;
+                *number = entries->count;
+            }
+            gpustat_ids_add(pool, &entries->at[*number - 1].choice.candidates, nodes->at[n]);
         }
+    }
+}
+
+static void judge_from_records(struct gpustat_pool *pool, struct entry *entry)
+{
+    entry->options = gpustat_choice_options(pool, &entry->choice);
+    gpustat_assess_choice(pool, &entry->choice);
+    apply_queue(pool, entry);
+    entry->settled = entry->choice.prospect == GPUSTAT_NEVER;
+}
+
+static void add_choices(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                        size_t cluster, bool records_only, struct entries *entries)
+{
+    const int64_t *waiting = gpustat_count_waiting(pool, survey->cluster);
+    struct gpustat_lines *lines =
+        waiting ? gpustat_find_lines(pool, survey->cluster, waiting) : NULL;
+    size_t *entry_of = gpustat_alloc(pool, survey->types.count, sizeof *entry_of);
+    struct entry model = {.choice = {.cluster = cluster,
+                                     .survey = survey,
+                                     .tenants = gpustat_find_tenants(pool, survey),
+                                     .strays = gpustat_alloc(pool, 1, sizeof(struct gpustat_map)),
+                                     .without_shares = records_only}};
+    int64_t seconds = survey->query->request.seconds;
+
+    for (size_t p = 0; p < survey->cluster->partition_count && !pool->failed; p++) {
+        const struct gpustat_partition *partition = &survey->cluster->partitions[p];
+        if (!survey->selected[p])
+            continue;
+
+        size_t first = entries->count;
+        model.choice.partition = partition;
+        model.choice.seconds = seconds ? seconds : partition->default_seconds;
+        model.line = gpustat_line_in(lines, partition);
+        add_partition(pool, &model, entry_of, entries);
+        for (size_t i = first; i < entries->count; i++)
+            judge_from_records(pool, &entries->at[i]);
     }
 }
 
@@ -247,6 +280,42 @@ static void add_row(struct gpustat_report *report, const struct entry *entry)
                              "before Slurm's estimate");
 }
 
+/* Without -M, Slurm offers a job to every cluster of a federation. */
+static void warn_of_siblings(struct gpustat_report *report, const struct gpustat_query *query,
+                             const struct gpustat_cluster *cluster)
+{
+    if (cluster->siblings && query->clusters.count == 0)
+        gpustat_warn(report->pool, &report->warnings,
+                     "this answers for cluster %s alone, and its federation may start the job "
+                     "sooner; add -M %s,%s",
+                     cluster->name, cluster->name, cluster->siblings);
+}
+
+/* A feature that no node has is a wrong name, as it is to sbatch, and not a lack of room. */
+static int check_features(struct gpustat_pool *pool, const struct gpustat_surveys *surveys,
+                          const char *constraint, struct gpustat_error *error)
+{
+    struct gpustat_map known = {0};
+    for (size_t s = 0; constraint && s < surveys->count; s++) {
+        const struct gpustat_cluster *cluster = surveys->at[s].cluster;
+        for (size_t n = 0; n < cluster->node_count; n++)
+            for (struct gpustat_span rest = gpustat_span_of(cluster->nodes[n].features), name;
+                 gpustat_span_next(&rest, ',', &name);)
+                gpustat_map_put(pool, &known, name, "");
+    }
+
+    static const char operators[] = "&,|() ";
+    for (const char *at = gpustat_span_of(constraint).at; *(at += strspn(at, operators));) {
+        struct gpustat_span name = {at, strcspn(at, operators)};
+        if (!gpustat_map_get(&known, name))
+            return gpustat_fail(
+                error, "no feature '%.*s'; 'slurm-gpustat nodes -o node,features' lists them",
+                GPUSTAT_SPAN_ARGS(name));
+        at += name.length;
+    }
+    return 0;
+}
+
 int gpustat_fit(const struct gpustat_state *state, const struct gpustat_query *query,
                 const struct gpustat_scheduler *scheduler, struct gpustat_report *report,
                 bool *fits_now, struct gpustat_error *error)
@@ -256,13 +325,17 @@ int gpustat_fit(const struct gpustat_state *state, const struct gpustat_query *q
     if (gpustat_begin_report(&gpustat_fit_view, state, query, report, &surveys, error) < 0)
         return -1;
     for (size_t s = 0; s < surveys.count; s++) {
-        add_choices(report->pool, &surveys.at[s], s, &entries);
+        add_choices(report->pool, &surveys.at[s], s, !scheduler, &entries);
+        warn_of_siblings(report, query, surveys.at[s].cluster);
         if (gpustat_is_hidden(surveys.at[s].cluster, GPUSTAT_PRIVATE_JOBS))
             gpustat_warn(report->pool, &report->warnings,
                          "PrivateData may hide jobs that wait ahead of yours");
     }
     if (report->pool->failed)
         return gpustat_no_memory(error);
+    if (entries.count == 0 && check_features(report->pool, &surveys, query->constraint, error) < 0)
+        return -1;
+
     if (!scheduler)
         gpustat_warn(report->pool, &report->warnings,
                      "judged from the records alone: the scheduler was not asked about accounts, "

@@ -1,5 +1,7 @@
 #include "holders.h"
 
+#include "../model/lookup.h"
+
 struct sums {
     struct gpustat_pool *pool;
     enum gpustat_by by;
@@ -67,8 +69,10 @@ static int add_survey(const struct gpustat_survey *survey, enum gpustat_by by,
     if (!sums.totals ||
         gpustat_find_holdings(report->pool, survey, &holdings, &report->warnings) < 0)
         return -1;
+
+    struct gpustat_job_filter filter = gpustat_job_filter_of(report->pool, query);
     for (size_t i = 0; i < holdings.count; i++)
-        if (gpustat_job_selected(query, holdings.at[i].job))
+        if (gpustat_job_passes(&filter, holdings.at[i].job))
             add_holding(&sums, &holdings.at[i]);
     size_t visible = sums.holders.count;
     if (query->users.count + query->accounts.count == 0)

@@ -1,5 +1,7 @@
 #include "live_join.h"
 
+#include "../model/lookup.h"
+
 #include "gpustat/gpu_model.h"
 
 #include <string.h>
@@ -42,12 +44,13 @@ int gpustat_join_state(struct gpustat_pool *pool, const struct gpustat_state *st
     *join = (struct gpustat_join){.pool = pool, .query = {.all = query->all}};
     if (state && gpustat_survey_state(pool, state, &join->query, &surveys, &ignored, error) < 0)
         return -1;
+
+    struct gpustat_map named = gpustat_set_of(pool, &query->partitions);
     for (size_t s = 0; s < surveys.count; s++) {
         struct gpustat_survey *survey = &surveys.at[s];
         struct gpustat_holdings holdings;
         for (size_t p = 0; p < survey->cluster->partition_count; p++)
-            survey->visible[p] |=
-                gpustat_list_has(&query->partitions, survey->cluster->partitions[p].name);
+            survey->visible[p] |= gpustat_set_has(&named, survey->cluster->partitions[p].name);
         for (size_t n = 0; n < survey->node_count; n++)
             survey->nodes[n].selected = true;
         if (gpustat_find_holdings(pool, survey, &holdings, &ignored) < 0)
@@ -69,13 +72,13 @@ const struct gpustat_joined_node *gpustat_joined(const struct gpustat_join *join
                : gpustat_map_get(&join->by_name, (struct gpustat_span){name, strcspn(name, ".")});
 }
 
-static bool has_selected_job(const struct gpustat_query *query,
+static bool has_selected_job(const struct gpustat_job_filter *filter,
                              const struct gpustat_joined_node *joined)
 {
     for (const struct gpustat_holding *h = joined ? joined->holdings : NULL; h; h = h->next_on_node)
-        if (gpustat_job_selected(query, h->job))
+        if (gpustat_job_passes(filter, h->job))
             return true;
-    return query->users.count + query->accounts.count == 0;
+    return filter->users.count + filter->accounts.count == 0;
 }
 
 /* Adds the nodes that pass the query's filters. */
@@ -106,6 +109,8 @@ int gpustat_choose_hosts(const struct gpustat_state *state, const struct gpustat
     if ((hosts->count == 0 && add_selected(state, query, hosts, report, error) < 0) ||
         gpustat_join_state(report->pool, state, query, &join, error) < 0)
         return -1;
+
+    struct gpustat_job_filter filter = gpustat_job_filter_of(report->pool, query);
     size_t kept = 0;
     for (size_t i = 0; i < hosts->count; i++) {
         struct gpustat_host host = hosts->at[i];
@@ -115,7 +120,7 @@ int gpustat_choose_hosts(const struct gpustat_state *state, const struct gpustat
             host.failure = gpustat_print(report->pool, "not tried: Slurm has it as %s%s%s",
                                          gpustat_node_state(node), node->reason ? ": " : "",
                                          node->reason ? node->reason : "");
-        if (has_selected_job(query, joined))
+        if (has_selected_job(&filter, joined))
             hosts->at[kept++] = host;
     }
     if (hosts->count && !kept)

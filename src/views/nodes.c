@@ -2,6 +2,8 @@
 
 #include "gpustat/holdings.h"
 
+#include <string.h>
+
 enum {
     CLUSTER,
     NODE,
@@ -95,6 +97,11 @@ static struct gpustat_list find_users(struct context *c, const struct gpustat_gp
     return users;
 }
 
+static bool is_booting(const struct gpustat_node *node)
+{
+    return node->flags && strcmp(gpustat_node_state(node), "powering_up") == 0;
+}
+
 static void add_node(struct context *c, const struct gpustat_gpu_node *node)
 {
     const struct gpustat_survey *survey = c->survey;
@@ -127,6 +134,8 @@ static void add_node(struct context *c, const struct gpustat_gpu_node *node)
             row[REASON] = gpustat_text("its GRES text cannot be read");
         else if (counts.total > counts.used + counts.available || verdict.standing == GPUSTAT_DOWN)
             row[REASON] = gpustat_text(gpustat_explain(report->pool, survey, node, &verdict));
+        else if (is_booting(node->node))
+            row[REASON] = gpustat_text("booting: its jobs start once it is up");
     }
 }
 

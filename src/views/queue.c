@@ -1,5 +1,8 @@
 #include "common.h"
 
+#include "../model/bound_type.h"
+#include "../model/lookup.h"
+#include "../model/tally.h"
 #include "gpustat/demand.h"
 #include "gpustat/holdings.h"
 
@@ -44,58 +47,90 @@ const struct gpustat_view gpustat_queue_view = {
     "queue", "GPU queue", columns, GPUSTAT_COUNT(columns), "queue", "cluster_queue",
 };
 
+/* What a line is about: one of the survey's types, `any`, or a type that no node has. */
+struct kind {
+    const char *name;
+    const struct gpustat_type *type;
+};
+
 struct line {
+    const struct kind *kind;
+    const struct gpustat_partition *partition; /* NULL for a total */
     int64_t waiting_jobs, waiting_gpus, blocked_jobs, blocked_gpus;
     int64_t next_free;
     struct gpustat_counts counts;
 };
 
-/* A grid of lines. The row after the partitions is the totals. The columns are the survey's types,
- * then `any`, then types that jobs ask for though no node has them. */
 struct queue {
     struct gpustat_report *report;
+    struct gpustat_pool *pool;
     const struct gpustat_survey *survey;
-    size_t totals, any;
-    struct gpustat_list foreign_types;
-    struct gpustat_map columns; /* a requested type -> its column */
-    struct line **lines;        /* [column][row] */
-    size_t column_count;
+    struct kind any, *kinds;       /* the latter for each of the survey's types */
+    struct gpustat_map asked_for;  /* a type as a job names it -> its kind */
+    struct gpustat_map partitions; /* by name */
+    struct gpustat_binder binder;
+
+    /* Only the lines that something was added to exist. */
+    struct gpustat_map by_key;
+    size_t line_count;
+    struct line **lines;
+    struct line spare; /* takes the sums when memory has run out */
 };
 
-static struct line *add_column(struct queue *q)
+static struct line *line_of(struct queue *q, const struct kind *kind,
+                            const struct gpustat_partition *partition)
 {
-    struct line *column = gpustat_alloc(q->report->pool, q->totals + 1, sizeof *column);
-    struct line **added =
-        column ? GPUSTAT_APPEND(q->report->pool, q->lines, q->column_count) : NULL;
-    return added ? *added = column : NULL;
+    const void *pair[] = {kind, partition};
+    struct gpustat_span key = {(const char *)pair, sizeof pair};
+    struct line *line = gpustat_map_get(&q->by_key, key);
+    if (line)
+        return line;
+
+    line = gpustat_alloc(q->pool, 1, sizeof *line);
+    struct line **added = line ? GPUSTAT_APPEND(q->pool, q->lines, q->line_count) : NULL;
+    if (!added)
+        return &q->spare;
+    *line = (struct line){.kind = kind, .partition = partition};
+    gpustat_map_put(q->pool, &q->by_key, key, line);
+    return *added = line;
+}
+
+static void add_supply(struct queue *q, size_t type, const struct gpustat_partition *partition,
+                       const struct gpustat_counts *counts)
+{
+    line_of(q, &q->kinds[type], partition)->counts = *counts;
+    gpustat_counts_add(&line_of(q, &q->any, partition)->counts, counts);
 }
 
 static bool fill_supply(struct queue *q)
 {
-    struct gpustat_tally tally;
-    if (gpustat_tally(q->report->pool, q->survey, &tally) < 0)
+    const struct gpustat_survey *survey = q->survey;
+    struct gpustat_supply supply;
+    q->kinds = gpustat_alloc(q->pool, survey->types.count, sizeof *q->kinds);
+    if (!q->kinds || gpustat_count_supply(q->pool, survey, &supply) < 0)
         return false;
-    for (size_t t = 0; t <= q->any; t++)
-        if (!add_column(q))
-            return false;
-    gpustat_map_put(q->report->pool, &q->columns, gpustat_span_of(""), q->lines[q->any]);
-    for (size_t t = 0; t < q->any; t++) {
-        const struct gpustat_type *type = q->survey->types.items[t];
+
+    for (size_t t = 0; t < survey->types.count; t++) {
+        const struct gpustat_type *type = survey->types.items[t];
+        q->kinds[t] = (struct kind){type->name, type};
         if (!type->untyped)
-            gpustat_map_put(q->report->pool, &q->columns, gpustat_span_of(type->name),
-                            q->lines[type->shown->index]);
-        for (size_t p = 0; p <= q->totals; p++) {
-            q->lines[t][p].counts =
-                p < q->totals ? tally.by_partition[p * tally.type_count + t] : tally.by_type[t];
-            gpustat_counts_add(&q->lines[q->any][p].counts, &q->lines[t][p].counts);
-        }
+            gpustat_map_put(q->pool, &q->asked_for, gpustat_span_of(type->name),
+                            &q->kinds[type->shown->index]);
+        add_supply(q, t, NULL, &supply.by_type[t]);
     }
+
+    for (size_t p = 0; p < survey->cluster->partition_count; p++)
+        for (size_t i = 0; i < supply.by_partition[p].count; i++) {
+            const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
+            add_supply(q, sum->type->index, &survey->cluster->partitions[p], &sum->counts);
+        }
     return true;
 }
 
-static void note_end(struct queue *q, size_t column, size_t row, int64_t end)
+static void note_end(struct queue *q, const struct kind *kind,
+                     const struct gpustat_partition *partition, int64_t end)
 {
-    struct line *lines[] = {&q->lines[column][row], &q->lines[q->any][row]};
+    struct line *lines[] = {line_of(q, kind, partition), line_of(q, &q->any, partition)};
     for (size_t i = 0; i < GPUSTAT_COUNT(lines); i++)
         if (end > 0 && (!lines[i]->next_free || end < lines[i]->next_free))
             lines[i]->next_free = end;
@@ -103,32 +138,43 @@ static void note_end(struct queue *q, size_t column, size_t row, int64_t end)
 
 static bool fill_next_free(struct queue *q)
 {
+    const struct gpustat_cluster *cluster = q->survey->cluster;
     struct gpustat_holdings holdings;
-    if (gpustat_find_holdings(q->report->pool, q->survey, &holdings, &q->report->warnings) < 0)
+    if (gpustat_find_holdings(q->pool, q->survey, &holdings, &q->report->warnings) < 0)
         return false;
+
     for (size_t i = 0; i < holdings.count; i++) {
         const struct gpustat_holding *holding = &holdings.at[i];
-        size_t column = holding->stock->type->shown->index;
-        for (size_t p = 0; p < holding->node->partitions.count; p++)
-            note_end(q, column, holding->node->partitions.at[p], holding->job->end_time);
-        note_end(q, column, q->totals, holding->job->end_time);
+        const struct gpustat_ids *partitions = &holding->node->partitions;
+        const struct kind *kind = &q->kinds[holding->stock->type->shown->index];
+        for (size_t p = 0; p < partitions->count; p++)
+            note_end(q, kind, &cluster->partitions[partitions->at[p]], holding->job->end_time);
+        note_end(q, kind, NULL, holding->job->end_time);
     }
-    if (!gpustat_is_hidden(q->survey->cluster, GPUSTAT_PRIVATE_JOBS) &&
-        gpustat_find_unexplained(q->report->pool, q->survey, &holdings).count)
-        gpustat_warn(q->report->pool, &q->report->warnings,
+
+    if (!gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS) &&
+        gpustat_find_unexplained(q->pool, q->survey, &holdings).count)
+        gpustat_warn(q->pool, &q->report->warnings,
                      "next_free leaves out the jobs of hidden partitions; -a includes them");
     return true;
 }
 
-static struct line *column_of(struct queue *q, struct gpustat_span type)
+/* What a job's request for `type`, which is empty for any, is for in one partition. */
+static const struct kind *kind_of(struct queue *q, const struct gpustat_job *job,
+                                  struct gpustat_span type,
+                                  const struct gpustat_partition *partition)
 {
-    struct gpustat_pool *pool = q->report->pool;
-    struct line *column = gpustat_map_get(&q->columns, type);
-    if (!column && (column = add_column(q))) {
-        gpustat_list_add(pool, &q->foreign_types, gpustat_copy(pool, type.at, type.length));
-        gpustat_map_put(pool, &q->columns, type, column);
+    if (type.length == 0) {
+        const struct gpustat_type *bound = gpustat_bound_type(&q->binder, job, partition);
+        return bound ? &q->kinds[bound->index] : &q->any;
     }
-    return column;
+
+    struct kind *kind = gpustat_map_get(&q->asked_for, type);
+    if (!kind && (kind = gpustat_alloc(q->pool, 1, sizeof *kind))) {
+        kind->name = gpustat_copy(q->pool, type.at, type.length);
+        gpustat_map_put(q->pool, &q->asked_for, type, kind);
+    }
+    return kind ? kind : &q->any;
 }
 
 static bool has_supply(const struct line *line)
@@ -144,71 +190,74 @@ static void add_demand(struct line *line, int64_t waiting, int64_t blocked, int6
     line->blocked_gpus = gpustat_min(GPUSTAT_UNLIMITED, line->blocked_gpus + blocked * gpus);
 }
 
-static void add_request(struct queue *q, const struct gpustat_job *job, struct line *column,
+static void add_request(struct queue *q, const struct gpustat_job *job, struct gpustat_span type,
                         int64_t waiting, int64_t gpus)
 {
-    const struct gpustat_query *query = q->survey->query;
-    bool filtered = query->types.count || query->nodes.count || query->constraint, counted = false;
+    const struct gpustat_survey *survey = q->survey;
+    const struct gpustat_query *query = survey->query;
+    bool filtered = query->types.count || query->nodes.count || query->constraint;
+    const struct kind *overall = NULL;
     int64_t anywhere = 0;
-    for (size_t p = 0; p < q->totals; p++) {
-        const struct gpustat_partition *partition = &q->survey->cluster->partitions[p];
-        if (!q->survey->selected[p] || (filtered && !has_supply(&column[p])) ||
-            !gpustat_commas_have(job->partition, gpustat_span_of(partition->name)))
+
+    for (struct gpustat_span rest = gpustat_span_of(job->partition), name;
+         gpustat_span_next(&rest, ',', &name);) {
+        const struct gpustat_partition *partition = gpustat_map_get(&q->partitions, name);
+        if (!partition || !survey->selected[partition - survey->cluster->partitions])
             continue;
+        const struct kind *kind = kind_of(q, job, type, partition);
+        struct line *line = line_of(q, kind, partition);
+        if (filtered && !has_supply(line))
+            continue;
+
         /* A job that waits in several partitions cannot start in one that is down. */
         int64_t here = partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE ? 0 : waiting;
-        add_demand(&column[p], here, job->array_tasks - here, gpus);
+        add_demand(line, here, job->array_tasks - here, gpus);
         anywhere = gpustat_max(anywhere, here);
-        counted = true;
+        overall = !overall || overall == kind ? kind : &q->any;
     }
-    if (counted)
-        add_demand(&column[q->totals], anywhere, job->array_tasks - anywhere, gpus);
+
+    if (overall)
+        add_demand(line_of(q, overall, NULL), anywhere, job->array_tasks - anywhere, gpus);
 }
 
 static bool fill_demand(struct queue *q)
 {
     const struct gpustat_cluster *cluster = q->survey->cluster;
-    struct gpustat_pool *pool = q->report->pool;
-    const int64_t *waiting = gpustat_count_waiting(pool, cluster);
+    const int64_t *waiting = gpustat_count_waiting(q->pool, cluster);
+    struct gpustat_job_filter filter = gpustat_job_filter_of(q->pool, q->survey->query);
+
     for (size_t j = 0; waiting && j < cluster->job_count; j++) {
         const struct gpustat_job *job = &cluster->jobs[j];
         struct gpustat_demand demand;
-        if (!(job->flags & GPUSTAT_JOB_PENDING) || !gpustat_job_selected(q->survey->query, job))
+        if (!(job->flags & GPUSTAT_JOB_PENDING) || !gpustat_job_passes(&filter, job))
             continue;
         if (!gpustat_read_demand(job, &demand)) {
-            gpustat_warn(pool, &q->report->warnings,
+            gpustat_warn(q->pool, &q->report->warnings,
                          "job %s: cannot read its GPU request, so it is left out",
-                         gpustat_job_name(pool, job));
+                         gpustat_job_name(q->pool, job));
             continue;
         }
-        for (size_t i = 0; i < demand.count; i++) {
-            struct line *column = column_of(q, demand.at[i].type);
-            if (column)
-                add_request(q, job, column, waiting[j], demand.at[i].gpus);
-        }
+
+        for (size_t i = 0; i < demand.count; i++)
+            add_request(q, job, demand.at[i].type, waiting[j], demand.at[i].gpus);
     }
-    return !pool->failed;
+    return !q->pool->failed;
 }
 
-static void add_row(struct queue *q, size_t column, size_t p)
+static void add_row(struct queue *q, const struct line *line)
 {
-    const struct line *line = &q->lines[column][p];
-    const struct gpustat_type *type = column < q->any ? q->survey->types.items[column] : NULL;
+    const struct gpustat_type *type = line->kind->type;
     if (line->waiting_jobs + line->blocked_jobs == 0 && !(type && has_supply(line)))
         return;
     struct gpustat_report *report = q->report;
     struct gpustat_cell *row =
-        gpustat_add_row(report, p < q->totals ? &report->rows : &report->totals);
+        gpustat_add_row(report, line->partition ? &report->rows : &report->totals);
     if (!row)
         return;
+
     row[CLUSTER] = gpustat_text(q->survey->cluster->name);
-    row[PARTITION] = gpustat_text(p < q->totals ? q->survey->cluster->partitions[p].name : NULL);
-    if (type)
-        gpustat_set_type(report, &row[TYPE], type->name, type->inferred);
-    else
-        gpustat_set_type(report, &row[TYPE],
-                         column == q->any ? ANY : q->foreign_types.items[column - q->any - 1],
-                         false);
+    row[PARTITION] = gpustat_text(line->partition ? line->partition->name : NULL);
+    gpustat_set_type(report, &row[TYPE], line->kind->name, type && type->inferred);
     row[WAITING_JOBS] = gpustat_integer(line->waiting_jobs);
     row[WAITING_GPUS] = gpustat_integer(line->waiting_gpus);
     row[BLOCKED_JOBS] = gpustat_integer(line->blocked_jobs);
@@ -216,7 +265,7 @@ static void add_row(struct queue *q, size_t column, size_t p)
     row[AVAILABLE] = gpustat_integer_if(line->counts.nodes || !line->counts.unknown_nodes,
                                         line->counts.available);
     row[NEXT_FREE] = gpustat_integer_if(line->next_free != 0, line->next_free);
-    if (column == q->any)
+    if (line->kind == &q->any)
         gpustat_note(report, ANY ": jobs that name no type, beside the GPUs of all types");
 }
 
@@ -229,14 +278,16 @@ int gpustat_queue(const struct gpustat_state *state, const struct gpustat_query 
     for (size_t s = 0; s < surveys.count; s++) {
         const struct gpustat_survey *survey = &surveys.at[s];
         struct queue q = {.report = report,
+                          .pool = report->pool,
                           .survey = survey,
-                          .totals = survey->cluster->partition_count,
-                          .any = survey->types.count};
+                          .any = {.name = ANY},
+                          .partitions = gpustat_index_partitions(report->pool, survey->cluster),
+                          .binder = {.pool = report->pool, .survey = survey}};
         if (!fill_supply(&q) || !fill_next_free(&q) || !fill_demand(&q))
             return gpustat_no_memory(error);
-        for (size_t column = 0; column < q.column_count; column++)
-            for (size_t p = 0; p <= q.totals; p++)
-                add_row(&q, column, p);
+
+        for (size_t i = 0; i < q.line_count; i++)
+            add_row(&q, q.lines[i]);
         if (gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_JOBS))
             gpustat_warn(report->pool, &report->warnings,
                          "PrivateData may hide other people's jobs; the queue shows only those "

@@ -1,5 +1,7 @@
 #include "common.h"
 
+#include "../model/tally.h"
+
 #include <inttypes.h>
 
 enum {
@@ -127,15 +129,19 @@ int gpustat_summary(const struct gpustat_state *state, const struct gpustat_quer
     struct remarks remarks = {0};
     for (size_t s = 0; s < surveys.count; s++) {
         const struct gpustat_survey *survey = &surveys.at[s];
-        struct gpustat_tally tally;
-        if (gpustat_tally(report->pool, survey, &tally) < 0)
+        struct gpustat_supply supply;
+        if (gpustat_count_supply(report->pool, survey, &supply) < 0)
             return gpustat_no_memory(error);
-        for (size_t t = 0; t < tally.type_count; t++) {
-            for (size_t p = 0; p < survey->cluster->partition_count; p++)
-                add_row(report, survey, &survey->cluster->partitions[p], survey->types.items[t],
-                        &tally.by_partition[p * tally.type_count + t]);
-            add_row(report, survey, NULL, survey->types.items[t], &tally.by_type[t]);
-            gpustat_counts_add(&all, &tally.by_type[t]);
+
+        for (size_t p = 0; p < survey->cluster->partition_count; p++)
+            for (size_t i = 0; i < supply.by_partition[p].count; i++) {
+                const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
+                add_row(report, survey, &survey->cluster->partitions[p], sum->type, &sum->counts);
+            }
+
+        for (size_t t = 0; t < survey->types.count; t++) {
+            add_row(report, survey, NULL, survey->types.items[t], &supply.by_type[t]);
+            gpustat_counts_add(&all, &supply.by_type[t]);
         }
         collect_remarks(survey, &remarks);
     }

@@ -1,0 +1,20 @@
+/* The one type that a waiting job's -C and -w leave it, though it names none. */
+#ifndef GPUSTAT_MODEL_BOUND_TYPE_H
+#define GPUSTAT_MODEL_BOUND_TYPE_H
+
+#include "gpustat/survey.h"
+
+/* Set the first two; zero the rest. */
+struct gpustat_binder {
+    struct gpustat_pool *pool;
+    const struct gpustat_survey *survey;
+    struct gpustat_map nodes;      /* by name */
+    struct gpustat_groups answers; /* by partition and constraint */
+};
+
+/* The type as it is shown. NULL if the job could get several types in this partition, or none. */
+const struct gpustat_type *gpustat_bound_type(struct gpustat_binder *binder,
+                                              const struct gpustat_job *job,
+                                              const struct gpustat_partition *partition);
+
+#endif

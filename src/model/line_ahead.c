@@ -1,0 +1,150 @@
+#include "line_ahead.h"
+
+#include "lookup.h"
+
+#define WORD_BITS 64
+
+/* A partition's nodes, as a bit for each. Only the words from `first` up to `end` are kept. */
+struct node_set {
+    size_t first, end;
+    uint64_t *words;
+};
+
+/* The waiting jobs that were submitted to the same partitions. */
+struct line {
+    struct gpustat_ids partitions;
+    int64_t waiting;
+};
+
+struct partition_facts {
+    struct node_set nodes;
+    bool any_pending;
+    const struct gpustat_partition *compared_with; /* the last one, which `overlaps` is about */
+    bool overlaps;
+};
+
+struct gpustat_lines {
+    const struct gpustat_cluster *cluster;
+    struct gpustat_groups lines;
+    struct partition_facts *partitions;
+};
+
+static struct node_set set_of(struct gpustat_pool *pool, const struct gpustat_ids *nodes)
+{
+    struct node_set set = {.first = SIZE_MAX};
+    for (size_t i = 0; i < nodes->count; i++) {
+        size_t word = nodes->at[i] / WORD_BITS;
+        if (word < set.first)
+            set.first = word;
+        if (word >= set.end)
+            set.end = word + 1;
+    }
+    if (nodes->count == 0)
+        return set;
+
+    set.words = gpustat_alloc(pool, set.end - set.first, sizeof *set.words);
+    for (size_t i = 0; set.words && i < nodes->count; i++)
+        set.words[nodes->at[i] / WORD_BITS - set.first] |= (uint64_t)1 << nodes->at[i] % WORD_BITS;
+    return set;
+}
+
+static bool sets_overlap(const struct node_set *a, const struct node_set *b)
+{
+    size_t first = a->first > b->first ? a->first : b->first;
+    for (size_t word = first; word < a->end && word < b->end; word++)
+        if (a->words[word - a->first] & b->words[word - b->first])
+            return true;
+    return false;
+}
+
+static void add_job(struct gpustat_pool *pool, struct gpustat_lines *all,
+                    const struct gpustat_map *by_name, const struct gpustat_job *job,
+                    int64_t waiting)
+{
+    bool is_new = false;
+    struct line *line = gpustat_group(pool, &all->lines, sizeof *line,
+                                      (const char *[]){job->partition, NULL, NULL}, &is_new);
+    if (!line)
+        return;
+
+    for (struct gpustat_span rest = gpustat_span_of(job->partition), name;
+         is_new && gpustat_span_next(&rest, ',', &name);) {
+        const struct gpustat_partition *partition = gpustat_map_get(by_name, name);
+        if (!partition)
+            continue;
+        size_t position = (size_t)(partition - all->cluster->partitions);
+        gpustat_ids_add(pool, &line->partitions, position);
+        all->partitions[position].any_pending = true;
+    }
+
+    if (!(job->flags & (GPUSTAT_JOB_IN_RESERVATION | GPUSTAT_JOB_LACKS_NODES)))
+        line->waiting += waiting;
+}
+
+struct gpustat_lines *gpustat_find_lines(struct gpustat_pool *pool,
+                                         const struct gpustat_cluster *cluster,
+                                         const int64_t *waiting)
+{
+    struct gpustat_lines *all = gpustat_alloc(pool, 1, sizeof *all);
+    struct partition_facts *partitions =
+        gpustat_alloc(pool, cluster->partition_count, sizeof *partitions);
+    if (!all || !partitions)
+        return NULL;
+    *all = (struct gpustat_lines){.cluster = cluster, .partitions = partitions};
+
+    struct gpustat_map by_name = gpustat_index_partitions(pool, cluster);
+    for (size_t j = 0; j < cluster->job_count; j++)
+        if (cluster->jobs[j].flags & GPUSTAT_JOB_PENDING)
+            add_job(pool, all, &by_name, &cluster->jobs[j], waiting[j]);
+
+    for (size_t p = 0; all->lines.count && p < cluster->partition_count; p++)
+        partitions[p].nodes = set_of(pool, &cluster->partitions[p].nodes);
+    return pool->failed ? NULL : all;
+}
+
+/* Whether the line's jobs may run on one of `own`'s nodes, from `lowest_tier` up. */
+static bool is_rival(struct gpustat_lines *all, const struct line *line,
+                     const struct gpustat_partition *own, int64_t lowest_tier)
+{
+    const struct node_set *own_nodes = &all->partitions[own - all->cluster->partitions].nodes;
+    for (size_t i = 0; i < line->partitions.count; i++) {
+        size_t p = line->partitions.at[i];
+        struct partition_facts *other = &all->partitions[p];
+        if (other->compared_with != own) {
+            other->compared_with = own;
+            other->overlaps = sets_overlap(own_nodes, &other->nodes);
+        }
+
+        if (other->overlaps && all->cluster->partitions[p].priority_tier >= lowest_tier)
+            return true;
+    }
+    return false;
+}
+
+struct gpustat_line_ahead gpustat_line_in(struct gpustat_lines *lines,
+                                          const struct gpustat_partition *partition)
+{
+    /* Before 24.11, Slurm grants at once only the first job in the whole cluster's queue. */
+    bool one_queue = !gpustat_runs_at_least(lines->cluster, 24, 11);
+    int64_t lowest_tier = one_queue ? 0 : partition->priority_tier;
+
+    struct gpustat_line_ahead ahead = {
+        .any_pending = lines->partitions[partition - lines->cluster->partitions].any_pending};
+    for (size_t i = 0; i < lines->lines.count; i++) {
+        const struct line *line = lines->lines.items[i];
+        if (is_rival(lines, line, partition, lowest_tier))
+            ahead.rivals += line->waiting;
+        else if (one_queue)
+            ahead.elsewhere += line->waiting;
+    }
+    return ahead;
+}
+
+struct gpustat_line_ahead gpustat_line_ahead(struct gpustat_pool *pool,
+                                             const struct gpustat_cluster *cluster,
+                                             const struct gpustat_partition *partition,
+                                             const int64_t *waiting)
+{
+    struct gpustat_lines *lines = gpustat_find_lines(pool, cluster, waiting);
+    return lines ? gpustat_line_in(lines, partition) : (struct gpustat_line_ahead){0};
+}

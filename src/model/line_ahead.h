@@ -1,0 +1,17 @@
+/* The waiting jobs ahead of a new one, for many partitions at the cost of one pass over the jobs.
+ */
+#ifndef GPUSTAT_MODEL_LINE_AHEAD_H
+#define GPUSTAT_MODEL_LINE_AHEAD_H
+
+#include "gpustat/demand.h"
+
+struct gpustat_lines;
+
+/* `waiting` is from gpustat_count_waiting. NULL when memory runs out. */
+struct gpustat_lines *gpustat_find_lines(struct gpustat_pool *pool,
+                                         const struct gpustat_cluster *cluster,
+                                         const int64_t *waiting);
+struct gpustat_line_ahead gpustat_line_in(struct gpustat_lines *lines,
+                                          const struct gpustat_partition *partition);
+
+#endif

@@ -1,0 +1,46 @@
+/* Questions that are asked once for each job, and so must not scan a list each time. */
+#ifndef GPUSTAT_MODEL_LOOKUP_H
+#define GPUSTAT_MODEL_LOOKUP_H
+
+#include "../base/set.h"
+#include "gpustat/cluster.h"
+#include "gpustat/query.h"
+
+/* From names to the cluster's partitions. */
+static inline struct gpustat_map gpustat_index_partitions(struct gpustat_pool *pool,
+                                                          const struct gpustat_cluster *cluster)
+{
+    struct gpustat_map by_name = {0};
+    for (size_t p = 0; p < cluster->partition_count; p++)
+        gpustat_map_put(pool, &by_name, gpustat_span_of(cluster->partitions[p].name),
+                        &cluster->partitions[p]);
+    return by_name;
+}
+
+/* The partition of a job that has started, or NULL. */
+static inline const struct gpustat_partition *
+gpustat_partition_of(const struct gpustat_map *by_name, const struct gpustat_job *job)
+{
+    return gpustat_map_get(by_name, gpustat_span_of(job->partition));
+}
+
+/* A query's -u and -A. */
+struct gpustat_job_filter {
+    struct gpustat_map users, accounts;
+};
+
+static inline struct gpustat_job_filter gpustat_job_filter_of(struct gpustat_pool *pool,
+                                                              const struct gpustat_query *query)
+{
+    return (struct gpustat_job_filter){gpustat_set_of(pool, &query->users),
+                                       gpustat_set_of(pool, &query->accounts)};
+}
+
+static inline bool gpustat_job_passes(const struct gpustat_job_filter *filter,
+                                      const struct gpustat_job *job)
+{
+    return gpustat_set_admits(&filter->users, job->user) &&
+           gpustat_set_admits(&filter->accounts, job->account);
+}
+
+#endif
