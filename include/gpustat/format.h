@@ -23,7 +23,8 @@ struct gpustat_style {
     int64_t now;  /* for the age of a snapshot */
 };
 
-/* Sets the width and colour to suit `fd`, if it is a terminal. NO_COLOR is honoured. */
+/* Sets the width and colour to suit `fd`, if it is a terminal, and otherwise the width from
+ * COLUMNS. NO_COLOR is honoured. */
 void gpustat_fit_terminal(struct gpustat_style *style, int fd);
 
 bool gpustat_format_by_name(const char *name, enum gpustat_format *format);

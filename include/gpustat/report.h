@@ -26,6 +26,8 @@ enum gpustat_column_flag {
     GPUSTAT_LABEL = 1 << 3,      /* part of a row's identity: a label of its metrics */
     GPUSTAT_ROWS_ONLY = 1 << 4,  /* totals have no such value */
     GPUSTAT_PROSE = 1 << 5,      /* blank rather than "-" without a value */
+    GPUSTAT_KEPT = 1 << 6,       /* the answer: it stays in its row however narrow the table */
+    GPUSTAT_COMMAND = 1 << 7,    /* words for a shell, which must survive being wrapped */
 };
 
 struct gpustat_column {

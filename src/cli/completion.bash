@@ -17,44 +17,91 @@ _slurm_gpustat_list() {
     done
 }
 
+# Prints the distinct values of a view's column. The other arguments say where to read the cluster.
+_slurm_gpustat_column() {
+    "$1" "$2" "${@:4}" -h -o "$3" 2>/dev/null | grep -vx -e - | sort -u
+}
+
+# Prints the user's own accounts or QOS.
+_slurm_gpustat_own() {
+    timeout 2 sacctmgr -nP show associations user="$(id -un)" format="$1" 2>/dev/null |
+        tr , '\n' | grep . | sort -u
+}
+
+# Prints the values of --gpus for the word so far: a count, or a type with a count. Bash splits
+# a100:2 into three words, and then the word is the count alone.
+_slurm_gpustat_gpus() {
+    if [[ $1 == : ]]; then
+        printf '%s\n' 1 2 4 8
+    else
+        _slurm_gpustat_column "$2" summary type "${@:3}" | sed 's/$/:1/'
+    fi
+}
+
 _slurm_gpustat() {
     local program=${COMP_WORDS[0]/#\~/$HOME} word=${COMP_WORDS[COMP_CWORD]}
-    local option=${COMP_WORDS[COMP_CWORD - 1]} view="" origin=(--timeout 2) views help i
-    # Bash splits --name=value into three words.
+    local at=$((COMP_CWORD - 1)) joint="" view="" origin=(--timeout 2) views help choices i
+    COMPREPLY=()
+
+    # Bash splits words at = and :, so the option may be further back.
+    if [[ $word == : ]]; then
+        word="" joint=: at=$((at - 1))
+    elif [[ ${COMP_WORDS[at]} == : ]]; then
+        joint=: at=$((at - 2))
+    fi
     [[ $word != = ]] || word=""
-    [[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
+    [[ ${COMP_WORDS[at]} != = ]] || at=$((at - 1))
+    local option=${COMP_WORDS[at]}
+
     views=$("$program" --help | _slurm_gpustat_section Views)
     for ((i = 1; i < COMP_CWORD; i++)); do
         [[ -n $view || $'\n'$views$'\n' != *$'\n'"${COMP_WORDS[i]}"$'\n'* ]] || view=${COMP_WORDS[i]}
         [[ ${COMP_WORDS[i]} != --from && ${COMP_WORDS[i - 1]}${COMP_WORDS[i]} != --from= ]] ||
             origin=(--from "${COMP_WORDS[i + 1]}")
     done
-    help=$("$program" "${view:-summary}" --help)
-    COMPREPLY=()
+    # Until a view is named, any view's option may come.
+    help=$(for i in ${view:-$views}; do "$program" "$i" --help; done)
+
     case $option in
-    -p | --partition) help=$("$program" "${origin[@]}" -h -o partition 2>/dev/null | sort -u) ;;
-    --type | -G | --gpus) help=$("$program" "${origin[@]}" -h -o type 2>/dev/null | sort -u) ;;
-    -w | --nodelist) help=$("$program" nodes "${origin[@]}" -h -o node 2>/dev/null | sort -u) ;;
-    -o | --columns) help=$(_slurm_gpustat_section Columns <<<"$help") ;;
-    -S | --sort) help=$(_slurm_gpustat_section Columns <<<"$help") option="sort" ;;
-    -u | --user) help=$(compgen -u -- "${word##*,}") ;;
-    --by) help=$(sed -n 's/^--by takes: //p' <<<"$help" | tr , '\n') ;;
-    --format) help=$(printf '%s\n' table json csv prometheus html) ;;
-    --color) help=$(printf '%s\n' auto always never) ;;
+    -p | --partition) choices=$(_slurm_gpustat_column "$program" summary partition "${origin[@]}") ;;
+    --type) choices=$(_slurm_gpustat_column "$program" summary type "${origin[@]}") ;;
+    -G | --gpus) choices=$(_slurm_gpustat_gpus "$joint" "$program" "${origin[@]}") ;;
+    -w | --nodelist) choices=$(_slurm_gpustat_column "$program" nodes node "${origin[@]}") ;;
+    -C | --constraint)
+        choices=$(_slurm_gpustat_column "$program" nodes features "${origin[@]}" | tr , '\n' | sort -u)
+        ;;
+    -A | --account)
+        # A job needs one of the user's own accounts. As a filter, anyone's will do.
+        choices=$({
+            [[ ${origin[0]} == --from ]] || _slurm_gpustat_own account
+            [[ $view == fit && ${origin[0]} != --from ]] ||
+                _slurm_gpustat_column "$program" jobs account "${origin[@]}"
+        } | sort -u)
+        ;;
+    -q | --qos) choices=$(_slurm_gpustat_own qos) ;;
+    -u | --user) choices=$(compgen -u -- "${word##*,}") ;;
+    -o | --columns) choices=$(_slurm_gpustat_section Columns <<<"$help") ;;
+    -S | --sort) choices=$(_slurm_gpustat_section Columns <<<"$help") option="sort" ;;
+    --by) choices=$(sed -n 's/^--by takes: //p' <<<"$help" | tr , '\n' | sort -u) ;;
+    --format) choices=$(printf '%s\n' table json csv prometheus html) ;;
+    --color) choices=$(printf '%s\n' auto always never) ;;
     *)
-        # Any other value is left to the shell, which offers file names.
-        [[ $option != -* ]] || ! grep -qE -- "^ +(-., )?$option(, --[a-z-]+)? [A-Z[]" <<<"$help" || return 0
+        local takes="^ +(-., )?$option(, --[a-z-]+)? "
         # history takes any number of logs.
-        [[ $view != history || $word == -* || " ${COMP_WORDS[*]} " != *" --log "* ]] || return 0
-        if [[ $word != -* && -z $view ]]; then
-            help=$views
+        if { [[ $option == -* ]] && grep -qE -- "$takes(FILE|COMMAND)" <<<"$help"; } ||
+            [[ $view == history && $word != -* && " ${COMP_WORDS[*]} " == *" --log "* ]]; then
+            compopt -o default 2>/dev/null
+            return 0
+        elif [[ $option == -* ]] && grep -qE -- "${takes}[A-Z[]" <<<"$help"; then
+            return 0
+        elif [[ $word != -* && -z $view ]]; then
+            choices=$views
         else
-            [[ -n $view ]] || help=$("$program" --help)
-            help=$(sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' <<<"$help")
+            choices=$(sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' <<<"$help" | sort -u)
         fi
         ;;
     esac
-    [[ -z $help ]] || _slurm_gpustat_list "$word" "$option" <<<"$help"
+    [[ -z $choices ]] || _slurm_gpustat_list "$word" "$option" <<<"$choices"
 }
 
-complete -o default -F _slurm_gpustat slurm-gpustat
+complete -F _slurm_gpustat slurm-gpustat

@@ -10,7 +10,25 @@
 #define DEFAULT_TIMEOUT 10
 #define DEFAULT_FANOUT 64
 
-static int check_combination(const struct cli *cli, struct gpustat_error *error)
+/* Points to the views that take the option. */
+static int refuse_stray_option(struct cli *cli, size_t id, struct gpustat_error *error)
+{
+    struct gpustat_list views = {0};
+    for (size_t i = 0; i < cli_command_count; i++)
+        if (cli_commands[i].options & CLI_BIT(id))
+            gpustat_list_add(&cli->pool, &views, cli_commands[i].name);
+
+    const struct cli_option *option = &cli_options[id];
+    const char *view = cli->command->name;
+    if (views.count != 1)
+        return gpustat_misuse(error, "%s has no use for --%s; these have: %s", view, option->name,
+                              gpustat_list_join(&cli->pool, &views, ", "));
+    return gpustat_misuse(error, "%s has no use for --%s; try 'slurm-gpustat %s --%s%s%s'", view,
+                          option->name, views.items[0], option->name, option->value ? " " : "",
+                          cli->given[id]);
+}
+
+static int check_combination(struct cli *cli, struct gpustat_error *error)
 {
     static const enum cli_option_id exclusive[][2] = {{OPT_FROM, OPT_MAX_AGE},
                                                       {OPT_FROM_SACCT, OPT_TIMEOUT}};
@@ -18,8 +36,7 @@ static int check_combination(const struct cli *cli, struct gpustat_error *error)
     for (size_t id = 0; id < OPT_COUNT; id++) {
         const struct cli_option *option = &cli_options[id];
         if (cli->given[id] && !(command->options & CLI_BIT(id)))
-            return gpustat_misuse(error, "%s has no use for --%s; see 'slurm-gpustat %s --help'",
-                                  command->name, option->name, command->name);
+            return refuse_stray_option(cli, id, error);
         if (!cli->given[id] && (command->required & CLI_BIT(id)))
             return gpustat_misuse(error, "%s needs --%s %s", command->name, option->name,
                                   option->value);

@@ -1,6 +1,8 @@
 /* The options, and splitting the command line into them. */
 #include "cli.h"
 
+#include "../base/suggest.h"
+
 #include <getopt.h>
 #include <string.h>
 
@@ -26,7 +28,7 @@ const struct cli_option cli_options[OPT_COUNT] = {
     [OPT_GPUS] = {"gpus", "[TYPE:]N", "GPUs per node (1)", 'G'},
     [OPT_CPUS] = {"cpus", "N", "CPUs per node", 'c'},
     [OPT_MEM] = {"mem", "SIZE", "memory per node, such as 100G", 0},
-    [OPT_TIME] = {"time", "DURATION", "time limit, such as 4:00:00", 't'},
+    [OPT_TIME] = {"time", "DURATION", "time limit, such as 2h or 4:00:00", 't'},
     [OPT_NODES] = {"nodes", "N", "number of nodes (1)", 'N'},
     [OPT_QOS] = {"qos", "NAME", "the job's QOS", 'q'},
     [OPT_NO_ASK] = {"no-ask", NULL, "use the records alone; ask no scheduler", 0},
@@ -88,34 +90,72 @@ static int take_word(struct cli *cli, const char *word, struct gpustat_error *er
             return 0;
         }
     }
-    return gpustat_misuse(error, "no view '%s'; the views are: %s", word,
+    return gpustat_misuse(error, "no view '%s'%s; the views are: %s", word,
+                          gpustat_suggestion(&cli->pool, gpustat_span_of(word), &names),
                           gpustat_list_join(&cli->pool, &names, ", "));
 }
 
-static int take_option(struct cli *cli, size_t id, const char *value, struct gpustat_error *error)
+/* A list option may be repeated. `lists` keeps the values of each. */
+static int take_option(struct cli *cli, size_t id, const char *value, struct gpustat_list *lists,
+                       struct gpustat_error *error)
 {
     const char *kind = cli_options[id].value;
     bool is_list = kind && (strcmp(kind, "LIST") == 0 || id == OPT_NODELIST);
     if (kind && (!value || value[is_list ? strspn(value, ", ") : 0] == '\0'))
         return gpustat_misuse(error, "--%s needs a value: --%s %s", cli_options[id].name,
                               cli_options[id].name, kind);
+
     if (id == OPT_LOG)
         gpustat_list_add(&cli->pool, &cli->logs, value);
-    if (is_list && cli->given[id])
-        value = gpustat_print(&cli->pool, "%s,%s", cli->given[id], value);
+    if (is_list)
+        gpustat_list_add(&cli->pool, &lists[id], value);
     cli->given[id] = kind ? value : "";
     return 0;
 }
 
-static int refuse_option(const char *word, struct gpustat_error *error)
+/* Options of sbatch, sinfo and sacct that go by another name here. */
+static const char *our_spelling(struct gpustat_span name)
 {
-    if (optopt && id_of(optopt) < OPT_COUNT)
+    static const char *const spellings[][2] = {
+        {"gres", "fit --gpus"},   {"gpus-per-node", "fit --gpus"}, {"cpus-per-task", "fit --cpus"},
+        {"starttime", "--since"}, {"endtime", "--until"},          {"accounts", "--account"},
+        {"watch", "--iterate"},
+    };
+    for (size_t i = 0; i < GPUSTAT_COUNT(spellings); i++)
+        if (gpustat_span_is(name, spellings[i][0]))
+            return spellings[i][1];
+    return NULL;
+}
+
+static int refuse_long_option(struct cli *cli, const char *word, struct gpustat_error *error)
+{
+    struct gpustat_span name = {word + 2, strcspn(word + 2, "=")};
+    struct gpustat_list names = {0}, longer = {0};
+    for (size_t id = 0; id < OPT_COUNT; id++) {
+        gpustat_list_add(&cli->pool, &names, cli_options[id].name);
+        if (strncmp(cli_options[id].name, name.at, name.length) == 0)
+            gpustat_list_add(&cli->pool, &longer, cli_options[id].name);
+    }
+    if (longer.count)
+        return gpustat_misuse(error, "ambiguous option '%s'; did you mean --%s?", word,
+                              gpustat_list_join(&cli->pool, &longer, " or --"));
+
+    const char *ours = our_spelling(name), *nearest = gpustat_nearest(name, &names);
+    if (ours)
+        return gpustat_misuse(error, "unknown option '%s'; did you mean '%s'?", word, ours);
+    if (nearest)
+        return gpustat_misuse(error, "unknown option '%s'; did you mean --%s?", word, nearest);
+    return gpustat_misuse(error, "unknown option '%s'; see 'slurm-gpustat --help'", word);
+}
+
+static int refuse_option(struct cli *cli, const char *word, struct gpustat_error *error)
+{
+    if (!optopt)
+        return refuse_long_option(cli, word, error);
+    if (id_of(optopt) < OPT_COUNT)
         return gpustat_misuse(error, "--%s takes no value; leave it out",
                               cli_options[id_of(optopt)].name);
-    if (optopt)
-        return gpustat_misuse(error, "unknown option '-%c'; see 'slurm-gpustat --help'", optopt);
-    return gpustat_misuse(error, "unknown or ambiguous option '%s'; see 'slurm-gpustat --help'",
-                          word);
+    return gpustat_misuse(error, "unknown option '-%c'; see 'slurm-gpustat --help'", optopt);
 }
 
 int cli_parse(struct cli *cli, int argc, char **argv, struct gpustat_error *error)
@@ -131,17 +171,23 @@ int cli_parse(struct cli *cli, int argc, char **argv, struct gpustat_error *erro
             letters[n++] = ':';
     }
     cli->command = &cli_commands[0];
+
+    struct gpustat_list lists[OPT_COUNT] = {0};
     int result = 0;
     for (int code; result == 0 && (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         if (code == 1)
             result = take_word(cli, optarg, error);
         else if (code == '?')
-            result = refuse_option(argv[optind - 1], error);
+            result = refuse_option(cli, argv[optind - 1], error);
         else
             result = take_option(cli, id_of(code == ':' ? optopt : code),
-                                 code == ':' ? NULL : optarg, error);
+                                 code == ':' ? NULL : optarg, lists, error);
     }
     while (result == 0 && optind < argc)
         result = take_word(cli, argv[optind++], error);
+
+    for (size_t id = 0; id < OPT_COUNT; id++)
+        if (lists[id].count > 1)
+            cli->given[id] = gpustat_list_join(&cli->pool, &lists[id], ",");
     return result;
 }

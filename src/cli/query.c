@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <grp.h>
+#include <math.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,13 +54,18 @@ static void read_users(struct cli *cli)
     }
 }
 
-/* Slurm keeps the names of accounts and clusters in lower case, and takes them in any. */
-static void read_lower_case(struct cli *cli, const char *text, struct gpustat_list *names)
+static const char *lower_case(struct cli *cli, const char *text)
 {
     struct gpustat_buffer lower = {0};
     for (; text && *text; text++)
         gpustat_put_bytes(&lower, &(char){(char)tolower((unsigned char)*text)}, 1);
-    gpustat_list_split(&cli->pool, names, gpustat_buffer_keep(&lower, &cli->pool));
+    return gpustat_buffer_keep(&lower, &cli->pool);
+}
+
+/* Slurm keeps the names of accounts and clusters in lower case, and takes them in any. */
+static void read_lower_case(struct cli *cli, const char *text, struct gpustat_list *names)
+{
+    gpustat_list_split(&cli->pool, names, lower_case(cli, text));
 }
 
 /* As for sinfo, the environment can stand in for -M where a controller is asked. */
@@ -152,6 +158,40 @@ static int read_requester(struct cli *cli, struct gpustat_error *error)
     return 0;
 }
 
+/* A time as people say it: "2h", "1.5 days", "1h30m". */
+static bool parse_spoken_duration(const char *text, int64_t *seconds)
+{
+    static const struct {
+        const char *names;
+        double seconds;
+    } units[] = {{"s,sec,secs,second,seconds", 1},
+                 {"m,min,mins,minute,minutes", 60},
+                 {"h,hr,hrs,hour,hours", 3600},
+                 {"d,day,days", 86400},
+                 {"w,week,weeks", 604800}};
+
+    double sum = 0;
+    for (struct gpustat_span rest = gpustat_span_of(text); rest.length;) {
+        double amount = 0;
+        if (!gpustat_span_decimal(&rest, &amount))
+            return false;
+
+        rest = gpustat_span_trim(rest);
+        struct gpustat_span unit = {rest.at, strspn(rest.at, "abcdefghijklmnopqrstuvwxyz")};
+        size_t i = 0;
+        while (i < GPUSTAT_COUNT(units) && !gpustat_commas_have(units[i].names, unit))
+            i++;
+        if (i == GPUSTAT_COUNT(units))
+            return false;
+
+        sum += amount * units[i].seconds;
+        rest = gpustat_span_trim(gpustat_span_of(rest.at + unit.length));
+    }
+
+    *seconds = (int64_t)fmin(round(sum), (double)GPUSTAT_UNLIMITED);
+    return *seconds > 0;
+}
+
 int cli_read_request(struct cli *cli, struct gpustat_error *error)
 {
     struct gpustat_request *request = &cli->query.request;
@@ -163,8 +203,11 @@ int cli_read_request(struct cli *cli, struct gpustat_error *error)
         return -1;
     request->all_memory = cli->given[OPT_MEM] && request->mem_mib == 0;
     if (cli->given[OPT_TIME]) {
-        if (!gpustat_parse_duration(cli->given[OPT_TIME], &request->seconds))
-            return cli_refuse(cli, OPT_TIME, GPUSTAT_DURATION_FORMS, error);
+        const char *text = lower_case(cli, cli->given[OPT_TIME]);
+        if (!gpustat_parse_duration(text, &request->seconds) &&
+            !parse_spoken_duration(text, &request->seconds))
+            return cli_refuse(cli, OPT_TIME,
+                              "a time such as 90m, 2h or 3d, or " GPUSTAT_DURATION_FORMS, error);
         /* As Slurm does: whole minutes, and 0 for no limit. */
         bool unlimited = request->seconds == 0 || request->seconds / 60 > INT32_MAX;
         request->seconds = unlimited ? GPUSTAT_UNLIMITED : (request->seconds + 59) / 60 * 60;

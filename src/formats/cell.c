@@ -1,6 +1,7 @@
 /* Cells as text. */
 #include "page.h"
 
+#include "../base/set.h"
 #include "gpustat/hostlist.h"
 #include "gpustat/units.h"
 
@@ -109,6 +110,39 @@ size_t gpustat_total_position(const struct gpustat_page *page)
         if (page->columns[page->chosen[i]].flags & GPUSTAT_ROWS_ONLY)
             return i;
     return page->count;
+}
+
+/* The values that a row has in common with a total, as one text. */
+static const char *summed_values(struct gpustat_page *page, const struct gpustat_cell *row)
+{
+    gpustat_buffer_truncate(&page->scratch, 0);
+    for (size_t i = 0; i < page->report->view->column_count; i++)
+        if (!(page->columns[i].flags & GPUSTAT_ROWS_ONLY)) {
+            gpustat_put_exact(&page->scratch, page->columns[i].kind, &row[i]);
+            gpustat_put(&page->scratch, "\n");
+        }
+    return gpustat_buffer_text(&page->scratch);
+}
+
+bool gpustat_totals_repeat_rows(struct gpustat_page *page)
+{
+    const struct gpustat_report *report = page->report;
+    if (report->totals.count != report->rows.count)
+        return false;
+
+    struct gpustat_map rows = {0};
+    for (size_t r = 0; r < report->rows.count; r++)
+        gpustat_set_add(report->pool, &rows, summed_values(page, report->rows.at[r]));
+    for (size_t t = 0; t < report->totals.count; t++)
+        if (!gpustat_set_has(&rows, summed_values(page, report->totals.at[t])))
+            return false;
+    return true;
+}
+
+bool gpustat_shows_totals(struct gpustat_page *page)
+{
+    return page->report->totals.count && gpustat_total_position(page) < page->count &&
+           !gpustat_totals_repeat_rows(page);
 }
 
 bool gpustat_is_number(enum gpustat_kind kind)

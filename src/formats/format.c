@@ -21,11 +21,15 @@ static const struct {
 void gpustat_fit_terminal(struct gpustat_style *style, int fd)
 {
     struct winsize size;
-    if (ioctl(fd, TIOCGWINSZ, &size) < 0)
-        return;
-    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    style->width = size.ws_col;
-    style->color = !(no_color && *no_color) && !(terminal && strcmp(terminal, "dumb") == 0);
+    if (ioctl(fd, TIOCGWINSZ, &size) == 0) {
+        const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+        style->width = size.ws_col;
+        style->color = !(no_color && *no_color) && !(terminal && strcmp(terminal, "dumb") == 0);
+    }
+
+    int64_t columns = 0;
+    if (style->width == 0 && gpustat_span_number(gpustat_span_of(getenv("COLUMNS")), &columns))
+        style->width = (size_t)columns;
 }
 
 bool gpustat_format_by_name(const char *name, enum gpustat_format *format)

@@ -142,7 +142,8 @@ static void put_pictures(struct gpustat_page *page, size_t picture)
                      "available\"></i>available</span></p>\n",
                      report->unavailable ? ": " : "",
                      report->unavailable ? report->unavailable : "");
-    put_cards(page, "By type", &report->totals, picture);
+    if (!gpustat_totals_repeat_rows(page))
+        put_cards(page, "By type", &report->totals, picture);
     for (size_t i = 0; i < report->view->column_count; i++)
         if ((page->columns[i].flags & GPUSTAT_ROWS_ONLY) &&
             gpustat_column_exists(&page->columns[i], report->mode)) {
@@ -188,7 +189,7 @@ static void put_table(struct gpustat_page *page)
     }
     gpustat_put(page->out, "</tr></thead>\n");
     put_table_rows(page, &page->report->rows);
-    if (page->report->totals.count && gpustat_total_position(page) < page->count)
+    if (gpustat_shows_totals(page))
         put_table_rows(page, &page->report->totals);
     gpustat_put(page->out, "</table></div>\n");
 }

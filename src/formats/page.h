@@ -32,6 +32,10 @@ void gpustat_put_real(struct gpustat_buffer *out, double value);
 
 /* The position in `chosen` of the column that can say TOTAL; `count` if totals cannot be shown. */
 size_t gpustat_total_position(const struct gpustat_page *page);
+/* Whether the totals only say again what the rows say, as for a single partition. */
+bool gpustat_totals_repeat_rows(struct gpustat_page *page);
+/* Whether a table for people has them. */
+bool gpustat_shows_totals(struct gpustat_page *page);
 bool gpustat_is_number(enum gpustat_kind kind);
 
 static inline bool gpustat_is_picture(enum gpustat_kind kind)

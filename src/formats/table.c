@@ -3,23 +3,22 @@
 #include "page.h"
 
 #include "gpustat/units.h"
+#include "layout.h"
+#include "wrap.h"
 
 #include <langinfo.h>
 #include <locale.h>
 #include <string.h>
-#include <wchar.h>
 
-#define GAP 2
 #define NARROWEST_SPARKLINE 6
+#define UNDER_ROW_INDENT 2
 
 struct table {
     struct gpustat_page *page;
     bool utf8;
     size_t picture; /* the column of a bar or a sparkline, which is drawn last; or SIZE_MAX */
-    size_t total_position;
-    size_t line_count;           /* the header, the rows and the totals */
-    struct gpustat_buffer cells; /* their text, each terminated */
-    size_t *widths;              /* of each chosen column */
+    size_t picture_width;
+    struct gpustat_grid grid; /* the other columns */
 };
 
 static void put_safe(const struct table *table, struct gpustat_buffer *out, const char *text)
@@ -36,101 +35,75 @@ static const struct gpustat_cell *row_on(const struct gpustat_report *report, si
                                       : report->totals.at[line - 1 - report->rows.count];
 }
 
-static void add_cell(struct table *table, size_t line, size_t position)
+static void put_cell_text(struct table *table, size_t line, size_t index)
 {
     struct gpustat_page *page = table->page;
-    const struct gpustat_cell *row = row_on(page->report, line);
-    size_t column = page->chosen[position];
-    if (!row) {
-        gpustat_put(&table->cells, page->columns[column].title);
-    } else if (line > page->report->rows.count &&
-               (page->columns[column].flags & GPUSTAT_ROWS_ONLY)) {
-        gpustat_put(&table->cells, position == table->total_position ? "TOTAL" : "");
+    struct gpustat_buffer *text = &table->grid.text;
+    const struct gpustat_column *column = &page->columns[index];
+
+    if (line == 0) {
+        gpustat_put(text, page->style->no_header ? "" : column->title);
+    } else if (line > page->report->rows.count && (column->flags & GPUSTAT_ROWS_ONLY)) {
+        gpustat_put(text, index == page->chosen[gpustat_total_position(page)] ? "TOTAL" : "");
     } else {
         gpustat_buffer_truncate(&page->scratch, 0);
-        gpustat_put_readable(&page->scratch, page, row, column);
-        put_safe(table, &table->cells, gpustat_buffer_text(&page->scratch));
+        gpustat_put_readable(&page->scratch, page, row_on(page->report, line), index);
+        put_safe(table, text, gpustat_buffer_text(&page->scratch));
     }
-    gpustat_put_bytes(&table->cells, "", 1);
 }
 
-/* The terminal cells that a text takes. Steps over it and its terminator. */
-static size_t measure(const char **text)
+static bool add_cell(struct table *table, size_t line, struct gpustat_grid_column *column)
 {
-    size_t width = 0;
-    const char *at = *text;
-    while (*at) {
-        wchar_t character = 0;
-        size_t taken = *at & 0x80 ? mbrtowc(&character, at, strnlen(at, 4), &(mbstate_t){0}) : 1;
-        int cells = character ? wcwidth(character) : 1;
-        width += cells < 0 ? 1 : (size_t)cells;
-        at += taken <= 4 ? taken : 1;
-    }
-    *text = at + 1;
-    return width;
+    struct gpustat_buffer *text = &table->grid.text;
+    size_t start = text->length;
+    put_cell_text(table, line, column->index);
+    gpustat_put_bytes(text, "", 1);
+    if (text->failed)
+        return false;
+
+    size_t width =
+        gpustat_width_of((struct gpustat_span){text->data + start, text->length - start - 1});
+    column->cells[line] = (struct gpustat_grid_cell){start, width};
+    if (width > column->width)
+        column->width = width;
+    return true;
 }
 
-/* Returns the width of all columns but the picture, each with the gap after it. */
-static size_t lay_out(struct table *table)
-{
-    const struct gpustat_page *page = table->page;
-    size_t total = 0;
-    for (size_t line = page->style->no_header; line < table->line_count; line++)
-        for (size_t i = 0; i < page->count; i++) {
-            size_t start = table->cells.length;
-            if (page->chosen[i] == table->picture)
-                continue;
-            add_cell(table, line, i);
-            if (table->cells.failed)
-                return 0;
-            size_t width = measure(&(const char *){table->cells.data + start});
-            table->widths[i] = width > table->widths[i] ? width : table->widths[i];
-        }
-    for (size_t i = 0; i < page->count; i++)
-        total += page->chosen[i] == table->picture ? 0 : table->widths[i] + GAP;
-    return total;
-}
-
-static void put_line(const struct table *table, size_t line, const char **text,
-                     size_t picture_width)
+static bool fill_grid(struct table *table)
 {
     const struct gpustat_page *page = table->page;
-    const struct gpustat_cell *row = row_on(page->report, line);
-    struct gpustat_buffer *out = page->out;
-    size_t spaces = 0; /* owed, and paid only if something follows */
-    for (size_t i = 0; i < page->count; i++) {
-        if (page->chosen[i] == table->picture)
-            continue;
-        const char *cell = *text;
-        size_t padding = table->widths[i] - measure(text);
-        size_t before = gpustat_is_number(page->columns[page->chosen[i]].kind) ? padding : 0;
-        spaces += before;
-        if (*cell) {
-            gpustat_put_spaces(out, spaces);
-            gpustat_put_bytes(out, cell, (size_t)(*text - cell) - 1);
-            spaces = 0;
-        }
-        spaces += padding - before + GAP;
+    struct gpustat_pool *pool = page->report->pool;
+    struct gpustat_grid *grid = &table->grid;
+    grid->columns = gpustat_alloc(pool, page->count, sizeof *grid->columns);
+
+    for (size_t i = 0; grid->columns && i < page->count; i++) {
+        size_t index = page->chosen[i];
+        if (gpustat_is_picture(page->columns[index].kind))
+            table->picture = index;
+        else
+            grid->columns[grid->column_count++] = (struct gpustat_grid_column){
+                .column = &page->columns[index],
+                .index = index,
+                .cells = gpustat_alloc(pool, grid->line_count, sizeof(struct gpustat_grid_cell))};
     }
-    if (!picture_width || (row && !row[table->picture].known))
-        return;
-    gpustat_put_spaces(out, spaces);
-    const struct gpustat_column *column = &page->columns[table->picture];
-    if (!row)
-        gpustat_put(out, column->title);
-    else if (column->kind == GPUSTAT_BAR)
-        gpustat_put_bar(out, row[table->picture].bar, table->utf8, page->style->color);
-    else
-        gpustat_put_sparkline(out, row[table->picture].series, picture_width, table->utf8);
+    if (pool->failed)
+        return false;
+
+    for (size_t line = 0; line < grid->line_count; line++)
+        for (size_t i = 0; i < grid->column_count; i++)
+            if (!add_cell(table, line, &grid->columns[i]))
+                return false;
+    return true;
 }
 
 /* The widest form of the picture that fits beside the other columns, or 0. */
-static size_t fit_picture(const struct table *table, size_t taken)
+static size_t fit_picture(const struct table *table)
 {
-    size_t terminal = table->page->style->width;
-    size_t room = terminal == 0 ? SIZE_MAX : terminal - (taken < terminal ? taken : terminal);
-    if (table->picture == SIZE_MAX)
+    size_t terminal = table->page->style->width, taken = gpustat_row_width(&table->grid);
+    if (table->picture == SIZE_MAX || (terminal && taken >= terminal))
         return 0;
+
+    size_t room = terminal ? terminal - taken : SIZE_MAX;
     if (table->page->columns[table->picture].kind == GPUSTAT_BAR)
         return room < GPUSTAT_BAR_WIDTH ? 0 : GPUSTAT_BAR_WIDTH;
     for (size_t width = GPUSTAT_SERIES_LENGTH; width >= NARROWEST_SPARKLINE; width--)
@@ -139,78 +112,190 @@ static size_t fit_picture(const struct table *table, size_t taken)
     return 0;
 }
 
-/* Returns whether a bar is there. */
-static bool put_lines(struct table *table)
+static void put_picture(const struct table *table, const struct gpustat_cell *row)
+{
+    const struct gpustat_page *page = table->page;
+    const struct gpustat_column *column = &page->columns[table->picture];
+    if (!row)
+        gpustat_put(page->out, column->title);
+    else if (column->kind == GPUSTAT_BAR)
+        gpustat_put_bar(page->out, row[table->picture].bar, table->utf8, page->style->color);
+    else
+        gpustat_put_sparkline(page->out, row[table->picture].series, table->picture_width,
+                              table->utf8);
+}
+
+/* Leaves out the end of the line. */
+static void put_row(const struct table *table, size_t line)
+{
+    const struct gpustat_grid *grid = &table->grid;
+    struct gpustat_buffer *out = table->page->out;
+    size_t cursor = 0, left = 0; /* where the text so far ends, and where the column starts */
+
+    for (size_t i = 0; i < grid->column_count; i++) {
+        const struct gpustat_grid_column *column = &grid->columns[i];
+        if (column->place != GPUSTAT_IN_ROW)
+            continue;
+        const char *text = gpustat_grid_text(grid, column, line);
+        size_t width = column->cells[line].width;
+        size_t start =
+            gpustat_is_number(column->column->kind) ? left + column->width - width : left;
+        left += column->width + GPUSTAT_COLUMN_GAP;
+        if (!*text || gpustat_is_under_row(column, line))
+            continue;
+
+        /* After a name that is wider than its column, the row goes on in the next line. */
+        if (cursor && cursor >= start) {
+            gpustat_put(out, "\n");
+            cursor = 0;
+        }
+        gpustat_put_spaces(out, start - cursor);
+        gpustat_put(out, text);
+        cursor = start + width;
+    }
+
+    const struct gpustat_cell *row = row_on(table->page->report, line);
+    if (table->picture_width && (!row || row[table->picture].known)) {
+        gpustat_put_spaces(out, left - cursor);
+        put_picture(table, row);
+    }
+}
+
+/* "TITLE value; TITLE value" for the columns in one place, prose and commands aside. */
+static const char *titled_values(const struct table *table, enum gpustat_column_place place,
+                                 size_t line)
+{
+    const struct gpustat_grid *grid = &table->grid;
+    struct gpustat_buffer *text = &table->page->scratch;
+    gpustat_buffer_truncate(text, 0);
+
+    for (size_t i = 0; i < grid->column_count; i++) {
+        const struct gpustat_grid_column *column = &grid->columns[i];
+        bool is_there = place == GPUSTAT_UNDER_ROW ? gpustat_is_under_row(column, line)
+                                                   : column->place == place;
+        if (is_there && gpustat_has_value(grid, column, line) &&
+            !(column->column->flags & (GPUSTAT_PROSE | GPUSTAT_COMMAND)))
+            gpustat_putf(text, "%s%s %s", text->length ? "; " : "", column->column->title,
+                         gpustat_grid_text(grid, column, line));
+    }
+    return gpustat_buffer_text(text);
+}
+
+static void put_under_row(const struct table *table, size_t line)
+{
+    const struct gpustat_grid *grid = &table->grid;
+    struct gpustat_buffer *out = table->page->out;
+    size_t width = table->page->style->width;
+    gpustat_put_wrapped(out, titled_values(table, GPUSTAT_UNDER_ROW, line), UNDER_ROW_INDENT,
+                        width);
+
+    for (size_t i = 0; i < grid->column_count; i++) {
+        const struct gpustat_grid_column *column = &grid->columns[i];
+        if (!gpustat_is_under_row(column, line))
+            continue;
+        const char *text = gpustat_grid_text(grid, column, line);
+        if (column->column->flags & GPUSTAT_COMMAND)
+            gpustat_put_command(out, text, UNDER_ROW_INDENT, width);
+        else if (column->column->flags & GPUSTAT_PROSE)
+            gpustat_put_wrapped(out, text, UNDER_ROW_INDENT, width);
+    }
+}
+
+static void put_lines(struct table *table)
 {
     const struct gpustat_style *style = table->page->style;
     struct gpustat_buffer *out = table->page->out;
-    size_t picture_width = fit_picture(table, lay_out(table));
-    const char *text = gpustat_buffer_text(&table->cells);
-    for (size_t line = style->no_header; !table->cells.failed && line < table->line_count; line++) {
+    struct gpustat_grid *grid = &table->grid;
+
+    /* The picture is the first to go. Without a header a script is reading, and rows stay whole. */
+    table->picture_width = fit_picture(table);
+    bool fitted = style->width && !style->no_header;
+    if (fitted)
+        gpustat_fit_grid(grid, style->width, style->columns != NULL);
+
+    for (size_t line = style->no_header; line < grid->line_count; line++) {
         bool bold = line == 0 && style->color;
-        if (line > 1 && line == table->page->report->rows.count + 1)
+        if (line > 1 && line == grid->row_count + 1)
             gpustat_put(out, "\n");
         gpustat_put(out, bold ? "\033[1m" : "");
-        put_line(table, line, &text, picture_width);
+        put_row(table, line);
         gpustat_put(out, bold ? "\033[0m\n" : "\n");
-    }
-    return picture_width && table->page->columns[table->picture].kind == GPUSTAT_BAR;
-}
-
-static void put_paragraph(const struct table *table, const char *prefix,
-                          const struct gpustat_list *lines)
-{
-    for (size_t i = 0; i < lines->count; i++) {
-        gpustat_put(table->page->out, prefix);
-        put_safe(table, table->page->out, lines->items[i]);
-        gpustat_put(table->page->out, "\n");
+        if (fitted && line > 0)
+            put_under_row(table, line);
     }
 }
 
-static void put_footer(const struct table *table, bool has_bar)
+static void put_sentence(const struct table *table, const char *prefix, const char *text)
 {
-    const struct gpustat_report *report = table->page->report;
-    const struct gpustat_style *style = table->page->style;
-    struct gpustat_buffer *out = table->page->out;
-    if (has_bar)
-        gpustat_put_legend(out, report->unavailable, table->utf8, style->color);
+    struct gpustat_buffer line = {0};
+    gpustat_put(&line, prefix);
+    put_safe(table, &line, text);
+    gpustat_put_wrapped(table->page->out, gpustat_buffer_text(&line), 0, table->page->style->width);
+    table->page->out->failed |= line.failed;
+    gpustat_buffer_release(&line);
+}
+
+/* Where and when the data is from. */
+static const char *describe_origin(const struct gpustat_page *page)
+{
+    const struct gpustat_report *report = page->report;
+    struct gpustat_buffer text = {0};
+    if (report->clusters.count)
+        gpustat_putf(&text, "Cluster %s as of ",
+                     gpustat_list_join(report->pool, &report->clusters, ", "));
+    else
+        gpustat_put(&text, "As of ");
+    gpustat_put_time(&text, report->time, GPUSTAT_LOCAL_ZONED);
+
+    if (report->from_snapshot && !page->style->in_file) {
+        gpustat_put(&text, " (a snapshot, ");
+        gpustat_put_age(&text, page->style->now - report->time);
+        gpustat_put(&text, " old)");
+    }
+    return gpustat_buffer_keep(&text, report->pool);
+}
+
+static void put_footer(const struct table *table)
+{
+    const struct gpustat_page *page = table->page;
+    const struct gpustat_report *report = page->report;
+    const struct gpustat_style *style = page->style;
+
+    const char *constants = titled_values(table, GPUSTAT_IN_FOOTER, 1);
+    if (*constants)
+        put_sentence(table, "In every row: ", constants);
+
+    if (table->picture_width && page->columns[table->picture].kind == GPUSTAT_BAR)
+        gpustat_put_legend(page->out, report->unavailable, table->utf8, style->color);
     else if (report->unavailable)
-        gpustat_putf(out, "Unavailable: %s\n", report->unavailable);
-    put_paragraph(table, "", &report->notes);
-    if (style->in_file)
-        put_paragraph(table, "Warning: ", &report->warnings);
-    if (!style->in_file && !report->from_snapshot)
-        return;
-    gpustat_put(out, report->clusters.count ? "Cluster " : "As");
-    put_safe(table, out, gpustat_list_join(report->pool, &report->clusters, ", "));
-    gpustat_put(out, report->clusters.count ? " as of " : " of ");
-    gpustat_put_time(out, report->time, GPUSTAT_LOCAL_ZONED);
-    if (report->from_snapshot && !style->in_file) {
-        gpustat_put(out, " (a snapshot, ");
-        gpustat_put_age(out, style->now - report->time);
-        gpustat_put(out, " old)");
-    }
-    gpustat_put(out, "\n");
+        put_sentence(table, "Unavailable: ", report->unavailable);
+
+    for (size_t i = 0; i < report->notes.count; i++)
+        put_sentence(table, "", report->notes.items[i]);
+    for (size_t i = 0; style->in_file && i < report->warnings.count; i++)
+        put_sentence(table, "Warning: ", report->warnings.items[i]);
+    if (style->in_file || report->from_snapshot)
+        put_sentence(table, "", describe_origin(page));
 }
 
 static void write_in_locale(struct gpustat_page *page)
 {
     const struct gpustat_report *report = page->report;
-    struct table table = {.page = page,
-                          .utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
-                          .picture = SIZE_MAX,
-                          .total_position = gpustat_total_position(page),
-                          .widths = gpustat_alloc(report->pool, page->count, sizeof(size_t))};
-    table.line_count =
-        1 + report->rows.count + (table.total_position < page->count ? report->totals.count : 0);
-    for (size_t i = 0; i < page->count; i++)
-        if (gpustat_is_picture(page->columns[page->chosen[i]].kind))
-            table.picture = page->chosen[i];
-    bool has_bar = table.widths && table.line_count > 1 && put_lines(&table);
+    size_t totals = gpustat_shows_totals(page) ? report->totals.count : 0;
+    struct table table = {
+        .page = page,
+        .utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
+        .picture = SIZE_MAX,
+        .grid = {.row_count = report->rows.count, .line_count = 1 + report->rows.count + totals},
+    };
+
+    if (table.grid.line_count > 1 && fill_grid(&table))
+        put_lines(&table);
     if (!page->style->no_header)
-        put_footer(&table, has_bar);
-    page->out->failed |= table.cells.failed;
-    gpustat_buffer_release(&table.cells);
+        put_footer(&table);
+
+    page->out->failed |= table.grid.text.failed;
+    gpustat_buffer_release(&table.grid.text);
 }
 
 void gpustat_write_table(struct gpustat_page *page)

@@ -27,7 +27,7 @@
 #define GPUSTAT_COUNT_COLUMNS                                                                      \
     GPUSTAT_COLUMN("used", "USED", GPUSTAT_INTEGER, GPUSTAT_SHOWN,                                 \
                    "GPUs that jobs hold, whole or shared", .metric = "gpus_used"),                 \
-        GPUSTAT_COLUMN("available", "AVAIL", GPUSTAT_INTEGER, GPUSTAT_SHOWN,                       \
+        GPUSTAT_COLUMN("available", "AVAIL", GPUSTAT_INTEGER, GPUSTAT_SHOWN | GPUSTAT_KEPT,        \
                        "GPUs that the scheduler would grant now", .metric = "gpus_available"),     \
         GPUSTAT_COLUMN("planned", "PLANNED", GPUSTAT_INTEGER, 0,                                   \
                        "available GPUs that backfill keeps for a waiting job",                     \

@@ -38,7 +38,7 @@ static const struct gpustat_column columns[] = {
                             "the device's name (with --per-gpu)", .modes = GPUSTAT_MODE_PER_GPU),
     [UUID] = GPUSTAT_COLUMN("uuid", "UUID", GPUSTAT_TEXT, ROW, "its UUID (with --per-gpu)",
                             .modes = GPUSTAT_MODE_PER_GPU),
-    [STATUS] = GPUSTAT_COLUMN("status", "STATUS", GPUSTAT_TEXT, GPUSTAT_SHOWN | ROW,
+    [STATUS] = GPUSTAT_COLUMN("status", "STATUS", GPUSTAT_TEXT, GPUSTAT_SHOWN | GPUSTAT_KEPT | ROW,
                               "ok, partial or failed"),
     [GPUS] = GPUSTAT_COLUMN("gpus", "GPUS", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
                             "GPUs that nvidia-smi lists", .metric = "gpus"),

@@ -36,8 +36,9 @@ static const struct gpustat_column columns[] = {
                                     .metric = "blocked_jobs"),
     [BLOCKED_GPUS] = GPUSTAT_COLUMN("blocked_gpus", "BLK_GPUS", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
                                     "GPUs that blocked jobs ask for", .metric = "blocked_gpus"),
-    [AVAILABLE] = GPUSTAT_COLUMN("available", "AVAIL", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
-                                 "GPUs available now", .metric = "available_gpus"),
+    [AVAILABLE] =
+        GPUSTAT_COLUMN("available", "AVAIL", GPUSTAT_INTEGER, GPUSTAT_SHOWN | GPUSTAT_KEPT,
+                       "GPUs available now", .metric = "available_gpus"),
     [NEXT_FREE] = GPUSTAT_COLUMN("next_free", "NEXT FREE", GPUSTAT_TIME, GPUSTAT_SHOWN,
                                  "the earliest time limit among the jobs holding this type",
                                  .metric = "next_free_timestamp_seconds"),

@@ -1,5 +1,7 @@
 #include "gpustat/report.h"
 
+#include "../base/suggest.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -50,13 +52,16 @@ int gpustat_find_column(const struct gpustat_view *view, unsigned mode, struct g
                 gpustat_span_is_nocase(name, by_title ? column->title : column->key))
                 return (int)i;
         }
-    struct gpustat_buffer keys = {0};
+
+    struct gpustat_pool pool = {0};
+    struct gpustat_list keys = {0};
     for (size_t i = 0; i < view->column_count; i++)
         if (gpustat_column_exists(&view->columns[i], mode))
-            gpustat_putf(&keys, "%s%s", keys.length ? ", " : "", view->columns[i].key);
-    gpustat_error_set(error, GPUSTAT_USAGE, "no column '%.*s' in %s; the columns are: %s",
-                      GPUSTAT_SPAN_ARGS(name), view->name, gpustat_buffer_text(&keys));
-    gpustat_buffer_release(&keys);
+            gpustat_list_add(&pool, &keys, view->columns[i].key);
+    gpustat_error_set(error, GPUSTAT_USAGE, "no column '%.*s' in %s%s; the columns are: %s",
+                      GPUSTAT_SPAN_ARGS(name), view->name, gpustat_suggestion(&pool, name, &keys),
+                      gpustat_list_join(&pool, &keys, ", "));
+    gpustat_pool_release(&pool);
     return -1;
 }
 

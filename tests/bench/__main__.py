@@ -2,7 +2,7 @@
 
 import sys
 
-from . import controller, files
+from . import controller, files, scale
 
 BENCHMARKS = {
     "controller": controller.run,
@@ -10,6 +10,7 @@ BENCHMARKS = {
     "history": files.history,
     "waste": files.waste,
     "live": files.live,
+    "scale": scale.run,
 }
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from ..cluster.accounting import Accounting
 from ..cluster.slurm import release
 from . import oracle
 from .product import gpustat, refusal, report, rows, table
+from .test_manual import complete
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +119,21 @@ def test_fit_knows_accounts_and_qos(east):
         assert found == {"gpu": "never"} and "no access" in why
 
 
+def test_fit_refuses_names_that_do_not_exist(east):
+    assert "no account 'nosuch'; the accounts of bin are: phys" in refusal(
+        east, "fit -A nosuch", user="bin"
+    )
+    assert "no QOS 'nosuch'; the QOS are: brief, capped" in refusal(east, "fit -q nosuch", user="bin")
+    gpustat(east, "fit -A PHYS -q Brief", user="bin")
+
+
+def test_accounts_and_qos_are_completed(east):
+    east.allocate("--gres=gpu:1", "bin")
+    assert complete("fit", "-A", "", cluster=east) == {"root"}
+    assert complete("jobs", "-A", "", cluster=east) == {"root", "phys"}
+    assert complete("fit", "-q", "", cluster=east) == {"normal"}
+
+
 @pytest.mark.parametrize(
     "arguments, verdict",
     [
@@ -150,3 +166,17 @@ def test_fit_and_queue_know_limits(east):
     assert table(rows(east, "queue -p gpu"), "type", "waiting_gpus blocked_gpus") == {
         "a100": (0, 2)
     }
+
+
+def test_fit_says_that_a_federation_has_more(east, tmp_path):
+    assert report(east, "fit", user="daemon")["warnings"] == []
+    east.run("sacctmgr -i add federation both clusters=east,west")
+    try:
+        wait_until(lambda: "west" in east.run("scontrol show federation").stdout, "the federation")
+        gpustat(east, f"snapshot --with-jobs --output {tmp_path}/s")
+        for origin in ("--no-ask", f"--from {tmp_path}/s"):
+            assert "east alone" in report(east, f"fit {origin}")["warnings"][0]
+        assert "add -M east,west" in report(east, "fit", user="daemon")["warnings"][0]
+        assert report(east, "fit -M east,west", user="daemon")["warnings"] == []
+    finally:
+        east.run("sacctmgr -i delete federation both")

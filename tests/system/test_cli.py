@@ -138,7 +138,17 @@ def test_few_calls(scene):
         ("snapshot -p gpu", 2, "no use"),
         ("fit --gpus a100:x", 2, "'a100:x'; give N or TYPE:N"),
         ("fit --mem 12Q", 2, "'12Q'"),
-        ("fit --time 4h", 2, "HH:MM:SS"),
+        ("fit --time 4x", 2, "HH:MM:SS"),
+        ("fit --time 1h30", 2, "HH:MM:SS"),
+        ("fit -C nosuch", 1, "no feature 'nosuch'"),
+        ("--partiton gpu", 2, "did you mean --partition?"),
+        ("--jsno", 2, "did you mean --json?"),
+        ("--min 3", 2, "--min-cpus or --min-mem"),
+        ("--gres=gpu:2", 2, "fit --gpus"),
+        ("-G 2", 2, "try 'slurm-gpustat fit --gpus 2'"),
+        ("--me", 2, "jobs, users, queue"),
+        ("ndoes", 2, "did you mean nodes?"),
+        ("-o availble", 2, "did you mean available?"),
         ("history", 2, "needs --log"),
         ("history --log x --since 2026-02-31", 2, "'2026-02-31'"),
         ("users --by job", 2, "user or account"),
@@ -179,6 +189,16 @@ def test_models_hidden_partitions_and_no_gpus(sandbox):
         )
     done = gpustat(cluster, "-p cpu")
     assert (done.stdout, done.stderr) == ("", "slurm-gpustat: no GPUs in partition cpu\n")
+
+
+def test_an_inferred_type_does_not_hide_its_models_other_spellings(tmp_path):
+    path = edited_snapshot(
+        tmp_path / "s",
+        gres=["gpu:h100-pcie:4", "gpu:h100_80gb:4"],
+        gres_used=[None, None],
+    )
+    found = rows(None, f"--from {path} -p gpu --type h100")
+    assert {row["type"] for row in found} == {"h100", "h100-pcie", "h100_80gb"}
 
 
 def test_other_peoples_text(sandbox):

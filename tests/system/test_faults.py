@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import threading
@@ -11,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from ..cluster import Cluster, Node, wait_until
-from ..cluster.processes import descendants
+from ..cluster.processes import as_user, descendants
+from ..cluster.slurm import release
 from .product import (
     ASAN,
     STATES,
@@ -19,6 +21,7 @@ from .product import (
     command,
     environment,
     gpustat,
+    paths,
     refusal,
     start,
     without_slurm_conf,
@@ -78,6 +81,49 @@ def test_munge_hung_or_crashed(cluster, sandbox, fate):
     sandbox.daemons["munged"].send_signal(fate)
     for arguments in ("--timeout 2", "--timeout 2 -i 1"):
         assert "start munged" in refusal(cluster, arguments)
+
+
+def test_other_credentials_do_not_blame_munge(cluster, sandbox):
+    if release() < (24, 5):
+        assert "AuthType                = auth/munge" in cluster.run("scontrol show config").stdout
+        return
+    cluster.conf.write_text(cluster.conf.read_text().replace("auth/munge", "auth/slurm"))
+    env = {"SLURM_SACK_SOCKET": f"{sandbox.path}/no-sackd"}
+    for arguments in ("", "-i 1"):
+        message = refusal(cluster, arguments, user="nobody", env=env)
+        assert "sackd" in message and "munge" not in message
+
+
+def test_the_rate_limit_is_respected_and_named(sandbox):
+    limit = "rl_enable,rl_bucket_size=6,rl_refill_rate=1,rl_refill_period=100"
+    cluster = Cluster(sandbox, [Node("a")], settings={"SlurmctldParameters": limit})
+    if release() < (23, 2):
+        for _ in range(3):
+            gpustat(cluster, user="nobody")  # no such limit yet
+        return
+
+    watch = start(cluster, "-i 0.1", stdout=subprocess.PIPE, stderr=subprocess.PIPE, **as_user("bin"))
+    try:
+        assert "slowed to every 800 s" in watch.stderr.readline()
+        time.sleep(1)
+        cluster.run("squeue", "bin")
+    finally:
+        watch.terminate()
+    assert watch.communicate()[0].count("PARTITION") == 1
+
+    assert "rate limit (rl_enable)" in refusal(cluster, "--timeout 2", user="bin")
+    if not ASAN:
+        (cluster.path / "plugstack.conf").write_text(f"optional {paths['plugin']} timeout=2\n")
+        assert "rate limit (rl_enable)" in cluster.run("srun --gpu-report", "bin", False).stderr
+
+
+def test_the_libslurm_built_against_comes_first(cluster, sandbox):
+    trace = gpustat(cluster, env={"LD_DEBUG": "files"}).stderr
+    library = Path(re.search(r"calling init: (\S+/libslurm\.so\S*)", trace)[1])
+    shutil.copy(library, sandbox.path)
+
+    trace = gpustat(cluster, env={"LD_DEBUG": "files", "LD_LIBRARY_PATH": str(sandbox.path)}).stderr
+    assert f"calling init: {library}" in trace and f"{sandbox.path}/libslurm" not in trace
 
 
 @pytest.mark.parametrize("what", ["nodes", "partitions"])

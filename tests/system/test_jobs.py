@@ -6,7 +6,7 @@ import pytest
 
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.accounting import Accounting
-from .product import report, rows, seconds, table
+from .product import gpustat, report, rows, seconds, table
 
 
 @pytest.fixture(scope="module", params=["untracked", "tracked"])
@@ -172,3 +172,24 @@ def test_private_jobs(sandbox):
     assert "PrivateData" in report(cluster, "queue", user="bin")["warnings"][0]
     assert "PrivateData" in report(cluster, "jobs -u man", user="bin")["warnings"][0]
     assert report(cluster, "jobs --me", user="bin")["warnings"] == []
+
+
+def test_features_and_named_nodes_decide_a_waiting_jobs_type(sandbox, tmp_path):
+    cluster = Cluster(
+        sandbox,
+        [Node("a", extra="Features=big,ib"), Node("t", "gpu:t4:4", "Features=small,ib")],
+        ["gpu Nodes=ALL Default=YES", "little Nodes=t"],
+    )
+    for options in ("-C big", "-w t", "-C ib", "-C big|small", "-C ib -p little,gpu"):
+        cluster.submit(f"--hold --gres=gpu:2 {options}")
+    gpustat(cluster, f"snapshot --with-jobs --output {tmp_path}/s")
+
+    for origin in ("", f"--from {tmp_path}/s"):
+        found = report(cluster, f"queue {origin}")
+        assert table(found["rows"], "partition type", "blocked_gpus") == {
+            ("gpu", "a100"): 2,
+            ("gpu", "t4"): 2,
+            ("gpu", "any"): 6,
+            ("little", "t4"): 2,
+        }
+        assert table(found["totals"], "type", "blocked_gpus") == {"a100": 2, "t4": 2, "any": 6}

@@ -2,21 +2,23 @@
 
 import re
 import subprocess
+from pathlib import Path
 
-from .product import FIXTURES, ROOT, environment, gpustat, paths
+from .product import FIXTURES, ROOT, Terminal, environment, gpustat, paths
 
+COMPLETION = ROOT / "src/cli/completion.bash"
 MAN = (ROOT / "docs/man/slurm-gpustat.1").read_text().replace("\\-", "-")
 
 
-def complete(*words):
+def complete(*words, cluster=None):
     script = (
         'source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _slurm_gpustat; '
         'printf "%s\\n" "${COMPREPLY[@]}"'
     )
     return set(
         subprocess.check_output(
-            ["bash", "-c", script, "bash", ROOT / "src/cli/completion.bash", paths["cli"], *words],
-            env=environment(),
+            ["bash", "-c", script, "bash", COMPLETION, paths["cli"], *words],
+            env=environment(cluster),
             text=True,
         ).split()
     )
@@ -27,7 +29,7 @@ def section(name):
 
 
 def test_options_agree():
-    text = gpustat(None, "--help").stdout
+    text = "".join(gpustat(None, f"{view} --help").stdout for view in complete(""))
     in_help = set(re.findall(r"^  (?:(-\w), |    )(--[a-z-]+)", text, re.M))
     in_man = {
         re.search(r"(?:(-\w)\\fR, \\fB)?(--[a-z-]+)", line).groups("")
@@ -42,6 +44,34 @@ def test_views_agree_and_help_fits():
     assert complete("") == views and len(views) == 11
     for view in ("", *views):
         assert max(map(len, gpustat(None, f"{view} --help").stdout.splitlines())) <= 80
+
+
+def test_the_overview_is_short_and_its_examples_run():
+    text = gpustat(None, "--help").stdout
+    examples = re.findall(r"^  slurm-gpustat(.*?)  ", text, re.M)
+    assert len(text.splitlines()) < 35 and len(examples) >= 3
+    for example in examples:
+        assert gpustat(None, f"{example} --from {FIXTURES}/snapshot-1.json", status=(0, 3)).stdout
+
+
+def test_completed_requests_are_accepted():
+    origin = ("--from", f"{FIXTURES}/snapshot-1.json")
+    assert complete("fit", *origin, "-G", "a") == {"a40:1", "a100:1"}
+    assert complete("fit", *origin, "-G", "a100", ":") == {"1", "2", "4", "8"}
+    assert complete("fit", *origin, "--gpus", "=", "a100", ":", "2") == {"2"}
+    assert complete("fit", *origin, "-C", "") == {"h100", "ib"}
+    for value in complete("fit", *origin, "-G", ""):
+        gpustat(None, ["fit", *origin, "-G", value], status=(0, 3))
+
+
+def test_file_names_are_offered_only_for_files(sandbox):
+    (sandbox.path / "zebra.json").touch()
+    terminal = Terminal(sandbox)
+    setup = f"cd {sandbox.path}; PATH={Path(paths['cli']).parent}:$PATH; . {COMPLETION}; echo se''t"
+    terminal.run("send-keys", setup, "Enter")
+    terminal.wait_for("set\n")
+    terminal.run("send-keys", "slurm-gpustat fit -A z", "Tab", " --mem z", "Tab", " --from z", "Tab")
+    terminal.wait_for("fit -A z --mem z --from zebra.json")
 
 
 def test_completion_of_values():

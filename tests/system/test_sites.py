@@ -279,6 +279,28 @@ def test_a_held_topology_block(sandbox, private):
     assert not oracle.grants(cluster, "-p blocks -w b --gres=gpu:1")
 
 
+@pytest.mark.parametrize("kind", ["block", "tree"])
+def test_blocks_in_topology_yaml(sandbox, kind):
+    if release() < (25, 5):
+        assert "topoconf" not in Cluster(sandbox, nodes("a")).run("scontrol --help").stdout
+        return
+    shapes = {
+        "block": "{block_sizes: [2], blocks: [{block: one, nodes: 'a,b'}]}",
+        "tree": "{switches: [{switch: one, nodes: 'a,b'}]}",
+    }
+    (sandbox.path / "demo").mkdir()
+    (sandbox.path / "demo/topology.yaml").write_text(
+        f"---\n- topology: only\n  cluster_default: true\n  {kind}: {shapes[kind]}\n"
+    )
+    cluster = Cluster(sandbox, nodes("a b"))
+    cluster.allocate("-w a,b --exclusive=topo" if kind == "block" else "-w a,b")
+    assert {row["available"] for row in oracle.check(cluster)} == {0 if kind == "block" else 4}
+
+    before = cluster.calls()
+    gpustat(cluster)
+    assert cluster.calls() - before == (6 if kind == "block" else 5)
+
+
 def test_a_node_that_registers_itself(sandbox):
     port = str(sandbox.port())
     cluster = Cluster(sandbox, nodes("a"), settings={"MaxNodeCount": "4", "SlurmdPort": port})
@@ -372,6 +394,8 @@ def test_cloud_nodes(sandbox):
     assert states(rows(cluster, "nodes")) == {"a": "4 available"}
     job = cluster.submit("--gres=gpu:1")
     cluster.wait_for_job(job, "configuring")
+    booting = table(rows(cluster, "nodes"), "node", "state reason")
+    assert booting == {"a": ("powering_up", "booting: its jobs start once it is up")}
     wait_until(lambda: "POWERING_UP" in cluster.run("scontrol show node a").stdout, "the boot")
     assert states(rows(cluster, "nodes")) == {"a": "1 used, 3 available"}
     cluster.wait_for_job(cluster.submit("--gres=gpu:3"), "configuring")
