@@ -118,12 +118,16 @@ def test_the_rate_limit_is_respected_and_named(sandbox):
 
 
 def test_the_libslurm_built_against_comes_first(cluster, sandbox):
-    trace = gpustat(cluster, env={"LD_DEBUG": "files"}).stderr
-    library = Path(re.search(r"calling init: (\S+/libslurm\.so\S*)", trace)[1])
-    shutil.copy(library, sandbox.path)
+    def loaded(folder):
+        trace = sandbox.path / f"trace-{folder.name}"
+        env = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(trace), "LD_LIBRARY_PATH": str(folder)}
+        gpustat(cluster, env=env)
+        text = "".join(path.read_text() for path in sandbox.path.glob(f"{trace.name}.*"))
+        return re.findall(r"calling init: (\S+/libslurm\.so\S*)", text)
 
-    trace = gpustat(cluster, env={"LD_DEBUG": "files", "LD_LIBRARY_PATH": str(sandbox.path)}).stderr
-    assert f"calling init: {library}" in trace and f"{sandbox.path}/libslurm" not in trace
+    (library,) = loaded(cluster.path)
+    shutil.copy(library, sandbox.path)
+    assert loaded(sandbox.path) == [library]
 
 
 @pytest.mark.parametrize("what", ["nodes", "partitions"])

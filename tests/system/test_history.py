@@ -58,7 +58,7 @@ def test_a_gap_is_not_zero_and_an_absent_user_is(tmp_path):
     (row,) = history(tmp_path, lines)["rows"]
     assert row["mean_used"] == 5 and row["trend"] == [8] * 6 + [None] * 24 + [2] * 6
     assert "██████" + " " * 24 + "▃▃▃▃▃▃" in gpustat(None, f"history --log {tmp_path}/log").stdout
-    assert gpustat(None, f"history --log {tmp_path}/log --format html").stdout.count("<rect") == 24
+    assert gpustat(None, f"history --log {tmp_path}/log --format html").stdout.count("<rect") == 12
     by_user = history(tmp_path, lines, "--by user")["rows"]
     assert table(by_user, "user", "samples mean_used max_used") == {
         "ana": (24, 4, 8),

@@ -34,7 +34,7 @@ def clone(module_sandbox):
         *without_slurm_conf(path / "cmake/quickstart.sh", "-p", "gpu"),
         env=environment(env={"SLURM_CONF": None, "SLURM_ROOT": SLURM_ROOT, "CFLAGS": "-g0"}),
     )
-    assert re.search(r"TOTAL +a100 +11 +2 +19 +32", output)
+    assert re.search(r"gpu\* +a100 +11 +2 +19 +32", output)
     return path
 
 

@@ -198,11 +198,11 @@ def test_a_zero_needs_proof(sandbox, typed):
         ("--gres=gpu:mi210:1", 0, HOUR, False),
         ("--gres=gpu:a100:1", 80, HOUR, False),
     ]
-    jobs = [
-        cluster.submit(options, "bin" if peak else "daemon", "true") for options, peak, *_ in cases
-    ]
-    wait_until(lambda: len(sql("select 1 from demo_step_table where time_end")) == 8, "the steps")
-    site.plans = {job: [(0, 1)] for job in jobs}
+    jobs = [cluster.submit(options, "bin" if peak else "daemon") for options, peak, *_ in cases]
+    wait_until(lambda: len(sql("select 1 from demo_step_table")) == 8, "the steps")
+    for job in jobs:
+        site.finish(job, [(0, 1)])
+    wait_until(lambda: len(sql("select 1 from demo_step_table where time_end")) == 8, "their ends")
     site.settle()
     sql("insert ignore into tres_table (creation_time, type, name) values (1, 'gres', 'gpuutil')")
     ((tres,),) = sql("select id from tres_table where name='gpuutil'")
