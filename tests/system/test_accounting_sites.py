@@ -123,7 +123,7 @@ def test_fit_refuses_names_that_do_not_exist(east):
     assert "no account 'nosuch'; the accounts of bin are: phys" in refusal(
         east, "fit -A nosuch", user="bin"
     )
-    assert "no QOS 'nosuch'; the QOS are: brief, capped" in refusal(east, "fit -q nosuch", user="bin")
+    assert "no QOS 'nosuch'; the QOS are: brief" in refusal(east, "fit -q nosuch", user="bin")
     gpustat(east, "fit -A PHYS -q Brief", user="bin")
 
 

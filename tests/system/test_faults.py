@@ -102,7 +102,8 @@ def test_the_rate_limit_is_respected_and_named(sandbox):
             gpustat(cluster, user="nobody")  # no such limit yet
         return
 
-    watch = start(cluster, "-i 0.1", stdout=subprocess.PIPE, stderr=subprocess.PIPE, **as_user("bin"))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    watch = start(cluster, "-i 0.1", **pipes, **as_user("bin"))
     try:
         assert "slowed to every 800 s" in watch.stderr.readline()
         time.sleep(1)

@@ -81,13 +81,16 @@ def test_private_data_does_not_go_into_another_users_file(cluster, public):
 
 
 def test_a_link_swapped_in_during_the_write(public):
-    swap = "while :; do mkdir d; mv -T d real; mv -T real d; rm -rf d; mv -T link d; mv d link; done"
+    swap = (
+        "while :; do mkdir d; mv -T d real; mv -T real d; rm -rf d; mv -T link d; mv d link; done"
+    )
     plant(public, "ln -s ../vault link")
     swapper = subprocess.Popen(
         ["sh", "-c", swap], cwd=public, stderr=subprocess.DEVNULL, **as_user("daemon")
     )
     try:
-        done = [gpustat(None, f"{FROM} --output {public}/d/victim", status=(0, 1)) for _ in range(150)]
+        arguments = f"{FROM} --output {public}/d/victim"
+        done = [gpustat(None, arguments, status=(0, 1)) for _ in range(150)]
     finally:
         swapper.kill()
         swapper.wait()

@@ -227,7 +227,8 @@ def test_a_zero_needs_proof(sandbox, typed):
         assert re.match(words, warning)
     assert len(warnings) == 3
 
-    for protocol in (40, 41) if typed else ():
+    # libslurm reports no cluster as newer than itself.
+    for protocol in (40, 41) if typed and release() >= (24, 5) else ():
         sql(f"update cluster_table set rpc_version={protocol << 8}")
         fewer, warnings = judged()
         assert idle - fewer == {jobs[1]} and "last of several" in warnings[2]

@@ -286,7 +286,8 @@ def test_dates_that_a_spreadsheet_rewrote(form):
 
 def test_day_or_month():
     text = dated(written("%d/%m/%Y %H:%M"), (1, 5))
-    message = refusal(None, "waste --from-sacct - --since 2026-03-04 --until 2026-04-01", input=text)
+    period = "--since 2026-03-04 --until 2026-04-01"
+    message = refusal(None, f"waste --from-sacct - {period}", input=text)
     assert "the day or the month comes first in '05/03/2026 20:00'" in message
     assert waste(text, "--since 2026-01-01")["totals"][0]["gpu_hours"] == 12
 
@@ -300,4 +301,5 @@ def test_latin_1_names(tmp_path):
     text = HEADER + "1|josé|a|3600|gres/gpu=1|\n2|josè|a|3600|gres/gpu=2|\n"
     (tmp_path / "e").write_text(text, encoding="latin-1")
     assert rows(None, f"waste --from-sacct {tmp_path}/e") == waste(text)["rows"]
-    assert check_metrics(gpustat(None, f"waste --from-sacct {tmp_path}/e --format prometheus").stdout)
+    done = gpustat(None, f"waste --from-sacct {tmp_path}/e --format prometheus")
+    assert check_metrics(done.stdout)
