@@ -277,7 +277,7 @@ int gpustat_read_sacct(const char *path, struct gpustat_ledger *ledger,
     struct sacct e = {.name = gpustat_input_name(path),
                       .ledger = ledger,
                       .warnings = warnings,
-                      .calendar = {ledger}};
+                      .calendar = {.ledger = ledger}};
     if ((e.reader.text.fd = gpustat_open_input(path, "export", error)) < 0)
         return -1;
     int result = find_header(&e, error) < 0 ? -1 : read_rows(&e, error);

@@ -247,7 +247,8 @@ int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *
                             struct gpustat_list *warnings, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &slurm->api;
-    struct accounting a = {.slurm = slurm, .ledger = ledger, .util = {slurm, ledger}};
+    struct accounting a = {
+        .slurm = slurm, .ledger = ledger, .util = {.slurm = slurm, .ledger = ledger}};
     uint16_t flags = 0;
     if (!gpustat_uses_slurmdbd(api->slurm_conf))
         return gpustat_fail(error, "this cluster keeps no accounting in slurmdbd; set that up, or "

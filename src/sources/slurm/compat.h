@@ -22,8 +22,10 @@ extern slurm_conf_t slurm_conf;
 #define GPUSTAT_ENFORCE_QOS_BIT 0x8
 #define GPUSTAT_ENFORCE_SAFE_BIT 0x10
 
-/* The rate limit came with 23.02, and Slurm's log_options_t has been this since. */
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+#define GPUSTAT_HAS_RATE_LIMIT (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
+
+#if GPUSTAT_HAS_RATE_LIMIT
+/* Slurm's log_options_t, as it has been since 23.02. */
 struct gpustat_log_options {
     int stderr_level, syslog_level, file_level;
     bool prefix_level, buffered, raw;
@@ -157,7 +159,7 @@ static inline int gpustat_load_job(const struct gpustat_slurm_api *api, job_info
 /* Makes libslurm log what it tells only with -v. */
 static inline void gpustat_log_verbosely(const struct gpustat_slurm_api *api)
 {
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+#if GPUSTAT_HAS_RATE_LIMIT
     static const int verbose = 4;
     api->slurm_log_alter((struct gpustat_log_options){verbose, .prefix_level = true}, 0, NULL);
 #else

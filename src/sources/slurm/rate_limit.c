@@ -32,8 +32,7 @@ static double interval_for(const struct gpustat_replies *replies)
 {
     const slurm_conf_t *conf = replies->conf;
     const char *parameters = conf ? conf->slurmctld_params : NULL;
-    if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0) || !parameters ||
-        !strcasestr(parameters, "rl_enable"))
+    if (!parameters || !strcasestr(parameters, "rl_enable") || !GPUSTAT_HAS_RATE_LIMIT)
         return 0;
     /* The controller exempts these two. */
     if (geteuid() == 0 || geteuid() == conf->slurm_user_id)
