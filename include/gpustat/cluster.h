@@ -113,7 +113,7 @@ struct gpustat_job {
     struct gpustat_list gres;
     /* What it asks for, while pending. */
     const char *tres, *per_job, *per_node, *per_socket, *per_task;
-    const char *features, *required_nodes; /* its -C and -w */
+    const char *features, *required_nodes, *excluded_nodes; /* its -C, -w and -x */
 };
 
 enum gpustat_cluster_flag {

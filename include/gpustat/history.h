@@ -54,6 +54,7 @@ struct gpustat_history {
     struct gpustat_timeline *timeline;
     struct gpustat_weighted weight;
     size_t first_step, last_step;
+    bool is_private; /* some sample was marked so */
 };
 
 void gpustat_history_note_time(struct gpustat_history *history, const char *cluster,

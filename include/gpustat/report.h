@@ -96,7 +96,8 @@ struct gpustat_report {
     struct gpustat_rows rows, totals;
     const char *unavailable; /* for the bar's legend: "6 down, 4 reserved" */
     struct gpustat_list notes, warnings;
-    bool by_model; /* its types are merged by model */
+    bool by_model;   /* its types are merged by model */
+    bool is_private; /* for a history sample: not every user may see its counts */
 };
 
 /* A new row of unknown cells, or NULL when memory runs out. */

@@ -17,9 +17,9 @@ bool gpustat_json_is_modest(struct gpustat_span text)
             in_string = !in_string;
         else if (in_string)
             i += c == '\\';
-        else if (c == ',' || c == ':')
+        else if (c == ',')
             values++;
-        else if (c == '[' || c == '{')
+        else if (c == '[' || c == '{' || c == ':')
             containers++;
     }
     return values <= MAX_VALUES && containers <= MAX_CONTAINERS;

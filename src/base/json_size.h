@@ -5,7 +5,7 @@
 
 #include "gpustat/text.h"
 
-#define GPUSTAT_JSON_LIMITS "12,000,000 values or 1,000,000 arrays and objects"
+#define GPUSTAT_JSON_LIMITS "12,000,000 values or 1,000,000 arrays, objects and keys"
 
 /* Whether the text is within those limits. It need not be valid. */
 bool gpustat_json_is_modest(struct gpustat_span text);

@@ -111,6 +111,8 @@ int cli_read_request(struct cli *cli, struct gpustat_error *error);
  * if the option was not given. */
 int cli_refuse(const struct cli *cli, enum cli_option_id id, const char *forms,
                struct gpustat_error *error);
+/* A time as people say it: "2h", "1.5 days", "1h30m". */
+bool cli_parse_spoken_time(const char *text, double *seconds);
 int cli_read_number(struct cli *cli, enum cli_option_id id, int64_t lowest, int64_t highest,
                     int64_t *value, struct gpustat_error *error);
 int cli_read_seconds(const struct cli *cli, enum cli_option_id id, double *value,
@@ -161,6 +163,8 @@ _Noreturn void cli_end_by_sigpipe(void);
 int cli_watch(struct cli *cli, struct gpustat_error *error);
 
 /* state.c */
+bool cli_shows_private_data(const struct cli *cli, const struct gpustat_state *state,
+                            bool with_jobs);
 int cli_gather(struct cli *cli, struct gpustat_pool *pool, bool with_jobs,
                struct gpustat_state *state, struct gpustat_list *warnings,
                struct gpustat_error *error);

@@ -60,7 +60,7 @@ _slurm_gpustat() {
             origin=(--from "${COMP_WORDS[i + 1]}")
     done
     # Until a view is named, any view's option may come.
-    help=$(for i in ${view:-$views}; do "$program" "$i" --help; done)
+    help=$(for i in ${view:-$views}; do "$program" "$i" --help && echo; done)
 
     case $option in
     -p | --partition) choices=$(_slurm_gpustat_column "$program" summary partition "${origin[@]}") ;;

@@ -18,6 +18,8 @@ int cli_run_record(struct cli *cli, struct gpustat_error *error)
         return gpustat_misuse(error, "record cannot write to standard output; name a file");
     if (cli_gather(cli, &cli->pool, true, &state, &summary.warnings, error) < 0)
         return -1;
+    summary.is_private = cli_shows_private_data(cli, &state, false);
+
     /* Milliseconds tell two samples of one second from one sample in two copies of a log. */
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -57,8 +59,9 @@ int cli_build_history(struct cli *cli, struct gpustat_report *report, struct gpu
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     struct gpustat_history history = {.pool = report->pool, .query = query};
     report->time = cli->style.now;
-    cli->is_private = query->by == GPUSTAT_BY_USER && any_log_is_closed(&cli->logs);
     int result = gpustat_read_logs(&cli->logs, cli->style.now, &history, &report->warnings, error);
+    cli->is_private =
+        (query->by == GPUSTAT_BY_USER || history.is_private) && any_log_is_closed(&cli->logs);
     if (result == 0)
         result = gpustat_history(&history, report, error);
     gpustat_history_release(&history);

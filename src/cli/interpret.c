@@ -20,6 +20,10 @@ static int refuse_stray_option(struct cli *cli, size_t id, struct gpustat_error 
 
     const struct cli_option *option = &cli_options[id];
     const char *view = cli->command->name;
+    if (id == OPT_FROM && (cli->command->options & CLI_BIT(OPT_FROM_SACCT)))
+        return gpustat_misuse(error, "%s has no use for --from; did you mean --from-sacct?", view);
+    if (id == OPT_FROM && (cli->command->options & CLI_BIT(OPT_LOG)))
+        return gpustat_misuse(error, "%s has no use for --from; did you mean --log?", view);
     if (views.count != 1)
         return gpustat_misuse(error, "%s has no use for --%s; these have: %s", view, option->name,
                               gpustat_list_join(&cli->pool, &views, ", "));

@@ -78,6 +78,10 @@ static int take_word(struct cli *cli, const char *word, struct gpustat_error *er
         gpustat_list_add(&cli->pool, &cli->logs, word);
         return 0;
     }
+    if (strcmp(word, "help") == 0) {
+        cli->given[OPT_HELP] = "";
+        return 0;
+    }
     if (cli->command_named)
         return gpustat_misuse(error, "unexpected argument '%s'; see 'slurm-gpustat %s --help'",
                               word, cli->command->name);
@@ -117,9 +121,11 @@ static int take_option(struct cli *cli, size_t id, const char *value, struct gpu
 static const char *our_spelling(struct gpustat_span name)
 {
     static const char *const spellings[][2] = {
-        {"gres", "fit --gpus"},   {"gpus-per-node", "fit --gpus"}, {"cpus-per-task", "fit --cpus"},
-        {"starttime", "--since"}, {"endtime", "--until"},          {"accounts", "--account"},
-        {"watch", "--iterate"},
+        {"gres", "fit --gpus"},          {"gpus-per-node", "fit --gpus"},
+        {"cpus-per-task", "fit --cpus"}, {"starttime", "--since"},
+        {"endtime", "--until"},          {"accounts", "--account"},
+        {"watch", "--iterate"},          {"csv", "--format csv"},
+        {"html", "--format html"},       {"prometheus", "--format prometheus"},
     };
     for (size_t i = 0; i < GPUSTAT_COUNT(spellings); i++)
         if (gpustat_span_is(name, spellings[i][0]))
@@ -158,6 +164,17 @@ static int refuse_option(struct cli *cli, const char *word, struct gpustat_error
     return gpustat_misuse(error, "unknown option '-%c'; see 'slurm-gpustat --help'", optopt);
 }
 
+/* "-partition gpu" reads as "-p artition" and a stray word, which is not what went wrong. */
+static int explain_lone_dash(int argc, char **argv, struct gpustat_error *error)
+{
+    for (int i = 1; i < argc; i++)
+        for (size_t id = 0; argv[i][0] == '-' && id < OPT_COUNT; id++)
+            if (strcmp(argv[i] + 1, cli_options[id].name) == 0)
+                return gpustat_misuse(error, "unknown option '%s'; did you mean -%s?", argv[i],
+                                      argv[i]);
+    return -1;
+}
+
 int cli_parse(struct cli *cli, int argc, char **argv, struct gpustat_error *error)
 {
     struct option options[OPT_COUNT + 1] = {0};
@@ -185,9 +202,11 @@ int cli_parse(struct cli *cli, int argc, char **argv, struct gpustat_error *erro
     }
     while (result == 0 && optind < argc)
         result = take_word(cli, argv[optind++], error);
+    if (result < 0)
+        return explain_lone_dash(argc, argv, error);
 
     for (size_t id = 0; id < OPT_COUNT; id++)
         if (lists[id].count > 1)
             cli->given[id] = gpustat_list_join(&cli->pool, &lists[id], ",");
-    return result;
+    return 0;
 }

@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define MAX_GROUPS 1024
+/* A look-up may go to a directory server. Further names get one only if no record has them. */
+#define MAX_LOOKUPS 100
 
 static int read_by(struct cli *cli, struct gpustat_error *error)
 {
@@ -44,7 +46,9 @@ static void read_users(struct cli *cli)
     for (size_t i = 0; i < users->count; i++) {
         int64_t uid = 0;
         bool numeric = gpustat_span_number(gpustat_span_of(users->items[i]), &uid);
-        const struct passwd *entry = i < named ? getpwnam(users->items[i]) : NULL;
+        const struct passwd *entry = NULL;
+        if (i < named && (numeric || i < MAX_LOOKUPS))
+            entry = getpwnam(users->items[i]);
         if (!entry && numeric && uid <= UINT32_MAX)
             entry = getpwuid((uid_t)uid);
         if (entry)
@@ -158,38 +162,20 @@ static int read_requester(struct cli *cli, struct gpustat_error *error)
     return 0;
 }
 
-/* A time as people say it: "2h", "1.5 days", "1h30m". */
-static bool parse_spoken_duration(const char *text, int64_t *seconds)
+static int read_time_limit(struct cli *cli, int64_t *seconds, struct gpustat_error *error)
 {
-    static const struct {
-        const char *names;
-        double seconds;
-    } units[] = {{"s,sec,secs,second,seconds", 1},
-                 {"m,min,mins,minute,minutes", 60},
-                 {"h,hr,hrs,hour,hours", 3600},
-                 {"d,day,days", 86400},
-                 {"w,week,weeks", 604800}};
+    const char *text = lower_case(cli, cli->given[OPT_TIME]);
+    double spoken = 0;
+    if (cli_parse_spoken_time(text, &spoken))
+        *seconds = (int64_t)fmin(fmax(round(spoken), 1), (double)GPUSTAT_UNLIMITED);
+    else if (!gpustat_parse_duration(text, seconds))
+        return cli_refuse(cli, OPT_TIME, "a time such as 90m, 2h or 3d, or " GPUSTAT_DURATION_FORMS,
+                          error);
 
-    double sum = 0;
-    for (struct gpustat_span rest = gpustat_span_of(text); rest.length;) {
-        double amount = 0;
-        if (!gpustat_span_decimal(&rest, &amount))
-            return false;
-
-        rest = gpustat_span_trim(rest);
-        struct gpustat_span unit = {rest.at, strspn(rest.at, "abcdefghijklmnopqrstuvwxyz")};
-        size_t i = 0;
-        while (i < GPUSTAT_COUNT(units) && !gpustat_commas_have(units[i].names, unit))
-            i++;
-        if (i == GPUSTAT_COUNT(units))
-            return false;
-
-        sum += amount * units[i].seconds;
-        rest = gpustat_span_trim(gpustat_span_of(rest.at + unit.length));
-    }
-
-    *seconds = (int64_t)fmin(round(sum), (double)GPUSTAT_UNLIMITED);
-    return *seconds > 0;
+    /* As Slurm does: whole minutes, and 0 for no limit. */
+    bool unlimited = *seconds == 0 || *seconds / 60 > INT32_MAX;
+    *seconds = unlimited ? GPUSTAT_UNLIMITED : (*seconds + 59) / 60 * 60;
+    return 0;
 }
 
 int cli_read_request(struct cli *cli, struct gpustat_error *error)
@@ -202,15 +188,7 @@ int cli_read_request(struct cli *cli, struct gpustat_error *error)
         cli_read_size(cli, OPT_MEM, &request->mem_mib, error) < 0)
         return -1;
     request->all_memory = cli->given[OPT_MEM] && request->mem_mib == 0;
-    if (cli->given[OPT_TIME]) {
-        const char *text = lower_case(cli, cli->given[OPT_TIME]);
-        if (!gpustat_parse_duration(text, &request->seconds) &&
-            !parse_spoken_duration(text, &request->seconds))
-            return cli_refuse(cli, OPT_TIME,
-                              "a time such as 90m, 2h or 3d, or " GPUSTAT_DURATION_FORMS, error);
-        /* As Slurm does: whole minutes, and 0 for no limit. */
-        bool unlimited = request->seconds == 0 || request->seconds / 60 > INT32_MAX;
-        request->seconds = unlimited ? GPUSTAT_UNLIMITED : (request->seconds + 59) / 60 * 60;
-    }
+    if (cli->given[OPT_TIME] && read_time_limit(cli, &request->seconds, error) < 0)
+        return -1;
     return read_requester(cli, error);
 }

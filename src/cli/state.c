@@ -7,8 +7,8 @@
 #include "gpustat/snapshot.h"
 
 /* Hidden partitions are not counted: they appear only when asked for, with -a or by name. */
-static bool shows_private_data(const struct cli *cli, const struct gpustat_state *state,
-                               bool with_jobs)
+bool cli_shows_private_data(const struct cli *cli, const struct gpustat_state *state,
+                            bool with_jobs)
 {
     const struct gpustat_view *view = cli->command->view;
     int64_t kinds = gpustat_private_kinds(state);
@@ -42,7 +42,7 @@ int cli_gather(struct cli *cli, struct gpustat_pool *pool, bool with_jobs,
     int result = begin_unless_from_file(cli, error);
     if (result == 0)
         result = gpustat_gather(pool, &cli->origin, &cli->query, with_jobs, state, warnings, error);
-    cli->is_private = result == 0 && shows_private_data(cli, state, with_jobs);
+    cli->is_private = result == 0 && cli_shows_private_data(cli, state, with_jobs);
     return cli_slurm_end(cli, result, error);
 }
 
@@ -66,7 +66,7 @@ static int judge_fit(struct cli *cli, struct gpustat_report *report, struct gpus
         (slurm && gpustat_read_siblings(slurm, report->pool, &state, error) < 0) ||
         (ask && gpustat_check_request(slurm, report->pool, &cli->query.request, error) < 0))
         return -1;
-    cli->is_private = shows_private_data(cli, &state, true);
+    cli->is_private = cli_shows_private_data(cli, &state, true);
 
     struct gpustat_scheduler scheduler = gpustat_slurm_scheduler(slurm);
     bool fits = false;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_SECONDS 86400
 
@@ -25,6 +26,39 @@ int cli_read_number(struct cli *cli, enum cli_option_id id, int64_t lowest, int6
         error);
 }
 
+bool cli_parse_spoken_time(const char *text, double *seconds)
+{
+    static const struct {
+        const char *names;
+        double seconds;
+    } units[] = {{"s,sec,secs,second,seconds", 1},
+                 {"m,min,mins,minute,minutes", 60},
+                 {"h,hr,hrs,hour,hours", 3600},
+                 {"d,day,days", 86400},
+                 {"w,week,weeks", 604800}};
+
+    double sum = 0;
+    for (struct gpustat_span rest = gpustat_span_of(text); rest.length;) {
+        double amount = 0;
+        if (!gpustat_span_decimal(&rest, &amount))
+            return false;
+
+        rest = gpustat_span_trim(rest);
+        struct gpustat_span unit = {rest.at, strspn(rest.at, "abcdefghijklmnopqrstuvwxyz")};
+        size_t i = 0;
+        while (i < GPUSTAT_COUNT(units) && !gpustat_commas_have(units[i].names, unit))
+            i++;
+        if (i == GPUSTAT_COUNT(units))
+            return false;
+
+        sum += amount * units[i].seconds;
+        rest = gpustat_span_trim(gpustat_span_of(rest.at + unit.length));
+    }
+
+    *seconds = sum;
+    return sum > 0;
+}
+
 int cli_read_seconds(const struct cli *cli, enum cli_option_id id, double *value,
                      struct gpustat_error *error)
 {
@@ -32,7 +66,8 @@ int cli_read_seconds(const struct cli *cli, enum cli_option_id id, double *value
     if (!cli->given[id])
         return 0;
     *value = strtod(cli->given[id], &end);
-    if (*end || !(*value >= 0.001 && *value <= MAX_SECONDS))
+    bool readable = !*end || cli_parse_spoken_time(cli->given[id], value);
+    if (!readable || !(*value >= 0.001 && *value <= MAX_SECONDS))
         return cli_refuse(cli, id, "a number of seconds from 0.001 to 86400", error);
     return 0;
 }

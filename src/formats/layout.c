@@ -57,13 +57,22 @@ static size_t count_values(const struct gpustat_grid *grid,
     return count;
 }
 
-static bool is_constant(const struct gpustat_grid *grid, const struct gpustat_grid_column *column)
+/* A text that is unknown in some rows, as a failed host's, may still be. An empty list is known. */
+static bool is_constant(const struct gpustat_grid *grid, struct gpustat_grid_column *column)
 {
-    const char *first = gpustat_grid_text(grid, column, 1);
-    for (size_t line = 2; line <= grid->row_count; line++)
-        if (strcmp(gpustat_grid_text(grid, column, line), first) != 0)
+    size_t count = 0;
+    for (size_t line = 1; line <= grid->row_count; line++) {
+        if (column->column->kind == GPUSTAT_TEXT && !gpustat_has_value(grid, column, line))
+            continue;
+        if (count++ == 0)
+            column->first_known = line;
+        if (strcmp(gpustat_grid_text(grid, column, line),
+                   gpustat_grid_text(grid, column, column->first_known)) != 0)
             return false;
-    return grid->row_count > 1;
+    }
+
+    column->is_partly_unknown = count < grid->row_count;
+    return count > 1;
 }
 
 static void leave_out_empty(struct gpustat_grid *grid)

@@ -24,6 +24,9 @@ struct gpustat_grid_column {
     struct gpustat_grid_cell *cells; /* one for each line */
     size_t width;                    /* a wider name has its line to itself */
     enum gpustat_column_place place;
+    /* For a column in the footer. */
+    size_t first_known;
+    bool is_partly_unknown;
 };
 
 struct gpustat_grid {

@@ -67,7 +67,7 @@ void gpustat_write_samples(const struct gpustat_report *summary, const struct gp
         put_rows(out, "totals", cluster, summary, &summary->totals,
                  "type,type_inferred,used,available,total");
         put_rows(out, "users", cluster, users, &users->rows, "user,type,type_inferred,gpus");
-        gpustat_put(out, "}\n");
+        gpustat_put(out, summary->is_private ? ",\"private\":true}\n" : "}\n");
     }
     out->failed |= summary->pool->failed;
 }

@@ -161,24 +161,39 @@ static void put_row(const struct table *table, size_t line)
     }
 }
 
-/* "TITLE value; TITLE value" for the columns in one place, prose and commands aside. */
-static const char *titled_values(const struct table *table, enum gpustat_column_place place,
-                                 size_t line)
+static void add_titled(const struct table *table, const struct gpustat_grid_column *column,
+                       size_t line)
+{
+    struct gpustat_buffer *text = &table->page->scratch;
+    gpustat_putf(text, "%s%s %s", text->length ? "; " : "", column->column->title,
+                 gpustat_grid_text(&table->grid, column, line));
+}
+
+/* "TITLE value; TITLE value" for what goes under a row, prose and commands aside. */
+static const char *values_under(const struct table *table, size_t line)
 {
     const struct gpustat_grid *grid = &table->grid;
-    struct gpustat_buffer *text = &table->page->scratch;
-    gpustat_buffer_truncate(text, 0);
-
+    gpustat_buffer_truncate(&table->page->scratch, 0);
     for (size_t i = 0; i < grid->column_count; i++) {
         const struct gpustat_grid_column *column = &grid->columns[i];
-        bool is_there = place == GPUSTAT_UNDER_ROW ? gpustat_is_under_row(column, line)
-                                                   : column->place == place;
-        if (is_there && gpustat_has_value(grid, column, line) &&
+        if (gpustat_is_under_row(column, line) && gpustat_has_value(grid, column, line) &&
             !(column->column->flags & (GPUSTAT_PROSE | GPUSTAT_COMMAND)))
-            gpustat_putf(text, "%s%s %s", text->length ? "; " : "", column->column->title,
-                         gpustat_grid_text(grid, column, line));
+            add_titled(table, column, line);
     }
-    return gpustat_buffer_text(text);
+    return gpustat_buffer_text(&table->page->scratch);
+}
+
+static const char *constant_values(const struct table *table)
+{
+    gpustat_buffer_truncate(&table->page->scratch, 0);
+    for (size_t i = 0; i < table->grid.column_count; i++) {
+        const struct gpustat_grid_column *column = &table->grid.columns[i];
+        if (column->place == GPUSTAT_IN_FOOTER) {
+            add_titled(table, column, column->first_known);
+            gpustat_put(&table->page->scratch, column->is_partly_unknown ? " (where known)" : "");
+        }
+    }
+    return gpustat_buffer_text(&table->page->scratch);
 }
 
 static void put_under_row(const struct table *table, size_t line)
@@ -186,8 +201,7 @@ static void put_under_row(const struct table *table, size_t line)
     const struct gpustat_grid *grid = &table->grid;
     struct gpustat_buffer *out = table->page->out;
     size_t width = table->page->style->width;
-    gpustat_put_wrapped(out, titled_values(table, GPUSTAT_UNDER_ROW, line), UNDER_ROW_INDENT,
-                        width);
+    gpustat_put_wrapped(out, values_under(table, line), UNDER_ROW_INDENT, width);
 
     for (size_t i = 0; i < grid->column_count; i++) {
         const struct gpustat_grid_column *column = &grid->columns[i];
@@ -261,7 +275,7 @@ static void put_footer(const struct table *table)
     const struct gpustat_report *report = page->report;
     const struct gpustat_style *style = page->style;
 
-    const char *constants = titled_values(table, GPUSTAT_IN_FOOTER, 1);
+    const char *constants = constant_values(table);
     if (*constants)
         put_sentence(table, "In every row: ", constants);
 

@@ -62,48 +62,69 @@ static size_t prose_break(struct gpustat_span text, size_t room)
     return at_comma ? at_comma : anywhere;
 }
 
-/* The same for a command. An option that is longer than a line stays whole. */
-static size_t command_break(struct gpustat_span text, size_t room)
+void gpustat_put_wrapped(struct gpustat_buffer *out, const char *text, size_t indent, size_t width)
 {
-    size_t found = 0, width = 0;
-    bool quoted = false;
+    struct gpustat_span rest = gpustat_span_of(text);
+    for (size_t margin = indent; rest.length; margin = indent + HANGING) {
+        size_t length = prose_break(rest, room_after(margin, width));
+        gpustat_put_spaces(out, margin);
+        gpustat_put_bytes(out, rest.at, length);
+        gpustat_put(out, "\n");
+        rest = gpustat_span_trim((struct gpustat_span){rest.at + length, rest.length - length});
+    }
+}
+
+/* Where a line of a command ends. */
+struct cut {
+    size_t length;
+    bool in_word, in_quotes;
+};
+
+/* Between two options if that can be, and else after a comma, as in a long list of nodes. */
+static struct cut command_break(struct gpustat_span text, bool quoted, size_t room)
+{
+    struct cut between = {0}, at_comma = {0};
+    size_t width = 0;
     for (struct gpustat_span rest = text; rest.length;) {
-        bool between_options = !quoted && rest.length > 1 && memcmp(rest.at, " -", 2) == 0;
-        if (between_options && (!found || width + strlen(CONTINUED) <= room))
-            found = text.length - rest.length;
+        size_t at = text.length - rest.length;
+        bool may_cut = width + strlen(CONTINUED) <= room || (!between.length && !at_comma.length);
+        if (!quoted && rest.length > 1 && memcmp(rest.at, " -", 2) == 0 && may_cut)
+            between = (struct cut){.length = at};
+        else if (at && rest.at[-1] == ',' && may_cut)
+            at_comma = (struct cut){at, true, quoted};
+
         if (*rest.at == '\\' && !quoted && rest.length > 1)
             width += take_character(&rest);
         else if (*rest.at == '\'')
             quoted = !quoted;
-
         width += take_character(&rest);
-        if (width > room && found)
-            return found;
+
+        if (width > room && (between.length || at_comma.length))
+            return between.length ? between : at_comma;
     }
-    return text.length;
-}
-
-static void put_lines(struct gpustat_buffer *out, const char *text, size_t indent, size_t width,
-                      size_t (*find_break)(struct gpustat_span, size_t), const char *continued)
-{
-    struct gpustat_span rest = gpustat_span_of(text);
-    for (size_t margin = indent; rest.length; margin = indent + HANGING) {
-        size_t length = find_break(rest, room_after(margin, width));
-        gpustat_put_spaces(out, margin);
-        gpustat_put_bytes(out, rest.at, length);
-
-        rest = gpustat_span_trim((struct gpustat_span){rest.at + length, rest.length - length});
-        gpustat_put(out, rest.length ? continued : "");
-        gpustat_put(out, "\n");
-    }
-}
-
-void gpustat_put_wrapped(struct gpustat_buffer *out, const char *text, size_t indent, size_t width)
-{
-    put_lines(out, text, indent, width, prose_break, "");
+    return (struct cut){.length = text.length};
 }
 
 void gpustat_put_command(struct gpustat_buffer *out, const char *text, size_t indent, size_t width)
 {
-    put_lines(out, text, indent, width, command_break, CONTINUED);
+    struct gpustat_span rest = gpustat_span_of(text);
+    struct cut cut = {0};
+    for (size_t margin = indent; rest.length; margin = indent + HANGING) {
+        /* A word goes on at the very start of the next line, where its quote opens again. */
+        if (cut.in_word)
+            gpustat_put(out, cut.in_quotes ? "'" : "");
+        else
+            gpustat_put_spaces(out, margin);
+
+        cut = command_break(rest, cut.in_quotes, room_after(margin, width));
+        gpustat_put_bytes(out, rest.at, cut.length);
+        rest = (struct gpustat_span){rest.at + cut.length, rest.length - cut.length};
+
+        if (cut.in_word) {
+            gpustat_put(out, cut.in_quotes ? "'\\\n" : "\\\n");
+        } else {
+            rest = gpustat_span_trim(rest);
+            gpustat_put(out, rest.length ? CONTINUED "\n" : "\n");
+        }
+    }
 }

@@ -11,7 +11,7 @@ size_t gpustat_width_of(struct gpustat_span text);
 
 /* Breaks at spaces, and a longer word at commas or wherever it must. */
 void gpustat_put_wrapped(struct gpustat_buffer *out, const char *text, size_t indent, size_t width);
-/* Breaks only between options, with a backslash, so that the lines can be pasted. */
+/* Breaks with a backslash, so that the lines can be pasted. */
 void gpustat_put_command(struct gpustat_buffer *out, const char *text, size_t indent, size_t width);
 
 #endif

@@ -1,7 +1,16 @@
 #include "bound_type.h"
 
+#include "../base/set.h"
 #include "gpustat/constraint.h"
 #include "gpustat/hostlist.h"
+
+#include <string.h>
+
+/* A partition's nodes with the same features and GRES, for which a constraint is judged once. */
+struct alike {
+    size_t count;
+    const struct gpustat_gpu_node **nodes;
+};
 
 struct types_seen {
     const struct gpustat_type *first;
@@ -22,17 +31,24 @@ static const struct gpustat_type *only_type(const struct types_seen *seen)
     return seen && !seen->several ? seen->first : NULL;
 }
 
-static const struct gpustat_type *by_nodes(struct gpustat_binder *binder,
-                                           const struct gpustat_job *job)
+/* Empty if the text cannot be read. */
+static struct gpustat_list expand(struct gpustat_pool *pool, const char *hosts)
 {
-    const struct gpustat_survey *survey = binder->survey;
     struct gpustat_list names = {0};
     struct gpustat_error ignored = {0};
-    int result = gpustat_hostlist_expand(binder->pool, gpustat_span_of(job->required_nodes), &names,
-                                         &ignored);
+    if (gpustat_hostlist_expand(pool, gpustat_span_of(hosts), &names, &ignored) < 0)
+        names.count = 0;
     gpustat_error_clear(&ignored);
+    return names;
+}
+
+static const struct gpustat_type *by_required_nodes(struct gpustat_binder *binder,
+                                                    const struct gpustat_job *job)
+{
+    const struct gpustat_survey *survey = binder->survey;
+    struct gpustat_list names = expand(binder->pool, job->required_nodes);
     /* A job of more nodes than it names takes the rest from anywhere. */
-    if (result < 0 || (int64_t)names.count < job->node_count)
+    if ((int64_t)names.count < job->node_count)
         return NULL;
 
     if (binder->nodes.count == 0)
@@ -46,21 +62,86 @@ static const struct gpustat_type *by_nodes(struct gpustat_binder *binder,
     return only_type(&seen);
 }
 
-/* Counts and brackets, as in "[a100*1&h100*1]", hold on no single node, and so bind nothing. */
-static const struct gpustat_type *by_features(struct gpustat_binder *binder, const char *constraint,
-                                              const struct gpustat_partition *partition)
+/* The constraint that each of the job's nodes meets. "[a|b]" only adds that all meet the same side,
+ * and "a*2" binds a job of up to two nodes. Other counts stay, and then hold on no single node. */
+static const char *constraint_per_node(struct gpustat_pool *pool, const struct gpustat_job *job)
+{
+    const char *text = job->features;
+    if (!text || !strpbrk(text, "[*"))
+        return text;
+
+    struct gpustat_buffer plain = {0};
+    for (; *text; text++)
+        if (*text != '[' && *text != ']')
+            gpustat_put_bytes(&plain, text, 1);
+    text = gpustat_buffer_keep(&plain, pool);
+
+    const char *star = strchr(text, '*');
+    int64_t count = 0;
+    bool covers_job = star && !strchr(text, '|') &&
+                      gpustat_span_number(gpustat_span_of(star + 1), &count) &&
+                      count >= job->node_count;
+    return covers_job ? gpustat_copy(pool, text, (size_t)(star - text)) : text;
+}
+
+/* Of struct alike. NULL when memory runs out. */
+static const struct gpustat_groups *group_nodes(struct gpustat_binder *binder,
+                                                const struct gpustat_partition *partition)
 {
     bool is_new = false;
-    struct types_seen *seen =
-        gpustat_group(binder->pool, &binder->answers, sizeof *seen,
-                      (const char *[]){partition->name, constraint, NULL}, &is_new);
+    struct gpustat_groups *groups =
+        gpustat_group(binder->pool, &binder->partitions, sizeof *groups,
+                      (const char *[]){partition->name, NULL, NULL}, &is_new);
 
-    for (size_t n = 0; seen && is_new && !seen->several && n < partition->nodes.count; n++) {
+    for (size_t n = 0; groups && is_new && n < partition->nodes.count; n++) {
         const struct gpustat_gpu_node *node = binder->survey->by_id[partition->nodes.at[n]];
-        if (node && gpustat_constraint_holds(constraint, node->node->features) > 0)
+        if (!node)
+            continue;
+        const char *key[] = {node->node->features, node->node->gres, node->unreadable};
+        struct alike *alike =
+            gpustat_group(binder->pool, groups, sizeof *alike, key, &(bool){false});
+        if (alike && GPUSTAT_APPEND(binder->pool, alike->nodes, alike->count))
+            alike->nodes[alike->count - 1] = node;
+    }
+    return groups;
+}
+
+static const struct gpustat_gpu_node *first_allowed(const struct alike *alike,
+                                                    const struct gpustat_map *excluded)
+{
+    for (size_t i = 0; i < alike->count; i++)
+        if (!gpustat_set_has(excluded, alike->nodes[i]->node->name))
+            return alike->nodes[i];
+    return NULL;
+}
+
+static const struct gpustat_type *by_allowed_nodes(struct gpustat_binder *binder,
+                                                   const struct gpustat_job *job,
+                                                   const struct gpustat_partition *partition)
+{
+    const char *constraint = constraint_per_node(binder->pool, job);
+    const char *key[] = {partition->name, constraint, job->excluded_nodes};
+    bool is_new = false;
+    struct types_seen *seen =
+        gpustat_group(binder->pool, &binder->answers, sizeof *seen, key, &is_new);
+    if (!seen || !is_new)
+        return only_type(seen);
+
+    const struct gpustat_groups *groups = group_nodes(binder, partition);
+    struct gpustat_list names = expand(binder->pool, job->excluded_nodes);
+    struct gpustat_map excluded = gpustat_set_of(binder->pool, &names);
+    for (size_t g = 0; groups && g < groups->count && !seen->several; g++) {
+        const struct gpustat_gpu_node *node = first_allowed(groups->items[g], &excluded);
+        if (node && (!constraint || !*constraint ||
+                     gpustat_constraint_holds(constraint, node->node->features) > 0))
             look_at(seen, node);
     }
     return only_type(seen);
+}
+
+static bool is_given(const char *option)
+{
+    return option && *option;
 }
 
 const struct gpustat_type *gpustat_bound_type(struct gpustat_binder *binder,
@@ -68,9 +149,9 @@ const struct gpustat_type *gpustat_bound_type(struct gpustat_binder *binder,
                                               const struct gpustat_partition *partition)
 {
     const struct gpustat_type *type = NULL;
-    if (job->required_nodes && *job->required_nodes)
-        type = by_nodes(binder, job);
-    if (!type && job->features && *job->features)
-        type = by_features(binder, job->features, partition);
+    if (is_given(job->required_nodes))
+        type = by_required_nodes(binder, job);
+    if (!type && (is_given(job->features) || is_given(job->excluded_nodes)))
+        type = by_allowed_nodes(binder, job, partition);
     return type;
 }

@@ -1,4 +1,4 @@
-/* The one type that a waiting job's -C and -w leave it, though it names none. */
+/* The one type that a waiting job's -C, -w and -x leave it, though it names none. */
 #ifndef GPUSTAT_MODEL_BOUND_TYPE_H
 #define GPUSTAT_MODEL_BOUND_TYPE_H
 
@@ -8,8 +8,9 @@
 struct gpustat_binder {
     struct gpustat_pool *pool;
     const struct gpustat_survey *survey;
-    struct gpustat_map nodes;      /* by name */
-    struct gpustat_groups answers; /* by partition and constraint */
+    struct gpustat_map nodes;         /* by name */
+    struct gpustat_groups partitions; /* the nodes of each, in groups of alike ones */
+    struct gpustat_groups answers;    /* by partition, constraint and excluded nodes */
 };
 
 /* The type as it is shown. NULL if the job could get several types in this partition, or none. */

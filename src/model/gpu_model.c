@@ -67,8 +67,10 @@ static const struct model models[] = {
 
 /* Beside one of these, "a10" is a place or a denial. */
 static const char not_hardware[] = "rack,row,room,switch,chassis,cabinet,pod,no,not,non";
-/* These make it another card, or a part of one. */
-static const char not_the_card[] = "laptop,mobile,sff,slice,shard,half";
+/* These make it another card, or a part of one. AMD's modes of partition end in "px". */
+static const char not_the_card[] = "laptop,mobile,sff,intel,arc,bw,bse,"
+                                   "slice,slices,sliced,shard,shards,split,half,third,quarter,frac,"
+                                   "fraction,small,mini,vgpu,vf,cpx,qpx,tpx,dpx";
 /* What may follow a model's number with no separator, and leave it the same model. */
 static const char harmless[] = GPUSTAT_BRAND_WORDS "," GPUSTAT_FORM_WORDS ",mig";
 
@@ -127,7 +129,7 @@ static const struct model *match_workstation(const struct gpustat_words *words, 
     bool blackwell = gpustat_any_word_in(words, "blackwell");
     bool pro = blackwell || gpustat_any_word_in(words, "pro");
     if (words->at[i].glued && !ampere && !gpustat_word_in(before, "rtx,ada,pro,blackwell,gpu"))
-        return find(before->text, number, "");
+        return ada || pro ? NULL : find(before->text, number, "");
 
     if (ada)
         return pro ? NULL : find("rtx", number, "ada");
@@ -135,7 +137,9 @@ static const struct model *match_workstation(const struct gpustat_words *words, 
         return ampere && !blackwell ? NULL : find("rtxpro", number, "");
     if (ampere)
         return find("a", number, "");
-    return rtx && !has_unknown_word_after(words, i) ? find("rtx", number, "") : NULL;
+    if (!rtx || gpustat_any_word_in(words, "ampere") || has_unknown_word_after(words, i))
+        return NULL;
+    return find("rtx", number, "");
 }
 
 static const struct model *match_consumer(const struct gpustat_words *words, size_t i,
@@ -151,7 +155,8 @@ static const struct model *match_consumer(const struct gpustat_words *words, siz
     /* A bare number could be anything as a feature, and a short one also as a type. */
     if (!branded && !has_edition && (!is_type || word->number < 1000))
         return NULL;
-    if (gpustat_word_in(&word[1], "s") || (has_edition && gpustat_word_in(&word[2], "super")))
+    if ((!has_edition && gpustat_any_word_in(words, "ti,super")) ||
+        (has_edition && gpustat_word_in(&word[2], "super")))
         return NULL;
 
     *end += has_edition;
@@ -202,6 +207,11 @@ static const struct model *match(const struct gpustat_words *words, size_t i, bo
 
 static bool ends_cleanly(const struct gpustat_word *next)
 {
+    /* A lone letter names a variant, as in "k20_x", but "a100_x4" counts cards. */
+    bool is_letter = next->number < 0 && strlen(next->text) == 1;
+    if (is_letter && !next->glued)
+        return gpustat_word_in(next, "l") || (gpustat_word_in(next, "x") && next[1].number > 0);
+
     return !next->glued || next->number >= 0 || gpustat_word_in(next, harmless) ||
            gpustat_word_in(next, "rtx,gtx,ada,pro,blackwell,maxq");
 }
@@ -218,9 +228,10 @@ static void find_model(struct reading *reading, bool is_type)
         if (!model || (!is_type && (model->traits & TYPE_ONLY)))
             continue;
 
-        bool is_amds = strncmp(model->name, "mi", 2) == 0;
+        bool is_amds = strncmp(model->name, "mi", 2) == 0, has_grace = model->name[0] == 'g';
         if (!ends_cleanly(&words->at[end]) || (reading->model && reading->model != model) ||
-            (!is_amds && gpustat_any_word_in(words, "radeon"))) {
+            (!is_amds && gpustat_any_word_in(words, "radeon")) ||
+            (!has_grace && gpustat_any_word_in(words, "grace,gracehopper"))) {
             reading->model = NULL;
             return;
         }
@@ -281,8 +292,19 @@ static int64_t size_at(const struct reading *reading, size_t i)
 static void check_sizes(struct reading *reading)
 {
     const struct model *model = reading->model;
+    int64_t earlier = 0;
     for (size_t i = 0; i < reading->words.count; i++) {
+        const struct gpustat_word *word = &reading->words.at[i];
         int64_t size = size_at(reading, i);
+
+        /* "a100_80gb_40gb" and "a100-3-40" may be slices, though the card comes in that size. */
+        bool follows_count = i > reading->end && !word[-1].glued && word[-1].number > 0;
+        if (size && (follows_count || (earlier && earlier != size))) {
+            reading->model = NULL;
+            return;
+        }
+        earlier = size ? size : earlier;
+
         if (size == 0 || is_whole_size(model, size))
             continue;
         if (!(model->traits & MIG) || size > model->sizes[0]) {
@@ -307,6 +329,11 @@ static void read_name(struct gpustat_span name, bool is_type, struct reading *re
     if (!find_profile(reading) && reading->model)
         check_sizes(reading);
     if (!reading->slice[0] && gpustat_any_word_in(&reading->words, "mig"))
+        reading->model = NULL;
+
+    /* "+me", "-me" and "+me.all" are three profiles, and words keep no signs. */
+    if (gpustat_any_word_in(&reading->words, "me") &&
+        (memmem(name.at, name.length, "-me", 3) || gpustat_any_word_in(&reading->words, "all")))
         reading->model = NULL;
 }
 

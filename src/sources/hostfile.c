@@ -31,9 +31,10 @@ struct gpustat_host *gpustat_add_host(struct gpustat_pool *pool, struct gpustat_
 struct parser {
     struct gpustat_pool *pool;
     struct gpustat_hosts *hosts;
-    struct gpustat_map seen; /* a name -> the text of its slots, or "" */
-    size_t named, bytes;     /* with duplicates */
-    bool has_header;
+    struct gpustat_map seen;     /* a name -> the text of its slots, or "" */
+    size_t named, bytes;         /* with duplicates */
+    bool has_header, has_commas; /* the latter, between the header's titles */
+    bool several_lines;
     struct gpustat_error *error;
 };
 
@@ -94,13 +95,9 @@ static int add_names(struct parser *p, struct gpustat_span word)
         return gpustat_fail(p->error, "more than %d hosts or 32 MiB of names; split the file",
                             GPUSTAT_MAX_HOSTS);
 
-    /* sinfo's columns may be joined by commas. */
-    for (size_t i = 0; i < names.count; i++) {
-        if (i > 0 && gpustat_is_state_word(gpustat_span_of(names.items[i])))
-            break;
+    for (size_t i = 0; i < names.count; i++)
         if (add_entry(p, names.items[i]) < 0)
             return -1;
-    }
     return 0;
 }
 
@@ -113,6 +110,8 @@ static bool is_header(struct gpustat_span line)
 
 static int read_line(struct parser *p, struct gpustat_span line)
 {
+    if (gpustat_is_sinfo_preamble(line))
+        return 0;
     const char *problem = gpustat_foreign_line(line);
     if (problem)
         return gpustat_fail(p->error, "%s", problem);
@@ -120,11 +119,19 @@ static int read_line(struct parser *p, struct gpustat_span line)
     /* Several outputs of sinfo may have been joined, each with its header. */
     if (is_header(line)) {
         p->has_header = true;
+        p->has_commas = memchr(line.at, ',', line.length);
         return 0;
     }
 
     bool is_table_row = p->has_header || gpustat_has_state_column(line);
+    if (!p->has_header && gpustat_has_hosts_further_on(line))
+        return gpustat_fail(p->error, "%s", GPUSTAT_NOT_FIRST_COLUMN);
+    if (!is_table_row && gpustat_has_other_column(line, p->several_lines))
+        return gpustat_fail(p->error, "this has several columns; keep the hosts alone, one a line");
+
     struct gpustat_span word = gpustat_next_host_word(&line, true);
+    if (p->has_commas || gpustat_ends_in_state(word))
+        word = gpustat_first_cell(word);
     while (word.length) {
         if (add_names(p, word) < 0)
             return -1;
@@ -149,19 +156,12 @@ static bool next_line(struct gpustat_span *text, char end, struct gpustat_span *
     return true;
 }
 
-/* One line of unlike words is a list of hosts. Several such lines, and no other, are a table. */
-static bool is_unknown_table(struct gpustat_span text, char end)
+static bool has_several_lines(struct gpustat_span text, char end)
 {
-    size_t rows = 0;
-    for (struct gpustat_span line; next_line(&text, end, &line);) {
-        if (line.length == 0)
-            continue;
-        if (is_header(line) || gpustat_foreign_line(line) || gpustat_has_state_column(line) ||
-            !gpustat_has_other_column(line))
-            return false;
-        rows++;
-    }
-    return rows > 1;
+    size_t count = 0;
+    for (struct gpustat_span line; count < 2 && next_line(&text, end, &line);)
+        count += line.length > 0;
+    return count > 1;
 }
 
 int gpustat_parse_hostfile(struct gpustat_pool *pool, struct gpustat_span text, const char *name,
@@ -169,9 +169,7 @@ int gpustat_parse_hostfile(struct gpustat_pool *pool, struct gpustat_span text, 
 {
     struct parser p = {.pool = pool, .hosts = hosts, .error = error};
     char end = text.length && memchr(text.at, '\n', text.length) ? '\n' : '\r';
-    if (is_unknown_table(text, end))
-        return gpustat_fail(error, "%s has several columns; keep the hosts alone, one a line",
-                            name);
+    p.several_lines = has_several_lines(text, end);
 
     struct gpustat_span line;
     for (size_t number = 1; next_line(&text, end, &line); number++)

@@ -93,28 +93,79 @@ static struct gpustat_span stem_of(struct gpustat_span name)
     return (struct gpustat_span){name.at, 0};
 }
 
-/* "gpu1" and "gpu2" are; "gpu1" and its alias "gpu1.example" are not. */
+/* "gpu1" and "gpu1.example". */
+static bool are_aliases(struct gpustat_span a, struct gpustat_span b)
+{
+    size_t shorter = a.length < b.length ? a.length : b.length;
+    const char *longer = a.length < b.length ? b.at : a.at;
+    return a.length != b.length && memcmp(a.at, b.at, shorter) == 0 && longer[shorter] == '.';
+}
+
+/* "gpu1" and "gpu2"; not "gpu1" and "gpu1-ib", which is its other network. */
 static bool are_siblings(struct gpustat_span a, struct gpustat_span b)
 {
     struct gpustat_span stem = stem_of(a);
     size_t shorter = a.length < b.length ? a.length : b.length;
     const char *longer = a.length < b.length ? b.at : a.at;
-    bool is_alias = a.length != b.length && memcmp(a.at, b.at, shorter) == 0 &&
-                    !isdigit((unsigned char)longer[shorter]);
+    if (a.length != b.length && memcmp(a.at, b.at, shorter) == 0 &&
+        !isdigit((unsigned char)longer[shorter]))
+        return false;
 
-    if (is_address(a) || is_address(b))
-        return is_address(a) && is_address(b);
-    return !is_alias && stem.length && stem.length == stem_of(b).length &&
-           memcmp(a.at, b.at, stem.length) == 0;
+    return (is_address(a) && is_address(b)) || (stem.length && stem.length == stem_of(b).length &&
+                                                memcmp(a.at, b.at, stem.length) == 0);
 }
 
-bool gpustat_has_other_column(struct gpustat_span line)
+bool gpustat_has_other_column(struct gpustat_span line, bool several_lines)
 {
     struct gpustat_span first = gpustat_next_host_word(&line, true);
-    for (struct gpustat_span word; (word = gpustat_next_host_word(&line, false)).length;)
-        if (!are_siblings(first, word))
+    for (struct gpustat_span word; (word = gpustat_next_host_word(&line, false)).length;) {
+        if (is_address(first) != is_address(word) || are_aliases(first, word) ||
+            (several_lines && !are_siblings(first, word)))
+            return true;
+        if (gpustat_span_skip(&word, "gpu:") || gpustat_span_is(word, "(null)"))
+            return true;
+    }
+    return false;
+}
+
+bool gpustat_has_hosts_further_on(struct gpustat_span line)
+{
+    struct gpustat_span rest = line, first = next_word(&rest);
+    if (stem_of(first).length || is_address(first) ||
+        !(gpustat_is_state_word(first) || gpustat_has_state_column(line)))
+        return false;
+
+    for (struct gpustat_span word; (word = next_word(&rest)).length;)
+        if (stem_of(word).length)
             return true;
     return false;
+}
+
+bool gpustat_ends_in_state(struct gpustat_span word)
+{
+    const char *comma = memrchr(word.at, ',', word.length);
+    return comma && gpustat_is_state_word((struct gpustat_span){
+                        comma + 1, word.length - (size_t)(comma + 1 - word.at)});
+}
+
+struct gpustat_span gpustat_first_cell(struct gpustat_span word)
+{
+    bool in_range = false;
+    for (size_t i = 0; i < word.length; i++) {
+        in_range = word.at[i] == '[' || (in_range && word.at[i] != ']');
+        if (word.at[i] == ',' && !in_range)
+            return (struct gpustat_span){word.at, i};
+    }
+    return word;
+}
+
+bool gpustat_is_sinfo_preamble(struct gpustat_span line)
+{
+    struct gpustat_span first = next_word(&line), second = next_word(&line);
+    return gpustat_span_is(first, "CLUSTER:") ||
+           (is_among(first, "mon,tue,wed,thu,fri,sat,sun") &&
+            is_among(second, "jan,feb,mar,apr,may,jun,jul,aug,sep,oct,nov,dec") &&
+            memchr(line.at, ':', line.length));
 }
 
 static bool is_of_ansible(struct gpustat_span line)
@@ -142,13 +193,13 @@ const char *gpustat_foreign_line(struct gpustat_span line)
                "--list-hosts | tail -n +2'";
 
     struct gpustat_span rest = line, first = next_word(&rest);
-    if (is_address(first) && gpustat_has_other_column(line) && !gpustat_has_state_column(line))
+    if (is_address(first) && gpustat_has_other_column(line, true) &&
+        !gpustat_has_state_column(line))
         return "this is an address and its names, as in /etc/hosts; keep one of them a line";
 
     for (struct gpustat_span word;
          !gpustat_is_host_title(first) && (word = next_word(&rest)).length;)
         if (gpustat_is_host_title(word))
-            return "the hosts are not this table's first column; list them with 'sinfo -h -N -o "
-                   "%N'";
+            return GPUSTAT_NOT_FIRST_COLUMN;
     return NULL;
 }

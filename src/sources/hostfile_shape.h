@@ -14,8 +14,20 @@ bool gpustat_is_host_title(struct gpustat_span word);
 bool gpustat_is_state_word(struct gpustat_span word);
 /* Whether a word after the first is such a state. */
 bool gpustat_has_state_column(struct gpustat_span line);
-/* Whether a word after the first is unlike it, as a partition or an alias would be. */
-bool gpustat_has_other_column(struct gpustat_span line);
+/* Whether a word after the first is no host, but an alias, an address or GRES. In a file of
+ * `several_lines`, so is any word that is unlike the first, as a partition would be. */
+bool gpustat_has_other_column(struct gpustat_span line, bool several_lines);
+/* Whether this looks like a row of sinfo's that starts with a partition or a state. */
+bool gpustat_has_hosts_further_on(struct gpustat_span line);
+#define GPUSTAT_NOT_FIRST_COLUMN                                                                   \
+    "the hosts are not this table's first column; list them with 'sinfo -h -N -o %N'"
+
+/* sinfo's columns may be joined by commas, as in "gpu[1,3],batch,idle". */
+bool gpustat_ends_in_state(struct gpustat_span word);
+struct gpustat_span gpustat_first_cell(struct gpustat_span word);
+
+/* What sinfo prints above its header: the date with -l, and the cluster with -M. */
+bool gpustat_is_sinfo_preamble(struct gpustat_span line);
 
 /* "cause; what to do" if the line is of a kind of file that is not read, or NULL. */
 const char *gpustat_foreign_line(struct gpustat_span line);

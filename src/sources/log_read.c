@@ -125,6 +125,7 @@ static bool read_sample(struct reading *r, struct gpustat_span line)
         if ((good = read_counts(NULL, sample, by_user))) {
             gpustat_history_begin(history, cluster, time_ms);
             read_counts(history, sample, by_user);
+            history->is_private |= json_is_true(json_object_get(sample, "private"));
         }
     }
     json_decref(sample);

@@ -71,11 +71,16 @@ static bool has(struct gpustat_span text, const char *words)
     return text.length && memmem(text.at, text.length, words, strlen(words));
 }
 
+static bool is_forbidden(struct gpustat_span line)
+{
+    return has(line, "Insufficient Permissions") || has(line, "blocked by the operating system");
+}
+
 /* "Unknown Error" alone is not among the signs: a healthy GPU gives it for a single reading. */
 static bool is_lost(struct gpustat_span line)
 {
-    return has(line, "GPU is lost") || has(line, "Unable to determine") ||
-           has(line, "requires reset");
+    return has(line, "GPU is lost") || has(line, "requires reset") ||
+           (has(line, "Unable to determine") && !is_forbidden(line));
 }
 
 static bool read_device(struct gpustat_pool *pool, struct gpustat_span line,
@@ -193,6 +198,10 @@ static const char *explain_no_devices(struct gpustat_pool *pool, const struct tr
         return "no nvidia-smi";
     if (t->section == GPUS)
         return "unreachable: the connection ended early";
+
+    if (is_forbidden(t->complaint))
+        return "no GPU is visible: the ssh login may not open them, by a cgroup or by their files' "
+               "modes";
 
     /* One device without a handle makes nvidia-smi give up on them all. */
     if (is_lost(t->complaint) || t->gpus_status == EXIT_OFF_THE_BUS ||

@@ -12,6 +12,7 @@
 #define MAX_TITLE_LINES 100
 #define MAX_ROWS_NAMED 10
 #define MAX_HELD_LINES 100
+#define MAX_FIRST_BAD_ROWS 100000
 #define EXPORT "sacct -a -X -P -o jobid,user,account,elapsedraw,alloctres,admincomment"
 
 struct sacct {
@@ -106,7 +107,10 @@ static void leave_out(struct sacct *e, int64_t line, const char *problem)
 static const char *add_run(struct sacct *e, const struct gpustat_sacct_row *row,
                            const struct gpustat_run *run)
 {
+    gpustat_calendar_see(&e->calendar, row->at[SACCT_SUBMIT]);
     if (run->gpus == 0) {
+        gpustat_calendar_see(&e->calendar, row->at[SACCT_START]);
+        gpustat_calendar_see(&e->calendar, row->at[SACCT_END]);
         gpustat_ledger_add(e->ledger, run);
         return NULL;
     }
@@ -231,13 +235,18 @@ static int take_record(struct sacct *e, struct gpustat_error *error)
     return 0;
 }
 
+static bool is_hopeless(const struct sacct *e)
+{
+    return e->bad_rows == e->rows && e->bad_rows >= MAX_FIRST_BAD_ROWS;
+}
+
 static int read_rows(struct sacct *e, struct gpustat_error *error)
 {
     struct gpustat_ledger *ledger = e->ledger;
     struct stat status;
     double size = fstat(e->reader.text.fd, &status) == 0 ? (double)status.st_size : 0;
     int found = 0;
-    while ((found = gpustat_next_record(&e->reader)) > 0) {
+    while (!is_hopeless(e) && (found = gpustat_next_record(&e->reader)) > 0) {
         if (take_record(e, error) < 0)
             return -1;
         if (ledger->progress && e->reader.line % 4096 == 0)

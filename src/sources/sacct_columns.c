@@ -4,8 +4,8 @@
 #include <string.h>
 
 static const char *const titles[SACCT_FIELDS] = {
-    "JobID",        "JobIDRaw",  "User",    "Account", "ElapsedRaw", "Elapsed", "AllocTRES",
-    "AdminComment", "Partition", "Cluster", "Submit",  "Start",      "End"};
+    "JobID",        "JobIDRaw",  "User",    "Account",     "ElapsedRaw", "Elapsed", "AllocTRES",
+    "AdminComment", "Partition", "Cluster", "Constraints", "Submit",     "Start",   "End"};
 
 /* In any letter case, and with any spaces or underscores. */
 static bool is_title(struct gpustat_span text, const char *title)

@@ -17,6 +17,7 @@ enum gpustat_sacct_field {
     SACCT_COMMENT,
     SACCT_PARTITION,
     SACCT_CLUSTER,
+    SACCT_CONSTRAINTS,
     SACCT_SUBMIT,
     SACCT_START,
     SACCT_END,

@@ -10,6 +10,14 @@
 #define MAX_SECONDS ((int64_t)100 * 366 * 86400)
 /* A row with more ways than this to share out its bars is in doubt. */
 #define MAX_TRIES 20000
+#define MAX_WEIGHED 50
+
+/* What speaks for one way to read a row. */
+enum evidence {
+    IMPOSSIBLE,
+    POSSIBLE,
+    CONFIRMED,
+};
 
 /* sacct does not escape its delimiter, so a row may have more fields than the header. The search
  * tries each way to share the surplus among the columns of free text. */
@@ -19,7 +27,8 @@ struct search {
     const struct gpustat_fields *fields;
     size_t extra[SACCT_FIELDS]; /* the fields beyond one that each loose column takes */
     size_t tries;
-    bool found, in_doubt;
+    enum evidence best; /* among the readings so far */
+    bool in_doubt;      /* two with that evidence disagree */
     struct gpustat_sacct_row *row;
     struct gpustat_run *run;
 };
@@ -122,18 +131,56 @@ static bool has_times(const struct gpustat_sacct_row *row)
     return true;
 }
 
+static const char *join_fields(const struct search *search, size_t first, size_t end)
+{
+    struct gpustat_list pieces = {0};
+    for (size_t i = first; i < end; i++)
+        gpustat_list_add(search->scratch, &pieces, search->fields->at[i].at);
+    return gpustat_list_join(search->scratch, &pieces, "|");
+}
+
+/* A bar in Constraints stands between two features, and the command line often repeats them. */
+static enum evidence weigh_constraints(const struct search *search)
+{
+    const struct gpustat_sacct_columns *columns = search->columns;
+    size_t position = (size_t)columns->position[SACCT_CONSTRAINTS], first = position, bars = 0;
+    for (size_t i = 0; i < columns->loose_count; i++) {
+        if (columns->loose[i] < position)
+            first += search->extra[i];
+        else if (columns->loose[i] == position)
+            bars = search->extra[i];
+    }
+    if (bars == 0)
+        return POSSIBLE;
+
+    size_t end = first + bars + 1;
+    for (size_t i = first; i < end; i++)
+        if (search->fields->at[i].length == 0)
+            return IMPOSSIBLE;
+
+    /* Each try joins the row again, so only a row of few ways gets this look. */
+    if (search->tries > MAX_WEIGHED)
+        return POSSIBLE;
+    const char *constraints = join_fields(search, first, end);
+    bool repeated = strstr(join_fields(search, end, search->fields->count), constraints) ||
+                    strstr(join_fields(search, 0, first), constraints);
+    return repeated ? CONFIRMED : POSSIBLE;
+}
+
 static void take_reading(struct search *search, const struct gpustat_sacct_row *row,
                          const struct gpustat_run *run)
 {
-    if (!has_times(row))
+    enum evidence evidence = has_times(row) ? weigh_constraints(search) : IMPOSSIBLE;
+    if (evidence == IMPOSSIBLE || evidence < search->best)
         return;
 
-    search->in_doubt |= search->found && !agree(search->run, run);
-    if (!search->found || strncmp(run->comment.at, "JS1:", 4) == 0) {
+    bool is_better = evidence > search->best;
+    search->in_doubt = !is_better && (search->in_doubt || !agree(search->run, run));
+    if (is_better || strncmp(run->comment.at, "JS1:", 4) == 0) {
         *search->row = *row;
         *search->run = *run;
     }
-    search->found = true;
+    search->best = evidence;
 }
 
 /* Gives the loose column at `index` each part of the surplus in turn, and the last all that is
@@ -143,11 +190,12 @@ static void share_out(struct search *search, size_t index, size_t surplus)
 {
     bool last = index + 1 == search->columns->loose_count;
     size_t settled = last ? SIZE_MAX : search->columns->loose[index + 1];
-    for (size_t extra = last ? surplus : 0; extra <= surplus && !search->in_doubt; extra++) {
+    for (size_t extra = last ? surplus : 0; extra <= surplus && search->tries <= MAX_TRIES;
+         extra++) {
         struct gpustat_sacct_row row;
         struct gpustat_run run;
         search->extra[index] = extra;
-        search->in_doubt = ++search->tries > MAX_TRIES;
+        search->tries++;
         if (read_run(search, settled, &row, &run))
             continue;
 
@@ -165,9 +213,9 @@ static const char *read_fields(struct search *search, char delimiter)
     size_t width = search->fields->count;
     if (width > columns->count && columns->loose_count)
         share_out(search, 0, width - columns->count);
-    if (search->in_doubt)
+    if (search->in_doubt || search->tries > MAX_TRIES)
         return "a bar in one of its texts leaves the columns in doubt";
-    if (search->found)
+    if (search->best != IMPOSSIBLE)
         return NULL;
 
     while (width > columns->width && search->fields->at[width - 1].length == 0)

@@ -3,6 +3,7 @@
 #include "../model/ledger.h"
 #include "gpustat/units.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include <time.h>
 
 #define DAY 86400
+#define LONGEST_TIME 64
 /* Two times that have lost their seconds may be this much further apart than the job ran. */
 #define ROUNDING 120
 /* A spreadsheet counts days from 1899-12-30. These are 1970 and 2100. */
@@ -19,6 +21,39 @@
 struct gpustat_waiting_run {
     struct gpustat_run as[GPUSTAT_DATE_ORDERS];
 };
+
+/* Takes out what locales add to a time: other spaces, "p.m.", "25. 12. 2026.", "20.00" and
+ * fractions of a second. */
+static struct gpustat_span tidy(struct gpustat_span text, char result[static LONGEST_TIME])
+{
+    size_t length = 0, dots = 0;
+    bool in_clock = false;
+    while (text.length && length + 1 < LONGEST_TIME) {
+        char c = ' ';
+        if (!gpustat_span_skip(&text, "\xc2\xa0") && !gpustat_span_skip(&text, "\xe2\x80\xaf")) {
+            c = *text.at++;
+            text.length--;
+        }
+
+        bool after_letter = length && isalpha((unsigned char)result[length - 1]);
+        if (c != '.') {
+            in_clock |= c == ':' || (c == ' ' && (dots >= 2 || memchr(result, '/', length)));
+            result[length++] = c;
+        } else if (after_letter || (!in_clock && dots == 2)) {
+            continue;
+        } else if (!in_clock) {
+            result[length++] = c;
+            dots++;
+            text = gpustat_span_trim(text);
+        } else if (memchr(result, ':', length) != memrchr(result, ':', length)) {
+            gpustat_span_digits(&text, &(int64_t){0});
+        } else {
+            result[length++] = ':';
+        }
+    }
+    result[length] = '\0';
+    return (struct gpustat_span){result, length};
+}
 
 /* The date in the format, and whatever clock follows it. -1 if it is not. */
 static int64_t parse_as(const char *text, const char *format)
@@ -70,9 +105,9 @@ static int64_t parse_serial(struct gpustat_span text, bool *has_clock)
 static int64_t parse_certain(struct gpustat_span text, bool *has_clock)
 {
     /* Dots put the day first in every country that uses them. */
-    static const char *const formats[] = {"%Y/%m/%d",  "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y",
-                                          "%d-%b-%Y",  "%d-%b-%y", "%d %b %Y", "%d %b %y",
-                                          "%b %d, %Y", "%b %d %Y", NULL};
+    static const char *const formats[] = {
+        "%Y/%m/%d", "%Y.%m.%d",  "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y",
+        "%d %b %y", "%b %d, %Y", "%b %d %Y", "%d/%b/%Y", "%d/%b/%y", NULL};
     int64_t time = 0;
     if (text.length == 0 || gpustat_commas_have("Unknown,None", text))
         return 0;
@@ -95,6 +130,9 @@ bool gpustat_read_cell_time(struct gpustat_span text, struct gpustat_cell_time *
         [GPUSTAT_MONTH_FIRST] = {"%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"},
         [GPUSTAT_DAY_FIRST] = {"%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"},
     };
+    char tidied[LONGEST_TIME];
+    text = tidy(text, tidied);
+
     time->has_clock = memchr(text.at, ':', text.length) != NULL;
     int64_t certain = parse_certain(text, &time->has_clock);
     for (size_t order = 0; order < GPUSTAT_DATE_ORDERS; order++)
@@ -170,6 +208,18 @@ static void look_for_order(struct gpustat_calendar *calendar, const struct cells
             possible[!order] = false;
     for (size_t order = 0; order < GPUSTAT_DATE_ORDERS; order++)
         calendar->shown[order] |= possible[order] && !possible[!order];
+}
+
+void gpustat_calendar_see(struct gpustat_calendar *calendar, struct gpustat_span date)
+{
+    const struct gpustat_query *query = calendar->ledger->query;
+    bool year_first = date.length >= 10 && date.at[4] == '-';
+    struct gpustat_cell_time time;
+    if (!(query->since || query->until) || year_first || !gpustat_read_cell_time(date, &time))
+        return;
+
+    for (size_t order = 0; order < GPUSTAT_DATE_ORDERS; order++)
+        calendar->shown[order] |= time.at[!order] < 0;
 }
 
 static void keep_waiting(struct gpustat_calendar *calendar, struct gpustat_waiting_run waiting)

@@ -31,6 +31,8 @@ struct gpustat_calendar {
     struct gpustat_waiting_run *waiting;
 };
 
+/* Learns the order from any date of the file, be it of a job without GPUs. */
+void gpustat_calendar_see(struct gpustat_calendar *calendar, struct gpustat_span date);
 /* Adds the run to the ledger, now or later. A resized job's second record starts at its `submit`,
  * which is otherwise NULL. Returns what is wrong with the times, or NULL. */
 const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct gpustat_run *run,

@@ -110,6 +110,7 @@ static const struct gpustat_field job_fields[] = {
     FIELD(per_task, TEXT),
     OPTIONAL(features, TEXT),
     OPTIONAL(required_nodes, TEXT),
+    OPTIONAL(excluded_nodes, TEXT),
 };
 const struct gpustat_table gpustat_job_table =
     TABLE("jobs", job_fields,

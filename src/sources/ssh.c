@@ -151,8 +151,9 @@ static bool was_turned_away(const char *err)
 {
     static const char *const signs[] = {"_exchange_identification", "Connection closed by",
                                         "Connection reset by"};
-    static const char *const real_causes[] = {
-        "open failed", "denied", "refused", "resolve", "verification failed", "timed out"};
+    static const char *const real_causes[] = {"open failed",         "denied",
+                                              "Connection refused",  "resolve",
+                                              "verification failed", "timed out"};
     for (size_t i = 0; i < GPUSTAT_COUNT(real_causes); i++)
         if (strstr(err, real_causes[i]))
             return false;

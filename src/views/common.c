@@ -2,11 +2,28 @@
 
 #include "../base/set.h"
 
+#include <pwd.h>
+
 unsigned gpustat_mode(const struct gpustat_query *query)
 {
     if (query->who)
         return GPUSTAT_MODE_WHO;
     return query->per_gpu ? GPUSTAT_MODE_PER_GPU : 1U << query->by;
+}
+
+int gpustat_check_users(struct gpustat_pool *pool, const struct gpustat_query *query,
+                        struct gpustat_list *recorded, struct gpustat_error *error)
+{
+    if (query->strangers.count == 0)
+        return 0;
+
+    struct gpustat_map known = gpustat_set_of(pool, recorded);
+    for (size_t i = 0; i < query->strangers.count; i++) {
+        struct gpustat_list name = {1, &query->strangers.items[i]};
+        if (!gpustat_set_has(&known, name.items[0]) && !getpwnam(name.items[0]))
+            return gpustat_check_names(pool, "user", &name, recorded, error);
+    }
+    return 0;
 }
 
 static int check_job_users(const struct gpustat_state *state, const struct gpustat_query *query,
@@ -18,7 +35,7 @@ static int check_job_users(const struct gpustat_state *state, const struct gpust
         for (size_t j = 0; j < state->clusters[c].job_count; j++)
             if (gpustat_set_add(report->pool, &is_seen, state->clusters[c].jobs[j].user))
                 gpustat_list_add(report->pool, &seen, state->clusters[c].jobs[j].user);
-    return gpustat_check_names(report->pool, "user", &query->strangers, &seen, error);
+    return gpustat_check_users(report->pool, query, &seen, error);
 }
 
 int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_state *state,

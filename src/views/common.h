@@ -49,6 +49,10 @@ int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_s
                          const struct gpustat_query *query, struct gpustat_report *report,
                          struct gpustat_surveys *surveys, struct gpustat_error *error);
 
+/* Fails for a user of the query's that neither the records nor this machine know. */
+int gpustat_check_users(struct gpustat_pool *pool, const struct gpustat_query *query,
+                        struct gpustat_list *recorded, struct gpustat_error *error);
+
 void gpustat_set_type(struct gpustat_report *report, struct gpustat_cell *cells, const char *name,
                       bool inferred);
 void gpustat_set_counts(struct gpustat_cell *cells, const struct gpustat_counts *counts);

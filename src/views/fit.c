@@ -333,7 +333,10 @@ int gpustat_fit(const struct gpustat_state *state, const struct gpustat_query *q
     }
     if (report->pool->failed)
         return gpustat_no_memory(error);
-    if (entries.count == 0 && check_features(report->pool, &surveys, query->constraint, error) < 0)
+
+    /* A snapshot may lack the hidden nodes that have a feature. */
+    bool knows_all = state->has_hidden || entries.count == 0;
+    if (knows_all && check_features(report->pool, &surveys, query->constraint, error) < 0)
         return -1;
 
     if (!scheduler)

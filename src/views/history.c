@@ -98,7 +98,10 @@ static int check_names(const struct gpustat_history *history, struct gpustat_lis
         return -1;
     if (!history->latest_ms)
         return 0;
-    if (gpustat_check_names(pool, by_user ? "user" : "partition", wanted, &names, error) < 0)
+
+    int result = by_user ? gpustat_check_users(pool, query, &names, error)
+                         : gpustat_check_names(pool, "partition", wanted, &names, error);
+    if (result < 0)
         return -1;
     return gpustat_match_types(pool, query, &types, chosen, warnings, error);
 }

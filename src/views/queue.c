@@ -133,8 +133,18 @@ static void note_end(struct queue *q, const struct kind *kind,
 {
     struct line *lines[] = {line_of(q, kind, partition), line_of(q, &q->any, partition)};
     for (size_t i = 0; i < GPUSTAT_COUNT(lines); i++)
-        if (end > 0 && (!lines[i]->next_free || end < lines[i]->next_free))
+        if (!lines[i]->next_free || end < lines[i]->next_free)
             lines[i]->next_free = end;
+}
+
+/* The earliest time limit among the jobs that hold the stock, or 0. */
+static int64_t first_end(const struct gpustat_holding *on_node, const struct gpustat_stock *stock)
+{
+    int64_t first = 0;
+    for (const struct gpustat_holding *h = on_node; h; h = h->next_on_node)
+        if (h->stock == stock && h->job->end_time > 0 && (!first || h->job->end_time < first))
+            first = h->job->end_time;
+    return first;
 }
 
 static bool fill_next_free(struct queue *q)
@@ -144,13 +154,18 @@ static bool fill_next_free(struct queue *q)
     if (gpustat_find_holdings(q->pool, q->survey, &holdings, &q->report->warnings) < 0)
         return false;
 
-    for (size_t i = 0; i < holdings.count; i++) {
-        const struct gpustat_holding *holding = &holdings.at[i];
-        const struct gpustat_ids *partitions = &holding->node->partitions;
-        const struct kind *kind = &q->kinds[holding->stock->type->shown->index];
-        for (size_t p = 0; p < partitions->count; p++)
-            note_end(q, kind, &cluster->partitions[partitions->at[p]], holding->job->end_time);
-        note_end(q, kind, NULL, holding->job->end_time);
+    for (size_t n = 0; n < q->survey->node_count; n++) {
+        const struct gpustat_gpu_node *node = &q->survey->nodes[n];
+        for (size_t i = 0; i < node->stock_count; i++) {
+            const struct kind *kind = &q->kinds[node->stocks[i].type->shown->index];
+            int64_t end = first_end(holdings.by_node[n], &node->stocks[i]);
+            if (end == 0)
+                continue;
+
+            for (size_t p = 0; p < node->partitions.count; p++)
+                note_end(q, kind, &cluster->partitions[node->partitions.at[p]], end);
+            note_end(q, kind, NULL, end);
+        }
     }
 
     if (!gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS) &&

@@ -131,7 +131,7 @@ static int check_names(const struct gpustat_ledger *ledger, struct gpustat_repor
         clusters = ledger->clusters;
     if (gpustat_check_names(pool, "cluster", gpustat_cluster_filter(query), &clusters, error) < 0)
         return -1;
-    if (gpustat_check_names(pool, "user", &query->strangers, &users, error) < 0)
+    if (gpustat_check_users(pool, query, &users, error) < 0)
         return -1;
     return partitions.count
                ? gpustat_check_names(pool, "partition", &query->partitions, &partitions, error)

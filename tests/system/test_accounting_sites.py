@@ -124,6 +124,7 @@ def test_fit_refuses_names_that_do_not_exist(east):
         east, "fit -A nosuch", user="bin"
     )
     assert "no QOS 'nosuch'; the QOS are: brief" in refusal(east, "fit -q nosuch", user="bin")
+    assert "no QOS" in refusal(east, "fit -q normal,nosuch", user="bin")
     gpustat(east, "fit -A PHYS -q Brief", user="bin")
 
 

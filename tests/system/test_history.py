@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from ..cluster import Cluster, Node
 from .product import FIXTURES, Terminal, gpustat, iso, refusal, report, rows, start, table
 
 START = 1790000000
@@ -207,3 +208,11 @@ def test_record(scene, tmp_path):
         gpustat(scene, f"record --log {log}")
         assert rows(None, f"history --log {log}")[0]["samples"] == 1
     assert "standard output" in refusal(scene, "record --log -", 2)
+
+
+@pytest.mark.parametrize("private, mode", [("", 0o644), ("jobs", 0o644), ("nodes", 0o600)])
+def test_a_report_is_as_private_as_its_samples(sandbox, tmp_path, private, mode):
+    cluster = Cluster(sandbox, [Node("a")], settings={"PrivateData": private})
+    gpustat(cluster, f"record --log {tmp_path}/log")
+    gpustat(None, f"history --log {tmp_path}/log --output {tmp_path}/out", umask=0o22)
+    assert (tmp_path / "out").stat().st_mode & 0o777 == mode

@@ -6,7 +6,7 @@ import pytest
 
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.accounting import Accounting
-from .product import gpustat, report, rows, seconds, table
+from .product import FIXTURES, gpustat, refusal, report, rows, seconds, table
 
 
 @pytest.fixture(scope="module", params=["untracked", "tracked"])
@@ -182,14 +182,22 @@ def test_features_and_named_nodes_decide_a_waiting_jobs_type(sandbox, tmp_path):
     )
     for options in ("-C big", "-w t", "-C ib", "-C big|small", "-C ib -p little,gpu"):
         cluster.submit(f"--hold --gres=gpu:2 {options}")
+    for options in ("-N1 -C big*1", "-C [big]", "-x t", "-C ib -x t"):
+        cluster.submit(f"--hold --gres=gpu:2 {options}")
     gpustat(cluster, f"snapshot --with-jobs --output {tmp_path}/s")
 
     for origin in ("", f"--from {tmp_path}/s"):
         found = report(cluster, f"queue {origin}")
         assert table(found["rows"], "partition type", "blocked_gpus") == {
-            ("gpu", "a100"): 2,
+            ("gpu", "a100"): 10,
             ("gpu", "t4"): 2,
             ("gpu", "any"): 6,
             ("little", "t4"): 2,
         }
-        assert table(found["totals"], "type", "blocked_gpus") == {"a100": 2, "t4": 2, "any": 6}
+        assert table(found["totals"], "type", "blocked_gpus") == {"a100": 10, "t4": 2, "any": 6}
+
+
+def test_a_long_list_of_users_is_checked_to_its_end():
+    arguments = f"jobs --from {FIXTURES}/snapshot-1.json -u {'daemon,' * 200}"
+    assert {row["user"] for row in rows(None, f"{arguments}root,bin")} == {"daemon", "bin"}
+    assert "no user 'noone'" in refusal(None, f"{arguments}noone")

@@ -54,6 +54,10 @@ def test_the_overview_is_short_and_its_examples_run():
         assert gpustat(None, f"{example} --from {FIXTURES}/snapshot-1.json", status=(0, 3)).stdout
 
 
+def test_help_as_a_word():
+    assert gpustat(None, "help fit").stdout == gpustat(None, "fit --help").stdout
+
+
 def test_completed_requests_are_accepted():
     origin = ("--from", f"{FIXTURES}/snapshot-1.json")
     assert complete("fit", *origin, "-G", "a") == {"a40:1", "a100:1"}
@@ -81,6 +85,7 @@ def test_completion_of_values():
     assert complete("history", "--log", "a", "") == set()
     assert complete(*origin, "--type", "=", "a") == {"a40", "a100"}
     assert complete("nodes", "-o", "node,mem") == {"node,mem_free_mib"}
+    assert {"partition", "usage"} <= complete("-o", "") and "Usage:" not in complete("-o", "")
     assert complete("-S", "-av") == {"-available"}
     assert complete("users", "--by", "") == {"user", "account"}
     assert complete("nodes", "--wh") == {"--who"} and complete("--output", "") == set()

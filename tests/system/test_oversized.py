@@ -37,3 +37,13 @@ def test_a_line_without_end(reader):
     finally:
         endless.kill()
         endless.communicate()
+
+
+def test_lines_without_end_that_are_no_rows():
+    script = "echo 'JobID|User|ElapsedRaw|AllocTRES|AdminComment'; exec yes"
+    endless = subprocess.Popen(["sh", "-c", script], stdout=subprocess.PIPE)
+    try:
+        assert "none of the" in refusal(None, "waste --from-sacct -", stdin=endless.stdout)
+    finally:
+        endless.kill()
+        endless.communicate()

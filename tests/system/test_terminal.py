@@ -1,6 +1,8 @@
 """Tables in a narrow terminal."""
 
+import re
 import shlex
+import subprocess
 
 import pytest
 
@@ -49,6 +51,26 @@ def test_wrapped_options_can_be_pasted():
     (line,) = [line for line in text.replace("\\\n", "").splitlines() if "--gres" in line]
     (row,) = rows(None, f"{FIT} -p preempt --type t4 {SNAPSHOT}", status=3)
     assert shlex.split(line) == shlex.split(row["options"])
+
+
+@pytest.mark.parametrize("name", ["gpu-in-rack-{}-slot", "gpu-{0}-rack-{0}-n1", "rack{}n1"])
+@pytest.mark.parametrize("count", [7, 14])
+def test_a_long_list_of_nodes_can_be_pasted(tmp_path, name, count):
+    names = [name.format(n // 2) + "0" * (n % 2) for n in range(count)]
+    gres = ["gpu:t4:1"] * count + ["gpu:other:1"] * (14 - count)
+    path = edited_snapshot(tmp_path / "s", name=names, gres=gres, gres_used=[None] * 14)
+    arguments = f"fit -p gpu -w {names[0]} --from {path}"
+
+    text = narrow(arguments, 50, origin="")
+    assert max(map(len, text.splitlines())) <= 50
+    options = re.search(r"-p gpu(.*\\\n)+.*", text)[0]
+    pasted = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {options}"], text=True)
+    assert pasted.split() == shlex.split(rows(None, arguments, status=3)[0]["options"])
+
+
+def test_a_text_that_one_row_lacks_still_goes_to_the_footer(tmp_path):
+    text = narrow("nodes", origin=f"--from {edited_snapshot(tmp_path / 's', arch=[None])}")
+    assert text.count("x86_64") == 1 and "ARCH x86_64 (where known)" in text
 
 
 def test_long_prose_and_wide_characters_wrap(tmp_path):

@@ -135,7 +135,7 @@ def test_bars_in_other_columns():
     )
     assert table(found["rows"], "user", FIGURES) == {"u": (3, 3, 2, 1, 100)}
     header = "JobID|JobName|User|Constraints|ElapsedRaw|AllocTRES|AdminComment\n"
-    found = waste(f"{header}1|x|u||60|gres/gpu=1|\n2|x|y|z||60|gres/gpu=1|\n")
+    found = waste(f"{header}1|x|u||60|gres/gpu=1|\n2|x|y|z|a100|60|gres/gpu=1|\n")
     assert "line 3: a bar in one of its texts" in found["warnings"][0]
 
 
@@ -303,3 +303,45 @@ def test_latin_1_names(tmp_path):
     assert rows(None, f"waste --from-sacct {tmp_path}/e") == waste(text)["rows"]
     done = gpustat(None, f"waste --from-sacct {tmp_path}/e --format prometheus")
     assert check_metrics(done.stdout)
+
+
+def test_constraints_settle_whose_bar_it_is():
+    text = (
+        "JobID|JobName|User|Constraints|ElapsedRaw|AllocTRES|AdminComment|SubmitLine\n"
+        "1|train|ann|a100|h100|3600|cpu=1,gres/gpu=1||sbatch -C a100|h100 run.sh\n"
+        "2|this|that|bob||3600|cpu=1,gres/gpu=2||sbatch run.sh\n"
+        "3|this|that|cy|a100|3600|cpu=1,gres/gpu=4||sbatch run.sh\n"
+    )
+    found = report(None, "waste --from-sacct -", input=text)
+    assert table(found["rows"], "user", "gpu_hours") == {"ann": 1, "bob": 2}
+    assert "line 4: a bar" in found["warnings"][0]
+
+
+TIMED = "JobID|User|ElapsedRaw|AllocTRES|AdminComment|Submit|Start\n"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "12/25/2025 8:00\u202fPM",
+        "12/25/2025 8:00 p.m.",
+        "25.12.2025 20.00",
+        "2025. 12. 25. 20:00",
+        "25.12.2025. 20:00",
+        "2025-12-25 20:00:00.000",
+        "25/Dec/2025 20:00",
+    ],
+)
+def test_times_in_other_locales(start):
+    text = f"{TIMED}1|ann|7200|gres/gpu=1|||{start}\n"
+    found = rows(None, "waste --from-sacct - --since 2025-12-25T21:30", input=text)
+    assert table(found, "user", "gpu_hours") == {"ann": 0.5}
+
+
+@pytest.mark.parametrize(
+    "witness", ["2|bob|60|cpu=1|||25/04/26 8:00", "2|bob|0|gres/gpu=1||31/03/26 8:00|None"]
+)
+def test_any_date_gives_the_order_away(witness):
+    text = f"{TIMED}1|ann|3600|gres/gpu=1|||03/04/26 8:00\n{witness}\n"
+    found = rows(None, "waste --from-sacct - --since 2026-04-01 -u ann", input=text)
+    assert table(found, "user", "gpu_hours") == {"ann": 1}

@@ -50,6 +50,8 @@ TEST(models_of_types)
         {"k20m", "k20"},
         {"a100-40", "a100"},
         {"a100_4", "a100"},
+        {"a100_x4", "a100"},
+        {"a100_sxm4_80gb", "a100"},
         {"a100sxm4", "a100"},
         {"h100_nvl_96gb", "h100"},
         {"nvidia_gh200_480gb", "gh200"},
@@ -96,7 +98,22 @@ TEST(names_in_doubt_are_left_alone)
                                         "quadro_6000",
                                         "radeon_pro_5000",
                                         "a_100",
-                                        "rx5090"};
+                                        "rx5090",
+                                        "mi300x_cpx",
+                                        "a100_80gb_40gb",
+                                        "a100-3-40",
+                                        "a100_sliced",
+                                        "intel_arc_pro_a40",
+                                        "a6000_bw",
+                                        "ampere_rtx6000",
+                                        "p6000_blackwell",
+                                        "titanx_p",
+                                        "k20_x",
+                                        "ti_1080",
+                                        "rtx2080_s",
+                                        "rtx4090_d",
+                                        "grace_h100",
+                                        "rtx_pro_6000_1g.24gb-me"};
     struct gpustat_pool pool = {0};
     for (size_t i = 0; i < GPUSTAT_COUNT(names); i++)
         expect(names[i], gpustat_model_of_type(&pool, names[i]), names[i]);

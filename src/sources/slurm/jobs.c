@@ -107,6 +107,7 @@ static void convert_request(struct gpustat_conversion *c, const slurm_job_info_t
     job->per_task = record->tres_per_task;
     job->features = record->features;
     job->required_nodes = record->req_nodes;
+    job->excluded_nodes = record->exc_nodes;
 }
 
 void gpustat_convert_jobs(struct gpustat_conversion *c, bool with_names)

@@ -94,29 +94,40 @@ static bool takes_account(struct gpustat_slurm *slurm, struct gpustat_pool *pool
            finds_account(slurm, pool, replies, account);
 }
 
+static bool has_qos_named(const struct gpustat_items *all, struct gpustat_span name)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        const slurmdb_qos_rec_t *qos = all->at[i];
+        if (qos->name && gpustat_span_is_nocase(name, qos->name))
+            return true;
+    }
+    return false;
+}
+
+/* From 24.11, `names` may be a comma list. */
 static bool takes_qos(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                      const struct gpustat_replies *replies, const char *name,
+                      const struct gpustat_replies *replies, const char *names,
                       struct gpustat_list *known)
 {
     if (!(replies->conf->accounting_storage_enforce & GPUSTAT_ENFORCE_QOS_BIT))
         return true;
 
     struct gpustat_items all = gpustat_items_of(slurm, pool, replies->limits->qos_list);
-    for (size_t i = 0; i < all.count; i++) {
-        const slurmdb_qos_rec_t *qos = all.at[i];
-        if (qos->name && strcasecmp(qos->name, name) == 0)
-            return true;
-        if (qos->name)
-            gpustat_list_add_once(pool, known, qos->name);
-    }
-    return false;
+    bool has_all = true;
+    for (struct gpustat_span rest = gpustat_span_of(names), name;
+         gpustat_span_next(&rest, ',', &name);)
+        has_all &= has_qos_named(&all, name);
+
+    for (size_t i = 0; !has_all && i < all.count; i++)
+        gpustat_list_add_once(pool, known,
+                              gpustat_span_of(((slurmdb_qos_rec_t *)all.at[i])->name).at);
+    return has_all;
 }
 
 int gpustat_check_request(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                           const struct gpustat_request *request, struct gpustat_error *error)
 {
-    /* From 24.11 a job may name several QOS, which the scheduler judges. */
-    bool has_account = !request->account, has_qos = !request->qos || strchr(request->qos, ',');
+    bool has_account = !request->account, has_qos = !request->qos;
     struct gpustat_list own_accounts = {0}, all_qos = {0};
 
     for (size_t i = 0; i < slurm->count && !(has_account && has_qos); i++) {
