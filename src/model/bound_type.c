@@ -1,16 +1,10 @@
 #include "bound_type.h"
 
 #include "../base/set.h"
-#include "gpustat/constraint.h"
+#include "feature_index.h"
 #include "gpustat/hostlist.h"
 
 #include <string.h>
-
-/* A partition's nodes with the same features and GRES, for which a constraint is judged once. */
-struct alike {
-    size_t count;
-    const struct gpustat_gpu_node **nodes;
-};
 
 struct types_seen {
     const struct gpustat_type *first;
@@ -84,29 +78,20 @@ static const char *constraint_per_node(struct gpustat_pool *pool, const struct g
     return covers_job ? gpustat_copy(pool, text, (size_t)(star - text)) : text;
 }
 
-/* Of struct alike. NULL when memory runs out. */
-static const struct gpustat_groups *group_nodes(struct gpustat_binder *binder,
-                                                const struct gpustat_partition *partition)
+/* NULL when memory runs out. */
+static const struct gpustat_feature_index *index_of(struct gpustat_binder *binder,
+                                                    const struct gpustat_partition *partition)
 {
     bool is_new = false;
-    struct gpustat_groups *groups =
-        gpustat_group(binder->pool, &binder->partitions, sizeof *groups,
+    struct gpustat_feature_index *index =
+        gpustat_group(binder->pool, &binder->partitions, sizeof *index,
                       (const char *[]){partition->name, NULL, NULL}, &is_new);
-
-    for (size_t n = 0; groups && is_new && n < partition->nodes.count; n++) {
-        const struct gpustat_gpu_node *node = binder->survey->by_id[partition->nodes.at[n]];
-        if (!node)
-            continue;
-        const char *key[] = {node->node->features, node->node->gres, node->unreadable};
-        struct alike *alike =
-            gpustat_group(binder->pool, groups, sizeof *alike, key, &(bool){false});
-        if (alike && GPUSTAT_APPEND(binder->pool, alike->nodes, alike->count))
-            alike->nodes[alike->count - 1] = node;
-    }
-    return groups;
+    if (index && is_new)
+        gpustat_index_features(binder->pool, binder->survey, partition, index);
+    return index;
 }
 
-static const struct gpustat_gpu_node *first_allowed(const struct alike *alike,
+static const struct gpustat_gpu_node *first_allowed(const struct gpustat_alike *alike,
                                                     const struct gpustat_map *excluded)
 {
     for (size_t i = 0; i < alike->count; i++)
@@ -127,15 +112,19 @@ static const struct gpustat_type *by_allowed_nodes(struct gpustat_binder *binder
     if (!seen || !is_new)
         return only_type(seen);
 
-    const struct gpustat_groups *groups = group_nodes(binder, partition);
-    struct gpustat_list names = expand(binder->pool, job->excluded_nodes);
-    struct gpustat_map excluded = gpustat_set_of(binder->pool, &names);
-    for (size_t g = 0; groups && g < groups->count && !seen->several; g++) {
-        const struct gpustat_gpu_node *node = first_allowed(groups->items[g], &excluded);
-        if (node && (!constraint || !*constraint ||
-                     gpustat_constraint_holds(constraint, node->node->features) > 0))
-            look_at(seen, node);
-    }
+    const struct gpustat_feature_index *index = index_of(binder, partition);
+    if (!index)
+        return NULL;
+
+    struct gpustat_pool scratch = {0};
+    struct gpustat_list names = expand(&scratch, job->excluded_nodes);
+    struct gpustat_map excluded = gpustat_set_of(&scratch, &names);
+    struct gpustat_ids groups = gpustat_find_by_features(&scratch, index, constraint);
+    for (size_t g = 0; g < groups.count && !seen->several; g++)
+        look_at(seen, first_allowed(index->alike.items[groups.at[g]], &excluded));
+
+    binder->pool->failed |= scratch.failed;
+    gpustat_pool_release(&scratch);
     return only_type(seen);
 }
 

@@ -9,7 +9,7 @@ struct gpustat_binder {
     struct gpustat_pool *pool;
     const struct gpustat_survey *survey;
     struct gpustat_map nodes;         /* by name */
-    struct gpustat_groups partitions; /* the nodes of each, in groups of alike ones */
+    struct gpustat_groups partitions; /* the feature index of each */
     struct gpustat_groups answers;    /* by partition, constraint and excluded nodes */
 };
 
