@@ -12,7 +12,17 @@ import pytest
 
 from ..cluster import Cluster, Node
 from ..cluster.awkward import LONG_NAME
-from .product import Terminal, edited_snapshot, gpustat, refusal, report, rows, seconds, table
+from .product import (
+    Terminal,
+    edited_snapshot,
+    gpustat,
+    refusal,
+    report,
+    rows,
+    seconds,
+    table,
+    topology_calls,
+)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +119,7 @@ def test_few_calls(scene):
     for view in ("summary", "nodes"):
         before = scene.calls()
         gpustat(scene, view)
-        assert scene.calls() - before == 4
+        assert scene.calls() - before == 4 + topology_calls()
 
 
 @pytest.mark.parametrize(

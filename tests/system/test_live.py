@@ -280,7 +280,7 @@ def test_a_jump_host_with_default_max_startups(sandbox):
     hosts.add("g*", ["50, 0, 0"], options="ProxyJump bastion")
     found = rows(None, f"live --hostfile - {hosts.ssh}", input="g[1-40]", timeout=300)
     assert [row["status"] for row in found] == ["ok"] * 40
-    assert "MaxStartups" in (sandbox.path / "sshd.log").read_text()
+    assert "maxstartups" in (sandbox.path / "sshd.log").read_text().lower()
 
 
 def test_ports_in_a_hostfile(hosts, sandbox):
