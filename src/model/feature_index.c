@@ -16,6 +16,15 @@ struct terms {
     struct term *at;
 };
 
+bool gpustat_next_feature(const char **constraint, struct gpustat_span *name)
+{
+    static const char operators[] = "&,|() ";
+    name->at = *constraint + strspn(*constraint, operators);
+    name->length = strcspn(name->at, operators);
+    *constraint = name->at + name->length;
+    return name->length > 0;
+}
+
 static void index_group(struct gpustat_pool *pool, struct gpustat_feature_index *index,
                         size_t position, const char *features)
 {
@@ -61,14 +70,12 @@ static int commonest_first(const void *a, const void *b)
 static struct terms find_terms(struct gpustat_pool *pool, const struct gpustat_feature_index *index,
                                const char *constraint)
 {
-    static const char operators[] = "&,|() ";
     struct terms terms = {0};
-    for (const char *at = constraint; *(at += strspn(at, operators));) {
-        struct gpustat_span name = {at, strcspn(at, operators)};
+    for (struct gpustat_span name; gpustat_next_feature(&constraint, &name);) {
         const struct gpustat_ids *having = gpustat_map_get(&index->features, name);
         if (having && GPUSTAT_APPEND(pool, terms.at, terms.count))
-            terms.at[terms.count - 1] = (struct term){gpustat_copy(pool, at, name.length), having};
-        at += name.length;
+            terms.at[terms.count - 1] =
+                (struct term){gpustat_copy(pool, name.at, name.length), having};
     }
 
     if (terms.count > 1)

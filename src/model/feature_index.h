@@ -16,6 +16,9 @@ struct gpustat_feature_index {
     struct gpustat_map features; /* a name -> struct gpustat_ids of positions in `alike` */
 };
 
+/* Takes the next feature's name off a constraint. False at its end. */
+bool gpustat_next_feature(const char **constraint, struct gpustat_span *name);
+
 /* `index` starts zeroed. */
 void gpustat_index_features(struct gpustat_pool *pool, const struct gpustat_survey *survey,
                             const struct gpustat_partition *partition,

@@ -1,5 +1,6 @@
 #include "common.h"
 
+#include "../model/feature_index.h"
 #include "../model/line_ahead.h"
 #include "gpustat/fit.h"
 
@@ -304,15 +305,11 @@ static int check_features(struct gpustat_pool *pool, const struct gpustat_survey
                 gpustat_map_put(pool, &known, name, "");
     }
 
-    static const char operators[] = "&,|() ";
-    for (const char *at = gpustat_span_of(constraint).at; *(at += strspn(at, operators));) {
-        struct gpustat_span name = {at, strcspn(at, operators)};
+    for (struct gpustat_span name; constraint && gpustat_next_feature(&constraint, &name);)
         if (!gpustat_map_get(&known, name))
             return gpustat_fail(
                 error, "no feature '%.*s'; 'slurm-gpustat nodes -o node,features' lists them",
                 GPUSTAT_SPAN_ARGS(name));
-        at += name.length;
-    }
     return 0;
 }
 
