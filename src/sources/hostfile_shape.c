@@ -44,7 +44,7 @@ bool gpustat_is_host_title(struct gpustat_span word)
     return is_among(word, "nodelist,hostnames,hostname,node_addr,nodename");
 }
 
-bool gpustat_is_state_word(struct gpustat_span word)
+static bool is_state_word(struct gpustat_span word)
 {
     /* Flags follow the state, as a sign or as "+drain". */
     size_t length = 0;
@@ -68,7 +68,7 @@ bool gpustat_has_state_column(struct gpustat_span line)
 {
     next_word(&line);
     for (struct gpustat_span word; (word = next_word(&line)).length;)
-        if (gpustat_is_state_word(word))
+        if (is_state_word(word))
             return true;
     return false;
 }
@@ -93,24 +93,29 @@ static struct gpustat_span stem_of(struct gpustat_span name)
     return (struct gpustat_span){name.at, 0};
 }
 
-/* "gpu1" and "gpu1.example". */
-static bool are_aliases(struct gpustat_span a, struct gpustat_span b)
+/* Where one name goes on after the whole of the other, or NULL if neither does. */
+static const char *suffix_of(struct gpustat_span a, struct gpustat_span b)
 {
     size_t shorter = a.length < b.length ? a.length : b.length;
     const char *longer = a.length < b.length ? b.at : a.at;
-    return a.length != b.length && memcmp(a.at, b.at, shorter) == 0 && longer[shorter] == '.';
+    return a.length != b.length && memcmp(a.at, b.at, shorter) == 0 ? longer + shorter : NULL;
+}
+
+/* "gpu1" and "gpu1.example". */
+static bool are_aliases(struct gpustat_span a, struct gpustat_span b)
+{
+    const char *suffix = suffix_of(a, b);
+    return suffix && *suffix == '.';
 }
 
 /* "gpu1" and "gpu2"; not "gpu1" and "gpu1-ib", which is its other network. */
 static bool are_siblings(struct gpustat_span a, struct gpustat_span b)
 {
-    struct gpustat_span stem = stem_of(a);
-    size_t shorter = a.length < b.length ? a.length : b.length;
-    const char *longer = a.length < b.length ? b.at : a.at;
-    if (a.length != b.length && memcmp(a.at, b.at, shorter) == 0 &&
-        !isdigit((unsigned char)longer[shorter]))
+    const char *suffix = suffix_of(a, b);
+    if (suffix && !isdigit((unsigned char)*suffix))
         return false;
 
+    struct gpustat_span stem = stem_of(a);
     return (is_address(a) && is_address(b)) || (stem.length && stem.length == stem_of(b).length &&
                                                 memcmp(a.at, b.at, stem.length) == 0);
 }
@@ -132,7 +137,7 @@ bool gpustat_has_hosts_further_on(struct gpustat_span line)
 {
     struct gpustat_span rest = line, first = next_word(&rest);
     if (stem_of(first).length || is_address(first) ||
-        !(gpustat_is_state_word(first) || gpustat_has_state_column(line)))
+        !(is_state_word(first) || gpustat_has_state_column(line)))
         return false;
 
     for (struct gpustat_span word; (word = next_word(&rest)).length;)
@@ -144,7 +149,7 @@ bool gpustat_has_hosts_further_on(struct gpustat_span line)
 bool gpustat_ends_in_state(struct gpustat_span word)
 {
     const char *comma = memrchr(word.at, ',', word.length);
-    return comma && gpustat_is_state_word((struct gpustat_span){
+    return comma && is_state_word((struct gpustat_span){
                         comma + 1, word.length - (size_t)(comma + 1 - word.at)});
 }
 

@@ -10,9 +10,7 @@ struct gpustat_span gpustat_next_host_word(struct gpustat_span *line, bool first
 
 /* A title that sinfo or a spreadsheet gives a column of hosts. */
 bool gpustat_is_host_title(struct gpustat_span word);
-/* A node's state as sinfo prints it, such as "idle" or "drain*". */
-bool gpustat_is_state_word(struct gpustat_span word);
-/* Whether a word after the first is such a state. */
+/* Whether a word after the first is a node's state as sinfo prints it: "idle", "drain*". */
 bool gpustat_has_state_column(struct gpustat_span line);
 /* Whether a word after the first is no host, but an alias, an address or GRES. In a file of
  * `several_lines`, so is any word that is unlike the first, as a partition would be. */
