@@ -43,7 +43,7 @@ static bool may_move(const struct gpustat_grid_column *column)
            !(column->column->flags & (GPUSTAT_LABEL | GPUSTAT_KEPT));
 }
 
-static bool is_long_text(const struct gpustat_grid_column *column)
+bool gpustat_is_long_text(const struct gpustat_grid_column *column)
 {
     return column->column->flags & (GPUSTAT_PROSE | GPUSTAT_COMMAND);
 }
@@ -88,7 +88,7 @@ static void move_constants(struct gpustat_grid *grid)
         struct gpustat_grid_column *column = &grid->columns[i];
         enum gpustat_kind kind = column->column->kind;
         if (may_move(column) && (kind == GPUSTAT_TEXT || kind == GPUSTAT_LIST) &&
-            !is_long_text(column) && is_constant(grid, column))
+            !gpustat_is_long_text(column) && is_constant(grid, column))
             column->place = GPUSTAT_IN_FOOTER;
     }
 }
@@ -169,7 +169,7 @@ void gpustat_fit_grid(struct gpustat_grid *grid, size_t width, bool keep_all)
         move_constants(grid);
 
     for (size_t i = grid->column_count; i-- > 0 && excess_over(grid, width);)
-        if (may_move(&grid->columns[i]) && is_long_text(&grid->columns[i]))
+        if (may_move(&grid->columns[i]) && gpustat_is_long_text(&grid->columns[i]))
             grid->columns[i].place = GPUSTAT_UNDER_ROW;
 
     for (size_t excess; (excess = excess_over(grid, width));) {

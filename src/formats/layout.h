@@ -46,6 +46,9 @@ static inline const char *gpustat_grid_text(const struct gpustat_grid *grid,
 bool gpustat_has_value(const struct gpustat_grid *grid, const struct gpustat_grid_column *column,
                        size_t line);
 
+/* Whether it holds prose or a command, which gets lines of its own under a row. */
+bool gpustat_is_long_text(const struct gpustat_grid_column *column);
+
 /* Whether the cell goes under its row: with its whole column, or alone for being too wide. */
 bool gpustat_is_under_row(const struct gpustat_grid_column *column, size_t line);
 

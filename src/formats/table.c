@@ -177,7 +177,7 @@ static const char *values_under(const struct table *table, size_t line)
     for (size_t i = 0; i < grid->column_count; i++) {
         const struct gpustat_grid_column *column = &grid->columns[i];
         if (gpustat_is_under_row(column, line) && gpustat_has_value(grid, column, line) &&
-            !(column->column->flags & (GPUSTAT_PROSE | GPUSTAT_COMMAND)))
+            !gpustat_is_long_text(column))
             add_titled(table, column, line);
     }
     return gpustat_buffer_text(&table->page->scratch);
