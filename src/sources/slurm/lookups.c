@@ -1,6 +1,6 @@
 #include "lookups.h"
 
-#include "session.h"
+#include "policy.h"
 
 #include <strings.h>
 #include <unistd.h>
@@ -94,34 +94,27 @@ static bool takes_account(struct gpustat_slurm *slurm, struct gpustat_pool *pool
            finds_account(slurm, pool, replies, account);
 }
 
-static bool has_qos_named(const struct gpustat_items *all, struct gpustat_span name)
-{
-    for (size_t i = 0; i < all->count; i++) {
-        const slurmdb_qos_rec_t *qos = all->at[i];
-        if (qos->name && gpustat_span_is_nocase(name, qos->name))
-            return true;
-    }
-    return false;
-}
-
 /* From 24.11, `names` may be a comma list. */
-static bool takes_qos(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+static bool takes_qos(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                       const struct gpustat_replies *replies, const char *names,
                       struct gpustat_list *known)
 {
     if (!(replies->conf->accounting_storage_enforce & GPUSTAT_ENFORCE_QOS_BIT))
         return true;
 
-    struct gpustat_items all = gpustat_items_of(slurm, pool, replies->limits->qos_list);
+    struct gpustat_policy policy = {.slurm = slurm, .pool = pool, .replies = replies};
     bool has_all = true;
     for (struct gpustat_span rest = gpustat_span_of(names), name;
          gpustat_span_next(&rest, ',', &name);)
-        has_all &= has_qos_named(&all, name);
+        has_all &= gpustat_find_qos(&policy, gpustat_copy(pool, name.at, name.length), -1) != NULL;
+    if (has_all)
+        return true;
 
-    for (size_t i = 0; !has_all && i < all.count; i++)
+    struct gpustat_items all = gpustat_items_of(slurm, pool, replies->limits->qos_list);
+    for (size_t i = 0; i < all.count; i++)
         gpustat_list_add_once(pool, known,
                               gpustat_span_of(((slurmdb_qos_rec_t *)all.at[i])->name).at);
-    return has_all;
+    return false;
 }
 
 int gpustat_check_request(struct gpustat_slurm *slurm, struct gpustat_pool *pool,

@@ -41,8 +41,8 @@ const partition_info_t *gpustat_partition_record(const struct gpustat_replies *r
 }
 
 /* By name or, without one, by id. */
-static const slurmdb_qos_rec_t *find_qos(const struct gpustat_policy *policy, const char *name,
-                                         int64_t id)
+const slurmdb_qos_rec_t *gpustat_find_qos(const struct gpustat_policy *policy, const char *name,
+                                          int64_t id)
 {
     struct gpustat_items all =
         gpustat_items_of(policy->slurm, policy->pool, policy->replies->limits->qos_list);
@@ -57,13 +57,13 @@ static const slurmdb_qos_rec_t *find_qos(const struct gpustat_policy *policy, co
 /* The one asked for, else the default, else the only one allowed, else "normal". */
 static const slurmdb_qos_rec_t *find_job_qos(const struct gpustat_policy *policy, const char *asked)
 {
-    const slurmdb_qos_rec_t *qos = find_qos(policy, asked, policy->own->def_qos_id);
+    const slurmdb_qos_rec_t *qos = gpustat_find_qos(policy, asked, policy->own->def_qos_id);
     struct gpustat_items allowed =
         gpustat_items_of(policy->slurm, policy->pool, policy->own->qos_list);
     int64_t id = 0;
     if (!qos && allowed.count == 1 && gpustat_span_number(gpustat_span_of(allowed.at[0]), &id))
-        qos = find_qos(policy, NULL, id);
-    return qos || asked ? qos : find_qos(policy, "normal", 0);
+        qos = gpustat_find_qos(policy, NULL, id);
+    return qos || asked ? qos : gpustat_find_qos(policy, "normal", 0);
 }
 
 int gpustat_load_limits(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
@@ -98,7 +98,7 @@ static bool find_policy(struct gpustat_policy *policy, const struct gpustat_choi
     if (!(policy->own = find_own(&policy->associations, choice)))
         return false;
     policy->job_qos = find_job_qos(policy, choice->survey->query->request.qos);
-    policy->partition_qos = find_qos(policy, choice->partition->qos, -1);
+    policy->partition_qos = gpustat_find_qos(policy, choice->partition->qos, -1);
     return true;
 }
 

@@ -17,6 +17,10 @@ struct gpustat_policy {
 /* NULL above the root, and where PrivateData hides the account. */
 const slurmdb_assoc_rec_t *gpustat_parent_of(const struct gpustat_policy *policy,
                                              const slurmdb_assoc_rec_t *child);
+/* By name in any letter case, or by `id` if `name` is NULL. Needs the policy's first three members.
+ */
+const slurmdb_qos_rec_t *gpustat_find_qos(const struct gpustat_policy *policy, const char *name,
+                                          int64_t id);
 /* NULL if there is none of that name, which may be NULL. */
 const partition_info_t *gpustat_partition_record(const struct gpustat_replies *replies,
                                                  const char *name);
