@@ -34,8 +34,9 @@ if(GPUSTAT_SANITIZE OR GPUSTAT_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-     src/base/*.c src/sources/*.c src/model/*.c src/views/*.c src/formats/*.c)
+include_directories(src)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/report/*.c
+     src/store/*.c src/sources/*.c src/views/*.c src/formats/*.c src/client/*.c)
 add_library(gpustat STATIC ${core_sources})
 target_include_directories(gpustat PUBLIC include)
 target_include_directories(gpustat SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})

@@ -1,12 +1,12 @@
 #include "report.h"
 #include "stream.h"
 
-#include "../src/guard/guard.h"
-#include "../src/sources/slurm/rate_limit.h"
 #include "gpustat/files.h"
 #include "gpustat/format.h"
 #include "gpustat/gather.h"
 #include "gpustat/views.h"
+#include "guard/guard.h"
+#include "sources/slurm/rate_limit.h"
 
 #include <dlfcn.h>
 #include <errno.h>

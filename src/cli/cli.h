@@ -2,10 +2,10 @@
 #ifndef GPUSTAT_CLI_H
 #define GPUSTAT_CLI_H
 
-#include "../guard/guard.h"
 #include "gpustat/format.h"
 #include "gpustat/gather.h"
 #include "gpustat/views.h"
+#include "guard/guard.h"
 
 enum cli_option_id {
     OPT_PARTITION,

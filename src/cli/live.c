@@ -1,10 +1,10 @@
 /* `live`. */
 #include "cli.h"
 
-#include "../sources/privacy.h"
 #include "gpustat/files.h"
 #include "gpustat/live.h"
 #include "gpustat/snapshot.h"
+#include "store/privacy.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The options, and splitting the command line into them. */
 #include "cli.h"
 
-#include "../base/suggest.h"
+#include "base/suggest.h"
 
 #include <getopt.h>
 #include <string.h>

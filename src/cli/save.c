@@ -1,10 +1,10 @@
 /* Saving reports and snapshots, so that private data reaches others only by the admin's choice. */
 #include "cli.h"
 
-#include "../base/place.h"
-#include "../sources/privacy.h"
+#include "base/place.h"
 #include "gpustat/files.h"
 #include "gpustat/snapshot.h"
+#include "store/privacy.h"
 
 #include <errno.h>
 #include <fcntl.h>

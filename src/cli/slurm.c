@@ -1,8 +1,8 @@
 /* Starting libslurm, and keeping its deadline, its stderr and its exits in hand. */
 #include "cli.h"
 
-#include "../sources/slurm/rate_limit.h"
 #include "gpustat/files.h"
+#include "sources/slurm/rate_limit.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* The commands that start from the cluster's state. */
 #include "cli.h"
 
-#include "../sources/privacy.h"
-#include "../sources/slurm/lookups.h"
 #include "gpustat/fit.h"
 #include "gpustat/snapshot.h"
+#include "sources/slurm/lookups.h"
+#include "store/privacy.h"
 
 /* Hidden partitions are not counted: they appear only when asked for, with -a or by name. */
 bool cli_shows_private_data(const struct cli *cli, const struct gpustat_state *state,

@@ -1,7 +1,7 @@
 /* -i. A worker process makes the frames, so that a silent controller cannot freeze the screen. */
 #include "cli.h"
 
-#include "../sources/slurm/rate_limit.h"
+#include "sources/slurm/rate_limit.h"
 
 #include <math.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 /* Cells as text. */
 #include "page.h"
 
-#include "../base/set.h"
+#include "base/set.h"
 #include "gpustat/hostlist.h"
 #include "gpustat/units.h"
 

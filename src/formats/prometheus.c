@@ -1,7 +1,7 @@
 /* Prometheus's text format, for node_exporter's textfile collector. */
 #include "page.h"
 
-#include "../base/utf8.h"
+#include "base/utf8.h"
 #include "gpustat/views.h"
 
 #include <inttypes.h>

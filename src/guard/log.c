@@ -1,6 +1,6 @@
 #include "guard.h"
 
-#include "../sources/slurm/rate_limit.h"
+#include "sources/slurm/rate_limit.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "common.h"
 
-#include "../model/feature_index.h"
-#include "../model/line_ahead.h"
 #include "gpustat/fit.h"
+#include "model/queue/feature_index.h"
+#include "model/queue/line_ahead.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

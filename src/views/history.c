@@ -1,8 +1,8 @@
 #include "common.h"
 
-#include "../base/set.h"
-#include "../model/type_filter.h"
+#include "base/set.h"
 #include "gpustat/history.h"
+#include "model/count/type_filter.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "holders.h"
 
-#include "../model/lookup.h"
+#include "model/cluster/lookup.h"
 
 struct sums {
     struct gpustat_pool *pool;

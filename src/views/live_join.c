@@ -1,6 +1,6 @@
 #include "live_join.h"
 
-#include "../model/lookup.h"
+#include "model/cluster/lookup.h"
 
 #include "gpustat/gpu_model.h"
 

@@ -1,10 +1,10 @@
 #include "common.h"
 
-#include "../model/bound_type.h"
-#include "../model/lookup.h"
-#include "../model/tally.h"
 #include "gpustat/demand.h"
 #include "gpustat/holdings.h"
+#include "model/cluster/lookup.h"
+#include "model/count/tally.h"
+#include "model/queue/bound_type.h"
 
 #include <string.h>
 

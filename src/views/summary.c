@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "../model/tally.h"
+#include "model/count/tally.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "../base/set.h"
+#include "base/set.h"
 #include "gpustat/waste.h"
 
 #include <inttypes.h>

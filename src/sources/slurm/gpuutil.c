@@ -1,9 +1,9 @@
 #include "gpuutil.h"
 
-#include "../../model/ledger.h"
 #include "gpustat/gpu_model.h"
 #include "gpustat/gres.h"
 #include "gpustat/hostlist.h"
+#include "model/usage/ledger.h"
 
 #include <inttypes.h>
 #include <string.h>

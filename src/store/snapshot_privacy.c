@@ -1,8 +1,8 @@
 /* What a snapshot must not publish. */
 #include "privacy.h"
 
-#include "../model/lookup.h"
 #include "gpustat/snapshot.h"
+#include "model/cluster/lookup.h"
 
 #define DROPPED UINT32_MAX
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SACCT_ROW_H
 #define GPUSTAT_SACCT_ROW_H
 
-#include "sacct_columns.h"
+#include "columns.h"
 
 #include "gpustat/waste.h"
 

@@ -1,6 +1,6 @@
 /* Reads an export of sacct into a ledger. */
-#include "sacct_row.h"
-#include "sacct_times.h"
+#include "row.h"
+#include "times.h"
 
 #include <ctype.h>
 #include <errno.h>

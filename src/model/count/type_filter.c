@@ -1,6 +1,6 @@
 #include "type_filter.h"
 
-#include "../base/set.h"
+#include "base/set.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "ledger.h"
 
-#include "../base/set.h"
+#include "base/set.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Reads history logs twice, a line at a time: once for the times, once for the counts. */
 #include "log_file.h"
 
-#include "../base/json_size.h"
+#include "base/json_size.h"
 #include "gpustat/files.h"
 #include "gpustat/history.h"
 #include "gpustat/json.h"

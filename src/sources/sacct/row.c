@@ -1,6 +1,6 @@
-#include "sacct_row.h"
+#include "row.h"
 
-#include "../base/utf8.h"
+#include "base/utf8.h"
 #include "gpustat/gres.h"
 #include "gpustat/units.h"
 

@@ -1,6 +1,6 @@
 #include "line_ahead.h"
 
-#include "lookup.h"
+#include "model/cluster/lookup.h"
 
 #define WORD_BITS 64
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_LOOKUP_H
 #define GPUSTAT_MODEL_LOOKUP_H
 
-#include "../base/set.h"
+#include "base/set.h"
 #include "gpustat/cluster.h"
 #include "gpustat/query.h"
 

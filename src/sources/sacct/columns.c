@@ -1,4 +1,4 @@
-#include "sacct_columns.h"
+#include "columns.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "gpustat/gather.h"
 
-#include "privacy.h"
+#include "store/privacy.h"
 
 #include "gpustat/files.h"
 #include "gpustat/snapshot.h"

@@ -1,7 +1,7 @@
-#include "sacct_times.h"
+#include "times.h"
 
-#include "../model/ledger.h"
 #include "gpustat/units.h"
+#include "model/usage/ledger.h"
 
 #include <ctype.h>
 #include <math.h>

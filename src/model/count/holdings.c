@@ -2,7 +2,7 @@
 
 #include "gpustat/gres.h"
 #include "gpustat/hostlist.h"
-#include "lookup.h"
+#include "model/cluster/lookup.h"
 
 /* The first device that an entry holds, or -1. */
 static int64_t first_device(const struct gpustat_gres *entry)

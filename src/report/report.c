@@ -1,6 +1,6 @@
 #include "gpustat/report.h"
 
-#include "../base/suggest.h"
+#include "base/suggest.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "snapshot_fields.h"
 
-#include "../base/json_size.h"
+#include "base/json_size.h"
 #include "gpustat/hostlist.h"
 #include "gpustat/json.h"
 

@@ -1,7 +1,7 @@
 /* Applies a query's filters to the inventory, and checks the names in them. */
 #include "gpustat/survey.h"
 
-#include "../base/set.h"
+#include "base/set.h"
 #include "gpustat/constraint.h"
 #include "type_filter.h"
 

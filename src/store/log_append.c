@@ -1,4 +1,4 @@
-#include "../base/place.h"
+#include "base/place.h"
 #include "gpustat/files.h"
 #include "gpustat/history.h"
 

@@ -1,6 +1,6 @@
 #include "bound_type.h"
 
-#include "../base/set.h"
+#include "base/set.h"
 #include "feature_index.h"
 #include "gpustat/hostlist.h"
 
