@@ -30,8 +30,9 @@ enum gpustat_node_flag {
     GPUSTAT_NODE_PLANNED = 1 << 14,
     GPUSTAT_NODE_POWERED_DOWN = 1 << 15,
     GPUSTAT_NODE_POWERING_UP = 1 << 16,
-    GPUSTAT_NODE_JOBS_UNSEEN = 1 << 17,   /* it is closed as a precaution: its jobs are private */
-    GPUSTAT_NODE_BLOCK_UNKNOWN = 1 << 18, /* the same, as a job may be in its topology block */
+    GPUSTAT_NODE_JOBS_UNSEEN = 1 << 17,    /* it is closed as a precaution: its jobs are private */
+    GPUSTAT_NODE_BLOCK_UNKNOWN = 1 << 18,  /* the same, as a job may be in its topology block */
+    GPUSTAT_NODE_NOT_UNDERSTOOD = 1 << 19, /* a later release's snapshot says more of it */
 };
 
 struct gpustat_node {
@@ -57,7 +58,8 @@ enum gpustat_partition_flag {
     GPUSTAT_PARTITION_FORCED_SHARING = 1 << 8,
     GPUSTAT_PARTITION_MEMORY_FREE = 1 << 9, /* the scheduler does not count memory */
     GPUSTAT_PARTITION_WHOLE_CORES = 1 << 10,
-    GPUSTAT_PARTITION_WHOLE_BLOCKS = 1 << 11, /* ExclusiveTopo */
+    GPUSTAT_PARTITION_WHOLE_BLOCKS = 1 << 11,   /* ExclusiveTopo */
+    GPUSTAT_PARTITION_NOT_UNDERSTOOD = 1 << 12, /* as for a node */
 };
 
 /* The defaults and limits are the cluster's where the partition sets none. */
@@ -114,6 +116,9 @@ struct gpustat_job {
     /* What it asks for, while pending. */
     const char *tres, *per_job, *per_node, *per_socket, *per_task;
     const char *features, *required_nodes, *excluded_nodes; /* its -C, -w and -x */
+    /* Whose limits it counts against. A snapshot does not keep these. */
+    const char *qos;
+    int64_t association;
 };
 
 enum gpustat_cluster_flag {
@@ -139,6 +144,10 @@ struct gpustat_cluster {
     const char *withheld_gids;
     /* A comma list of the other clusters in its federation. NULL if none, or if not asked for. */
     const char *siblings;
+    /* The columns and flags of a later release that a snapshot held, for a warning; or NULL. */
+    const char *not_understood;
+    /* Its associations and QOS, or NULL if they were not read. */
+    const struct gpustat_policy *policy;
 };
 
 struct gpustat_state {

@@ -33,6 +33,7 @@ struct gpustat_query {
     enum gpustat_by by;
     int64_t since, until, top;
     struct gpustat_request request;
+    const struct gpustat_site_types *site_types; /* the Type lines of gpustat.conf, or NULL */
 };
 
 /* The clusters as a filter on stored records: empty, and so admitting any, for -M all. */

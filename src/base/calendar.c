@@ -1,6 +1,8 @@
 /* Points in time. */
 #include "gpustat/units.h"
 
+#include "time_units.h"
+
 #include <string.h>
 #include <time.h>
 
@@ -22,25 +24,16 @@ static bool take(struct gpustat_span *rest, size_t fewest, size_t most, int *val
 /* "7d" or "2hours", in seconds. A bare number is seconds, where `bare` allows it. */
 static bool parse_offset(struct gpustat_span rest, bool bare, int64_t *seconds)
 {
-    static const struct {
-        const char *names;
-        int64_t seconds;
-    } units[] = {{"s,sec,second,seconds", 1},
-                 {"m,min,minute,minutes", 60},
-                 {"h,hour,hours", 3600},
-                 {"d,day,days", 86400},
-                 {"w,week,weeks", 604800}};
     int64_t amount = 0;
     if (!gpustat_span_digits(&rest, &amount))
         return false;
-    for (size_t i = 0; i < GPUSTAT_COUNT(units); i++)
-        if (rest.length ? gpustat_commas_have(units[i].names, rest) : bare) {
-            if (amount > MAX_OFFSET_SECONDS / units[i].seconds)
-                return false;
-            *seconds = amount * units[i].seconds;
-            return true;
-        }
-    return false;
+
+    int64_t unit = bare && rest.length == 0 ? 1 : gpustat_time_unit(rest);
+    if (unit == 0 || amount > MAX_OFFSET_SECONDS / unit)
+        return false;
+
+    *seconds = amount * unit;
+    return true;
 }
 
 static bool parse_relative(struct gpustat_span rest, int64_t now, int64_t *time)
@@ -63,8 +56,11 @@ static bool take_word(struct gpustat_span *rest, struct tm *tm)
     static const struct {
         const char *name;
         int days, hour;
-    } words[] = {{"today", 0, 0}, {"yesterday", -1, 0}, {"tomorrow", 1, 0}, {"midnight", 0, 0},
-                 {"noon", 0, 12}, {"elevenses", 0, 11}, {"fika", 0, 15},    {"teatime", 0, 16}};
+    } words[] = {{"today", 0, 0},
+                 {"yesterday", -1, 0},
+                 {"tomorrow", 1, 0},
+                 {"midnight", 0, 0},
+                 {"noon", 0, 12}};
     for (size_t i = 0; i < GPUSTAT_COUNT(words); i++)
         if (gpustat_span_skip(rest, words[i].name)) {
             tm->tm_mday += words[i].days;

@@ -53,6 +53,7 @@ const char *gpustat_node_state(const struct gpustat_node *node)
         {GPUSTAT_NODE_MAINTENANCE, "maint", "maint"},
         {GPUSTAT_NODE_POWERING_DOWN, "powering_down", "powering_down"},
         {GPUSTAT_NODE_EXTERNAL, "external", "external"},
+        {GPUSTAT_NODE_NOT_UNDERSTOOD, "not_understood", "not_understood"},
         {GPUSTAT_NODE_COMPLETING, "completing", "completing"},
         {GPUSTAT_NODE_POWERING_UP, "powering_up", "powering_up"},
         /* Slurm gives the job its node a moment before it starts the boot. */

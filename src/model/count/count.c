@@ -9,7 +9,9 @@
 #define TAKES_NO_JOBS                                                                              \
     (GPUSTAT_NODE_DOWN | GPUSTAT_NODE_UNREGISTERED | GPUSTAT_NODE_DRAIN | GPUSTAT_NODE_FAILING |   \
      GPUSTAT_NODE_SILENT | GPUSTAT_NODE_INVALID | GPUSTAT_NODE_POWERING_DOWN |                     \
-     GPUSTAT_NODE_REBOOTING | GPUSTAT_NODE_EXTERNAL)
+     GPUSTAT_NODE_REBOOTING | GPUSTAT_NODE_EXTERNAL | GPUSTAT_NODE_NOT_UNDERSTOOD)
+#define STARTS_NO_JOBS                                                                             \
+    (GPUSTAT_PARTITION_NO_SUBMIT | GPUSTAT_PARTITION_NO_SCHEDULE | GPUSTAT_PARTITION_NOT_UNDERSTOOD)
 
 struct gpustat_need gpustat_least_need(const struct gpustat_survey *survey,
                                        const struct gpustat_gpu_node *node)
@@ -93,7 +95,7 @@ static enum gpustat_cause why_down(const struct gpustat_node *node,
         return GPUSTAT_CAUSE_NODE_STATE;
     if (!partition)
         return GPUSTAT_CAUSE_NO_PARTITION;
-    if (partition->flags & (GPUSTAT_PARTITION_NO_SUBMIT | GPUSTAT_PARTITION_NO_SCHEDULE))
+    if (partition->flags & STARTS_NO_JOBS)
         return GPUSTAT_CAUSE_PARTITION_STATE;
     return GPUSTAT_NO_CAUSE;
 }

@@ -4,12 +4,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define NOT_UNDERSTOOD "in a state that this release does not know"
+
 static const char *explain_state(struct gpustat_pool *pool, const struct gpustat_node *node)
 {
     static const char *const plain[][2] = {
         {"unknown", "not registered yet"},   {"not_responding", "not responding"},
         {"maint", "in maintenance"},         {"powering_down", "powering down"},
-        {"invalid", "invalid registration"},
+        {"invalid", "invalid registration"}, {"not_understood", NOT_UNDERSTOOD},
     };
     const char *state = gpustat_node_state(node);
     for (size_t i = 0; i < GPUSTAT_COUNT(plain); i++)
@@ -32,6 +34,8 @@ static const char *explain_reservation(struct gpustat_pool *pool, int64_t now,
 
 static const char *partition_state(int64_t flags)
 {
+    if (flags & GPUSTAT_PARTITION_NOT_UNDERSTOOD)
+        return NOT_UNDERSTOOD;
     if (!(flags & GPUSTAT_PARTITION_NO_SUBMIT))
         return "down";
     return flags & GPUSTAT_PARTITION_NO_SCHEDULE ? "inactive" : "draining";

@@ -2,6 +2,7 @@
 #include "gpustat/gpu_model.h"
 #include "gpustat/gres.h"
 #include "gpustat/survey.h"
+#include "model/cluster/site_types.h"
 
 #include <string.h>
 
@@ -30,7 +31,8 @@ static const struct gpustat_type *intern_type(struct inventory *inventory, const
                       (const char *[]){name, untyped ? "untyped" : NULL, NULL}, &added);
     if (!type || !added)
         return type;
-    const char *model = untyped ? name : gpustat_model_of_type(inventory->pool, name);
+    const char *model =
+        untyped ? name : gpustat_model_at_site(inventory->pool, survey->query, name);
     *type =
         (struct gpustat_type){name, model, inferred, untyped, false, type, survey->types.count - 1};
     if (survey->query->by_model && strcmp(name, model) != 0)

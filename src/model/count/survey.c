@@ -208,6 +208,11 @@ static size_t select_nodes(const struct context *c, struct gpustat_survey *surve
         if (node->selected)
             warn_of_doubts(c, survey, node);
     }
+    if (survey->cluster->not_understood)
+        gpustat_warn(c->pool, c->warnings,
+                     "the snapshot has what only a later release knows (%s), and GPUs that this "
+                     "may bear on are not available; upgrade slurm-gpustat here",
+                     survey->cluster->not_understood);
     if (survey->cluster->nameless_nodes)
         gpustat_warn(c->pool, c->warnings,
                      "Slurm hides %" PRId64 " of the nodes of %s, so their GPUs are not counted; "

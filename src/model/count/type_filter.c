@@ -1,6 +1,7 @@
 #include "type_filter.h"
 
 #include "base/set.h"
+#include "model/cluster/site_types.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -33,13 +34,15 @@ static struct meanings *meanings_of(struct gpustat_pool *pool, struct gpustat_gr
 }
 
 static struct gpustat_groups index_types(struct gpustat_pool *pool,
+                                         const struct gpustat_query *query,
                                          const struct gpustat_type_names *names)
 {
     struct gpustat_groups index = {0};
     for (size_t i = 0; i < names->all.count; i++) {
         const char *name = names->all.items[i];
         struct meanings *own = meanings_of(pool, &index, name);
-        struct meanings *model = meanings_of(pool, &index, gpustat_model_of_type(pool, name));
+        struct meanings *model =
+            meanings_of(pool, &index, gpustat_model_at_site(pool, query, name));
         if (!own || !model)
             break;
 
@@ -80,7 +83,7 @@ int gpustat_match_types(struct gpustat_pool *pool, const struct gpustat_query *q
     if (query->types.count == 0)
         return 0;
 
-    struct gpustat_groups index = index_types(pool, names);
+    struct gpustat_groups index = index_types(pool, query, names);
     struct gpustat_list others = {0};
     for (size_t i = 0; i < query->types.count; i++) {
         const struct meanings *meanings = meanings_of(pool, &index, query->types.items[i]);

@@ -2,7 +2,7 @@
  * has a gap: then it stands for the usual interval around it, and the rest counts for nothing. */
 #include "gpustat/history.h"
 
-#include "gpustat/gpu_model.h"
+#include "model/cluster/site_types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -182,7 +182,7 @@ static const char *model_of(struct gpustat_history *history, const char *type)
 {
     const char *model = gpustat_map_get(&history->models, gpustat_span_of(type));
     if (!model) {
-        model = gpustat_model_of_type(history->pool, type);
+        model = gpustat_model_at_site(history->pool, history->query, type);
         gpustat_map_put(history->pool, &history->models, gpustat_span_of(type), model);
     }
     return model;

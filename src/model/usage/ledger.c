@@ -34,22 +34,6 @@ double gpustat_share_inside(const struct gpustat_query *query, const struct gpus
     return inside > 0 ? (double)inside / (double)(run->end - run->start) : -1;
 }
 
-static struct gpustat_usage measure(struct gpustat_ledger *ledger, const struct gpustat_run *run,
-                                    bool *has_summary)
-{
-    struct gpustat_usage usage;
-    enum gpustat_summary_kind kind = gpustat_read_jobstats(&ledger->jobstats, run->comment, &usage);
-    *has_summary = kind != GPUSTAT_NO_SUMMARY;
-    if (kind == GPUSTAT_NO_SUMMARY)
-        usage = run->fallback;
-    if (kind == GPUSTAT_SUMMARY_DAMAGED && ledger->damaged++ == 0)
-        ledger->first_damaged = gpustat_print(ledger->pool, "%s", run->job);
-    /* A requeued job can list a node that it left. Surplus zeros go first. */
-    usage.busy = gpustat_min(usage.busy, run->gpus);
-    usage.zero = gpustat_min(usage.zero, run->gpus - usage.busy);
-    return usage;
-}
-
 static void note_cluster(struct gpustat_ledger *ledger, const char *cluster)
 {
     /* The source may have listed its clusters beforehand. */
@@ -79,38 +63,40 @@ static struct gpustat_bill *bill_of(struct gpustat_ledger *ledger, const struct 
     return bill;
 }
 
-struct gpustat_open_time gpustat_ledger_enter(struct gpustat_ledger *ledger,
-                                              const struct gpustat_run *run)
+bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_run *run)
 {
     const struct gpustat_query *query = ledger->query;
-    bool user = passes(ledger->pool, &query->users, &ledger->seen.users, run->user);
-    bool account = passes(ledger->pool, &query->accounts, &ledger->seen.accounts, run->account);
-    bool cluster =
-        passes(ledger->pool, gpustat_cluster_filter(query), &ledger->seen.clusters, run->cluster);
-    bool partition =
-        passes(ledger->pool, &query->partitions, &ledger->seen.partitions, run->partition);
-    double share = gpustat_share_inside(query, run);
-    if (!user || !account || !cluster || !partition || run->gpus <= 0 || share < 0)
-        return (struct gpustat_open_time){0};
+    struct gpustat_pool *pool = ledger->pool;
 
-    bool has_summary = false;
-    struct gpustat_usage usage = measure(ledger, run, &has_summary);
+    /* Every filter sees every run, so that each learns all the names that there are. */
+    bool user = passes(pool, &query->users, &ledger->seen.users, run->user);
+    bool account = passes(pool, &query->accounts, &ledger->seen.accounts, run->account);
+    bool cluster =
+        passes(pool, gpustat_cluster_filter(query), &ledger->seen.clusters, run->cluster);
+    bool partition = passes(pool, &query->partitions, &ledger->seen.partitions, run->partition);
+
+    return user && account && cluster && partition && run->gpus > 0 &&
+           gpustat_share_inside(query, run) >= 0;
+}
+
+struct gpustat_open_time gpustat_ledger_charge(struct gpustat_ledger *ledger,
+                                               const struct gpustat_run *run,
+                                               struct gpustat_usage usage)
+{
+    /* A requeued job can list a node that it left. Surplus zeros go first. */
+    int64_t busy = gpustat_min(usage.busy, run->gpus);
+    int64_t zero = gpustat_min(usage.zero, run->gpus - busy);
+    double seconds = (double)run->seconds * gpustat_share_inside(ledger->query, run);
+
     struct gpustat_bill *bills[] = {bill_of(ledger, run), &ledger->total};
-    double seconds = (double)run->seconds * share;
     for (size_t i = 0; bills[0] && i < GPUSTAT_COUNT(bills); i++) {
         bills[i]->runs++;
         bills[i]->seconds += seconds * (double)run->gpus;
-        bills[i]->zero_seconds += seconds * (double)usage.zero;
-        bills[i]->measured_seconds += seconds * (double)(usage.zero + usage.busy);
+        bills[i]->zero_seconds += seconds * (double)zero;
+        bills[i]->measured_seconds += seconds * (double)(zero + busy);
     }
 
-    double unknown = seconds * (double)(run->gpus - usage.zero - usage.busy);
-    return (struct gpustat_open_time){has_summary ? NULL : bills[0], unknown};
-}
-
-void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run)
-{
-    gpustat_ledger_enter(ledger, run);
+    return (struct gpustat_open_time){bills[0], seconds * (double)(run->gpus - zero - busy)};
 }
 
 void gpustat_ledger_mark_zero(struct gpustat_ledger *ledger, struct gpustat_open_time time)
@@ -120,9 +106,4 @@ void gpustat_ledger_mark_zero(struct gpustat_ledger *ledger, struct gpustat_open
         bills[i]->zero_seconds += time.seconds;
         bills[i]->measured_seconds += time.seconds;
     }
-}
-
-void gpustat_ledger_release(struct gpustat_ledger *ledger)
-{
-    gpustat_jobstats_release(&ledger->jobstats);
 }

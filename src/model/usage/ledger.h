@@ -1,4 +1,4 @@
-/* For sources that learn only later how a run is to be counted. */
+/* Summing runs into a ledger, in steps, so that a source measures only the runs that count. */
 #ifndef GPUSTAT_LEDGER_H
 #define GPUSTAT_LEDGER_H
 
@@ -13,9 +13,13 @@ struct gpustat_open_time {
 /* The share of the run that lies in the period, or -1 if it lies outside. */
 double gpustat_share_inside(const struct gpustat_query *query, const struct gpustat_run *run);
 
-/* As gpustat_ledger_add, and says what was left unknown. */
-struct gpustat_open_time gpustat_ledger_enter(struct gpustat_ledger *ledger,
-                                              const struct gpustat_run *run);
+/* Whether the run had GPUs in the query's period, and passes its filters. */
+bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_run *run);
+/* Adds a wanted run, and says what its `usage` left unknown. */
+struct gpustat_open_time gpustat_ledger_charge(struct gpustat_ledger *ledger,
+                                               const struct gpustat_run *run,
+                                               struct gpustat_usage usage);
+/* For a source that learns only later that such time was idle. */
 void gpustat_ledger_mark_zero(struct gpustat_ledger *ledger, struct gpustat_open_time time);
 
 #endif

@@ -1,5 +1,5 @@
 /* A sliding window of ssh processes under one poll loop. */
-#include "gpustat/live.h"
+#include "ssh.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,6 +36,7 @@ struct window {
     struct connection *connections;
     struct pollfd *fds; /* two for each connection, then the interrupt */
     struct queue turned_away;
+    struct gpustat_host_counter counter;
 };
 
 static bool split_command(struct gpustat_pool *pool, const char *at, struct gpustat_list *words)
@@ -250,6 +251,8 @@ static int run_round(struct window *w, struct queue queue, size_t at_once,
             return gpustat_fail(error, "interrupted");
         if (w->ssh->progress)
             w->ssh->progress(w->done, w->all);
+        if (w->counter.count)
+            w->counter.count(w->counter.context, w->done, w->all);
     }
     return 0;
 }
@@ -276,10 +279,11 @@ static int run(struct window *w, struct gpustat_hosts *hosts, struct gpustat_err
     return 0;
 }
 
-int gpustat_probe_hosts(struct gpustat_pool *pool, const struct gpustat_ssh *ssh,
-                        struct gpustat_hosts *hosts, struct gpustat_error *error)
+int gpustat_probe_and_count(struct gpustat_pool *pool, const struct gpustat_ssh *ssh,
+                            struct gpustat_host_counter counter, struct gpustat_hosts *hosts,
+                            struct gpustat_error *error)
 {
-    struct window w = {.pool = pool, .ssh = ssh, .size = ssh->fanout};
+    struct window w = {.pool = pool, .ssh = ssh, .size = ssh->fanout, .counter = counter};
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 2 * w.size + SPARE_DESCRIPTORS)
         w.size = (size_t)gpustat_max(1, ((int64_t)files.rlim_cur - SPARE_DESCRIPTORS) / 2);
@@ -302,4 +306,10 @@ int gpustat_probe_hosts(struct gpustat_pool *pool, const struct gpustat_ssh *ssh
         if (w.connections[i].host)
             finish(&w, &w.connections[i], "interrupted");
     return result;
+}
+
+int gpustat_probe_hosts(struct gpustat_pool *pool, const struct gpustat_ssh *ssh,
+                        struct gpustat_hosts *hosts, struct gpustat_error *error)
+{
+    return gpustat_probe_and_count(pool, ssh, (struct gpustat_host_counter){0}, hosts, error);
 }

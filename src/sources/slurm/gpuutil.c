@@ -3,7 +3,7 @@
 #include "gpustat/gpu_model.h"
 #include "gpustat/gres.h"
 #include "gpustat/hostlist.h"
-#include "model/usage/ledger.h"
+#include "sources/jobstats/enter.h"
 
 #include <inttypes.h>
 #include <string.h>

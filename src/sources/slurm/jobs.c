@@ -135,6 +135,8 @@ void gpustat_convert_jobs(struct gpustat_conversion *c, bool with_names)
             .het_id = record->het_job_id,
             .het_offset = record->het_job_id ? record->het_job_offset : 0,
             .cpus = or_zero32(record->num_cpus),
+            .qos = record->qos,
+            .association = record->assoc_id,
         };
         /* A suspended job's clock has stopped, and an unlimited one shows a made-up end. */
         if (base == JOB_RUNNING && record->time_limit != INFINITE)
