@@ -40,7 +40,9 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/
 add_library(gpustat STATIC ${core_sources})
 target_include_directories(gpustat PUBLIC include)
 target_include_directories(gpustat SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
-target_compile_definitions(gpustat PRIVATE GPUSTAT_SLURM_API=${SLURM_API})
+target_compile_definitions(gpustat PRIVATE GPUSTAT_SLURM_API=${SLURM_API}
+  GPUSTAT_SLURM_SONAME="libslurm.so.${SLURM_API}" GPUSTAT_SLURM_LIBDIR="${SLURM_LIBRARY_DIR}"
+  GPUSTAT_SLURM_CONF="${SLURM_DEFAULT_CONF}")
 target_link_libraries(gpustat PUBLIC PkgConfig::JANSSON ZLIB::ZLIB m ${CMAKE_DL_LIBS})
 
 add_library(gpustat_guard STATIC src/guard/log.c src/guard/munge.c src/guard/worker.c)

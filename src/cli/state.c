@@ -3,7 +3,9 @@
 
 #include "gpustat/fit.h"
 #include "gpustat/snapshot.h"
-#include "sources/slurm/lookups.h"
+#include "model/policy/terms.h"
+#include "sources/slurm/federation.h"
+#include "sources/slurm/policy.h"
 #include "store/privacy.h"
 
 /* Hidden partitions are not counted: they appear only when asked for, with -a or by name. */
@@ -64,7 +66,9 @@ static int judge_fit(struct cli *cli, struct gpustat_report *report, struct gpus
     if (gpustat_gather(report->pool, &cli->origin, &cli->query, true, &state, &report->warnings,
                        error) < 0 ||
         (slurm && gpustat_read_siblings(slurm, report->pool, &state, error) < 0) ||
-        (ask && gpustat_check_request(slurm, report->pool, &cli->query.request, error) < 0))
+        (ask &&
+         gpustat_read_policies(slurm, report->pool, &cli->query.request, &state, error) < 0) ||
+        (ask && gpustat_check_request(report->pool, &state, &cli->query.request, error) < 0))
         return -1;
     cli->is_private = cli_shows_private_data(cli, &state, true);
 

@@ -70,6 +70,7 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
     X(slurm_free_partition_info_msg)                                                               \
     X(slurm_free_reservation_info_msg)                                                             \
     X(slurm_free_will_run_response_msg)                                                            \
+    X(slurm_init)                                                                                  \
     X(slurm_init_job_desc_msg)                                                                     \
     X(slurm_job_will_run2)                                                                         \
     X(slurm_list_append)                                                                           \

@@ -1,166 +1,162 @@
-/* Finds the association and the QOS that a job would run under. */
 #include "policy.h"
 
-#include <string.h>
+#include "associations.h"
+#include "model/policy/terms.h"
+
 #include <strings.h>
+#include <unistd.h>
 
-static const slurmdb_assoc_rec_t *find_own(const struct gpustat_items *associations,
-                                           const struct gpustat_choice *choice)
+static void convert_settings(const slurm_conf_t *conf, struct gpustat_policy *policy)
 {
-    const struct gpustat_request *request = &choice->survey->query->request;
-    const slurmdb_assoc_rec_t *found = NULL;
-    for (size_t i = 0; i < associations->count; i++) {
-        const slurmdb_assoc_rec_t *a = associations->at[i];
-        if (!a->user || !a->acct || a->uid != request->uid ||
-            (request->account ? strcasecmp(a->acct, request->account) != 0 : a->is_def != 1))
-            continue;
-        if (a->partition ? strcasecmp(a->partition, choice->partition->name) == 0 : !found)
-            found = a;
+    unsigned enforced = conf->accounting_storage_enforce;
+
+    policy->has_accounting = gpustat_uses_slurmdbd(conf);
+    policy->enforces_associations = enforced & GPUSTAT_ENFORCE_ASSOCIATIONS_BIT;
+    policy->enforces_limits = enforced & GPUSTAT_ENFORCE_LIMITS_BIT;
+    policy->enforces_qos = enforced & GPUSTAT_ENFORCE_QOS_BIT;
+    policy->enforces_safe = enforced & GPUSTAT_ENFORCE_SAFE_BIT;
+
+    if (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES)
+        policy->billing = GPUSTAT_BILL_LARGEST;
+    if (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES)
+        policy->billing = GPUSTAT_BILL_LARGEST_AND_GRES;
+}
+
+static struct gpustat_charging *convert_charging(struct gpustat_pool *pool,
+                                                 const partition_info_msg_t *reply)
+{
+    struct gpustat_charging *charging = gpustat_alloc(pool, reply->record_count, sizeof *charging);
+
+    for (size_t i = 0; charging && i < reply->record_count; i++) {
+        charging[i].billing_weights = reply->partition_array[i].billing_weights_str;
+        charging[i].no_default_time = reply->partition_array[i].default_time == NO_VAL;
     }
-    return found;
+    return charging;
 }
 
-static struct gpustat_span key_of(const uint32_t *id)
+static bool needs_records(const struct gpustat_policy *policy,
+                          const struct gpustat_request *request,
+                          const struct gpustat_cluster *cluster)
 {
-    return (struct gpustat_span){(const char *)id, sizeof *id};
+    if (policy->has_accounting && request->account)
+        return true;
+
+    for (size_t p = 0; p < cluster->partition_count; p++)
+        if (gpustat_policy_matters(policy, request, &cluster->partitions[p]))
+            return true;
+    return false;
 }
 
-const slurmdb_assoc_rec_t *gpustat_parent_of(const struct gpustat_policy *policy,
-                                             const slurmdb_assoc_rec_t *child)
-{
-    return gpustat_map_get(&policy->by_id, key_of(&child->parent_id));
-}
-
-const partition_info_t *gpustat_partition_record(const struct gpustat_replies *replies,
-                                                 const char *name)
-{
-    for (size_t i = 0; name && i < replies->partitions->record_count; i++)
-        if (gpustat_span_is(gpustat_span_of(replies->partitions->partition_array[i].name), name))
-            return &replies->partitions->partition_array[i];
-    return NULL;
-}
-
-/* By name or, without one, by id. */
-const slurmdb_qos_rec_t *gpustat_find_qos(const struct gpustat_policy *policy, const char *name,
-                                          int64_t id)
-{
-    struct gpustat_items all =
-        gpustat_items_of(policy->slurm, policy->pool, policy->replies->limits->qos_list);
-    for (size_t i = 0; i < all.count; i++) {
-        const slurmdb_qos_rec_t *qos = all.at[i];
-        if (name ? qos->name && strcasecmp(qos->name, name) == 0 : qos->id == id)
-            return qos;
-    }
-    return NULL;
-}
-
-/* The one asked for, else the default, else the only one allowed, else "normal". */
-static const slurmdb_qos_rec_t *find_job_qos(const struct gpustat_policy *policy, const char *asked)
-{
-    const slurmdb_qos_rec_t *qos = gpustat_find_qos(policy, asked, policy->own->def_qos_id);
-    struct gpustat_items allowed =
-        gpustat_items_of(policy->slurm, policy->pool, policy->own->qos_list);
-    int64_t id = 0;
-    if (!qos && allowed.count == 1 && gpustat_span_number(gpustat_span_of(allowed.at[0]), &id))
-        qos = gpustat_find_qos(policy, NULL, id);
-    return qos || asked ? qos : gpustat_find_qos(policy, "normal", 0);
-}
-
-int gpustat_load_limits(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+/* The controller's copy has the present usage, which slurmdbd's lacks. */
+static int load_records(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
                         const char *user, struct gpustat_error *error)
 {
+    const struct gpustat_slurm_api *api = &slurm->api;
     if (replies->limits)
         return 0;
 
-    const struct gpustat_slurm_api *api = &slurm->api;
     assoc_mgr_info_request_msg_t request = {
         .flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS,
         .user_list = api->slurm_list_create(NULL),
     };
     api->slurm_list_append(request.user_list, (char *)user);
+
+    int result = 0;
     *api->working_cluster_rec = replies->remote;
-    int result = api->slurm_load_assoc_mgr_info(&request, &replies->limits) == 0
-                     ? 0
-                     : gpustat_slurm_fail(slurm, "limits", error);
+    if (api->slurm_load_assoc_mgr_info(&request, &replies->limits) != 0)
+        result = gpustat_slurm_fail(slurm, "limits", error);
     *api->working_cluster_rec = NULL;
+
     api->slurm_list_destroy(request.user_list);
     return result;
 }
 
-static bool find_policy(struct gpustat_policy *policy, const struct gpustat_choice *choice)
+struct gpustat_policy *gpustat_read_policy(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                                           const struct gpustat_request *request,
+                                           const struct gpustat_cluster *cluster, size_t position,
+                                           struct gpustat_error *error)
 {
-    policy->associations =
-        gpustat_items_of(policy->slurm, policy->pool, policy->replies->limits->assoc_list);
-    for (size_t i = 0; i < policy->associations.count; i++) {
-        const slurmdb_assoc_rec_t *record = policy->associations.at[i];
-        gpustat_map_put(policy->pool, &policy->by_id, key_of(&record->id), record);
+    struct gpustat_replies *replies = &slurm->replies[position];
+    struct gpustat_policy policy = {.partitions = convert_charging(pool, replies->partitions)};
+    convert_settings(replies->conf, &policy);
+
+    if (needs_records(&policy, request, cluster) &&
+        load_records(slurm, replies, request->user, error) < 0)
+        return NULL;
+    if (replies->limits)
+        gpustat_convert_associations(slurm, pool, replies->limits, &policy);
+
+    struct gpustat_policy *kept = gpustat_alloc(pool, 1, sizeof *kept);
+    if (!kept || pool->failed) {
+        (void)gpustat_no_memory(error);
+        return NULL;
     }
-    if (!(policy->own = find_own(&policy->associations, choice)))
+    *kept = policy;
+    return kept;
+}
+
+static bool lists_account(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                          const assoc_mgr_info_msg_t *reply, const char *account)
+{
+    struct gpustat_items associations = gpustat_items_of(slurm, pool, reply->assoc_list);
+
+    for (size_t i = 0; i < associations.count; i++) {
+        const slurmdb_assoc_rec_t *association = associations.at[i];
+        if (association->acct && strcasecmp(association->acct, account) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Asks for an account that the user has no part in. Without an answer, it may exist. */
+static bool may_exist(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                      const struct gpustat_replies *replies, const char *account)
+{
+    const struct gpustat_slurm_api *api = &slurm->api;
+    assoc_mgr_info_request_msg_t request = {
+        .flags = ASSOC_MGR_INFO_FLAG_ASSOC,
+        .acct_list = api->slurm_list_create(NULL),
+    };
+    api->slurm_list_append(request.acct_list, (char *)account);
+
+    assoc_mgr_info_msg_t *reply = NULL;
+    *api->working_cluster_rec = replies->remote;
+    bool answered = api->slurm_load_assoc_mgr_info(&request, &reply) == 0 && reply;
+    *api->working_cluster_rec = NULL;
+
+    bool exists = !answered || lists_account(slurm, pool, reply, account);
+    api->slurm_free_assoc_mgr_info_msg(reply);
+    api->slurm_list_destroy(request.acct_list);
+    return exists;
+}
+
+static bool lacks_account(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                          const struct gpustat_replies *replies, const char *account)
+{
+    /* An account that is hidden from the user looks like one that does not exist. */
+    if ((replies->conf->private_data & PRIVATE_DATA_USAGE) && geteuid() != 0)
         return false;
-    policy->job_qos = find_job_qos(policy, choice->survey->query->request.qos);
-    policy->partition_qos = gpustat_find_qos(policy, choice->partition->qos, -1);
-    return true;
+
+    return !lists_account(slurm, pool, replies->limits, account) &&
+           !may_exist(slurm, pool, replies, account);
 }
 
-static void describe_job(const struct gpustat_policy *policy, bool by_tree,
-                         struct gpustat_limits *limits)
+int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                          const struct gpustat_request *request, struct gpustat_state *state,
+                          struct gpustat_error *error)
 {
-    const slurmdb_assoc_rec_t *record = policy->own;
-    for (size_t depth = 0; record && depth < policy->associations.count; depth++) {
-        if (depth == 0 || by_tree)
-            gpustat_list_add_once(policy->pool, &limits->accounts, record->acct);
-        limits->accounts_hidden = record->parent_id != 0;
-        record = gpustat_parent_of(policy, record);
+    for (size_t i = 0; i < state->cluster_count; i++) {
+        struct gpustat_cluster *cluster = &state->clusters[i];
+        struct gpustat_policy *policy =
+            gpustat_read_policy(slurm, pool, request, cluster, i, error);
+        if (!policy)
+            return -1;
+
+        /* Unless associations are enforced, Slurm runs a job under any account. */
+        if (request->account && policy->has_records && policy->enforces_associations)
+            policy->lacks_account =
+                lacks_account(slurm, pool, &slurm->replies[i], request->account);
+        cluster->policy = policy;
     }
-    uint64_t flags = policy->job_qos ? policy->job_qos->flags : 0;
-    limits->qos = policy->job_qos ? policy->job_qos->name : NULL;
-    limits->lifted = (flags & QOS_FLAG_PART_TIME_LIMIT ? GPUSTAT_LIFTS_TIME : 0) |
-                     (flags & QOS_FLAG_PART_MIN_NODE ? GPUSTAT_LIFTS_MIN_NODES : 0) |
-                     (flags & QOS_FLAG_PART_MAX_NODE ? GPUSTAT_LIFTS_MAX_NODES : 0);
-}
-
-static void describe_charges(const struct gpustat_replies *replies, const char *partition,
-                             struct gpustat_limits *limits)
-{
-    const partition_info_t *record = gpustat_partition_record(replies, partition);
-    unsigned flags = replies->conf->priority_flags;
-    limits->no_default_time = record && record->default_time == NO_VAL;
-    limits->time_factor = 1;
-    limits->billing_weights = record ? record->billing_weights_str : NULL;
-    if (flags & PRIORITY_FLAGS_MAX_TRES)
-        limits->billing = GPUSTAT_BILL_LARGEST;
-    if (flags & PRIORITY_FLAGS_MAX_TRES_GRES)
-        limits->billing = GPUSTAT_BILL_LARGEST_AND_GRES;
-}
-
-int gpustat_slurm_limits(void *context, struct gpustat_pool *pool,
-                         const struct gpustat_choice *choice, struct gpustat_limits *limits,
-                         struct gpustat_error *error)
-{
-    struct gpustat_slurm *slurm = context;
-    struct gpustat_replies *replies = &slurm->replies[choice->cluster];
-    const struct gpustat_request *request = &choice->survey->query->request;
-    const struct gpustat_partition *p = choice->partition;
-    const slurm_conf_t *conf = replies->conf;
-    bool enforced = conf->accounting_storage_enforce & GPUSTAT_ENFORCE_LIMITS_BIT;
-    /* From 23.02 the account lists follow the tree of associations, where those are enforced. */
-    bool by_tree = gpustat_runs_at_least(choice->survey->cluster, 23, 2);
-    limits->checks_accounts =
-        !by_tree || (conf->accounting_storage_enforce & GPUSTAT_ENFORCE_ASSOCIATIONS_BIT);
-    limits->qos = request->qos;
-    if (request->account && gpustat_uses_slurmdbd(conf))
-        gpustat_list_add(pool, &limits->accounts, request->account);
-    if (!gpustat_uses_slurmdbd(conf) || !(enforced || request->qos || p->allow_accounts ||
-                                          p->deny_accounts || p->allow_qos || p->deny_qos))
-        return 0;
-    if (gpustat_load_limits(slurm, replies, request->user, error) < 0)
-        return -1;
-    struct gpustat_policy policy = {.slurm = slurm, .pool = pool, .replies = replies};
-    if (!replies->limits || !find_policy(&policy, choice))
-        return 0;
-    describe_job(&policy, by_tree, limits);
-    describe_charges(replies, p->name, limits);
-    if (enforced)
-        gpustat_list_limits(&policy, limits);
-    return pool->failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }

@@ -1,30 +1,20 @@
-/* The records whose limits apply to a job. */
+/* The calls to slurmctld for associations and QOS. They are for the clusters of the session's last
+ * read, and their answers last as long as its state. */
 #ifndef GPUSTAT_SLURM_POLICY_H
 #define GPUSTAT_SLURM_POLICY_H
 
-#include "session.h"
+#include "gpustat/libslurm.h"
+#include "gpustat/query.h"
 
-struct gpustat_policy {
-    struct gpustat_slurm *slurm;
-    struct gpustat_pool *pool;
-    const struct gpustat_replies *replies;
-    struct gpustat_items associations; /* the user's own, and those of all accounts */
-    struct gpustat_map by_id;
-    const slurmdb_assoc_rec_t *own;
-    const slurmdb_qos_rec_t *job_qos, *partition_qos; /* either may be NULL */
-};
+/* Sets each cluster's `policy`, with as much as can bear on this job. */
+int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                          const struct gpustat_request *request, struct gpustat_state *state,
+                          struct gpustat_error *error);
 
-/* NULL above the root, and where PrivateData hides the account. */
-const slurmdb_assoc_rec_t *gpustat_parent_of(const struct gpustat_policy *policy,
-                                             const slurmdb_assoc_rec_t *child);
-/* By name in any letter case, or by `id` if `name` is NULL. Needs the policy's first three members.
- */
-const slurmdb_qos_rec_t *gpustat_find_qos(const struct gpustat_policy *policy, const char *name,
-                                          int64_t id);
-/* NULL if there is none of that name, which may be NULL. */
-const partition_info_t *gpustat_partition_record(const struct gpustat_replies *replies,
-                                                 const char *name);
-/* Fills count, at and time_factor. Failure shows in pool->failed. */
-void gpustat_list_limits(const struct gpustat_policy *policy, struct gpustat_limits *limits);
+/* The same for the cluster at `position`, without looking for the account. NULL on failure. */
+struct gpustat_policy *gpustat_read_policy(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                                           const struct gpustat_request *request,
+                                           const struct gpustat_cluster *cluster, size_t position,
+                                           struct gpustat_error *error);
 
 #endif

@@ -21,6 +21,7 @@ static double parameter(const char *parameters, const char *prefix, int64_t fall
 {
     struct gpustat_span text = gpustat_span_of(strcasestr(parameters, prefix));
     int64_t value = 0;
+
     if (text.length) {
         text = gpustat_span_of(text.at + strlen(prefix));
         gpustat_span_digits(&text, &value);
@@ -34,13 +35,16 @@ static double interval_for(const struct gpustat_replies *replies)
     const char *parameters = conf ? conf->slurmctld_params : NULL;
     if (!parameters || !strcasestr(parameters, "rl_enable") || !GPUSTAT_HAS_RATE_LIMIT)
         return 0;
+
     /* The controller exempts these two. */
     if (geteuid() == 0 || geteuid() == conf->slurm_user_id)
         return 0;
 
-    double calls = SITE_CALLS + (replies->jobs != NULL);
+    double calls = replies->jobs ? SITE_CALLS + 1 : SITE_CALLS;
     double calls_a_second = parameter(parameters, "rl_refill_rate=", REFILL_RATE) /
                             parameter(parameters, "rl_refill_period=", REFILL_PERIOD);
+
+    /* Half of the calls are left for the user's other commands. */
     return 2 * calls / calls_a_second;
 }
 

@@ -6,66 +6,108 @@
 #include <strings.h>
 #include <time.h>
 
-/* Hidden partitions are always fetched, and filtered by the survey: operators get them anyway. */
+/* Hidden partitions are always fetched, and filtered by the survey: operators get them anyway. Only
+ * with SHOW_DETAIL does Slurm say which GRES are in use. */
 #define DETAILED (SHOW_ALL | SHOW_DETAIL)
 
 /* Passing a reply's time back asks for a new one only if something has changed. */
 #define SINCE(reply) ((reply) ? (reply)->last_update : 0)
 
+/* Slurm says that nothing has changed by failing. */
 static int unchanged_or_fail(struct gpustat_slurm *slurm, const void *old, const char *what,
                              struct gpustat_error *error)
 {
-    return old && errno == SLURM_NO_CHANGE_IN_DATA ? 0 : gpustat_slurm_fail(slurm, what, error);
+    if (old && errno == SLURM_NO_CHANGE_IN_DATA)
+        return 0;
+    return gpustat_slurm_fail(slurm, what, error);
 }
 
-static int load_site(struct gpustat_slurm *slurm, struct gpustat_replies *r,
-                     struct gpustat_error *error)
+static int load_configuration(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+                              struct gpustat_error *error)
 {
-    const struct gpustat_slurm_api *api = &slurm->api;
-    struct gpustat_replies fresh = {0};
-    if (api->slurm_load_ctl_conf(SINCE(r->conf), &fresh.conf) == 0) {
-        api->GPUSTAT_FREE_CONF(r->conf);
-        r->conf = fresh.conf;
-        r->knows_topology = false;
-    } else if (unchanged_or_fail(slurm, r->conf, "configuration", error) < 0) {
-        return -1;
-    }
-    if (api->slurm_load_node(SINCE(r->nodes), &fresh.nodes, DETAILED | SHOW_FUTURE) == 0) {
-        api->slurm_free_node_info_msg(r->nodes);
-        r->nodes = fresh.nodes;
-    } else if (unchanged_or_fail(slurm, r->nodes, "nodes", error) < 0) {
-        return -1;
-    }
-    if (api->slurm_load_partitions(SINCE(r->partitions), &fresh.partitions, SHOW_ALL) == 0) {
-        api->slurm_free_partition_info_msg(r->partitions);
-        r->partitions = fresh.partitions;
-    } else if (unchanged_or_fail(slurm, r->partitions, "partitions", error) < 0) {
-        return -1;
-    }
-    if (api->slurm_load_reservations(SINCE(r->reservations), &fresh.reservations) != 0)
-        return unchanged_or_fail(slurm, r->reservations, "reservations", error);
-    api->slurm_free_reservation_info_msg(r->reservations);
-    r->reservations = fresh.reservations;
+    slurm_conf_t *fresh = NULL;
+    if (slurm->api.slurm_load_ctl_conf(SINCE(replies->conf), &fresh) != 0)
+        return unchanged_or_fail(slurm, replies->conf, "configuration", error);
+
+    slurm->api.GPUSTAT_FREE_CONF(replies->conf);
+    replies->conf = fresh;
+    replies->knows_topology = false;
     return 0;
 }
 
-static int load_jobs(struct gpustat_slurm *slurm, struct gpustat_replies *r,
-                     struct gpustat_error *error)
+static int load_nodes(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+                      struct gpustat_error *error)
 {
-    job_info_msg_t *jobs = NULL;
-    if (slurm->api.slurm_load_jobs(SINCE(r->jobs), &jobs, DETAILED | SHOW_LOCAL) != 0)
-        return unchanged_or_fail(slurm, r->jobs, "jobs", error);
-    slurm->api.slurm_free_job_info_msg(r->jobs);
-    r->jobs = jobs;
+    /* Without SHOW_FUTURE those nodes come nameless, and could not be told from hidden ones. */
+    node_info_msg_t *fresh = NULL;
+    if (slurm->api.slurm_load_node(SINCE(replies->nodes), &fresh, DETAILED | SHOW_FUTURE) != 0)
+        return unchanged_or_fail(slurm, replies->nodes, "nodes", error);
+
+    slurm->api.slurm_free_node_info_msg(replies->nodes);
+    replies->nodes = fresh;
     return 0;
 }
 
-/* Blocks change a count only beside a job that leaves room on its node, so the call waits for one.
- */
+static int load_partitions(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+                           struct gpustat_error *error)
+{
+    partition_info_msg_t *fresh = NULL;
+    if (slurm->api.slurm_load_partitions(SINCE(replies->partitions), &fresh, SHOW_ALL) != 0)
+        return unchanged_or_fail(slurm, replies->partitions, "partitions", error);
+
+    slurm->api.slurm_free_partition_info_msg(replies->partitions);
+    replies->partitions = fresh;
+    return 0;
+}
+
+static int load_reservations(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+                             struct gpustat_error *error)
+{
+    reserve_info_msg_t *fresh = NULL;
+    if (slurm->api.slurm_load_reservations(SINCE(replies->reservations), &fresh) != 0)
+        return unchanged_or_fail(slurm, replies->reservations, "reservations", error);
+
+    slurm->api.slurm_free_reservation_info_msg(replies->reservations);
+    replies->reservations = fresh;
+    return 0;
+}
+
+static int load_jobs(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+                     struct gpustat_error *error)
+{
+    /* SHOW_LOCAL keeps out the jobs of a federation's other clusters. */
+    job_info_msg_t *fresh = NULL;
+    if (slurm->api.slurm_load_jobs(SINCE(replies->jobs), &fresh, DETAILED | SHOW_LOCAL) != 0)
+        return unchanged_or_fail(slurm, replies->jobs, "jobs", error);
+
+    slurm->api.slurm_free_job_info_msg(replies->jobs);
+    replies->jobs = fresh;
+    return 0;
+}
+
+static int load_site(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+                     struct gpustat_error *error)
+{
+    /* The usage in these changes with every job, and Slurm cannot say whether it has. */
+    slurm->api.slurm_free_assoc_mgr_info_msg(replies->limits);
+    replies->limits = NULL;
+
+    if (load_configuration(slurm, replies, error) < 0)
+        return -1;
+    if (load_nodes(slurm, replies, error) < 0)
+        return -1;
+    if (load_partitions(slurm, replies, error) < 0)
+        return -1;
+    return load_reservations(slurm, replies, error);
+}
+
+/* Blocks change a count only beside a job that leaves room on its node, so the call for
+ * topology.yaml waits for one. */
 static void note_topology(const struct gpustat_conversion *c, struct gpustat_replies *replies)
 {
     struct gpustat_cluster with_blocks = *c->cluster;
     with_blocks.flags |= GPUSTAT_HAS_BLOCKS;
+
     if (!replies->knows_topology && !gpustat_blocks_matter(c->cluster) &&
         gpustat_blocks_matter(&with_blocks)) {
         replies->has_blocks = gpustat_yaml_has_blocks(&c->slurm->api);
@@ -79,77 +121,97 @@ static void note_topology(const struct gpustat_conversion *c, struct gpustat_rep
 static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *replies,
                         bool with_jobs, struct gpustat_error *error)
 {
-    if (load_site(c->slurm, replies, error) < 0 ||
-        (with_jobs && load_jobs(c->slurm, replies, error) < 0))
+    if (load_site(c->slurm, replies, error) < 0)
+        return -1;
+    if (with_jobs && load_jobs(c->slurm, replies, error) < 0)
         return -1;
 
     c->now = time(NULL);
     gpustat_convert_nodes(c);
     gpustat_convert_site(c);
     note_topology(c, replies);
+    if (c->pool->failed)
+        return gpustat_no_memory(error);
 
-    bool neighbours = !c->pool->failed && (gpustat_needs_neighbours(c->pool, c->cluster) ||
-                                           gpustat_blocks_matter(c->cluster));
-    if (neighbours && !with_jobs && load_jobs(c->slurm, replies, error) < 0)
+    /* The jobs are the largest reply, so a count fetches them only where nothing else can decide.
+     */
+    bool jobs_decide =
+        gpustat_needs_neighbours(c->pool, c->cluster) || gpustat_blocks_matter(c->cluster);
+    if (jobs_decide && !with_jobs && load_jobs(c->slurm, replies, error) < 0)
         return -1;
-    if (neighbours || with_jobs)
+
+    if (jobs_decide || with_jobs)
         gpustat_convert_jobs(c, with_jobs);
-    if (neighbours && !c->pool->failed) {
+    if (jobs_decide && !c->pool->failed) {
         gpustat_note_neighbours(c->pool, c->cluster);
         gpustat_note_blocks(c->pool, c->cluster);
     }
     if (!with_jobs)
         c->cluster->job_count = 0;
+
     return c->pool->failed ? gpustat_no_memory(error) : 0;
 }
 
-static int check_remotes(const struct gpustat_items *remotes, const struct gpustat_list *names,
-                         struct gpustat_error *error)
+static bool has_remote(const struct gpustat_items *remotes, const char *name)
 {
-    for (size_t n = 0; n < names->count; n++) {
-        bool found = remotes->count && strcmp(names->items[n], "all") == 0;
-        for (size_t i = 0; i < remotes->count; i++)
-            found |= !strcasecmp(((slurmdb_cluster_rec_t *)remotes->at[i])->name, names->items[n]);
-        if (!found)
+    if (strcmp(name, "all") == 0)
+        return remotes->count > 0;
+
+    for (size_t i = 0; i < remotes->count; i++) {
+        const slurmdb_cluster_rec_t *remote = remotes->at[i];
+        if (strcasecmp(remote->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* slurmdbd knows where the controllers are. It passes over names that it does not know. */
+static int find_remotes(struct gpustat_slurm *slurm, const struct gpustat_list *names,
+                        struct gpustat_items *remotes, struct gpustat_error *error)
+{
+    const char *wanted = "all";
+    if (!gpustat_list_has(names, "all"))
+        wanted = gpustat_list_join(&slurm->read_pool, names, ",");
+
+    slurm->remotes = slurm->api.slurmdb_get_info_cluster((char *)wanted);
+    *remotes = gpustat_items_of(slurm, &slurm->read_pool, slurm->remotes);
+
+    for (size_t i = 0; i < names->count; i++)
+        if (!has_remote(remotes, names->items[i]))
             return gpustat_fail(error,
                                 "cannot find cluster '%s'; -M needs a running slurmdbd at which "
                                 "it is registered, see 'sacctmgr list clusters'",
-                                names->items[n]);
-    }
+                                names->items[i]);
     return 0;
 }
 
-static int find_clusters(struct gpustat_slurm *slurm, const struct gpustat_list *names,
-                         struct gpustat_error *error)
+/* Makes room for the replies of the named clusters, or of the local one. */
+static int start_afresh(struct gpustat_slurm *slurm, const struct gpustat_list *names,
+                        struct gpustat_error *error)
 {
+    gpustat_forget_replies(slurm);
+
     struct gpustat_items remotes = {0};
-    if (names->count) {
-        const char *list =
-            gpustat_list_has(names, "all") ? "all" : gpustat_list_join(&slurm->pool, names, ",");
-        if (!slurm->remotes)
-            slurm->remotes = slurm->api.slurmdb_get_info_cluster((char *)list);
-        remotes = gpustat_items_of(slurm, &slurm->pool, slurm->remotes);
-        if (check_remotes(&remotes, names, error) < 0)
-            return -1;
-    }
+    if (names->count && find_remotes(slurm, names, &remotes, error) < 0)
+        return -1;
+
     size_t count = remotes.count ? remotes.count : 1;
-    slurm->replies = gpustat_alloc(&slurm->pool, count, sizeof *slurm->replies);
+    slurm->replies = gpustat_alloc(&slurm->read_pool, count, sizeof *slurm->replies);
     if (!slurm->replies)
         return gpustat_no_memory(error);
+
     slurm->count = count;
     for (size_t i = 0; i < remotes.count; i++)
         slurm->replies[i].remote = remotes.at[i];
     return 0;
 }
 
-static int begin_state(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                       const struct gpustat_list *clusters, struct gpustat_state *state,
-                       struct gpustat_error *error)
+static int begin_state(const struct gpustat_slurm *slurm, struct gpustat_pool *pool, bool with_jobs,
+                       struct gpustat_state *state, struct gpustat_error *error)
 {
-    if (slurm->count == 0 && find_clusters(slurm, clusters, error) < 0)
-        return -1;
     *state = (struct gpustat_state){
         .time = time(NULL),
+        .has_jobs = with_jobs,
         .has_hidden = true,
         .cluster_count = slurm->count,
         .clusters = gpustat_alloc(pool, slurm->count, sizeof *state->clusters),
@@ -161,50 +223,93 @@ int gpustat_slurm_read(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                        const struct gpustat_list *clusters, bool with_jobs,
                        struct gpustat_state *state, struct gpustat_error *error)
 {
-    int result = begin_state(slurm, pool, clusters, state, error);
-    slurmdb_cluster_rec_t *previous = *slurm->api.working_cluster_rec;
+    /* The last replies can be brought up to date only if they are of the same clusters. */
+    const char *subject = gpustat_list_join(pool, clusters, ",");
+    if (!slurm->subject || strcmp(slurm->subject, subject) != 0) {
+        if (start_afresh(slurm, clusters, error) < 0)
+            return -1;
+        slurm->subject = gpustat_print(&slurm->read_pool, "%s", subject);
+    }
+
+    /* libslurm sends each call to the controller that this global names. */
+    slurmdb_cluster_rec_t **addressee = slurm->api.working_cluster_rec;
+    slurmdb_cluster_rec_t *previous = *addressee;
+
+    int result = begin_state(slurm, pool, with_jobs, state, error);
     for (size_t i = 0; result == 0 && i < slurm->count; i++) {
-        struct gpustat_conversion c = {slurm, pool, &slurm->replies[i], &state->clusters[i],
-                                       0,     NULL};
-        *slurm->api.working_cluster_rec = slurm->replies[i].remote;
-        result = read_cluster(&c, &slurm->replies[i], with_jobs, error);
+        struct gpustat_replies *replies = &slurm->replies[i];
+        struct gpustat_conversion c = {
+            .slurm = slurm, .pool = pool, .replies = replies, .cluster = &state->clusters[i]};
+
+        *addressee = replies->remote;
+        result = read_cluster(&c, replies, with_jobs, error);
         state->time = c.now;
     }
-    *slurm->api.working_cluster_rec = previous;
-    state->has_jobs = with_jobs;
+
+    *addressee = previous;
     return result;
+}
+
+static int load_one_job(struct gpustat_slurm *slurm, uint32_t job_id, struct gpustat_error *error)
+{
+    const struct gpustat_slurm_api *api = &slurm->api;
+    struct gpustat_replies *replies = slurm->replies;
+    if (gpustat_load_job(api, &replies->jobs, job_id, DETAILED) != 0)
+        return gpustat_slurm_fail(slurm, "job", error);
+    if (replies->jobs->record_count != 1)
+        return 0;
+
+    /* Only the leader's id brings all components, and srun may name any of them. */
+    uint32_t leader = replies->jobs->job_array->het_job_id;
+    if (leader == 0 || leader == job_id)
+        return 0;
+
+    api->slurm_free_job_info_msg(replies->jobs);
+    replies->jobs = NULL;
+    if (gpustat_load_job(api, &replies->jobs, leader, DETAILED) != 0)
+        return gpustat_slurm_fail(slurm, "job", error);
+    return 0;
+}
+
+static int load_nodes_of_job(struct gpustat_slurm *slurm, struct gpustat_error *error)
+{
+    struct gpustat_replies *replies = slurm->replies;
+    slurm_job_info_t *job = replies->jobs->job_array;
+    bool has_one_node = replies->jobs->record_count == 1 && job->num_nodes == 1 && job->nodes &&
+                        job->node_inx && job->node_inx[0] >= 0;
+    if (!has_one_node)
+        return load_nodes(slurm, replies, error);
+
+    /* Most jobs have one node, and then the controller need not pack them all. */
+    if (slurm->api.slurm_load_node_single(&replies->nodes, job->nodes, DETAILED) != 0)
+        return gpustat_slurm_fail(slurm, "nodes", error);
+
+    /* The job knows its node by the position among all, and here it is the only one. */
+    job->node_inx[0] = 0;
+    job->node_inx[1] = 0;
+    return 0;
 }
 
 int gpustat_slurm_read_job(struct gpustat_slurm *slurm, struct gpustat_pool *pool, uint32_t job_id,
                            struct gpustat_state *state, struct gpustat_error *error)
 {
-    const struct gpustat_slurm_api *api = &slurm->api;
-    if (begin_state(slurm, pool, &(struct gpustat_list){0}, state, error) < 0)
+    if (start_afresh(slurm, &(struct gpustat_list){0}, error) < 0)
         return -1;
-    struct gpustat_replies *r = slurm->replies;
-    if (gpustat_load_job(api, &r->jobs, job_id, DETAILED) != 0)
-        return gpustat_slurm_fail(slurm, "job", error);
-    uint32_t leader = r->jobs->record_count == 1 ? r->jobs->job_array->het_job_id : 0;
-    /* Only the leader's id brings all components, and srun may name any of them. */
-    if (leader && leader != job_id) {
-        api->slurm_free_job_info_msg(r->jobs);
-        r->jobs = NULL;
-        if (gpustat_load_job(api, &r->jobs, leader, DETAILED) != 0)
-            return gpustat_slurm_fail(slurm, "job", error);
-    }
-    slurm_job_info_t *job = r->jobs->job_array;
-    /* Most jobs have one node, and then the controller need not pack them all. */
-    bool single = r->jobs->record_count == 1 && job->num_nodes == 1 && job->nodes &&
-                  job->node_inx && job->node_inx[0] >= 0;
-    if ((single ? api->slurm_load_node_single(&r->nodes, job->nodes, DETAILED)
-                : api->slurm_load_node(0, &r->nodes, DETAILED)) != 0)
-        return gpustat_slurm_fail(slurm, "nodes", error);
-    if (single)
-        job->node_inx[0] = job->node_inx[1] = 0;
-    struct gpustat_conversion c = {slurm, pool, r, state->clusters, state->time, NULL};
+    if (load_one_job(slurm, job_id, error) < 0 || load_nodes_of_job(slurm, error) < 0)
+        return -1;
+    if (begin_state(slurm, pool, true, state, error) < 0)
+        return -1;
+
+    struct gpustat_conversion c = {
+        .slurm = slurm,
+        .pool = pool,
+        .replies = slurm->replies,
+        .cluster = state->clusters,
+        .now = state->time,
+    };
     gpustat_convert_nodes(&c);
     gpustat_convert_jobs(&c, true);
-    state->clusters->name = api->slurm_conf->cluster_name;
-    state->has_jobs = true;
+    state->clusters->name = slurm->api.slurm_conf->cluster_name;
+
     return pool->failed ? gpustat_no_memory(error) : 0;
 }

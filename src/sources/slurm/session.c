@@ -25,6 +25,7 @@ static bool bind_symbols(struct gpustat_slurm_api *api, void *library)
         GPUSTAT_SLURM_SYMBOLS(ENTRY)
 #undef ENTRY
     };
+
     for (size_t i = 0; i < GPUSTAT_COUNT(symbols); i++) {
         void *address = dlsym(library, symbols[i].name);
         if (!address)
@@ -41,10 +42,12 @@ struct gpustat_slurm *gpustat_slurm_open(void *library, struct gpustat_error *er
         (void)gpustat_no_memory(error);
         return NULL;
     }
+
     /* The layout of every record changes between releases. */
     if (bind_symbols(&slurm->api, library) &&
         SLURM_VERSION_MAJOR(slurm->api.slurm_api_version()) == GPUSTAT_SLURM_API)
         return slurm;
+
     gpustat_error_set(error, GPUSTAT_FAILURE,
                       "this program was built for Slurm %s, but libslurm is of another "
                       "release; " GPUSTAT_REBUILD,
@@ -53,11 +56,10 @@ struct gpustat_slurm *gpustat_slurm_open(void *library, struct gpustat_error *er
     return NULL;
 }
 
-void gpustat_slurm_close(struct gpustat_slurm *slurm)
+void gpustat_forget_replies(struct gpustat_slurm *slurm)
 {
-    if (!slurm)
-        return;
     const struct gpustat_slurm_api *api = &slurm->api;
+
     for (size_t i = 0; i < slurm->count; i++) {
         const struct gpustat_replies *replies = &slurm->replies[i];
         api->GPUSTAT_FREE_CONF(replies->conf);
@@ -69,6 +71,20 @@ void gpustat_slurm_close(struct gpustat_slurm *slurm)
     }
     if (slurm->remotes)
         api->slurm_list_destroy(slurm->remotes);
+
+    gpustat_pool_release(&slurm->read_pool);
+    slurm->subject = NULL;
+    slurm->remotes = NULL;
+    slurm->replies = NULL;
+    slurm->count = 0;
+}
+
+void gpustat_slurm_close(struct gpustat_slurm *slurm)
+{
+    if (!slurm)
+        return;
+
+    gpustat_forget_replies(slurm);
     gpustat_pool_release(&slurm->pool);
     free(slurm);
 }
@@ -80,16 +96,21 @@ bool gpustat_uses_slurmdbd(const slurm_conf_t *conf)
 
 const char *gpustat_controller_of(struct gpustat_pool *pool, const slurm_conf_t *conf)
 {
-    const char *host = conf->control_cnt ? conf->control_machine[0] : NULL;
-    return gpustat_print(pool, "%s:%u", host ? host : "", conf->slurmctld_port);
+    const char *host = "";
+    if (conf->control_cnt && conf->control_machine[0])
+        host = conf->control_machine[0];
+
+    return gpustat_print(pool, "%s:%u", host, conf->slurmctld_port);
 }
 
 bool gpustat_slurm_is_local(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                             const struct gpustat_cluster *cluster)
 {
     const slurm_conf_t *conf = slurm->api.slurm_conf;
-    return conf->cluster_name && strcmp(conf->cluster_name, cluster->name) == 0 &&
-           cluster->controller &&
+    if (!conf->cluster_name || !cluster->controller)
+        return false;
+
+    return strcmp(conf->cluster_name, cluster->name) == 0 &&
            strcmp(gpustat_controller_of(pool, conf), cluster->controller) == 0;
 }
 
@@ -99,12 +120,15 @@ const char *gpustat_user_name(struct gpustat_slurm *slurm, uint32_t uid)
     const char *name = gpustat_map_get(&slurm->user_names, key);
     if (name)
         return name;
-    struct passwd entry, *found = NULL;
+
+    struct passwd entry;
+    struct passwd *found = NULL;
     char storage[16384];
     if (getpwuid_r(uid, &entry, storage, sizeof storage, &found) == 0 && found)
         name = gpustat_print(&slurm->pool, "%s", found->pw_name);
     else
         name = gpustat_print(&slurm->pool, "%u", uid);
+
     gpustat_map_put(&slurm->pool, &slurm->user_names, key, name);
     return name;
 }
@@ -112,13 +136,19 @@ const char *gpustat_user_name(struct gpustat_slurm *slurm, uint32_t uid)
 struct gpustat_items gpustat_items_of(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                                       void *list)
 {
-    size_t count = list ? (size_t)slurm->api.slurm_list_count(list) : 0;
-    struct gpustat_items items = {0, count ? gpustat_alloc(pool, count, sizeof(void *)) : NULL};
+    const struct gpustat_slurm_api *api = &slurm->api;
+    struct gpustat_items items = {0};
+    if (!list)
+        return items;
+
+    size_t count = (size_t)api->slurm_list_count(list);
+    items.at = gpustat_alloc(pool, count, sizeof(void *));
     if (!items.at)
         return items;
-    void *iterator = slurm->api.slurm_list_iterator_create(list);
-    while (items.count < count && (items.at[items.count] = slurm->api.slurm_list_next(iterator)))
+
+    void *iterator = api->slurm_list_iterator_create(list);
+    while (items.count < count && (items.at[items.count] = api->slurm_list_next(iterator)))
         items.count++;
-    slurm->api.slurm_list_iterator_destroy(iterator);
+    api->slurm_list_iterator_destroy(iterator);
     return items;
 }

@@ -3,7 +3,6 @@
 #define GPUSTAT_SLURM_SESSION_H
 
 #include "compat.h"
-#include "gpustat/fit.h"
 #include "gpustat/libslurm.h"
 #include "gpustat/map.h"
 
@@ -15,18 +14,25 @@ struct gpustat_replies {
     partition_info_msg_t *partitions;
     reserve_info_msg_t *reservations;
     job_info_msg_t *jobs;
-    assoc_mgr_info_msg_t *limits;
+    assoc_mgr_info_msg_t *limits;    /* until the next read */
     bool knows_topology, has_blocks; /* by topology.yaml, until the configuration changes */
 };
 
 struct gpustat_slurm {
     struct gpustat_slurm_api api;
     struct gpustat_pool pool;
-    void *remotes; /* Slurm's lists are held untyped: releases name their type differently */
+    struct gpustat_map user_names;
+
+    /* What the last read was of, and its replies. */
+    struct gpustat_pool read_pool;
+    const char *subject; /* the clusters as they were named; NULL if the replies are of one job */
+    void *remotes;       /* Slurm's lists are held untyped: releases name their type differently */
     size_t count;
     struct gpustat_replies *replies; /* in the order of the state's clusters */
-    struct gpustat_map user_names;
 };
+
+/* Frees the replies, and with them the text of the last state. */
+void gpustat_forget_replies(struct gpustat_slurm *slurm);
 
 /* Sets the error from errno after a failed call for `what`, such as "nodes". Returns -1. */
 int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpustat_error *error);
@@ -69,14 +75,6 @@ static inline bool gpustat_next_node(struct gpustat_node_walk *walk)
     }
     return false;
 }
-
-/* Loads a user's associations and every QOS into replies->limits, unless that is done. */
-int gpustat_load_limits(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
-                        const char *user, struct gpustat_error *error);
-/* A scheduler's `limits`. */
-int gpustat_slurm_limits(void *context, struct gpustat_pool *pool,
-                         const struct gpustat_choice *choice, struct gpustat_limits *limits,
-                         struct gpustat_error *error);
 
 /* Turns replies into a cluster. Failure shows in pool->failed. */
 struct gpustat_conversion {

@@ -1,7 +1,10 @@
 /* Asks the scheduler when a job would start. */
 #include "session.h"
 
+#include "gpustat/fit.h"
 #include "gpustat/hostlist.h"
+#include "model/policy/terms.h"
+#include "policy.h"
 
 #include <errno.h>
 
@@ -9,6 +12,7 @@ static void describe_job(struct gpustat_pool *pool, const struct gpustat_choice 
                          job_desc_msg_t *job)
 {
     const struct gpustat_request *request = &choice->survey->query->request;
+
     /* Slurm's fields are not const, but it only reads them. */
     job->name = (char *)"slurm-gpustat";
     job->work_dir = (char *)"/";
@@ -19,19 +23,36 @@ static void describe_job(struct gpustat_pool *pool, const struct gpustat_choice 
     job->partition = (char *)choice->partition->name;
     job->features = (char *)choice->constraint;
     job->exc_nodes = (char *)choice->exclude;
+
     /* The one spelling that every release takes. */
     job->tres_per_node = (char *)gpustat_print(pool, "gres:%s", choice->gres);
-    job->min_nodes = job->max_nodes = job->min_cpus = (uint32_t)request->nodes;
+
+    /* As sbatch fills these in for -N and -c, with one task on each node. */
+    job->min_nodes = (uint32_t)request->nodes;
+    job->max_nodes = (uint32_t)request->nodes;
+    job->min_cpus = (uint32_t)request->nodes;
     if (request->cpus) {
-        job->cpus_per_task = job->pn_min_cpus = (uint16_t)request->cpus;
+        job->cpus_per_task = (uint16_t)request->cpus;
+        job->pn_min_cpus = (uint16_t)request->cpus;
         job->min_cpus = (uint32_t)gpustat_min(request->cpus * request->nodes, INT32_MAX);
         job->bitflags |= JOB_CPUS_SET;
     }
+
     if (request->mem_mib || request->all_memory)
         job->pn_min_memory = (uint64_t)request->mem_mib;
-    if (request->seconds)
-        job->time_limit =
-            request->seconds >= GPUSTAT_UNLIMITED ? INFINITE : (uint32_t)(request->seconds / 60);
+
+    if (request->seconds >= GPUSTAT_UNLIMITED)
+        job->time_limit = INFINITE;
+    else if (request->seconds)
+        job->time_limit = (uint32_t)(request->seconds / 60);
+}
+
+/* Below the controller's own codes are those of sockets and the protocol. */
+static bool is_failure_to_talk(int cause)
+{
+    if (cause == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT)
+        return true;
+    return cause < ESLURM_INVALID_PARTITION_NAME && cause != SLURM_ERROR;
 }
 
 static int read_refusal(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
@@ -39,6 +60,7 @@ static int read_refusal(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
 {
     int cause = errno;
     const char *text = slurm->api.slurm_strerror(cause);
+
     switch (cause) {
     case ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE:
     case ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE:
@@ -60,16 +82,31 @@ static int read_refusal(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
         return gpustat_fail(error,
                             "only root may ask the scheduler for another user; add --no-ask");
     default:
-        /* Below the controller's own codes are those of sockets and the protocol. */
-        if ((cause < ESLURM_INVALID_PARTITION_NAME && cause != SLURM_ERROR) ||
-            cause == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT) {
+        if (is_failure_to_talk(cause)) {
             errno = cause;
             return gpustat_slurm_fail(slurm, "start time", error);
         }
         answer->kind = GPUSTAT_REFUSED;
     }
+
     answer->why = gpustat_print(pool, "Slurm says: %s", text);
     return 0;
+}
+
+static int read_estimate(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                         will_run_response_msg_t *reply, struct gpustat_answer *answer,
+                         struct gpustat_error *error)
+{
+    answer->start = reply->start_time;
+
+    struct gpustat_items victims = gpustat_items_of(slurm, pool, reply->preemptee_job_id);
+    for (size_t i = 0; i < victims.count; i++)
+        gpustat_ids_add(pool, &answer->victims, *(const uint32_t *)victims.at[i]);
+
+    int result =
+        gpustat_hostlist_expand(pool, gpustat_span_of(reply->node_list), &answer->nodes, error);
+    slurm->api.slurm_free_will_run_response_msg(reply);
+    return result;
 }
 
 static int ask(void *context, struct gpustat_pool *pool, const struct gpustat_choice *choice,
@@ -77,33 +114,45 @@ static int ask(void *context, struct gpustat_pool *pool, const struct gpustat_ch
 {
     struct gpustat_slurm *slurm = context;
     const struct gpustat_slurm_api *api = &slurm->api;
+    const struct gpustat_replies *replies = &slurm->replies[choice->cluster];
+
     job_desc_msg_t job;
-    will_run_response_msg_t *reply = NULL;
     api->slurm_init_job_desc_msg(&job);
     describe_job(pool, choice, &job);
-    *api->working_cluster_rec = slurm->replies[choice->cluster].remote;
+
     int result = 0;
-    bool refused = api->slurm_job_will_run2(&job, &reply) != 0 || !reply;
-    if (refused && errno == ESLURM_INVALID_QOS && job.qos &&
-        !gpustat_uses_slurmdbd(slurm->replies[choice->cluster].conf)) {
+    will_run_response_msg_t *reply = NULL;
+    *api->working_cluster_rec = replies->remote;
+    if (api->slurm_job_will_run2(&job, &reply) == 0 && reply)
+        result = read_estimate(slurm, pool, reply, answer, error);
+    else if (errno == ESLURM_INVALID_QOS && job.qos && !gpustat_uses_slurmdbd(replies->conf))
         result =
             gpustat_fail(error, "no QOS '%s': this cluster has none; leave --qos out", job.qos);
-    } else if (refused) {
+    else
         result = read_refusal(slurm, pool, answer, error);
-    } else {
-        answer->start = reply->start_time;
-        struct gpustat_items victims = gpustat_items_of(slurm, pool, reply->preemptee_job_id);
-        for (size_t i = 0; i < victims.count; i++)
-            gpustat_ids_add(pool, &answer->victims, *(const uint32_t *)victims.at[i]);
-        result =
-            gpustat_hostlist_expand(pool, gpustat_span_of(reply->node_list), &answer->nodes, error);
-        api->slurm_free_will_run_response_msg(reply);
-    }
     *api->working_cluster_rec = NULL;
+
     return result;
+}
+
+static int find_limits(void *context, struct gpustat_pool *pool,
+                       const struct gpustat_choice *choice, struct gpustat_limits *limits,
+                       struct gpustat_error *error)
+{
+    const struct gpustat_cluster *cluster = choice->survey->cluster;
+    const struct gpustat_request *request = &choice->survey->query->request;
+
+    const struct gpustat_policy *policy = cluster->policy;
+    if (!policy)
+        policy = gpustat_read_policy(context, pool, request, cluster, choice->cluster, error);
+    if (!policy)
+        return -1;
+
+    *limits = gpustat_find_limits(pool, cluster, policy, request, choice->partition);
+    return pool->failed ? gpustat_no_memory(error) : 0;
 }
 
 struct gpustat_scheduler gpustat_slurm_scheduler(struct gpustat_slurm *slurm)
 {
-    return (struct gpustat_scheduler){slurm, ask, gpustat_slurm_limits};
+    return (struct gpustat_scheduler){.context = slurm, .ask = ask, .limits = find_limits};
 }

@@ -1,0 +1,28 @@
+/* The terms on which a job would run: its association and QOS, and their limits. Slurm's will-run
+ * test skips most limits, so they are judged here. */
+#ifndef GPUSTAT_MODEL_TERMS_H
+#define GPUSTAT_MODEL_TERMS_H
+
+#include "policy.h"
+
+#include "gpustat/error.h"
+#include "gpustat/query.h"
+
+/* Whether associations or QOS can bear on the job in this partition. */
+bool gpustat_policy_matters(const struct gpustat_policy *policy,
+                            const struct gpustat_request *request,
+                            const struct gpustat_partition *partition);
+
+/* For the job in one of the cluster's partitions. Failure shows in pool->failed. */
+struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
+                                          const struct gpustat_cluster *cluster,
+                                          const struct gpustat_policy *policy,
+                                          const struct gpustat_request *request,
+                                          const struct gpustat_partition *partition);
+
+/* Fails if every cluster would refuse the job's account, or its QOS, as one that it lacks. Each
+ * cluster must have its policy. */
+int gpustat_check_request(struct gpustat_pool *pool, const struct gpustat_state *state,
+                          const struct gpustat_request *request, struct gpustat_error *error);
+
+#endif

@@ -1,0 +1,13 @@
+/* Associations and QOS: from Slurm's records to the model's. */
+#ifndef GPUSTAT_SLURM_ASSOCIATIONS_H
+#define GPUSTAT_SLURM_ASSOCIATIONS_H
+
+#include "session.h"
+
+#include "model/policy/policy.h"
+
+/* Fills the policy's associations and QOS. Failure shows in pool->failed. */
+void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                                  const assoc_mgr_info_msg_t *reply, struct gpustat_policy *policy);
+
+#endif
