@@ -34,33 +34,44 @@ if(GPUSTAT_SANITIZE OR GPUSTAT_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-include_directories(src)
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/report/*.c
-     src/store/*.c src/sources/*.c src/views/*.c src/formats/*.c src/client/*.c)
-add_library(gpustat STATIC ${core_sources})
-target_include_directories(gpustat PUBLIC include)
-target_include_directories(gpustat SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
-target_compile_definitions(gpustat PRIVATE GPUSTAT_SLURM_API=${SLURM_API}
-  GPUSTAT_SLURM_SONAME="libslurm.so.${SLURM_API}" GPUSTAT_SLURM_LIBDIR="${SLURM_LIBRARY_DIR}"
-  GPUSTAT_SLURM_CONF="${SLURM_DEFAULT_CONF}")
-target_link_libraries(gpustat PUBLIC PkgConfig::JANSSON ZLIB::ZLIB m ${CMAKE_DL_LIBS})
+# What every part of the library is compiled and linked with.
+add_library(gpustat_dependencies INTERFACE)
+target_include_directories(gpustat_dependencies INTERFACE include src)
+target_link_libraries(gpustat_dependencies INTERFACE
+  PkgConfig::JANSSON ZLIB::ZLIB m ${CMAKE_DL_LIBS})
 
-add_library(gpustat_guard STATIC src/guard/log.c src/guard/munge.c src/guard/worker.c)
-target_link_libraries(gpustat_guard PUBLIC gpustat)
-set_target_properties(gpustat gpustat_guard PROPERTIES C_VISIBILITY_PRESET hidden)
+# Each layer, and those that it may call.
+include(cmake/Layers.cmake)
+gpustat_layer(base)
+gpustat_layer(model base)
+gpustat_layer(report base)
+gpustat_layer(settings model)
+gpustat_layer(store model)
+gpustat_layer(sources model)
+gpustat_layer(guard sources)
+gpustat_layer(views model report settings)
+gpustat_layer(formats report)
+gpustat_layer(client settings store sources guard views formats)
 
+target_include_directories(layer_sources SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+target_compile_definitions(layer_sources PRIVATE
+  GPUSTAT_SLURM_API=${SLURM_API} GPUSTAT_SLURM_SONAME="libslurm.so.${SLURM_API}"
+  GPUSTAT_SLURM_LIBDIR="${SLURM_LIBRARY_DIR}" GPUSTAT_SLURM_CONF="${SLURM_DEFAULT_CONF}")
+
+add_library(gpustat STATIC ${objects_of_client})
+target_link_libraries(gpustat PUBLIC gpustat_dependencies)
+set_target_properties(gpustat PROPERTIES LINKER_LANGUAGE C)
+
+# The doors.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(slurm-gpustat ${cli_sources})
-target_link_libraries(slurm-gpustat PRIVATE gpustat_guard rt)
-target_compile_definitions(slurm-gpustat PRIVATE
-  GPUSTAT_SLURM_SONAME="libslurm.so.${SLURM_API}" GPUSTAT_SLURM_LIBDIR="${SLURM_LIBRARY_DIR}"
-  GPUSTAT_SLURM_CONF="${SLURM_DEFAULT_CONF}")
+target_link_libraries(slurm-gpustat PRIVATE gpustat rt)
 
 # Not linked with libslurm: its calls go to the copy that srun has loaded.
-add_library(spank_gpustat MODULE plugin/spank.c plugin/report.c plugin/stream.c
-            plugin/command_line.c)
+file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)
+add_library(spank_gpustat MODULE ${plugin_sources})
 target_include_directories(spank_gpustat SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
-target_link_libraries(spank_gpustat PRIVATE gpustat_guard)
+target_link_libraries(spank_gpustat PRIVATE gpustat)
 target_link_options(spank_gpustat PRIVATE
   LINKER:--as-needed LINKER:--version-script=${PROJECT_SOURCE_DIR}/plugin/exports.map)
 set_target_properties(spank_gpustat PROPERTIES PREFIX ""

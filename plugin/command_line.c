@@ -36,6 +36,7 @@ static bool abbreviates(const char *word, const char *name, size_t fewest)
 {
     if (strncmp(word, "--", 2) != 0)
         return false;
+
     size_t length = strcspn(word + 2, "=");
     return length >= fewest && strncmp(word + 2, name, length) == 0;
 }
@@ -45,10 +46,13 @@ static bool is_our_option(const char *word)
     return abbreviates(word, GPUSTAT_OPTION, strlen("gpu-r"));
 }
 
+/* Takes the value of the option with this letter, from the next word if it is not attached. This
+ * and the next two return false if reading cannot go on. */
 static bool take_value(struct scan *scan, char letter, const char *attached)
 {
     if (!attached && scan->next + 1 == scan->words->count)
         return false;
+
     const char *value = attached ? attached : scan->words->items[++scan->next];
     if (letter == 'p')
         scan->line.partition = value;
@@ -61,6 +65,7 @@ static bool take_long(struct scan *scan, const char *word)
 {
     struct gpustat_span name = {word + 2, strcspn(word + 2, "=")};
     const char *attached = name.at[name.length] ? name.at + name.length + 1 : NULL;
+
     if (is_our_option(word)) {
         scan->line.value = attached;
         return true;
@@ -73,6 +78,8 @@ static bool take_long(struct scan *scan, const char *word)
         return take_value(scan, 0, attached);
     if (gpustat_commas_have(names_alone, name))
         return true;
+
+    /* With its value attached it can be stepped over, unless it is short for --partition. */
     scan->saw_unknown = true;
     return attached && !abbreviates(word, "partition", 1);
 }
@@ -82,8 +89,11 @@ static bool take_letters(struct scan *scan, const char *letters)
     letters += strspn(letters, letters_alone);
     if (!*letters || strchr(letters_with_attached_value, *letters))
         return true;
-    return strchr(letters_with_value, *letters) &&
-           take_value(scan, *letters, letters[1] ? letters + 1 : NULL);
+    if (!strchr(letters_with_value, *letters))
+        return false;
+
+    const char *attached = letters[1] ? letters + 1 : NULL;
+    return take_value(scan, *letters, attached);
 }
 
 static enum stop read_options(struct scan *scan)
@@ -92,7 +102,10 @@ static enum stop read_options(struct scan *scan)
         const char *word = scan->words->items[scan->next];
         if (word[0] != '-' || !word[1] || strcmp(word, "--") == 0)
             return AT_COMMAND;
-        if (!(word[1] == '-' ? take_long(scan, word) : take_letters(scan, word + 1)))
+
+        bool is_long = word[1] == '-';
+        bool understood = is_long ? take_long(scan, word) : take_letters(scan, word + 1);
+        if (!understood)
             return AT_UNKNOWN;
     }
     return AT_END;
@@ -103,11 +116,25 @@ static bool may_recur(const struct scan *scan, char letter, const char *name)
 {
     for (size_t i = scan->next; i < scan->words->count; i++) {
         const char *word = scan->words->items[i];
-        if (abbreviates(word, name, 1) ||
-            (word[0] == '-' && word[1] != '-' && strchr(word, letter)))
+        bool has_letter = word[0] == '-' && word[1] != '-' && strchr(word, letter);
+        if (has_letter || abbreviates(word, name, 1))
             return true;
     }
     return false;
+}
+
+/* Whether our option is followed by nothing but known options. If so, sets its value. */
+static bool ends_in_options(const struct gpustat_list *words, const char **value)
+{
+    struct scan tail = {.words = words, .next = 1};
+    while (tail.next < words->count && !is_our_option(words->items[tail.next]))
+        tail.next++;
+
+    if (tail.next >= words->count || read_options(&tail) != AT_END || tail.saw_unknown)
+        return false;
+
+    *value = tail.line.value;
+    return true;
 }
 
 struct gpustat_command_line gpustat_read_command_line(const struct gpustat_list *words)
@@ -115,16 +142,17 @@ struct gpustat_command_line gpustat_read_command_line(const struct gpustat_list 
     /* A heterogeneous job has several partitions, and its command can be in any component. */
     if (gpustat_list_has(words, ":"))
         return (struct gpustat_command_line){0};
-    struct scan whole = {.words = words, .next = 1}, tail = whole;
-    enum stop stop = read_options(&whole);
-    if (stop == AT_UNKNOWN && may_recur(&whole, 'p', "partition"))
-        whole.line.partition = NULL;
-    if (stop == AT_UNKNOWN && may_recur(&whole, 'M', "clusters"))
-        whole.line.clusters = NULL;
-    while (tail.next < words->count && !is_our_option(words->items[tail.next]))
-        tail.next++;
-    whole.line.bare = stop != AT_COMMAND && tail.next < words->count &&
-                      read_options(&tail) == AT_END && !tail.saw_unknown;
-    whole.line.value = whole.line.bare ? tail.line.value : NULL;
-    return whole.line;
+
+    struct scan scan = {.words = words, .next = 1};
+    enum stop stop = read_options(&scan);
+    struct gpustat_command_line line = {.partition = scan.line.partition,
+                                        .clusters = scan.line.clusters};
+
+    if (stop == AT_UNKNOWN && may_recur(&scan, 'p', "partition"))
+        line.partition = NULL;
+    if (stop == AT_UNKNOWN && may_recur(&scan, 'M', "clusters"))
+        line.clusters = NULL;
+
+    line.bare = stop != AT_COMMAND && ends_in_options(words, &line.value);
+    return line;
 }

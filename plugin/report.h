@@ -3,23 +3,12 @@
 #ifndef GPUSTAT_PLUGIN_REPORT_H
 #define GPUSTAT_PLUGIN_REPORT_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-/* The arguments on the plugin's line in plugstack.conf. */
-struct gpustat_settings {
-    const char *cache;
-    int64_t max_age;
-    double timeout;
-    const char *bad_argument;
-};
-
-struct gpustat_settings gpustat_read_settings(int count, char **arguments);
+#include "arguments.h"
 
 /* Writes the summary to `fd`, or one warning to stderr. Returns whether it was the summary. */
-bool gpustat_print_summary(const struct gpustat_settings *settings, const char *partitions,
+bool gpustat_print_summary(struct gpustat_plugstack plugstack, const char *partitions,
                            const char *clusters, int fd);
 /* Writes to stderr which GPUs the job got. */
-void gpustat_print_allocation(const struct gpustat_settings *settings, uint32_t job_id);
+void gpustat_print_allocation(struct gpustat_plugstack plugstack, uint32_t job_id);
 
 #endif

@@ -15,31 +15,47 @@ SPANK_PLUGIN(gpustat, 1)
 /* sbatch and salloc export the option under this name, and every step would report again. */
 #define INHERITED_OPTION "SLURM_SPANK__SLURM_SPANK_OPTION_gpustat_gpu_report"
 
+/* getopt's optional_argument. */
+#define VALUE_IS_OPTIONAL 2
+
 static struct {
-    struct gpustat_settings settings;
+    struct gpustat_plugstack plugstack;
     bool wanted, reported, allocation_due;
     char *partitions; /* the option's value */
 } plugin;
 
+/* srun, or sbatch and salloc; not slurmd or slurmstepd. */
+static bool is_in_users_command(void)
+{
+    spank_context_t context = spank_context();
+    return context == S_CTX_LOCAL || context == S_CTX_ALLOCATOR;
+}
+
 static struct gpustat_command_line read_own_command_line(struct gpustat_pool *pool)
 {
-    struct gpustat_list words = {0};
     FILE *file = fopen("/proc/self/cmdline", "re");
     if (!file)
         return (struct gpustat_command_line){0};
+
+    struct gpustat_list words = {0};
     char *word = NULL;
     for (size_t size = 0; getdelim(&word, &size, '\0', file) > 0;)
         gpustat_list_add(pool, &words, gpustat_copy(pool, word, strlen(word)));
-    bool whole = feof(file) && !pool->failed;
+
+    bool is_whole = feof(file) && !pool->failed;
     free(word);
     (void)fclose(file);
-    return whole ? gpustat_read_command_line(&words) : (struct gpustat_command_line){0};
+
+    if (!is_whole)
+        return (struct gpustat_command_line){0};
+    return gpustat_read_command_line(&words);
 }
 
+/* The option's own value beats the command's -p. */
 static bool print_summary(const struct gpustat_command_line *line, const char *value, int fd)
 {
-    return gpustat_print_summary(&plugin.settings, value && *value ? value : line->partition,
-                                 line->clusters, fd);
+    const char *partitions = value && *value ? value : line->partition;
+    return gpustat_print_summary(plugin.plugstack, partitions, line->clusters, fd);
 }
 
 /* Without a command srun stops right after its options, so the bare form is answered here. */
@@ -47,9 +63,9 @@ static void answer_if_bare(void)
 {
     struct gpustat_pool pool = {0};
     struct gpustat_command_line line = read_own_command_line(&pool);
-    bool bare = line.bare, printed = bare && print_summary(&line, line.value, STDOUT_FILENO);
+    bool printed = line.bare && print_summary(&line, line.value, STDOUT_FILENO);
     gpustat_pool_release(&pool);
-    if (!bare)
+    if (!line.bare)
         return;
 
     /* srun has Ctrl-C blocked here. One that cut the report short now ends it in the usual way. */
@@ -59,30 +75,39 @@ static void answer_if_bare(void)
     exit(printed ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
+/* Slurm may call this several times, so it only takes note. */
 static int on_option(int code, const char *value, int remote)
 {
     (void)code;
-    spank_context_t context = spank_context();
-    if (remote || (context != S_CTX_LOCAL && context != S_CTX_ALLOCATOR))
+    if (remote || !is_in_users_command())
         return ESPANK_SUCCESS;
-    if (context == S_CTX_LOCAL)
+    if (spank_context() == S_CTX_LOCAL)
         answer_if_bare();
+
+    /* A missing value that has been through the environment comes back as "(null)". */
+    bool has_value = value && strcmp(value, "(null)") != 0;
     free(plugin.partitions);
-    plugin.partitions = value && strcmp(value, "(null)") != 0 ? strdup(value) : NULL;
+    plugin.partitions = has_value ? strdup(value) : NULL;
     plugin.wanted = true;
     return ESPANK_SUCCESS;
 }
 
 int slurm_spank_init(spank_t spank, int count, char **arguments)
 {
-    static char name[] = GPUSTAT_OPTION, value[] = "PARTITIONS",
-                usage[] = "show which GPUs are available; with no command, srun does only that";
-    static struct spank_option option = {name, value, usage, 2, 0, on_option};
-    spank_context_t context = spank_context();
-    if (context != S_CTX_LOCAL && context != S_CTX_ALLOCATOR)
+    /* Slurm's members are not const. */
+    static struct spank_option option = {
+        .name = (char *)GPUSTAT_OPTION,
+        .arginfo = (char *)"PARTITIONS",
+        .usage = (char *)"show which GPUs are available; with no command, srun does only that",
+        .has_arg = VALUE_IS_OPTIONAL,
+        .cb = on_option,
+    };
+
+    if (!is_in_users_command())
         return ESPANK_SUCCESS;
+
     unsetenv(INHERITED_OPTION);
-    plugin.settings = gpustat_read_settings(count, arguments);
+    plugin.plugstack = (struct gpustat_plugstack){count, arguments};
     spank_option_register(spank, &option);
     return ESPANK_SUCCESS;
 }
@@ -93,21 +118,26 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
     (void)spank, (void)count, (void)arguments;
     if (!plugin.wanted || plugin.reported)
         return ESPANK_SUCCESS;
+    plugin.reported = true;
+
     struct gpustat_pool pool = {0};
     struct gpustat_command_line line = read_own_command_line(&pool);
-    plugin.reported = true;
+
     /* After a failure there is to be one warning and one wait, not two. */
     plugin.allocation_due = print_summary(&line, plugin.partitions, STDERR_FILENO);
+
     gpustat_pool_release(&pool);
     return ESPANK_SUCCESS;
 }
 
+/* srun calls this once it has its allocation. */
 int slurm_spank_local_user_init(spank_t spank, int count, char **arguments)
 {
     (void)count, (void)arguments;
     uint32_t job_id = 0;
+
     if (plugin.allocation_due && spank_get_item(spank, S_JOB_ID, &job_id) == ESPANK_SUCCESS)
-        gpustat_print_allocation(&plugin.settings, job_id);
+        gpustat_print_allocation(plugin.plugstack, job_id);
     plugin.allocation_due = false;
     return ESPANK_SUCCESS;
 }

@@ -29,8 +29,11 @@ bool gpustat_stream_is_inherited(int fd)
 static bool file_has_room(int fd, size_t length)
 {
     struct stat status;
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return true;
+
     struct rlimit limit;
-    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || getrlimit(RLIMIT_FSIZE, &limit) < 0)
+    if (getrlimit(RLIMIT_FSIZE, &limit) < 0)
         return true;
 
     rlim_t end = (rlim_t)gpustat_max(status.st_size, lseek(fd, 0, SEEK_CUR));
@@ -41,7 +44,9 @@ static bool file_has_room(int fd, size_t length)
  * next message would block for ever. */
 static bool pipe_is_half_full(int fd)
 {
-    int capacity = fcntl(fd, F_GETPIPE_SZ), unread = 0;
+    int capacity = fcntl(fd, F_GETPIPE_SZ);
+    int unread = 0;
+
     return capacity > 0 && ioctl(fd, FIONREAD, &unread) == 0 && unread > capacity / 2;
 }
 
@@ -70,8 +75,8 @@ static int write_in_chunks(const struct gpustat_stream *stream, const struct gpu
         if (problem)
             return problem;
 
-        size_t left = text->length - done;
-        ssize_t written = write(stream->fd, text->data + done, left < CHUNK ? left : CHUNK);
+        size_t length = (size_t)gpustat_min((int64_t)(text->length - done), CHUNK);
+        ssize_t written = write(stream->fd, text->data + done, length);
         if (written < 0)
             return errno;
         done += (size_t)written;

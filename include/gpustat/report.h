@@ -97,7 +97,12 @@ struct gpustat_report {
     const char *unavailable; /* for the bar's legend: "6 down, 4 reserved" */
     struct gpustat_list notes, warnings;
     bool by_model;   /* its types are merged by model */
-    bool is_private; /* for a history sample: not every user may see its counts */
+    bool is_private; /* it shows what not every user may see */
+    /* GPUSTAT_NO_ROOM if a job does not fit now, and GPUSTAT_FAILURE if no host answered. */
+    enum gpustat_status status;
+    /* A view without columns, such as `snapshot`, gives its text here, or NULL. */
+    const char *document;
+    int64_t private_kinds; /* the GPUSTAT_PRIVATE flags that cover a snapshot */
 };
 
 /* A new row of unknown cells, or NULL when memory runs out. */

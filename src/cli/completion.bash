@@ -38,6 +38,11 @@ _slurm_gpustat_gpus() {
     fi
 }
 
+# Prints the values of an option whose whole help is "a, b or c". $1 matches the start of its line.
+_slurm_gpustat_choices() {
+    sed -nE "s/${1}[A-Z]+ +(([a-z]+, )+[a-z]+) or ([a-z]+)( \(.*\))?$/\3, \5/p" | tr -s ', ' '\n' | sort -u
+}
+
 _slurm_gpustat() {
     local program=${COMP_WORDS[0]/#\~/$HOME} word=${COMP_WORDS[COMP_CWORD]}
     local at=$((COMP_CWORD - 1)) joint="" view="" origin=(--timeout 2) views help choices i
@@ -83,12 +88,13 @@ _slurm_gpustat() {
     -o | --columns) choices=$(_slurm_gpustat_section Columns <<<"$help") ;;
     -S | --sort) choices=$(_slurm_gpustat_section Columns <<<"$help") option="sort" ;;
     --by) choices=$(sed -n 's/^--by takes: //p' <<<"$help" | tr , '\n' | sort -u) ;;
-    --format) choices=$(printf '%s\n' table json csv prometheus html) ;;
-    --color) choices=$(printf '%s\n' auto always never) ;;
     *)
         local takes="^ +(-., )?$option(, --[a-z-]+)? "
+        [[ $option != -* ]] || choices=$(_slurm_gpustat_choices "$takes" <<<"$help")
+        if [[ -n $choices ]]; then
+            :
         # history takes any number of logs.
-        if { [[ $option == -* ]] && grep -qE -- "$takes(FILE|COMMAND)" <<<"$help"; } ||
+        elif { [[ $option == -* ]] && grep -qE -- "$takes(FILE|COMMAND)" <<<"$help"; } ||
             [[ $view == history && $word != -* && " ${COMP_WORDS[*]} " == *" --log "* ]]; then
             compopt -o default 2>/dev/null
             return 0

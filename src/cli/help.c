@@ -1,64 +1,83 @@
-/* --help. The bash completion reads the three indented lists, so their layout is an interface. */
-#include "cli.h"
+/* --help. The bash completion reads the indented lists, so their layout is an interface. */
+#include "help.h"
+
+#include "client/registry.h"
+#include "settings/value.h"
 
 #define OPTION_WIDTH 30
 
-static void put_options(struct gpustat_buffer *out, const char *title, uint64_t options)
+/* `fallback` may be NULL. */
+static void put_option(struct gpustat_buffer *out, const struct gpustat_setting *setting,
+                       const char *fallback)
 {
-    gpustat_putf(out, "\n%s:\n", title);
-    for (size_t id = 0; id < OPT_COUNT; id++) {
-        const struct cli_option *option = &cli_options[id];
-        if (!(options & CLI_BIT(id)))
-            continue;
-        size_t start = out->length;
-        if (option->letter)
-            gpustat_putf(out, "  -%c, ", option->letter);
-        else
-            gpustat_put(out, "      ");
-        gpustat_putf(out, "--%s %s", option->name, option->value ? option->value : "");
-        gpustat_putf(out, "%*s%s\n", OPTION_WIDTH - (int)(out->length - start), "", option->help);
-    }
+    size_t start = out->length;
+    if (setting->letter)
+        gpustat_putf(out, "  -%c, ", setting->letter);
+    else
+        gpustat_put(out, "      ");
+    gpustat_putf(out, "--%s %s", setting->name, gpustat_span_of(setting->value_name).at);
+    gpustat_putf(out, "%*s", OPTION_WIDTH - (int)(out->length - start), "");
+
+    struct gpustat_pool pool = {0};
+    gpustat_put(out,
+                setting->choices ? gpustat_alternatives(&pool, setting->choices) : setting->help);
+    gpustat_pool_release(&pool);
+
+    if (fallback)
+        gpustat_putf(out, " (%s)", fallback);
+    gpustat_put(out, "\n");
 }
 
-static void put_command_help(struct gpustat_buffer *out, const struct cli_command *command)
+static void put_view_help(struct gpustat_buffer *out, const struct gpustat_view_entry *entry)
 {
-    gpustat_putf(out, "Usage: slurm-gpustat %s [OPTION...]\n%s: %s\n", command->name, command->name,
-                 command->help);
-    put_options(out, "Options", command->options);
-    if (command->by)
-        gpustat_putf(out, "\n--by takes: %s\n", command->by);
-    if (command->view)
+    const struct gpustat_view *view = entry->view;
+    gpustat_putf(out, "Usage: slurm-gpustat %s [OPTION...]\n%s: %s\n", view->name, view->name,
+                 entry->help);
+
+    gpustat_put(out, "\nOptions:\n");
+    for (size_t i = 0; i < gpustat_setting_count; i++) {
+        const struct gpustat_setting *setting = &gpustat_setting_table[i];
+        if (!setting->no_flag && gpustat_view_takes(entry, setting))
+            put_option(out, setting, gpustat_default_in(entry, setting));
+    }
+    if (entry->by)
+        gpustat_putf(out, "\n--by takes: %s\n", entry->by);
+
+    if (view->column_count)
         gpustat_put(out, "\nColumns:\n");
-    for (size_t i = 0; command->view && i < command->view->column_count; i++)
-        gpustat_putf(out, "  %-19s%s\n", command->view->columns[i].key,
-                     command->view->columns[i].help);
+    for (size_t i = 0; i < view->column_count; i++)
+        gpustat_putf(out, "  %-19s%s\n", view->columns[i].key, view->columns[i].help);
 }
 
 static void put_overview(struct gpustat_buffer *out)
 {
-    static const uint64_t common = CLI_BIT(OPT_PARTITION) | CLI_BIT(OPT_TYPE) | CLI_BIT(OPT_ME) |
-                                   CLI_BIT(OPT_JSON) | CLI_BIT(OPT_OUTPUT) | CLI_BIT(OPT_ITERATE) |
-                                   CLI_BIT(OPT_HELP) | CLI_BIT(OPT_VERSION);
     gpustat_put(out, "Usage: slurm-gpustat [VIEW] [OPTION...]\n"
-                     "Report on the GPUs of a Slurm cluster.\n"
-                     "\nExamples:\n"
-                     "  slurm-gpustat                       what is free?\n"
-                     "  slurm-gpustat fit -G 2 -t 4h        where would my job start?\n"
-                     "  slurm-gpustat nodes -p gpu          why are idle GPUs not available?\n"
-                     "  slurm-gpustat users                 who has them?\n"
-                     "\nViews:\n");
-    for (size_t i = 0; i < cli_command_count; i++)
-        gpustat_putf(out, "  %-10s%s\n", cli_commands[i].name, cli_commands[i].help);
+                     "Report on the GPUs of a Slurm cluster.\n");
 
-    put_options(out, "Common options", common);
+    gpustat_put(out, "\nExamples:\n");
+    for (const struct gpustat_view_entry *const *entry = gpustat_views; *entry; entry++)
+        if ((*entry)->example)
+            gpustat_putf(out, "  slurm-gpustat %-22s%s\n", (*entry)->example,
+                         (*entry)->example_help);
+
+    gpustat_put(out, "\nViews:\n");
+    for (const struct gpustat_view_entry *const *entry = gpustat_views; *entry; entry++)
+        if ((*entry)->help)
+            gpustat_putf(out, "  %-10s%s\n", (*entry)->view->name, (*entry)->help);
+
+    gpustat_put(out, "\nCommon options:\n");
+    for (size_t i = 0; i < gpustat_setting_count; i++)
+        if (gpustat_setting_table[i].is_common)
+            put_option(out, &gpustat_setting_table[i], NULL);
+
     gpustat_put(out,
                 "\n'slurm-gpustat VIEW --help' lists all of a view's options, and its columns.\n");
 }
 
-void cli_put_help(struct gpustat_buffer *out, const struct cli_command *command)
+void cli_put_help(struct gpustat_buffer *out, const struct gpustat_view_entry *entry)
 {
-    if (command)
-        put_command_help(out, command);
+    if (entry)
+        put_view_help(out, entry);
     else
         put_overview(out);
 }

@@ -1,100 +1,148 @@
-/* From a report to stdout, stderr or a file. */
-#include "cli.h"
+#include "output.h"
 
+#include "base/buffer_span.h"
 #include "gpustat/files.h"
+#include "signals.h"
+#include "store/save.h"
+#include "streams.h"
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-#define PROGRESS_INTERVAL 0.1
+/* People read the first rows of a long table. Programs want them all. */
+#define TOP_IN_A_TABLE 10
 
-void cli_say(const char *text)
+static bool is_same_file(const char *path, const struct stat *file)
 {
-    struct gpustat_buffer line = {0};
-    gpustat_put_message(&line, text);
-    gpustat_write_all(cli_stderr(), line.data, line.length);
-    gpustat_buffer_release(&line);
+    struct stat status;
+    int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status);
+
+    return result == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
 }
 
-void cli_progress(const char *text)
+static bool is_input(struct gpustat_settings *settings, const struct stat *file)
 {
-    static double last;
-    double now = gpustat_monotonic();
-    if ((text ? now - last < PROGRESS_INTERVAL : last == 0) || !isatty(cli_stderr()))
-        return;
-    last = text ? now : 0;
-    struct gpustat_buffer line = {0};
-    gpustat_putf(&line, "\r%s\033[K", text ? text : "");
-    gpustat_write_all(cli_stderr(), line.data, line.length);
-    gpustat_buffer_release(&line);
+    for (size_t i = 0; i < gpustat_setting_count; i++) {
+        const struct gpustat_setting *setting = &gpustat_setting_table[i];
+        if (setting->type != GPUSTAT_TAKES_FILE && setting->type != GPUSTAT_TAKES_FILES)
+            continue;
+
+        const struct gpustat_list *paths = &gpustat_value_of(settings, setting)->list;
+        for (size_t p = 0; p < paths->count; p++)
+            if (is_same_file(paths->items[p], file))
+                return true;
+    }
+    return false;
 }
 
-int cli_print(struct gpustat_span text, struct gpustat_error *error)
+static int check_output_file(struct gpustat_settings *settings, struct gpustat_error *error)
 {
-    if (gpustat_write_all(STDOUT_FILENO, text.at, text.length) == 0)
-        return 0;
+    const char *path = settings->output.text;
+    struct stat file;
 
-    if (errno == EPIPE)
-        cli_end_by_sigpipe();
-    return gpustat_fail(
-        error, "cannot write to standard output: %s; check where it goes, and the space there",
-        strerror(errno));
+    if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && is_input(settings, &file))
+        return gpustat_misuse(
+            error, "--output would replace %s, which is being read; name another file", path);
+    return 0;
 }
 
-/* Catches a wrong column name before any slow work, by using it on an empty report. */
-static int check_columns(const struct cli *cli, struct gpustat_pool *pool,
-                         struct gpustat_error *error)
+int cli_prepare_output(struct cli *cli, struct gpustat_error *error)
 {
-    if (!cli->given[OPT_COLUMNS] && !cli->given[OPT_SORT])
-        return 0;
-    struct gpustat_report empty = {
-        .pool = pool, .view = cli->command->view, .mode = gpustat_mode(&cli->query)};
-    struct gpustat_buffer discarded = {0};
-    int result = gpustat_sort(&empty, cli->given[OPT_SORT], error);
-    if (result == 0)
-        result = gpustat_render(&empty, &cli->style, &discarded, error);
-    gpustat_buffer_release(&discarded);
-    return result;
+    struct gpustat_plan *plan = &cli->question->plan;
+    const struct gpustat_value *color = &plan->settings.color;
+    cli->settings = &plan->settings;
+    cli->style = gpustat_question_style(cli->question);
+
+    if (cli->style.format == GPUSTAT_TABLE && !plan->settings.top.is_set)
+        plan->query.top = TOP_IN_A_TABLE;
+    if (cli->style.in_file)
+        return check_output_file(&plan->settings, error);
+
+    gpustat_fit_terminal(&cli->style, STDOUT_FILENO);
+    if (color->is_set && strcasecmp(color->text, "auto") != 0)
+        cli->style.color = strcasecmp(color->text, "always") == 0;
+    return 0;
 }
 
-static int produce(struct cli *cli, struct gpustat_report *report, struct gpustat_result *result,
-                   struct gpustat_error *error)
+/* cron mails whatever is printed, so warnings stay in the file if it has a place for them. */
+static bool keeps_warnings(const struct gpustat_style *style, const struct gpustat_report *report)
 {
-    if (check_columns(cli, report->pool, error) < 0 ||
-        cli->command->build(cli, report, error) < 0 ||
-        (cli->given[OPT_SORT] && gpustat_sort(report, cli->given[OPT_SORT], error) < 0))
-        return -1;
-    struct gpustat_style *style = &cli->style;
-    style->now = time(NULL);
-    /* cron mails whatever is printed, so warnings stay in the file if it has a place for them. */
-    bool in_file = style->in_file && style->format != GPUSTAT_CSV && !style->no_header &&
-                   cli->status != GPUSTAT_FAILURE;
-    for (size_t i = 0; !in_file && i < report->warnings.count; i++)
-        gpustat_put_message(&result->notes, report->warnings.items[i]);
-    result->is_private = cli->is_private;
-    return gpustat_render(report, style, &result->out, error);
+    bool has_place =
+        report->view->column_count && style->format != GPUSTAT_CSV && !style->no_header;
+    bool is_saved = style->in_file && report->status != GPUSTAT_FAILURE;
+    return has_place && is_saved;
+}
+
+static int render(struct cli *cli, const struct gpustat_report *report,
+                  struct gpustat_result *result, struct gpustat_error *error)
+{
+    if (!keeps_warnings(&cli->style, report))
+        for (size_t i = 0; i < report->warnings.count; i++)
+            gpustat_put_message(&result->notes, report->warnings.items[i]);
+
+    cli->style.now = time(NULL);
+    if (report->view->column_count)
+        return gpustat_render(report, &cli->style, &result->out, error);
+
+    gpustat_put(&result->out, gpustat_span_of(report->document).at);
+    return result->out.failed ? gpustat_no_memory(error) : 0;
 }
 
 int cli_produce(struct cli *cli, struct gpustat_result *result, struct gpustat_error *error)
 {
-    struct gpustat_pool pool = {0};
-    struct gpustat_report report = {.pool = &pool};
-    int outcome = produce(cli, &report, result, error);
-    gpustat_pool_release(&pool);
+    struct gpustat_report *report = gpustat_client_run(cli->client, cli->question, error);
+    if (!report)
+        return -1;
+
+    cli->status = report->status;
+    cli->private_kinds = report->private_kinds;
+    result->is_private = report->is_private;
+
+    int outcome = render(cli, report, result, error);
+    gpustat_report_free(report);
     return outcome;
+}
+
+static int save(const struct cli *cli, const struct gpustat_result *result,
+                struct gpustat_error *error)
+{
+    const char *path = cli->settings->output.text;
+    struct gpustat_secrecy secrecy = {.is_private = result->is_private,
+                                      .private_kinds = cli->private_kinds};
+    bool closed = false;
+
+    errno = 0;
+    if (gpustat_save(path, gpustat_buffer_span(&result->out), secrecy, &closed, error) < 0) {
+        if (errno == EPIPE)
+            cli_end_by_sigpipe();
+        return -1;
+    }
+
+    if (closed) {
+        struct gpustat_pool pool = {0};
+        cli_say(gpustat_print(&pool,
+                              "%s holds what not every user may see, so it has mode 0600; chmod it "
+                              "to share it, and later runs keep that mode",
+                              path));
+        gpustat_pool_release(&pool);
+    }
+    return 0;
 }
 
 int cli_deliver(const struct cli *cli, const struct gpustat_result *result,
                 struct gpustat_error *error)
 {
-    const char *path = cli->given[OPT_OUTPUT];
+    /* A report of nothing but failures does not replace a good one. */
     int outcome = 0;
-    if (!path)
-        outcome = cli_print(cli_span(&result->out), error);
+    if (!cli->style.in_file)
+        outcome = cli_print(gpustat_buffer_span(&result->out), error);
     else if (cli->status != GPUSTAT_FAILURE)
-        outcome = cli_save_report(path, result, error);
+        outcome = save(cli, result, error);
+
     if (outcome == 0)
         gpustat_write_all(STDERR_FILENO, result->notes.data, result->notes.length);
     return outcome;

@@ -1,5 +1,4 @@
-/* Signals as something to poll. */
-#include "cli.h"
+#include "signals.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -7,28 +6,34 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+/* What nohup asked to be ignored stays so. */
+static bool is_under_nohup(void)
+{
+    struct sigaction action;
+    return sigaction(SIGHUP, NULL, &action) < 0 || action.sa_handler == SIG_IGN;
+}
+
 int cli_catch_signals(const int *signals, struct gpustat_error *error)
 {
     sigset_t set;
     sigemptyset(&set);
-    for (; *signals; signals++) {
-        struct sigaction action;
-        /* What nohup asked to be ignored stays so. */
-        if (*signals != SIGHUP ||
-            (sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN))
+    for (; *signals; signals++)
+        if (*signals != SIGHUP || !is_under_nohup())
             sigaddset(&set, *signals);
-    }
+
     sigprocmask(SIG_BLOCK, &set, NULL);
     int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-    return fd >= 0
-               ? fd
-               : gpustat_fail(error, "cannot open a file: %s; check your limits", strerror(errno));
+    if (fd < 0)
+        return gpustat_fail(error, "cannot open a file: %s; check your limits", strerror(errno));
+    return fd;
 }
 
 int cli_next_signal(int fd)
 {
     struct signalfd_siginfo info;
-    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+    if (read(fd, &info, sizeof info) != sizeof info)
+        return 0;
+    return (int)info.ssi_signo;
 }
 
 void cli_end_by_sigpipe(void)

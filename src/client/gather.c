@@ -1,10 +1,11 @@
+/* Chooses between a snapshot, the cache and Slurm. */
 #include "gpustat/gather.h"
 
-#include "store/privacy.h"
-
+#include "base/buffer_span.h"
 #include "gpustat/files.h"
 #include "gpustat/snapshot.h"
 #include "gpustat/survey.h"
+#include "store/groups.h"
 
 #include <sys/stat.h>
 #include <time.h>
@@ -13,137 +14,186 @@
 /* The machine that writes the cache may be a little ahead of this one. */
 #define CLOCK_SKEW 5
 
-static int load(struct gpustat_pool *pool, const char *path, struct gpustat_state *state,
-                struct gpustat_error *error)
+struct gathering {
+    struct gpustat_pool *pool;
+    const struct gpustat_origin *origin;
+    const struct gpustat_query *query;
+    bool with_jobs;
+    struct gpustat_state *state;
+    struct gpustat_list *warnings;
+};
+
+static int load(const struct gathering *gathering, const char *path, struct gpustat_error *error)
 {
     struct gpustat_buffer text = {0};
+
     int result = gpustat_read_file(path, "snapshot", GPUSTAT_MAX_SNAPSHOT_BYTES, &text, error);
     if (result == 0)
-        result = gpustat_parse_snapshot(
-            pool, (struct gpustat_span){gpustat_buffer_text(&text), text.length},
-            gpustat_input_name(path), state, error);
+        result = gpustat_parse_snapshot(gathering->pool, gpustat_buffer_span(&text),
+                                        gpustat_input_name(path), gathering->state, error);
+
     gpustat_buffer_release(&text);
     return result;
 }
 
-static int check_contents(const struct gpustat_state *state, const struct gpustat_query *query,
-                          bool with_jobs, struct gpustat_error *error)
+static int check_contents(const struct gathering *gathering, struct gpustat_error *error)
 {
-    if (with_jobs && !state->has_jobs)
+    const struct gpustat_state *state = gathering->state;
+
+    if (gathering->with_jobs && !state->has_jobs)
         return gpustat_fail(error, "the snapshot %s holds no jobs; take it with --with-jobs",
                             state->file);
-    if (query->all && !state->has_hidden)
+    if (gathering->query->all && !state->has_hidden)
         return gpustat_fail(error, "the snapshot %s holds no hidden partitions; take it with -a",
                             state->file);
     return 0;
 }
 
-static int keep_clusters(struct gpustat_pool *pool, struct gpustat_state *state,
-                         const struct gpustat_list *wanted, struct gpustat_error *error)
+/* An empty list keeps them all. */
+static int keep_clusters(const struct gathering *gathering, const struct gpustat_list *wanted,
+                         struct gpustat_error *error)
 {
-    if (wanted->count == 0)
-        return 0;
+    struct gpustat_state *state = gathering->state;
     struct gpustat_list present = {0};
     size_t kept = 0;
+
     for (size_t i = 0; i < state->cluster_count; i++) {
-        gpustat_list_add(pool, &present, state->clusters[i].name);
-        if (gpustat_list_has(wanted, state->clusters[i].name))
+        gpustat_list_add(gathering->pool, &present, state->clusters[i].name);
+        if (gpustat_list_admits(wanted, state->clusters[i].name))
             state->clusters[kept++] = state->clusters[i];
     }
     state->cluster_count = kept;
+
     for (size_t i = 0; i < wanted->count; i++)
         if (!gpustat_list_has(&present, wanted->items[i]))
             return gpustat_fail(
                 error, "the snapshot %s holds no cluster '%s', only: %s; take it with -M",
-                state->file, wanted->items[i], gpustat_list_choices(pool, &present));
+                state->file, wanted->items[i], gpustat_list_choices(gathering->pool, &present));
     return 0;
 }
 
-/* A name that the cache lacks may be that of a hidden partition, or of something new. */
-static bool knows_names(struct gpustat_pool *pool, const struct gpustat_state *state,
-                        const struct gpustat_query *query, struct gpustat_error *error)
+static int read_given_snapshot(const struct gathering *gathering, struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
-    return query->partitions.count + query->nodes.count + query->types.count == 0 ||
-           gpustat_survey_state(pool, state, query, &surveys, &(struct gpustat_list){0}, error) ==
-               0;
-}
-
-static bool can_serve(struct gpustat_pool *pool, const struct gpustat_origin *origin,
-                      const struct gpustat_query *query, bool with_jobs,
-                      struct gpustat_state *state, struct gpustat_error *error)
-{
-    int64_t age = time(NULL) - state->time;
-    if (age >= origin->max_age || age < -CLOCK_SKEW || origin->max_age == 0 ||
-        gpustat_list_has(&query->clusters, "all"))
-        return false;
-    struct gpustat_list wanted = query->clusters;
-    bool ours = false;
-    for (size_t i = 0; i < state->cluster_count; i++) {
-        const struct gpustat_cluster *cluster = &state->clusters[i];
-        /* One user's view of private jobs is no answer for another. */
-        if (with_jobs && gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS))
-            return false;
-        if (!gpustat_slurm_is_local(origin->slurm, pool, cluster))
-            continue;
-        ours = true;
-        if (wanted.count == 0)
-            gpustat_list_add(pool, &wanted, cluster->name);
-    }
-    return ours && keep_clusters(pool, state, &wanted, error) == 0 &&
-           check_contents(state, query, with_jobs, error) == 0 &&
-           !gpustat_lacks_own_partitions(pool, state) && knows_names(pool, state, query, error);
-}
-
-static bool try_cache(struct gpustat_pool *pool, const struct gpustat_origin *origin,
-                      const struct gpustat_query *query, bool with_jobs,
-                      struct gpustat_state *state, struct gpustat_list *warnings)
-{
-    struct gpustat_error problem = {0};
-    struct stat status;
-    bool serves = false;
-    if (stat(origin->cache, &status) < 0)
-        return false;
-    /* Opening a pipe could wait for ever. */
-    if (!S_ISREG(status.st_mode))
-        gpustat_warn(pool, warnings, "the cache %s is not a file; asked Slurm instead",
-                     origin->cache);
-    else if (access(origin->cache, R_OK) < 0)
-        return false;
-    else if (load(pool, origin->cache, state, &problem) < 0)
-        gpustat_warn(pool, warnings, "passed over the cache: %s", gpustat_error_text(&problem));
-    else
-        serves = can_serve(pool, origin, query, with_jobs, state, &problem);
-    gpustat_error_clear(&problem);
-    return serves;
-}
-
-static int read_given_snapshot(struct gpustat_pool *pool, const char *path,
-                               const struct gpustat_query *query, bool with_jobs,
-                               struct gpustat_state *state, struct gpustat_list *warnings,
-                               struct gpustat_error *error)
-{
-    if (load(pool, path, state, error) < 0 ||
-        keep_clusters(pool, state, gpustat_cluster_filter(query), error) < 0 ||
-        check_contents(state, query, with_jobs, error) < 0)
+    if (load(gathering, gathering->origin->from, error) < 0)
+        return -1;
+    if (keep_clusters(gathering, gpustat_cluster_filter(gathering->query), error) < 0)
+        return -1;
+    if (check_contents(gathering, error) < 0)
         return -1;
 
-    if (gpustat_lacks_own_partitions(pool, state))
+    if (gpustat_lacks_own_partitions(gathering->pool, gathering->state))
         gpustat_warn(
-            pool, warnings,
+            gathering->pool, gathering->warnings,
             "the snapshot leaves out partitions that AllowGroups opens to you; run without "
             "--from to see them");
     return 0;
+}
+
+static bool is_fresh(const struct gpustat_state *state, int64_t max_age)
+{
+    int64_t age = time(NULL) - state->time;
+    return max_age > 0 && age < max_age && age >= -CLOCK_SKEW;
+}
+
+/* One user's view of private jobs is no answer for another. */
+static bool has_thinned_jobs(const struct gpustat_state *state)
+{
+    for (size_t i = 0; i < state->cluster_count; i++)
+        if (gpustat_is_hidden(&state->clusters[i], GPUSTAT_PRIVATE_JOBS))
+            return true;
+    return false;
+}
+
+/* The name of the cluster that slurm.conf describes, or NULL if the state lacks it. */
+static const char *local_cluster(const struct gathering *gathering)
+{
+    const struct gpustat_state *state = gathering->state;
+
+    for (size_t i = 0; i < state->cluster_count; i++)
+        if (gpustat_slurm_is_local(gathering->origin->slurm, gathering->pool, &state->clusters[i]))
+            return state->clusters[i].name;
+    return NULL;
+}
+
+/* A name that the cache lacks may be that of a hidden partition, or of something new. */
+static bool knows_names(const struct gathering *gathering, struct gpustat_error *error)
+{
+    const struct gpustat_query *query = gathering->query;
+    if (query->partitions.count + query->nodes.count + query->types.count == 0)
+        return true;
+
+    struct gpustat_surveys surveys;
+    return gpustat_survey_state(gathering->pool, gathering->state, query, &surveys,
+                                &(struct gpustat_list){0}, error) == 0;
+}
+
+static bool can_serve(const struct gathering *gathering, struct gpustat_error *error)
+{
+    const struct gpustat_state *state = gathering->state;
+    struct gpustat_list wanted = gathering->query->clusters;
+
+    /* Only slurmdbd knows which clusters are "all". */
+    if (!is_fresh(state, gathering->origin->max_age) || gpustat_list_has(&wanted, "all"))
+        return false;
+    if (gathering->with_jobs && has_thinned_jobs(state))
+        return false;
+
+    const char *local = local_cluster(gathering);
+    if (!local)
+        return false;
+    if (wanted.count == 0)
+        wanted = (struct gpustat_list){1, &local};
+
+    if (keep_clusters(gathering, &wanted, error) < 0 || check_contents(gathering, error) < 0)
+        return false;
+    return !gpustat_lacks_own_partitions(gathering->pool, state) && knows_names(gathering, error);
+}
+
+static bool try_cache(const struct gathering *gathering)
+{
+    const char *path = gathering->origin->cache;
+    struct stat status;
+    if (!path || stat(path, &status) < 0)
+        return false;
+
+    /* Opening a pipe could wait for ever. */
+    if (!S_ISREG(status.st_mode)) {
+        gpustat_warn(gathering->pool, gathering->warnings,
+                     "the cache %s is not a file; asked Slurm instead", path);
+        return false;
+    }
+    if (access(path, R_OK) < 0)
+        return false;
+
+    bool serves = false;
+    struct gpustat_error problem = {0};
+    if (load(gathering, path, &problem) == 0)
+        serves = can_serve(gathering, &problem);
+    else
+        gpustat_warn(gathering->pool, gathering->warnings, "passed over the cache: %s",
+                     gpustat_error_text(&problem));
+
+    gpustat_error_clear(&problem);
+    return serves;
 }
 
 int gpustat_gather(struct gpustat_pool *pool, const struct gpustat_origin *origin,
                    const struct gpustat_query *query, bool with_jobs, struct gpustat_state *state,
                    struct gpustat_list *warnings, struct gpustat_error *error)
 {
+    struct gathering gathering = {
+        .pool = pool,
+        .origin = origin,
+        .query = query,
+        .with_jobs = with_jobs,
+        .state = state,
+        .warnings = warnings,
+    };
+
     int result = 0;
     if (origin->from)
-        result = read_given_snapshot(pool, origin->from, query, with_jobs, state, warnings, error);
-    else if (!origin->cache || !try_cache(pool, origin, query, with_jobs, state, warnings))
+        result = read_given_snapshot(&gathering, error);
+    else if (!try_cache(&gathering))
         result = gpustat_slurm_read(origin->slurm, pool, &query->clusters, with_jobs, state, error);
 
     /* `fit` has a user of its own, and says of such a partition that the groups rule it out. With

@@ -1,4 +1,4 @@
-/* Protection from libslurm, for the CLI and the plugin. It writes to stderr, exits on a bad
+/* Protection from libslurm, for the doors. It writes to stderr, exits on a bad
  * configuration, and blocks in calls that no signal interrupts. */
 #ifndef GPUSTAT_GUARD_H
 #define GPUSTAT_GUARD_H
@@ -39,8 +39,7 @@ struct gpustat_result {
 void gpustat_result_release(struct gpustat_result *result);
 
 /* Runs a task in a child process that can be killed at a deadline. The child lives on between
- * calls, with whatever it remembers, until a call fails. Set the first three; zero the rest.
- */
+ * calls, with whatever it remembers, until a call fails. Set the first four; zero the rest. */
 struct gpustat_worker {
     int (*task)(void *context, int argument, struct gpustat_result *result,
                 struct gpustat_error *error);

@@ -1,3 +1,4 @@
+/* What libslurm wrote to stderr, kept in a file and read for causes. */
 #include "guard.h"
 
 #include "sources/slurm/rate_limit.h"
@@ -27,9 +28,11 @@ int gpustat_log_open(void)
 /* Reads the log's end: the latest trouble is the one that matters. */
 static void read_log(int log, char text[static LOG_BYTES])
 {
-    off_t size = lseek(log, 0, SEEK_END);
-    ssize_t length = pread(log, text, LOG_BYTES - 1, size < LOG_BYTES ? 0 : size - LOG_BYTES + 1);
-    text[length > 0 ? length : 0] = '\0';
+    const off_t room = LOG_BYTES - 1;
+    off_t start = gpustat_max(0, lseek(log, 0, SEEK_END) - room);
+
+    ssize_t length = pread(log, text, room, start);
+    text[gpustat_max(length, 0)] = '\0';
 }
 
 const char *gpustat_log_cause(int log)
@@ -43,25 +46,40 @@ const char *gpustat_log_timeout_cause(int log)
 {
     char text[LOG_BYTES];
     read_log(log, text);
+
     const char *cause = gpustat_slurm_diagnose(text);
     if (!cause && strstr(text, GPUSTAT_RATE_LIMIT_SIGN))
         return GPUSTAT_RATE_LIMITED;
     return cause;
 }
 
+/* The rest of the first line that has this label. Empty if none has. */
+static struct gpustat_span line_after(const char *text, const char *label)
+{
+    struct gpustat_span line = gpustat_span_of(strstr(text, label));
+
+    gpustat_span_skip(&line, label);
+    line.length = strcspn(line.at, "\n");
+    return line;
+}
+
 void gpustat_log_explain_exit(int log, struct gpustat_error *error)
 {
     char text[LOG_BYTES];
     read_log(log, text);
-    const char *cause = gpustat_slurm_diagnose(text), *first = strstr(text, "error: ");
-    if (!first)
-        first = strstr(text, "fatal: ");
+    const char *cause = gpustat_slurm_diagnose(text);
+
+    /* Its first error says what is wrong; the fatal one only that it cannot go on. */
+    struct gpustat_span complaint = line_after(text, "error: ");
+    if (complaint.length == 0)
+        complaint = line_after(text, "fatal: ");
+
     if (cause)
         gpustat_error_set(error, GPUSTAT_FAILURE, "%s", cause);
-    else if (first)
+    else if (complaint.length)
         gpustat_error_set(error, GPUSTAT_FAILURE,
                           "libslurm gave up (%.*s); check slurm.conf, and that 'sinfo' works",
-                          (int)strcspn(first + 7, "\n"), first + 7);
+                          GPUSTAT_SPAN_ARGS(complaint));
     else
         gpustat_error_set(error, GPUSTAT_FAILURE,
                           "the report ended unexpectedly; check that 'sinfo' works");

@@ -18,25 +18,45 @@ static void do_nothing(int signal_number)
 void gpustat_watch_munge(void)
 {
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+
     /* This one shows that the process has got this far. */
     sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = do_nothing}, NULL);
 }
 
-bool gpustat_waits_for_munge(const char *status_path, double waited)
+/* The mask of the signals that have a handler, or 0. strtoull is not safe in a signal handler. */
+static uint64_t read_caught_signals(const char *status_path)
 {
-    static const char title[] = "\nSigCgt:\t", digits[] = "0123456789abcdef";
+    static const char title[] = "\nSigCgt:\t";
+    static const char digits[] = "0123456789abcdef";
+
     char text[8192];
-    int fd = waited < SHORTEST_WAIT ? -1 : open(status_path, O_RDONLY | O_CLOEXEC);
+    int fd = open(status_path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return false;
+        return 0;
     ssize_t length = read(fd, text, sizeof text - 1);
     close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    const char *at = strstr(text, title), *digit = NULL;
+    text[gpustat_max(length, 0)] = '\0';
+
+    const char *at = strstr(text, title);
     if (!at)
+        return 0;
+
+    uint64_t mask = 0;
+    for (at += strlen(title); *at && strchr(digits, *at); at++)
+        mask = mask << 4 | (uint64_t)(strchr(digits, *at) - digits);
+    return mask;
+}
+
+static bool has_signal(uint64_t mask, int signal_number)
+{
+    return mask >> (signal_number - 1) & 1;
+}
+
+bool gpustat_waits_for_munge(const char *status_path, double waited)
+{
+    if (waited < SHORTEST_WAIT)
         return false;
-    uint64_t caught = 0;
-    for (at += strlen(title); *at && (digit = strchr(digits, *at)); at++)
-        caught = caught << 4 | (uint64_t)(digit - digits);
-    return (caught >> (SIGRTMIN - 1) & 1) && !(caught >> (SIGALRM - 1) & 1);
+
+    uint64_t caught = read_caught_signals(status_path);
+    return has_signal(caught, SIGRTMIN) && !has_signal(caught, SIGALRM);
 }

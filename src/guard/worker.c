@@ -1,3 +1,4 @@
+/* A child process that does the calls to Slurm, and can be killed. */
 #include "guard.h"
 
 #include "gpustat/files.h"
@@ -38,18 +39,28 @@ static bool answer(const struct gpustat_worker *worker, int socket, int argument
 {
     struct gpustat_result result = {0};
     struct gpustat_error error = {0};
+
     if (worker->task(worker->context, argument, &result, &error) < 0) {
         const char *cause = gpustat_log_cause(worker->log);
         gpustat_result_release(&result);
         gpustat_put(&result.out, cause ? cause : gpustat_error_text(&error));
     }
-    struct header header = {error.status, result.out.length, result.notes.length, result.is_private,
-                            result.least_interval};
+
+    struct header header = {
+        .status = error.status,
+        .out_length = result.out.length,
+        .notes_length = result.notes.length,
+        .is_private = result.is_private,
+        .least_interval = result.least_interval,
+    };
     bool sent = gpustat_write_all(socket, (const char *)&header, sizeof header) == 0 &&
                 gpustat_write_all(socket, result.out.data, result.out.length) == 0 &&
                 gpustat_write_all(socket, result.notes.data, result.notes.length) == 0;
+
     gpustat_result_release(&result);
     gpustat_error_clear(&error);
+
+    /* The next failure must not be explained by this call's log. */
     return sent && ftruncate(worker->log, 0) == 0 && lseek(worker->log, 0, SEEK_SET) == 0;
 }
 
@@ -57,13 +68,17 @@ static _Noreturn void serve(const struct gpustat_worker *worker, int socket)
 {
     gpustat_watch_munge();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (atexit(leave_at_once) != 0 || dup2(worker->log, STDOUT_FILENO) < 0 ||
-        dup2(worker->log, STDERR_FILENO) < 0)
+
+    /* Nothing that libslurm prints or does on its way out may reach the parent's user. */
+    if (atexit(leave_at_once) != 0)
         _exit(1);
+    if (dup2(worker->log, STDOUT_FILENO) < 0 || dup2(worker->log, STDERR_FILENO) < 0)
+        _exit(1);
+
     int argument = 0;
-    while (read(socket, &argument, sizeof argument) == sizeof argument &&
-           answer(worker, socket, argument))
-        continue;
+    while (read(socket, &argument, sizeof argument) == sizeof argument)
+        if (!answer(worker, socket, argument))
+            break;
     _exit(0);
 }
 
@@ -73,11 +88,12 @@ static int start(struct gpustat_worker *worker, struct gpustat_error *error)
     worker->log = gpustat_log_open();
     bool ready = worker->log >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0;
 
-    /* The parent's signal handlers must not run in the child, and the parent decides when it stops.
-     */
-    sigset_t all, before;
+    /* The parent's signal handlers must not run in the child, which the parent alone stops. */
+    sigset_t all;
+    sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+
     pid_t pid = ready ? fork() : -1;
     int cause = errno;
     if (pid == 0) {
@@ -93,19 +109,22 @@ static int start(struct gpustat_worker *worker, struct gpustat_error *error)
         return gpustat_fail(error, "cannot start a process: %s; check your limits",
                             strerror(cause));
     }
+
     worker->pid = pid;
     worker->socket = pair[0];
     return 0;
 }
 
+/* This and the next two return 0 or an errno value. */
 static int receive(const struct gpustat_worker *worker, char *bytes, size_t length, double deadline)
 {
     while (length) {
         double left = deadline - gpustat_monotonic();
-        struct pollfd fds[] = {{worker->socket, POLLIN, 0},
-                               {worker->interrupt ? worker->interrupt : -1, POLLIN, 0}};
         if (left <= 0)
             return ETIMEDOUT;
+
+        int interrupt = worker->interrupt ? worker->interrupt : -1;
+        struct pollfd fds[] = {{worker->socket, POLLIN, 0}, {interrupt, POLLIN, 0}};
 
         /* From 26.05 on, srun and salloc take Ctrl-C in a handler. */
         int ready = poll(fds, 2, (int)(left * 1000) + 1);
@@ -128,33 +147,38 @@ static int receive_text(const struct gpustat_worker *worker, struct gpustat_buff
 {
     if (!gpustat_buffer_reserve(text, length))
         return ENOMEM;
+
     int problem = receive(worker, text->data + text->length, length, deadline);
-    text->length += problem ? 0 : length;
+    if (!problem)
+        text->length += length;
     text->data[text->length] = '\0';
     return problem;
 }
 
-/* Returns 0 or an errno value. */
 static int exchange(const struct gpustat_worker *worker, int argument, double deadline,
                     struct header *header, struct gpustat_result *result)
 {
     if (send(worker->socket, &argument, sizeof argument, MSG_NOSIGNAL) < 0)
         return EPIPE;
+
     int problem = receive(worker, (char *)header, sizeof *header, deadline);
     if (!problem)
         problem = receive_text(worker, &result->out, header->out_length, deadline);
-    return problem ? problem : receive_text(worker, &result->notes, header->notes_length, deadline);
+    if (!problem)
+        problem = receive_text(worker, &result->notes, header->notes_length, deadline);
+    return problem;
 }
 
 static void explain_timeout(const struct gpustat_worker *worker, double seconds,
                             struct gpustat_error *error)
 {
     const char *cause = gpustat_log_timeout_cause(worker->log);
-    char status[64];
+    char status_path[64];
+    (void)snprintf(status_path, sizeof status_path, "/proc/%ld/status", (long)worker->pid);
+
     if (cause)
         gpustat_error_set(error, GPUSTAT_FAILURE, "%s", cause);
-    else if (snprintf(status, sizeof status, "/proc/%ld/status", (long)worker->pid) > 0 &&
-             gpustat_waits_for_munge(status, seconds))
+    else if (gpustat_waits_for_munge(status_path, seconds))
         gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_NO_MUNGE);
     else
         gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_TIMEOUT_MESSAGE, worker->server, seconds);
@@ -165,6 +189,7 @@ int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seco
 {
     if (!worker->pid && start(worker, error) < 0)
         return -1;
+
     struct header header = {0};
     int problem = exchange(worker, argument, gpustat_monotonic() + seconds, &header, result);
     result->is_private = header.is_private;
@@ -180,6 +205,7 @@ int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seco
         explain_timeout(worker, seconds, error);
     else
         gpustat_log_explain_exit(worker->log, error);
+
     gpustat_result_release(result);
     gpustat_worker_stop(worker);
     return -1;
@@ -190,9 +216,11 @@ void gpustat_worker_stop(struct gpustat_worker *worker)
     if (!worker->pid)
         return;
     kill(worker->pid, SIGKILL);
+
     /* A child stuck on a dead file server cannot die yet, and must not hold its parent up. */
     for (int i = 0; i < 1000 && waitpid(worker->pid, NULL, WNOHANG) == 0; i++)
         usleep(i < 20 ? 100 : 500);
+
     close(worker->socket);
     close(worker->log);
     worker->pid = 0;

@@ -1,5 +1,4 @@
-/* Partitions that AllowGroups hides from everyone outside some groups. */
-#include "privacy.h"
+#include "groups.h"
 
 #include "gpustat/map.h"
 
@@ -23,8 +22,10 @@ bool gpustat_is_for_groups(const struct gpustat_partition *partition)
 const char *gpustat_allowed_gids(struct gpustat_pool *pool,
                                  const struct gpustat_partition *partition)
 {
-    struct gpustat_list names = {0}, gids = {0};
+    struct gpustat_list names = {0};
     gpustat_list_split(pool, &names, partition->allow_groups);
+
+    struct gpustat_list gids = {0};
     for (size_t i = 0; i < names.count; i++) {
         const struct group *group = getgrnam(names.items[i]);
         if (group)
@@ -37,11 +38,12 @@ const char *gpustat_allowed_gids(struct gpustat_pool *pool,
 static void look_up(struct gpustat_pool *pool, struct membership *me)
 {
     const struct passwd *user = getpwuid(geteuid());
-    int count = 0;
     me->known = true;
     if (!user)
         return;
 
+    /* The first call only counts them. */
+    int count = 0;
     getgrouplist(user->pw_name, user->pw_gid, &(gid_t){0}, &count);
     gid_t *gids = gpustat_alloc(pool, (size_t)count, sizeof *gids);
     if (!gids || getgrouplist(user->pw_name, user->pw_gid, gids, &count) < 0)
@@ -66,10 +68,13 @@ static bool is_in_any(struct gpustat_pool *pool, struct membership *me, const ch
 void gpustat_hide_from_outsiders(struct gpustat_pool *pool, struct gpustat_state *state)
 {
     struct membership me = {0};
+
     for (size_t c = 0; c < state->cluster_count; c++) {
         struct gpustat_cluster *cluster = &state->clusters[c];
+
         /* In a snapshot that flag speaks of its writer. */
-        if (geteuid() == 0 || (!state->file && (cluster->flags & GPUSTAT_READ_BY_ADMIN)))
+        bool is_admin = !state->file && (cluster->flags & GPUSTAT_READ_BY_ADMIN);
+        if (is_admin || geteuid() == 0)
             continue;
 
         for (size_t p = 0; p < cluster->partition_count; p++) {
@@ -84,6 +89,7 @@ void gpustat_hide_from_outsiders(struct gpustat_pool *pool, struct gpustat_state
 bool gpustat_lacks_own_partitions(struct gpustat_pool *pool, const struct gpustat_state *state)
 {
     struct membership me = {0};
+
     for (size_t c = 0; c < state->cluster_count; c++) {
         const char *gids = state->clusters[c].withheld_gids;
         if (gids && (geteuid() == 0 || is_in_any(pool, &me, gids)))

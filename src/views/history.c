@@ -1,3 +1,4 @@
+/* history: mean and peak use over time. */
 #include "common.h"
 
 #include "base/set.h"
@@ -11,7 +12,8 @@ enum {
     PARTITION,
     USER,
     TYPE,
-    SAMPLES = TYPE + 2,
+    INFERRED,
+    SAMPLES,
     MEAN_USED,
     MAX_USED,
     MEAN_AVAILABLE,
@@ -27,7 +29,8 @@ static const struct gpustat_column columns[] = {
         GPUSTAT_NAME_COLUMN("partition", "PARTITION", "the partition", .modes = NOT_BY_USER),
     [USER] = GPUSTAT_NAME_COLUMN("user", "USER", "the user (with --by user)",
                                  .modes = GPUSTAT_MODE_USER),
-    [TYPE] = GPUSTAT_TYPE_COLUMNS,
+    [TYPE] = GPUSTAT_TYPE_COLUMN,
+    [INFERRED] = GPUSTAT_INFERRED_COLUMN,
     [SAMPLES] = GPUSTAT_COLUMN("samples", "SAMPLES", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
                                "samples behind the row", .metric = "samples"),
     [MEAN_USED] = GPUSTAT_COLUMN("mean_used", "MEAN", GPUSTAT_REAL, GPUSTAT_SHOWN,
@@ -44,94 +47,125 @@ static const struct gpustat_column columns[] = {
 };
 
 const struct gpustat_view gpustat_history_view = {
-    "history", "GPU history", columns, GPUSTAT_COUNT(columns), "history", "cluster_history",
+    .name = "history",
+    .title = "GPU history",
+    .columns = columns,
+    .column_count = GPUSTAT_COUNT(columns),
+    .row_metrics = "history",
+    .total_metrics = "cluster_history",
 };
+
+static struct gpustat_cell trend_cell(struct gpustat_report *report,
+                                      const struct gpustat_track *track,
+                                      const struct gpustat_weighted *weight)
+{
+    struct gpustat_series *series = gpustat_alloc(report->pool, 1, sizeof *series);
+    if (!series)
+        return (struct gpustat_cell){0};
+
+    series->ceiling = (double)gpustat_max(track->max_total, track->max_used);
+    for (size_t i = 0; i < GPUSTAT_SERIES_LENGTH; i++) {
+        series->values[i] = NAN;
+        if (weight->steps[i] > 0)
+            series->values[i] = gpustat_real(track->used.steps[i] / weight->steps[i], 2).real;
+    }
+    return (struct gpustat_cell){.known = true, .series = series};
+}
 
 static void add_row(struct gpustat_report *report, const struct gpustat_timeline *timeline,
                     const struct gpustat_track *track, bool by_user)
 {
     struct gpustat_cell *row =
         gpustat_add_row(report, track->name ? &report->rows : &report->totals);
-    struct gpustat_series *series = gpustat_alloc(report->pool, 1, sizeof *series);
-    if (!row || !series)
+    if (!row)
         return;
+
     /* A user who is not in a sample held nothing; a partition that is not was not there. */
     const struct gpustat_weighted *weight = by_user ? &timeline->weight : &track->weight;
+    if (by_user) {
+        row[USER] = gpustat_text(track->name);
+        row[SAMPLES] = gpustat_integer(timeline->samples);
+    } else {
+        row[PARTITION] = gpustat_text(track->name);
+        row[SAMPLES] = gpustat_integer(track->samples);
+        row[MEAN_AVAILABLE] = gpustat_real(track->available / weight->all, 2);
+        row[MAX_TOTAL] = gpustat_integer(track->max_total);
+    }
+
     row[CLUSTER] = gpustat_text(timeline->cluster);
-    row[by_user ? USER : PARTITION] = gpustat_text(track->name);
-    gpustat_set_type(report, &row[TYPE], track->type, track->inferred);
-    row[SAMPLES] = gpustat_integer(by_user ? timeline->samples : track->samples);
+    row[TYPE] = gpustat_text(track->type);
+    row[INFERRED] = gpustat_inferred_cell(report, track->inferred);
     row[MEAN_USED] = gpustat_real(track->used.all / weight->all, 2);
     row[MAX_USED] = gpustat_integer(track->max_used);
-    row[MEAN_AVAILABLE] = gpustat_real(by_user ? NAN : track->available / weight->all, 2);
-    row[MAX_TOTAL] = gpustat_integer_if(!by_user, track->max_total);
-    series->ceiling = (double)gpustat_max(track->max_total, track->max_used);
-    for (size_t i = 0; i < GPUSTAT_SERIES_LENGTH; i++)
-        series->values[i] = weight->steps[i] > 0
-                                ? gpustat_real(track->used.steps[i] / weight->steps[i], 2).real
-                                : NAN;
-    row[TREND] = (struct gpustat_cell){.known = true, .series = series};
+    row[TREND] = trend_cell(report, track, weight);
+}
+
+/* All the names in the log. */
+struct contents {
+    struct gpustat_list clusters;
+    struct gpustat_list names; /* of partitions, or of users */
+    struct gpustat_type_names types;
+};
+
+static struct contents list_contents(const struct gpustat_history *history)
+{
+    struct gpustat_pool *pool = history->pool;
+    struct contents contents = {0};
+    struct gpustat_map seen = {0};
+
+    for (size_t c = 0; c < history->timelines.count; c++) {
+        const struct gpustat_timeline *timeline = history->timelines.items[c];
+        gpustat_list_add(pool, &contents.clusters, timeline->cluster);
+
+        for (size_t t = 0; t < timeline->tracks.count; t++) {
+            const struct gpustat_track *track = timeline->tracks.items[t];
+            gpustat_offer_type(pool, &contents.types, track->type, track->inferred);
+            if (track->name && gpustat_set_add(pool, &seen, track->name))
+                gpustat_list_add(pool, &contents.names, track->name);
+        }
+    }
+    return contents;
 }
 
 /* Checks the query's names against those in the log, and lists the types that it means. */
-static int check_names(const struct gpustat_history *history, struct gpustat_list *chosen,
+static int check_names(const struct gpustat_history *history, struct gpustat_list *types,
                        struct gpustat_list *warnings, struct gpustat_error *error)
 {
     const struct gpustat_query *query = history->query;
     struct gpustat_pool *pool = history->pool;
-    struct gpustat_list clusters = {0}, names = {0};
-    struct gpustat_map seen = {0};
-    struct gpustat_type_names types = {0};
-    bool by_user = query->by == GPUSTAT_BY_USER;
-    const struct gpustat_list *wanted = by_user ? &query->strangers : &query->partitions;
-    for (size_t c = 0; c < history->timelines.count; c++) {
-        const struct gpustat_timeline *timeline = history->timelines.items[c];
-        gpustat_list_add(pool, &clusters, timeline->cluster);
-        for (size_t t = 0; t < timeline->tracks.count; t++) {
-            const struct gpustat_track *track = timeline->tracks.items[t];
-            gpustat_offer_type(pool, &types, track->type, track->inferred);
-            if (track->name && wanted->count && gpustat_set_add(pool, &seen, track->name))
-                gpustat_list_add(pool, &names, track->name);
-        }
-    }
-    if (gpustat_check_names(pool, "cluster", gpustat_cluster_filter(query), &clusters, error) < 0)
+    struct contents contents = list_contents(history);
+
+    if (gpustat_check_names(pool, "cluster", gpustat_cluster_filter(query), &contents.clusters,
+                            error) < 0)
         return -1;
+
+    /* A period without samples has no other names to check against. */
     if (!history->latest_ms)
         return 0;
 
-    int result = by_user ? gpustat_check_users(pool, query, &names, error)
-                         : gpustat_check_names(pool, "partition", wanted, &names, error);
-    if (result < 0)
+    bool by_user = query->by == GPUSTAT_BY_USER;
+    if (by_user && gpustat_check_users(pool, query, &contents.names, error) < 0)
         return -1;
-    return gpustat_match_types(pool, query, &types, chosen, warnings, error);
+    if (!by_user &&
+        gpustat_check_names(pool, "partition", &query->partitions, &contents.names, error) < 0)
+        return -1;
+    return gpustat_match_types(pool, query, &contents.types, types, warnings, error);
 }
 
-int gpustat_history(const struct gpustat_history *history, struct gpustat_report *report,
-                    struct gpustat_error *error)
+static void add_rows(const struct gpustat_history *history, const struct gpustat_list *types,
+                     struct gpustat_report *report)
 {
     const struct gpustat_query *query = history->query;
     bool by_user = query->by == GPUSTAT_BY_USER;
-    struct gpustat_list types = {0};
-    report->view = &gpustat_history_view;
-    report->mode = gpustat_mode(query);
-    report->by_model = query->by_model;
-    if (check_names(history, &types, &report->warnings, error) < 0)
-        return -1;
-    if (!history->latest_ms) {
-        gpustat_warn(report->pool, &report->warnings, "the log has no samples in that period");
-        return 0;
-    }
-    report->time = history->latest_ms / 1000;
-    report->since = history->since_ms / 1000;
-    report->until = (history->until_ms + 999) / 1000;
-
-    struct gpustat_map wanted_types = gpustat_set_of(report->pool, &types);
+    struct gpustat_map wanted_types = gpustat_set_of(report->pool, types);
     struct gpustat_map wanted_names =
         gpustat_set_of(report->pool, by_user ? &query->users : &query->partitions);
+
     for (size_t c = 0; c < history->timelines.count; c++) {
         const struct gpustat_timeline *timeline = history->timelines.items[c];
         if (timeline->samples)
             gpustat_list_add(report->pool, &report->clusters, timeline->cluster);
+
         /* The log's totals are of all partitions, so they go when -p picks some. */
         for (size_t t = 0; t < timeline->tracks.count; t++) {
             const struct gpustat_track *track = timeline->tracks.items[t];
@@ -140,10 +174,59 @@ int gpustat_history(const struct gpustat_history *history, struct gpustat_report
                 add_row(report, timeline, track, by_user);
         }
     }
+}
+
+int gpustat_history(const struct gpustat_history *history, struct gpustat_report *report,
+                    struct gpustat_error *error)
+{
+    struct gpustat_list types = {0};
+    gpustat_name_report(&gpustat_history_view, history->query, report);
+    if (check_names(history, &types, &report->warnings, error) < 0)
+        return -1;
+
+    if (!history->latest_ms) {
+        gpustat_warn(report->pool, &report->warnings, "the log has no samples in that period");
+        return 0;
+    }
+
+    report->time = history->latest_ms / 1000;
+    report->since = history->since_ms / 1000;
+    report->until = (history->until_ms + 999) / 1000;
+    add_rows(history, &types, report);
     gpustat_note(report, "From %s to %s; blanks are gaps in the log",
                  gpustat_time_text(report->pool, report->since, GPUSTAT_LOCAL),
                  gpustat_time_text(report->pool, report->until, GPUSTAT_LOCAL));
-    return gpustat_sort(
-        report, by_user ? "cluster,-mean_used,user,type" : "cluster,partition,type,type_inferred",
-        error);
+
+    if (history->query->by == GPUSTAT_BY_USER)
+        return gpustat_sort(report, "cluster,-mean_used,user,type", error);
+    return gpustat_sort(report, "cluster,partition,type,type_inferred", error);
 }
+
+static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+{
+    const struct gpustat_query *query = &plan->query;
+
+    if (query->by == GPUSTAT_BY_USER && query->partitions.count)
+        return gpustat_misuse(error, "the log does not split users by partition; leave -p out");
+    if (query->by != GPUSTAT_BY_USER && query->users.count)
+        return gpustat_misuse(error, "a filter on users needs --by user");
+    return 0;
+}
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    return gpustat_history(inputs->history, report, error);
+}
+
+const struct gpustat_view_entry gpustat_history_entry = {
+    .view = &gpustat_history_view,
+    .help = "mean and peak use over time, from the log that record writes",
+    .takes =
+        GPUSTAT_OUTPUT_SETTINGS GPUSTAT_PERIOD "log,by,partition,type,user,me,clusters,by-model",
+    .required = "log",
+    .by = "partition,user",
+    .needs = GPUSTAT_NEEDS_LOG,
+    .refine = refine,
+    .build = build,
+};

@@ -1,3 +1,4 @@
+/* jobs: the jobs that hold GPUs. */
 #include "holders.h"
 
 enum {
@@ -7,7 +8,8 @@ enum {
     ACCOUNT,
     PARTITION,
     TYPE,
-    GPUS = TYPE + 2,
+    INFERRED,
+    GPUS,
     SHARES,
     STATE,
     END_TIME,
@@ -23,8 +25,10 @@ static const struct gpustat_column columns[] = {
     [ACCOUNT] = GPUSTAT_COLUMN("account", "ACCOUNT", GPUSTAT_TEXT,
                                GPUSTAT_IF_ANY | GPUSTAT_LABEL | GPUSTAT_ROWS_ONLY, "its account"),
     [PARTITION] = GPUSTAT_NAME_COLUMN("partition", "PARTITION", "the partition it came through"),
-    [TYPE] = GPUSTAT_TYPE_COLUMNS,
-    [GPUS] = GPUSTAT_HELD_COLUMNS,
+    [TYPE] = GPUSTAT_TYPE_COLUMN,
+    [INFERRED] = GPUSTAT_INFERRED_COLUMN,
+    [GPUS] = GPUSTAT_HELD_GPUS_COLUMN,
+    [SHARES] = GPUSTAT_HELD_SHARES_COLUMN,
     [STATE] = GPUSTAT_COLUMN("state", "STATE", GPUSTAT_TEXT, GPUSTAT_SHOWN | GPUSTAT_ROWS_ONLY,
                              "running, suspended or configuring"),
     [END_TIME] = GPUSTAT_COLUMN("end_time", "END", GPUSTAT_TIME, GPUSTAT_ROWS_ONLY,
@@ -39,61 +43,107 @@ static const struct gpustat_column columns[] = {
 };
 
 const struct gpustat_view gpustat_jobs_view = {
-    "jobs", "Jobs holding GPUs", columns, GPUSTAT_COUNT(columns), "job", "all_jobs",
+    .name = "jobs",
+    .title = "Jobs holding GPUs",
+    .columns = columns,
+    .column_count = GPUSTAT_COUNT(columns),
+    .row_metrics = "job",
+    .total_metrics = "all_jobs",
 };
 
 static const char *job_state(const struct gpustat_job *job)
 {
     if (job->flags & GPUSTAT_JOB_SUSPENDED)
         return "suspended";
-    return job->flags & GPUSTAT_JOB_CONFIGURING ? "configuring" : "running";
+    if (job->flags & GPUSTAT_JOB_CONFIGURING)
+        return "configuring";
+    return "running";
 }
 
-static void set_places(struct gpustat_report *report, struct gpustat_cell *row,
-                       const struct gpustat_holder *holder)
+static void fill_places(struct gpustat_report *report, struct gpustat_cell *row,
+                        const struct gpustat_holder *holder)
 {
-    struct gpustat_list nodes = {0}, devices = {0};
+    struct gpustat_pool *pool = report->pool;
+    struct gpustat_list nodes = {0};
+    struct gpustat_list devices = {0};
+
     for (size_t i = 0; i < holder->holding_count; i++) {
         const struct gpustat_holding *holding = holder->holdings[i];
         const char *node = holding->node->node->name;
+
+        /* Merged by model, a job can have several holdings on one node. */
         if (nodes.count == 0 || nodes.items[nodes.count - 1] != node)
-            gpustat_list_add(report->pool, &nodes, node);
+            gpustat_list_add(pool, &nodes, node);
+
         if (holding->indices.length)
-            node =
-                gpustat_print(report->pool, "%s:%.*s", node, GPUSTAT_SPAN_ARGS(holding->indices));
-        gpustat_list_add(report->pool, &devices, node);
+            gpustat_list_add(
+                pool, &devices,
+                gpustat_print(pool, "%s:%.*s", node, GPUSTAT_SPAN_ARGS(holding->indices)));
+        else
+            gpustat_list_add(pool, &devices, node);
     }
+
     gpustat_list_sort(&nodes);
     gpustat_list_sort(&devices);
     row[NODELIST] = gpustat_list_cell(report, nodes);
     row[DEVICES] = gpustat_list_cell(report, devices);
 }
 
-static void add_row(struct gpustat_report *report, const struct gpustat_survey *survey,
-                    const struct gpustat_holder *holder)
+static void fill_job(struct gpustat_cell *row, const struct gpustat_job *job, int64_t now)
 {
-    struct gpustat_cell *row = gpustat_add_holder(report, survey, holder, TYPE);
-    if (!row || holder->is_total)
-        return;
-    const struct gpustat_job *job = holder->last_job;
-    row[JOB] = gpustat_text(holder->name);
-    row[USER] = gpustat_text(job ? job->user : GPUSTAT_HIDDEN);
-    set_places(report, row, holder);
-    if (!job)
-        return;
+    row[USER] = gpustat_text(job->user);
     row[ACCOUNT] = gpustat_text(job->account);
     row[PARTITION] = gpustat_text(job->partition);
     row[STATE] = gpustat_text(job_state(job));
-    row[END_TIME] = gpustat_integer_if(job->end_time > 0, job->end_time);
-    row[TIME_LEFT] =
-        gpustat_integer_if(job->end_time > 0, gpustat_max(0, job->end_time - survey->time));
+
+    /* A job can run past its limit, by OverTimeLimit or until Slurm next looks. */
+    if (job->end_time > 0) {
+        row[END_TIME] = gpustat_integer(job->end_time);
+        row[TIME_LEFT] = gpustat_integer(gpustat_max(0, job->end_time - now));
+    }
+}
+
+static void fill(struct gpustat_report *report, struct gpustat_cell *row,
+                 const struct gpustat_survey *survey, const struct gpustat_holder *holder,
+                 bool is_total)
+{
+    row[CLUSTER] = gpustat_text(survey->cluster->name);
+    row[TYPE] = gpustat_text(holder->type->name);
+    row[INFERRED] = gpustat_inferred_cell(report, holder->type->inferred);
+    row[GPUS] = gpustat_integer(holder->gpus);
+    row[SHARES] = gpustat_integer_if(!holder->shares_unknown, holder->shares);
+    if (is_total)
+        return;
+
+    row[JOB] = gpustat_text(holder->name);
+    fill_places(report, row, holder);
+
+    if (holder->last_job)
+        fill_job(row, holder->last_job, survey->time);
+    else
+        row[USER] = gpustat_text(GPUSTAT_HIDDEN);
 }
 
 int gpustat_jobs(const struct gpustat_state *state, const struct gpustat_query *query,
                  struct gpustat_report *report, struct gpustat_error *error)
 {
-    if (gpustat_report_holders(&gpustat_jobs_view, state, query, GPUSTAT_BY_JOB, add_row, report,
-                               error) < 0)
+    const struct gpustat_holder_view view = {&gpustat_jobs_view, GPUSTAT_BY_JOB, fill};
+
+    if (gpustat_report_holders(&view, state, query, report, error) < 0)
         return -1;
     return gpustat_sort(report, "cluster,job,type,type_inferred", error);
 }
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    return gpustat_jobs(inputs->state, inputs->query, report, error);
+}
+
+const struct gpustat_view_entry gpustat_jobs_entry = {
+    .view = &gpustat_jobs_view,
+    .help = "the jobs that hold GPUs",
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS,
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS,
+    .build = build,
+};

@@ -1,6 +1,9 @@
-#include "live_join.h"
+/* live: what the GPUs are doing now. */
+#include "common.h"
 
-#include <inttypes.h>
+#include "base/plural.h"
+#include "model/live/activity.h"
+
 #include <math.h>
 
 enum {
@@ -26,8 +29,6 @@ enum {
 };
 
 #define ROW GPUSTAT_ROWS_ONLY
-/* The driver itself may keep this much of an unused GPU. */
-#define IDLE_MEMORY_MIB 1024
 
 static const struct gpustat_column columns[] = {
     [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
@@ -71,233 +72,213 @@ static const struct gpustat_column columns[] = {
 };
 
 const struct gpustat_view gpustat_live_view = {
-    "live", "GPU activity", columns, GPUSTAT_COUNT(columns), "live", "overall_live",
+    .name = "live",
+    .title = "GPU activity",
+    .columns = columns,
+    .column_count = GPUSTAT_COUNT(columns),
+    .row_metrics = "live",
+    .total_metrics = "overall_live",
 };
 
-/* Readings, in the order of their columns. Unknown ones stay out. */
-enum {
-    READINGS = MEM_TOTAL - POWER + 1
-};
-struct means {
-    double sum[READINGS];
-    int64_t count[READINGS];
-};
-
-static void add_readings(struct means *means, const struct gpustat_device *device)
+static struct gpustat_cell count_cell(int64_t count)
 {
-    const double values[READINGS] = {device->power_w, device->util_pct, device->mem_used_mib,
-                                     device->mem_total_mib};
-    for (size_t i = 0; i < READINGS; i++)
-        if (!isnan(values[i])) {
-            means->sum[i] += values[i];
-            means->count[i]++;
-        }
+    return gpustat_integer_if(count >= 0, count);
 }
 
-static void set_means(struct gpustat_cell *row, const struct means *means)
+static struct gpustat_cell size_cell(struct gpustat_mean mib)
 {
-    for (size_t i = 0; i < READINGS; i++) {
-        if (means->count[i] == 0)
-            continue;
-        double mean = means->sum[i] / (double)means->count[i];
-        row[POWER + i] = columns[POWER + i].kind == GPUSTAT_REAL ? gpustat_real(mean, 2)
-                                                                 : gpustat_integer(llround(mean));
-    }
+    if (mib.count == 0)
+        return (struct gpustat_cell){0};
+    return gpustat_integer(llround(gpustat_mean_value(mib)));
 }
 
-enum activity {
-    IDLE,
-    BUSY,
-    IN_DOUBT,
-};
-
-/* nvidia-smi lists neither graphics processes (EGL, Vulkan) nor those of another PID namespace, so
- * an empty list alone proves nothing. */
-static enum activity activity_of(const struct gpustat_device *device)
+/* What rows and the total have alike. */
+static void fill_figures(struct gpustat_cell *row, const struct gpustat_activity *activity)
 {
-    if (device->processes > 0 || device->util_pct > 0)
-        return BUSY;
-    if (device->processes == 0 && device->util_pct == 0 && device->mem_used_mib <= IDLE_MEMORY_MIB)
-        return IDLE;
-    return IN_DOUBT;
+    row[CLUSTER] = gpustat_text(activity->cluster);
+    row[GPUS] = count_cell(activity->gpus);
+    row[PROCESSES] = count_cell(activity->processes);
+    row[ALLOCATED] = count_cell(activity->allocated);
+    row[IDLE_ALLOCATED] = count_cell(activity->idle_allocated);
+
+    row[POWER] = gpustat_real(gpustat_mean_value(activity->power_w), 2);
+    row[UTIL] = gpustat_real(gpustat_mean_value(activity->util_pct), 2);
+    row[MEM_USED] = size_cell(activity->mem_used_mib);
+    row[MEM_TOTAL] = size_cell(activity->mem_total_mib);
 }
 
-/* Slurm's indices need not be nvidia-smi's, so only counts are compared: at most `may_be_busy` of
- * the node's GPUs are at work, and whoever holds more than that leaves one idle. */
-struct idleness {
-    int64_t may_be_busy;
-    bool exact;
-};
-
-static struct idleness find_idleness(const struct gpustat_host *host,
-                                     const struct gpustat_joined_node *joined)
+static const char *status_of(const struct gpustat_activity *activity)
 {
-    int64_t idle = 0, unknown = 0, seen = (int64_t)host->device_count;
-    bool mig = joined->mig;
-    for (size_t i = 0; i < host->device_count; i++) {
-        idle += activity_of(&host->devices[i]) == IDLE;
-        unknown += activity_of(&host->devices[i]) == IN_DOUBT;
-        mig |= host->devices[i].mig;
-    }
-    /* A session may see only some slices of a card, so an idle card proves nothing. */
-    if (mig || joined->node->unreadable)
-        return (struct idleness){joined->total, false};
-    return (struct idleness){gpustat_max(joined->total, seen) - idle,
-                             !unknown && seen >= joined->total};
+    if (activity->failure)
+        return "failed";
+    return activity->trouble ? "partial" : "ok";
 }
 
-static void set_jobs(struct gpustat_report *report, struct gpustat_cell *row,
-                     const struct gpustat_joined_node *joined, const struct idleness *idleness)
+/* For one device, or for the whole host if that is NULL. */
+static void add_row(struct gpustat_report *report, const struct gpustat_host *host,
+                    const struct gpustat_device *device, const struct gpustat_activity *activity)
 {
-    struct gpustat_pool *pool = report->pool;
-    struct gpustat_list lists[4] = {0}; /* in the order of the columns from JOBS on */
-    int64_t held = 0;
-    for (const struct gpustat_holding *h = joined->holdings; h; h = h->next_on_node) {
-        held += h->gpus;
-        if (h->next_on_node && h->next_on_node->job == h->job)
-            continue;
-        bool idle = idleness && gpustat_max(held, 1) > idleness->may_be_busy;
-        for (size_t i = 0; i < (idle ? 4U : 2U); i += 2) {
-            gpustat_list_add(pool, &lists[i], gpustat_job_name(pool, h->job));
-            gpustat_list_add_once(pool, &lists[i + 1], h->job->user);
-        }
-        held = 0;
-    }
-    for (size_t i = 0; i < (idleness ? 4U : 2U); i++) {
-        gpustat_list_sort(&lists[i]);
-        row[JOBS + i] = gpustat_list_cell(report, lists[i]);
-    }
-}
-
-static void warn_of_doubt(struct gpustat_report *report, const struct gpustat_host *host)
-{
-    for (size_t i = 0; i < host->device_count; i++) {
-        const struct gpustat_device *device = &host->devices[i];
-        if (device->processes != 0 || activity_of(device) != IN_DOUBT)
-            continue;
-
-        const char *cause = "hold memory for a process that nvidia-smi does not list";
-        if (isnan(device->util_pct) || isnan(device->mem_used_mib))
-            cause = "give no reading of utilisation or memory";
-        gpustat_warn(report->pool, &report->warnings, "some GPUs %s; they are not counted as idle",
-                     cause);
-    }
-}
-
-static void fill_host(struct gpustat_report *report, struct gpustat_cell *row,
-                      const struct gpustat_host *host, const struct gpustat_joined_node *joined)
-{
-    const char *trouble = host->trouble;
-    struct means means = {0};
-    struct idleness idleness = {0};
-    row[NODE] = gpustat_text(host->name);
-    for (size_t i = 0; i < host->device_count; i++)
-        add_readings(&means, &host->devices[i]);
-    set_means(row, &means);
-    row[GPUS] = gpustat_integer_if(!host->failure, (int64_t)host->device_count);
-    row[PROCESSES] = gpustat_integer_if(host->processes >= 0, host->processes);
-    if (joined && !host->failure) {
-        idleness = find_idleness(host, joined);
-        int64_t idle = gpustat_max(0, joined->allocated - idleness.may_be_busy);
-        bool known = idle || idleness.exact || (!joined->allocated && !joined->node->unreadable);
-        row[IDLE_ALLOCATED] = gpustat_integer_if(known, idle);
-        if (!known)
-            warn_of_doubt(report, host);
-
-        bool slices = joined->mig || host->devices[0].mig;
-        if (!trouble && !slices && (int64_t)host->device_count < joined->total)
-            trouble = gpustat_print(report->pool, "this session sees %zu of %" PRId64 " GPUs",
-                                    host->device_count, joined->total);
-    }
-    if (joined) {
-        row[CLUSTER] = gpustat_text(joined->cluster);
-        row[ALLOCATED] = gpustat_integer_if(!joined->node->unreadable, joined->allocated);
-        set_jobs(report, row, joined, host->failure ? NULL : &idleness);
-    }
-    row[STATUS] = gpustat_text(host->failure ? "failed" : trouble ? "partial" : "ok");
-    row[REASON] = gpustat_text(host->failure ? host->failure : trouble);
-}
-
-/* One device's row, from its host's. */
-static void add_device(struct gpustat_report *report, const struct gpustat_cell *host_row,
-                       const struct gpustat_device *device,
-                       const struct gpustat_joined_node *joined)
-{
-    static const size_t inherited[] = {CLUSTER, NODE, STATUS, JOBS, USERS, REASON};
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
-    struct means means = {0};
     if (!row)
         return;
-    for (size_t i = 0; i < GPUSTAT_COUNT(inherited); i++)
-        row[inherited[i]] = host_row[inherited[i]];
-    row[GPU] = gpustat_integer(device->index);
-    row[NAME] = gpustat_text(device->name);
-    row[UUID] = gpustat_text(device->uuid);
-    row[GPUS] = gpustat_integer(1);
-    row[PROCESSES] = gpustat_integer_if(device->processes >= 0, device->processes);
-    add_readings(&means, device);
-    set_means(row, &means);
-    if (!host_row[ALLOCATED].known)
-        return;
-    /* Which device a job has is certain only when jobs have all of them, or none. */
-    bool all = joined->allocated == joined->total && host_row[GPUS].integer <= joined->total &&
-               !device->mig;
-    row[ALLOCATED] = gpustat_integer_if(all || !joined->allocated, all);
-    bool idle = all && activity_of(device) == IDLE;
-    row[IDLE_ALLOCATED] =
-        gpustat_integer_if(idle || activity_of(device) == BUSY || !joined->allocated, idle);
+
+    fill_figures(row, activity);
+    row[NODE] = gpustat_text(host->name);
+    row[STATUS] = gpustat_text(status_of(activity));
+    row[REASON] = gpustat_text(activity->failure ? activity->failure : activity->trouble);
+
+    if (device) {
+        row[GPU] = gpustat_integer(device->index);
+        row[NAME] = gpustat_text(device->name);
+        row[UUID] = gpustat_text(device->uuid);
+    }
+    if (activity->holders.known) {
+        row[JOBS] = gpustat_list_cell(report, activity->holders.jobs);
+        row[USERS] = gpustat_list_cell(report, activity->holders.users);
+    }
+    if (activity->idlers.known) {
+        row[IDLE_JOBS] = gpustat_list_cell(report, activity->idlers.jobs);
+        row[IDLE_USERS] = gpustat_list_cell(report, activity->idlers.users);
+    }
 }
 
-static void add_to_total(struct gpustat_cell *total, const struct gpustat_cell *row)
+static void add_host(struct gpustat_report *report, const struct gpustat_host *host,
+                     const struct gpustat_joined_node *joined, bool per_gpu,
+                     struct gpustat_activity *total)
 {
-    static const size_t summed[] = {GPUS, PROCESSES, ALLOCATED, IDLE_ALLOCATED};
-    for (size_t i = 0; i < GPUSTAT_COUNT(summed); i++)
-        if (row[summed[i]].known)
-            total[summed[i]] = gpustat_integer(total[summed[i]].integer + row[summed[i]].integer);
+    struct gpustat_activity activity =
+        gpustat_host_activity(report->pool, host, joined, &report->warnings);
+    if (!host->failure)
+        gpustat_add_activity(total, &activity);
+
+    if (host->failure || !per_gpu) {
+        add_row(report, host, NULL, &activity);
+        return;
+    }
+
+    for (size_t i = 0; i < host->device_count; i++) {
+        struct gpustat_activity one = gpustat_device_activity(&host->devices[i], &activity, joined);
+        add_row(report, host, &host->devices[i], &one);
+    }
+}
+
+static size_t count_answers(const struct gpustat_hosts *hosts)
+{
+    size_t answers = 0;
+    for (size_t i = 0; i < hosts->count; i++)
+        if (!hosts->at[i].failure)
+            answers++;
+    return answers;
+}
+
+static void add_total(struct gpustat_report *report, const struct gpustat_hosts *hosts,
+                      struct gpustat_activity *total)
+{
+    struct gpustat_cell *row = gpustat_add_row(report, &report->totals);
+    if (!row)
+        return;
+
+    if (report->clusters.count == 1)
+        total->cluster = report->clusters.items[0];
+    fill_figures(row, total);
+
+    gpustat_note(report, "%zu of %zu host%s answered; WATTS, UTIL%% and MEM are means per GPU",
+                 count_answers(hosts), hosts->count, gpustat_plural((int64_t)hosts->count));
+    if (total->idle_allocated > 0)
+        gpustat_note(report,
+                     "IDLE: GPUs that are allocated, run no process and are at 0%% utilisation");
 }
 
 int gpustat_live(const struct gpustat_state *state, const struct gpustat_query *query,
                  const struct gpustat_hosts *hosts, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_join join;
-    struct gpustat_rows host_rows = {0};
-    struct means overall = {0};
-    size_t answered = 0;
-    report->view = &gpustat_live_view;
-    report->mode = gpustat_mode(query);
+    /* The readings are of the present, wherever the jobs came from. */
+    gpustat_name_report(&gpustat_live_view, query, report);
     report->from_snapshot = false;
+
+    struct gpustat_join join;
     if (gpustat_join_state(report->pool, state, query, &join, error) < 0)
         return -1;
     if (hosts->count == 0)
         return 0;
-    struct gpustat_cell *total = gpustat_add_row(report, &report->totals);
-    for (size_t h = 0; total && h < hosts->count; h++) {
-        const struct gpustat_host *host = &hosts->at[h];
-        const struct gpustat_joined_node *joined = gpustat_joined(&join, host);
-        struct gpustat_cell *row =
-            gpustat_add_row(report, query->per_gpu && !host->failure ? &host_rows : &report->rows);
-        if (!row)
-            break;
-        fill_host(report, row, host, joined);
-        if (host->failure)
-            continue;
-        answered++;
-        add_to_total(total, row);
-        for (size_t i = 0; i < host->device_count; i++) {
-            add_readings(&overall, &host->devices[i]);
-            if (query->per_gpu)
-                add_device(report, row, &host->devices[i], joined);
-        }
-    }
-    if (!total)
-        return gpustat_no_memory(error);
-    set_means(total, &overall);
-    total[CLUSTER] = gpustat_text(report->clusters.count == 1 ? report->clusters.items[0] : NULL);
-    gpustat_note(report, "%zu of %zu host%s answered; WATTS, UTIL%% and MEM are means per GPU",
-                 answered, hosts->count, gpustat_plural((int64_t)hosts->count));
-    if (total[IDLE_ALLOCATED].integer)
-        gpustat_note(report,
-                     "IDLE: GPUs that are allocated, run no process and are at 0%% utilisation");
+
+    struct gpustat_activity total = gpustat_no_activity();
+    for (size_t i = 0; i < hosts->count; i++)
+        add_host(report, &hosts->at[i], gpustat_joined(&join, &hosts->at[i]), query->per_gpu,
+                 &total);
+    add_total(report, hosts, &total);
+
     return gpustat_sort(report, query->per_gpu ? "node,cluster,gpu" : "node,cluster", error);
 }
+
+/* How far a host got that gave no readings. */
+enum progress {
+    NOT_TRIED,
+    NOT_REACHED,
+    LOGGED_IN,
+};
+
+static enum progress progress_of(const struct gpustat_host *host)
+{
+    struct gpustat_span failure = gpustat_span_of(host->failure);
+
+    if (host->logged_in)
+        return LOGGED_IN;
+    return gpustat_span_skip(&failure, GPUSTAT_NOT_TRIED) ? NOT_TRIED : NOT_REACHED;
+}
+
+/* The advice is about the furthest that any host got. */
+static void warn_of_silence(struct gpustat_report *report, const struct gpustat_hosts *hosts)
+{
+    static const char *const advice[] = {
+        [NOT_TRIED] = "'slurm-gpustat nodes' shows their state",
+        [NOT_REACHED] = "check that ssh reaches them without a prompt",
+        [LOGGED_IN] = "the login works, so run nvidia-smi there to see what is wrong",
+    };
+
+    const struct gpustat_host *furthest = &hosts->at[0];
+    for (size_t i = 1; i < hosts->count; i++)
+        if (progress_of(&hosts->at[i]) > progress_of(furthest))
+            furthest = &hosts->at[i];
+
+    gpustat_warn(report->pool, &report->warnings, "no host answered (%s: %s); %s", furthest->name,
+                 furthest->failure, advice[progress_of(furthest)]);
+}
+
+static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+{
+    const struct gpustat_query *query = &plan->query;
+    bool filters_nodes =
+        query->partitions.count || query->types.count || query->nodes.count || query->constraint;
+    bool filters_jobs = query->users.count || query->accounts.count;
+
+    if (plan->settings.hostfile.is_set && (filters_nodes || filters_jobs))
+        return gpustat_misuse(error, "--hostfile names the hosts already; leave the filters out");
+    return 0;
+}
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    if (inputs->hosts->count && count_answers(inputs->hosts) == 0) {
+        warn_of_silence(report, inputs->hosts);
+        report->status = GPUSTAT_FAILURE;
+    }
+
+    if (inputs->settings->from.is_set)
+        gpustat_note(report, "Jobs are as of %s",
+                     gpustat_time_text(report->pool, inputs->state->time, GPUSTAT_LOCAL));
+
+    return gpustat_live(inputs->state, inputs->query, inputs->hosts, report, error);
+}
+
+const struct gpustat_view_entry gpustat_live_entry = {
+    .view = &gpustat_live_view,
+    .help = "power, utilisation and processes now, from nvidia-smi over ssh",
+    .takes = GPUSTAT_OUTPUT_SETTINGS GPUSTAT_SLURM_SETTINGS GPUSTAT_SNAPSHOT_SETTINGS
+        GPUSTAT_NODE_FILTERS GPUSTAT_JOB_FILTERS "hostfile,per-gpu,ssh,fanout,host-timeout",
+    .needs = GPUSTAT_NEEDS_PROBES,
+    .refine = refine,
+    .build = build,
+};

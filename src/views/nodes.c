@@ -1,6 +1,8 @@
+/* nodes: GPUs by node and type, and why idle ones cannot be had. */
 #include "common.h"
 
-#include "gpustat/holdings.h"
+#include "counts.h"
+#include "model/count/holders.h"
 
 #include <string.h>
 
@@ -11,8 +13,9 @@ enum {
     FEATURES,
     PARTITIONS,
     TYPE,
-    COUNTS = TYPE + 2,
-    CPUS_FREE = COUNTS + GPUSTAT_COUNT_WIDTH,
+    INFERRED,
+    GPUSTAT_COUNT_NAMES,
+    CPUS_FREE,
     MEM_FREE,
     STATE,
     AVAILABLE_UNTIL,
@@ -28,8 +31,9 @@ static const struct gpustat_column columns[] = {
         GPUSTAT_COLUMN("features", "FEATURES", GPUSTAT_LIST, GPUSTAT_SHOWN, "its features, for -C"),
     [PARTITIONS] = GPUSTAT_COLUMN("partitions", "PARTITIONS", GPUSTAT_LIST, GPUSTAT_SHOWN,
                                   "the partitions that hold it"),
-    [TYPE] = GPUSTAT_TYPE_COLUMNS,
-    [COUNTS] = GPUSTAT_COUNT_COLUMNS,
+    [TYPE] = GPUSTAT_TYPE_COLUMN,
+    [INFERRED] = GPUSTAT_INFERRED_COLUMN,
+    GPUSTAT_COUNT_COLUMNS,
     [CPUS_FREE] =
         GPUSTAT_COLUMN("cpus_free", "CPUS", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
                        "CPUs that no job or core reservation holds", .metric = "cpus_free"),
@@ -46,96 +50,144 @@ static const struct gpustat_column columns[] = {
                               GPUSTAT_SHOWN | GPUSTAT_PROSE, "why its idle GPUs cannot be had"),
 };
 
+static const struct gpustat_count_columns count_columns = {GPUSTAT_COUNT_NAMES};
+
 const struct gpustat_view gpustat_nodes_view = {
-    "nodes", "GPU nodes", columns, GPUSTAT_COUNT(columns), "node", NULL,
+    .name = "nodes",
+    .title = "GPU nodes",
+    .columns = columns,
+    .column_count = GPUSTAT_COUNT(columns),
+    .row_metrics = "node",
 };
 
-struct context {
+/* For the rows of one cluster. */
+struct lister {
     struct gpustat_report *report;
     const struct gpustat_survey *survey;
-    struct gpustat_holdings holdings;
-    struct gpustat_map features; /* a comma list -> its cell's list */
+    struct gpustat_holdings holdings; /* with --who */
+    struct gpustat_map feature_lists; /* a comma list -> its cell's list */
 };
 
-static struct gpustat_cell features_cell(struct context *c, const char *text)
+/* Thousands of nodes share a few lists of features. */
+static struct gpustat_cell features_cell(struct lister *lister, const char *text)
 {
-    const struct gpustat_list *known = gpustat_map_get(&c->features, gpustat_span_of(text));
+    struct gpustat_pool *pool = lister->report->pool;
+    const struct gpustat_list *known =
+        gpustat_map_get(&lister->feature_lists, gpustat_span_of(text));
     if (known)
         return (struct gpustat_cell){.known = true, .list = known};
+
     struct gpustat_list features = {0};
-    gpustat_list_split(c->report->pool, &features, text);
-    struct gpustat_cell cell = gpustat_list_cell(c->report, features);
+    gpustat_list_split(pool, &features, text);
+
+    struct gpustat_cell cell = gpustat_list_cell(lister->report, features);
     if (cell.known)
-        gpustat_map_put(c->report->pool, &c->features, gpustat_span_of(text), cell.list);
+        gpustat_map_put(pool, &lister->feature_lists, gpustat_span_of(text), cell.list);
     return cell;
 }
 
-static struct gpustat_cell partitions_cell(struct context *c, const struct gpustat_gpu_node *node)
+static struct gpustat_cell partitions_cell(struct lister *lister,
+                                           const struct gpustat_gpu_node *node)
 {
+    const struct gpustat_survey *survey = lister->survey;
     struct gpustat_list names = {0};
-    for (size_t i = 0; i < node->partitions.count; i++)
-        if (c->survey->visible[node->partitions.at[i]])
-            gpustat_list_add(c->report->pool, &names,
-                             c->survey->cluster->partitions[node->partitions.at[i]].name);
-    return gpustat_list_cell(c->report, names);
+
+    for (size_t i = 0; i < node->partitions.count; i++) {
+        size_t p = node->partitions.at[i];
+        if (survey->visible[p])
+            gpustat_list_add(lister->report->pool, &names, survey->cluster->partitions[p].name);
+    }
+    return gpustat_list_cell(lister->report, names);
 }
 
-static struct gpustat_list find_users(struct context *c, const struct gpustat_gpu_node *node,
+static bool has_hidden_jobs(const struct gpustat_gpu_node *node, const struct gpustat_type *shown,
+                            const struct gpustat_holding *first_on_node)
+{
+    for (size_t i = 0; i < node->stock_count; i++) {
+        const struct gpustat_stock *stock = &node->stocks[i];
+        if (stock->type->shown == shown && stock->type->selected &&
+            gpustat_unexplained(first_on_node, stock, &(int64_t){0}, &(int64_t){0}))
+            return true;
+    }
+    return false;
+}
+
+static struct gpustat_cell users_cell(struct lister *lister, const struct gpustat_gpu_node *node,
                                       const struct gpustat_type *shown)
 {
-    const struct gpustat_holding *first = c->holdings.by_node[node - c->survey->nodes];
+    struct gpustat_pool *pool = lister->report->pool;
+    const struct gpustat_holding *first = lister->holdings.by_node[node - lister->survey->nodes];
     struct gpustat_list users = {0};
-    for (const struct gpustat_holding *h = first; h; h = h->next_on_node)
-        if (h->stock->type->shown == shown)
-            gpustat_list_add_once(c->report->pool, &users, h->job->user);
+
+    for (const struct gpustat_holding *held = first; held; held = held->next_on_node)
+        if (held->stock->type->shown == shown)
+            gpustat_list_add_once(pool, &users, held->job->user);
     gpustat_list_sort(&users);
-    int64_t gpus = 0, shares = 0;
-    for (size_t i = 0; c->holdings.incomplete && i < node->stock_count; i++)
-        if (node->stocks[i].type->shown == shown && node->stocks[i].type->selected &&
-            gpustat_unexplained(first, &node->stocks[i], &gpus, &shares))
-            gpustat_list_add_once(c->report->pool, &users, GPUSTAT_HIDDEN);
-    return users;
+
+    if (lister->holdings.incomplete && has_hidden_jobs(node, shown, first))
+        gpustat_list_add_once(pool, &users, GPUSTAT_HIDDEN);
+    return gpustat_list_cell(lister->report, users);
 }
 
-static bool is_booting(const struct gpustat_node *node)
+/* NULL if nothing needs explaining. */
+static const char *reason_for(struct lister *lister, const struct gpustat_gpu_node *node,
+                              const struct gpustat_verdict *verdict,
+                              const struct gpustat_counts *counts)
 {
-    return node->flags && strcmp(gpustat_node_state(node), "powering_up") == 0;
+    if (node->unreadable)
+        return "its GRES text cannot be read";
+
+    /* A node that is draining gets its reason also while all its GPUs are in use. */
+    if (gpustat_unavailable(counts) || verdict->standing == GPUSTAT_DOWN)
+        return gpustat_explain(lister->report->pool, lister->survey, node, verdict);
+
+    if (node->node->flags && strcmp(gpustat_node_state(node->node), "powering_up") == 0)
+        return "booting: its jobs start once it is up";
+    return NULL;
 }
 
-static void add_node(struct context *c, const struct gpustat_gpu_node *node)
+static void add_row(struct lister *lister, const struct gpustat_gpu_node *node,
+                    const struct gpustat_type *type, const struct gpustat_verdict *verdict,
+                    const struct gpustat_counts *counts)
 {
-    const struct gpustat_survey *survey = c->survey;
-    struct gpustat_report *report = c->report;
+    const struct gpustat_survey *survey = lister->survey;
+    struct gpustat_report *report = lister->report;
+    struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
+    if (!row)
+        return;
+
+    row[CLUSTER] = gpustat_text(survey->cluster->name);
+    row[NODE] = gpustat_text(node->node->name);
+    row[ARCH] = gpustat_text(node->node->arch);
+    row[FEATURES] = features_cell(lister, node->node->features);
+    row[PARTITIONS] = partitions_cell(lister, node);
+    row[TYPE] = gpustat_text(type->name);
+    row[INFERRED] = gpustat_inferred_cell(report, type->inferred);
+
+    gpustat_set_counts(row, &count_columns, counts);
+    row[CPUS_FREE] = gpustat_integer(verdict->cpus_free);
+    row[MEM_FREE] = gpustat_integer(verdict->mem_free_mib);
+    row[STATE] = gpustat_text(gpustat_node_state(node->node));
+    row[REASON] = gpustat_text(reason_for(lister, node, verdict, counts));
+
+    if (counts->available)
+        row[AVAILABLE_UNTIL] = gpustat_time_cell(gpustat_next_reservation(survey, node));
+    if (survey->query->who)
+        row[USERS] = users_cell(lister, node, type);
+}
+
+static void add_node(struct lister *lister, const struct gpustat_gpu_node *node)
+{
+    const struct gpustat_survey *survey = lister->survey;
     struct gpustat_verdict verdict = gpustat_judge_best(survey, node, NULL);
+
     for (size_t i = 0; i < node->stock_count; i++) {
         struct gpustat_counts counts;
-        if (!gpustat_count(survey, node, i, &verdict, &counts) ||
-            (survey->query->only_available && counts.available == 0))
+        if (!gpustat_count(survey, node, i, &verdict, &counts))
             continue;
-        struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
-        if (!row)
-            return;
-        const struct gpustat_type *type = node->stocks[i].type->shown;
-        int64_t until = counts.available ? gpustat_next_reservation(survey, node) : 0;
-        row[CLUSTER] = gpustat_text(survey->cluster->name);
-        row[NODE] = gpustat_text(node->node->name);
-        row[ARCH] = gpustat_text(node->node->arch);
-        row[FEATURES] = features_cell(c, node->node->features);
-        row[PARTITIONS] = partitions_cell(c, node);
-        gpustat_set_type(report, &row[TYPE], type->name, type->inferred);
-        gpustat_set_counts(&row[COUNTS], &counts);
-        row[CPUS_FREE] = gpustat_integer(verdict.cpus_free);
-        row[MEM_FREE] = gpustat_integer(verdict.mem_free_mib);
-        row[STATE] = gpustat_text(gpustat_node_state(node->node));
-        row[AVAILABLE_UNTIL] = gpustat_integer_if(until != 0, until);
-        if (c->holdings.by_node)
-            row[USERS] = gpustat_list_cell(report, find_users(c, node, type));
-        if (node->unreadable)
-            row[REASON] = gpustat_text("its GRES text cannot be read");
-        else if (counts.total > counts.used + counts.available || verdict.standing == GPUSTAT_DOWN)
-            row[REASON] = gpustat_text(gpustat_explain(report->pool, survey, node, &verdict));
-        else if (is_booting(node->node))
-            row[REASON] = gpustat_text("booting: its jobs start once it is up");
+
+        if (counts.available || !survey->query->only_available)
+            add_row(lister, node, node->stocks[i].type->shown, &verdict, &counts);
     }
 }
 
@@ -145,18 +197,48 @@ int gpustat_nodes(const struct gpustat_state *state, const struct gpustat_query 
     struct gpustat_surveys surveys;
     if (gpustat_begin_report(&gpustat_nodes_view, state, query, report, &surveys, error) < 0)
         return -1;
+
     for (size_t s = 0; s < surveys.count; s++) {
-        struct context c = {.report = report, .survey = &surveys.at[s]};
+        const struct gpustat_survey *survey = &surveys.at[s];
+        struct lister lister = {.report = report, .survey = survey};
         if (query->who &&
-            gpustat_find_holdings(report->pool, c.survey, &c.holdings, &report->warnings) < 0)
+            gpustat_find_holdings(report->pool, survey, &lister.holdings, &report->warnings) < 0)
             return gpustat_no_memory(error);
-        for (size_t n = 0; n < c.survey->node_count; n++)
-            if (c.survey->nodes[n].selected)
-                add_node(&c, &c.survey->nodes[n]);
+
+        for (size_t n = 0; n < survey->node_count; n++)
+            if (survey->nodes[n].selected)
+                add_node(&lister, &survey->nodes[n]);
     }
+
     if (report->rows.count)
         gpustat_note(report, "CPUS and MEM are what is free on the node");
     else if (query->only_available)
         gpustat_note(report, "No GPU is available. See why: slurm-gpustat nodes");
     return gpustat_sort(report, "cluster,node,type", error);
 }
+
+static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+{
+    (void)error;
+    if (plan->query.who)
+        plan->needs |= GPUSTAT_NEEDS_JOBS;
+    return 0;
+}
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    return gpustat_nodes(inputs->state, inputs->query, report, error);
+}
+
+const struct gpustat_view_entry gpustat_nodes_entry = {
+    .view = &gpustat_nodes_view,
+    .help = "GPUs by node, and why idle ones cannot be had",
+    .example = "nodes -p gpu",
+    .example_help = "why are idle GPUs not available?",
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "available,who",
+    .needs = GPUSTAT_NEEDS_NODES,
+    .names_reservations = true,
+    .refine = refine,
+    .build = build,
+};

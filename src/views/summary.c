@@ -1,5 +1,8 @@
+/* summary: GPUs by partition and type. */
 #include "common.h"
 
+#include "base/plural.h"
+#include "counts.h"
 #include "model/count/tally.h"
 
 #include <inttypes.h>
@@ -9,8 +12,9 @@ enum {
     PARTITION,
     IS_DEFAULT,
     TYPE,
-    COUNTS = TYPE + 2,
-    NODES = COUNTS + GPUSTAT_COUNT_WIDTH,
+    INFERRED,
+    GPUSTAT_COUNT_NAMES,
+    NODES,
     UNKNOWN_NODES,
     MAX_PER_NODE,
     USAGE,
@@ -21,8 +25,9 @@ static const struct gpustat_column columns[] = {
     [PARTITION] = GPUSTAT_NAME_COLUMN("partition", "PARTITION", "the partition"),
     [IS_DEFAULT] = GPUSTAT_COLUMN("partition_default", "DEFAULT", GPUSTAT_BOOLEAN,
                                   GPUSTAT_ROWS_ONLY, "it is the default partition", .mark = "*"),
-    [TYPE] = GPUSTAT_TYPE_COLUMNS,
-    [COUNTS] = GPUSTAT_COUNT_COLUMNS,
+    [TYPE] = GPUSTAT_TYPE_COLUMN,
+    [INFERRED] = GPUSTAT_INFERRED_COLUMN,
+    GPUSTAT_COUNT_COLUMNS,
     [NODES] = GPUSTAT_COLUMN("nodes", "NODES", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
                              "nodes with GPUs of this type", .metric = "nodes"),
     [UNKNOWN_NODES] = GPUSTAT_COLUMN("unknown_nodes", "UNKNOWN", GPUSTAT_INTEGER, GPUSTAT_IF_ANY,
@@ -35,86 +40,139 @@ static const struct gpustat_column columns[] = {
                              "used, unavailable and available as a bar"),
 };
 
+static const struct gpustat_count_columns count_columns = {GPUSTAT_COUNT_NAMES};
+
 const struct gpustat_view gpustat_summary_view = {
-    "summary", "GPU availability", columns, GPUSTAT_COUNT(columns), "partition", "cluster",
+    .name = "summary",
+    .title = "GPU availability",
+    .columns = columns,
+    .column_count = GPUSTAT_COUNT(columns),
+    .row_metrics = "partition",
+    .total_metrics = "cluster",
 };
 
+/* Without a partition, a total. */
 static void add_row(struct gpustat_report *report, const struct gpustat_survey *survey,
                     const struct gpustat_partition *partition, const struct gpustat_type *type,
                     const struct gpustat_counts *counts)
 {
     if (counts->nodes + counts->unknown_nodes == 0)
         return;
+
     struct gpustat_cell *row = gpustat_add_row(report, partition ? &report->rows : &report->totals);
     struct gpustat_bar *bar = gpustat_alloc(report->pool, 1, sizeof *bar);
     if (!row || !bar)
         return;
+
     row[CLUSTER] = gpustat_text(survey->cluster->name);
+    row[TYPE] = gpustat_text(type->name);
+    row[INFERRED] = gpustat_inferred_cell(report, type->inferred);
     if (partition) {
         row[PARTITION] = gpustat_text(partition->name);
         row[IS_DEFAULT] = gpustat_integer((partition->flags & GPUSTAT_PARTITION_DEFAULT) != 0);
     }
-    gpustat_set_type(report, &row[TYPE], type->name, type->inferred);
-    gpustat_set_counts(&row[COUNTS], counts);
+
+    gpustat_set_counts(row, &count_columns, counts);
     row[NODES] = gpustat_integer(counts->nodes);
     row[UNKNOWN_NODES] = gpustat_integer(counts->unknown_nodes);
     row[MAX_PER_NODE] = gpustat_integer_if(counts->nodes > 0, counts->max_per_node);
-    *bar = (struct gpustat_bar){counts->used, counts->total - counts->used - counts->available,
-                                counts->available};
+
+    bar->used = counts->used;
+    bar->unavailable = gpustat_unavailable(counts);
+    bar->available = counts->available;
     row[USAGE] = (struct gpustat_cell){.known = counts->nodes > 0, .bar = bar};
 }
 
-/* What the footer says of single nodes. */
+/* What the footer sums up. */
 struct remarks {
-    int64_t soon_reserved, first_reservation, outside_partitions;
+    struct gpustat_counts all;
+    int64_t reserved_later, first_reservation;
+    int64_t outside_partitions;
 };
 
-static void collect_remarks(const struct gpustat_survey *survey, struct remarks *remarks)
+static void remark_on(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
+                      struct remarks *remarks)
 {
-    for (size_t n = 0; n < survey->node_count; n++) {
-        const struct gpustat_gpu_node *node = &survey->nodes[n];
-        int64_t until = gpustat_next_reservation(survey, node);
-        if (!node->selected || (!until && node->partitions.count))
+    int64_t reserved_from = gpustat_next_reservation(survey, node);
+    bool is_outside = node->partitions.count == 0;
+    if (!reserved_from && !is_outside)
+        return;
+
+    struct gpustat_verdict verdict = gpustat_judge_best(survey, node, NULL);
+    for (size_t i = 0; i < node->stock_count; i++) {
+        struct gpustat_counts counts;
+        if (!gpustat_count(survey, node, i, &verdict, &counts))
             continue;
-        struct gpustat_verdict verdict = gpustat_judge_best(survey, node, NULL);
-        for (size_t i = 0; i < node->stock_count; i++) {
-            struct gpustat_counts counts;
-            if (!gpustat_count(survey, node, i, &verdict, &counts))
-                continue;
-            remarks->outside_partitions += node->partitions.count ? 0 : counts.total;
-            remarks->soon_reserved += counts.available;
-            if (counts.available &&
-                (!remarks->first_reservation || until < remarks->first_reservation))
-                remarks->first_reservation = until;
-        }
+
+        if (is_outside)
+            remarks->outside_partitions += counts.total;
+        if (counts.available == 0)
+            continue;
+
+        remarks->reserved_later += counts.available;
+        if (!remarks->first_reservation || reserved_from < remarks->first_reservation)
+            remarks->first_reservation = reserved_from;
     }
 }
 
-static void add_footer(struct gpustat_report *report, const struct gpustat_counts *all,
-                       const struct remarks *remarks)
+static int add_cluster(struct gpustat_report *report, const struct gpustat_survey *survey,
+                       struct remarks *remarks)
+{
+    struct gpustat_supply supply;
+    if (gpustat_count_supply(report->pool, survey, &supply) < 0)
+        return -1;
+
+    for (size_t p = 0; p < survey->cluster->partition_count; p++)
+        for (size_t i = 0; i < supply.by_partition[p].count; i++) {
+            const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
+            add_row(report, survey, &survey->cluster->partitions[p], sum->type, &sum->counts);
+        }
+
+    for (size_t t = 0; t < survey->types.count; t++) {
+        add_row(report, survey, NULL, survey->types.items[t], &supply.by_type[t]);
+        gpustat_counts_add(&remarks->all, &supply.by_type[t]);
+    }
+
+    for (size_t n = 0; n < survey->node_count; n++)
+        if (survey->nodes[n].selected)
+            remark_on(survey, &survey->nodes[n], remarks);
+    return 0;
+}
+
+/* "6 down, 4 reserved" */
+static const char *list_causes(struct gpustat_pool *pool, const struct gpustat_counts *all)
 {
     const struct {
         int64_t count;
         const char *name;
     } causes[] = {{all->down, "down"}, {all->reserved, "reserved"}, {all->stranded, "stranded"}};
+
     struct gpustat_list parts = {0};
     for (size_t i = 0; i < GPUSTAT_COUNT(causes); i++)
         if (causes[i].count)
             gpustat_list_add(
-                report->pool, &parts,
-                gpustat_print(report->pool, "%" PRId64 " %s", causes[i].count, causes[i].name));
-    if (all->planned)
+                pool, &parts,
+                gpustat_print(pool, "%" PRId64 " %s", causes[i].count, causes[i].name));
+    return gpustat_list_join(pool, &parts, ", ");
+}
+
+static void add_footer(struct gpustat_report *report, const struct remarks *remarks)
+{
+    if (remarks->all.planned)
         gpustat_note(report, "Planned for a waiting job: %" PRId64 " of the available GPUs",
-                     all->planned);
-    if (remarks->soon_reserved)
+                     remarks->all.planned);
+
+    if (remarks->reserved_later)
         gpustat_note(report, "Reserved later: %" PRId64 " of the available GPUs, the first at %s",
-                     remarks->soon_reserved,
+                     remarks->reserved_later,
                      gpustat_time_text(report->pool, remarks->first_reservation, GPUSTAT_LOCAL));
+
     if (remarks->outside_partitions)
         gpustat_note(report, "The totals include %" PRId64 " GPU%s in no partition",
                      remarks->outside_partitions, gpustat_plural(remarks->outside_partitions));
-    if (parts.count) {
-        report->unavailable = gpustat_list_join(report->pool, &parts, ", ");
+
+    if (gpustat_unavailable(&remarks->all)) {
+        report->unavailable = list_causes(report->pool, &remarks->all);
         gpustat_note(report, "See why: slurm-gpustat nodes");
     }
 }
@@ -125,26 +183,28 @@ int gpustat_summary(const struct gpustat_state *state, const struct gpustat_quer
     struct gpustat_surveys surveys;
     if (gpustat_begin_report(&gpustat_summary_view, state, query, report, &surveys, error) < 0)
         return -1;
-    struct gpustat_counts all = {0};
+
     struct remarks remarks = {0};
-    for (size_t s = 0; s < surveys.count; s++) {
-        const struct gpustat_survey *survey = &surveys.at[s];
-        struct gpustat_supply supply;
-        if (gpustat_count_supply(report->pool, survey, &supply) < 0)
+    for (size_t s = 0; s < surveys.count; s++)
+        if (add_cluster(report, &surveys.at[s], &remarks) < 0)
             return gpustat_no_memory(error);
 
-        for (size_t p = 0; p < survey->cluster->partition_count; p++)
-            for (size_t i = 0; i < supply.by_partition[p].count; i++) {
-                const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
-                add_row(report, survey, &survey->cluster->partitions[p], sum->type, &sum->counts);
-            }
-
-        for (size_t t = 0; t < survey->types.count; t++) {
-            add_row(report, survey, NULL, survey->types.items[t], &supply.by_type[t]);
-            gpustat_counts_add(&all, &supply.by_type[t]);
-        }
-        collect_remarks(survey, &remarks);
-    }
-    add_footer(report, &all, &remarks);
+    add_footer(report, &remarks);
     return gpustat_sort(report, "cluster,partition,type,type_inferred", error);
 }
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    return gpustat_summary(inputs->state, inputs->query, report, error);
+}
+
+const struct gpustat_view_entry gpustat_summary_entry = {
+    .view = &gpustat_summary_view,
+    .help = "GPUs by partition and type (the default)",
+    .example = "",
+    .example_help = "what is free?",
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS,
+    .needs = GPUSTAT_NEEDS_NODES,
+    .build = build,
+};

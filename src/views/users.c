@@ -1,3 +1,4 @@
+/* users: the GPUs that each user or account holds. */
 #include "holders.h"
 
 enum {
@@ -5,7 +6,8 @@ enum {
     USER,
     ACCOUNT,
     TYPE,
-    GPUS = TYPE + 2,
+    INFERRED,
+    GPUS,
     SHARES,
     JOBS,
     TOTAL_GPUS,
@@ -17,8 +19,10 @@ static const struct gpustat_column columns[] = {
         GPUSTAT_NAME_COLUMN("user", "USER", "the user", .modes = ~(unsigned)GPUSTAT_MODE_ACCOUNT),
     [ACCOUNT] = GPUSTAT_NAME_COLUMN("account", "ACCOUNT", "the account (with --by account)",
                                     .modes = GPUSTAT_MODE_ACCOUNT),
-    [TYPE] = GPUSTAT_TYPE_COLUMNS,
-    [GPUS] = GPUSTAT_HELD_COLUMNS,
+    [TYPE] = GPUSTAT_TYPE_COLUMN,
+    [INFERRED] = GPUSTAT_INFERRED_COLUMN,
+    [GPUS] = GPUSTAT_HELD_GPUS_COLUMN,
+    [SHARES] = GPUSTAT_HELD_SHARES_COLUMN,
     [JOBS] = GPUSTAT_COLUMN("jobs", "JOBS", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
                             "jobs that hold GPUs of this type", .metric = "jobs"),
     [TOTAL_GPUS] = GPUSTAT_COLUMN("total_gpus", "TOTAL_GPUS", GPUSTAT_INTEGER,
@@ -27,57 +31,59 @@ static const struct gpustat_column columns[] = {
 };
 
 const struct gpustat_view gpustat_users_view = {
-    "users", "Who holds the GPUs", columns, GPUSTAT_COUNT(columns), "holder", "all_holders",
+    .name = "users",
+    .title = "Who holds the GPUs",
+    .columns = columns,
+    .column_count = GPUSTAT_COUNT(columns),
+    .row_metrics = "holder",
+    .total_metrics = "all_holders",
 };
 
-static void add_row(struct gpustat_report *report, const struct gpustat_survey *survey,
-                    const struct gpustat_holder *holder)
+static void fill(struct gpustat_report *report, struct gpustat_cell *row,
+                 const struct gpustat_survey *survey, const struct gpustat_holder *holder,
+                 bool is_total)
 {
-    struct gpustat_cell *row = gpustat_add_holder(report, survey, holder, TYPE);
-    if (!row)
-        return;
-    row[survey->query->by == GPUSTAT_BY_ACCOUNT ? ACCOUNT : USER] = gpustat_text(holder->name);
+    size_t name_column = survey->query->by == GPUSTAT_BY_ACCOUNT ? ACCOUNT : USER;
+
+    row[CLUSTER] = gpustat_text(survey->cluster->name);
+    row[name_column] = gpustat_text(holder->name);
+    row[TYPE] = gpustat_text(holder->type->name);
+    row[INFERRED] = gpustat_inferred_cell(report, holder->type->inferred);
+
+    row[GPUS] = gpustat_integer(holder->gpus);
+    row[SHARES] = gpustat_integer_if(!holder->shares_unknown, holder->shares);
     row[JOBS] = gpustat_integer_if(!holder->has_hidden, holder->jobs);
-}
-
-/* The sum for a row's holder. NULL when memory runs out. */
-static int64_t *sum_for(struct gpustat_report *report, struct gpustat_groups *sums,
-                        const struct gpustat_cell *row)
-{
-    bool is_new = false;
-    return gpustat_group(report->pool, sums, sizeof(int64_t),
-                         (const char *[]){row[CLUSTER].text, row[USER].text, row[ACCOUNT].text},
-                         &is_new);
-}
-
-static void add_holders_totals(struct gpustat_report *report)
-{
-    struct gpustat_groups sums = {0};
-    for (size_t r = 0; r < report->rows.count; r++) {
-        int64_t *sum = sum_for(report, &sums, report->rows.at[r]);
-        if (sum)
-            *sum += report->rows.at[r][GPUS].integer;
-    }
-
-    for (size_t r = 0; r < report->rows.count; r++) {
-        const int64_t *sum = sum_for(report, &sums, report->rows.at[r]);
-        if (sum)
-            report->rows.at[r][TOTAL_GPUS] = gpustat_integer(*sum);
-    }
+    row[TOTAL_GPUS] = gpustat_integer_if(!is_total, holder->gpus_of_all_types);
 }
 
 int gpustat_users(const struct gpustat_state *state, const struct gpustat_query *query,
                   struct gpustat_report *report, struct gpustat_error *error)
 {
-    bool by_account = query->by == GPUSTAT_BY_ACCOUNT;
-    if (gpustat_report_holders(&gpustat_users_view, state, query,
-                               by_account ? GPUSTAT_BY_ACCOUNT : GPUSTAT_BY_USER, add_row, report,
-                               error) < 0)
-        return -1;
+    struct gpustat_holder_view view = {&gpustat_users_view, GPUSTAT_BY_USER, fill};
+    const char *order = "cluster,-total_gpus,user,-gpus,type";
+    if (query->by == GPUSTAT_BY_ACCOUNT) {
+        view.by = GPUSTAT_BY_ACCOUNT;
+        order = "cluster,-total_gpus,account,-gpus,type";
+    }
 
-    add_holders_totals(report);
-    return gpustat_sort(report,
-                        by_account ? "cluster,-total_gpus,account,-gpus,type"
-                                   : "cluster,-total_gpus,user,-gpus,type",
-                        error);
+    if (gpustat_report_holders(&view, state, query, report, error) < 0)
+        return -1;
+    return gpustat_sort(report, order, error);
 }
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    return gpustat_users(inputs->state, inputs->query, report, error);
+}
+
+const struct gpustat_view_entry gpustat_users_entry = {
+    .view = &gpustat_users_view,
+    .help = "GPUs held by each user or account",
+    .example = "users",
+    .example_help = "who has them?",
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS "by",
+    .by = "user,account",
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS,
+    .build = build,
+};

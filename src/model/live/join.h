@@ -1,11 +1,12 @@
-/* What Slurm knows of the hosts that `live` asks. */
-#ifndef GPUSTAT_VIEWS_LIVE_JOIN_H
-#define GPUSTAT_VIEWS_LIVE_JOIN_H
-
-#include "common.h"
+/* What Slurm knows of the hosts that are probed. */
+#ifndef GPUSTAT_MODEL_JOIN_H
+#define GPUSTAT_MODEL_JOIN_H
 
 #include "gpustat/holdings.h"
 #include "gpustat/live.h"
+
+/* How the failure of a host begins, if no connection was made. */
+#define GPUSTAT_NOT_TRIED "not tried"
 
 struct gpustat_joined_node {
     const char *cluster;
@@ -28,5 +29,13 @@ int gpustat_join_state(struct gpustat_pool *pool, const struct gpustat_state *st
 /* By name or, failing that, by the name's first part. NULL if Slurm has no such GPU node. */
 const struct gpustat_joined_node *gpustat_joined(const struct gpustat_join *join,
                                                  const struct gpustat_host *host);
+
+/* Adds the nodes that the surveys have selected. */
+void gpustat_add_surveyed_hosts(struct gpustat_pool *pool, const struct gpustat_surveys *surveys,
+                                struct gpustat_hosts *hosts);
+/* Keeps the hosts that have a job of the query's users and accounts, and fails those that Slurm
+ * knows to be out of reach. */
+void gpustat_sift_hosts(const struct gpustat_join *join, const struct gpustat_query *query,
+                        struct gpustat_hosts *hosts, struct gpustat_list *warnings);
 
 #endif

@@ -1,31 +1,15 @@
-/* What a snapshot must not publish. */
-#include "privacy.h"
-
+/* Takes hidden partitions out of a state, with all that is seen only through them. */
 #include "gpustat/snapshot.h"
+
+#include "groups.h"
 #include "model/cluster/lookup.h"
 
+/* In a table of the nodes' new positions. */
 #define DROPPED UINT32_MAX
 
-bool gpustat_holds_private_data(const struct gpustat_state *state)
+static bool is_hidden(const struct gpustat_partition *partition)
 {
-    for (size_t i = 0; i < state->cluster_count; i++) {
-        const struct gpustat_cluster *c = &state->clusters[i];
-        if ((c->flags & (GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS)) ||
-            ((c->flags & GPUSTAT_PRIVATE_JOBS) && state->has_jobs) ||
-            ((c->flags & GPUSTAT_PRIVATE_RESERVATIONS) && c->reservation_count))
-            return true;
-    }
-    return false;
-}
-
-int64_t gpustat_private_kinds(const struct gpustat_state *state)
-{
-    int64_t held = GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS |
-                   GPUSTAT_PRIVATE_RESERVATIONS | (state->has_jobs ? GPUSTAT_PRIVATE_JOBS : 0);
-    int64_t kinds = 0;
-    for (size_t i = 0; i < state->cluster_count; i++)
-        kinds |= state->clusters[i].flags & held;
-    return kinds;
+    return partition->flags & GPUSTAT_PARTITION_HIDDEN;
 }
 
 /* Filters a comma list of "partition" or "partition=value". NULL if nothing is left. */
@@ -33,33 +17,46 @@ static const char *without_hidden(struct gpustat_pool *pool, const struct gpusta
                                   const char *text)
 {
     struct gpustat_list kept = {0};
+
     for (struct gpustat_span rest = gpustat_span_of(text), item;
          gpustat_span_next(&rest, ',', &item);) {
-        struct gpustat_span value = item, name = item;
+        struct gpustat_span value = item;
+        struct gpustat_span name = item;
         gpustat_span_next(&value, '=', &name);
+
         const struct gpustat_partition *partition = gpustat_map_get(by_name, name);
-        if (!partition || !(partition->flags & GPUSTAT_PARTITION_HIDDEN))
+        if (!partition || !is_hidden(partition))
             gpustat_list_add(pool, &kept, gpustat_copy(pool, item.at, item.length));
     }
     return kept.count ? gpustat_list_join(pool, &kept, ",") : NULL;
 }
 
+/* Slurm shows everyone a node that is in no partition. */
+static bool is_visible(const struct gpustat_cluster *cluster, const struct gpustat_ids *partitions)
+{
+    for (size_t i = 0; i < partitions->count; i++)
+        if (!is_hidden(&cluster->partitions[partitions->at[i]]))
+            return true;
+    return partitions->count == 0;
+}
+
 static void drop_nodes(struct gpustat_pool *pool, struct gpustat_cluster *cluster,
-                       const struct gpustat_ids *partitions, uint32_t *new_ids)
+                       const struct gpustat_ids *partitions_by_node, uint32_t *new_ids)
 {
     struct gpustat_map by_name = gpustat_index_partitions(pool, cluster);
     size_t kept = 0;
+
     for (size_t n = 0; n < cluster->node_count; n++) {
-        bool visible = partitions[n].count == 0;
-        for (size_t i = 0; i < partitions[n].count; i++)
-            visible |= !(cluster->partitions[partitions[n].at[i]].flags & GPUSTAT_PARTITION_HIDDEN);
-        new_ids[n] = visible ? (uint32_t)kept : DROPPED;
-        if (!visible)
+        new_ids[n] = DROPPED;
+        if (!is_visible(cluster, &partitions_by_node[n]))
             continue;
-        struct gpustat_node *node = &cluster->nodes[kept++];
-        *node = cluster->nodes[n];
-        node->closed_to = without_hidden(pool, &by_name, node->closed_to);
-        node->foreign_cpus = without_hidden(pool, &by_name, node->foreign_cpus);
+
+        struct gpustat_node node = cluster->nodes[n];
+        node.closed_to = without_hidden(pool, &by_name, node.closed_to);
+        node.foreign_cpus = without_hidden(pool, &by_name, node.foreign_cpus);
+
+        new_ids[n] = (uint32_t)kept;
+        cluster->nodes[kept++] = node;
     }
     cluster->node_count = kept;
 }
@@ -68,16 +65,21 @@ static void drop_nodes(struct gpustat_pool *pool, struct gpustat_cluster *cluste
 static void renumber(const uint32_t *new_ids, struct gpustat_ids *nodes, struct gpustat_ids *cores,
                      struct gpustat_list *gres)
 {
-    size_t kept = 0, cores_kept = 0, gres_kept = 0;
+    size_t kept = 0;
+    size_t cores_kept = 0;
+    size_t gres_kept = 0;
+
     for (size_t i = 0; i < nodes->count; i++) {
         if (new_ids[nodes->at[i]] == DROPPED)
             continue;
+
         nodes->at[kept++] = new_ids[nodes->at[i]];
         if (cores && i < cores->count)
             cores->at[cores_kept++] = cores->at[i];
         if (gres && i < gres->count)
             gres->items[gres_kept++] = gres->items[i];
     }
+
     nodes->count = kept;
     if (cores)
         cores->count = cores_kept;
@@ -90,10 +92,12 @@ static void drop_jobs(struct gpustat_pool *pool, struct gpustat_cluster *cluster
 {
     struct gpustat_map by_name = gpustat_index_partitions(pool, cluster);
     size_t kept = 0;
+
     for (size_t i = 0; i < cluster->job_count; i++) {
         struct gpustat_job job = cluster->jobs[i];
         job.partition = without_hidden(pool, &by_name, job.partition);
         renumber(new_ids, &job.nodes, NULL, &job.gres);
+
         if (job.partition)
             cluster->jobs[kept++] = job;
         else
@@ -102,13 +106,40 @@ static void drop_jobs(struct gpustat_pool *pool, struct gpustat_cluster *cluster
     cluster->job_count = kept;
 }
 
+static void drop_reservations(struct gpustat_cluster *cluster, const uint32_t *new_ids)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < cluster->reservation_count; i++) {
+        struct gpustat_reservation reservation = cluster->reservations[i];
+        renumber(new_ids, &reservation.nodes, &reservation.cores, NULL);
+        if (reservation.nodes.count)
+            cluster->reservations[kept++] = reservation;
+    }
+    cluster->reservation_count = kept;
+}
+
+static void drop_partitions(struct gpustat_cluster *cluster, const uint32_t *new_ids)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < cluster->partition_count; i++) {
+        struct gpustat_partition partition = cluster->partitions[i];
+        renumber(new_ids, &partition.nodes, NULL, NULL);
+        if (!is_hidden(&partition))
+            cluster->partitions[kept++] = partition;
+    }
+    cluster->partition_count = kept;
+}
+
 /* The groups are noted, so that their members know to ask Slurm instead. */
 static void hide_group_partitions(struct gpustat_pool *pool, struct gpustat_cluster *cluster)
 {
     struct gpustat_list gids = {0};
+
     for (size_t p = 0; p < cluster->partition_count; p++) {
         struct gpustat_partition *partition = &cluster->partitions[p];
-        if (gpustat_is_for_groups(partition) && !(partition->flags & GPUSTAT_PARTITION_HIDDEN)) {
+        if (gpustat_is_for_groups(partition) && !is_hidden(partition)) {
             partition->flags |= GPUSTAT_PARTITION_HIDDEN;
             gpustat_list_add(pool, &gids, gpustat_allowed_gids(pool, partition));
         }
@@ -120,36 +151,24 @@ static void hide_group_partitions(struct gpustat_pool *pool, struct gpustat_clus
 
 static void drop_from_cluster(struct gpustat_pool *pool, struct gpustat_cluster *cluster)
 {
-    const struct gpustat_ids *partitions = gpustat_partitions_by_node(pool, cluster);
+    const struct gpustat_ids *partitions_by_node = gpustat_partitions_by_node(pool, cluster);
     uint32_t *new_ids = gpustat_alloc(pool, cluster->node_count, sizeof *new_ids);
-    if (!partitions || !new_ids)
+    if (!partitions_by_node || !new_ids)
         return;
 
+    /* The partitions go last: until then they say what is hidden. */
     hide_group_partitions(pool, cluster);
-    drop_nodes(pool, cluster, partitions, new_ids);
+    drop_nodes(pool, cluster, partitions_by_node, new_ids);
     drop_jobs(pool, cluster, new_ids);
-    size_t kept = 0;
-    for (size_t i = 0; i < cluster->reservation_count; i++) {
-        struct gpustat_reservation reservation = cluster->reservations[i];
-        renumber(new_ids, &reservation.nodes, &reservation.cores, NULL);
-        if (reservation.nodes.count)
-            cluster->reservations[kept++] = reservation;
-    }
-    cluster->reservation_count = kept;
-    kept = 0;
-    for (size_t i = 0; i < cluster->partition_count; i++) {
-        struct gpustat_partition partition = cluster->partitions[i];
-        renumber(new_ids, &partition.nodes, NULL, NULL);
-        if (!(partition.flags & GPUSTAT_PARTITION_HIDDEN))
-            cluster->partitions[kept++] = partition;
-    }
-    cluster->partition_count = kept;
+    drop_reservations(cluster, new_ids);
+    drop_partitions(cluster, new_ids);
 }
 
 int gpustat_drop_hidden(struct gpustat_pool *pool, struct gpustat_state *state)
 {
     for (size_t i = 0; i < state->cluster_count; i++)
         drop_from_cluster(pool, &state->clusters[i]);
+
     state->has_hidden = false;
     return pool->failed ? -1 : 0;
 }

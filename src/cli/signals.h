@@ -1,0 +1,15 @@
+/* Signals as something to poll. */
+#ifndef GPUSTAT_CLI_SIGNALS_H
+#define GPUSTAT_CLI_SIGNALS_H
+
+#include "gpustat/error.h"
+
+/* From now on these signals, ended by 0, are blocked and make the returned descriptor readable. */
+int cli_catch_signals(const int *signals, struct gpustat_error *error);
+/* The next signal that has arrived, or 0. */
+int cli_next_signal(int fd);
+
+/* Ends the program in silence, as other commands do when their reader has gone. */
+_Noreturn void cli_end_by_sigpipe(void);
+
+#endif

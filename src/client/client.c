@@ -1,0 +1,91 @@
+/* A client's life, and its dealings with the program around it. */
+#include "client.h"
+
+#include "sources/slurm/load.h"
+#include "sources/slurm/rate_limit.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+static int check_site(const struct gpustat_client *client, struct gpustat_error *error)
+{
+    if (client->pool.failed)
+        return gpustat_no_memory(error);
+
+    /* Inside srun, an admin's slip must not cost anyone the report. */
+    if (client->site.problems.count && !client->is_embedded)
+        return gpustat_fail(error, "%s", client->site.problems.items[0]);
+    return 0;
+}
+
+struct gpustat_client *gpustat_make_client(const struct gpustat_door *door,
+                                           const struct gpustat_reader *readers, bool is_embedded,
+                                           struct gpustat_error *error)
+{
+    struct gpustat_client *client = calloc(1, sizeof *client);
+    if (!client) {
+        (void)gpustat_no_memory(error);
+        return NULL;
+    }
+
+    if (door)
+        client->door = *door;
+    client->readers = readers;
+    client->is_embedded = is_embedded;
+
+    gpustat_read_site_file(&client->pool, gpustat_slurm_conf_path(), &client->site);
+    if (check_site(client, error) < 0) {
+        gpustat_client_close(client);
+        return NULL;
+    }
+    return client;
+}
+
+void gpustat_client_close(struct gpustat_client *client)
+{
+    if (!client)
+        return;
+
+    gpustat_slurm_close(client->slurm);
+    gpustat_pool_release(&client->pool);
+    free(client);
+}
+
+int gpustat_begin_calls(struct gpustat_client *client, const char *server,
+                        struct gpustat_error *error)
+{
+    const struct gpustat_door *door = &client->door;
+    if (door->before_slurm && door->before_slurm(door->context, server, error) < 0)
+        return -1;
+    if (client->slurm)
+        return 0;
+
+    if (client->is_embedded)
+        client->slurm = gpustat_slurm_open(RTLD_DEFAULT, error);
+    else
+        client->slurm = gpustat_load_slurm(error);
+    if (!client->slurm)
+        return -1;
+
+    if (door->captures_stderr)
+        gpustat_log_rate_limit(client->slurm);
+    return 0;
+}
+
+int gpustat_end_calls(struct gpustat_client *client, int result, struct gpustat_error *error)
+{
+    if (client->door.after_slurm)
+        client->door.after_slurm(client->door.context, result < 0 ? error : NULL);
+    return result;
+}
+
+void gpustat_tell_progress(const struct gpustat_client *client, const char *text)
+{
+    if (client->door.progress)
+        client->door.progress(client->door.context, text);
+}
+
+double gpustat_client_least_interval(const struct gpustat_client *client)
+{
+    return gpustat_least_interval(client->slurm);
+}

@@ -1,0 +1,51 @@
+/* The insides of a client, and of one run. */
+#ifndef GPUSTAT_CLIENT_CLIENT_H
+#define GPUSTAT_CLIENT_CLIENT_H
+
+#include "gpustat/gpustat.h"
+#include "gpustat/libslurm.h"
+#include "settings/site_file.h"
+#include "views/view.h"
+
+/* One run, while its inputs are read. */
+struct gpustat_reading {
+    struct gpustat_client *client;
+    const struct gpustat_view_entry *entry;
+    const struct gpustat_settings *settings;
+    unsigned needs;
+    struct gpustat_query query; /* a reader may complete it, as with a default period */
+
+    struct gpustat_pool *pool;     /* the report's */
+    struct gpustat_report *report; /* a reader sets its warnings, time and privacy */
+    struct gpustat_inputs inputs;
+};
+
+/* Reads one kind of input. */
+struct gpustat_reader {
+    enum gpustat_needs need;
+    int (*read)(struct gpustat_reading *reading, struct gpustat_error *error);
+};
+
+struct gpustat_client {
+    struct gpustat_door door;
+    bool is_embedded;
+    const struct gpustat_reader *readers; /* a zeroed one ends them */
+
+    struct gpustat_pool pool;
+    struct gpustat_site site;
+    struct gpustat_slurm *slurm; /* NULL until a view needs it */
+};
+
+struct gpustat_client *gpustat_make_client(const struct gpustat_door *door,
+                                           const struct gpustat_reader *readers, bool is_embedded,
+                                           struct gpustat_error *error);
+
+/* Calls to Slurm go between these two. The first tells the door, and makes client->slurm ready. The
+ * second is called even if the first failed, and passes `result` on. */
+int gpustat_begin_calls(struct gpustat_client *client, const char *server,
+                        struct gpustat_error *error);
+int gpustat_end_calls(struct gpustat_client *client, int result, struct gpustat_error *error);
+
+void gpustat_tell_progress(const struct gpustat_client *client, const char *text);
+
+#endif

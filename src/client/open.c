@@ -1,0 +1,17 @@
+/* A client that can read every kind of input. */
+#include "readers.h"
+
+struct gpustat_client *gpustat_client_open(const struct gpustat_door *door,
+                                           struct gpustat_error *error)
+{
+    static const struct gpustat_reader readers[] = {
+        {GPUSTAT_NEEDS_NODES, gpustat_read_state},
+        {GPUSTAT_NEEDS_ONE_JOB, gpustat_read_one_job},
+        {GPUSTAT_NEEDS_PROBES, gpustat_read_probes},
+        {GPUSTAT_NEEDS_ACCOUNTING, gpustat_read_ledger},
+        {GPUSTAT_NEEDS_LOG, gpustat_read_history},
+        {0},
+    };
+
+    return gpustat_make_client(door, readers, false, error);
+}

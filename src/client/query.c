@@ -1,0 +1,146 @@
+/* From settings to a query: the filters, as the model wants them. */
+#include "query.h"
+
+#include "gpustat/constraint.h"
+#include "gpustat/hostlist.h"
+#include "request.h"
+#include "settings/value.h"
+
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A look-up may go to a directory server. Further names get one only if no record has them. */
+#define MAX_LOOKUPS 100
+
+static int read_by(struct gpustat_pool *pool, const char *choices, const struct gpustat_value *by,
+                   struct gpustat_query *query, struct gpustat_error *error)
+{
+    static const char *const names[] = {
+        [GPUSTAT_BY_USER] = "user",
+        [GPUSTAT_BY_ACCOUNT] = "account",
+        [GPUSTAT_BY_PARTITION] = "partition",
+        [GPUSTAT_BY_JOB] = "job",
+    };
+
+    struct gpustat_span chosen = {choices, strcspn(choices, ",")};
+    if (by->is_set)
+        chosen = gpustat_span_of(by->text);
+    if (!gpustat_commas_have(choices, chosen))
+        return gpustat_refuse_value(by, gpustat_alternatives(pool, choices), error);
+
+    for (size_t i = GPUSTAT_BY_USER; i < GPUSTAT_COUNT(names); i++)
+        if (gpustat_span_is(chosen, names[i]))
+            query->by = (enum gpustat_by)i;
+    return 0;
+}
+
+/* As for squeue, a name comes before a uid that looks the same. NULL if there is no such user. */
+static const struct passwd *look_up_user(const char *word, size_t position)
+{
+    int64_t uid = 0;
+    bool is_number = gpustat_span_number(gpustat_span_of(word), &uid);
+
+    const struct passwd *entry = NULL;
+    if (is_number || position < MAX_LOOKUPS)
+        entry = getpwnam(word);
+    if (!entry && is_number && uid <= UINT32_MAX)
+        entry = getpwuid((uid_t)uid);
+    return entry;
+}
+
+/* Jobs go by their user's name, or by the uid if it has none. */
+static void read_users(struct gpustat_pool *pool, const struct gpustat_settings *settings,
+                       struct gpustat_query *query)
+{
+    const struct gpustat_list *words = &settings->user.list;
+    for (size_t i = 0; i < words->count; i++) {
+        const struct passwd *entry = look_up_user(words->items[i], i);
+        if (entry) {
+            gpustat_list_add(pool, &query->users, gpustat_print(pool, "%s", entry->pw_name));
+        } else {
+            gpustat_list_add(pool, &query->users, words->items[i]);
+            gpustat_list_add(pool, &query->strangers, words->items[i]);
+        }
+    }
+    if (!settings->me.is_set)
+        return;
+
+    const struct passwd *me = getpwuid(getuid());
+    if (me)
+        gpustat_list_add(pool, &query->users, gpustat_print(pool, "%s", me->pw_name));
+    else
+        gpustat_list_add(pool, &query->users, gpustat_print(pool, "%u", getuid()));
+    query->only_me = words->count == 0;
+}
+
+/* Slurm keeps the names of accounts and clusters in lower case, and takes them in any. */
+static struct gpustat_list in_lower_case(struct gpustat_pool *pool,
+                                         const struct gpustat_list *names)
+{
+    struct gpustat_list lower = {0};
+    for (size_t i = 0; i < names->count; i++)
+        gpustat_list_add(pool, &lower, gpustat_lower_case(pool, names->items[i]));
+    return lower;
+}
+
+static int read_node_filters(struct gpustat_pool *pool, const struct gpustat_settings *settings,
+                             struct gpustat_query *query, struct gpustat_error *error)
+{
+    query->partitions = settings->partition.list;
+    query->types = settings->type.list;
+    query->constraint = settings->constraint.text;
+
+    if (query->constraint && gpustat_constraint_holds(query->constraint, NULL) < 0)
+        return gpustat_refuse_value(&settings->constraint,
+                                    "features joined by & or |, such as 'h100&ib'", error);
+
+    if (gpustat_hostlist_expand(pool, gpustat_span_of(settings->nodelist.text), &query->nodes,
+                                error) < 0) {
+        error->status = GPUSTAT_USAGE;
+        return -1;
+    }
+    return 0;
+}
+
+static int read_period(const struct gpustat_settings *settings, struct gpustat_query *query,
+                       struct gpustat_error *error)
+{
+    query->since = settings->since.number;
+    query->until = settings->until.number;
+
+    if (query->until && query->since >= query->until)
+        return gpustat_misuse(error, "--since '%s' is not before --until '%s'; swap them",
+                              settings->since.text, settings->until.text);
+    return 0;
+}
+
+int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entry *entry,
+                       const struct gpustat_settings *settings, struct gpustat_query *query,
+                       struct gpustat_error *error)
+{
+    query->all = settings->all.is_set;
+    query->by_model = settings->by_model.is_set;
+    query->only_available = settings->available.is_set;
+    query->who = settings->who.is_set;
+    query->per_gpu = settings->per_gpu.is_set;
+    query->top = settings->top.number;
+
+    /* Only a threshold that someone chose holds on a node that has less. */
+    query->min_cpus = settings->min_cpus.number;
+    query->min_mem_mib = settings->min_mem.number;
+    query->has_min_mem = settings->min_mem.is_set;
+
+    query->accounts = in_lower_case(pool, &settings->account.list);
+    query->clusters = in_lower_case(pool, &settings->clusters.list);
+    read_users(pool, settings, query);
+
+    if (read_node_filters(pool, settings, query, error) < 0 ||
+        read_period(settings, query, error) < 0)
+        return -1;
+    if (entry->by && read_by(pool, entry->by, &settings->by, query, error) < 0)
+        return -1;
+    if (entry->needs & GPUSTAT_NEEDS_PLACEMENTS)
+        return gpustat_make_request(pool, settings, query, error);
+    return 0;
+}

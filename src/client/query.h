@@ -1,0 +1,11 @@
+#ifndef GPUSTAT_CLIENT_QUERY_H
+#define GPUSTAT_CLIENT_QUERY_H
+
+#include "views/view.h"
+
+/* Fills a zeroed query, which borrows from the settings. */
+int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entry *entry,
+                       const struct gpustat_settings *settings, struct gpustat_query *query,
+                       struct gpustat_error *error);
+
+#endif

@@ -1,0 +1,134 @@
+/* Making a question: everything that can be checked before any slow work. */
+#include "question.h"
+
+#include "query.h"
+#include "registry.h"
+#include "resolve.h"
+
+#include "gpustat/views.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static int choose_format(const struct gpustat_settings *settings, enum gpustat_format *format,
+                         struct gpustat_error *error)
+{
+    if (settings->output.is_set)
+        *format = gpustat_format_by_path(settings->output.text);
+    if (settings->json.is_set)
+        *format = GPUSTAT_JSON;
+    if (settings->format.is_set)
+        gpustat_format_by_name(settings->format.text, format);
+
+    if (settings->json.is_set && *format != GPUSTAT_JSON)
+        return gpustat_misuse(error, "--json and --format disagree; leave one out");
+    return 0;
+}
+
+static int make_style(struct gpustat_question *question, struct gpustat_error *error)
+{
+    const struct gpustat_settings *settings = &question->plan.settings;
+    const struct gpustat_view *view = question->entry->view;
+    struct gpustat_style *style = &question->style;
+
+    style->columns = settings->columns.text;
+    style->no_header = settings->noheader.is_set;
+    style->in_file = settings->output.is_set && strcmp(settings->output.text, "-") != 0;
+    if (view->column_count == 0)
+        return 0;
+
+    if (choose_format(settings, &style->format, error) < 0)
+        return -1;
+    if (style->format == GPUSTAT_PROMETHEUS && !view->row_metrics)
+        return gpustat_misuse(error, "%s has no Prometheus metrics; use table, json, csv or html",
+                              view->name);
+    if (style->no_header && style->format != GPUSTAT_TABLE && style->format != GPUSTAT_CSV)
+        return gpustat_misuse(error, "%s has no header to leave out; drop --noheader",
+                              gpustat_format_name(style->format));
+    return 0;
+}
+
+/* Catches a wrong column name, by using it on an empty report. */
+static int check_columns(struct gpustat_question *question, struct gpustat_error *error)
+{
+    const struct gpustat_settings *settings = &question->plan.settings;
+    if (!settings->columns.is_set && !settings->sort.is_set)
+        return 0;
+
+    struct gpustat_report empty = {
+        .pool = &question->pool,
+        .view = question->entry->view,
+        .mode = gpustat_mode(&question->plan.query),
+    };
+    if (gpustat_sort(&empty, settings->sort.text, error) < 0)
+        return -1;
+
+    struct gpustat_buffer discarded = {0};
+    int result = gpustat_render(&empty, &question->style, &discarded, error);
+    gpustat_buffer_release(&discarded);
+    return result;
+}
+
+static int prepare(struct gpustat_question *question, const struct gpustat_client *client,
+                   const char *const *given, struct gpustat_error *error)
+{
+    const struct gpustat_view_entry *entry = question->entry;
+    struct gpustat_plan *plan = &question->plan;
+    struct gpustat_pool *pool = &question->pool;
+
+    if (gpustat_resolve_settings(pool, client, entry, given, &plan->settings, error) < 0)
+        return -1;
+    if (gpustat_make_query(pool, entry, &plan->settings, &plan->query, error) < 0)
+        return -1;
+    plan->query.site_types = &client->site.types;
+    plan->needs = entry->needs;
+
+    if (make_style(question, error) < 0 || check_columns(question, error) < 0)
+        return -1;
+    if (entry->refine && entry->refine(plan, error) < 0)
+        return -1;
+    return pool->failed ? gpustat_no_memory(error) : 0;
+}
+
+struct gpustat_question *gpustat_question_new(struct gpustat_client *client, const char *view,
+                                              const char *const *settings,
+                                              struct gpustat_error *error)
+{
+    if (!client)
+        return NULL;
+
+    const struct gpustat_view_entry *entry =
+        view ? gpustat_find_view(view, false, error) : gpustat_views[0];
+    if (!entry)
+        return NULL;
+
+    struct gpustat_question *question = calloc(1, sizeof *question);
+    if (!question) {
+        (void)gpustat_no_memory(error);
+        return NULL;
+    }
+
+    question->entry = entry;
+    if (prepare(question, client, settings, error) < 0) {
+        gpustat_question_free(question);
+        return NULL;
+    }
+    return question;
+}
+
+struct gpustat_style gpustat_question_style(const struct gpustat_question *question)
+{
+    struct gpustat_style style = question->style;
+    style.now = time(NULL);
+    return style;
+}
+
+void gpustat_question_free(struct gpustat_question *question)
+{
+    if (!question)
+        return;
+
+    gpustat_pool_release(&question->pool);
+    free(question);
+}

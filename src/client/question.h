@@ -1,0 +1,15 @@
+/* The insides of a question. A door finds its own settings here, such as --output. */
+#ifndef GPUSTAT_CLIENT_QUESTION_H
+#define GPUSTAT_CLIENT_QUESTION_H
+
+#include "gpustat/gpustat.h"
+#include "views/view.h"
+
+struct gpustat_question {
+    struct gpustat_pool pool;
+    const struct gpustat_view_entry *entry;
+    struct gpustat_plan plan;
+    struct gpustat_style style;
+};
+
+#endif

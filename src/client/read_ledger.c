@@ -1,0 +1,76 @@
+/* Reads the runs of a period, from slurmdbd or from an export of sacct. */
+#include "readers.h"
+
+#include "gpustat/waste.h"
+
+#include <inttypes.h>
+
+#define DEFAULT_PERIOD ((int64_t)7 * 86400)
+
+static void count_jobs(void *client, int64_t records, double share)
+{
+    struct gpustat_buffer text = {0};
+    gpustat_putf(&text, "%" PRId64 " jobs read", records);
+    if (share >= 0)
+        gpustat_putf(&text, " (%d%%)", (int)(share * 100));
+
+    gpustat_tell_progress(client, gpustat_buffer_text(&text));
+    gpustat_buffer_release(&text);
+}
+
+/* An export is read whole, but slurmdbd needs both ends of the period. */
+static int complete_period(struct gpustat_reading *reading, struct gpustat_error *error)
+{
+    struct gpustat_query *query = &reading->query;
+
+    if (!query->until)
+        query->until = reading->report->time + 1;
+    if (!query->since)
+        query->since = gpustat_max(1, query->until - DEFAULT_PERIOD);
+
+    if (query->since >= query->until)
+        return gpustat_misuse(error, "--since '%s' is in the future; give an earlier time",
+                              gpustat_span_of(reading->settings->since.text).at);
+    return 0;
+}
+
+static int read_database(struct gpustat_reading *reading, struct gpustat_ledger *ledger,
+                         struct gpustat_error *error)
+{
+    struct gpustat_client *client = reading->client;
+    if (complete_period(reading, error) < 0)
+        return -1;
+
+    int result = gpustat_begin_calls(client, "slurmdbd", error);
+    if (result == 0)
+        result = gpustat_read_accounting(client->slurm, ledger, &reading->report->warnings, error);
+    return gpustat_end_calls(client, result, error);
+}
+
+int gpustat_read_ledger(struct gpustat_reading *reading, struct gpustat_error *error)
+{
+    struct gpustat_ledger *ledger = gpustat_alloc(reading->pool, 1, sizeof *ledger);
+    if (!ledger)
+        return gpustat_no_memory(error);
+
+    *ledger = (struct gpustat_ledger){
+        .pool = reading->pool,
+        .query = &reading->query,
+        .progress = count_jobs,
+        .context = reading->client,
+    };
+
+    int result = 0;
+    const char *export = reading->settings->from_sacct.text;
+    if (export)
+        result = gpustat_read_sacct(export, ledger, &reading->report->warnings, error);
+    else
+        result = read_database(reading, ledger, error);
+    gpustat_tell_progress(reading->client, NULL);
+
+    /* The sums stay, in the pool. */
+    gpustat_ledger_release(ledger);
+    reading->inputs.ledger = ledger;
+    reading->report->is_private = ledger->is_private;
+    return result;
+}

@@ -1,0 +1,97 @@
+/* From settings to the job that room is wanted for, and whose it is. */
+#include "request.h"
+
+#include "settings/value.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_GROUPS 1024
+
+/* "2", "a100:2", or as for --gres, "gpu:a100:2". */
+static int read_gpus(struct gpustat_pool *pool, const struct gpustat_settings *settings,
+                     struct gpustat_query *query, struct gpustat_error *error)
+{
+    struct gpustat_request *request = &query->request;
+    struct gpustat_span text = gpustat_span_of(settings->gpus.text);
+    gpustat_span_skip(&text, "gpu:");
+
+    const char *colon = strrchr(text.at, ':');
+    struct gpustat_span count = colon ? gpustat_span_of(colon + 1) : text;
+    bool has_count = gpustat_span_number(count, &request->gpus) && request->gpus >= 1 &&
+                     request->gpus <= UINT16_MAX;
+    if (!has_count || colon == text.at)
+        return gpustat_refuse_value(&settings->gpus,
+                                    "N or TYPE:N with N from 1, such as 2 or a100:2", error);
+    if (!colon)
+        return 0;
+
+    if (settings->type.is_set)
+        return gpustat_misuse(error, "--gpus names a type already; leave --type out");
+    request->type = gpustat_copy(pool, text.at, (size_t)(colon - text.at));
+    gpustat_list_add(pool, &query->types, request->type);
+    return 0;
+}
+
+/* AllowGroups goes by the group database, not by the groups that this process happens to have. */
+static void list_groups(struct gpustat_pool *pool, struct gpustat_request *request)
+{
+    gid_t gids[MAX_GROUPS];
+    int count = MAX_GROUPS;
+    getgrouplist(request->user, (gid_t)request->gid, gids, &count);
+
+    for (int i = 0; i < count && i < MAX_GROUPS; i++) {
+        const struct group *group = getgrgid(gids[i]);
+        if (group)
+            gpustat_list_add(pool, &request->groups, gpustat_print(pool, "%s", group->gr_name));
+    }
+}
+
+static int read_owner(struct gpustat_pool *pool, struct gpustat_query *query,
+                      struct gpustat_error *error)
+{
+    struct gpustat_request *request = &query->request;
+    if (query->users.count > 1 || query->accounts.count > 1)
+        return gpustat_misuse(error,
+                              "a job has one user and one account; name one of each at most");
+    if (query->strangers.count)
+        return gpustat_fail(error, "no user '%s'; give a login name or a uid",
+                            query->strangers.items[0]);
+
+    const struct passwd *user =
+        query->users.count ? getpwnam(query->users.items[0]) : getpwuid(getuid());
+    request->user = gpustat_print(pool, "%s", user ? user->pw_name : "");
+
+    /* One's own job runs under the present group, which newgrp may have changed. */
+    request->uid = getuid();
+    request->gid = getgid();
+    if (user && user->pw_uid != getuid()) {
+        request->uid = user->pw_uid;
+        request->gid = user->pw_gid;
+    }
+
+    if (query->accounts.count)
+        request->account = query->accounts.items[0];
+    list_groups(pool, request);
+    return 0;
+}
+
+int gpustat_make_request(struct gpustat_pool *pool, const struct gpustat_settings *settings,
+                         struct gpustat_query *query, struct gpustat_error *error)
+{
+    struct gpustat_request *request = &query->request;
+    request->cpus = settings->cpus.number;
+    request->nodes = settings->nodes.number;
+    request->seconds = settings->time.number;
+    request->qos = settings->qos.text;
+
+    /* To Slurm, --mem=0 is all of a node's memory. */
+    request->mem_mib = settings->mem.number;
+    request->all_memory = settings->mem.is_set && settings->mem.number == 0;
+
+    if (read_gpus(pool, settings, query, error) < 0)
+        return -1;
+    return read_owner(pool, query, error);
+}

@@ -1,0 +1,46 @@
+/* snapshot: the state as a document. It is registered as a view, but it stands here because it uses
+ * the store. */
+#include "gpustat/snapshot.h"
+#include "store/privacy.h"
+#include "views/common.h"
+
+static const struct gpustat_view view = {.name = "snapshot", .title = "The cluster's state"};
+
+static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+{
+    (void)error;
+
+    /* What is left out of the file must not depend on the writer's own groups. */
+    plan->query.all = true;
+
+    /* Only `fit` speaks of the federation, and it needs the jobs. */
+    if (plan->settings.with_jobs.is_set)
+        plan->needs |= GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_FEDERATION;
+    return 0;
+}
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    struct gpustat_state *state = inputs->state;
+    if (!inputs->settings->all.is_set && gpustat_drop_hidden(report->pool, state) < 0)
+        return gpustat_no_memory(error);
+
+    gpustat_date_report(&view, state, inputs->query, report);
+    report->private_kinds = gpustat_private_kinds(state);
+    report->is_private = report->private_kinds != 0;
+
+    struct gpustat_buffer text = {0};
+    int result = gpustat_write_snapshot(state, &text, error);
+    report->document = gpustat_buffer_keep(&text, report->pool);
+    return result;
+}
+
+const struct gpustat_view_entry gpustat_snapshot_entry = {
+    .view = &view,
+    .help = "save the cluster's state, for --from and the cache",
+    .takes = GPUSTAT_SLURM_SETTINGS "output,with-jobs",
+    .needs = GPUSTAT_NEEDS_NODES,
+    .refine = refine,
+    .build = build,
+};

@@ -1,0 +1,11 @@
+/* Which form of a view a query asks for. */
+#include "gpustat/views.h"
+
+unsigned gpustat_mode(const struct gpustat_query *query)
+{
+    if (query->who)
+        return GPUSTAT_MODE_WHO;
+    if (query->per_gpu)
+        return GPUSTAT_MODE_PER_GPU;
+    return 1U << query->by;
+}

@@ -1,0 +1,79 @@
+/* What a view declares of itself. To add one, write a file in this folder that defines a struct
+ * gpustat_view_entry, and name it in client/registry.c. */
+#ifndef GPUSTAT_VIEWS_VIEW_H
+#define GPUSTAT_VIEWS_VIEW_H
+
+#include "gpustat/cluster.h"
+#include "gpustat/query.h"
+#include "gpustat/report.h"
+#include "settings/settings.h"
+
+/* The client reads this much and no more. */
+enum gpustat_needs {
+    GPUSTAT_NEEDS_NODES = 1 << 0,      /* with partitions and reservations */
+    GPUSTAT_NEEDS_JOBS = 1 << 1,       /* these five go with the nodes */
+    GPUSTAT_NEEDS_FEDERATION = 1 << 2, /* not from a snapshot, which has it already */
+    GPUSTAT_NEEDS_POLICY = 1 << 3,     /* associations and QOS; not from a snapshot */
+    GPUSTAT_NEEDS_PLACEMENTS = 1 << 4, /* the request, judged in each partition and on each type */
+    GPUSTAT_NEEDS_ESTIMATES = 1 << 5,  /* the scheduler's word on those; not from a snapshot */
+    GPUSTAT_NEEDS_ONE_JOB = 1 << 6,    /* and its nodes alone */
+    GPUSTAT_NEEDS_PROBES = 1 << 7,     /* with the nodes and jobs, where there is a Slurm */
+    GPUSTAT_NEEDS_ACCOUNTING = 1 << 8, /* from slurmdbd or an export */
+    GPUSTAT_NEEDS_LOG = 1 << 9,
+};
+
+/* What is to be read for a view, once its settings are known. */
+struct gpustat_plan {
+    struct gpustat_settings settings;
+    struct gpustat_query query;
+    unsigned needs;
+};
+
+/* What was read for a view. What it does not need is NULL. */
+struct gpustat_inputs {
+    const struct gpustat_settings *settings;
+    const struct gpustat_query *query;
+
+    struct gpustat_state *state;
+    const struct gpustat_placements *placements;
+    const struct gpustat_hosts *hosts;
+    struct gpustat_ledger *ledger;
+    const struct gpustat_history *history;
+};
+
+/* Names for an entry's `takes`. Each ends in a comma, so that they can be joined. */
+#define GPUSTAT_OUTPUT_SETTINGS "format,json,output,columns,sort,noheader,color,"
+#define GPUSTAT_SLURM_SETTINGS "all,clusters,timeout,"
+#define GPUSTAT_SNAPSHOT_SETTINGS "from,cache,max-age,"
+#define GPUSTAT_NODE_FILTERS "partition,type,nodelist,constraint,"
+#define GPUSTAT_JOB_FILTERS "user,me,account,"
+#define GPUSTAT_THRESHOLDS "min-cpus,min-mem,"
+#define GPUSTAT_PERIOD "since,until,"
+/* All that a view of the cluster's present state takes. */
+#define GPUSTAT_STATE_SETTINGS                                                                     \
+    GPUSTAT_OUTPUT_SETTINGS GPUSTAT_SLURM_SETTINGS GPUSTAT_SNAPSHOT_SETTINGS GPUSTAT_NODE_FILTERS  \
+        "by-model,iterate,"
+
+struct gpustat_view_entry {
+    const struct gpustat_view *view;    /* its name and columns */
+    const char *help;                   /* NULL keeps it off the command line */
+    const char *example, *example_help; /* its arguments in the overview, or NULL */
+
+    /* Settings, by their names in the table. */
+    const char *takes;
+    const char *required;        /* one that must be set, or NULL */
+    const char *const *defaults; /* "name=value" where the table's does not suit; NULL ends them */
+    const char *by;              /* what --by takes, the default first */
+
+    unsigned needs;
+    bool names_reservations; /* so PrivateData=reservations makes it private */
+
+    /* Before anything is read: may refuse the settings, or change the query and the needs. May be
+     * NULL. */
+    int (*refine)(struct gpustat_plan *plan, struct gpustat_error *error);
+    /* Chooses and words the rows. */
+    int (*build)(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error);
+};
+
+#endif
