@@ -1,8 +1,29 @@
+/* A growing string that is always terminated. */
 #include "gpustat/buffer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define SPARE_ROOM 128
+#define USUAL_PRINTED_LENGTH 64
+
+static bool enlarge(struct gpustat_buffer *buffer, size_t extra)
+{
+    /* The capacity would overflow. */
+    if (extra >= SIZE_MAX / 4)
+        return false;
+
+    size_t capacity = buffer->length * 2 + extra + SPARE_ROOM;
+    char *data = realloc(buffer->data, capacity);
+    if (!data)
+        return false;
+
+    data[buffer->length] = '\0';
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return true;
+}
 
 bool gpustat_buffer_reserve(struct gpustat_buffer *buffer, size_t extra)
 {
@@ -10,22 +31,16 @@ bool gpustat_buffer_reserve(struct gpustat_buffer *buffer, size_t extra)
         return false;
     if (buffer->data && buffer->capacity - buffer->length > extra)
         return true;
-    size_t capacity = buffer->length * 2 + extra + 128;
-    char *data = extra < SIZE_MAX / 4 ? realloc(buffer->data, capacity) : NULL;
-    if (!data) {
-        buffer->failed = true;
-        return false;
-    }
-    data[buffer->length] = '\0';
-    buffer->data = data;
-    buffer->capacity = capacity;
-    return true;
+
+    buffer->failed = !enlarge(buffer, extra);
+    return !buffer->failed;
 }
 
 void gpustat_put_bytes(struct gpustat_buffer *buffer, const char *bytes, size_t length)
 {
     if (length == 0 || !gpustat_buffer_reserve(buffer, length))
         return;
+
     memcpy(buffer->data + buffer->length, bytes, length);
     buffer->length += length;
     buffer->data[buffer->length] = '\0';
@@ -40,6 +55,7 @@ void gpustat_put_spaces(struct gpustat_buffer *buffer, size_t count)
 {
     if (!gpustat_buffer_reserve(buffer, count))
         return;
+
     memset(buffer->data + buffer->length, ' ', count);
     buffer->length += count;
     buffer->data[buffer->length] = '\0';
@@ -47,38 +63,54 @@ void gpustat_put_spaces(struct gpustat_buffer *buffer, size_t count)
 
 void gpustat_put_repeated(struct gpustat_buffer *buffer, const char *text, size_t times)
 {
-    while (times-- > 0)
+    for (size_t i = 0; i < times; i++)
         gpustat_put(buffer, text);
 }
 
+/* Most cells of a report are integers, so they are spared printf's parsing of a format. */
 void gpustat_put_integer(struct gpustat_buffer *buffer, int64_t value)
 {
-    char digits[24];
+    char digits[sizeof "-9223372036854775808"];
     size_t start = sizeof digits;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+
+    /* Unsigned, because INT64_MIN has no positive counterpart. */
+    uint64_t rest = (uint64_t)value;
+    if (value < 0)
+        rest = -rest;
+
     do {
         digits[--start] = (char)('0' + rest % 10);
         rest /= 10;
     } while (rest);
     if (value < 0)
         digits[--start] = '-';
+
     gpustat_put_bytes(buffer, digits + start, sizeof digits - start);
 }
 
 void gpustat_putf(struct gpustat_buffer *buffer, const char *format, ...)
 {
-    for (size_t room = 64; gpustat_buffer_reserve(buffer, room);) {
+    size_t room = USUAL_PRINTED_LENGTH;
+
+    /* A first try that does not fit tells how much room the second needs. */
+    while (gpustat_buffer_reserve(buffer, room)) {
+        char *end = buffer->data + buffer->length;
+
         va_list arguments;
         va_start(arguments, format);
-        int length = vsnprintf(buffer->data + buffer->length, room + 1, format, arguments);
+        int length = vsnprintf(end, room + 1, format, arguments);
         va_end(arguments);
-        if (length < 0) {
-            buffer->failed = true;
-        } else if ((size_t)length <= room) {
+
+        if (length >= 0 && (size_t)length <= room) {
             buffer->length += (size_t)length;
             return;
         }
-        buffer->data[buffer->length] = '\0';
+
+        *end = '\0';
+        if (length < 0) {
+            buffer->failed = true;
+            return;
+        }
         room = (size_t)length;
     }
 }
@@ -90,16 +122,19 @@ const char *gpustat_buffer_text(const struct gpustat_buffer *buffer)
 
 void gpustat_buffer_truncate(struct gpustat_buffer *buffer, size_t length)
 {
-    if (length < buffer->length) {
-        buffer->length = length;
-        buffer->data[length] = '\0';
-    }
+    if (length >= buffer->length)
+        return;
+
+    buffer->length = length;
+    buffer->data[length] = '\0';
 }
 
 const char *gpustat_buffer_keep(struct gpustat_buffer *buffer, struct gpustat_pool *pool)
 {
     const char *text = gpustat_copy(pool, buffer->data, buffer->length);
-    pool->failed |= buffer->failed;
+    if (buffer->failed)
+        pool->failed = true;
+
     gpustat_buffer_release(buffer);
     return text;
 }

@@ -1,34 +1,67 @@
-/* Points in time. */
+/* Reads a point in time, as sacct's --starttime spells it, as ISO 8601 does, or as an age.
+ *
+ * Each take_ function consumes what it has read from the front of `rest`. */
 #include "gpustat/units.h"
 
+#include "scan.h"
 #include "time_units.h"
 
 #include <string.h>
 #include <time.h>
 
 #define MAX_LENGTH 64
-#define MAX_OFFSET_SECONDS ((int64_t)200 * 366 * 86400)
+#define MAX_OFFSET_SECONDS ((int64_t)200 * 366 * GPUSTAT_DAY_SECONDS)
 
-/* Takes a number of `fewest` to `most` digits off the front. */
-static bool take(struct gpustat_span *rest, size_t fewest, size_t most, int *value)
+#define FIRST_YEAR 1970
+#define TM_FIRST_YEAR 1900
+#define CENTURY 2000 /* of a year in two digits */
+
+struct date {
+    int year;
+    int month; /* 1 to 12 */
+    int day;
+};
+
+/* A number of `fewest` to `most` digits. On failure nothing is taken. */
+static bool take_number(struct gpustat_span *rest, size_t fewest, size_t most, int *value)
 {
-    struct gpustat_span front = {rest->at, rest->length < most ? rest->length : most};
+    struct gpustat_span front = *rest;
+    if (front.length > most)
+        front.length = most;
+
     int64_t number = 0;
-    if (!gpustat_span_digits(&front, &number) || (size_t)(front.at - rest->at) < fewest)
+    if (!gpustat_span_digits(&front, &number))
         return false;
-    *rest = (struct gpustat_span){front.at, rest->length - (size_t)(front.at - rest->at)};
+
+    size_t digits = (size_t)(front.at - rest->at);
+    if (digits < fewest)
+        return false;
+
+    gpustat_span_advance(rest, digits);
     *value = (int)number;
     return true;
 }
 
-/* "7d" or "2hours", in seconds. A bare number is seconds, where `bare` allows it. */
-static bool parse_offset(struct gpustat_span rest, bool bare, int64_t *seconds)
+/* One byte, if it is among `choices`. */
+static bool take_one_of(struct gpustat_span *rest, const char *choices)
+{
+    if (rest->length == 0 || !strchr(choices, rest->at[0]))
+        return false;
+
+    gpustat_span_advance(rest, 1);
+    return true;
+}
+
+/* "7d" or "2hours", in seconds. A number without a unit is seconds, where that is allowed. */
+static bool parse_offset(struct gpustat_span rest, bool needs_unit, int64_t *seconds)
 {
     int64_t amount = 0;
     if (!gpustat_span_digits(&rest, &amount))
         return false;
 
-    int64_t unit = bare && rest.length == 0 ? 1 : gpustat_time_unit(rest);
+    int64_t unit = 1;
+    if (needs_unit || rest.length)
+        unit = gpustat_time_unit(rest);
     if (unit == 0 || amount > MAX_OFFSET_SECONDS / unit)
         return false;
 
@@ -36,172 +69,277 @@ static bool parse_offset(struct gpustat_span rest, bool bare, int64_t *seconds)
     return true;
 }
 
+/* "now", "now-2hours", "now+60", or an age such as "7d". */
 static bool parse_relative(struct gpustat_span rest, int64_t now, int64_t *time)
 {
-    int64_t offset = 0;
-    bool named = gpustat_span_skip(&rest, "now");
-    bool ahead = named && gpustat_span_skip(&rest, "+");
-    if (named && !ahead && rest.length == 0) {
+    bool is_age = !gpustat_span_skip(&rest, "now");
+    if (!is_age && rest.length == 0) {
         *time = now;
         return true;
     }
-    if ((named && !ahead && !gpustat_span_skip(&rest, "-")) || !parse_offset(rest, named, &offset))
+
+    bool ahead = false;
+    if (!is_age) {
+        ahead = rest.at[0] == '+';
+        if (!take_one_of(&rest, "+-"))
+            return false;
+    }
+
+    /* An age needs its unit, because a bare "1225" is a date. */
+    int64_t offset = 0;
+    if (!parse_offset(rest, is_age, &offset))
         return false;
+
     *time = ahead ? now + offset : now - offset;
     return true;
 }
 
-static bool take_word(struct gpustat_span *rest, struct tm *tm)
+/* `tm` holds today. It may be left on day 0 or 32, which mktime and timegm carry over. */
+static bool take_day_name(struct gpustat_span *rest, struct tm *tm)
 {
     static const struct {
         const char *name;
-        int days, hour;
-    } words[] = {{"today", 0, 0},
-                 {"yesterday", -1, 0},
-                 {"tomorrow", 1, 0},
-                 {"midnight", 0, 0},
-                 {"noon", 0, 12}};
-    for (size_t i = 0; i < GPUSTAT_COUNT(words); i++)
-        if (gpustat_span_skip(rest, words[i].name)) {
-            tm->tm_mday += words[i].days;
-            tm->tm_hour = words[i].hour;
+        int days_ahead;
+        int hour;
+    } days[] = {
+        {.name = "today"},
+        {.name = "yesterday", .days_ahead = -1},
+        {.name = "tomorrow", .days_ahead = 1},
+        {.name = "midnight"},
+        {.name = "noon", .hour = 12},
+    };
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(days); i++) {
+        if (gpustat_span_skip(rest, days[i].name)) {
+            tm->tm_mday += days[i].days_ahead;
+            tm->tm_hour = days[i].hour;
             return true;
         }
+    }
     return false;
 }
 
-static bool set_date(struct tm *tm, int year, int month, int day)
+static int days_in_month(int year, int month)
 {
     static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    if (year < 1970 || month < 1 || month > 12 || day < 1 ||
-        day > days[month - 1] + (leap && month == 2))
+
+    bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    if (is_leap && month == 2)
+        return 29;
+    return days[month - 1];
+}
+
+/* mktime would turn February 30 into a day in March. */
+static bool is_in_calendar(struct date date)
+{
+    if (date.year < FIRST_YEAR || date.month < 1 || date.month > 12)
         return false;
-    tm->tm_year = year - 1900;
-    tm->tm_mon = month - 1;
-    tm->tm_mday = day;
+    return date.day >= 1 && date.day <= days_in_month(date.year, date.month);
+}
+
+/* The second dash tells "2026-12-25" from "1225-10:00", a short date with a time of day. */
+static bool starts_with_year(struct gpustat_span text)
+{
+    if (text.length < strlen("YYYY-M-D") || text.at[4] != '-')
+        return false;
+    return text.at[6] == '-' || text.at[7] == '-';
+}
+
+/* YYYY-MM-DD */
+static bool take_iso_date(struct gpustat_span *rest, struct date *date)
+{
+    if (!take_number(rest, 4, 4, &date->year) || !gpustat_span_skip(rest, "-"))
+        return false;
+    if (!take_number(rest, 1, 2, &date->month) || !gpustat_span_skip(rest, "-"))
+        return false;
+    return take_number(rest, 1, 2, &date->day);
+}
+
+static bool take_short_year(struct gpustat_span *rest, struct date *date)
+{
+    int year = 0;
+    if (!take_number(rest, 2, 2, &year))
+        return false;
+
+    date->year = CENTURY + year;
     return true;
 }
 
-/* YYYY-MM-DD, or MMDD[YY] with optional slashes or dots. */
-static bool take_date(struct gpustat_span *rest, struct tm *tm)
+/* MM/DD[/YY], MM.DD[.YY] or MMDD[YY]. Without a year, date->year stays as it is. */
+static bool take_short_date(struct gpustat_span *rest, struct date *date)
 {
-    int year = tm->tm_year + 1900, month = 0, day = 0;
-    if (rest->length > 7 && rest->at[4] == '-' && memchr(rest->at + 6, '-', 2))
-        return take(rest, 4, 4, &year) && gpustat_span_skip(rest, "-") &&
-               take(rest, 1, 2, &month) && gpustat_span_skip(rest, "-") && take(rest, 1, 2, &day) &&
-               set_date(tm, year, month, day);
-    if (!take(rest, 1, 2, &month))
+    if (!take_number(rest, 1, 2, &date->month))
         return false;
-    bool separated = gpustat_span_skip(rest, "/") || gpustat_span_skip(rest, ".");
-    if (!take(rest, separated ? 1 : 2, 2, &day))
-        return false;
-    if (separated && (gpustat_span_skip(rest, "/") || gpustat_span_skip(rest, "."))) {
-        if (!take(rest, 2, 2, &year))
+
+    if (take_one_of(rest, "/.")) {
+        if (!take_number(rest, 1, 2, &date->day))
             return false;
-        year += 2000;
-    } else if (!separated && take(rest, 2, 2, &year)) {
-        year += 2000;
+        return !take_one_of(rest, "/.") || take_short_year(rest, date);
     }
-    return set_date(tm, year, month, day);
+
+    if (!take_number(rest, 2, 2, &date->day))
+        return false;
+    take_short_year(rest, date);
+    return true;
 }
 
-static bool take_clock(struct gpustat_span *rest, struct tm *tm)
+static bool take_date(struct gpustat_span *rest, struct tm *tm)
 {
-    if (!take(rest, 1, 2, &tm->tm_hour) || !gpustat_span_skip(rest, ":") ||
-        !take(rest, 2, 2, &tm->tm_min) ||
-        (gpustat_span_skip(rest, ":") && !take(rest, 2, 2, &tm->tm_sec)))
+    struct date date = {.year = tm->tm_year + TM_FIRST_YEAR};
+
+    bool taken = false;
+    if (starts_with_year(*rest))
+        taken = take_iso_date(rest, &date);
+    else
+        taken = take_short_date(rest, &date);
+    if (!taken || !is_in_calendar(date))
         return false;
+
+    tm->tm_year = date.year - TM_FIRST_YEAR;
+    tm->tm_mon = date.month - 1;
+    tm->tm_mday = date.day;
+    return true;
+}
+
+/* Applies a final "am" or "pm", if there is one. False if the hour does not go with it. */
+static bool take_half_of_day(struct gpustat_span *rest, struct tm *tm)
+{
     struct gpustat_span half = gpustat_span_trim(*rest);
-    bool afternoon = gpustat_span_is_nocase(half, "PM");
-    if (afternoon || gpustat_span_is_nocase(half, "AM")) {
-        if (tm->tm_hour > 12)
-            return false;
-        tm->tm_hour = tm->tm_hour % 12 + (afternoon ? 12 : 0);
-        rest->length = 0;
-    }
+    bool is_afternoon = gpustat_span_is(half, "pm");
+    if (!is_afternoon && !gpustat_span_is(half, "am"))
+        return true;
+    if (tm->tm_hour > 12)
+        return false;
+
+    tm->tm_hour %= 12;
+    if (is_afternoon)
+        tm->tm_hour += 12;
+
+    rest->length = 0;
+    return true;
+}
+
+/* HH:MM[:SS][am|pm] */
+static bool take_time_of_day(struct gpustat_span *rest, struct tm *tm)
+{
+    if (!take_number(rest, 1, 2, &tm->tm_hour) || !gpustat_span_skip(rest, ":"))
+        return false;
+    if (!take_number(rest, 2, 2, &tm->tm_min))
+        return false;
+    if (gpustat_span_skip(rest, ":") && !take_number(rest, 2, 2, &tm->tm_sec))
+        return false;
+    if (!take_half_of_day(rest, tm))
+        return false;
+
     return tm->tm_hour < 24 && tm->tm_min < 60 && tm->tm_sec < 60;
 }
 
-/* "Z" or "+01:00", as seconds east of UTC. */
-static bool take_zone(struct gpustat_span *rest, int *east)
+/* "z", "+01:00" or "-0500", as seconds east of UTC. */
+static bool parse_zone(struct gpustat_span rest, int *east)
 {
-    struct gpustat_span at = *rest;
-    int hours = 0, minutes = 0;
-    bool west = gpustat_span_skip(&at, "-");
-    if (!west && !gpustat_span_skip(&at, "+"))
-        return gpustat_span_skip(rest, "z");
-    if (!take(&at, 2, 2, &hours))
+    if (gpustat_span_is(rest, "z")) {
+        *east = 0;
+        return true;
+    }
+
+    bool is_west = gpustat_span_skip(&rest, "-");
+    if (!is_west && !gpustat_span_skip(&rest, "+"))
         return false;
-    gpustat_span_skip(&at, ":");
-    if (!take(&at, 2, 2, &minutes) || hours > 23 || minutes > 59)
+
+    int hours = 0;
+    if (!take_number(&rest, 2, 2, &hours) || hours > 23)
         return false;
-    *east = (west ? -60 : 60) * (hours * 60 + minutes);
-    *rest = at;
+    gpustat_span_skip(&rest, ":");
+
+    int minutes = 0;
+    if (!take_number(&rest, 2, 2, &minutes) || minutes > 59 || rest.length)
+        return false;
+
+    *east = hours * GPUSTAT_HOUR_SECONDS + minutes * GPUSTAT_MINUTE_SECONDS;
+    if (is_west)
+        *east = -*east;
     return true;
+}
+
+static bool start_of_today(int64_t now, struct tm *tm)
+{
+    if (!localtime_r(&(time_t){now}, tm))
+        return false;
+
+    tm->tm_hour = 0;
+    tm->tm_min = 0;
+    tm->tm_sec = 0;
+    /* The day that is named may be on the other side of a change to summer time. */
+    tm->tm_isdst = -1;
+    return true;
+}
+
+static bool starts_with_hour(struct gpustat_span text)
+{
+    return text.length > 2 && (text.at[1] == ':' || text.at[2] == ':');
+}
+
+/* A day, a time of day, or both. A zone can only follow a time of day. */
+static bool parse_absolute(struct gpustat_span rest, int64_t now, int64_t *time)
+{
+    struct tm tm;
+    if (!start_of_today(now, &tm))
+        return false;
+
+    bool has_time_of_day = starts_with_hour(rest);
+    if (!has_time_of_day) {
+        if (!take_day_name(&rest, &tm) && !take_date(&rest, &tm))
+            return false;
+        has_time_of_day = take_one_of(&rest, "t -");
+    }
+    if (has_time_of_day && !take_time_of_day(&rest, &tm))
+        return false;
+
+    if (rest.length == 0) {
+        *time = mktime(&tm);
+        return true;
+    }
+
+    int east = 0;
+    if (!has_time_of_day || !parse_zone(rest, &east))
+        return false;
+
+    *time = timegm(&tm) - east;
+    return true;
+}
+
+/* "1M" is more likely a month than a minute, so it is refused before its case is lost. */
+static bool may_mean_months(struct gpustat_span text)
+{
+    if (text.length < 2)
+        return false;
+
+    const char *last = text.at + text.length - 1;
+    return *last == 'M' && gpustat_is_digit(last[-1]);
+}
+
+/* tolower would follow the locale. */
+static char lower_case(char letter)
+{
+    if (letter >= 'A' && letter <= 'Z')
+        return (char)(letter - 'A' + 'a');
+    return letter;
 }
 
 bool gpustat_parse_time(const char *text, int64_t now, int64_t *time)
 {
-    char lower[MAX_LENGTH];
     struct gpustat_span rest = gpustat_span_trim(gpustat_span_of(text));
-    /* "1M" is more likely a month than a minute. */
-    if (rest.length > sizeof lower ||
-        (rest.length > 1 && rest.at[rest.length - 1] == 'M' && rest.at[rest.length - 2] <= '9'))
+    if (rest.length > MAX_LENGTH || may_mean_months(rest))
         return false;
+
+    char lower[MAX_LENGTH];
     for (size_t i = 0; i < rest.length; i++)
-        lower[i] = (char)(rest.at[i] >= 'A' && rest.at[i] <= 'Z' ? rest.at[i] | 0x20 : rest.at[i]);
+        lower[i] = lower_case(rest.at[i]);
     rest.at = lower;
+
+    /* Slurm's spelling of a Unix time stamp. */
     if (gpustat_span_skip(&rest, "uts"))
         return gpustat_span_number(rest, time) && *time <= MAX_OFFSET_SECONDS;
-    if (parse_relative(rest, now, time))
-        return true;
-    struct tm tm;
-    if (!localtime_r(&(time_t){now}, &tm))
-        return false;
-    tm.tm_hour = tm.tm_min = tm.tm_sec = 0;
-    tm.tm_isdst = -1;
-    bool has_clock = memchr(rest.at, ':', rest.length < 3 ? rest.length : 3) != NULL;
-    if (!has_clock) {
-        if (!take_word(&rest, &tm) && !take_date(&rest, &tm))
-            return false;
-        has_clock = gpustat_span_skip(&rest, "t") || gpustat_span_skip(&rest, " ") ||
-                    gpustat_span_skip(&rest, "-");
-    }
-    if (has_clock && !take_clock(&rest, &tm))
-        return false;
-    int east = 0;
-    bool zoned = has_clock && take_zone(&rest, &east);
-    if (rest.length)
-        return false;
-    *time = zoned ? timegm(&tm) - east : mktime(&tm);
-    return true;
-}
 
-void gpustat_put_time(struct gpustat_buffer *out, int64_t time, enum gpustat_clock clock)
-{
-    struct tm tm = {0};
-    char text[96];
-    size_t length = 0;
-    if (clock == GPUSTAT_UTC && gmtime_r(&(time_t){time}, &tm))
-        length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &tm);
-    else if (clock == GPUSTAT_LOCAL && localtime_r(&(time_t){time}, &tm))
-        length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M", &tm);
-    else if (localtime_r(&(time_t){time}, &tm))
-        length = strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S %Z", &tm);
-    gpustat_put_bytes(out, text, length);
-}
-
-const char *gpustat_time_text(struct gpustat_pool *pool, int64_t time, enum gpustat_clock clock)
-{
-    struct gpustat_buffer text = {0};
-    gpustat_put_time(&text, time, clock);
-    return gpustat_buffer_keep(&text, pool);
-}
-
-double gpustat_monotonic(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return parse_relative(rest, now, time) || parse_absolute(rest, now, time);
 }

@@ -1,3 +1,4 @@
+/* Records failures and warnings for the caller to show. */
 #include "gpustat/error.h"
 
 #include "set.h"
@@ -11,18 +12,23 @@ void gpustat_error_set(struct gpustat_error *error, enum gpustat_status status, 
                        ...)
 {
     char *text = NULL;
+
     va_list arguments;
     va_start(arguments, format);
     if (vasprintf(&text, format, arguments) < 0)
         text = NULL;
     va_end(arguments);
+
+    /* Only now, because the arguments may point into it. */
     free(error->text);
-    *error = (struct gpustat_error){status, text};
+    *error = (struct gpustat_error){.status = status, .text = text};
 }
 
 const char *gpustat_error_text(const struct gpustat_error *error)
 {
-    return error->text ? error->text : "out of memory";
+    if (!error->text)
+        return "out of memory";
+    return error->text;
 }
 
 void gpustat_error_clear(struct gpustat_error *error)
@@ -36,10 +42,12 @@ int gpustat_check_names(struct gpustat_pool *pool, const char *what,
                         struct gpustat_error *error)
 {
     const char *missing = gpustat_first_missing(pool, wanted, known);
-    if (missing)
-        return gpustat_fail(error, "no %s '%s'; the %ss in these records are: %s", what, missing,
-                            what, gpustat_list_choices(pool, known));
-    return 0;
+    if (!missing)
+        return 0;
+
+    const char *choices = gpustat_list_choices(pool, known);
+    return gpustat_fail(error, "no %s '%s'; the %ss in these records are: %s", what, missing, what,
+                        choices);
 }
 
 void gpustat_warn(struct gpustat_pool *pool, struct gpustat_list *warnings, const char *format, ...)
@@ -48,8 +56,11 @@ void gpustat_warn(struct gpustat_pool *pool, struct gpustat_list *warnings, cons
         gpustat_list_add(pool, warnings, "further warnings are left out");
     if (warnings->count > MAX_WARNINGS)
         return;
+
     va_list arguments;
     va_start(arguments, format);
-    gpustat_list_add_once(pool, warnings, gpustat_vprint(pool, format, arguments));
+    const char *warning = gpustat_vprint(pool, format, arguments);
     va_end(arguments);
+
+    gpustat_list_add_once(pool, warnings, warning);
 }

@@ -1,4 +1,8 @@
+/* Reads the files that users name, in the encodings that editors and spreadsheets save them in. */
 #include "gpustat/files.h"
+
+#include "scan.h"
+#include "unicode.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,10 +11,21 @@
 #include <unistd.h>
 
 #define CHUNK ((size_t)64 * 1024)
+#define UNIT ((size_t)2)          /* the bytes in a unit of UTF-16 */
+#define TELLING_LENGTH (2 * UNIT) /* enough of a file to tell its encoding */
+
+#define UTF8_BOM "\xef\xbb\xbf"
+#define UTF16_BE_BOM "\xfe\xff"
+#define UTF16_LE_BOM "\xff\xfe"
+
+static bool is_stdin(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
 
 const char *gpustat_input_name(const char *path)
 {
-    return strcmp(path, "-") == 0 ? "standard input" : path;
+    return is_stdin(path) ? "standard input" : path;
 }
 
 static int fail_to_read(const char *path, const char *what, struct gpustat_error *error)
@@ -19,97 +34,187 @@ static int fail_to_read(const char *path, const char *what, struct gpustat_error
                         what, gpustat_input_name(path), strerror(errno));
 }
 
+/* Standard input is copied, so that the caller can close whatever it gets. */
+static int open_or_copy(const char *path)
+{
+    if (is_stdin(path))
+        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
 int gpustat_open_input(const char *path, const char *what, struct gpustat_error *error)
 {
-    int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
-                                    : open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open_or_copy(path);
+    if (fd < 0)
+        return fail_to_read(path, what, error);
+
+    /* A folder opens like any file, and would fail only when it is read. */
     struct stat status;
-    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
+    if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
         close(fd);
-        fd = -1;
         errno = EISDIR;
+        return fail_to_read(path, what, error);
     }
-    return fd < 0 ? fail_to_read(path, what, error) : fd;
+
+    return fd;
 }
 
 const char *gpustat_packer_of(struct gpustat_span start)
 {
-    static const char *const signs[][2] = {{"\x1f\x8b", "gzip"},
-                                           {"\xfd"
-                                            "7zXZ",
-                                            "xz"},
-                                           {"BZh9", "bzip2"},
-                                           {"\x28\xb5\x2f\xfd", "zstd"}};
-    for (size_t i = 0; i < GPUSTAT_COUNT(signs); i++)
-        if (gpustat_span_skip(&start, signs[i][0]))
-            return signs[i][1];
+    static const struct {
+        const char *name;
+        const char *magic;
+    } packers[] = {
+        {.name = "gzip", .magic = "\x1f\x8b"},
+        {.name = "xz", .magic = "\xfd\x37\x7a\x58\x5a"},
+        {.name = "bzip2", .magic = "BZh9"},
+        {.name = "zstd", .magic = "\x28\xb5\x2f\xfd"},
+    };
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(packers); i++)
+        if (gpustat_span_skip(&start, packers[i].magic))
+            return packers[i].name;
     return NULL;
 }
 
-static uint32_t unit_at(const struct gpustat_text_reader *reader, size_t offset)
+static uint32_t unit_at(const char *at, bool big_endian)
 {
-    const unsigned char *at = (const unsigned char *)reader->raw.data + offset;
-    return reader->big_endian ? (uint32_t)at[0] << 8 | at[1] : (uint32_t)at[1] << 8 | at[0];
+    uint32_t first = (unsigned char)at[0];
+    uint32_t second = (unsigned char)at[1];
+
+    if (big_endian)
+        return first << 8 | second;
+    return second << 8 | first;
 }
 
-/* Decodes from `start` on, and returns how far it got: a character may be cut by the chunk's end.
- */
-static size_t decode_utf16(const struct gpustat_text_reader *reader, size_t start,
-                           struct gpustat_buffer *out)
+/* Appends `rest` as UTF-8. A character that the chunk's end has cut stays in `rest`. */
+static void decode_utf16(const struct gpustat_text_reader *reader, struct gpustat_span *rest,
+                         struct gpustat_buffer *out)
 {
-    for (; start + 2 <= reader->raw.length; start += 2) {
-        uint32_t code = unit_at(reader, start);
-        bool high = code >= 0xd800 && code < 0xdc00, has_next = start + 4 <= reader->raw.length;
-        if (high && !has_next && !reader->ended)
-            break;
-        if (high && has_next && (unit_at(reader, start + 2) & 0xfc00) == 0xdc00) {
-            start += 2;
-            code = 0x10000 + ((code & 0x3ff) << 10 | (unit_at(reader, start) & 0x3ff));
+    while (rest->length >= UNIT) {
+        uint32_t code = unit_at(rest->at, reader->big_endian);
+
+        if (gpustat_is_high_surrogate(code) && rest->length >= 2 * UNIT) {
+            uint32_t next = unit_at(rest->at + UNIT, reader->big_endian);
+            if (gpustat_is_low_surrogate(next)) {
+                code = gpustat_join_surrogates(code, next);
+                gpustat_span_advance(rest, UNIT);
+            }
+        } else if (gpustat_is_high_surrogate(code) && !reader->ended) {
+            return;
         }
-        gpustat_put_utf8(out, code >= 0xd800 && code < 0xe000 ? 0xfffd : code);
+
+        if (gpustat_is_surrogate(code))
+            code = GPUSTAT_REPLACEMENT;
+        gpustat_put_utf8(out, code);
+        gpustat_span_advance(rest, UNIT);
     }
-    return start;
 }
 
-/* Returns the length of the BOM. Without one, the NULs beside ASCII give UTF-16 away. */
-static size_t detect_encoding(struct gpustat_text_reader *reader)
+/* Whether the text starts with two characters of ASCII in UTF-16, each with its NUL at `side`. */
+static bool has_nuls_at(struct gpustat_span text, size_t side)
 {
-    const char *at = reader->raw.data;
-    struct gpustat_span front = {at, reader->raw.length};
-    bool bare = front.length >= 4 && !at[0] != !at[1] && !at[0] == !at[2] && !at[1] == !at[3];
+    if (text.length < TELLING_LENGTH)
+        return false;
+
+    size_t other = 1 - side;
+    return !text.at[side] && text.at[other] && !text.at[UNIT + side] && text.at[UNIT + other];
+}
+
+/* Takes the BOM off the file's first bytes. Without one, the NULs beside ASCII give UTF-16 away. */
+static void detect_encoding(struct gpustat_text_reader *reader, struct gpustat_span *start)
+{
+    if (gpustat_span_skip(start, UTF16_BE_BOM) || has_nuls_at(*start, 0)) {
+        reader->utf16 = true;
+        reader->big_endian = true;
+    } else if (gpustat_span_skip(start, UTF16_LE_BOM) || has_nuls_at(*start, 1)) {
+        reader->utf16 = true;
+    } else {
+        while (gpustat_span_skip(start, UTF8_BOM))
+            continue;
+    }
+}
+
+static int read_chunk(struct gpustat_text_reader *reader)
+{
+    struct gpustat_buffer *raw = &reader->raw;
+    if (!gpustat_buffer_reserve(raw, CHUNK)) {
+        errno = ENOMEM;
+        return -1;
+    }
+
+    ssize_t got = TEMP_FAILURE_RETRY(read(reader->fd, raw->data + raw->length, CHUNK));
+    if (got < 0)
+        return -1;
+
+    raw->length += (size_t)got;
+    reader->bytes_read += got;
+    reader->ended = got == 0;
+    return 0;
+}
+
+/* Moves what can be decoded from reader->raw to `out`. */
+static void decode_chunk(struct gpustat_text_reader *reader, struct gpustat_buffer *out)
+{
+    struct gpustat_buffer *raw = &reader->raw;
+    struct gpustat_span rest = {.at = raw->data, .length = raw->length};
+
+    if (!reader->started)
+        detect_encoding(reader, &rest);
     reader->started = true;
-    reader->big_endian = gpustat_span_skip(&front, "\xfe\xff") || (bare && !at[0]);
-    reader->utf16 = reader->big_endian || gpustat_span_skip(&front, "\xff\xfe") || bare;
-    while (!reader->utf16 && gpustat_span_skip(&front, "\xef\xbb\xbf"))
-        continue;
-    return reader->raw.length - front.length;
+
+    if (reader->utf16) {
+        decode_utf16(reader, &rest, out);
+        memmove(raw->data, rest.at, rest.length);
+        raw->length = rest.length;
+    } else {
+        gpustat_put_bytes(out, rest.at, rest.length);
+        raw->length = 0;
+    }
 }
 
 int gpustat_read_text(struct gpustat_text_reader *reader, struct gpustat_buffer *out)
 {
-    struct gpustat_buffer *raw = &reader->raw;
     if (reader->ended)
         return 0;
-    ssize_t got = -1;
-    errno = ENOMEM;
-    if (gpustat_buffer_reserve(raw, CHUNK))
-        got = TEMP_FAILURE_RETRY(read(reader->fd, raw->data + raw->length, CHUNK));
-    if (got < 0)
+    if (read_chunk(reader) < 0)
         return -1;
-    raw->length += (size_t)got;
-    reader->bytes_read += got;
-    reader->ended = got == 0;
-    if (!reader->started && raw->length < 4 && !reader->ended)
+
+    /* A pipe may bring its first bytes one at a time. */
+    bool can_tell_encoding = reader->raw.length >= TELLING_LENGTH || reader->ended;
+    if (!reader->started && !can_tell_encoding)
         return 1;
-    size_t start = reader->started ? 0 : detect_encoding(reader), end = raw->length;
-    if (reader->utf16)
-        end = decode_utf16(reader, start, out);
-    else
-        gpustat_put_bytes(out, raw->data + start, end - start);
-    raw->length -= end;
-    memmove(raw->data, raw->data + end, raw->length);
-    errno = ENOMEM;
-    return out->failed ? -1 : 1;
+
+    decode_chunk(reader, out);
+    if (out->failed) {
+        errno = ENOMEM;
+        return -1;
+    }
+    return 1;
+}
+
+static int fail_over_limit(const char *path, const char *what, size_t limit,
+                           struct gpustat_error *error)
+{
+    return gpustat_fail(error, "%s is over the limit of %zu MiB for a %s; check the name",
+                        gpustat_input_name(path), limit >> 20, what);
+}
+
+static int read_to_end(struct gpustat_text_reader *reader, const char *path, const char *what,
+                       size_t limit, struct gpustat_buffer *out, struct gpustat_error *error)
+{
+    struct stat status;
+    if (fstat(reader->fd, &status) == 0 && status.st_size > (off_t)limit)
+        return fail_over_limit(path, what, limit, error);
+
+    /* A pipe has no size, so the bytes are counted as well. */
+    while (!reader->ended) {
+        if (gpustat_read_text(reader, out) < 0)
+            return fail_to_read(path, what, error);
+        if (reader->bytes_read > (int64_t)limit)
+            return fail_over_limit(path, what, limit, error);
+    }
+    return 0;
 }
 
 int gpustat_read_file(const char *path, const char *what, size_t limit, struct gpustat_buffer *out,
@@ -118,16 +223,9 @@ int gpustat_read_file(const char *path, const char *what, size_t limit, struct g
     struct gpustat_text_reader reader = {.fd = gpustat_open_input(path, what, error)};
     if (reader.fd < 0)
         return -1;
-    struct stat status;
-    bool too_large = fstat(reader.fd, &status) == 0 && status.st_size > (off_t)limit;
-    int result = 1;
-    while (!too_large && (result = gpustat_read_text(&reader, out)) > 0)
-        too_large = reader.bytes_read > (int64_t)limit;
-    if (too_large)
-        result = gpustat_fail(error, "%s is over the limit of %zu MiB for a %s; check the name",
-                              gpustat_input_name(path), limit >> 20, what);
-    else if (result < 0)
-        result = fail_to_read(path, what, error);
+
+    int result = read_to_end(&reader, path, what, limit, out, error);
+
     gpustat_buffer_release(&reader.raw);
     close(reader.fd);
     return result;

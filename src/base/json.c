@@ -1,39 +1,59 @@
+/* Carries the project's texts, lists and times into jansson's values, and values into text. */
 #include "gpustat/json.h"
 
 #include "gpustat/units.h"
 
 #include <string.h>
 
+/* With jansson's 17 digits, 71.3 would be written as 71.299999999999997. */
+#define REAL_DIGITS 14
+
+/* Releases the buffer. */
+static json_t *string_from(struct gpustat_buffer *text)
+{
+    json_t *value = NULL;
+    if (!text->failed)
+        value = json_string(gpustat_buffer_text(text));
+
+    gpustat_buffer_release(text);
+    return value;
+}
+
 json_t *gpustat_json_text(const char *text)
 {
-    json_t *value = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+
+    json_t *value = json_string(text);
     if (value)
         return value;
+
+    /* jansson refuses invalid UTF-8. */
     struct gpustat_buffer valid = {0};
     gpustat_put_safe(&valid, text, GPUSTAT_KEEP_CONTROLS);
-    value = valid.failed ? NULL : json_string(gpustat_buffer_text(&valid));
-    gpustat_buffer_release(&valid);
-    return value;
+    return string_from(&valid);
 }
 
 json_t *gpustat_json_list(const struct gpustat_list *list)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < list->count; i++)
-        if (json_array_append_new(array, gpustat_json_text(list->items[i])) < 0) {
+
+    for (size_t i = 0; i < list->count; i++) {
+        json_t *item = gpustat_json_text(list->items[i]);
+        if (json_array_append_new(array, item) < 0) {
             json_decref(array);
             return NULL;
         }
+    }
     return array;
 }
 
 json_t *gpustat_json_time(int64_t time)
 {
     struct gpustat_buffer text = {0};
+
     gpustat_put_time(&text, time, GPUSTAT_UTC);
-    json_t *value = text.failed ? NULL : json_string(gpustat_buffer_text(&text));
-    gpustat_buffer_release(&text);
-    return value;
+    return string_from(&text);
 }
 
 static int append(const char *bytes, size_t length, void *out)
@@ -45,14 +65,27 @@ static int append(const char *bytes, size_t length, void *out)
 void gpustat_put_json(struct gpustat_buffer *out, json_t *value, size_t flags)
 {
     /* ASCII, because a terminal obeys C1 controls, which JSON would leave as they are. */
-    flags |= JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(14);
+    flags |= JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(REAL_DIGITS);
+
     if (!value || json_dump_callback(value, append, out, flags) < 0)
         out->failed = true;
     json_decref(value);
 }
 
+/* Any other spelling would depend on the reader's zone, or on when it is read. */
+static bool is_zoned_iso_time(const char *text)
+{
+    size_t year_length = strlen("YYYY");
+    size_t local_length = strlen("YYYY-MM-DDTHH:MM:SS");
+
+    if (strlen(text) <= local_length)
+        return false;
+    return text[year_length] == '-' && strchr("Z+-", text[local_length]);
+}
+
 bool gpustat_read_utc(const char *text, int64_t *time)
 {
-    return text && strlen(text) >= sizeof "2026-12-25T05:00:00Z" - 1 && text[4] == '-' &&
-           strchr("Z+-", text[19]) && gpustat_parse_time(text, 0, time) && *time >= 0;
+    if (!text || !is_zoned_iso_time(text))
+        return false;
+    return gpustat_parse_time(text, 0, time) && *time >= 0;
 }

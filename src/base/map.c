@@ -1,73 +1,128 @@
+/* A hash table with linear probing. Nothing is ever removed, so a free entry ends every search. */
 #include "gpustat/map.h"
 
 #include <string.h>
 
+#define FIRST_CAPACITY 16 /* a power of two, as every later one is */
+#define FNV_OFFSET_BASIS 2166136261U
+#define FNV_PRIME 16777619U
+
+#define KEY_PARTS 3
+#define USUAL_KEY_LENGTH 256
+
 struct gpustat_map_entry {
     const char *key;
-    const void *value;
-    uint32_t length, hash;
+    const void *value; /* NULL in a free entry */
+    uint32_t length;
+    uint32_t hash;
 };
 
+/* FNV-1a. */
 static uint32_t hash_of(struct gpustat_span key)
 {
-    uint32_t hash = 2166136261U; /* FNV-1a */
+    uint32_t hash = FNV_OFFSET_BASIS;
     for (size_t i = 0; i < key.length; i++)
-        hash = (hash ^ (unsigned char)key.at[i]) * 16777619U;
-    return hash ^ hash >> 16;
+        hash = (hash ^ (unsigned char)key.at[i]) * FNV_PRIME;
+
+    /* The low bits choose the entry, and FNV mixes the high ones better. */
+    return hash ^ (hash >> 16);
 }
 
+static bool has_key(const struct gpustat_map_entry *entry, struct gpustat_span key, uint32_t hash)
+{
+    if (entry->hash != hash || entry->length != key.length)
+        return false;
+
+    /* An empty span may point to NULL, which memcmp must not be given. */
+    return key.length == 0 || memcmp(entry->key, key.at, key.length) == 0;
+}
+
+/* The key's entry, or the free one where it belongs. The map must have a free entry. */
 static struct gpustat_map_entry *find(const struct gpustat_map *map, struct gpustat_span key,
                                       uint32_t hash)
 {
     for (size_t i = hash;; i++) {
         struct gpustat_map_entry *entry = &map->entries[i & (map->capacity - 1)];
-        if (!entry->value || (entry->hash == hash && entry->length == key.length &&
-                              (key.length == 0 || memcmp(entry->key, key.at, key.length) == 0)))
+        if (!entry->value || has_key(entry, key, hash))
             return entry;
     }
 }
 
 void *gpustat_map_get(const struct gpustat_map *map, struct gpustat_span key)
 {
-    return map->count ? (void *)find(map, key, hash_of(key))->value : NULL;
+    if (map->count == 0)
+        return NULL;
+
+    const struct gpustat_map_entry *entry = find(map, key, hash_of(key));
+    return (void *)entry->value;
 }
 
 static bool enlarge(struct gpustat_pool *pool, struct gpustat_map *map)
 {
-    struct gpustat_map larger = {NULL, map->count, map->capacity ? map->capacity * 2 : 16};
+    struct gpustat_map larger = {.count = map->count, .capacity = map->capacity * 2};
+    if (larger.capacity == 0)
+        larger.capacity = FIRST_CAPACITY;
+
     larger.entries = gpustat_alloc(pool, larger.capacity, sizeof *larger.entries);
     if (!larger.entries)
         return false;
+
     for (size_t i = 0; i < map->capacity; i++) {
         const struct gpustat_map_entry *entry = &map->entries[i];
-        if (entry->value)
-            *find(&larger, (struct gpustat_span){entry->key, entry->length}, entry->hash) = *entry;
+        if (!entry->value)
+            continue;
+
+        struct gpustat_span key = {.at = entry->key, .length = entry->length};
+        *find(&larger, key, entry->hash) = *entry;
     }
+
     *map = larger;
     return true;
+}
+
+/* Searches grow long once three entries in four are taken. */
+static bool is_crowded(const struct gpustat_map *map)
+{
+    return map->count * 4 >= map->capacity * 3;
 }
 
 void gpustat_map_put(struct gpustat_pool *pool, struct gpustat_map *map, struct gpustat_span key,
                      const void *value)
 {
-    if (map->count * 4 >= map->capacity * 3 && !enlarge(pool, map))
+    if (is_crowded(map) && !enlarge(pool, map))
         return;
+
     uint32_t hash = hash_of(key);
     struct gpustat_map_entry *entry = find(map, key, hash);
-    const char *copy = entry->value ? entry->key : gpustat_copy(pool, key.at, key.length);
+    bool is_new = !entry->value;
+
+    const char *kept_key = entry->key;
+    if (is_new)
+        kept_key = gpustat_copy(pool, key.at, key.length);
     if (pool->failed)
         return;
-    map->count += !entry->value;
-    *entry = (struct gpustat_map_entry){copy, value, (uint32_t)key.length, hash};
+
+    *entry = (struct gpustat_map_entry){
+        .key = kept_key,
+        .value = value,
+        .length = (uint32_t)key.length,
+        .hash = hash,
+    };
+    if (is_new)
+        map->count++;
 }
 
 static void *add_group(struct gpustat_pool *pool, struct gpustat_groups *groups, size_t size,
                        struct gpustat_span key)
 {
     void *record = gpustat_alloc(pool, 1, size);
-    void **added = record ? GPUSTAT_APPEND(pool, groups->items, groups->count) : NULL;
+    if (!record)
+        return NULL;
+
+    void **added = GPUSTAT_APPEND(pool, groups->items, groups->count);
     if (!added)
         return NULL;
+
     *added = record;
     gpustat_map_put(pool, &groups->map, key, record);
     return record;
@@ -76,17 +131,31 @@ static void *add_group(struct gpustat_pool *pool, struct gpustat_groups *groups,
 void *gpustat_group(struct gpustat_pool *pool, struct gpustat_groups *groups, size_t size,
                     const char *const key[3], bool *added)
 {
-    struct gpustat_span parts[3] = {gpustat_span_of(key[0]), gpustat_span_of(key[1]),
-                                    gpustat_span_of(key[2])};
-    size_t length = parts[0].length + parts[1].length + parts[2].length + 3;
-    char small[256];
-    char *joined = length <= sizeof small ? small : gpustat_alloc(pool, length, 1);
-    if (!joined)
+    /* Each part keeps its terminator, so that "ab", "c" differs from "a", "bc". */
+    struct gpustat_span parts[KEY_PARTS];
+    size_t length = 0;
+    for (size_t i = 0; i < KEY_PARTS; i++) {
+        parts[i] = gpustat_span_of(key[i]);
+        length += parts[i].length + 1;
+    }
+
+    /* Most calls find their record, and should leave nothing in the pool. */
+    char on_stack[USUAL_KEY_LENGTH];
+    char *bytes = on_stack;
+    if (length > sizeof on_stack)
+        bytes = gpustat_alloc(pool, length, 1);
+    if (!bytes)
         return NULL;
-    char *end = joined;
-    for (size_t i = 0; i < 3; i++)
+
+    char *end = bytes;
+    for (size_t i = 0; i < KEY_PARTS; i++)
         end = mempcpy(end, parts[i].at, parts[i].length + 1);
-    void *record = gpustat_map_get(&groups->map, (struct gpustat_span){joined, length});
+
+    struct gpustat_span joined = {.at = bytes, .length = length};
+    void *record = gpustat_map_get(&groups->map, joined);
     *added = !record;
-    return record ? record : add_group(pool, groups, size, (struct gpustat_span){joined, length});
+    if (record)
+        return record;
+
+    return add_group(pool, groups, size, joined);
 }

@@ -1,3 +1,4 @@
+/* Walks a path as the kernel would, but stops at a symlink that another user made. */
 #include "place.h"
 
 #include <errno.h>
@@ -8,7 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define MAX_LINKS 40
+#define MAX_LINKS 40 /* as in Linux itself */
 
 enum step {
     GO_ON,
@@ -27,10 +28,18 @@ struct walk {
 int gpustat_fail_to_write(const char *path, struct gpustat_error *error)
 {
     int cause = errno;
-    bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    return gpustat_fail(error, "cannot write %s: %s; %s", path, strerror(cause),
-                        full ? "nothing was changed, free some space"
-                             : "name a file in a folder that you can write to");
+
+    const char *advice = "name a file in a folder that you can write to";
+    if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
+        advice = "nothing was changed, free some space";
+
+    return gpustat_fail(error, "cannot write %s: %s; %s", path, strerror(cause), advice);
+}
+
+static enum step fail_with(int cause)
+{
+    errno = cause;
+    return FAILED;
 }
 
 static bool is_trusted(uid_t owner)
@@ -38,16 +47,21 @@ static bool is_trusted(uid_t owner)
     return owner == 0 || owner == geteuid();
 }
 
+/* Whether another user can add names to the folder. In doubt, they can. */
 static bool is_shared(int folder)
 {
     struct stat status;
-    return fstat(folder, &status) < 0 || !is_trusted(status.st_uid) ||
-           (status.st_mode & (S_IWGRP | S_IWOTH));
+    if (fstat(folder, &status) < 0)
+        return true;
+
+    bool others_can_write = status.st_mode & (S_IWGRP | S_IWOTH);
+    return others_can_write || !is_trusted(status.st_uid);
 }
 
 static bool is_in_proc(int folder)
 {
     struct statfs system;
+
     return fstatfs(folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
@@ -55,12 +69,16 @@ static bool is_in_proc(int folder)
 static int descriptor_of(const char *path)
 {
     struct gpustat_span rest = gpustat_span_of(path);
-    int64_t fd = 0;
     if (!gpustat_span_skip(&rest, "/dev/fd/") && !gpustat_span_skip(&rest, "/proc/self/fd/"))
         return -1;
-    return gpustat_span_number(rest, &fd) && fd <= INT_MAX ? (int)fd : -1;
+
+    int64_t fd = 0;
+    if (!gpustat_span_number(rest, &fd) || fd > INT_MAX)
+        return -1;
+    return (int)fd;
 }
 
+/* Makes `folder`, the result of an open, the one that the walk goes on from. */
 static enum step enter(struct gpustat_place *place, int folder)
 {
     if (folder < 0)
@@ -71,20 +89,27 @@ static enum step enter(struct gpustat_place *place, int folder)
     return GO_ON;
 }
 
-/* Takes the next name off the path. A path that ends in a slash ends in the name ".". */
+static bool is_at_end(const struct walk *walk)
+{
+    return *walk->rest == '\0';
+}
+
+/* Takes the next name off the path. False if it is too long. */
 static bool take_name(struct walk *walk)
 {
     walk->rest += strspn(walk->rest, "/");
-    size_t length = strcspn(walk->rest, "/");
-    if (length > NAME_MAX) {
-        errno = ENAMETOOLONG;
-        return false;
-    }
 
-    size_t kept = length ? length : 1;
-    memcpy(walk->place->name, length ? walk->rest : ".", kept);
-    walk->place->name[kept] = '\0';
-    walk->rest += length;
+    struct gpustat_span name = {.at = walk->rest, .length = strcspn(walk->rest, "/")};
+    if (name.length > NAME_MAX)
+        return false;
+    walk->rest += name.length;
+
+    /* A path that ends in a slash names the folder itself. */
+    if (name.length == 0)
+        name = gpustat_span_of(".");
+
+    memcpy(walk->place->name, name.at, name.length);
+    walk->place->name[name.length] = '\0';
     return true;
 }
 
@@ -95,65 +120,100 @@ static enum step begin(struct walk *walk, const char *path)
     walk->place->descriptor = descriptor_of(path);
     if (walk->place->descriptor >= 0)
         return ARRIVED;
+
     if (path[0] == '/')
         return enter(walk->place, open("/", O_PATH | O_CLOEXEC));
     return GO_ON;
+}
+
+/* For a place whose `status` is that of a symlink. */
+static bool is_foreign_link(const struct gpustat_place *place)
+{
+    if (!is_trusted(place->status.st_uid))
+        return true;
+
+    /* A hard link to root's symlink is root's too, whoever made it. */
+    return place->status.st_nlink > 1 && is_shared(place->folder);
+}
+
+static enum step arrive_through_proc(struct gpustat_place *place)
+{
+    place->through_proc = true;
+    place->exists = true;
+
+    if (fstatat(place->folder, place->name, &place->status, 0) < 0)
+        return FAILED;
+    return ARRIVED;
 }
 
 /* `link` is the link itself, opened with O_PATH: its owner and its target are of one object. */
 static enum step follow(struct walk *walk, int link)
 {
     struct gpustat_place *place = walk->place;
-    /* A hard link to root's symlink is root's too, whoever made it. */
-    bool may_be_copied = place->status.st_nlink > 1 && is_shared(place->folder);
-    if (!is_trusted(place->status.st_uid) || may_be_copied)
+    if (is_foreign_link(place))
         return FOREIGN_LINK;
 
+    walk->links++;
+    if (walk->links > MAX_LINKS)
+        return fail_with(ELOOP);
+
     char target[PATH_MAX];
-    errno = ELOOP;
-    ssize_t length = ++walk->links > MAX_LINKS ? -1 : readlinkat(link, "", target, sizeof target);
-    if (length <= 0)
+    ssize_t length = readlinkat(link, "", target, sizeof target);
+    if (length < 0)
         return FAILED;
+    if (length == 0)
+        return fail_with(ELOOP);
 
     /* Such a target is "pipe:[5]", which only the kernel can follow. */
-    if (!*walk->rest && target[0] != '/' && is_in_proc(place->folder)) {
-        place->through_proc = place->exists = true;
-        return fstatat(place->folder, place->name, &place->status, 0) == 0 ? ARRIVED : FAILED;
-    }
+    if (is_at_end(walk) && target[0] != '/' && is_in_proc(place->folder))
+        return arrive_through_proc(place);
 
     const char *path = gpustat_print(&walk->pool, "%.*s%s", (int)length, target, walk->rest);
-    errno = ENOMEM;
-    return walk->pool.failed ? FAILED : begin(walk, path);
+    if (walk->pool.failed)
+        return fail_with(ENOMEM);
+
+    return begin(walk, path);
+}
+
+/* Goes on from a name, open as `fd`, that is the last or is not a folder. */
+static enum step examine(struct walk *walk, int fd)
+{
+    struct gpustat_place *place = walk->place;
+    if (fstat(fd, &place->status) < 0)
+        return FAILED;
+
+    if (S_ISLNK(place->status.st_mode))
+        return follow(walk, fd);
+    if (!is_at_end(walk))
+        return fail_with(ENOTDIR);
+
+    place->exists = true;
+    return ARRIVED;
 }
 
 static enum step take_step(struct walk *walk)
 {
+    const int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
     struct gpustat_place *place = walk->place;
+
     if (!take_name(walk))
-        return FAILED;
+        return fail_with(ENAMETOOLONG);
 
     /* O_DIRECTORY makes the automounter mount a folder; O_PATH alone would not. */
-    bool last = !*walk->rest;
-    int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
-    int folder = last ? -1 : openat(place->folder, place->name, flags | O_DIRECTORY);
-    if (folder >= 0)
-        return enter(place, folder);
-
-    int fd = openat(place->folder, place->name, flags);
-    if (fd < 0)
-        return last && errno == ENOENT ? ARRIVED : FAILED;
-
-    enum step step = FAILED;
-    if (fstat(fd, &place->status) < 0) {
-        step = FAILED;
-    } else if (S_ISLNK(place->status.st_mode)) {
-        step = follow(walk, fd);
-    } else if (last) {
-        place->exists = true;
-        step = ARRIVED;
-    } else {
-        errno = ENOTDIR;
+    if (!is_at_end(walk)) {
+        int folder = openat(place->folder, place->name, flags | O_DIRECTORY);
+        if (folder >= 0)
+            return enter(place, folder);
     }
+
+    /* The file itself need not exist yet. */
+    int fd = openat(place->folder, place->name, flags);
+    if (fd < 0 && errno == ENOENT && is_at_end(walk))
+        return ARRIVED;
+    if (fd < 0)
+        return FAILED;
+
+    enum step step = examine(walk, fd);
 
     int cause = errno;
     close(fd);
@@ -161,22 +221,30 @@ static enum step take_step(struct walk *walk)
     return step;
 }
 
+static int walk_to_end(struct walk *walk, struct gpustat_error *error)
+{
+    const struct gpustat_place *place = walk->place;
+
+    enum step step = begin(walk, place->path);
+    while (step == GO_ON)
+        step = take_step(walk);
+
+    if (step == FAILED)
+        return gpustat_fail_to_write(place->path, error);
+    if (step == FOREIGN_LINK)
+        return gpustat_fail(error,
+                            "will not write %s: '%s' is a symlink that another user made; remove "
+                            "it, or name the file that you mean",
+                            place->path, place->name);
+    return 0;
+}
+
 int gpustat_find_place(const char *path, struct gpustat_place *place, struct gpustat_error *error)
 {
     *place = (struct gpustat_place){.path = path, .folder = open(".", O_PATH | O_CLOEXEC)};
-    struct walk walk = {.place = place};
-    enum step step = begin(&walk, path);
-    while (step == GO_ON)
-        step = take_step(&walk);
 
-    int result = 0;
-    if (step == FAILED)
-        result = gpustat_fail_to_write(path, error);
-    if (step == FOREIGN_LINK)
-        result = gpustat_fail(error,
-                              "will not write %s: '%s' is a symlink that another user made; remove "
-                              "it, or name the file that you mean",
-                              path, place->name);
+    struct walk walk = {.place = place};
+    int result = walk_to_end(&walk, error);
     gpustat_pool_release(&walk.pool);
     if (result < 0) {
         close(place->folder);
@@ -190,6 +258,9 @@ int gpustat_find_place(const char *path, struct gpustat_place *place, struct gpu
 
 int gpustat_open_place(const struct gpustat_place *place, int flags, mode_t mode)
 {
-    flags |= O_CLOEXEC | O_NOCTTY | (place->through_proc ? 0 : O_NOFOLLOW);
+    flags |= O_CLOEXEC | O_NOCTTY;
+    if (!place->through_proc)
+        flags |= O_NOFOLLOW;
+
     return openat(place->folder, place->name, flags, mode);
 }

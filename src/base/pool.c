@@ -1,3 +1,4 @@
+/* The arena: memory is cut from large zeroed blocks, and is only ever freed all at once. */
 #include "gpustat/pool.h"
 
 #include <stdio.h>
@@ -10,67 +11,118 @@
 #else
 #define BLOCK_SIZE ((size_t)64 * 1024)
 #endif
+
 #define ALIGNMENT ((size_t)8)
 #define FIRST_CAPACITY ((size_t)2)
 
 struct gpustat_block {
     struct gpustat_block *next;
-    size_t used, size;
+    size_t used;
+    size_t size;
     _Alignas(ALIGNMENT) char bytes[];
 };
 
+/* A large request gets a block of its own, and any other starts a block that later ones share. */
 static struct gpustat_block *add_block(struct gpustat_pool *pool, size_t bytes)
 {
-    bool alone = bytes > BLOCK_SIZE / 4;
-    size_t size = alone ? bytes : BLOCK_SIZE;
+    bool is_large = bytes > BLOCK_SIZE / 4;
+    size_t size = is_large ? bytes : BLOCK_SIZE;
+
     struct gpustat_block *block = calloc(1, sizeof *block + size);
     if (!block)
         return NULL;
     block->size = size;
+
     /* A full block goes second, so that the first keeps serving small requests. */
-    struct gpustat_block **link = alone && pool->blocks ? &pool->blocks->next : &pool->blocks;
+    struct gpustat_block **link = &pool->blocks;
+    if (is_large && pool->blocks)
+        link = &pool->blocks->next;
+
     block->next = *link;
     *link = block;
     return block;
 }
 
+static struct gpustat_block *block_with_room(struct gpustat_pool *pool, size_t bytes)
+{
+    struct gpustat_block *first = pool->blocks;
+
+    if (first && first->used + bytes <= first->size)
+        return first;
+    return add_block(pool, bytes);
+}
+
+static size_t aligned(size_t bytes)
+{
+    return (bytes + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
+}
+
 void *gpustat_alloc(struct gpustat_pool *pool, size_t count, size_t size)
 {
     size_t bytes = 0;
+    bool overflows = __builtin_mul_overflow(count, size, &bytes);
+
     struct gpustat_block *block = NULL;
-    if (!__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2) {
-        block = pool->blocks;
-        if (!block || block->used + bytes > block->size)
-            block = add_block(pool, bytes);
-    }
+    if (!overflows && bytes < SIZE_MAX / 2)
+        block = block_with_room(pool, bytes);
     if (!block) {
         pool->failed = true;
         return NULL;
     }
+
     void *memory = block->bytes + block->used;
-    block->used += (bytes + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
+    block->used += aligned(bytes);
     return memory;
+}
+
+/* An array's capacity is the next power of two, so it need not be stored. */
+static bool is_full(size_t count)
+{
+    bool is_power_of_two = (count & (count - 1)) == 0;
+
+    return count == 0 || (count >= FIRST_CAPACITY && is_power_of_two);
+}
+
+/* A copy of a full array with room for more, or NULL. */
+static char *enlarged(struct gpustat_pool *pool, const char *array, size_t count, size_t size)
+{
+    if (count == 0)
+        return gpustat_alloc(pool, FIRST_CAPACITY, size);
+
+    char *larger = gpustat_alloc(pool, count * 2, size);
+    if (larger)
+        memcpy(larger, array, count * size);
+    return larger;
 }
 
 void *gpustat_append(struct gpustat_pool *pool, void *array_address, size_t *count, size_t size)
 {
+    /* The caller's pointer is of another type, so C allows only its bytes to be touched. */
     char *array = NULL;
     memcpy(&array, array_address, sizeof array);
-    /* The capacity is the next power of two, so it need not be stored. */
-    if (*count == 0 || (*count >= FIRST_CAPACITY && (*count & (*count - 1)) == 0)) {
-        char *larger = gpustat_alloc(pool, *count ? *count * 2 : FIRST_CAPACITY, size);
-        if (!larger)
+
+    if (is_full(*count)) {
+        array = enlarged(pool, array, *count, size);
+        if (!array)
             return NULL;
-        array = *count ? memcpy(larger, array, *count * size) : larger;
         memcpy(array_address, &array, sizeof array);
     }
-    return array + (*count)++ * size;
+
+    size_t position = (*count)++;
+    return array + position * size;
 }
 
 const char *gpustat_copy(struct gpustat_pool *pool, const char *text, size_t length)
 {
-    char *copy = length ? gpustat_alloc(pool, length + 1, 1) : NULL;
-    return copy ? memcpy(copy, text, length) : "";
+    if (length == 0)
+        return "";
+
+    /* The memory is zeroed, so the terminator is there already. */
+    char *copy = gpustat_alloc(pool, length + 1, 1);
+    if (!copy)
+        return "";
+
+    return memcpy(copy, text, length);
 }
 
 const char *gpustat_vprint(struct gpustat_pool *pool, const char *format, va_list arguments)
@@ -81,6 +133,7 @@ const char *gpustat_vprint(struct gpustat_pool *pool, const char *format, va_lis
         pool->failed = true;
         return "";
     }
+
     const char *copy = gpustat_copy(pool, text, (size_t)length);
     free(text);
     return copy;
@@ -92,6 +145,7 @@ const char *gpustat_print(struct gpustat_pool *pool, const char *format, ...)
     va_start(arguments, format);
     const char *text = gpustat_vprint(pool, format, arguments);
     va_end(arguments);
+
     return text;
 }
 
@@ -102,5 +156,6 @@ void gpustat_pool_release(struct gpustat_pool *pool)
         free(pool->blocks);
         pool->blocks = next;
     }
+
     pool->failed = false;
 }

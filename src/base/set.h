@@ -15,6 +15,8 @@ static inline bool gpustat_set_add(struct gpustat_pool *pool, struct gpustat_map
                                    const char *name)
 {
     size_t before = set->count;
+
+    /* A map needs a value other than NULL. */
     gpustat_map_put(pool, set, gpustat_span_of(name), "");
     return set->count > before;
 }
@@ -23,6 +25,7 @@ static inline struct gpustat_map gpustat_set_of(struct gpustat_pool *pool,
                                                 const struct gpustat_list *names)
 {
     struct gpustat_map set = {0};
+
     for (size_t i = 0; i < names->count; i++)
         gpustat_set_add(pool, &set, names->items[i]);
     return set;

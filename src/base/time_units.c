@@ -1,3 +1,4 @@
+/* Reads lengths of time that name their units. */
 #include "time_units.h"
 
 #include <string.h>
@@ -8,9 +9,11 @@ int64_t gpustat_time_unit(struct gpustat_span name)
         const char *names;
         int64_t seconds;
     } units[] = {
-        {"s,sec,secs,second,seconds", 1}, {"m,min,mins,minute,minutes", 60},
-        {"h,hr,hrs,hour,hours", 3600},    {"d,day,days", 86400},
-        {"w,week,weeks", 604800},
+        {.names = "s,sec,secs,second,seconds", .seconds = 1},
+        {.names = "m,min,mins,minute,minutes", .seconds = GPUSTAT_MINUTE_SECONDS},
+        {.names = "h,hr,hrs,hour,hours", .seconds = GPUSTAT_HOUR_SECONDS},
+        {.names = "d,day,days", .seconds = GPUSTAT_DAY_SECONDS},
+        {.names = "w,week,weeks", .seconds = GPUSTAT_WEEK_SECONDS},
     };
 
     for (size_t i = 0; i < GPUSTAT_COUNT(units); i++)
@@ -19,23 +22,35 @@ int64_t gpustat_time_unit(struct gpustat_span name)
     return 0;
 }
 
+/* Takes a word in small letters, and the blanks around it, off the front. */
+static struct gpustat_span take_word(struct gpustat_span *rest)
+{
+    *rest = gpustat_span_trim(*rest);
+
+    struct gpustat_span word = {
+        .at = rest->at,
+        .length = strspn(rest->at, "abcdefghijklmnopqrstuvwxyz"),
+    };
+
+    *rest = gpustat_span_trim(gpustat_span_of(word.at + word.length));
+    return word;
+}
+
 bool gpustat_parse_time_with_units(const char *text, double *seconds)
 {
+    struct gpustat_span rest = gpustat_span_of(text);
     double sum = 0;
 
-    for (struct gpustat_span rest = gpustat_span_of(text); rest.length;) {
+    while (rest.length) {
         double amount = 0;
         if (!gpustat_span_decimal(&rest, &amount))
             return false;
 
-        rest = gpustat_span_trim(rest);
-        struct gpustat_span name = {rest.at, strspn(rest.at, "abcdefghijklmnopqrstuvwxyz")};
-        int64_t unit = gpustat_time_unit(name);
+        int64_t unit = gpustat_time_unit(take_word(&rest));
         if (unit == 0)
             return false;
 
         sum += amount * (double)unit;
-        rest = gpustat_span_trim(gpustat_span_of(name.at + name.length));
     }
 
     *seconds = sum;

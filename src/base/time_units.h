@@ -4,6 +4,13 @@
 
 #include "gpustat/text.h"
 
+enum {
+    GPUSTAT_MINUTE_SECONDS = 60,
+    GPUSTAT_HOUR_SECONDS = 60 * GPUSTAT_MINUTE_SECONDS,
+    GPUSTAT_DAY_SECONDS = 24 * GPUSTAT_HOUR_SECONDS,
+    GPUSTAT_WEEK_SECONDS = 7 * GPUSTAT_DAY_SECONDS,
+};
+
 /* The seconds in a unit such as "h", "min" or "days"; 0 if it is none. */
 int64_t gpustat_time_unit(struct gpustat_span name);
 

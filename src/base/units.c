@@ -1,66 +1,124 @@
-/* Sizes and durations. */
+/* Reads and writes sizes and durations, as Slurm's --mem and --time spell them. */
 #include "gpustat/units.h"
+
+#include "scan.h"
+#include "time_units.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define MAX_AMOUNT 1000000000
+#define MAX_AMOUNT 1000000000 /* small enough that no unit makes it overflow */
+#define KIB_PER_MIB 1024
+#define MIB_PER_GIB 1024
+#define MAX_CLOCK_PARTS 3
+
+static bool take_amount(struct gpustat_span *rest, int64_t *amount)
+{
+    return gpustat_span_digits(rest, amount) && *amount <= MAX_AMOUNT;
+}
+
+/* The KiB in a unit such as "G", "GB" or "GiB", which all mean the same; 0 if it is none. */
+static int64_t size_unit(struct gpustat_span name)
+{
+    static const char *const letters[] = {"K", "M", "G", "T"};
+
+    if (name.length == 0)
+        return KIB_PER_MIB;
+
+    struct gpustat_span letter = {.at = name.at, .length = 1};
+    gpustat_span_advance(&name, 1);
+
+    bool says_bytes = gpustat_span_is_nocase(name, "B") || gpustat_span_is_nocase(name, "iB");
+    if (name.length && !says_bytes)
+        return 0;
+
+    int64_t kib = 1;
+    for (size_t i = 0; i < GPUSTAT_COUNT(letters); i++) {
+        if (gpustat_span_is_nocase(letter, letters[i]))
+            return kib;
+        kib *= 1024;
+    }
+    return 0;
+}
 
 bool gpustat_parse_size(const char *text, int64_t *mib)
 {
-    static const char units[] = {'K', 'M', 'G', 'T'};
     struct gpustat_span rest = gpustat_span_of(text);
     int64_t amount = 0;
-    if (!gpustat_span_digits(&rest, &amount) || amount > MAX_AMOUNT)
+    if (!take_amount(&rest, &amount))
         return false;
-    const char *unit = rest.length ? memchr(units, rest.at[0] & ~0x20, sizeof units) : units + 1;
-    struct gpustat_span tail = gpustat_span_of(rest.length ? rest.at + 1 : "");
-    if (!unit ||
-        (tail.length && !gpustat_span_is_nocase(tail, "B") && !gpustat_span_is_nocase(tail, "iB")))
+
+    int64_t unit = size_unit(rest);
+    if (unit == 0)
         return false;
-    *mib = unit == units ? (amount + 1023) / 1024 : amount << (10 * (unit - units - 1));
+
+    /* Rounded up, so that 1K does not become 0. */
+    *mib = (amount * unit + KIB_PER_MIB - 1) / KIB_PER_MIB;
     return true;
+}
+
+/* Reads one to three numbers between colons. Returns how many, or 0 if that is not all there is. */
+static size_t parse_clock(struct gpustat_span rest, int64_t parts[MAX_CLOCK_PARTS])
+{
+    for (size_t i = 0; i < MAX_CLOCK_PARTS; i++) {
+        if (!take_amount(&rest, &parts[i]))
+            return 0;
+        if (rest.length == 0)
+            return i + 1;
+        if (!gpustat_span_skip(&rest, ":"))
+            return 0;
+    }
+    return 0;
 }
 
 bool gpustat_parse_duration(const char *text, int64_t *seconds)
 {
-    static const int64_t scale[] = {3600, 60, 1};
     struct gpustat_span rest = gpustat_span_of(text);
     if (gpustat_span_is_nocase(rest, "UNLIMITED") || gpustat_span_is_nocase(rest, "INFINITE")) {
         *seconds = GPUSTAT_UNLIMITED;
         return true;
     }
-    int64_t days = 0, parts[3] = {0};
+
+    int64_t days = 0;
     bool has_days = strchr(text, '-') != NULL;
-    if (has_days &&
-        (!gpustat_span_digits(&rest, &days) || days > MAX_AMOUNT || !gpustat_span_skip(&rest, "-")))
+    if (has_days && !(take_amount(&rest, &days) && gpustat_span_skip(&rest, "-")))
         return false;
-    size_t count = 0;
-    do {
-        if (count == 3 || !gpustat_span_digits(&rest, &parts[count]) || parts[count] > MAX_AMOUNT)
-            return false;
-        count++;
-    } while (gpustat_span_skip(&rest, ":"));
-    if (rest.length)
+
+    int64_t parts[MAX_CLOCK_PARTS] = {0};
+    size_t count = parse_clock(rest, parts);
+    if (count == 0)
         return false;
+
     /* The first part is hours after a day count or when there are three, and minutes otherwise. */
-    size_t first = has_days || count == 3 ? 0 : 1;
-    *seconds = days * 86400;
-    for (size_t i = 0; i < count; i++)
-        *seconds += parts[i] * scale[first + i];
+    int64_t unit = GPUSTAT_MINUTE_SECONDS;
+    if (has_days || count == MAX_CLOCK_PARTS)
+        unit = GPUSTAT_HOUR_SECONDS;
+
+    *seconds = days * GPUSTAT_DAY_SECONDS;
+    for (size_t i = 0; i < count; i++) {
+        *seconds += parts[i] * unit;
+        unit /= 60;
+    }
     return true;
 }
 
 void gpustat_put_size(struct gpustat_buffer *out, int64_t mib)
 {
-    gpustat_put_integer(out, mib < 1024 ? mib : mib / 1024);
+    if (mib < MIB_PER_GIB) {
+        gpustat_put_integer(out, mib);
+        gpustat_put(out, "M");
+        return;
+    }
+
     /* Rounded down, so that a job can ask for what is shown. */
-    int64_t tenths = mib % 1024 * 10 / 1024;
-    if (mib >= 1024 && tenths) {
+    int64_t tenths = mib % MIB_PER_GIB * 10 / MIB_PER_GIB;
+
+    gpustat_put_integer(out, mib / MIB_PER_GIB);
+    if (tenths) {
         gpustat_put(out, ".");
         gpustat_put_integer(out, tenths);
     }
-    gpustat_put(out, mib < 1024 ? "M" : "G");
+    gpustat_put(out, "G");
 }
 
 void gpustat_put_duration(struct gpustat_buffer *out, int64_t seconds)
@@ -69,20 +127,36 @@ void gpustat_put_duration(struct gpustat_buffer *out, int64_t seconds)
         gpustat_put(out, "UNLIMITED");
         return;
     }
-    if (seconds >= 86400)
-        gpustat_putf(out, "%" PRId64 "-", seconds / 86400);
-    gpustat_putf(out, "%02d:%02d:%02d", (int)(seconds / 3600 % 24), (int)(seconds / 60 % 60),
-                 (int)(seconds % 60));
+
+    int64_t days = seconds / GPUSTAT_DAY_SECONDS;
+    int hours = (int)(seconds / GPUSTAT_HOUR_SECONDS % 24);
+    int minutes = (int)(seconds / GPUSTAT_MINUTE_SECONDS % 60);
+
+    if (days > 0)
+        gpustat_putf(out, "%" PRId64 "-", days);
+    gpustat_putf(out, "%02d:%02d:%02d", hours, minutes, (int)(seconds % 60));
 }
 
 void gpustat_put_age(struct gpustat_buffer *out, int64_t seconds)
 {
     static const struct {
-        int64_t seconds;
         const char *name;
-    } units[] = {{86400, "days"}, {3600, "h"}, {60, "min"}, {1, "s"}};
-    size_t i = 0;
-    while (i + 1 < GPUSTAT_COUNT(units) && seconds < 2 * units[i].seconds)
-        i++;
-    gpustat_putf(out, "%" PRId64 " %s", gpustat_max(seconds, 0) / units[i].seconds, units[i].name);
+        int64_t seconds;
+    } units[] = {
+        {.name = "days", .seconds = GPUSTAT_DAY_SECONDS},
+        {.name = "h", .seconds = GPUSTAT_HOUR_SECONDS},
+        {.name = "min", .seconds = GPUSTAT_MINUTE_SECONDS},
+    };
+
+    /* A unit is used from two of it on, because "1 h" would hide up to half of the age. */
+    for (size_t i = 0; i < GPUSTAT_COUNT(units); i++) {
+        int64_t amount = seconds / units[i].seconds;
+        if (amount >= 2) {
+            gpustat_putf(out, "%" PRId64 " %s", amount, units[i].name);
+            return;
+        }
+    }
+
+    /* Another machine's clock may be ahead of this one's. */
+    gpustat_putf(out, "%" PRId64 " s", gpustat_max(seconds, 0));
 }
