@@ -1,27 +1,65 @@
-/* Cells as text. */
+/* Cells as text: exact for programs, and rounded for people. */
 #include "page.h"
 
-#include "base/set.h"
 #include "gpustat/hostlist.h"
 #include "gpustat/units.h"
 
 #include <math.h>
 
-/* printf would follow the decimal comma of a host program's locale. */
-static void put_fixed(struct gpustat_buffer *out, double value, int decimals, bool trim)
+#define EXACT_DECIMALS 4
+#define READABLE_DECIMALS 1
+
+enum trailing_zeros {
+    KEEP_ZEROS,
+    DROP_ZEROS,
+};
+
+/* The point is written here, because printf would follow a host program's locale to a comma. */
+static void put_fixed(struct gpustat_buffer *out, double value, int decimals,
+                      enum trailing_zeros zeros)
 {
-    double scale = pow(10, decimals), scaled = round(fabs(value) * scale);
+    double scale = pow(10, decimals);
+    double scaled = round(fabs(value) * scale);
     int fraction = (int)fmod(scaled, scale);
-    gpustat_putf(out, "%s%.0f", value < 0 && scaled > 0 ? "-" : "", floor(scaled / scale));
-    for (; trim && decimals > 0 && fraction % 10 == 0; decimals--)
-        fraction /= 10;
-    if (decimals)
+
+    /* What rounds to zero has no sign. */
+    if (value < 0 && scaled > 0)
+        gpustat_put(out, "-");
+    gpustat_putf(out, "%.0f", floor(scaled / scale));
+
+    if (zeros == DROP_ZEROS) {
+        while (decimals > 0 && fraction % 10 == 0) {
+            fraction /= 10;
+            decimals--;
+        }
+    }
+    if (decimals > 0)
         gpustat_putf(out, ".%0*d", decimals, fraction);
 }
 
 void gpustat_put_real(struct gpustat_buffer *out, double value)
 {
-    put_fixed(out, value, 4, true);
+    put_fixed(out, value, EXACT_DECIMALS, DROP_ZEROS);
+}
+
+static void put_list(struct gpustat_buffer *out, const struct gpustat_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (i > 0)
+            gpustat_put(out, ",");
+        gpustat_put(out, list->items[i]);
+    }
+}
+
+/* A gap keeps its place between the commas. */
+static void put_series(struct gpustat_buffer *out, const struct gpustat_series *series)
+{
+    for (size_t i = 0; i < GPUSTAT_SERIES_LENGTH; i++) {
+        if (i > 0)
+            gpustat_put(out, ",");
+        if (!isnan(series->values[i]))
+            gpustat_put_real(out, series->values[i]);
+    }
 }
 
 void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
@@ -29,6 +67,7 @@ void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
 {
     if (!cell->known)
         return;
+
     switch (kind) {
     case GPUSTAT_TEXT:
         gpustat_put(out, cell->text);
@@ -44,17 +83,10 @@ void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
         break;
     case GPUSTAT_LIST:
     case GPUSTAT_HOSTS:
-        for (size_t i = 0; i < cell->list->count; i++) {
-            gpustat_put(out, i ? "," : "");
-            gpustat_put(out, cell->list->items[i]);
-        }
+        put_list(out, cell->list);
         break;
     case GPUSTAT_SERIES:
-        for (size_t i = 0; i < GPUSTAT_SERIES_LENGTH; i++) {
-            gpustat_put(out, i ? "," : "");
-            if (!isnan(cell->series->values[i]))
-                gpustat_put_real(out, cell->series->values[i]);
-        }
+        put_series(out, cell->series);
         break;
     case GPUSTAT_BAR:
         break;
@@ -66,9 +98,12 @@ void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
 static void put_rounded(struct gpustat_buffer *out, enum gpustat_kind kind,
                         const struct gpustat_cell *cell)
 {
+    if (!cell->known)
+        return;
+
     switch (kind) {
     case GPUSTAT_REAL:
-        put_fixed(out, cell->real, 1, false);
+        put_fixed(out, cell->real, READABLE_DECIMALS, KEEP_ZEROS);
         break;
     case GPUSTAT_BOOLEAN:
         gpustat_put(out, cell->integer ? "yes" : "no");
@@ -90,63 +125,34 @@ static void put_rounded(struct gpustat_buffer *out, enum gpustat_kind kind,
     }
 }
 
+/* What the view's next column adds to this one, as "*" to the default partition; or NULL. */
+static const char *mark_after(const struct gpustat_page *page, const struct gpustat_cell *row,
+                              size_t column)
+{
+    /* Without the header there is no legend, and a script is reading. */
+    if (page->style->no_header)
+        return NULL;
+
+    size_t next = column + 1;
+    if (next == page->report->view->column_count || !page->columns[next].mark)
+        return NULL;
+    if (!row[next].known || !row[next].integer)
+        return NULL;
+
+    return page->columns[next].mark;
+}
+
 void gpustat_put_readable(struct gpustat_buffer *out, const struct gpustat_page *page,
                           const struct gpustat_cell *row, size_t column)
 {
-    size_t start = out->length, next = column + 1;
-    if (row[column].known)
-        put_rounded(out, page->columns[column].kind, &row[column]);
-    if (out->length == start && !(page->columns[column].flags & GPUSTAT_PROSE))
+    size_t start = out->length;
+    put_rounded(out, page->columns[column].kind, &row[column]);
+
+    bool is_empty = out->length == start;
+    if (is_empty && !(page->columns[column].flags & GPUSTAT_PROSE))
         gpustat_put(out, "-");
-    /* Without the header there is no legend, and a script is reading. */
-    if (!page->style->no_header && next < page->report->view->column_count &&
-        page->columns[next].mark && row[next].known && row[next].integer)
-        gpustat_put(out, page->columns[next].mark);
-}
 
-size_t gpustat_total_position(const struct gpustat_page *page)
-{
-    for (size_t i = 0; !page->style->no_header && i < page->count; i++)
-        if (page->columns[page->chosen[i]].flags & GPUSTAT_ROWS_ONLY)
-            return i;
-    return page->count;
-}
-
-/* The values that a row has in common with a total, as one text. */
-static const char *summed_values(struct gpustat_page *page, const struct gpustat_cell *row)
-{
-    gpustat_buffer_truncate(&page->scratch, 0);
-    for (size_t i = 0; i < page->report->view->column_count; i++)
-        if (!(page->columns[i].flags & GPUSTAT_ROWS_ONLY)) {
-            gpustat_put_exact(&page->scratch, page->columns[i].kind, &row[i]);
-            gpustat_put(&page->scratch, "\n");
-        }
-    return gpustat_buffer_text(&page->scratch);
-}
-
-bool gpustat_totals_repeat_rows(struct gpustat_page *page)
-{
-    const struct gpustat_report *report = page->report;
-    if (report->totals.count != report->rows.count)
-        return false;
-
-    struct gpustat_map rows = {0};
-    for (size_t r = 0; r < report->rows.count; r++)
-        gpustat_set_add(report->pool, &rows, summed_values(page, report->rows.at[r]));
-    for (size_t t = 0; t < report->totals.count; t++)
-        if (!gpustat_set_has(&rows, summed_values(page, report->totals.at[t])))
-            return false;
-    return true;
-}
-
-bool gpustat_shows_totals(struct gpustat_page *page)
-{
-    return page->report->totals.count && gpustat_total_position(page) < page->count &&
-           !gpustat_totals_repeat_rows(page);
-}
-
-bool gpustat_is_number(enum gpustat_kind kind)
-{
-    return kind == GPUSTAT_INTEGER || kind == GPUSTAT_REAL || kind == GPUSTAT_SECONDS ||
-           kind == GPUSTAT_MIB;
+    const char *mark = mark_after(page, row, column);
+    if (mark)
+        gpustat_put(out, mark);
 }

@@ -1,4 +1,4 @@
-/* Chooses the format and the columns. */
+/* Chooses the format and the columns, and hands the report to that format's writer. */
 #include "page.h"
 
 #include <stdlib.h>
@@ -7,45 +7,77 @@
 #include <sys/ioctl.h>
 
 static const struct {
-    const char *name, *extension;
+    const char *name;
+    const char *extension;
     void (*write)(struct gpustat_page *page);
-    bool for_people;
+    bool for_people; /* they get a choice of columns, and pictures; programs get all the data */
 } formats[GPUSTAT_FORMAT_COUNT] = {
-    [GPUSTAT_TABLE] = {"table", ".txt", gpustat_write_table, true},
-    [GPUSTAT_JSON] = {"json", ".json", gpustat_write_json, false},
-    [GPUSTAT_CSV] = {"csv", ".csv", gpustat_write_csv, false},
-    [GPUSTAT_PROMETHEUS] = {"prometheus", ".prom", gpustat_write_prometheus, false},
-    [GPUSTAT_HTML] = {"html", ".html", gpustat_write_html, true},
+    [GPUSTAT_TABLE] = {.name = "table",
+                       .extension = ".txt",
+                       .write = gpustat_write_table,
+                       .for_people = true},
+    [GPUSTAT_JSON] = {.name = "json", .extension = ".json", .write = gpustat_write_json},
+    [GPUSTAT_CSV] = {.name = "csv", .extension = ".csv", .write = gpustat_write_csv},
+    [GPUSTAT_PROMETHEUS] = {.name = "prometheus",
+                            .extension = ".prom",
+                            .write = gpustat_write_prometheus},
+    [GPUSTAT_HTML] = {.name = "html",
+                      .extension = ".html",
+                      .write = gpustat_write_html,
+                      .for_people = true},
 };
+
+static bool environment_allows_color(void)
+{
+    /* By its convention, an empty NO_COLOR counts as not set. */
+    const char *no_color = getenv("NO_COLOR");
+    if (no_color && *no_color)
+        return false;
+
+    const char *terminal = getenv("TERM");
+    return !terminal || strcmp(terminal, "dumb") != 0;
+}
+
+/* 0 if COLUMNS is not a number. */
+static size_t width_in_environment(void)
+{
+    int64_t width = 0;
+
+    gpustat_span_number(gpustat_span_of(getenv("COLUMNS")), &width);
+    return (size_t)width;
+}
 
 void gpustat_fit_terminal(struct gpustat_style *style, int fd)
 {
     struct winsize size;
     if (ioctl(fd, TIOCGWINSZ, &size) == 0) {
-        const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
         style->width = size.ws_col;
-        style->color = !(no_color && *no_color) && !(terminal && strcmp(terminal, "dumb") == 0);
+        style->color = environment_allows_color();
     }
 
-    int64_t columns = 0;
-    if (style->width == 0 && gpustat_span_number(gpustat_span_of(getenv("COLUMNS")), &columns))
-        style->width = (size_t)columns;
+    /* A terminal whose size was never set also says 0. */
+    if (style->width == 0)
+        style->width = width_in_environment();
 }
 
 bool gpustat_format_by_name(const char *name, enum gpustat_format *format)
 {
-    for (size_t i = 0; i < GPUSTAT_FORMAT_COUNT; i++)
+    for (size_t i = 0; i < GPUSTAT_FORMAT_COUNT; i++) {
         if (strcasecmp(name, formats[i].name) == 0) {
             *format = (enum gpustat_format)i;
             return true;
         }
+    }
     return false;
 }
 
 enum gpustat_format gpustat_format_by_path(const char *path)
 {
     const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < GPUSTAT_FORMAT_COUNT; i++)
+    if (!extension)
+        return GPUSTAT_TABLE;
+
+    for (size_t i = 0; i < GPUSTAT_FORMAT_COUNT; i++)
         if (strcasecmp(extension, formats[i].extension) == 0)
             return (enum gpustat_format)i;
     return GPUSTAT_TABLE;
@@ -56,69 +88,128 @@ const char *gpustat_format_name(enum gpustat_format format)
     return formats[format].name;
 }
 
-static bool has_any(const struct gpustat_report *report, size_t column)
+static bool is_for_people(const struct gpustat_page *page)
 {
-    enum gpustat_kind kind = report->view->columns[column].kind;
-    const struct gpustat_rows *parts[] = {&report->rows, &report->totals};
-    for (size_t p = 0; p < GPUSTAT_COUNT(parts); p++)
-        for (size_t r = 0; r < parts[p]->count; r++) {
-            const struct gpustat_cell *cell = &parts[p]->at[r][column];
-            if (cell->known && (kind != GPUSTAT_INTEGER || cell->integer) &&
-                (kind != GPUSTAT_LIST || cell->list->count))
-                return true;
-        }
+    return formats[page->style->format].for_people;
+}
+
+/* Whether the cell is known, and is neither a count of 0 nor an empty list. */
+static bool says_something(enum gpustat_kind kind, const struct gpustat_cell *cell)
+{
+    if (!cell->known)
+        return false;
+    if (kind == GPUSTAT_INTEGER)
+        return cell->integer != 0;
+    if (kind == GPUSTAT_LIST)
+        return cell->list->count > 0;
+    return true;
+}
+
+static bool any_says_something(const struct gpustat_page *page, const struct gpustat_rows *rows,
+                               size_t column)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (says_something(page->columns[column].kind, &rows->at[i][column]))
+            return true;
     return false;
 }
 
-static bool shown_by_default(const struct gpustat_report *report, size_t column, bool for_people)
+static bool is_shown_by_default(const struct gpustat_page *page, size_t index)
 {
-    const struct gpustat_column *c = &report->view->columns[column];
-    if (!gpustat_column_exists(c, report->mode))
+    const struct gpustat_report *report = page->report;
+    const struct gpustat_column *column = &page->columns[index];
+
+    if (!gpustat_column_exists(column, report->mode))
         return false;
-    if (!for_people)
-        return c->kind != GPUSTAT_BAR;
-    return (c->flags & GPUSTAT_SHOWN) || ((c->flags & GPUSTAT_IF_ANY) && has_any(report, column)) ||
-           ((c->flags & GPUSTAT_IF_SEVERAL) && report->clusters.count > 1);
+    if (!is_for_people(page))
+        return column->kind != GPUSTAT_BAR;
+
+    if (column->flags & GPUSTAT_SHOWN)
+        return true;
+    if ((column->flags & GPUSTAT_IF_SEVERAL) && report->clusters.count > 1)
+        return true;
+    if (!(column->flags & GPUSTAT_IF_ANY))
+        return false;
+
+    return any_says_something(page, &report->rows, index) ||
+           any_says_something(page, &report->totals, index);
+}
+
+static void choose_default_columns(struct gpustat_page *page)
+{
+    for (size_t i = 0; i < page->report->view->column_count; i++)
+        if (is_shown_by_default(page, i))
+            page->chosen[page->count++] = i;
+}
+
+static bool is_chosen(const struct gpustat_page *page, size_t index)
+{
+    for (size_t i = 0; i < page->count; i++)
+        if (page->chosen[i] == index)
+            return true;
+    return false;
+}
+
+static int choose_by_name(struct gpustat_page *page, struct gpustat_span name,
+                          struct gpustat_error *error)
+{
+    int index = gpustat_find_column(page->report->view, page->report->mode, name, error);
+    if (index < 0)
+        return -1;
+
+    const struct gpustat_column *column = &page->columns[index];
+    if (column->kind == GPUSTAT_BAR && !is_for_people(page))
+        return gpustat_misuse(error, "column '%s' is a picture; use --format table or html",
+                              column->key);
+
+    /* This also keeps `chosen` within its size. */
+    if (is_chosen(page, (size_t)index))
+        return gpustat_misuse(error, "column '%s' is named twice; name it once", column->key);
+
+    page->chosen[page->count++] = (size_t)index;
+    return 0;
 }
 
 static int choose_columns(struct gpustat_page *page, struct gpustat_error *error)
 {
     const struct gpustat_report *report = page->report;
-    bool for_people = formats[page->style->format].for_people;
-    for (size_t i = 0; !page->style->columns && i < report->view->column_count; i++)
-        if (shown_by_default(report, i, for_people))
-            page->chosen[page->count++] = i;
-    for (struct gpustat_span rest = gpustat_span_of(page->style->columns), name;
-         gpustat_span_next(&rest, ',', &name);) {
-        int column =
-            gpustat_find_column(report->view, report->mode, gpustat_span_trim(name), error);
-        if (column < 0)
-            return -1;
-        if (!for_people && page->columns[column].kind == GPUSTAT_BAR)
-            return gpustat_misuse(error, "column '%s' is a picture; use --format table or html",
-                                  page->columns[column].key);
-        for (size_t i = 0; i < page->count; i++)
-            if (page->chosen[i] == (size_t)column)
-                return gpustat_misuse(error, "column '%s' is named twice; name it once",
-                                      page->columns[column].key);
-        page->chosen[page->count++] = (size_t)column;
+
+    page->chosen = gpustat_alloc(report->pool, report->view->column_count, sizeof *page->chosen);
+    if (!page->chosen)
+        return gpustat_no_memory(error);
+
+    if (!page->style->columns) {
+        choose_default_columns(page);
+        return 0;
     }
+
+    struct gpustat_span rest = gpustat_span_of(page->style->columns);
+    struct gpustat_span name;
+    while (gpustat_span_next(&rest, ',', &name))
+        if (choose_by_name(page, gpustat_span_trim(name), error) < 0)
+            return -1;
     return 0;
 }
 
 int gpustat_render(const struct gpustat_report *report, const struct gpustat_style *style,
                    struct gpustat_buffer *out, struct gpustat_error *error)
 {
-    struct gpustat_page page = {report, style, report->view->columns, 0, NULL, out, {0}};
-    page.chosen = gpustat_alloc(report->pool, report->view->column_count, sizeof *page.chosen);
-    if (!page.chosen)
-        return gpustat_no_memory(error);
+    struct gpustat_page page = {
+        .report = report,
+        .style = style,
+        .columns = report->view->columns,
+        .out = out,
+    };
     if (choose_columns(&page, error) < 0)
         return -1;
+
     formats[style->format].write(&page);
+
     bool failed = out->failed || page.scratch.failed || report->pool->failed;
     gpustat_buffer_release(&page.scratch);
-    return failed ? gpustat_no_memory(error) : 0;
+    if (failed)
+        return gpustat_no_memory(error);
+    return 0;
 }
 
 void gpustat_put_message(struct gpustat_buffer *out, const char *text)

@@ -2,10 +2,8 @@
 #include "page.h"
 
 #include "gpustat/units.h"
-
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
+#include "html_cards.h"
+#include "html_text.h"
 
 static const char style_sheet[] =
     ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b2027;--dim:#59626e;"
@@ -37,198 +35,161 @@ static const char style_sheet[] =
     "th{font-size:.75rem;color:var(--dim)}.n{text-align:right;font-variant-numeric:tabular-nums}\n"
     "tfoot{font-weight:600}\n";
 
-static void put_escaped(struct gpustat_buffer *out, const char *text)
+/* The policy has the browser refuse any script or request, and the empty icon keeps it from asking
+ * for /favicon.ico. */
+static const char fixed_head[] =
+    "<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" "
+    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
+    "<link rel=\"icon\" href=\"data:,\">\n";
+
+/* The attribute that aligns a column of numbers to the right, or "". */
+static const char *alignment_of(const struct gpustat_column *column)
 {
-    static const char special[] = "&<>\"'";
-    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-    struct gpustat_buffer safe = {0};
-    gpustat_put_safe(&safe, text, GPUSTAT_SHOW_CONTROLS);
-    for (const char *at = gpustat_buffer_text(&safe); *at;) {
-        size_t plain = strcspn(at, special);
-        gpustat_put_bytes(out, at, plain);
-        at += plain;
-        if (*at)
-            gpustat_put(out, entities[strchr(special, *at++) - special]);
-    }
-    out->failed |= safe.failed;
-    gpustat_buffer_release(&safe);
+    if (gpustat_is_number(column->kind))
+        return " class=\"n\"";
+    return "";
 }
 
-static void put_cell(struct gpustat_page *page, const struct gpustat_cell *row, size_t column)
-{
-    gpustat_buffer_truncate(&page->scratch, 0);
-    gpustat_put_readable(&page->scratch, page, row, column);
-    put_escaped(page->out, gpustat_buffer_text(&page->scratch));
-}
-
-static void put_bar(struct gpustat_buffer *out, const struct gpustat_bar *bar)
-{
-    static const char *const names[] = {"used", "unavailable", "available"};
-    const int64_t counts[] = {bar->used, bar->unavailable, bar->available};
-    gpustat_put(out, "<div class=\"bar\" aria-hidden=\"true\">");
-    for (size_t i = 0; i < GPUSTAT_COUNT(names); i++)
-        if (counts[i])
-            gpustat_putf(out, "<i class=\"%s\" style=\"flex:%" PRId64 "\"></i>", names[i],
-                         counts[i]);
-    gpustat_putf(
-        out, "</div><p><b>%" PRId64 " available</b>, %" PRId64 " used, %" PRId64 " unavailable</p>",
-        bar->available, bar->used, bar->unavailable);
-}
-
-static void put_chart(struct gpustat_page *page, const struct gpustat_series *series)
+static void put_table_head(struct gpustat_page *page)
 {
     struct gpustat_buffer *out = page->out;
-    gpustat_put(out, "<p>GPUs in use, from 0 to ");
-    gpustat_put_real(out, series->ceiling);
-    gpustat_putf(out,
-                 "</p><svg viewBox=\"0 0 %d 100\" preserveAspectRatio=\"none\" role=\"img\" "
-                 "aria-label=\"GPUs in use over time\">",
-                 GPUSTAT_SERIES_LENGTH * 10);
-    for (int i = 0; i < GPUSTAT_SERIES_LENGTH; i++) {
-        double value = series->values[i];
-        if (isnan(value))
+
+    gpustat_put(out, "<thead><tr>");
+    for (size_t i = 0; i < page->count; i++) {
+        const struct gpustat_column *column = gpustat_chosen_column(page, i);
+        if (gpustat_is_picture(column->kind))
             continue;
-        /* Zero keeps a sliver, which tells it from a gap. */
-        int height = 2 + (value > 0 ? (int)round(98 * value / fmax(series->ceiling, value)) : 0);
-        gpustat_putf(out, "<rect x=\"%d\" y=\"%d\" width=\"9\" height=\"%d\"><title>", i * 10,
-                     100 - height, height);
-        gpustat_put_real(out, value);
-        gpustat_put(out, "</title></rect>");
+
+        gpustat_putf(out, "<th scope=\"col\"%s title=\"", alignment_of(column));
+        gpustat_put_html_text(out, column->help);
+        gpustat_putf(out, "\">%s</th>", column->title);
     }
-    gpustat_put(out, "</svg><p class=\"axis\"><span>");
-    gpustat_put_time(out, page->report->since, GPUSTAT_LOCAL);
-    gpustat_put(out, "</span><span>");
-    gpustat_put_time(out, page->report->until, GPUSTAT_LOCAL);
-    gpustat_put(out, "</span></p>");
+    gpustat_put(out, "</tr></thead>\n");
 }
 
-static void put_cards(struct gpustat_page *page, const char *heading,
-                      const struct gpustat_rows *rows, size_t picture)
+static void put_row(struct gpustat_page *page, const struct gpustat_cell *row, bool is_total)
 {
     struct gpustat_buffer *out = page->out;
-    if (rows->count == 0)
-        return;
-    gpustat_putf(out, "<h2>%s</h2>\n<div class=\"cards\">\n", heading);
-    for (size_t r = 0; r < rows->count; r++) {
-        const struct gpustat_cell *row = rows->at[r];
-        const char *separator = "";
-        gpustat_put(out, "<section class=\"card\"><h3>");
-        for (size_t i = 0; i < page->count; i++)
-            if ((page->columns[page->chosen[i]].flags & GPUSTAT_LABEL) &&
-                row[page->chosen[i]].known) {
-                gpustat_put(out, separator);
-                put_cell(page, row, page->chosen[i]);
-                separator = " &middot; ";
-            }
-        gpustat_put(out, "</h3>");
-        if (!row[picture].known)
-            gpustat_put(out, "<p>unknown</p>");
-        else if (page->columns[picture].kind == GPUSTAT_BAR)
-            put_bar(out, row[picture].bar);
-        else
-            put_chart(page, row[picture].series);
-        gpustat_put(out, "</section>\n");
-    }
-    gpustat_put(out, "</div>\n");
-}
 
-static void put_pictures(struct gpustat_page *page, size_t picture)
-{
-    const struct gpustat_report *report = page->report;
-    if (page->columns[picture].kind == GPUSTAT_BAR)
-        gpustat_putf(page->out,
-                     "<p class=\"legend\"><span><i class=\"key used\"></i>used</span><span><i "
-                     "class=\"key unavailable\"></i>unavailable%s%s</span><span><i class=\"key "
-                     "available\"></i>available</span></p>\n",
-                     report->unavailable ? ": " : "",
-                     report->unavailable ? report->unavailable : "");
-    if (!gpustat_totals_repeat_rows(page))
-        put_cards(page, "By type", &report->totals, picture);
-    for (size_t i = 0; i < report->view->column_count; i++)
-        if ((page->columns[i].flags & GPUSTAT_ROWS_ONLY) &&
-            gpustat_column_exists(&page->columns[i], report->mode)) {
-            put_cards(page, gpustat_print(report->pool, "By %s", page->columns[i].key),
-                      &report->rows, picture);
-            break;
-        }
-}
+    gpustat_put(out, "<tr>");
+    for (size_t i = 0; i < page->count; i++) {
+        const struct gpustat_column *column = gpustat_chosen_column(page, i);
+        if (gpustat_is_picture(column->kind))
+            continue;
 
-static void put_table_rows(struct gpustat_page *page, const struct gpustat_rows *rows)
-{
-    bool totals = rows == &page->report->totals;
-    gpustat_put(page->out, totals ? "<tfoot>\n" : "<tbody>\n");
-    for (size_t r = 0; r < rows->count; r++) {
-        gpustat_put(page->out, "<tr>");
-        for (size_t i = 0; i < page->count; i++) {
-            const struct gpustat_column *column = &page->columns[page->chosen[i]];
-            if (gpustat_is_picture(column->kind))
-                continue;
-            gpustat_put(page->out, gpustat_is_number(column->kind) ? "<td class=\"n\">" : "<td>");
-            if (!totals || !(column->flags & GPUSTAT_ROWS_ONLY))
-                put_cell(page, rows->at[r], page->chosen[i]);
-            else if (i == gpustat_total_position(page))
-                gpustat_put(page->out, "Total");
-            gpustat_put(page->out, "</td>");
-        }
-        gpustat_put(page->out, "</tr>\n");
+        gpustat_put(out, "<td");
+        gpustat_put(out, alignment_of(column));
+        gpustat_put(out, ">");
+
+        bool has_value = !is_total || !(column->flags & GPUSTAT_ROWS_ONLY);
+        if (has_value)
+            gpustat_put_html_cell(page, row, page->chosen[i]);
+        else if (i == gpustat_total_position(page))
+            gpustat_put(out, "Total");
+
+        gpustat_put(out, "</td>");
     }
-    gpustat_put(page->out, totals ? "</tfoot>\n" : "</tbody>\n");
+    gpustat_put(out, "</tr>\n");
 }
 
 static void put_table(struct gpustat_page *page)
 {
-    gpustat_put(page->out, "<div class=\"scroll\" tabindex=\"0\"><table>\n<thead><tr>");
-    for (size_t i = 0; i < page->count; i++) {
-        const struct gpustat_column *column = &page->columns[page->chosen[i]];
-        if (gpustat_is_picture(column->kind))
-            continue;
-        gpustat_putf(page->out, "<th scope=\"col\"%s title=\"",
-                     gpustat_is_number(column->kind) ? " class=\"n\"" : "");
-        put_escaped(page->out, column->help);
-        gpustat_putf(page->out, "\">%s</th>", column->title);
+    const struct gpustat_report *report = page->report;
+    struct gpustat_buffer *out = page->out;
+
+    /* With a tabindex, a wide table can be scrolled from the keyboard. */
+    gpustat_put(out, "<div class=\"scroll\" tabindex=\"0\"><table>\n");
+    put_table_head(page);
+
+    gpustat_put(out, "<tbody>\n");
+    for (size_t i = 0; i < report->rows.count; i++)
+        put_row(page, report->rows.at[i], false);
+    gpustat_put(out, "</tbody>\n");
+
+    if (gpustat_shows_totals(page)) {
+        gpustat_put(out, "<tfoot>\n");
+        for (size_t i = 0; i < report->totals.count; i++)
+            put_row(page, report->totals.at[i], true);
+        gpustat_put(out, "</tfoot>\n");
     }
-    gpustat_put(page->out, "</tr></thead>\n");
-    put_table_rows(page, &page->report->rows);
-    if (gpustat_shows_totals(page))
-        put_table_rows(page, &page->report->totals);
-    gpustat_put(page->out, "</table></div>\n");
+
+    gpustat_put(out, "</table></div>\n");
 }
 
-static void put_paragraphs(struct gpustat_buffer *out, const char *tag,
+static void put_paragraphs(struct gpustat_buffer *out, const char *opening_tag,
                            const struct gpustat_list *texts)
 {
     for (size_t i = 0; i < texts->count; i++) {
-        gpustat_put(out, tag);
-        put_escaped(out, texts->items[i]);
+        gpustat_put(out, opening_tag);
+        gpustat_put_html_text(out, texts->items[i]);
         gpustat_put(out, "</p>\n");
     }
 }
 
-void gpustat_write_html(struct gpustat_page *page)
+static const char *title_of(const struct gpustat_report *report)
+{
+    if (report->clusters.count == 0)
+        return report->view->title;
+
+    const char *clusters = gpustat_list_join(report->pool, &report->clusters, ", ");
+    return gpustat_print(report->pool, "%s: %s", report->view->title, clusters);
+}
+
+static void put_head(struct gpustat_buffer *out, const char *title)
+{
+    gpustat_put(out, "<head>\n");
+    gpustat_put(out, fixed_head);
+
+    gpustat_put(out, "<title>");
+    gpustat_put_html_text(out, title);
+    gpustat_put(out, "</title>\n");
+
+    gpustat_putf(out, "<style>\n%s</style>\n", style_sheet);
+    gpustat_put(out, "</head>\n");
+}
+
+static void put_time_of_data(struct gpustat_buffer *out, const struct gpustat_report *report)
+{
+    const char *utc = gpustat_time_text(report->pool, report->time, GPUSTAT_UTC);
+    const char *local = gpustat_time_text(report->pool, report->time, GPUSTAT_LOCAL_ZONED);
+
+    /* The zone's name comes from the environment. */
+    gpustat_putf(out, "<p>As of <time datetime=\"%s\">", utc);
+    gpustat_put_html_text(out, local);
+    gpustat_put(out, "</time></p>\n");
+}
+
+static void put_body(struct gpustat_page *page, const char *title)
 {
     const struct gpustat_report *report = page->report;
     struct gpustat_buffer *out = page->out;
-    const char *title = gpustat_print(report->pool, "%s%s%s", report->view->title,
-                                      report->clusters.count ? ": " : "",
-                                      gpustat_list_join(report->pool, &report->clusters, ", "));
-    gpustat_put(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                     "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
-                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                     "style-src 'unsafe-inline'; img-src data:\">\n"
-                     "<link rel=\"icon\" href=\"data:,\">\n<title>");
-    put_escaped(out, title);
-    gpustat_putf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n<h1>", style_sheet);
-    put_escaped(out, title);
-    gpustat_putf(out, "</h1>\n<p>As of <time datetime=\"%s\">",
-                 gpustat_time_text(report->pool, report->time, GPUSTAT_UTC));
-    put_escaped(out, gpustat_time_text(report->pool, report->time, GPUSTAT_LOCAL_ZONED));
-    gpustat_put(out, "</time></p>\n");
+
+    gpustat_put(out, "<body>\n<h1>");
+    gpustat_put_html_text(out, title);
+    gpustat_put(out, "</h1>\n");
+
+    put_time_of_data(out, report);
     put_paragraphs(out, "<p class=\"warning\">", &report->warnings);
+
     for (size_t i = 0; i < page->count; i++)
-        if (gpustat_is_picture(page->columns[page->chosen[i]].kind))
-            put_pictures(page, page->chosen[i]);
-    if (report->rows.count + report->totals.count)
+        if (gpustat_is_picture(gpustat_chosen_column(page, i)->kind))
+            gpustat_put_html_cards(page, page->chosen[i]);
+
+    if (report->rows.count || report->totals.count)
         put_table(page);
+
     put_paragraphs(out, "<p>", &report->notes);
-    gpustat_put(out, "</body>\n</html>\n");
+    gpustat_put(out, "</body>\n");
+}
+
+void gpustat_write_html(struct gpustat_page *page)
+{
+    const char *title = title_of(page->report);
+
+    gpustat_put(page->out, "<!DOCTYPE html>\n<html lang=\"en\">\n");
+    put_head(page->out, title);
+    put_body(page, title);
+    gpustat_put(page->out, "</html>\n");
 }

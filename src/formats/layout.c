@@ -1,11 +1,9 @@
+/* Fits a table to a terminal without cutting anything, by the steps in docs/formats.md. */
 #include "layout.h"
-
-#include "page.h"
 
 #include <string.h>
 
-/* Numbers are compared down their column, so moving one costs as much as this many lines of text.
- */
+/* Numbers are compared down their column, so moving one costs as much as 20 lines of text. */
 #define NUMBER_COST 20
 
 /* One way to make the rows narrower. */
@@ -15,32 +13,32 @@ struct move {
     double worth; /* the cells saved for each line that it adds */
 };
 
-bool gpustat_has_value(const struct gpustat_grid *grid, const struct gpustat_grid_column *column,
-                       size_t line)
-{
-    const char *text = gpustat_grid_text(grid, column, line);
-    return *text && strcmp(text, "-") != 0;
-}
-
 size_t gpustat_row_width(const struct gpustat_grid *grid)
 {
     size_t width = 0;
+
     for (size_t i = 0; i < grid->column_count; i++)
         if (grid->columns[i].place == GPUSTAT_IN_ROW)
             width += grid->columns[i].width + GPUSTAT_COLUMN_GAP;
     return width;
 }
 
-static size_t excess_over(const struct gpustat_grid *grid, size_t width)
+/* The gap after the last column is not written, so it may stick out. */
+static size_t allowed_width(size_t terminal)
 {
-    size_t taken = gpustat_row_width(grid), allowed = width + GPUSTAT_COLUMN_GAP;
-    return taken > allowed ? taken - allowed : 0;
+    return terminal + GPUSTAT_COLUMN_GAP;
+}
+
+static bool fits(const struct gpustat_grid *grid, size_t terminal)
+{
+    return gpustat_row_width(grid) <= allowed_width(terminal);
 }
 
 static bool may_move(const struct gpustat_grid_column *column)
 {
-    return column->place == GPUSTAT_IN_ROW &&
-           !(column->column->flags & (GPUSTAT_LABEL | GPUSTAT_KEPT));
+    bool must_stay = column->column->flags & (GPUSTAT_LABEL | GPUSTAT_KEPT);
+
+    return column->place == GPUSTAT_IN_ROW && !must_stay;
 }
 
 bool gpustat_is_long_text(const struct gpustat_grid_column *column)
@@ -48,98 +46,185 @@ bool gpustat_is_long_text(const struct gpustat_grid_column *column)
     return column->column->flags & (GPUSTAT_PROSE | GPUSTAT_COMMAND);
 }
 
+bool gpustat_is_under_row(const struct gpustat_grid_column *column, size_t line)
+{
+    if (column->place == GPUSTAT_UNDER_ROW)
+        return true;
+    return may_move(column) && column->cells[line].width > column->width;
+}
+
 static size_t count_values(const struct gpustat_grid *grid,
                            const struct gpustat_grid_column *column)
 {
     size_t count = 0;
-    for (size_t line = 1; line < grid->line_count; line++)
-        count += gpustat_has_value(grid, column, line);
+
+    for (size_t line = GPUSTAT_FIRST_ROW_LINE; line < grid->line_count; line++)
+        if (gpustat_has_value(grid, column, line))
+            count++;
     return count;
-}
-
-/* A text that is unknown in some rows, as a failed host's, may still be. An empty list is known. */
-static bool is_constant(const struct gpustat_grid *grid, struct gpustat_grid_column *column)
-{
-    size_t count = 0;
-    for (size_t line = 1; line <= grid->row_count; line++) {
-        if (column->column->kind == GPUSTAT_TEXT && !gpustat_has_value(grid, column, line))
-            continue;
-        if (count++ == 0)
-            column->first_known = line;
-        if (strcmp(gpustat_grid_text(grid, column, line),
-                   gpustat_grid_text(grid, column, column->first_known)) != 0)
-            return false;
-    }
-
-    column->is_partly_unknown = count < grid->row_count;
-    return count > 1;
 }
 
 static void leave_out_empty(struct gpustat_grid *grid)
 {
-    for (size_t i = 0; i < grid->column_count; i++)
-        if (may_move(&grid->columns[i]) && count_values(grid, &grid->columns[i]) == 0)
-            grid->columns[i].place = GPUSTAT_LEFT_OUT;
+    for (size_t i = 0; i < grid->column_count; i++) {
+        struct gpustat_grid_column *column = &grid->columns[i];
+        if (may_move(column) && count_values(grid, column) == 0)
+            column->place = GPUSTAT_LEFT_OUT;
+    }
+}
+
+static bool may_go_in_footer(const struct gpustat_grid_column *column)
+{
+    enum gpustat_kind kind = column->column->kind;
+    if (kind != GPUSTAT_TEXT && kind != GPUSTAT_LIST)
+        return false;
+
+    return may_move(column) && !gpustat_is_long_text(column);
+}
+
+/* Moves the column to the footer if two or more rows have a value, and all the same one. */
+static void move_if_constant(const struct gpustat_grid *grid, struct gpustat_grid_column *column)
+{
+    size_t known = 0;
+    size_t first_known = 0;
+
+    for (size_t line = GPUSTAT_FIRST_ROW_LINE; line <= grid->row_count; line++) {
+        /* A text may be unknown in some rows, as a failed host's is. An empty list is known. */
+        if (column->column->kind == GPUSTAT_TEXT && !gpustat_has_value(grid, column, line))
+            continue;
+
+        if (known == 0)
+            first_known = line;
+        known++;
+
+        const char *first = gpustat_grid_text(grid, column, first_known);
+        if (strcmp(gpustat_grid_text(grid, column, line), first) != 0)
+            return;
+    }
+    if (known < 2)
+        return;
+
+    column->place = GPUSTAT_IN_FOOTER;
+    column->first_known = first_known;
+    column->is_partly_unknown = known < grid->row_count;
 }
 
 static void move_constants(struct gpustat_grid *grid)
 {
-    for (size_t i = 0; i < grid->column_count; i++) {
+    for (size_t i = 0; i < grid->column_count; i++)
+        if (may_go_in_footer(&grid->columns[i]))
+            move_if_constant(grid, &grid->columns[i]);
+}
+
+/* From the right, and no more of them than it takes. */
+static void move_long_texts(struct gpustat_grid *grid, size_t terminal)
+{
+    for (size_t i = grid->column_count; i-- > 0;) {
+        if (fits(grid, terminal))
+            return;
+
         struct gpustat_grid_column *column = &grid->columns[i];
-        enum gpustat_kind kind = column->column->kind;
-        if (may_move(column) && (kind == GPUSTAT_TEXT || kind == GPUSTAT_LIST) &&
-            !gpustat_is_long_text(column) && is_constant(grid, column))
-            column->place = GPUSTAT_IN_FOOTER;
+        if (may_move(column) && gpustat_is_long_text(column))
+            column->place = GPUSTAT_UNDER_ROW;
     }
 }
 
 static double worth_of(size_t saved, size_t excess, size_t added_lines)
 {
-    return (double)(saved < excess ? saved : excess) / (double)(added_lines ? added_lines : 1);
+    /* To save more than the rows are over by gains nothing. */
+    if (saved > excess)
+        saved = excess;
+
+    if (added_lines == 0)
+        return (double)saved;
+    return (double)saved / (double)added_lines;
 }
 
-/* Takes the column's widest cells out of it, and all that are wider than the terminal. */
-static struct move narrow(const struct gpustat_grid *grid, struct gpustat_grid_column *column,
-                          size_t terminal, size_t excess)
+/* The column's width without its widest cells, and without all that would fill the terminal. The
+ * title always stays. */
+static size_t next_width(const struct gpustat_grid *grid, const struct gpustat_grid_column *column,
+                         size_t terminal)
 {
-    size_t next = column->cells[0].width, displaced = 0;
-    for (size_t line = 1; line < grid->line_count; line++) {
+    size_t next = column->cells[GPUSTAT_HEADER_LINE].width;
+
+    for (size_t line = GPUSTAT_FIRST_ROW_LINE; line < grid->line_count; line++) {
         size_t width = column->cells[line].width;
-        if (width < column->width && width < terminal && width > next)
+        bool stays = width < column->width && width < terminal;
+        if (stays && width > next)
             next = width;
     }
-    for (size_t line = 1; line < grid->line_count; line++)
-        displaced += column->cells[line].width > next && column->cells[line].width <= column->width;
-
-    return (struct move){column, next, worth_of(column->width - next, excess, displaced)};
+    return next;
 }
 
-static struct move put_under(const struct gpustat_grid *grid, struct gpustat_grid_column *column,
-                             size_t excess)
+static struct move narrowing(const struct gpustat_grid *grid, struct gpustat_grid_column *column,
+                             size_t terminal, size_t excess)
 {
-    size_t cost = count_values(grid, column);
-    if (gpustat_is_number(column->column->kind))
-        cost = grid->line_count * NUMBER_COST;
-    return (struct move){column, 0, worth_of(column->width + GPUSTAT_COLUMN_GAP, excess, cost)};
+    size_t next = next_width(grid, column, terminal);
+
+    size_t displaced = 0;
+    for (size_t line = GPUSTAT_FIRST_ROW_LINE; line < grid->line_count; line++) {
+        size_t width = column->cells[line].width;
+        if (width > next && width <= column->width)
+            displaced++;
+    }
+
+    return (struct move){
+        .column = column,
+        .width = next,
+        .worth = worth_of(column->width - next, excess, displaced),
+    };
 }
 
-static struct move better(struct move a, struct move b)
+static struct move moving_under(const struct gpustat_grid *grid, struct gpustat_grid_column *column,
+                                size_t excess)
 {
-    return b.worth > a.worth ? b : a;
+    size_t saved = column->width + GPUSTAT_COLUMN_GAP;
+
+    size_t cost = grid->line_count * NUMBER_COST;
+    if (!gpustat_is_number(column->column->kind))
+        cost = count_values(grid, column);
+
+    return (struct move){.column = column, .worth = worth_of(saved, excess, cost)};
 }
 
-static struct move best_move(struct gpustat_grid *grid, size_t terminal, size_t excess)
+static void keep_better(struct move *best, struct move other)
 {
+    if (other.worth > best->worth)
+        *best = other;
+}
+
+/* For a grid that does not fit. The move has no column if nothing would help. */
+static struct move best_move(struct gpustat_grid *grid, size_t terminal)
+{
+    size_t excess = gpustat_row_width(grid) - allowed_width(terminal);
     struct move best = {0};
-    /* From the right, where the lesser columns are. */
+
+    /* From the right, where the lesser columns are: of equal moves, the first wins. */
     for (size_t i = grid->column_count; i-- > 0;) {
         struct gpustat_grid_column *column = &grid->columns[i];
+
         if (may_move(column))
-            best = better(best, put_under(grid, column, excess));
+            keep_better(&best, moving_under(grid, column, excess));
         if (column->place == GPUSTAT_IN_ROW && !gpustat_is_number(column->column->kind))
-            best = better(best, narrow(grid, column, terminal, excess));
+            keep_better(&best, narrowing(grid, column, terminal, excess));
     }
     return best;
+}
+
+/* Returns whether the rows fit in the end. */
+static bool make_best_moves(struct gpustat_grid *grid, size_t terminal)
+{
+    while (!fits(grid, terminal)) {
+        struct move move = best_move(grid, terminal);
+        if (!move.column)
+            return false;
+
+        if (move.width)
+            move.column->width = move.width;
+        else
+            move.column->place = GPUSTAT_UNDER_ROW;
+    }
+    return true;
 }
 
 /* A later move may have freed the room that an earlier one was made for. */
@@ -147,39 +232,26 @@ static void widen_again(struct gpustat_grid *grid, size_t terminal)
 {
     for (size_t i = 0; i < grid->column_count; i++) {
         struct gpustat_grid_column *column = &grid->columns[i];
-        size_t spare = terminal + GPUSTAT_COLUMN_GAP - gpustat_row_width(grid);
+        size_t spare = allowed_width(terminal) - gpustat_row_width(grid);
         size_t most = column->width + spare;
-        for (size_t line = 1; line < grid->line_count; line++)
-            if (column->cells[line].width > column->width && column->cells[line].width <= most)
-                column->width = column->cells[line].width;
-    }
-}
 
-bool gpustat_is_under_row(const struct gpustat_grid_column *column, size_t line)
-{
-    return column->place == GPUSTAT_UNDER_ROW ||
-           (may_move(column) && column->cells[line].width > column->width);
+        for (size_t line = GPUSTAT_FIRST_ROW_LINE; line < grid->line_count; line++) {
+            size_t width = column->cells[line].width;
+            if (width > column->width && width <= most)
+                column->width = width;
+        }
+    }
 }
 
 void gpustat_fit_grid(struct gpustat_grid *grid, size_t width, bool keep_all)
 {
-    if (!keep_all && excess_over(grid, width))
+    if (!keep_all && !fits(grid, width))
         leave_out_empty(grid);
-    if (!keep_all && excess_over(grid, width))
+    if (!keep_all && !fits(grid, width))
         move_constants(grid);
 
-    for (size_t i = grid->column_count; i-- > 0 && excess_over(grid, width);)
-        if (may_move(&grid->columns[i]) && gpustat_is_long_text(&grid->columns[i]))
-            grid->columns[i].place = GPUSTAT_UNDER_ROW;
+    move_long_texts(grid, width);
 
-    for (size_t excess; (excess = excess_over(grid, width));) {
-        struct move move = best_move(grid, width, excess);
-        if (!move.column)
-            return;
-        if (move.width)
-            move.column->width = move.width;
-        else
-            move.column->place = GPUSTAT_UNDER_ROW;
-    }
-    widen_again(grid, width);
+    if (make_best_moves(grid, width))
+        widen_again(grid, width);
 }

@@ -15,6 +15,27 @@ struct gpustat_page {
     struct gpustat_buffer scratch; /* for a format's own use */
 };
 
+static inline const struct gpustat_column *gpustat_chosen_column(const struct gpustat_page *page,
+                                                                 size_t position)
+{
+    return &page->columns[page->chosen[position]];
+}
+
+/* Empties page->scratch, and returns it. */
+static inline struct gpustat_buffer *gpustat_empty_scratch(struct gpustat_page *page)
+{
+    gpustat_buffer_truncate(&page->scratch, 0);
+    return &page->scratch;
+}
+
+/* Releases a buffer whose text went into `out`. If it ran out of memory, then so has `out`. */
+static inline void gpustat_release_piece(struct gpustat_buffer *piece, struct gpustat_buffer *out)
+{
+    if (piece->failed)
+        out->failed = true;
+    gpustat_buffer_release(piece);
+}
+
 /* Each sets out->failed when memory runs out. */
 void gpustat_write_table(struct gpustat_page *page);
 void gpustat_write_json(struct gpustat_page *page);
@@ -36,18 +57,28 @@ size_t gpustat_total_position(const struct gpustat_page *page);
 bool gpustat_totals_repeat_rows(struct gpustat_page *page);
 /* Whether a table for people has them. */
 bool gpustat_shows_totals(struct gpustat_page *page);
-bool gpustat_is_number(enum gpustat_kind kind);
+
+static inline bool gpustat_is_number(enum gpustat_kind kind)
+{
+    return kind == GPUSTAT_INTEGER || kind == GPUSTAT_REAL || kind == GPUSTAT_SECONDS ||
+           kind == GPUSTAT_MIB;
+}
 
 static inline bool gpustat_is_picture(enum gpustat_kind kind)
 {
     return kind == GPUSTAT_BAR || kind == GPUSTAT_SERIES;
 }
 
+/* Ends a terminal's colour or bold type. */
+#define GPUSTAT_PLAIN_TEXT "\033[0m"
+
 /* The bar in a terminal, and its legend. */
 #define GPUSTAT_BAR_WIDTH 15
 void gpustat_put_bar(struct gpustat_buffer *out, const struct gpustat_bar *bar, bool utf8,
                      bool color);
 void gpustat_put_legend(struct gpustat_buffer *out, const char *unavailable, bool utf8, bool color);
+
+/* `width` divides GPUSTAT_SERIES_LENGTH. */
 void gpustat_put_sparkline(struct gpustat_buffer *out, const struct gpustat_series *series,
                            size_t width, bool utf8);
 

@@ -2,7 +2,8 @@
  * long for 10,000 rows as Slurm takes to send them, and allows a cell only one colour. */
 #include "page.h"
 
-#include "gpustat/units.h"
+#include "footer.h"
+#include "grid.h"
 #include "layout.h"
 #include "wrap.h"
 
@@ -12,188 +13,160 @@
 
 #define NARROWEST_SPARKLINE 6
 #define UNDER_ROW_INDENT 2
+#define NO_PICTURE SIZE_MAX
+#define BOLD "\033[1m"
 
 struct table {
     struct gpustat_page *page;
-    bool utf8;
-    size_t picture; /* the column of a bar or a sparkline, which is drawn last; or SIZE_MAX */
-    size_t picture_width;
+    size_t picture;           /* the column of a bar or a sparkline, which is drawn last */
+    size_t picture_width;     /* 0 if none is drawn */
     struct gpustat_grid grid; /* the other columns */
 };
 
-static void put_safe(const struct table *table, struct gpustat_buffer *out, const char *text)
+static size_t find_picture(const struct gpustat_page *page)
 {
-    gpustat_put_safe(out, text, table->utf8 ? GPUSTAT_SHOW_CONTROLS : GPUSTAT_ASCII_ONLY);
+    size_t picture = NO_PICTURE;
+
+    for (size_t i = 0; i < page->count; i++)
+        if (gpustat_is_picture(gpustat_chosen_column(page, i)->kind))
+            picture = page->chosen[i];
+    return picture;
 }
 
-/* NULL for the header. */
-static const struct gpustat_cell *row_on(const struct gpustat_report *report, size_t line)
+static bool picture_is_bar(const struct table *table)
 {
-    if (line == 0)
-        return NULL;
-    return line <= report->rows.count ? report->rows.at[line - 1]
-                                      : report->totals.at[line - 1 - report->rows.count];
+    return table->page->columns[table->picture].kind == GPUSTAT_BAR;
 }
 
-static void put_cell_text(struct table *table, size_t line, size_t index)
+static size_t room_beside_rows(const struct table *table)
 {
-    struct gpustat_page *page = table->page;
-    struct gpustat_buffer *text = &table->grid.text;
-    const struct gpustat_column *column = &page->columns[index];
+    size_t terminal = table->page->style->width;
+    if (terminal == 0)
+        return SIZE_MAX;
 
-    if (line == 0) {
-        gpustat_put(text, page->style->no_header ? "" : column->title);
-    } else if (line > page->report->rows.count && (column->flags & GPUSTAT_ROWS_ONLY)) {
-        gpustat_put(text, index == page->chosen[gpustat_total_position(page)] ? "TOTAL" : "");
-    } else {
-        gpustat_buffer_truncate(&page->scratch, 0);
-        gpustat_put_readable(&page->scratch, page, row_on(page->report, line), index);
-        put_safe(table, text, gpustat_buffer_text(&page->scratch));
-    }
-}
-
-static bool add_cell(struct table *table, size_t line, struct gpustat_grid_column *column)
-{
-    struct gpustat_buffer *text = &table->grid.text;
-    size_t start = text->length;
-    put_cell_text(table, line, column->index);
-    gpustat_put_bytes(text, "", 1);
-    if (text->failed)
-        return false;
-
-    size_t width =
-        gpustat_width_of((struct gpustat_span){text->data + start, text->length - start - 1});
-    column->cells[line] = (struct gpustat_grid_cell){start, width};
-    if (width > column->width)
-        column->width = width;
-    return true;
-}
-
-static bool fill_grid(struct table *table)
-{
-    const struct gpustat_page *page = table->page;
-    struct gpustat_pool *pool = page->report->pool;
-    struct gpustat_grid *grid = &table->grid;
-    grid->columns = gpustat_alloc(pool, page->count, sizeof *grid->columns);
-
-    for (size_t i = 0; grid->columns && i < page->count; i++) {
-        size_t index = page->chosen[i];
-        if (gpustat_is_picture(page->columns[index].kind))
-            table->picture = index;
-        else
-            grid->columns[grid->column_count++] = (struct gpustat_grid_column){
-                .column = &page->columns[index],
-                .index = index,
-                .cells = gpustat_alloc(pool, grid->line_count, sizeof(struct gpustat_grid_cell))};
-    }
-    if (pool->failed)
-        return false;
-
-    for (size_t line = 0; line < grid->line_count; line++)
-        for (size_t i = 0; i < grid->column_count; i++)
-            if (!add_cell(table, line, &grid->columns[i]))
-                return false;
-    return true;
+    size_t taken = gpustat_row_width(&table->grid);
+    if (taken >= terminal)
+        return 0;
+    return terminal - taken;
 }
 
 /* The widest form of the picture that fits beside the other columns, or 0. */
 static size_t fit_picture(const struct table *table)
 {
-    size_t terminal = table->page->style->width, taken = gpustat_row_width(&table->grid);
-    if (table->picture == SIZE_MAX || (terminal && taken >= terminal))
+    if (table->picture == NO_PICTURE)
         return 0;
 
-    size_t room = terminal ? terminal - taken : SIZE_MAX;
-    if (table->page->columns[table->picture].kind == GPUSTAT_BAR)
+    size_t room = room_beside_rows(table);
+    if (picture_is_bar(table))
         return room < GPUSTAT_BAR_WIDTH ? 0 : GPUSTAT_BAR_WIDTH;
+
+    /* Each cell of a sparkline stands for the same number of steps. */
     for (size_t width = GPUSTAT_SERIES_LENGTH; width >= NARROWEST_SPARKLINE; width--)
         if (width <= room && GPUSTAT_SERIES_LENGTH % width == 0)
             return width;
     return 0;
 }
 
-static void put_picture(const struct table *table, const struct gpustat_cell *row)
+/* Leaves out the padding too if there is nothing to draw, so that no line ends in spaces. */
+static void put_picture(const struct table *table, size_t line, size_t padding)
 {
     const struct gpustat_page *page = table->page;
-    const struct gpustat_column *column = &page->columns[table->picture];
-    if (!row)
-        gpustat_put(page->out, column->title);
-    else if (column->kind == GPUSTAT_BAR)
-        gpustat_put_bar(page->out, row[table->picture].bar, table->utf8, page->style->color);
+
+    if (line == GPUSTAT_HEADER_LINE) {
+        gpustat_put_spaces(page->out, padding);
+        gpustat_put(page->out, page->columns[table->picture].title);
+        return;
+    }
+
+    const struct gpustat_cell *row = gpustat_row_on_line(page->report, line);
+    const struct gpustat_cell *cell = &row[table->picture];
+    if (!cell->known)
+        return;
+
+    gpustat_put_spaces(page->out, padding);
+    if (picture_is_bar(table))
+        gpustat_put_bar(page->out, cell->bar, table->grid.utf8, page->style->color);
     else
-        gpustat_put_sparkline(page->out, row[table->picture].series, table->picture_width,
-                              table->utf8);
+        gpustat_put_sparkline(page->out, cell->series, table->picture_width, table->grid.utf8);
+}
+
+/* Writes a cell in the column that starts at `left`. `cursor` is where the line's text ends so far,
+ * and the result is where it ends now. */
+static size_t put_cell(const struct table *table, const struct gpustat_grid_column *column,
+                       size_t line, size_t left, size_t cursor)
+{
+    struct gpustat_buffer *out = table->page->out;
+
+    const char *text = gpustat_grid_text(&table->grid, column, line);
+    if (!*text || gpustat_is_under_row(column, line))
+        return cursor;
+
+    size_t width = column->cells[line].width;
+    size_t start = left;
+    if (gpustat_is_number(column->column->kind))
+        start += column->width - width;
+
+    /* After a name that is wider than its column, the row goes on in the next line. */
+    if (cursor > 0 && cursor >= start) {
+        gpustat_put(out, "\n");
+        cursor = 0;
+    }
+
+    gpustat_put_spaces(out, start - cursor);
+    gpustat_put(out, text);
+    return start + width;
 }
 
 /* Leaves out the end of the line. */
 static void put_row(const struct table *table, size_t line)
 {
     const struct gpustat_grid *grid = &table->grid;
-    struct gpustat_buffer *out = table->page->out;
-    size_t cursor = 0, left = 0; /* where the text so far ends, and where the column starts */
+    size_t cursor = 0;
+    size_t left = 0;
 
     for (size_t i = 0; i < grid->column_count; i++) {
         const struct gpustat_grid_column *column = &grid->columns[i];
         if (column->place != GPUSTAT_IN_ROW)
             continue;
-        const char *text = gpustat_grid_text(grid, column, line);
-        size_t width = column->cells[line].width;
-        size_t start =
-            gpustat_is_number(column->column->kind) ? left + column->width - width : left;
+
+        cursor = put_cell(table, column, line, left, cursor);
         left += column->width + GPUSTAT_COLUMN_GAP;
-        if (!*text || gpustat_is_under_row(column, line))
-            continue;
-
-        /* After a name that is wider than its column, the row goes on in the next line. */
-        if (cursor && cursor >= start) {
-            gpustat_put(out, "\n");
-            cursor = 0;
-        }
-        gpustat_put_spaces(out, start - cursor);
-        gpustat_put(out, text);
-        cursor = start + width;
     }
 
-    const struct gpustat_cell *row = row_on(table->page->report, line);
-    if (table->picture_width && (!row || row[table->picture].known)) {
-        gpustat_put_spaces(out, left - cursor);
-        put_picture(table, row);
-    }
+    if (table->picture_width)
+        put_picture(table, line, left - cursor);
 }
 
-static void add_titled(const struct table *table, const struct gpustat_grid_column *column,
-                       size_t line)
+static void put_header(const struct table *table)
 {
-    struct gpustat_buffer *text = &table->page->scratch;
-    gpustat_putf(text, "%s%s %s", text->length ? "; " : "", column->column->title,
-                 gpustat_grid_text(&table->grid, column, line));
+    struct gpustat_buffer *out = table->page->out;
+    bool color = table->page->style->color;
+
+    if (color)
+        gpustat_put(out, BOLD);
+    put_row(table, GPUSTAT_HEADER_LINE);
+    if (color)
+        gpustat_put(out, GPUSTAT_PLAIN_TEXT);
+
+    gpustat_put(out, "\n");
 }
 
 /* "TITLE value; TITLE value" for what goes under a row, prose and commands aside. */
 static const char *values_under(const struct table *table, size_t line)
 {
     const struct gpustat_grid *grid = &table->grid;
-    gpustat_buffer_truncate(&table->page->scratch, 0);
+    struct gpustat_buffer *values = gpustat_empty_scratch(table->page);
+
     for (size_t i = 0; i < grid->column_count; i++) {
         const struct gpustat_grid_column *column = &grid->columns[i];
-        if (gpustat_is_under_row(column, line) && gpustat_has_value(grid, column, line) &&
-            !gpustat_is_long_text(column))
-            add_titled(table, column, line);
-    }
-    return gpustat_buffer_text(&table->page->scratch);
-}
+        if (!gpustat_is_under_row(column, line) || gpustat_is_long_text(column))
+            continue;
 
-static const char *constant_values(const struct table *table)
-{
-    gpustat_buffer_truncate(&table->page->scratch, 0);
-    for (size_t i = 0; i < table->grid.column_count; i++) {
-        const struct gpustat_grid_column *column = &table->grid.columns[i];
-        if (column->place == GPUSTAT_IN_FOOTER) {
-            add_titled(table, column, column->first_known);
-            gpustat_put(&table->page->scratch, column->is_partly_unknown ? " (where known)" : "");
-        }
+        if (gpustat_has_value(grid, column, line))
+            gpustat_add_titled(values, grid, column, line);
     }
-    return gpustat_buffer_text(&table->page->scratch);
+
+    return gpustat_buffer_text(values);
 }
 
 static void put_under_row(const struct table *table, size_t line)
@@ -201,12 +174,14 @@ static void put_under_row(const struct table *table, size_t line)
     const struct gpustat_grid *grid = &table->grid;
     struct gpustat_buffer *out = table->page->out;
     size_t width = table->page->style->width;
+
     gpustat_put_wrapped(out, values_under(table, line), UNDER_ROW_INDENT, width);
 
     for (size_t i = 0; i < grid->column_count; i++) {
         const struct gpustat_grid_column *column = &grid->columns[i];
         if (!gpustat_is_under_row(column, line))
             continue;
+
         const char *text = gpustat_grid_text(grid, column, line);
         if (column->column->flags & GPUSTAT_COMMAND)
             gpustat_put_command(out, text, UNDER_ROW_INDENT, width);
@@ -215,109 +190,77 @@ static void put_under_row(const struct table *table, size_t line)
     }
 }
 
-static void put_lines(struct table *table)
+/* Without a header a script is reading, and rows stay whole. */
+static bool must_fit_terminal(const struct gpustat_style *style)
+{
+    return style->width > 0 && !style->no_header;
+}
+
+static void lay_out(struct table *table)
 {
     const struct gpustat_style *style = table->page->style;
-    struct gpustat_buffer *out = table->page->out;
-    struct gpustat_grid *grid = &table->grid;
 
-    /* The picture is the first to go. Without a header a script is reading, and rows stay whole. */
+    /* The picture is the first to go, so it is measured against the columns at full width. */
     table->picture_width = fit_picture(table);
-    bool fitted = style->width && !style->no_header;
-    if (fitted)
-        gpustat_fit_grid(grid, style->width, style->columns != NULL);
 
-    for (size_t line = style->no_header; line < grid->line_count; line++) {
-        bool bold = line == 0 && style->color;
-        if (line > 1 && line == grid->row_count + 1)
+    if (must_fit_terminal(style)) {
+        bool columns_were_named = style->columns != NULL;
+        gpustat_fit_grid(&table->grid, style->width, columns_were_named);
+    }
+}
+
+static void put_lines(const struct table *table)
+{
+    const struct gpustat_style *style = table->page->style;
+    const struct gpustat_grid *grid = &table->grid;
+    struct gpustat_buffer *out = table->page->out;
+    size_t first_total = GPUSTAT_FIRST_ROW_LINE + grid->row_count;
+
+    if (!style->no_header)
+        put_header(table);
+
+    for (size_t line = GPUSTAT_FIRST_ROW_LINE; line < grid->line_count; line++) {
+        if (line == first_total && grid->row_count > 0)
             gpustat_put(out, "\n");
-        gpustat_put(out, bold ? "\033[1m" : "");
+
         put_row(table, line);
-        gpustat_put(out, bold ? "\033[0m\n" : "\n");
-        if (fitted && line > 0)
+        gpustat_put(out, "\n");
+
+        if (must_fit_terminal(style))
             put_under_row(table, line);
     }
 }
 
-static void put_sentence(const struct table *table, const char *prefix, const char *text)
-{
-    struct gpustat_buffer line = {0};
-    gpustat_put(&line, prefix);
-    put_safe(table, &line, text);
-    gpustat_put_wrapped(table->page->out, gpustat_buffer_text(&line), 0, table->page->style->width);
-    table->page->out->failed |= line.failed;
-    gpustat_buffer_release(&line);
-}
-
-/* Where and when the data is from. */
-static const char *describe_origin(const struct gpustat_page *page)
-{
-    const struct gpustat_report *report = page->report;
-    struct gpustat_buffer text = {0};
-    if (report->clusters.count)
-        gpustat_putf(&text, "Cluster %s as of ",
-                     gpustat_list_join(report->pool, &report->clusters, ", "));
-    else
-        gpustat_put(&text, "As of ");
-    gpustat_put_time(&text, report->time, GPUSTAT_LOCAL_ZONED);
-
-    if (report->from_snapshot && !page->style->in_file) {
-        gpustat_put(&text, " (a snapshot, ");
-        gpustat_put_age(&text, page->style->now - report->time);
-        gpustat_put(&text, " old)");
-    }
-    return gpustat_buffer_keep(&text, report->pool);
-}
-
-static void put_footer(const struct table *table)
-{
-    const struct gpustat_page *page = table->page;
-    const struct gpustat_report *report = page->report;
-    const struct gpustat_style *style = page->style;
-
-    const char *constants = constant_values(table);
-    if (*constants)
-        put_sentence(table, "In every row: ", constants);
-
-    if (table->picture_width && page->columns[table->picture].kind == GPUSTAT_BAR)
-        gpustat_put_legend(page->out, report->unavailable, table->utf8, style->color);
-    else if (report->unavailable)
-        put_sentence(table, "Unavailable: ", report->unavailable);
-
-    for (size_t i = 0; i < report->notes.count; i++)
-        put_sentence(table, "", report->notes.items[i]);
-    for (size_t i = 0; style->in_file && i < report->warnings.count; i++)
-        put_sentence(table, "Warning: ", report->warnings.items[i]);
-    if (style->in_file || report->from_snapshot)
-        put_sentence(table, "", describe_origin(page));
-}
-
 static void write_in_locale(struct gpustat_page *page)
 {
-    const struct gpustat_report *report = page->report;
-    size_t totals = gpustat_shows_totals(page) ? report->totals.count : 0;
     struct table table = {
         .page = page,
-        .utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
-        .picture = SIZE_MAX,
-        .grid = {.row_count = report->rows.count, .line_count = 1 + report->rows.count + totals},
+        .picture = find_picture(page),
+        .grid = {.utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0},
     };
 
-    if (table.grid.line_count > 1 && fill_grid(&table))
+    if (gpustat_fill_grid(&table.grid, page)) {
+        lay_out(&table);
         put_lines(&table);
-    if (!page->style->no_header)
-        put_footer(&table);
+    }
 
-    page->out->failed |= table.grid.text.failed;
-    gpustat_buffer_release(&table.grid.text);
+    if (!page->style->no_header) {
+        bool has_bars = table.picture_width > 0 && picture_is_bar(&table);
+        gpustat_put_footer(page, &table.grid, has_bars);
+    }
+
+    gpustat_release_piece(&table.grid.text, page->out);
 }
 
 void gpustat_write_table(struct gpustat_page *page)
 {
-    /* For this thread only: srun, which hosts the plugin, must keep its own locale. */
+    /* For this thread only: srun, which hosts the plugin, must keep its own locale. If the user's
+     * is not installed, `locale` is 0, and uselocale changes nothing. */
     locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
     locale_t previous = uselocale(locale);
+
     write_in_locale(page);
+
     uselocale(previous);
     if (locale)
         freelocale(locale);

@@ -1,0 +1,10 @@
+/* The lines under a table. */
+#ifndef GPUSTAT_FORMATS_FOOTER_H
+#define GPUSTAT_FORMATS_FOOTER_H
+
+#include "grid.h"
+
+/* The grid may have no columns. `has_bars` says that bars were drawn, and need their legend. */
+void gpustat_put_footer(struct gpustat_page *page, const struct gpustat_grid *grid, bool has_bars);
+
+#endif

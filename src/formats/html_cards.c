@@ -1,0 +1,173 @@
+/* Draws bars and charts on cards. Their classes are those of the style sheet in html.c. */
+#include "html_cards.h"
+
+#include "gpustat/units.h"
+#include "html_text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* In the chart's own units, which the browser stretches to the card. */
+#define CHART_HEIGHT 100
+#define STEP_WIDTH 10
+#define STEP_GAP 1
+#define SLIVER_HEIGHT 2
+
+static void put_bar_part(struct gpustat_buffer *out, const char *name, int64_t count)
+{
+    /* The style sheet gives every part a least width, so an empty one must not be there. */
+    if (count == 0)
+        return;
+
+    gpustat_putf(out, "<i class=\"%s\" style=\"flex:%" PRId64 "\"></i>", name, count);
+}
+
+static void put_bar(struct gpustat_buffer *out, const struct gpustat_bar *bar)
+{
+    /* A screen reader gets the same from the sentence below. */
+    gpustat_put(out, "<div class=\"bar\" aria-hidden=\"true\">");
+    put_bar_part(out, "used", bar->used);
+    put_bar_part(out, "unavailable", bar->unavailable);
+    put_bar_part(out, "available", bar->available);
+    gpustat_put(out, "</div>");
+
+    gpustat_putf(out, "<p><b>%" PRId64 " available</b>, ", bar->available);
+    gpustat_putf(out, "%" PRId64 " used, ", bar->used);
+    gpustat_putf(out, "%" PRId64 " unavailable</p>", bar->unavailable);
+}
+
+/* Zero keeps a sliver, which tells it from a gap. */
+static int height_of(double value, double ceiling)
+{
+    if (value <= 0)
+        return SLIVER_HEIGHT;
+
+    double above_sliver = (CHART_HEIGHT - SLIVER_HEIGHT) * value / fmax(ceiling, value);
+    return SLIVER_HEIGHT + (int)round(above_sliver);
+}
+
+static void put_step(struct gpustat_buffer *out, const struct gpustat_series *series, int step)
+{
+    double value = series->values[step];
+    if (isnan(value))
+        return;
+
+    int height = height_of(value, series->ceiling);
+    int left = step * STEP_WIDTH;
+    int top = CHART_HEIGHT - height;
+
+    gpustat_putf(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"><title>", left, top,
+                 STEP_WIDTH - STEP_GAP, height);
+    gpustat_put_real(out, value);
+    gpustat_put(out, "</title></rect>");
+}
+
+static void put_chart(struct gpustat_page *page, const struct gpustat_series *series)
+{
+    struct gpustat_buffer *out = page->out;
+
+    gpustat_put(out, "<p>GPUs in use, from 0 to ");
+    gpustat_put_real(out, series->ceiling);
+    gpustat_put(out, "</p>");
+
+    gpustat_putf(out,
+                 "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\" role=\"img\" "
+                 "aria-label=\"GPUs in use over time\">",
+                 GPUSTAT_SERIES_LENGTH * STEP_WIDTH, CHART_HEIGHT);
+    for (int step = 0; step < GPUSTAT_SERIES_LENGTH; step++)
+        put_step(out, series, step);
+    gpustat_put(out, "</svg>");
+
+    gpustat_put(out, "<p class=\"axis\"><span>");
+    gpustat_put_time(out, page->report->since, GPUSTAT_LOCAL);
+    gpustat_put(out, "</span><span>");
+    gpustat_put_time(out, page->report->until, GPUSTAT_LOCAL);
+    gpustat_put(out, "</span></p>");
+}
+
+/* The row's names, such as its partition and type. */
+static void put_card_title(struct gpustat_page *page, const struct gpustat_cell *row)
+{
+    const char *separator = "";
+
+    gpustat_put(page->out, "<h3>");
+    for (size_t i = 0; i < page->count; i++) {
+        size_t column = page->chosen[i];
+        if (!(page->columns[column].flags & GPUSTAT_LABEL) || !row[column].known)
+            continue;
+
+        gpustat_put(page->out, separator);
+        gpustat_put_html_cell(page, row, column);
+        separator = " &middot; ";
+    }
+    gpustat_put(page->out, "</h3>");
+}
+
+static void put_card(struct gpustat_page *page, const struct gpustat_cell *row, size_t picture)
+{
+    gpustat_put(page->out, "<section class=\"card\">");
+    put_card_title(page, row);
+
+    if (!row[picture].known)
+        gpustat_put(page->out, "<p>unknown</p>");
+    else if (page->columns[picture].kind == GPUSTAT_BAR)
+        put_bar(page->out, row[picture].bar);
+    else
+        put_chart(page, row[picture].series);
+
+    gpustat_put(page->out, "</section>\n");
+}
+
+static void put_cards_by(struct gpustat_page *page, const char *grouping,
+                         const struct gpustat_rows *rows, size_t picture)
+{
+    if (rows->count == 0)
+        return;
+
+    gpustat_putf(page->out, "<h2>By %s</h2>\n", grouping);
+
+    gpustat_put(page->out, "<div class=\"cards\">\n");
+    for (size_t i = 0; i < rows->count; i++)
+        put_card(page, rows->at[i], picture);
+    gpustat_put(page->out, "</div>\n");
+}
+
+static void put_legend(struct gpustat_buffer *out, const char *unavailable)
+{
+    gpustat_put(out, "<p class=\"legend\">");
+    gpustat_put(out, "<span><i class=\"key used\"></i>used</span>");
+
+    gpustat_put(out, "<span><i class=\"key unavailable\"></i>unavailable");
+    if (unavailable)
+        gpustat_putf(out, ": %s", unavailable);
+    gpustat_put(out, "</span>");
+
+    gpustat_put(out, "<span><i class=\"key available\"></i>available</span>");
+    gpustat_put(out, "</p>\n");
+}
+
+/* What the rows have and the totals lack, such as "partition"; or NULL. */
+static const char *grouping_of_rows(const struct gpustat_report *report)
+{
+    for (size_t i = 0; i < report->view->column_count; i++) {
+        const struct gpustat_column *column = &report->view->columns[i];
+        if ((column->flags & GPUSTAT_ROWS_ONLY) && gpustat_column_exists(column, report->mode))
+            return column->key;
+    }
+    return NULL;
+}
+
+void gpustat_put_html_cards(struct gpustat_page *page, size_t picture)
+{
+    const struct gpustat_report *report = page->report;
+
+    if (page->columns[picture].kind == GPUSTAT_BAR)
+        put_legend(page->out, report->unavailable);
+
+    if (!gpustat_totals_repeat_rows(page))
+        put_cards_by(page, "type", &report->totals, picture);
+
+    const char *grouping = grouping_of_rows(report);
+    if (grouping)
+        put_cards_by(page, grouping, &report->rows, picture);
+}

@@ -1,0 +1,49 @@
+/* Escapes text for HTML. */
+#include "html_text.h"
+
+#include <string.h>
+
+#define SPECIAL "&<>\"'"
+
+/* For one of SPECIAL. */
+static const char *entity_for(char special)
+{
+    switch (special) {
+    case '&':
+        return "&amp;";
+    case '<':
+        return "&lt;";
+    case '>':
+        return "&gt;";
+    case '"':
+        return "&quot;";
+    default:
+        return "&#39;";
+    }
+}
+
+void gpustat_put_html_text(struct gpustat_buffer *out, const char *text)
+{
+    struct gpustat_buffer safe = {0};
+    gpustat_put_safe(&safe, text, GPUSTAT_SHOW_CONTROLS);
+
+    const char *rest = gpustat_buffer_text(&safe);
+    while (*rest) {
+        size_t plain = strcspn(rest, SPECIAL);
+        gpustat_put_bytes(out, rest, plain);
+        rest += plain;
+
+        if (*rest)
+            gpustat_put(out, entity_for(*rest++));
+    }
+
+    gpustat_release_piece(&safe, out);
+}
+
+void gpustat_put_html_cell(struct gpustat_page *page, const struct gpustat_cell *row, size_t column)
+{
+    struct gpustat_buffer *text = gpustat_empty_scratch(page);
+
+    gpustat_put_readable(text, page, row, column);
+    gpustat_put_html_text(page->out, gpustat_buffer_text(text));
+}
