@@ -1,98 +1,179 @@
+/* Finds an export's columns by their titles, and a row's values by those columns. */
 #include "columns.h"
 
 #include <ctype.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 static const char *const titles[SACCT_FIELDS] = {
-    "JobID",        "JobIDRaw",  "User",    "Account",     "ElapsedRaw", "Elapsed", "AllocTRES",
-    "AdminComment", "Partition", "Cluster", "Constraints", "Submit",     "Start",   "End"};
+    [SACCT_JOB] = "JobID",
+    [SACCT_JOB_RAW] = "JobIDRaw",
+    [SACCT_USER] = "User",
+    [SACCT_ACCOUNT] = "Account",
+    [SACCT_ELAPSED_RAW] = "ElapsedRaw",
+    [SACCT_ELAPSED] = "Elapsed",
+    [SACCT_TRES] = "AllocTRES",
+    [SACCT_COMMENT] = "AdminComment",
+    [SACCT_PARTITION] = "Partition",
+    [SACCT_CLUSTER] = "Cluster",
+    [SACCT_CONSTRAINTS] = "Constraints",
+    [SACCT_SUBMIT] = "Submit",
+    [SACCT_START] = "Start",
+    [SACCT_END] = "End",
+};
 
 /* In any letter case, and with any spaces or underscores. */
 static bool is_title(struct gpustat_span text, const char *title)
 {
-    gpustat_span_skip(&text, "\xef\xbb\xbf");
-    for (size_t i = 0; i < text.length; i++)
-        if (!strchr(" _", text.at[i]) &&
-            (!*title || tolower((unsigned char)text.at[i]) != tolower(*title++)))
+    /* Where files were joined, each header may bring its own mark. */
+    gpustat_span_skip(&text, BYTE_ORDER_MARK);
+
+    for (size_t i = 0; i < text.length; i++) {
+        unsigned char letter = (unsigned char)text.at[i];
+        if (strchr(" _", letter))
+            continue;
+
+        if (*title == '\0' || tolower(letter) != tolower(*title))
             return false;
-    return !*title;
+        title++;
+    }
+
+    return *title == '\0';
 }
 
+/* Whether the column's text can hold the delimiter: free text a bar, and AllocTRES a comma. */
 static bool is_loose(struct gpustat_span title, char delimiter)
 {
-    static const char *const free_text[] = {"AdminComment",  "Comment", "Constraints",
-                                            "Extra",         "JobName", "SubmitLine",
-                                            "SystemComment", "WorkDir"};
-    for (size_t i = 0; delimiter == '|' && i < GPUSTAT_COUNT(free_text); i++)
+    static const char *const free_text[] = {
+        "AdminComment", "Comment",    "Constraints",   "Extra",
+        "JobName",      "SubmitLine", "SystemComment", "WorkDir",
+    };
+
+    if (delimiter == ',')
+        return is_title(title, titles[SACCT_TRES]);
+    if (delimiter != '|')
+        return false;
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(free_text); i++)
         if (is_title(title, free_text[i]))
             return true;
-    return delimiter == ',' && is_title(title, titles[SACCT_TRES]);
+
+    return false;
+}
+
+/* Returns whether the title is a known one, and the first of its kind. */
+static bool place_title(struct gpustat_sacct_columns *columns, struct gpustat_span title,
+                        size_t position)
+{
+    for (enum gpustat_sacct_field field = 0; field < SACCT_FIELDS; field++) {
+        if (!gpustat_has_column(columns, field) && is_title(title, titles[field])) {
+            columns->position[field] = (int)position;
+            return true;
+        }
+    }
+
+    return false;
 }
 
 size_t gpustat_read_titles(const struct gpustat_fields *fields, char delimiter,
                            struct gpustat_sacct_columns *columns)
 {
-    size_t known = 0;
     *columns = (struct gpustat_sacct_columns){.count = fields->count};
-    for (size_t f = 0; f < SACCT_FIELDS; f++)
-        columns->position[f] = -1;
+    for (size_t field = 0; field < SACCT_FIELDS; field++)
+        columns->position[field] = -1;
+
+    size_t known = 0;
     for (size_t i = 0; i < fields->count; i++) {
-        if (fields->at[i].length)
+        struct gpustat_span title = fields->at[i];
+        bool has_room = columns->loose_count < GPUSTAT_COUNT(columns->loose);
+
+        if (title.length)
             columns->width = i + 1;
-        if (is_loose(fields->at[i], delimiter) &&
-            columns->loose_count < GPUSTAT_COUNT(columns->loose))
+        if (has_room && is_loose(title, delimiter))
             columns->loose[columns->loose_count++] = i;
-        for (size_t f = 0; f < SACCT_FIELDS; f++)
-            if (columns->position[f] < 0 && is_title(fields->at[i], titles[f])) {
-                columns->position[f] = (int)i;
-                known++;
-            }
+        if (place_title(columns, title, i))
+            known++;
     }
-    if (columns->position[SACCT_JOB] < 0)
+
+    if (!gpustat_has_column(columns, SACCT_JOB))
         columns->position[SACCT_JOB] = columns->position[SACCT_JOB_RAW];
+
     return known;
+}
+
+static bool is_needed(enum gpustat_sacct_field field, const struct gpustat_sacct_columns *columns,
+                      const struct gpustat_query *query)
+{
+    switch (field) {
+    case SACCT_JOB:
+    case SACCT_USER:
+    case SACCT_TRES:
+    case SACCT_COMMENT:
+        return true;
+    case SACCT_ELAPSED_RAW:
+        return !gpustat_has_column(columns, SACCT_ELAPSED);
+    case SACCT_ACCOUNT:
+        return query->by == GPUSTAT_BY_ACCOUNT || query->accounts.count > 0;
+    case SACCT_PARTITION:
+        return query->by == GPUSTAT_BY_PARTITION || query->partitions.count > 0;
+    case SACCT_CLUSTER:
+        return gpustat_cluster_filter(query)->count > 0;
+    default:
+        return false;
+    }
 }
 
 int gpustat_check_columns(struct gpustat_pool *pool, const struct gpustat_sacct_columns *columns,
                           const struct gpustat_query *query, const char *name,
                           struct gpustat_error *error)
 {
-    const int *position = columns->position;
-    const bool needed[SACCT_FIELDS] = {
-        [SACCT_JOB] = true,
-        [SACCT_USER] = true,
-        [SACCT_ACCOUNT] = query->by == GPUSTAT_BY_ACCOUNT || query->accounts.count,
-        [SACCT_ELAPSED_RAW] = position[SACCT_ELAPSED] < 0,
-        [SACCT_TRES] = true,
-        [SACCT_COMMENT] = true,
-        [SACCT_PARTITION] = query->by == GPUSTAT_BY_PARTITION || query->partitions.count,
-        [SACCT_CLUSTER] = gpustat_cluster_filter(query)->count,
-    };
     struct gpustat_list missing = {0};
-    for (size_t f = 0; f < SACCT_FIELDS; f++)
-        if (needed[f] && position[f] < 0)
-            gpustat_list_add(pool, &missing, titles[f]);
+    for (enum gpustat_sacct_field field = 0; field < SACCT_FIELDS; field++)
+        if (is_needed(field, columns, query) && !gpustat_has_column(columns, field))
+            gpustat_list_add(pool, &missing, titles[field]);
+
     if (missing.count)
         return gpustat_fail(error, "%s has no column %s; add that to sacct's -o", name,
                             gpustat_list_join(pool, &missing, " or "));
-    if ((query->since || query->until) && position[SACCT_START] < 0 && position[SACCT_END] < 0)
+
+    bool has_period = query->since || query->until;
+    bool has_start = gpustat_has_column(columns, SACCT_START);
+    bool has_end = gpustat_has_column(columns, SACCT_END);
+    if (has_period && !has_start && !has_end)
         return gpustat_misuse(error,
                               "%s has no times, so --%s cannot apply; add start,end to sacct's -o, "
                               "or give sacct the period",
                               name, query->since ? "since" : "until");
+
     return 0;
+}
+
+/* How far the extra fields of the loose columns before it have pushed a column. */
+static size_t shift_of(const struct gpustat_sacct_columns *columns, const size_t *extra,
+                       size_t position)
+{
+    size_t shift = 0;
+    for (size_t i = 0; i < columns->loose_count && columns->loose[i] < position; i++)
+        shift += extra[i];
+
+    return shift;
 }
 
 void gpustat_pick_fields(const struct gpustat_sacct_columns *columns,
                          const struct gpustat_fields *fields, const size_t *extra,
                          struct gpustat_sacct_row *row)
 {
-    for (size_t f = 0; f < SACCT_FIELDS; f++) {
-        size_t position = (size_t)columns->position[f], at = position;
-        for (size_t i = 0; extra && i < columns->loose_count && columns->loose[i] < position; i++)
-            at += extra[i];
+    for (enum gpustat_sacct_field field = 0; field < SACCT_FIELDS; field++) {
+        row->at[field] = (struct gpustat_span){.at = ""};
+        if (!gpustat_has_column(columns, field))
+            continue;
 
-        row->at[f] = columns->position[f] >= 0 && at < fields->count ? fields->at[at]
-                                                                     : (struct gpustat_span){"", 0};
+        size_t position = (size_t)columns->position[field];
+        if (extra)
+            position += shift_of(columns, extra, position);
+
+        if (position < fields->count)
+            row->at[field] = fields->at[position];
     }
 }

@@ -28,13 +28,23 @@ struct gpustat_sacct_columns {
     int position[SACCT_FIELDS]; /* -1 if absent */
     size_t width;               /* up to the last column with a title */
     size_t count;               /* with the empty ones after it */
-    /* Columns whose text can hold the delimiter, which sacct does not escape. */
-    size_t loose_count, loose[SACCT_FIELDS];
+
+    /* The positions, in order, of the loose columns: those whose text can hold the delimiter,
+     * which sacct does not escape. */
+    size_t loose[SACCT_FIELDS];
+    size_t loose_count;
 };
+
+static inline bool gpustat_has_column(const struct gpustat_sacct_columns *columns,
+                                      enum gpustat_sacct_field field)
+{
+    return columns->position[field] >= 0;
+}
 
 /* Takes the fields as a header, and returns how many titles it knows. */
 size_t gpustat_read_titles(const struct gpustat_fields *fields, char delimiter,
                            struct gpustat_sacct_columns *columns);
+
 /* Fails if the query needs a column that is absent. `name` is the file's. */
 int gpustat_check_columns(struct gpustat_pool *pool, const struct gpustat_sacct_columns *columns,
                           const struct gpustat_query *query, const char *name,

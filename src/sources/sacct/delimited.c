@@ -1,3 +1,4 @@
+/* Cuts delimited text into records and fields, by a spreadsheet's rules of quoting. */
 #include "delimited.h"
 
 #include <errno.h>
@@ -5,164 +6,281 @@
 
 /* A quote that is not closed within this many lines was a stray one. */
 #define MAX_QUOTED_LINES 100
+
 /* A line this long may never end. */
 #define MAX_DROPPED_BYTES ((size_t)64 << 20)
 
-/* The closing quote of a field that opens with one at `at`, or NULL. */
-static const char *closing_quote(const char *at, const char *end)
+/* This much text without a newline is enough to tell how the file ends its lines. */
+#define LINE_END_SAMPLE_BYTES 4096
+
+static struct gpustat_span span_between(const char *start, const char *end)
 {
-    for (at++; (at = memchr(at, '"', (size_t)(end - at))); at += 2)
-        if (at + 1 == end || at[1] != '"')
-            return at;
-    return NULL;
+    return (struct gpustat_span){.at = start, .length = (size_t)(end - start)};
+}
+
+static const char *find(const char *at, const char *end, char wanted)
+{
+    return memchr(at, wanted, (size_t)(end - at));
 }
 
 static const char *skip_spaces(const char *at, const char *end)
 {
     while (at < end && (*at == ' ' || *at == '\r'))
         at++;
+
     return at;
 }
 
-/* Whether the text ends inside a quoted field. sacct itself never quotes, so with its bar a quote
- * cannot join lines. */
-static bool ends_in_quotes(struct gpustat_span text, char delimiter)
+/* The quote that closes the one at `open`, or NULL. Two in a row stand for one in the text. */
+static const char *closing_quote(const char *open, const char *end)
 {
-    const char *at = text.at, *end = at + text.length;
-    if (!delimiter || delimiter == '|' || !memchr(at, '"', text.length))
-        return false;
-    for (; at; at = memchr(at, delimiter, (size_t)(end - at)), at = at ? at + 1 : NULL) {
-        at = skip_spaces(at, end);
-        if (at < end && *at == '"' && !(at = closing_quote(at, end)))
-            return true;
-    }
-    return false;
+    const char *quote = find(open + 1, end, '"');
+    while (quote && quote + 1 < end && quote[1] == '"')
+        quote = find(quote + 2, end, '"');
+
+    return quote;
 }
 
+/* Whether the text ends inside a quoted field, so that the record goes on in the next line. */
+static bool ends_in_quotes(struct gpustat_span text, char delimiter)
+{
+    /* sacct itself never quotes, so with its bar a quote cannot join lines. */
+    if (!delimiter || delimiter == '|')
+        return false;
+
+    const char *at = text.at;
+    const char *end = at + text.length;
+    if (!find(at, end, '"'))
+        return false;
+
+    for (;;) {
+        at = skip_spaces(at, end);
+        if (at < end && *at == '"') {
+            at = closing_quote(at, end);
+            if (!at)
+                return true;
+        }
+
+        at = find(at, end, delimiter);
+        if (!at)
+            return false;
+        at++;
+    }
+}
+
+static size_t unread_length(const struct gpustat_delimited *reader)
+{
+    return reader->window.length - reader->start;
+}
+
+/* The next `length` bytes. They move when more is read. */
+static struct gpustat_span peek(const struct gpustat_delimited *reader, size_t length)
+{
+    const char *window = gpustat_buffer_text(&reader->window);
+
+    return (struct gpustat_span){.at = window + reader->start, .length = length};
+}
+
+/* Drops the part of the window that has been read, so that memory does not grow with the file. */
 static int read_more(struct gpustat_delimited *reader)
 {
     struct gpustat_buffer *window = &reader->window;
+    size_t length = unread_length(reader);
+
     if (reader->start)
-        memmove(window->data, window->data + reader->start, window->length - reader->start);
-    gpustat_buffer_truncate(window, window->length - reader->start);
+        memmove(window->data, window->data + reader->start, length);
+    gpustat_buffer_truncate(window, length);
     reader->start = 0;
+
     return gpustat_read_text(&reader->text, window);
+}
+
+/* What ends the lines of a file that starts with this text, or 0 if it is too early to say. */
+static char detect_line_end(struct gpustat_span text, bool is_whole_file)
+{
+    if (memchr(text.at, '\n', text.length))
+        return '\n';
+    if (!is_whole_file && text.length <= LINE_END_SAMPLE_BYTES)
+        return 0;
+    if (memchr(text.at, '\r', text.length))
+        return '\r';
+
+    return '\n';
 }
 
 /* Sets *end to the offset, from the unread part, of the first line end at or after `from`; or to
  * the length of what is left. An overlong line is dropped as it is read. */
 static int find_line_end(struct gpustat_delimited *reader, size_t from, size_t *end)
 {
-    for (size_t dropped = 0;;) {
-        const char *text = gpustat_buffer_text(&reader->window) + reader->start;
-        size_t length = reader->window.length - reader->start;
-        if (!reader->line_end &&
-            (reader->text.ended || length > 4096 || memchr(text, '\n', length)))
-            reader->line_end =
-                memchr(text, '\r', length) && !memchr(text, '\n', length) ? '\r' : '\n';
-        const char *found = reader->line_end && from < length
-                                ? memchr(text + from, reader->line_end, length - from)
-                                : NULL;
-        *end = found ? (size_t)(found - text) : length;
+    size_t dropped = 0;
+
+    for (;;) {
+        struct gpustat_span text = peek(reader, unread_length(reader));
+        if (!reader->line_end)
+            reader->line_end = detect_line_end(text, reader->text.ended);
+
+        const char *found = NULL;
+        if (reader->line_end && from < text.length)
+            found = memchr(text.at + from, reader->line_end, text.length - from);
+
+        *end = found ? (size_t)(found - text.at) : text.length;
         if (found || reader->text.ended)
             return 0;
-        if (length > GPUSTAT_MAX_RECORD_BYTES) {
+
+        if (text.length > GPUSTAT_MAX_RECORD_BYTES) {
             reader->too_long = true;
-            reader->start += length;
-            dropped += length;
-            length = 0;
+            reader->start += text.length;
+            dropped += text.length;
         }
         if (dropped > MAX_DROPPED_BYTES) {
             errno = EMSGSIZE;
             return -1;
         }
 
-        from = reader->line_end ? length : 0;
+        if (reader->line_end)
+            from = unread_length(reader);
         if (read_more(reader) < 0)
             return -1;
     }
 }
 
-static struct gpustat_span unread(const struct gpustat_delimited *reader, size_t length)
+/* As find_line_end, for a record. Returns how many lines it has, or -1. */
+static int find_record_end(struct gpustat_delimited *reader, size_t *end)
 {
-    return (struct gpustat_span){gpustat_buffer_text(&reader->window) + reader->start, length};
+    if (find_line_end(reader, 0, end) < 0)
+        return -1;
+
+    size_t first_line_end = *end;
+    int lines = 1;
+
+    while (!reader->too_long && ends_in_quotes(peek(reader, *end), reader->delimiter)) {
+        bool is_stray_quote = lines == MAX_QUOTED_LINES || *end == unread_length(reader);
+        if (is_stray_quote) {
+            *end = first_line_end;
+            return 1;
+        }
+
+        if (find_line_end(reader, *end + 1, end) < 0)
+            return -1;
+        lines++;
+    }
+
+    return lines;
 }
 
 int gpustat_next_record(struct gpustat_delimited *reader)
 {
-    size_t first_end = 0;
     reader->too_long = false;
-    if (find_line_end(reader, 0, &first_end) < 0)
+
+    size_t length = 0;
+    int lines = find_record_end(reader, &length);
+    if (lines < 0)
         return -1;
-    size_t end = first_end;
-    int64_t lines = 1;
-    while (!reader->too_long && ends_in_quotes(unread(reader, end), reader->delimiter)) {
-        if (lines == MAX_QUOTED_LINES || reader->start + end == reader->window.length) {
-            end = first_end;
-            lines = 1;
-            break;
-        }
-        if (find_line_end(reader, end + 1, &end) < 0)
-            return -1;
-        lines++;
-    }
-    bool at_end = reader->start + end == reader->window.length;
-    reader->record = unread(reader, reader->too_long ? 0 : end);
-    reader->start += end + !at_end;
-    reader->line = reader->next_line + 1;
-    reader->next_line += lines;
-    return !at_end || end || reader->too_long;
+
+    reader->record = peek(reader, reader->too_long ? 0 : length);
+    reader->line = reader->lines_read + 1;
+    reader->lines_read += lines;
+
+    bool has_line_end = length != unread_length(reader);
+    reader->start += length;
+    if (has_line_end)
+        reader->start++;
+
+    return has_line_end || length > 0 || reader->too_long;
 }
 
-/* Copies one field without its quotes, and returns where the record goes on. */
+/* Copies what stands between two quotes, and returns the end of the copy. */
+static char *copy_quoted(const char *open, const char *close, char *out)
+{
+    for (const char *at = open + 1; at < close; at++) {
+        *out++ = *at;
+        if (*at == '"')
+            at++;
+    }
+
+    return out;
+}
+
+/* Copies one field to *out, which it advances, and returns where the record goes on. Quotes count
+ * only if they enclose the whole field. */
 static const char *copy_field(const char *at, const char *end, char delimiter, char **out)
 {
     const char *open = skip_spaces(at, end);
-    const char *close = open < end && *open == '"' ? closing_quote(open, end) : NULL;
-    const char *after = close ? skip_spaces(close + 1, end) : NULL;
-    if (after && (after == end || *after == delimiter)) {
-        for (at = open + 1; at < close; at += 1 + (*at == '"'))
-            *(*out)++ = *at;
-        return after;
+    const char *close = NULL;
+    if (open < end && *open == '"')
+        close = closing_quote(open, end);
+
+    if (close) {
+        const char *after = skip_spaces(close + 1, end);
+        if (after == end || *after == delimiter) {
+            *out = copy_quoted(open, close, *out);
+            return after;
+        }
     }
-    after = memchr(at, delimiter, (size_t)(end - at));
-    *out = mempcpy(*out, at, (size_t)((after ? after : end) - at));
-    return after ? after : end;
+
+    const char *field_end = find(at, end, delimiter);
+    if (!field_end)
+        field_end = end;
+
+    *out = mempcpy(*out, at, (size_t)(field_end - at));
+    return field_end;
 }
 
 /* A spreadsheet that did not split a line at its bars saves it quoted as one cell, or padded with
- * its own delimiter. `room` takes the line's length. */
-static struct gpustat_span unwrap(struct gpustat_span line, char *room)
+ * its own delimiter. `room` must be as long as the line. */
+static struct gpustat_span unwrap_cell(struct gpustat_span line, char *room)
 {
     while (line.length && strchr(",;\r", line.at[line.length - 1]))
         line.length--;
-    const char *end = line.at + line.length;
-    if (line.length < 2 || line.at[0] != '"' || closing_quote(line.at, end) != end - 1)
+
+    if (line.length < 2 || line.at[0] != '"')
         return line;
-    char *out = room;
-    copy_field(line.at, end, '|', &out);
-    return (struct gpustat_span){room, (size_t)(out - room)};
+
+    const char *last = line.at + line.length - 1;
+    if (closing_quote(line.at, last + 1) != last)
+        return line;
+
+    return span_between(room, copy_quoted(line.at, last, room));
+}
+
+/* Writes the terminator at `end` at the latest. */
+static struct gpustat_span trim_and_terminate(char *start, const char *end)
+{
+    struct gpustat_span field = gpustat_span_trim(span_between(start, end));
+    size_t indent = (size_t)(field.at - start);
+
+    start[indent + field.length] = '\0';
+    return field;
 }
 
 bool gpustat_split_record(struct gpustat_span record, char delimiter,
                           struct gpustat_buffer *storage, struct gpustat_fields *fields)
 {
-    if (!gpustat_buffer_reserve(storage, 2 * record.length + 1))
+    /* The fields come first in the storage, and an unwrapped line after them. */
+    size_t room_for_fields = record.length + 1;
+    if (!gpustat_buffer_reserve(storage, room_for_fields + record.length))
         return false;
+
     if (delimiter == '|')
-        record = unwrap(record, storage->data + record.length + 1);
-    const char *at = record.at, *end = at + record.length;
+        record = unwrap_cell(record, storage->data + room_for_fields);
+
+    const char *at = record.at;
+    const char *end = at + record.length;
     char *out = storage->data;
-    for (fields->count = 0; fields->count < GPUSTAT_MAX_FIELDS; at++) {
+
+    fields->count = 0;
+    while (fields->count < GPUSTAT_MAX_FIELDS) {
         char *start = out;
         at = copy_field(at, end, delimiter, &out);
-        struct gpustat_span field =
-            gpustat_span_trim((struct gpustat_span){start, (size_t)(out++ - start)});
-        start[field.at + field.length - start] = '\0';
-        fields->at[fields->count++] = field;
+        fields->at[fields->count++] = trim_and_terminate(start, out);
         if (at == end)
             break;
+
+        /* The terminator has taken the delimiter's place. */
+        at++;
+        out++;
     }
+
     return true;
 }
 

@@ -14,11 +14,12 @@ struct gpustat_delimited {
     size_t start;   /* of the unread part of the window */
     char delimiter; /* 0 until it is known: then each line is a record */
     char line_end;  /* '\n', or '\r' in a file that has only those */
-    int64_t next_line;
+    int64_t lines_read;
+
     /* The record last read, and the line that it starts on. */
     struct gpustat_span record;
     int64_t line;
-    bool too_long;
+    bool too_long; /* the record is then empty */
 };
 
 struct gpustat_fields {
@@ -28,10 +29,11 @@ struct gpustat_fields {
 
 /* Returns 1, 0 at the end, or -1 with errno set: EMSGSIZE for a line over 64 MiB. */
 int gpustat_next_record(struct gpustat_delimited *reader);
-/* Splits a record into fields, which point into `storage`.
- * False if there is no memory. */
+
+/* Splits a record into fields, which point into `storage`. False if there is no memory. */
 bool gpustat_split_record(struct gpustat_span record, char delimiter,
                           struct gpustat_buffer *storage, struct gpustat_fields *fields);
+
 void gpustat_delimited_release(struct gpustat_delimited *reader);
 
 #endif

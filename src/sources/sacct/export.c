@@ -1,92 +1,158 @@
-/* Reads an export of sacct into a ledger. */
-#include "row.h"
-#include "times.h"
+/* Walks an export of sacct, and tells its headers and rows from the other lines in it. */
+#include "tally.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define DELIMITERS "|\t;,"
 #define MAX_TITLE_LINES 100
-#define MAX_ROWS_NAMED 10
 #define MAX_HELD_LINES 100
-#define MAX_FIRST_BAD_ROWS 100000
-#define EXPORT "sacct -a -X -P -o jobid,user,account,elapsedraw,alloctres,admincomment"
+#define LINES_PER_PROGRESS 4096
 
-struct sacct {
+/* This many known titles make a line a header. In the first, JobID and one other will do. */
+#define ENOUGH_TITLES 3
+#define ENOUGH_TITLES_WITH_JOB 2
+
+struct export_file {
     const char *name;
     struct gpustat_ledger *ledger;
-    struct gpustat_list *warnings;
     struct gpustat_delimited reader;
-    struct gpustat_buffer storage, last_job;
-    struct gpustat_buffer held; /* the lines so far of a row that a newline cut short */
-    int64_t held_line;
-    struct gpustat_fields fields;
     struct gpustat_sacct_columns columns;
-    struct gpustat_calendar calendar;
-    int64_t rows, bad_rows, gpu_rows;
+    struct gpustat_sacct_tally tally;
+
+    /* The record that was split last. */
+    struct gpustat_fields fields;
+    struct gpustat_buffer storage;
+
+    /* The lines so far of a row that a newline cut short, and the number of the first. */
+    struct gpustat_buffer held;
+    int64_t held_line;
 };
 
-static int fail_to_read(const struct sacct *e, struct gpustat_error *error)
+static int fail_to_read(const struct export_file *file, struct gpustat_error *error)
 {
     if (errno == EMSGSIZE)
         return gpustat_fail(error, "%s has a line over the limit of 64 MiB; check the name",
-                            e->name);
-    return gpustat_fail(error, "cannot read %s: %s; check the file", e->name, strerror(errno));
+                            file->name);
+
+    return gpustat_fail(error, "cannot read %s: %s; check the file", file->name, strerror(errno));
 }
 
-static bool split(struct sacct *e, struct gpustat_span record, char delimiter)
+static bool split_record(struct export_file *file, char delimiter)
 {
-    return gpustat_split_record(record, delimiter, &e->storage, &e->fields);
+    return gpustat_split_record(file->reader.record, delimiter, &file->storage, &file->fields);
 }
 
-static int take_header(struct sacct *e, struct gpustat_error *error)
+static int take_header(struct export_file *file, struct gpustat_error *error)
 {
-    gpustat_read_titles(&e->fields, e->reader.delimiter, &e->columns);
-    return gpustat_check_columns(e->ledger->pool, &e->columns, e->ledger->query, e->name, error);
+    struct gpustat_ledger *ledger = file->ledger;
+
+    gpustat_read_titles(&file->fields, file->reader.delimiter, &file->columns);
+    return gpustat_check_columns(ledger->pool, &file->columns, ledger->query, file->name, error);
 }
 
-/* The header is the line with the most titles under one delimiter; two make it a header. */
-static int find_header(struct sacct *e, struct gpustat_error *error)
+/* How many known titles the record has under this delimiter; 0 if too few for a header. */
+static size_t count_titles(struct export_file *file, char delimiter)
 {
-    int found = 0;
-    while (e->reader.line < MAX_TITLE_LINES && (found = gpustat_next_record(&e->reader)) > 0) {
-        size_t most = 1;
-        const char *packer = e->reader.line == 1 ? gpustat_packer_of(e->reader.record) : NULL;
-        if (packer)
-            return gpustat_fail(error,
-                                "%s is compressed; pipe it in, as in '%s -dc FILE | slurm-gpustat "
-                                "waste --from-sacct -'",
-                                e->name, packer);
-        for (const char *delimiter = "|\t;,"; *delimiter; delimiter++) {
-            size_t known = split(e, e->reader.record, *delimiter)
-                               ? gpustat_read_titles(&e->fields, *delimiter, &e->columns)
-                               : 0;
-            if (known > most && (e->columns.position[SACCT_JOB] >= 0 || known > 2)) {
-                most = known;
-                e->reader.delimiter = *delimiter;
-            }
+    if (!split_record(file, delimiter))
+        return 0;
+
+    struct gpustat_sacct_columns columns;
+    size_t known = gpustat_read_titles(&file->fields, delimiter, &columns);
+
+    if (known >= ENOUGH_TITLES)
+        return known;
+    if (known >= ENOUGH_TITLES_WITH_JOB && gpustat_has_column(&columns, SACCT_JOB))
+        return known;
+
+    return 0;
+}
+
+/* The delimiter under which the record has the most titles, or 0 if it is no header. */
+static char detect_delimiter(struct export_file *file)
+{
+    char best = 0;
+    size_t most = 0;
+
+    for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
+        size_t titles = count_titles(file, *delimiter);
+        if (titles > most) {
+            most = titles;
+            best = *delimiter;
         }
-        if (e->reader.delimiter && split(e, e->reader.record, e->reader.delimiter))
-            return take_header(e, error);
     }
-    if (found < 0)
-        return fail_to_read(e, error);
-    return gpustat_fail(
-        error,
-        "%s has no header line of delimited columns such as JobID; export it with '" EXPORT "'",
-        e->name);
+
+    return best;
 }
 
-/* A dot alone is no proof: a spreadsheet may have made 102.00 or 1.23E+07 of a job's number. */
-static bool is_step(const struct sacct *e, const struct gpustat_sacct_row *row)
+static int refuse_compressed(const struct export_file *file, struct gpustat_error *error)
 {
-    struct gpustat_span id = row->at[SACCT_JOB], job = id;
-    gpustat_span_next(&id, '.', &job);
-    return id.length && (row->at[SACCT_USER].length == 0 || !isdigit((unsigned char)id.at[0]) ||
-                         gpustat_span_is(job, gpustat_buffer_text(&e->last_job)));
+    const char *packer = gpustat_packer_of(file->reader.record);
+    if (!packer)
+        return 0;
+
+    return gpustat_fail(error,
+                        "%s is compressed; pipe it in, as in '%s -dc FILE | slurm-gpustat waste "
+                        "--from-sacct -'",
+                        file->name, packer);
+}
+
+/* Reads up to the first header, past any lines that someone put above it in a spreadsheet. */
+static int find_header(struct export_file *file, struct gpustat_error *error)
+{
+    struct gpustat_delimited *reader = &file->reader;
+
+    while (reader->line < MAX_TITLE_LINES) {
+        int found = gpustat_next_record(reader);
+        if (found < 0)
+            return fail_to_read(file, error);
+        if (found == 0)
+            break;
+
+        if (reader->line == 1 && refuse_compressed(file, error) < 0)
+            return -1;
+
+        reader->delimiter = detect_delimiter(file);
+        if (reader->delimiter && split_record(file, reader->delimiter))
+            return take_header(file, error);
+    }
+
+    return gpustat_fail(
+        error, "%s has no header line of delimited columns such as JobID; export it with '%s'",
+        file->name, GPUSTAT_SACCT_COMMAND);
+}
+
+static bool is_later_header(const struct export_file *file)
+{
+    struct gpustat_sacct_columns columns;
+
+    return gpustat_read_titles(&file->fields, file->reader.delimiter, &columns) >= ENOUGH_TITLES;
+}
+
+/* Each of several joined exports may have its own columns, and its own order of day and month. */
+static int take_later_header(struct export_file *file, struct gpustat_error *error)
+{
+    struct gpustat_sacct_tally *tally = &file->tally;
+
+    if (tally->rows)
+        gpustat_warn(
+            file->ledger->pool, tally->warnings,
+            "%s is several exports joined; a job that is in more than one counts each time",
+            file->name);
+
+    if (gpustat_calendar_settle(&tally->calendar, file->name, error) < 0)
+        return -1;
+
+    return take_header(file, error);
+}
+
+static void take_row(struct export_file *file, int64_t line)
+{
+    gpustat_sacct_tally_row(&file->tally, &file->columns, &file->fields, file->reader.delimiter,
+                            line);
 }
 
 static bool is_empty(const struct gpustat_fields *fields)
@@ -94,207 +160,201 @@ static bool is_empty(const struct gpustat_fields *fields)
     for (size_t i = 0; i < fields->count; i++)
         if (fields->at[i].length)
             return false;
+
     return true;
 }
 
-static void leave_out(struct sacct *e, int64_t line, const char *problem)
+static bool lacks_fields(const struct export_file *file)
 {
-    if (e->bad_rows++ < MAX_ROWS_NAMED)
-        gpustat_warn(e->ledger->pool, e->warnings, "%s, line %" PRId64 ": %s; the row is left out",
-                     e->name, line, problem);
+    return file->fields.count < file->columns.width;
 }
 
-static const char *add_run(struct sacct *e, const struct gpustat_sacct_row *row,
-                           const struct gpustat_run *run)
+/* Only with bars: under any other delimiter, a spreadsheet quotes a cell that has a newline. */
+static bool has_unquoted_free_text(const struct export_file *file)
 {
-    gpustat_calendar_see(&e->calendar, row->at[SACCT_SUBMIT]);
-    if (run->gpus == 0) {
-        gpustat_calendar_see(&e->calendar, row->at[SACCT_START]);
-        gpustat_calendar_see(&e->calendar, row->at[SACCT_END]);
-        gpustat_ledger_add(e->ledger, run);
-        return NULL;
-    }
-
-    bool repeated = e->columns.position[SACCT_SUBMIT] >= 0 &&
-                    strcmp(run->job, gpustat_buffer_text(&e->last_job)) == 0;
-    return gpustat_calendar_add(&e->calendar, run, row->at[SACCT_START], row->at[SACCT_END],
-                                repeated ? &row->at[SACCT_SUBMIT] : NULL);
-}
-
-static void take_row(struct sacct *e, int64_t line)
-{
-    struct gpustat_pool scratch = {0};
-    struct gpustat_sacct_row row;
-    struct gpustat_run run;
-    const char *problem =
-        gpustat_read_sacct_row(&scratch, &e->columns, &e->fields, e->reader.delimiter, &row, &run);
-
-    /* Where a bar has moved the columns, only now is it known what the row is. */
-    if (problem || !is_step(e, &row)) {
-        e->rows++;
-        if (!problem)
-            problem = add_run(e, &row, &run);
-
-        if (problem) {
-            leave_out(e, line, problem);
-        } else {
-            gpustat_buffer_truncate(&e->last_job, 0);
-            gpustat_put(&e->last_job, run.job);
-            e->gpu_rows += run.gpus > 0;
-        }
-    }
-    e->ledger->pool->failed |= scratch.failed;
-    gpustat_pool_release(&scratch);
+    return file->reader.delimiter == '|' && file->columns.loose_count > 0;
 }
 
 /* sacct prints a newline in a job's command line or comment as it is, which cuts the row short. */
-static bool is_cut_in_free_text(const struct sacct *e)
+static bool is_cut_in_free_text(const struct export_file *file)
 {
-    return e->reader.delimiter == '|' && e->columns.loose_count &&
-           e->fields.count > e->columns.loose[0] && e->fields.count < e->columns.width;
+    if (!has_unquoted_free_text(file) || !lacks_fields(file))
+        return false;
+
+    return file->fields.count > file->columns.loose[0];
 }
 
 /* The same in the last column leaves the row whole, with the rest of the text on lines below. */
-static bool is_rest_of_last_column(const struct sacct *e, bool numbered)
+static bool is_rest_of_last_column(const struct export_file *file, bool has_job_number)
 {
-    const struct gpustat_sacct_columns *columns = &e->columns;
+    if (!has_unquoted_free_text(file) || !lacks_fields(file) || file->tally.rows == 0)
+        return false;
+
+    const struct gpustat_sacct_columns *columns = &file->columns;
     size_t last = columns->width - 1;
-    return e->reader.delimiter == '|' && e->rows && columns->loose_count &&
-           columns->loose[columns->loose_count - 1] == last &&
-           (size_t)columns->position[SACCT_COMMENT] != last && e->fields.count < columns->width &&
-           (!numbered || e->fields.count == 1);
+    bool last_is_free_text = columns->loose[columns->loose_count - 1] == last;
+    bool last_is_summary = (size_t)columns->position[SACCT_COMMENT] == last;
+    bool starts_like_a_row = has_job_number && file->fields.count > 1;
+
+    return last_is_free_text && !last_is_summary && !starts_like_a_row;
+}
+
+static bool split_held_row(struct export_file *file)
+{
+    struct gpustat_span row = {.at = file->held.data, .length = file->held.length};
+
+    return gpustat_split_record(row, '|', &file->storage, &file->fields);
 }
 
 /* Reads what was held as the row that it is, whole or not. The fields are then that row's. */
-static void take_held_row(struct sacct *e)
+static void take_held_row(struct export_file *file)
 {
-    if (e->held.length && split(e, (struct gpustat_span){e->held.data, e->held.length}, '|'))
-        take_row(e, e->held_line);
-    gpustat_buffer_truncate(&e->held, 0);
+    if (file->held.length && split_held_row(file))
+        take_row(file, file->held_line);
+
+    gpustat_buffer_truncate(&file->held, 0);
 }
 
-static void hold(struct sacct *e)
+/* Adds the line to the row that is held, and takes that row once it is whole. */
+static void hold_line(struct export_file *file)
 {
-    if (e->held.length)
-        gpustat_put(&e->held, " ");
+    struct gpustat_span line = file->reader.record;
+
+    if (file->held.length)
+        gpustat_put(&file->held, " ");
     else
-        e->held_line = e->reader.line;
-    gpustat_put_bytes(&e->held, e->reader.record.at, e->reader.record.length);
+        file->held_line = file->reader.line;
+    gpustat_put_bytes(&file->held, line.at, line.length);
 
-    bool is_whole = split(e, (struct gpustat_span){e->held.data, e->held.length}, '|') &&
-                    e->fields.count >= e->columns.width;
-    if (is_whole || e->reader.line - e->held_line >= MAX_HELD_LINES ||
-        e->held.length > GPUSTAT_MAX_RECORD_BYTES)
-        take_held_row(e);
+    bool is_whole = split_held_row(file) && !lacks_fields(file);
+    bool has_too_many_lines = file->reader.line - file->held_line >= MAX_HELD_LINES;
+    bool is_too_long = file->held.length > GPUSTAT_MAX_RECORD_BYTES;
+
+    if (is_whole || has_too_many_lines || is_too_long)
+        take_held_row(file);
 }
 
-static int take_later_header(struct sacct *e, struct gpustat_error *error)
+/* For a record that has been split, while no row is held. */
+static int take_fields(struct export_file *file, struct gpustat_error *error)
 {
-    if (e->rows)
-        gpustat_warn(
-            e->ledger->pool, e->warnings,
-            "%s is several exports joined; a job that is in more than one counts each time",
-            e->name);
-    if (gpustat_calendar_settle(&e->calendar, e->name, error) < 0)
-        return -1;
-    return take_header(e, error);
+    struct gpustat_sacct_row row;
+    gpustat_pick_fields(&file->columns, &file->fields, NULL, &row);
+    bool has_job_number = isdigit((unsigned char)row.at[SACCT_JOB].at[0]);
+
+    if (!has_job_number && is_later_header(file))
+        return take_later_header(file, error);
+
+    if (file->reader.too_long) {
+        gpustat_sacct_tally_bad_row(&file->tally, file->reader.line, "it is longer than 8 MiB");
+        return 0;
+    }
+
+    if (is_empty(&file->fields) || is_rest_of_last_column(file, has_job_number))
+        return 0;
+
+    if (is_cut_in_free_text(file)) {
+        hold_line(file);
+        return 0;
+    }
+
+    bool is_step = has_job_number && gpustat_sacct_is_step(&file->tally, &row);
+    if (!is_step)
+        take_row(file, file->reader.line);
+
+    return 0;
 }
 
-static int take_record(struct sacct *e, struct gpustat_error *error)
+static int take_record(struct export_file *file, struct gpustat_error *error)
 {
-    char delimiter = e->reader.delimiter;
-    if (!split(e, e->reader.record, delimiter) || e->ledger->pool->failed || e->held.failed)
+    if (!split_record(file, file->reader.delimiter))
+        return gpustat_no_memory(error);
+    if (file->ledger->pool->failed || file->held.failed)
         return gpustat_no_memory(error);
 
-    if (e->held.length && !e->reader.too_long && e->fields.count < e->columns.width) {
-        hold(e);
-        return 0;
-    }
-    if (e->held.length) {
-        take_held_row(e);
-        split(e, e->reader.record, delimiter);
+    if (file->held.length) {
+        if (lacks_fields(file) && !file->reader.too_long) {
+            hold_line(file);
+            return 0;
+        }
+
+        /* This line is a row by itself, so the one that is held will not get any longer. */
+        take_held_row(file);
+        split_record(file, file->reader.delimiter);
     }
 
-    struct gpustat_sacct_row row;
-    struct gpustat_sacct_columns other;
-    gpustat_pick_fields(&e->columns, &e->fields, NULL, &row);
-    bool numbered = isdigit((unsigned char)row.at[SACCT_JOB].at[0]);
-    if (!numbered && gpustat_read_titles(&e->fields, delimiter, &other) > 2)
-        return take_later_header(e, error);
-
-    if (e->reader.too_long) {
-        e->rows++;
-        leave_out(e, e->reader.line, "it is longer than 8 MiB");
-    } else if (is_empty(&e->fields) || is_rest_of_last_column(e, numbered)) {
-        return 0;
-    } else if (is_cut_in_free_text(e)) {
-        hold(e);
-    } else if (!numbered || !is_step(e, &row)) {
-        take_row(e, e->reader.line);
-    }
-    return 0;
+    return take_fields(file, error);
 }
 
-static bool is_hopeless(const struct sacct *e)
+/* 0 if it is not known, as for a pipe. */
+static double size_of(int fd)
 {
-    return e->bad_rows == e->rows && e->bad_rows >= MAX_FIRST_BAD_ROWS;
-}
-
-static int read_rows(struct sacct *e, struct gpustat_error *error)
-{
-    struct gpustat_ledger *ledger = e->ledger;
     struct stat status;
-    double size = fstat(e->reader.text.fd, &status) == 0 ? (double)status.st_size : 0;
-    int found = 0;
-    while (!is_hopeless(e) && (found = gpustat_next_record(&e->reader)) > 0) {
-        if (take_record(e, error) < 0)
-            return -1;
-        if (ledger->progress && e->reader.line % 4096 == 0)
-            ledger->progress(ledger->context, e->rows,
-                             size > 0 ? (double)e->reader.text.bytes_read / size : -1);
-    }
-    if (found < 0)
-        return fail_to_read(e, error);
+    if (fstat(fd, &status) < 0)
+        return 0;
 
-    take_held_row(e);
-    if (gpustat_calendar_settle(&e->calendar, e->name, error) < 0)
+    return (double)status.st_size;
+}
+
+static void report_progress(const struct export_file *file, double size)
+{
+    const struct gpustat_ledger *ledger = file->ledger;
+    if (!ledger->progress)
+        return;
+
+    double share = -1;
+    if (size > 0)
+        share = (double)file->reader.text.bytes_read / size;
+
+    ledger->progress(ledger->context, file->tally.rows, share);
+}
+
+static int read_export(struct export_file *file, struct gpustat_error *error)
+{
+    if (find_header(file, error) < 0)
         return -1;
-    if (e->calendar.approximate)
-        gpustat_warn(ledger->pool, e->warnings,
-                     "%s has dates without times, so the runs at the period's edges are estimates",
-                     e->name);
 
-    if (e->bad_rows && e->bad_rows == e->rows)
-        return gpustat_fail(
-            error, "none of the %" PRId64 " rows can be read (%s); export them with '" EXPORT "'",
-            e->rows, e->warnings->items[0]);
-    if (e->bad_rows)
-        gpustat_warn(ledger->pool, e->warnings, "%s: %" PRId64 " bad row%s left out, of %" PRId64,
-                     e->name, e->bad_rows, e->bad_rows == 1 ? "" : "s", e->rows);
-    if (e->rows && !e->gpu_rows && !e->bad_rows)
-        gpustat_warn(
-            ledger->pool, e->warnings,
-            "no row of %s has gres/gpu in AllocTRES; if there were GPU jobs, the site does not "
-            "track them, and needs AccountingStorageTRES=gres/gpu",
-            e->name);
-    return 0;
+    double size = size_of(file->reader.text.fd);
+
+    while (!gpustat_sacct_tally_is_hopeless(&file->tally)) {
+        int found = gpustat_next_record(&file->reader);
+        if (found < 0)
+            return fail_to_read(file, error);
+        if (found == 0)
+            break;
+
+        if (take_record(file, error) < 0)
+            return -1;
+
+        if (file->reader.line % LINES_PER_PROGRESS == 0)
+            report_progress(file, size);
+    }
+
+    take_held_row(file);
+    return gpustat_sacct_tally_finish(&file->tally, error);
 }
 
 int gpustat_read_sacct(const char *path, struct gpustat_ledger *ledger,
                        struct gpustat_list *warnings, struct gpustat_error *error)
 {
-    struct sacct e = {.name = gpustat_input_name(path),
-                      .ledger = ledger,
-                      .warnings = warnings,
-                      .calendar = {.ledger = ledger}};
-    if ((e.reader.text.fd = gpustat_open_input(path, "export", error)) < 0)
+    int fd = gpustat_open_input(path, "export", error);
+    if (fd < 0)
         return -1;
-    int result = find_header(&e, error) < 0 ? -1 : read_rows(&e, error);
-    close(e.reader.text.fd);
-    gpustat_delimited_release(&e.reader);
-    gpustat_buffer_release(&e.storage);
-    gpustat_buffer_release(&e.last_job);
-    gpustat_buffer_release(&e.held);
-    gpustat_pool_release(&e.calendar.pool);
+
+    const char *name = gpustat_input_name(path);
+    struct export_file file = {
+        .name = name,
+        .ledger = ledger,
+        .reader.text.fd = fd,
+        .tally = {.name = name, .ledger = ledger, .warnings = warnings, .calendar.ledger = ledger},
+    };
+
+    int result = read_export(&file, error);
+
+    close(fd);
+    gpustat_delimited_release(&file.reader);
+    gpustat_sacct_tally_release(&file.tally);
+    gpustat_buffer_release(&file.storage);
+    gpustat_buffer_release(&file.held);
+
     return result;
 }
