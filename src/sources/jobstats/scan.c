@@ -3,14 +3,14 @@
  * would refuse the NaN that Python writes. */
 #include "gpustat/jobstats.h"
 
-/* Where a value stands. */
+/* Where a value stands in {"nodes": {"gpu01": {"gpu_utilization": {"0": 71.3}}}}. */
 enum place {
     ROOT,
     NODES,
     NODE,
     DEVICES,
     READING,
-    ELSEWHERE
+    ELSEWHERE,
 };
 
 struct scanner {
@@ -18,114 +18,206 @@ struct scanner {
     struct gpustat_usage *usage;
 };
 
-/* The next character that is not a space, or NUL at the end. */
-static char peek(struct scanner *s)
+static bool scan_value(struct scanner *scanner, enum place place, int depth);
+
+static bool is_space(char character)
 {
-    while (s->at < s->end && (*s->at == ' ' || *s->at == '\n' || *s->at == '\t' || *s->at == '\r'))
-        s->at++;
-    return (char)(s->at < s->end ? *s->at : '\0');
+    return character == ' ' || character == '\n' || character == '\t' || character == '\r';
 }
 
-static bool take(struct scanner *s, char c)
+static bool is_digit(char character)
 {
-    bool found = peek(s) == c;
-    s->at += found;
-    return found;
+    return character >= '0' && character <= '9';
 }
 
-static bool scan_string(struct scanner *s, struct gpustat_span *text)
+static void skip_spaces(struct scanner *scanner)
 {
-    if (!take(s, '"'))
+    while (scanner->at < scanner->end && is_space(*scanner->at))
+        scanner->at++;
+}
+
+/* Takes the very next character, if it is this one. */
+static bool take(struct scanner *scanner, char wanted)
+{
+    if (scanner->at == scanner->end || *scanner->at != wanted)
         return false;
-    for (const char *at = s->at; at < s->end; at++) {
-        if (*at == '"') {
-            *text = (struct gpustat_span){s->at, (size_t)(at - s->at)};
-            s->at = at + 1;
-            return true;
-        }
-        at += *at == '\\' && at + 1 < s->end;
-    }
-    return false;
-}
 
-static bool take_digits(struct scanner *s, bool *nonzero)
-{
-    const char *start = s->at;
-    for (; s->at < s->end && *s->at >= '0' && *s->at <= '9'; s->at++)
-        *nonzero |= *s->at != '0';
-    return s->at > start;
-}
-
-static bool take_one_of(struct scanner *s, char a, char b)
-{
-    bool found = s->at < s->end && (*s->at == a || *s->at == b);
-    s->at += found;
-    return found;
-}
-
-static bool scan_word(struct scanner *s)
-{
-    static const char *const words[] = {"true", "false", "null", "NaN", "Infinity"};
-    struct gpustat_span rest = {s->at, (size_t)(s->end - s->at)};
-    for (size_t i = 0; i < GPUSTAT_COUNT(words); i++)
-        if (gpustat_span_skip(&rest, words[i])) {
-            s->at = rest.at;
-            return true;
-        }
-    return false;
-}
-
-static bool scan_scalar(struct scanner *s, enum place place)
-{
-    bool negative = take_one_of(s, '-', '-'), nonzero = false, ignored = false;
-    if (!take_digits(s, &nonzero))
-        return scan_word(s);
-    if (take_one_of(s, '.', '.') && !take_digits(s, &nonzero))
-        return false;
-    if (take_one_of(s, 'e', 'E')) {
-        take_one_of(s, '+', '-');
-        if (!take_digits(s, &ignored))
-            return false;
-    }
-    /* A negative percentage is no measurement. */
-    s->usage->zero += place == READING && !nonzero;
-    s->usage->busy += place == READING && nonzero && !negative;
+    scanner->at++;
     return true;
 }
 
-static enum place place_of(enum place object, struct gpustat_span key)
+/* The same after any spaces. */
+static inline bool take_token(struct scanner *scanner, char wanted)
 {
-    if (object >= READING || (object == ROOT && !gpustat_span_is(key, "nodes")) ||
-        (object == NODE && !gpustat_span_is(key, "gpu_utilization")))
-        return ELSEWHERE;
-    return object + 1;
+    skip_spaces(scanner);
+    return take(scanner, wanted);
 }
 
-static bool scan_value(struct scanner *s, enum place place, int depth)
+/* Takes one digit or more, and sets *nonzero if any is not 0. */
+static bool take_digits(struct scanner *scanner, bool *nonzero)
 {
-    struct gpustat_span key;
-    char first = peek(s), last = first == '{' ? '}' : ']';
-    if (first == '"')
-        return scan_string(s, &key);
-    if (first != '{' && first != '[')
-        return scan_scalar(s, place);
-    s->at++;
+    const char *start = scanner->at;
+
+    while (scanner->at < scanner->end && is_digit(*scanner->at)) {
+        if (*scanner->at != '0')
+            *nonzero = true;
+        scanner->at++;
+    }
+
+    return scanner->at > start;
+}
+
+/* After the opening quote. Escapes stay in `text` as they are. */
+static bool scan_string(struct scanner *scanner, struct gpustat_span *text)
+{
+    const char *start = scanner->at;
+
+    for (const char *at = start; at < scanner->end; at++) {
+        if (*at == '"') {
+            *text = (struct gpustat_span){.at = start, .length = (size_t)(at - start)};
+            scanner->at = at + 1;
+            return true;
+        }
+
+        if (*at == '\\' && at + 1 < scanner->end)
+            at++;
+    }
+
+    return false;
+}
+
+static bool scan_word(struct scanner *scanner)
+{
+    static const char *const words[] = {"true", "false", "null", "NaN", "Infinity"};
+    struct gpustat_span rest = {.at = scanner->at, .length = (size_t)(scanner->end - scanner->at)};
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(words); i++) {
+        if (gpustat_span_skip(&rest, words[i])) {
+            scanner->at = rest.at;
+            return true;
+        }
+    }
+
+    return false;
+}
+
+/* After the "e". No exponent makes a number zero, so its value is of no interest. */
+static bool scan_exponent(struct scanner *scanner)
+{
+    if (!take(scanner, '+'))
+        take(scanner, '-');
+
+    bool nonzero = false;
+    return take_digits(scanner, &nonzero);
+}
+
+static void count_reading(struct gpustat_usage *usage, bool nonzero, bool negative)
+{
+    /* A negative percentage is no measurement. */
+    if (!nonzero)
+        usage->zero++;
+    else if (!negative)
+        usage->busy++;
+}
+
+/* A number or a word. Only whether a number is zero counts, so it is never converted. */
+static bool scan_scalar(struct scanner *scanner, enum place place)
+{
+    bool negative = take(scanner, '-');
+    bool nonzero = false;
+
+    if (!take_digits(scanner, &nonzero))
+        return scan_word(scanner);
+
+    bool has_fraction = take(scanner, '.');
+    if (has_fraction && !take_digits(scanner, &nonzero))
+        return false;
+
+    bool has_exponent = take(scanner, 'e') || take(scanner, 'E');
+    if (has_exponent && !scan_exponent(scanner))
+        return false;
+
+    if (place == READING)
+        count_reading(scanner->usage, nonzero, negative);
+
+    return true;
+}
+
+static enum place place_of_member(enum place object, struct gpustat_span key)
+{
+    if (object == ROOT && gpustat_span_is(key, "nodes"))
+        return NODES;
+    if (object == NODES)
+        return NODE;
+    if (object == NODE && gpustat_span_is(key, "gpu_utilization"))
+        return DEVICES;
+    if (object == DEVICES)
+        return READING;
+
+    return ELSEWHERE;
+}
+
+/* After the opening brace. */
+static bool scan_object(struct scanner *scanner, enum place place, int depth)
+{
     if (depth == GPUSTAT_MAX_SUMMARY_DEPTH)
         return false;
-    if (take(s, last))
+    if (take_token(scanner, '}'))
         return true;
+
     do {
-        if (first == '{' && (!scan_string(s, &key) || !take(s, ':')))
+        struct gpustat_span key;
+        if (!take_token(scanner, '"') || !scan_string(scanner, &key))
             return false;
-        if (!scan_value(s, first == '{' ? place_of(place, key) : ELSEWHERE, depth + 1))
+        if (!take_token(scanner, ':'))
             return false;
-    } while (take(s, ','));
-    return take(s, last);
+
+        if (!scan_value(scanner, place_of_member(place, key), depth + 1))
+            return false;
+    } while (take_token(scanner, ','));
+
+    return take_token(scanner, '}');
+}
+
+/* After the opening bracket. */
+static bool scan_array(struct scanner *scanner, int depth)
+{
+    if (depth == GPUSTAT_MAX_SUMMARY_DEPTH)
+        return false;
+    if (take_token(scanner, ']'))
+        return true;
+
+    do {
+        if (!scan_value(scanner, ELSEWHERE, depth + 1))
+            return false;
+    } while (take_token(scanner, ','));
+
+    return take_token(scanner, ']');
+}
+
+static bool scan_value(struct scanner *scanner, enum place place, int depth)
+{
+    struct gpustat_span text;
+    skip_spaces(scanner);
+
+    if (take(scanner, '"'))
+        return scan_string(scanner, &text);
+    if (take(scanner, '{'))
+        return scan_object(scanner, place, depth);
+    if (take(scanner, '['))
+        return scan_array(scanner, depth);
+
+    return scan_scalar(scanner, place);
 }
 
 bool gpustat_scan_summary(struct gpustat_span json, struct gpustat_usage *usage)
 {
-    struct scanner s = {json.at, json.at + json.length, usage};
+    struct scanner scanner = {.at = json.at, .end = json.at + json.length, .usage = usage};
     *usage = (struct gpustat_usage){0};
-    return peek(&s) == '{' && scan_value(&s, ROOT, 0) && !peek(&s) && s.at == s.end;
+
+    if (!take_token(&scanner, '{') || !scan_object(&scanner, ROOT, 0))
+        return false;
+
+    skip_spaces(&scanner);
+    return scanner.at == scanner.end;
 }

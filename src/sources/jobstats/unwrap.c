@@ -1,72 +1,143 @@
-/* Unwraps a Jobstats summary. */
+/* Takes the base64 and the gzip off a Jobstats summary, to get at its JSON. */
 #include "gpustat/jobstats.h"
 
 #include <stdlib.h>
 #include <zlib.h>
 
+/* Adding 16 is how zlib is told to expect gzip's header. */
 #define GZIP_WINDOW (16 + MAX_WBITS)
 #define FIRST_ROOM ((size_t)4096)
 
+#define SEXTET_BITS 6
+#define SEXTET_MASK 63
+#define BYTE_BITS 8
+#define MAX_PADDING 2
+
 /* The six bits that a character stands for, or -1. */
-static int sextet(unsigned char c)
+static int sextet_of(unsigned char character)
 {
-    /* From '+' to 'z', each plus one. */
-    static const unsigned char table[] = {
-        63, 0,  0,  0,  64, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 0,  0,  0,  0,  0,
-        0,  0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16, 17, 18,
-        19, 20, 21, 22, 23, 24, 25, 26, 0,  0,  0,  0,  0,  0,  27, 28, 29, 30, 31, 32,
-        33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52};
-    unsigned position = c - (unsigned)'+';
-    return position < sizeof table ? table[position] - 1 : -1;
+    /* From '+' to 'z'. */
+    static const int16_t table[] = {
+        62, -1, -1, -1, 63, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, -1, -1, -1, -1, -1,
+        -1, -1, 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16, 17,
+        18, 19, 20, 21, 22, 23, 24, 25, -1, -1, -1, -1, -1, -1, 26, 27, 28, 29, 30, 31,
+        32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51,
+    };
+
+    /* A character before '+' wraps round to a large position. */
+    unsigned position = character - (unsigned)'+';
+    if (position >= GPUSTAT_COUNT(table))
+        return -1;
+
+    return table[position];
+}
+
+static struct gpustat_span without_padding(struct gpustat_span text)
+{
+    for (int i = 0; i < MAX_PADDING; i++)
+        if (text.length && text.at[text.length - 1] == '=')
+            text.length--;
+
+    return text;
 }
 
 bool gpustat_decode_base64(struct gpustat_span text, struct gpustat_buffer *out)
 {
-    for (int i = 0; i < 2 && text.length && text.at[text.length - 1] == '='; i++)
-        text.length--;
-    if (text.length % 4 == 1 || !gpustat_buffer_reserve(out, text.length))
+    text = without_padding(text);
+
+    /* Four characters make three bytes, and one left over makes none. */
+    if (text.length % 4 == 1)
         return false;
+    if (!gpustat_buffer_reserve(out, text.length))
+        return false;
+
     char *end = out->data + out->length;
     uint32_t bits = 0;
-    int held = 0, invalid = 0;
+    int bits_held = 0;
+
+    /* Any -1 leaves this negative, which spares a test for each character. */
+    int all_sextets = 0;
+
     for (size_t i = 0; i < text.length; i++) {
-        int value = sextet((unsigned char)text.at[i]);
-        invalid |= value;
-        bits = bits << 6 | ((uint32_t)value & 63);
-        if ((held += 6) >= 8)
-            *end++ = (char)(bits >> (held -= 8));
+        int sextet = sextet_of((unsigned char)text.at[i]);
+        all_sextets |= sextet;
+
+        bits = (bits << SEXTET_BITS) | ((uint32_t)sextet & SEXTET_MASK);
+        bits_held += SEXTET_BITS;
+
+        if (bits_held >= BYTE_BITS) {
+            bits_held -= BYTE_BITS;
+            *end++ = (char)(bits >> bits_held);
+        }
     }
-    out->length = (size_t)(end - out->data);
+
     *end = '\0';
-    return invalid >= 0;
+    out->length = (size_t)(end - out->data);
+
+    return all_sextets >= 0;
 }
 
+/* One stream serves all jobs, so that zlib does not allocate its state for each. */
 static bool reset_stream(struct gpustat_jobstats *reader)
 {
     if (reader->stream)
         return inflateReset(reader->stream) == Z_OK;
+
     reader->stream = calloc(1, sizeof *reader->stream);
-    return reader->stream && inflateInit2(reader->stream, GZIP_WINDOW) == Z_OK;
+    if (!reader->stream)
+        return false;
+
+    return inflateInit2(reader->stream, GZIP_WINDOW) == Z_OK;
 }
 
+/* From reader->packed to reader->json, whose room doubles until it fits or reaches the limit. */
 static bool inflate_packed(struct gpustat_jobstats *reader)
 {
-    struct gpustat_buffer *json = &reader->json;
     if (!reset_stream(reader))
         return false;
+
     z_stream *stream = reader->stream;
     stream->next_in = (unsigned char *)reader->packed.data;
     stream->avail_in = (unsigned)reader->packed.length;
+
+    struct gpustat_buffer *json = &reader->json;
+    size_t room = FIRST_ROOM;
     json->length = 0;
-    for (size_t room = FIRST_ROOM; gpustat_buffer_reserve(json, room); room = json->length) {
+
+    while (gpustat_buffer_reserve(json, room)) {
         stream->next_out = (unsigned char *)json->data + json->length;
         stream->avail_out = (unsigned)room;
+
         int result = inflate(stream, Z_FINISH);
         json->length += room - stream->avail_out;
-        if (result != Z_BUF_ERROR || stream->avail_out || json->length >= GPUSTAT_MAX_SUMMARY_BYTES)
+
+        /* zlib gives the same result for input that is cut short, but then leaves room over. */
+        bool needs_room = result == Z_BUF_ERROR && stream->avail_out == 0;
+        if (!needs_room)
             return result == Z_STREAM_END;
+        if (json->length >= GPUSTAT_MAX_SUMMARY_BYTES)
+            return false;
+
+        room = json->length;
     }
+
     return false;
+}
+
+static bool read_summary(struct gpustat_jobstats *reader, struct gpustat_span base64,
+                         struct gpustat_usage *usage)
+{
+    if (base64.length > GPUSTAT_MAX_SUMMARY_BYTES)
+        return false;
+
+    gpustat_buffer_truncate(&reader->packed, 0);
+    if (!gpustat_decode_base64(base64, &reader->packed))
+        return false;
+    if (!inflate_packed(reader))
+        return false;
+
+    struct gpustat_span json = {.at = reader->json.data, .length = reader->json.length};
+    return gpustat_scan_summary(json, usage);
 }
 
 enum gpustat_summary_kind gpustat_read_jobstats(struct gpustat_jobstats *reader,
@@ -74,16 +145,19 @@ enum gpustat_summary_kind gpustat_read_jobstats(struct gpustat_jobstats *reader,
                                                 struct gpustat_usage *usage)
 {
     *usage = (struct gpustat_usage){0};
+
     comment = gpustat_span_trim(comment);
     if (!gpustat_span_skip(&comment, "JS1:"))
         return GPUSTAT_NO_SUMMARY;
+
+    /* Jobstats' words for a job that it has no measurements of. */
     if (gpustat_span_is(comment, "Short") || gpustat_span_is(comment, "None"))
         return GPUSTAT_SUMMARY_READ;
-    gpustat_buffer_truncate(&reader->packed, 0);
-    if (comment.length <= GPUSTAT_MAX_SUMMARY_BYTES &&
-        gpustat_decode_base64(comment, &reader->packed) && inflate_packed(reader) &&
-        gpustat_scan_summary((struct gpustat_span){reader->json.data, reader->json.length}, usage))
+
+    if (read_summary(reader, comment, usage))
         return GPUSTAT_SUMMARY_READ;
+
+    /* The readings that came before the damage do not count. */
     *usage = (struct gpustat_usage){0};
     return GPUSTAT_SUMMARY_DAMAGED;
 }
@@ -93,7 +167,8 @@ void gpustat_jobstats_release(struct gpustat_jobstats *reader)
     if (reader->stream)
         inflateEnd(reader->stream);
     free(reader->stream);
+    reader->stream = NULL;
+
     gpustat_buffer_release(&reader->packed);
     gpustat_buffer_release(&reader->json);
-    reader->stream = NULL;
 }
