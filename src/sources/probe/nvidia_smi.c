@@ -1,41 +1,71 @@
-/* The command that runs on each host, and reading what comes back. Marker lines fence its output
+/* The command that runs on each host, and reading what it prints. Marker lines fence its output
  * off from login banners. */
-#include "gpustat/live.h"
+#include "nvidia_smi.h"
+
+#include "complaint.h"
+
 #include "gpustat/map.h"
 
 #include <math.h>
-#include <string.h>
 
-#define MARK "@slurm-gpustat "
-#define CSV " --format=csv,noheader,nounits 2>&1; "
+#define GPUS_MARK "@slurm-gpustat gpus"
+#define PROCESSES_MARK "@slurm-gpustat processes "
+#define END_MARK "@slurm-gpustat end "
+
+/* The name comes last because it may hold commas. */
+#define GPU_COLUMNS                                                                                \
+    "index,uuid,power.draw,utilization.gpu,memory.used,memory.total,mig.mode.current,name"
+#define GPU_COLUMN_COUNT 8
+
+#define PROCESS_COLUMNS "gpu_uuid,pid"
+#define PROCESS_COLUMN_COUNT 2
+
+#define AS_CSV " --format=csv,noheader,nounits 2>&1"
+
 #define MAX_DEVICES 1024
-#define MAX_QUOTE 160
+#define MAX_READING 1e9
 
-/* nvidia-smi's exit statuses, and the shell's. */
-#define EXIT_NO_DEVICES 6
-#define EXIT_OFF_THE_BUS 15
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
-#define EXIT_INTERNAL 255
+struct reader {
+    struct gpustat_pool *pool;
+    struct gpustat_host *host;
+    struct gpustat_map pids;
+    struct gpustat_probe_transcript transcript;
+};
 
 const char *gpustat_probe_command(struct gpustat_pool *pool, double seconds)
 {
-    /* Through sh and on one line, since the login shell may be csh. The name comes last because it
-     * may hold commas. A hung nvidia-smi would outlive its connection, so timeout ends it. */
-    return gpustat_print(
-        pool,
-        "sh -c 't=; command -v timeout >/dev/null && t=\"timeout -s KILL %d\"; "
-        "echo; echo " MARK "gpus; "
-        "$t nvidia-smi --query-gpu=index,uuid,power.draw,utilization.gpu,memory.used,memory.total,"
-        "mig.mode.current,name" CSV "s=$?; echo; echo " MARK "processes $s; [ $s = 137 ] && exit; "
-        "$t nvidia-smi --query-compute-apps=gpu_uuid,pid" CSV "s=$?; echo; echo " MARK "end $s'",
-        (int)ceil(seconds) + 1);
+    /* A hung nvidia-smi would outlive its connection, so timeout ends it. Its status is then 137,
+     * and the second query is not tried. */
+    int limit = (int)ceil(seconds) + 1;
+
+    /* Through sh and on one line, since the login shell may be csh. The empty echos put each marker
+     * on a line of its own. */
+    return gpustat_print(pool,
+                         "sh -c 't=; command -v timeout >/dev/null && t=\"timeout -s KILL %d\"; "
+                         "echo; echo " GPUS_MARK "; "
+                         "$t nvidia-smi --query-gpu=" GPU_COLUMNS AS_CSV "; "
+                         "s=$?; echo; echo " PROCESSES_MARK "$s; "
+                         "[ $s = 137 ] && exit; "
+                         "$t nvidia-smi --query-compute-apps=" PROCESS_COLUMNS AS_CSV "; "
+                         "s=$?; echo; echo " END_MARK "$s'",
+                         limit);
+}
+
+static size_t count_fields(struct gpustat_span line)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < line.length; i++)
+        if (line.at[i] == ',')
+            count++;
+
+    return count;
 }
 
 static struct gpustat_span next_field(struct gpustat_span *line)
 {
-    struct gpustat_span field = {"", 0};
+    struct gpustat_span field = {.at = ""};
     gpustat_span_next(line, ',', &field);
+
     return gpustat_span_trim(field);
 }
 
@@ -43,207 +73,167 @@ static struct gpustat_span next_field(struct gpustat_span *line)
 static double next_reading(struct gpustat_span *line)
 {
     struct gpustat_span field = next_field(line);
+
     double reading = 0;
-    if (!gpustat_span_decimal(&field, &reading) || reading > 1e9)
+    if (!gpustat_span_decimal(&field, &reading) || reading > MAX_READING)
         return NAN;
-    field = gpustat_span_trim(field);
-    return field.length == 0 || gpustat_commas_have("W,%,MiB", field) ? reading : NAN;
+
+    struct gpustat_span unit = gpustat_span_trim(field);
+    if (unit.length && !gpustat_commas_have("W,%,MiB", unit))
+        return NAN;
+
+    return reading;
 }
 
-static size_t count_commas(struct gpustat_span line)
+static bool has_index(const struct gpustat_host *host, int64_t index)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < line.length; i++)
-        count += line.at[i] == ',';
-    return count;
-}
-
-static const char *quote(struct gpustat_pool *pool, const char *cause, struct gpustat_span words)
-{
-    if (words.length == 0)
-        return cause;
-    words.length = (size_t)gpustat_min((int64_t)words.length, MAX_QUOTE);
-    return gpustat_print(pool, "%s: %.*s", cause, GPUSTAT_SPAN_ARGS(words));
-}
-
-static bool has(struct gpustat_span text, const char *words)
-{
-    return text.length && memmem(text.at, text.length, words, strlen(words));
-}
-
-static bool is_forbidden(struct gpustat_span line)
-{
-    return has(line, "Insufficient Permissions") || has(line, "blocked by the operating system");
-}
-
-/* "Unknown Error" alone is not among the signs: a healthy GPU gives it for a single reading. */
-static bool is_lost(struct gpustat_span line)
-{
-    return has(line, "GPU is lost") || has(line, "requires reset") ||
-           (has(line, "Unable to determine") && !is_forbidden(line));
-}
-
-static bool read_device(struct gpustat_pool *pool, struct gpustat_span line,
-                        struct gpustat_host *host)
-{
-    struct gpustat_device device = {0};
-    if (count_commas(line) < 7 || !gpustat_span_number(next_field(&line), &device.index) ||
-        host->device_count == MAX_DEVICES)
-        return false;
     for (size_t i = 0; i < host->device_count; i++)
-        if (host->devices[i].index == device.index)
-            return false;
+        if (host->devices[i].index == index)
+            return true;
+
+    return false;
+}
+
+static struct gpustat_device *find_device(struct gpustat_host *host, struct gpustat_span uuid)
+{
+    for (size_t i = 0; i < host->device_count; i++)
+        if (gpustat_span_is(uuid, host->devices[i].uuid))
+            return &host->devices[i];
+
+    return NULL;
+}
+
+/* NULL if the line is not that of a further device. */
+static struct gpustat_device *add_device(struct gpustat_pool *pool, struct gpustat_span line,
+                                         struct gpustat_host *host)
+{
+    if (count_fields(line) < GPU_COLUMN_COUNT || host->device_count == MAX_DEVICES)
+        return NULL;
+
+    int64_t index = 0;
+    if (!gpustat_span_number(next_field(&line), &index) || has_index(host, index))
+        return NULL;
+
+    struct gpustat_device *device = GPUSTAT_APPEND(pool, host->devices, host->device_count);
+    if (!device)
+        return NULL;
+
     struct gpustat_span uuid = next_field(&line);
-    device.uuid = gpustat_copy(pool, uuid.at, uuid.length);
-    device.power_w = next_reading(&line);
-    device.util_pct = next_reading(&line);
-    device.mem_used_mib = next_reading(&line);
-    device.mem_total_mib = next_reading(&line);
-    device.mig = gpustat_span_is(next_field(&line), "Enabled");
-    line = gpustat_span_trim(line);
-    device.name = gpustat_copy(pool, line.at, line.length);
-    struct gpustat_device *added = GPUSTAT_APPEND(pool, host->devices, host->device_count);
-    if (added)
-        *added = device;
-    return added;
-}
-
-struct transcript {
-    enum {
-        BANNER,
-        GPUS,
-        PROCESSES,
-        END
-    } section;
-    int64_t gpus_status, processes_status;
-    struct gpustat_span
-        complaint; /* nvidia-smi's first line that is not data, or one on a lost GPU */
-    struct gpustat_map pids;
-    bool stray_process; /* on a device that was not listed, as MIG can cause */
-};
-
-static void read_process(struct gpustat_pool *pool, struct gpustat_span line, struct transcript *t,
-                         struct gpustat_host *host)
-{
-    if (count_commas(line) != 1)
-        return;
-    struct gpustat_span uuid = next_field(&line), pid = next_field(&line);
-    size_t i = 0;
-    while (i < host->device_count && !gpustat_span_is(uuid, host->devices[i].uuid))
-        i++;
-    int64_t number = 0;
-    bool numbered = gpustat_span_number(pid, &number);
-    if (i < host->device_count)
-        host->devices[i].processes += host->devices[i].processes >= 0;
-    else if (numbered || has(pid, "["))
-        t->stray_process = true;
-    else
-        return;
-    /* One process may use several GPUs. */
-    host->processes += !numbered || !gpustat_map_get(&t->pids, pid);
-    gpustat_map_put(pool, &t->pids, pid, host);
-}
-
-static void read_line(struct gpustat_pool *pool, struct gpustat_span line, struct transcript *t,
-                      struct gpustat_host *host)
-{
-    if (t->section == BANNER) {
-        t->section = gpustat_span_is(line, MARK "gpus") ? GPUS : BANNER;
-    } else if (t->section == GPUS && gpustat_span_skip(&line, MARK "processes ")) {
-        t->section = PROCESSES;
-        gpustat_span_number(line, &t->gpus_status);
-    } else if (t->section == GPUS) {
-        bool is_device = read_device(pool, line, host);
-        if (is_lost(line))
-            host->trouble = quote(pool, "a GPU is lost", is_device ? gpustat_span_of("") : line);
-        if (is_lost(line) && is_device)
-            host->devices[host->device_count - 1].processes = -1;
-        if (!is_device && (t->complaint.length == 0 || is_lost(line)))
-            t->complaint = line;
-    } else if (t->section == PROCESSES && gpustat_span_skip(&line, MARK "end ")) {
-        t->section = END;
-        gpustat_span_number(line, &t->processes_status);
-    } else if (t->section == PROCESSES) {
-        read_process(pool, line, t, host);
-    }
-}
-
-/* Why the command never ran, from what ssh and the login said. */
-static const char *explain_silence(struct gpustat_pool *pool, struct gpustat_span out,
-                                   struct gpustat_span err)
-{
-    static const char *const signs[][2] = {
-        {"pam_slurm_adopt", "refused by pam_slurm_adopt"},
-        {"you have no active jobs", "refused by pam_slurm_adopt"},
-        {"Host key verification failed", "unreachable"},
-        {"Permission denied", "login refused"},
-        {"Connection timed out", "timed out"},
+    *device = (struct gpustat_device){
+        .index = index,
+        .uuid = gpustat_copy(pool, uuid.at, uuid.length),
     };
-    struct gpustat_span texts[] = {err, out}, line, last = {"", 0};
-    for (size_t s = 0; s < GPUSTAT_COUNT(signs); s++)
-        for (size_t i = 0; i < GPUSTAT_COUNT(texts); i++)
-            for (struct gpustat_span rest = texts[i]; gpustat_span_next(&rest, '\n', &line);)
-                if (has(line, signs[s][0]))
-                    return quote(pool, signs[s][1], gpustat_span_trim(line));
-    while (gpustat_span_next(&err, '\n', &line))
-        if (gpustat_span_trim(line).length)
-            last = gpustat_span_trim(line);
-    return quote(
-        pool, last.length || !out.length ? "unreachable" : "the login did not run the query", last);
+
+    device->power_w = next_reading(&line);
+    device->util_pct = next_reading(&line);
+    device->mem_used_mib = next_reading(&line);
+    device->mem_total_mib = next_reading(&line);
+    device->mig = gpustat_span_is(next_field(&line), "Enabled");
+
+    struct gpustat_span name = gpustat_span_trim(line);
+    device->name = gpustat_copy(pool, name.at, name.length);
+
+    return device;
 }
 
-static const char *explain_no_devices(struct gpustat_pool *pool, const struct transcript *t)
+/* A lost GPU shows either in its own row, or in a line of prose among the rows of the others. */
+static void read_gpu_line(struct reader *reader, struct gpustat_span line)
 {
-    if (t->gpus_status == EXIT_NOT_FOUND || t->gpus_status == EXIT_CANNOT_RUN)
-        return "no nvidia-smi";
-    if (t->section == GPUS)
-        return "unreachable: the connection ended early";
+    static const char lost[] = "a GPU is lost";
+    struct gpustat_device *device = add_device(reader->pool, line, reader->host);
+    bool is_lost = gpustat_says_lost(line);
 
-    if (is_forbidden(t->complaint))
-        return "no GPU is visible: the ssh login may not open them, by a cgroup or by their files' "
-               "modes";
-
-    /* One device without a handle makes nvidia-smi give up on them all. */
-    if (is_lost(t->complaint) || t->gpus_status == EXIT_OFF_THE_BUS ||
-        (t->gpus_status == EXIT_INTERNAL && t->complaint.length == 0))
-        return quote(pool, "a GPU is lost or has failed", t->complaint);
-    if (t->gpus_status == EXIT_NO_DEVICES || has(t->complaint, "No devices were found"))
-        return "no GPU is visible: the ssh login is in a cgroup without any, or the host has none";
-
-    return quote(pool, "driver error",
-                 t->complaint.length ? t->complaint : gpustat_span_of("no GPU is listed"));
+    if (device && is_lost) {
+        reader->host->trouble = lost;
+        device->processes = -1;
+    } else if (is_lost) {
+        reader->host->trouble = gpustat_quote_complaint(reader->pool, lost, line);
+        reader->transcript.complaint = line;
+    } else if (!device && reader->transcript.complaint.length == 0) {
+        reader->transcript.complaint = line;
+    }
 }
 
-void gpustat_read_probe(struct gpustat_pool *pool, struct gpustat_span out, struct gpustat_span err,
-                        const char *failure, struct gpustat_host *host)
+static void read_process_line(struct reader *reader, struct gpustat_span line)
 {
-    struct transcript t = {.section = BANNER};
-    host->processes = 0;
-    for (struct gpustat_span rest = out, line; gpustat_span_next(&rest, '\n', &line);)
-        read_line(pool, gpustat_span_trim(line), &t, host);
-    host->logged_in = t.section != BANNER;
-
-    if (t.section < PROCESSES || host->device_count == 0) {
-        if (!failure)
-            failure = t.section == BANNER ? explain_silence(pool, out, err)
-                                          : explain_no_devices(pool, &t);
-        host->failure = failure;
-        host->trouble = NULL;
-        host->processes = -1;
-        host->device_count = 0;
-        host->devices = NULL;
+    if (count_fields(line) != PROCESS_COLUMN_COUNT)
         return;
+
+    struct gpustat_device *device = find_device(reader->host, next_field(&line));
+    struct gpustat_span pid = next_field(&line);
+
+    /* A pid may be withheld, as "[N/A]". Anything else with one comma is prose. */
+    int64_t number = 0;
+    bool has_pid = gpustat_span_number(pid, &number);
+    if (!device && !has_pid && !gpustat_complaint_has(pid, "["))
+        return;
+
+    if (!device)
+        reader->transcript.has_stray_process = true;
+    else if (device->processes >= 0)
+        device->processes++;
+
+    /* One process may use several GPUs. */
+    bool is_counted = has_pid && gpustat_map_get(&reader->pids, pid);
+    if (!is_counted)
+        reader->host->processes++;
+
+    gpustat_map_put(reader->pool, &reader->pids, pid, reader->host);
+}
+
+/* Whether the line is this marker, which has the exit status of the query before it. */
+static bool read_marker(struct gpustat_span line, const char *marker, int64_t *status)
+{
+    if (!gpustat_span_skip(&line, marker))
+        return false;
+
+    gpustat_span_number(line, status);
+    return true;
+}
+
+static void read_line(struct reader *reader, struct gpustat_span line)
+{
+    struct gpustat_probe_transcript *transcript = &reader->transcript;
+
+    switch (transcript->section) {
+    case GPUSTAT_PROBE_BANNER:
+        if (gpustat_span_is(line, GPUS_MARK))
+            transcript->section = GPUSTAT_PROBE_GPUS;
+        break;
+
+    case GPUSTAT_PROBE_GPUS:
+        if (read_marker(line, PROCESSES_MARK, &transcript->gpus_status))
+            transcript->section = GPUSTAT_PROBE_PROCESSES;
+        else
+            read_gpu_line(reader, line);
+        break;
+
+    case GPUSTAT_PROBE_PROCESSES:
+        if (read_marker(line, END_MARK, &transcript->processes_status))
+            transcript->section = GPUSTAT_PROBE_END;
+        else
+            read_process_line(reader, line);
+        break;
+
+    case GPUSTAT_PROBE_END:
+        break;
     }
-    if (t.gpus_status && !host->trouble)
-        host->trouble = quote(pool, "driver error", t.complaint);
-    /* A lost GPU fails the second query too, though the other GPUs' processes are listed. */
-    bool listed = t.section == END && (t.processes_status == 0 || host->processes > 0);
-    if (!listed) {
-        host->processes = -1;
-        if (!host->trouble)
-            host->trouble = quote(pool, "no list of processes", gpustat_span_of(failure));
-    }
-    for (size_t i = 0; i < host->device_count; i++)
-        if (!listed || (t.stray_process && host->devices[i].processes == 0))
-            host->devices[i].processes = -1;
+}
+
+struct gpustat_probe_transcript gpustat_read_nvidia_smi(struct gpustat_pool *pool,
+                                                        struct gpustat_span output,
+                                                        struct gpustat_host *host)
+{
+    struct reader reader = {
+        .pool = pool,
+        .host = host,
+        .transcript.section = GPUSTAT_PROBE_BANNER,
+    };
+    host->processes = 0;
+
+    struct gpustat_span line;
+    while (gpustat_span_next(&output, '\n', &line))
+        read_line(&reader, gpustat_span_trim(line));
+
+    return reader.transcript;
 }
