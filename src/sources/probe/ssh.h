@@ -1,3 +1,4 @@
+/* Probing hosts over ssh, with a count of those that are done. */
 #ifndef GPUSTAT_PROBE_SSH_H
 #define GPUSTAT_PROBE_SSH_H
 
