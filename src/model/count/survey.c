@@ -1,265 +1,317 @@
-/* Applies a query's filters to the inventory, and checks the names in them. */
+/* Applies a query's filters to the inventory, and checks the names in them. A name need only exist
+ * in one of the clusters. */
 #include "gpustat/survey.h"
 
 #include "base/set.h"
+#include "doubts.h"
 #include "gpustat/constraint.h"
 #include "type_filter.h"
 
-#include <inttypes.h>
-
-struct context {
+struct filtering {
     struct gpustat_pool *pool;
     const struct gpustat_state *state;
     const struct gpustat_query *query;
     struct gpustat_surveys *surveys;
-    struct gpustat_map wanted_nodes;
     struct gpustat_list *warnings;
     struct gpustat_error *error;
 };
+
+/* Partitions overlap, and one is enough to make a node visible or selected. */
+static void attach_partition(struct gpustat_pool *pool, struct gpustat_survey *survey,
+                             size_t position)
+{
+    const struct gpustat_ids *members = &survey->cluster->partitions[position].nodes;
+
+    for (size_t i = 0; i < members->count; i++) {
+        struct gpustat_gpu_node *node = survey->by_id[members->at[i]];
+        if (!node)
+            continue;
+
+        gpustat_ids_add(pool, &node->partitions, position);
+        if (survey->visible[position])
+            node->visible = true;
+        if (survey->selected[position])
+            node->selected = true;
+    }
+}
 
 static void select_partitions(struct gpustat_pool *pool, struct gpustat_survey *survey)
 {
     const struct gpustat_query *query = survey->query;
     struct gpustat_map named = gpustat_set_of(pool, &query->partitions);
+
+    /* Slurm sends hidden partitions to an operator unasked, so they are left out here. */
     for (size_t p = 0; p < survey->cluster->partition_count; p++) {
         const struct gpustat_partition *partition = &survey->cluster->partitions[p];
-        survey->visible[p] = query->all || !(partition->flags & GPUSTAT_PARTITION_HIDDEN) ||
-                             gpustat_set_has(&named, partition->name);
+        bool is_hidden = partition->flags & GPUSTAT_PARTITION_HIDDEN;
+
+        survey->visible[p] = query->all || !is_hidden || gpustat_set_has(&named, partition->name);
         survey->selected[p] = survey->visible[p] && gpustat_set_admits(&named, partition->name);
-        for (size_t i = 0; i < partition->nodes.count; i++) {
-            struct gpustat_gpu_node *node = survey->by_id[partition->nodes.at[i]];
-            if (!node)
-                continue;
-            gpustat_ids_add(pool, &node->partitions, p);
-            node->visible |= survey->visible[p];
-            node->selected |= survey->selected[p];
-        }
+        attach_partition(pool, survey, p);
     }
-    for (size_t n = 0; n < survey->node_count; n++)
-        if (survey->nodes[n].partitions.count == 0) {
-            survey->nodes[n].visible = true;
-            survey->nodes[n].selected = query->partitions.count == 0;
-        }
-}
 
-static void attach_reservations(struct gpustat_pool *pool, struct gpustat_survey *survey)
-{
-    for (size_t r = 0; r < survey->cluster->reservation_count; r++) {
-        const struct gpustat_reservation *reservation = &survey->cluster->reservations[r];
-        for (size_t i = 0; reservation->end > survey->time && i < reservation->nodes.count; i++) {
-            struct gpustat_gpu_node *node = survey->by_id[reservation->nodes.at[i]];
-            struct gpustat_booking *booking = node ? gpustat_alloc(pool, 1, sizeof *booking) : NULL;
-            if (!booking)
-                continue;
-            int64_t cores = i < reservation->cores.count ? reservation->cores.at[i] : 0;
-            *booking = (struct gpustat_booking){reservation, cores, node->bookings};
-            node->bookings = booking;
+    /* A node in no partition is part of the totals, unless -p narrows them. */
+    for (size_t n = 0; n < survey->node_count; n++) {
+        struct gpustat_gpu_node *node = &survey->nodes[n];
+        if (node->partitions.count == 0) {
+            node->visible = true;
+            node->selected = query->partitions.count == 0;
         }
     }
 }
 
-static const char *hidden_hint(const struct context *c)
+static void attach_reservation(struct gpustat_pool *pool, struct gpustat_survey *survey,
+                               const struct gpustat_reservation *reservation)
 {
-    return c->state->has_hidden ? ""
-                                : " (a snapshot holds hidden partitions only if taken with -a)";
-}
+    for (size_t i = 0; i < reservation->nodes.count; i++) {
+        struct gpustat_gpu_node *node = survey->by_id[reservation->nodes.at[i]];
+        if (!node)
+            continue;
 
-static int check_partitions(const struct context *c)
-{
-    struct gpustat_list known = {0};
-    struct gpustat_map seen = {0};
-    for (size_t s = 0; c->query->partitions.count && s < c->surveys->count; s++) {
-        const struct gpustat_survey *survey = &c->surveys->at[s];
-        for (size_t p = 0; p < survey->cluster->partition_count; p++) {
-            const char *name = survey->cluster->partitions[p].name;
-            if (survey->visible[p] && gpustat_set_add(c->pool, &seen, name))
-                gpustat_list_add(c->pool, &known, name);
-        }
-    }
+        struct gpustat_booking *booking = gpustat_alloc(pool, 1, sizeof *booking);
+        if (!booking)
+            return;
 
-    const char *missing = gpustat_first_missing(c->pool, &c->query->partitions, &known);
-    if (missing)
-        return gpustat_fail(c->error, "no partition '%s'%s; the partitions are: %s", missing,
-                            hidden_hint(c), gpustat_list_choices(c->pool, &known));
-    return 0;
-}
+        booking->reservation = reservation;
+        if (i < reservation->cores.count)
+            booking->cores = reservation->cores.at[i];
 
-static int check_nodes(struct context *c)
-{
-    const struct gpustat_list *wanted = &c->query->nodes;
-    struct gpustat_map known = {0};
-    for (size_t s = 0; s < c->surveys->count; s++) {
-        const struct gpustat_cluster *cluster = c->surveys->at[s].cluster;
-        for (size_t n = 0; n < cluster->node_count; n++)
-            gpustat_map_put(c->pool, &known, gpustat_span_of(cluster->nodes[n].name), cluster);
-    }
-    for (size_t i = 0; i < wanted->count; i++) {
-        struct gpustat_span name = gpustat_span_of(wanted->items[i]);
-        if (!gpustat_map_get(&known, name))
-            return gpustat_fail(c->error, "no node '%s'%s; 'slurm-gpustat nodes' lists them",
-                                name.at, hidden_hint(c));
-        gpustat_map_put(c->pool, &c->wanted_nodes, name, name.at);
-    }
-    return 0;
-}
-
-/* The types of the nodes that this query may see. */
-static void offer_visible_types(const struct context *c, struct gpustat_type_names *names)
-{
-    for (size_t s = 0; s < c->surveys->count; s++) {
-        const struct gpustat_survey *survey = &c->surveys->at[s];
-        for (size_t n = 0; n < survey->node_count; n++)
-            for (size_t i = 0; survey->nodes[n].visible && i < survey->nodes[n].stock_count; i++) {
-                const struct gpustat_type *type = survey->nodes[n].stocks[i].type;
-                gpustat_offer_type(c->pool, names, type->name, type->inferred);
-            }
+        booking->next = node->bookings;
+        node->bookings = booking;
     }
 }
 
-static int select_types(const struct context *c)
+/* Lists the cluster's GPU nodes with their partitions and reservations. -1 when memory runs out. */
+static int survey_cluster(struct gpustat_pool *pool, struct gpustat_survey *survey)
 {
-    struct gpustat_type_names known = {0};
-    struct gpustat_list chosen = {0};
-    if (c->query->types.count)
-        offer_visible_types(c, &known);
-    if (gpustat_match_types(c->pool, c->query, &known, &chosen, c->warnings, c->error) < 0)
+    const struct gpustat_cluster *cluster = survey->cluster;
+
+    survey->visible = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
+    survey->selected = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
+    if (!survey->visible || !survey->selected)
         return -1;
 
-    struct gpustat_map wanted = gpustat_set_of(c->pool, &chosen);
-    for (size_t s = 0; s < c->surveys->count; s++)
-        for (size_t t = 0; t < c->surveys->at[s].types.count; t++) {
-            struct gpustat_type *type = c->surveys->at[s].types.items[t];
-            type->selected = gpustat_set_admits(&wanted, type->name);
-        }
+    if (gpustat_take_inventory(pool, survey) < 0)
+        return -1;
+
+    select_partitions(pool, survey);
+    for (size_t r = 0; r < cluster->reservation_count; r++)
+        if (cluster->reservations[r].end > survey->time)
+            attach_reservation(pool, survey, &cluster->reservations[r]);
     return 0;
 }
 
-static bool passes_filters(const struct context *c, const struct gpustat_gpu_node *node)
+/* For a message about a name that was not found. */
+static const char *hidden_hint(const struct gpustat_state *state)
 {
-    const struct gpustat_query *query = c->query;
-    if (query->nodes.count && !gpustat_map_get(&c->wanted_nodes, gpustat_span_of(node->node->name)))
+    if (state->has_hidden)
+        return "";
+    return " (a snapshot holds hidden partitions only if taken with -a)";
+}
+
+static struct gpustat_list visible_partitions(struct gpustat_pool *pool,
+                                              const struct gpustat_surveys *surveys)
+{
+    struct gpustat_list names = {0};
+    struct gpustat_map seen = {0};
+
+    for (size_t s = 0; s < surveys->count; s++) {
+        const struct gpustat_survey *survey = &surveys->at[s];
+
+        for (size_t p = 0; p < survey->cluster->partition_count; p++) {
+            const char *name = survey->cluster->partitions[p].name;
+            if (survey->visible[p] && gpustat_set_add(pool, &seen, name))
+                gpustat_list_add(pool, &names, name);
+        }
+    }
+    return names;
+}
+
+static int check_partitions(const struct filtering *filtering)
+{
+    struct gpustat_pool *pool = filtering->pool;
+    const struct gpustat_list *wanted = &filtering->query->partitions;
+    if (wanted->count == 0)
+        return 0;
+
+    struct gpustat_list known = visible_partitions(pool, filtering->surveys);
+    const char *missing = gpustat_first_missing(pool, wanted, &known);
+    if (missing)
+        return gpustat_fail(filtering->error, "no partition '%s'%s; the partitions are: %s",
+                            missing, hidden_hint(filtering->state),
+                            gpustat_list_choices(pool, &known));
+    return 0;
+}
+
+/* A node without GPUs is no mistake: it just matches nothing. */
+static int check_nodes(const struct filtering *filtering)
+{
+    const struct gpustat_state *state = filtering->state;
+    const struct gpustat_list *wanted = &filtering->query->nodes;
+    if (wanted->count == 0)
+        return 0;
+
+    struct gpustat_map known = {0};
+    for (size_t c = 0; c < state->cluster_count; c++)
+        for (size_t n = 0; n < state->clusters[c].node_count; n++)
+            gpustat_set_add(filtering->pool, &known, state->clusters[c].nodes[n].name);
+
+    for (size_t i = 0; i < wanted->count; i++)
+        if (!gpustat_set_has(&known, wanted->items[i]))
+            return gpustat_fail(filtering->error,
+                                "no node '%s'%s; 'slurm-gpustat nodes' lists them",
+                                wanted->items[i], hidden_hint(state));
+    return 0;
+}
+
+/* Types that only hidden partitions have are not offered, since an error lists the offer. */
+static void offer_visible_types(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                                struct gpustat_type_names *names)
+{
+    for (size_t n = 0; n < survey->node_count; n++) {
+        const struct gpustat_gpu_node *node = &survey->nodes[n];
+        if (!node->visible)
+            continue;
+
+        for (size_t i = 0; i < node->stock_count; i++) {
+            const struct gpustat_type *type = node->stocks[i].type;
+            gpustat_offer_type(pool, names, type->name, type->inferred);
+        }
+    }
+}
+
+/* Lists the names of the types that --type means: none, if it was not given. */
+static int choose_types(const struct filtering *filtering, struct gpustat_list *chosen)
+{
+    if (filtering->query->types.count == 0)
+        return 0;
+
+    struct gpustat_type_names known = {0};
+    for (size_t s = 0; s < filtering->surveys->count; s++)
+        offer_visible_types(filtering->pool, &filtering->surveys->at[s], &known);
+
+    return gpustat_match_types(filtering->pool, filtering->query, &known, chosen,
+                               filtering->warnings, filtering->error);
+}
+
+static int select_types(const struct filtering *filtering)
+{
+    struct gpustat_list chosen = {0};
+    if (choose_types(filtering, &chosen) < 0)
+        return -1;
+
+    struct gpustat_map wanted = gpustat_set_of(filtering->pool, &chosen);
+    for (size_t s = 0; s < filtering->surveys->count; s++) {
+        const struct gpustat_groups *types = &filtering->surveys->at[s].types;
+
+        for (size_t t = 0; t < types->count; t++) {
+            struct gpustat_type *type = types->items[t];
+            type->selected = gpustat_set_admits(&wanted, type->name);
+        }
+    }
+    return 0;
+}
+
+static bool passes_filters(const struct gpustat_query *query,
+                           const struct gpustat_map *wanted_nodes,
+                           const struct gpustat_gpu_node *node)
+{
+    if (!gpustat_set_admits(wanted_nodes, node->node->name))
         return false;
     if (query->constraint && gpustat_constraint_holds(query->constraint, node->node->features) < 1)
         return false;
+
     for (size_t i = 0; i < node->stock_count; i++)
         if (node->stocks[i].type->selected)
             return true;
     return false;
 }
 
-/* The doubt is an ExclusiveTopo partition's alone: the node's other partitions count exactly. */
-static bool block_in_doubt(const struct gpustat_survey *survey, const struct gpustat_node *node)
+/* Narrows the nodes of the selected partitions by the other filters. Returns how many are left. */
+static size_t narrow_nodes(struct gpustat_survey *survey, const struct gpustat_map *wanted_nodes)
 {
-    if (!(node->flags & GPUSTAT_NODE_BLOCK_UNKNOWN))
-        return false;
-    for (size_t p = 0; p < survey->cluster->partition_count; p++) {
-        const struct gpustat_partition *partition = &survey->cluster->partitions[p];
-        if (survey->selected[p] && (partition->flags & GPUSTAT_PARTITION_WHOLE_BLOCKS) &&
-            gpustat_commas_have(node->closed_to, gpustat_span_of(partition->name)))
-            return true;
-    }
-    return false;
-}
+    size_t left = 0;
 
-static void warn_of_doubts(const struct context *c, const struct gpustat_survey *survey,
-                           const struct gpustat_gpu_node *node)
-{
-    if (node->unreadable)
-        gpustat_warn(c->pool, c->warnings,
-                     "node %s: cannot read the GRES text '%s'; its GPUs are left out of the sums",
-                     node->node->name, node->unreadable);
-    if (node->no_consume)
-        gpustat_warn(c->pool, c->warnings,
-                     "some GPUs are no_consume; Slurm never records those as used");
-    if (node->node->flags & GPUSTAT_NODE_JOBS_UNSEEN)
-        gpustat_warn(c->pool, c->warnings,
-                     "PrivateData hides jobs that may keep others off their nodes; GPUs in doubt "
-                     "count as stranded");
-    if (block_in_doubt(survey, node->node))
-        gpustat_warn(c->pool, c->warnings,
-                     "Slurm does not say which topology blocks have jobs; GPUs count as stranded "
-                     "in an ExclusiveTopo partition whose nodes run other jobs");
-    bool active = false;
-    for (const struct gpustat_booking *b = node->bookings; b; b = b->next) {
-        const struct gpustat_reservation *reservation = b->reservation;
-        if (reservation->start > survey->time)
-            continue;
-        active = true;
-        if ((reservation->flags & GPUSTAT_RESERVATION_GRES) && reservation->nodes.count > 1)
-            gpustat_warn(c->pool, c->warnings,
-                         "Slurm does not say where reservation %s keeps its GPUs; they are taken "
-                         "off each of its nodes",
-                         reservation->name);
-    }
-    if (!active && (node->node->flags & GPUSTAT_NODE_RESERVED) &&
-        gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_RESERVATIONS))
-        gpustat_warn(c->pool, c->warnings,
-                     "PrivateData hides reservations; all idle GPUs on the nodes that one touches "
-                     "count as reserved");
-}
-
-static size_t select_nodes(const struct context *c, struct gpustat_survey *survey)
-{
-    size_t selected = 0;
     for (size_t n = 0; n < survey->node_count; n++) {
         struct gpustat_gpu_node *node = &survey->nodes[n];
-        node->selected = node->selected && passes_filters(c, node);
-        selected += node->selected;
-        if (node->selected)
-            warn_of_doubts(c, survey, node);
+
+        if (node->selected && passes_filters(survey->query, wanted_nodes, node))
+            left++;
+        else
+            node->selected = false;
     }
-    if (survey->cluster->not_understood)
-        gpustat_warn(c->pool, c->warnings,
-                     "the snapshot has what only a later release knows (%s), and GPUs that this "
-                     "may bear on are not available; upgrade slurm-gpustat here",
-                     survey->cluster->not_understood);
-    if (survey->cluster->nameless_nodes)
-        gpustat_warn(c->pool, c->warnings,
-                     "Slurm hides %" PRId64 " of the nodes of %s, so their GPUs are not counted; "
-                     "22.05 shows powered-down cloud nodes only with PrivateData=cloud",
-                     survey->cluster->nameless_nodes, survey->cluster->name);
-    return selected;
+    return left;
 }
 
-static void note_no_gpus(const struct context *c)
+static void warn_of_no_gpus(struct gpustat_pool *pool, const struct gpustat_query *query,
+                            struct gpustat_list *warnings)
 {
-    const struct gpustat_query *query = c->query;
     if (query->nodes.count || query->types.count || query->constraint)
-        gpustat_warn(c->pool, c->warnings, "no GPUs match the filters");
+        gpustat_warn(pool, warnings, "no GPUs match the filters");
     else if (query->partitions.count)
-        gpustat_warn(c->pool, c->warnings, "no GPUs in partition %s",
-                     gpustat_list_join(c->pool, &query->partitions, ", "));
+        gpustat_warn(pool, warnings, "no GPUs in partition %s",
+                     gpustat_list_join(pool, &query->partitions, ", "));
     else
-        gpustat_warn(c->pool, c->warnings, "no GPUs in this cluster's visible partitions");
+        gpustat_warn(pool, warnings, "no GPUs in this cluster's visible partitions");
+}
+
+static void select_nodes(const struct filtering *filtering)
+{
+    struct gpustat_pool *pool = filtering->pool;
+    struct gpustat_map wanted_nodes = gpustat_set_of(pool, &filtering->query->nodes);
+    size_t selected = 0;
+
+    for (size_t s = 0; s < filtering->surveys->count; s++) {
+        struct gpustat_survey *survey = &filtering->surveys->at[s];
+        selected += narrow_nodes(survey, &wanted_nodes);
+        gpustat_warn_of_doubts(pool, survey, filtering->warnings);
+    }
+
+    if (selected == 0)
+        warn_of_no_gpus(pool, filtering->query, filtering->warnings);
+}
+
+static int apply_filters(const struct filtering *filtering)
+{
+    if (check_partitions(filtering) < 0)
+        return -1;
+    if (check_nodes(filtering) < 0)
+        return -1;
+    if (select_types(filtering) < 0)
+        return -1;
+
+    select_nodes(filtering);
+    if (filtering->pool->failed)
+        return gpustat_no_memory(filtering->error);
+    return 0;
 }
 
 int gpustat_survey_state(struct gpustat_pool *pool, const struct gpustat_state *state,
                          const struct gpustat_query *query, struct gpustat_surveys *surveys,
                          struct gpustat_list *warnings, struct gpustat_error *error)
 {
-    struct context c = {pool, state, query, surveys, {0}, warnings, error};
     surveys->count = state->cluster_count;
     surveys->at = gpustat_alloc(pool, surveys->count, sizeof *surveys->at);
     if (!surveys->at)
         return gpustat_no_memory(error);
+
     for (size_t s = 0; s < surveys->count; s++) {
-        struct gpustat_survey *survey = &surveys->at[s];
-        const struct gpustat_cluster *cluster = &state->clusters[s];
-        *survey = (struct gpustat_survey){.cluster = cluster, .query = query, .time = state->time};
-        survey->visible = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
-        survey->selected = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
-        if (!survey->visible || !survey->selected || gpustat_take_inventory(pool, survey) < 0)
+        surveys->at[s] = (struct gpustat_survey){
+            .cluster = &state->clusters[s],
+            .query = query,
+            .time = state->time,
+        };
+        if (survey_cluster(pool, &surveys->at[s]) < 0)
             return gpustat_no_memory(error);
-        select_partitions(pool, survey);
-        attach_reservations(pool, survey);
     }
-    if (check_partitions(&c) < 0 || (query->nodes.count && check_nodes(&c) < 0) ||
-        select_types(&c) < 0)
-        return -1;
-    size_t selected = 0;
-    for (size_t s = 0; s < surveys->count; s++)
-        selected += select_nodes(&c, &surveys->at[s]);
-    if (selected == 0)
-        note_no_gpus(&c);
-    return pool->failed ? gpustat_no_memory(error) : 0;
+
+    const struct filtering filtering = {
+        .pool = pool,
+        .state = state,
+        .query = query,
+        .surveys = surveys,
+        .warnings = warnings,
+        .error = error,
+    };
+    return apply_filters(&filtering);
 }

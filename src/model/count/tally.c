@@ -1,10 +1,13 @@
+/* Adds up the nodes' counts. Partitions overlap, so the totals are not the sum of their rows: there
+ * each node counts once, by its best verdict. */
 #include "tally.h"
 
 struct counter {
     struct gpustat_pool *pool;
     const struct gpustat_survey *survey;
     struct gpustat_supply *supply;
-    struct gpustat_map pairs; /* a partition's position and a type's -> their counts */
+    struct gpustat_map pairs;         /* a partition's position and a type's -> their counts */
+    struct gpustat_verdict *verdicts; /* those of the node in hand, by partition */
 };
 
 /* NULL when memory runs out. */
@@ -12,12 +15,13 @@ static struct gpustat_type_counts *counts_of(struct counter *counter, size_t par
                                              const struct gpustat_type *type)
 {
     struct gpustat_partition_counts *types = &counter->supply->by_partition[partition];
+
     /* Nodes of one type mostly follow each other. */
     if (types->count && types->at[types->count - 1]->type == type)
         return types->at[types->count - 1];
 
     const size_t pair[] = {partition, type->index};
-    struct gpustat_span key = {(const char *)pair, sizeof pair};
+    struct gpustat_span key = {.at = (const char *)pair, .length = sizeof pair};
     struct gpustat_type_counts *found = gpustat_map_get(&counter->pairs, key);
     if (found)
         return found;
@@ -26,43 +30,58 @@ static struct gpustat_type_counts *counts_of(struct counter *counter, size_t par
     struct gpustat_type_counts **added = GPUSTAT_APPEND(counter->pool, types->at, types->count);
     if (!found || !added)
         return NULL;
+
     found->type = type;
+    *added = found;
     gpustat_map_put(counter->pool, &counter->pairs, key, found);
-    return *added = found;
+    return found;
 }
 
 static void add_to_partition(struct counter *counter, size_t partition,
-                             const struct gpustat_gpu_node *node,
-                             const struct gpustat_verdict *verdict)
+                             const struct gpustat_gpu_node *node)
 {
-    for (size_t i = 0; i < node->stock_count && !counter->pool->failed; i++) {
+    const struct gpustat_verdict *verdict = &counter->verdicts[partition];
+
+    for (size_t i = 0; i < node->stock_count; i++) {
         struct gpustat_counts counts;
         if (!gpustat_count(counter->survey, node, i, verdict, &counts))
             continue;
 
-        struct gpustat_type_counts *sum =
-            counts_of(counter, partition, node->stocks[i].type->shown);
+        /* A failed allocation may have left a gap in the list that counts_of looks at. */
+        if (counter->pool->failed)
+            return;
+
+        const struct gpustat_type *type = node->stocks[i].type->shown;
+        struct gpustat_type_counts *sum = counts_of(counter, partition, type);
         if (sum)
             gpustat_counts_add(&sum->counts, &counts);
     }
 }
 
-static void add_node(struct counter *counter, const struct gpustat_gpu_node *node,
-                     struct gpustat_verdict *each)
+static void add_to_totals(struct counter *counter, const struct gpustat_gpu_node *node,
+                          const struct gpustat_verdict *best)
 {
-    const struct gpustat_survey *survey = counter->survey;
-    struct gpustat_verdict best = gpustat_judge_best(survey, node, each);
     for (size_t i = 0; i < node->stock_count; i++) {
         struct gpustat_counts counts;
-        if (gpustat_count(survey, node, i, &best, &counts))
-            gpustat_counts_add(&counter->supply->by_type[node->stocks[i].type->shown->index],
-                               &counts);
+        if (!gpustat_count(counter->survey, node, i, best, &counts))
+            continue;
+
+        const struct gpustat_type *type = node->stocks[i].type->shown;
+        gpustat_counts_add(&counter->supply->by_type[type->index], &counts);
     }
+}
+
+static void add_node(struct counter *counter, const struct gpustat_gpu_node *node)
+{
+    const struct gpustat_survey *survey = counter->survey;
+
+    struct gpustat_verdict best = gpustat_judge_best(survey, node, counter->verdicts);
+    add_to_totals(counter, node, &best);
 
     for (size_t i = 0; i < node->partitions.count; i++) {
-        size_t p = node->partitions.at[i];
-        if (survey->selected[p])
-            add_to_partition(counter, p, node, &each[p]);
+        size_t partition = node->partitions.at[i];
+        if (survey->selected[partition])
+            add_to_partition(counter, partition, node);
     }
 }
 
@@ -70,31 +89,45 @@ int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_survey 
                          struct gpustat_supply *supply)
 {
     size_t partitions = survey->cluster->partition_count;
-    struct gpustat_verdict *each = gpustat_alloc(pool, partitions, sizeof *each);
+    struct counter counter = {.pool = pool, .survey = survey, .supply = supply};
+
+    counter.verdicts = gpustat_alloc(pool, partitions, sizeof *counter.verdicts);
     supply->by_partition = gpustat_alloc(pool, partitions, sizeof *supply->by_partition);
     supply->by_type = gpustat_alloc(pool, survey->types.count, sizeof *supply->by_type);
+    if (pool->failed)
+        return -1;
 
-    struct counter counter = {.pool = pool, .survey = survey, .supply = supply};
-    for (size_t n = 0; n < survey->node_count && !pool->failed; n++)
+    for (size_t n = 0; n < survey->node_count; n++)
         if (survey->nodes[n].selected)
-            add_node(&counter, &survey->nodes[n], each);
+            add_node(&counter, &survey->nodes[n]);
+
     return pool->failed ? -1 : 0;
 }
 
 int gpustat_tally(struct gpustat_pool *pool, const struct gpustat_survey *survey,
                   struct gpustat_tally *tally)
 {
-    struct gpustat_supply supply;
-    size_t types = survey->types.count, partitions = survey->cluster->partition_count;
+    size_t types = survey->types.count;
+    size_t partitions = survey->cluster->partition_count;
     struct gpustat_counts *grid = gpustat_alloc(pool, types * partitions, sizeof *grid);
-    if (!grid || gpustat_count_supply(pool, survey, &supply) < 0)
+    if (!grid)
         return -1;
 
-    for (size_t p = 0; p < partitions; p++)
+    struct gpustat_supply supply;
+    if (gpustat_count_supply(pool, survey, &supply) < 0)
+        return -1;
+
+    for (size_t p = 0; p < partitions; p++) {
         for (size_t i = 0; i < supply.by_partition[p].count; i++) {
             const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
             grid[p * types + sum->type->index] = sum->counts;
         }
-    *tally = (struct gpustat_tally){types, grid, supply.by_type};
+    }
+
+    *tally = (struct gpustat_tally){
+        .type_count = types,
+        .by_partition = grid,
+        .by_type = supply.by_type,
+    };
     return 0;
 }

@@ -1,3 +1,4 @@
+/* Which types --type means: a GRES type by its name, or every spelling of a model. */
 #include "type_filter.h"
 
 #include "base/set.h"
@@ -8,8 +9,9 @@
 
 /* The types that one word can mean. */
 struct meanings {
-    struct gpustat_list by_name, by_model;
-    bool in_gres; /* one of the first list is */
+    struct gpustat_list by_name;  /* those that are called so */
+    struct gpustat_list by_model; /* other spellings of the model that is called so */
+    bool in_gres;                 /* --gres takes the name: it is not only inferred */
 };
 
 void gpustat_offer_type(struct gpustat_pool *pool, struct gpustat_type_names *names,
@@ -27,27 +29,37 @@ static struct meanings *meanings_of(struct gpustat_pool *pool, struct gpustat_gr
 {
     size_t length = strlen(word);
     char *lower = gpustat_alloc(pool, length + 1, 1);
-    for (size_t i = 0; lower && i < length; i++)
+    if (!lower)
+        return NULL;
+
+    for (size_t i = 0; i < length; i++)
         lower[i] = (char)tolower((unsigned char)word[i]);
-    return gpustat_group(pool, index, sizeof(struct meanings), (const char *[]){lower, NULL, NULL},
-                         &(bool){false});
+
+    const char *key[] = {lower, NULL, NULL};
+    bool is_new = false;
+    return gpustat_group(pool, index, sizeof(struct meanings), key, &is_new);
 }
 
+/* From each word that --type can take to its meanings. */
 static struct gpustat_groups index_types(struct gpustat_pool *pool,
                                          const struct gpustat_query *query,
                                          const struct gpustat_type_names *names)
 {
     struct gpustat_groups index = {0};
+
     for (size_t i = 0; i < names->all.count; i++) {
         const char *name = names->all.items[i];
+        const char *model_name = gpustat_model_at_site(pool, query, name);
+
         struct meanings *own = meanings_of(pool, &index, name);
-        struct meanings *model =
-            meanings_of(pool, &index, gpustat_model_at_site(pool, query, name));
+        struct meanings *model = meanings_of(pool, &index, model_name);
         if (!own || !model)
             break;
 
-        own->in_gres |= gpustat_set_has(&names->in_gres, name);
         gpustat_list_add(pool, &own->by_name, name);
+        if (gpustat_set_has(&names->in_gres, name))
+            own->in_gres = true;
+
         if (model != own)
             gpustat_list_add(pool, &model->by_model, name);
     }
@@ -66,6 +78,7 @@ static void warn_of_others(struct gpustat_pool *pool, const struct gpustat_list 
 {
     struct gpustat_map taken = gpustat_set_of(pool, chosen);
     struct gpustat_list left_out = {0};
+
     for (size_t i = 0; i < others->count; i++)
         if (gpustat_set_add(pool, &taken, others->items[i]))
             gpustat_list_add(pool, &left_out, others->items[i]);
@@ -85,17 +98,23 @@ int gpustat_match_types(struct gpustat_pool *pool, const struct gpustat_query *q
 
     struct gpustat_groups index = index_types(pool, query, names);
     struct gpustat_list others = {0};
+
     for (size_t i = 0; i < query->types.count; i++) {
-        const struct meanings *meanings = meanings_of(pool, &index, query->types.items[i]);
+        const char *word = query->types.items[i];
+        const struct meanings *meanings = meanings_of(pool, &index, word);
         if (!meanings)
             return gpustat_no_memory(error);
-        if (meanings->by_name.count + meanings->by_model.count == 0)
-            return gpustat_fail(error, "no GPU type '%s'; the types are: %s", query->types.items[i],
+        if (meanings->by_name.count == 0 && meanings->by_model.count == 0)
+            return gpustat_fail(error, "no GPU type '%s'; the types are: %s", word,
                                 gpustat_list_choices(pool, &names->all));
 
-        bool exact = meanings->in_gres && !query->by_model;
         add_all(pool, chosen, &meanings->by_name);
-        add_all(pool, exact ? &others : chosen, &meanings->by_model);
+
+        /* A name that Slurm has means that type alone, as it does in --gres. */
+        if (meanings->in_gres && !query->by_model)
+            add_all(pool, &others, &meanings->by_model);
+        else
+            add_all(pool, chosen, &meanings->by_model);
     }
 
     /* A type in a request means what it would to sbatch. */
@@ -111,5 +130,7 @@ int gpustat_choose_types(struct gpustat_pool *pool, const struct gpustat_query *
     struct gpustat_type_names names = {0};
     for (size_t i = 0; i < known->count; i++)
         gpustat_offer_type(pool, &names, known->items[i], false);
-    return gpustat_match_types(pool, query, &names, chosen, &(struct gpustat_list){0}, error);
+
+    struct gpustat_list unheard_warnings = {0};
+    return gpustat_match_types(pool, query, &names, chosen, &unheard_warnings, error);
 }

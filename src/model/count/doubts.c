@@ -1,0 +1,106 @@
+/* Warnings for where Slurm's records cannot give an exact count. One that names no node comes out
+ * once, however many nodes give rise to it. */
+#include "doubts.h"
+
+#include "booking.h"
+
+#include <inttypes.h>
+
+static void warn_of_gres(struct gpustat_pool *pool, const struct gpustat_gpu_node *node,
+                         struct gpustat_list *warnings)
+{
+    if (node->unreadable)
+        gpustat_warn(pool, warnings,
+                     "node %s: cannot read the GRES text '%s'; its GPUs are left out of the sums",
+                     node->node->name, node->unreadable);
+
+    if (node->no_consume)
+        gpustat_warn(pool, warnings, "some GPUs are no_consume; Slurm never records those as used");
+}
+
+/* The doubt is an ExclusiveTopo partition's alone: the node's other partitions count exactly. */
+static bool block_in_doubt(const struct gpustat_survey *survey, const struct gpustat_node *node)
+{
+    if (!(node->flags & GPUSTAT_NODE_BLOCK_UNKNOWN))
+        return false;
+
+    for (size_t p = 0; p < survey->cluster->partition_count; p++) {
+        const struct gpustat_partition *partition = &survey->cluster->partitions[p];
+        if (!survey->selected[p] || !(partition->flags & GPUSTAT_PARTITION_WHOLE_BLOCKS))
+            continue;
+
+        if (gpustat_commas_have(node->closed_to, gpustat_span_of(partition->name)))
+            return true;
+    }
+    return false;
+}
+
+static void warn_of_jobs(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                         const struct gpustat_node *node, struct gpustat_list *warnings)
+{
+    if (node->flags & GPUSTAT_NODE_JOBS_UNSEEN)
+        gpustat_warn(pool, warnings,
+                     "PrivateData hides jobs that may keep others off their nodes; GPUs in doubt "
+                     "count as stranded");
+
+    if (block_in_doubt(survey, node))
+        gpustat_warn(pool, warnings,
+                     "Slurm does not say which topology blocks have jobs; GPUs count as stranded "
+                     "in an ExclusiveTopo partition whose nodes run other jobs");
+}
+
+static void warn_of_reservations(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                                 const struct gpustat_gpu_node *node, struct gpustat_list *warnings)
+{
+    bool any_active = false;
+
+    for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next) {
+        const struct gpustat_reservation *reservation = booking->reservation;
+        if (reservation->start > survey->time)
+            continue;
+
+        any_active = true;
+        if ((reservation->flags & GPUSTAT_RESERVATION_GRES) && reservation->nodes.count > 1)
+            gpustat_warn(pool, warnings,
+                         "Slurm does not say where reservation %s keeps its GPUs; they are taken "
+                         "off each of its nodes",
+                         reservation->name);
+    }
+
+    if (gpustat_has_hidden_reservation(survey, node->node, any_active))
+        gpustat_warn(pool, warnings,
+                     "PrivateData hides reservations; all idle GPUs on the nodes that one touches "
+                     "count as reserved");
+}
+
+static void warn_of_cluster(struct gpustat_pool *pool, const struct gpustat_cluster *cluster,
+                            struct gpustat_list *warnings)
+{
+    if (cluster->not_understood)
+        gpustat_warn(pool, warnings,
+                     "the snapshot has what only a later release knows (%s), and GPUs that this "
+                     "may bear on are not available; upgrade slurm-gpustat here",
+                     cluster->not_understood);
+
+    if (cluster->nameless_nodes)
+        gpustat_warn(pool, warnings,
+                     "Slurm hides %" PRId64 " of the nodes of %s, so their GPUs are not counted; "
+                     "22.05 shows powered-down cloud nodes only with PrivateData=cloud",
+                     cluster->nameless_nodes, cluster->name);
+}
+
+void gpustat_warn_of_doubts(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                            struct gpustat_list *warnings)
+{
+    for (size_t n = 0; n < survey->node_count; n++) {
+        const struct gpustat_gpu_node *node = &survey->nodes[n];
+        if (!node->selected)
+            continue;
+
+        warn_of_gres(pool, node, warnings);
+        warn_of_jobs(pool, survey, node->node, warnings);
+        warn_of_reservations(pool, survey, node, warnings);
+    }
+
+    warn_of_cluster(pool, survey->cluster, warnings);
+}
