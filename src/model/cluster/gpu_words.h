@@ -21,6 +21,12 @@ struct gpustat_words {
 
 void gpustat_split_gpu_name(struct gpustat_span name, struct gpustat_words *words);
 
+static inline bool gpustat_word_is_number(const struct gpustat_word *word)
+{
+    return word->number >= 0;
+}
+
+/* Whether the word is one of a comma list. */
 static inline bool gpustat_word_in(const struct gpustat_word *word, const char *commas)
 {
     return word->text[0] && gpustat_commas_have(commas, gpustat_span_of(word->text));

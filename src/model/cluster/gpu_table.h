@@ -1,0 +1,21 @@
+/* The GPU models that are known by name. */
+#ifndef GPUSTAT_GPU_TABLE_H
+#define GPUSTAT_GPU_TABLE_H
+
+enum gpustat_model_trait {
+    GPUSTAT_MODEL_MIG = 1 << 0,       /* it can be sliced */
+    GPUSTAT_MODEL_TYPE_ONLY = 1 << 1, /* as a feature, so short a name could be anything */
+};
+
+struct gpustat_model {
+    const char *name;
+    int sizes[4]; /* in GB, smallest first, of a GPU or of the board that its name speaks of */
+    unsigned traits;
+};
+
+/* The model whose name is the three parts joined, as "rtx", "6000", "ada". NULL if there is none.
+ */
+const struct gpustat_model *gpustat_find_model(const char *front, const char *number,
+                                               const char *back);
+
+#endif
