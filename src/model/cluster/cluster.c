@@ -1,15 +1,50 @@
+/* Small questions about a cluster's records. */
 #include "gpustat/cluster.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+/* A node has many flags and gets one word: that of the first row that it has the flag for. NULL
+ * means that the flag is not worth a word on a node that runs jobs. */
+static const struct {
+    int64_t flag;
+    const char *if_busy;
+    const char *if_idle;
+} state_words[] = {
+    {GPUSTAT_NODE_INVALID, "invalid", "invalid"},
+    {GPUSTAT_NODE_REBOOTING, "rebooting", "rebooting"},
+    {GPUSTAT_NODE_DOWN, "down", "down"},
+    {GPUSTAT_NODE_DRAIN, "draining", "drained"},
+    {GPUSTAT_NODE_FAILING, "failing", "failing"},
+    {GPUSTAT_NODE_UNREGISTERED, "unknown", "unknown"},
+    {GPUSTAT_NODE_SILENT, "not_responding", "not_responding"},
+    {GPUSTAT_NODE_MAINTENANCE, "maint", "maint"},
+    {GPUSTAT_NODE_POWERING_DOWN, "powering_down", "powering_down"},
+    {GPUSTAT_NODE_EXTERNAL, "external", "external"},
+    {GPUSTAT_NODE_NOT_UNDERSTOOD, "not_understood", "not_understood"},
+    {GPUSTAT_NODE_COMPLETING, "completing", "completing"},
+    {GPUSTAT_NODE_POWERING_UP, "powering_up", "powering_up"},
+    /* Slurm gives the job its node a moment before it starts the boot. */
+    {GPUSTAT_NODE_POWERED_DOWN, "powering_up", "powered_down"},
+    {GPUSTAT_NODE_BLOCKED, NULL, "blocked"},
+    {GPUSTAT_NODE_RESERVED, NULL, "reserved"},
+    {GPUSTAT_NODE_PLANNED, NULL, "planned"},
+};
+
 bool gpustat_runs_at_least(const struct gpustat_cluster *cluster, int year, int month)
 {
-    struct gpustat_span rest = gpustat_span_of(cluster->slurm_version);
-    int64_t its_year = 0, its_month = 0;
-    return gpustat_span_digits(&rest, &its_year) && gpustat_span_skip(&rest, ".") &&
-           gpustat_span_digits(&rest, &its_month) &&
-           (its_year > year || (its_year == year && its_month >= month));
+    struct gpustat_span version = gpustat_span_of(cluster->slurm_version);
+    int64_t its_year = 0;
+    int64_t its_month = 0;
+
+    if (!gpustat_span_digits(&version, &its_year) || !gpustat_span_skip(&version, "."))
+        return false;
+    if (!gpustat_span_digits(&version, &its_month))
+        return false;
+
+    if (its_year != year)
+        return its_year > year;
+    return its_month >= month;
 }
 
 void gpustat_ids_add(struct gpustat_pool *pool, struct gpustat_ids *ids, size_t id)
@@ -22,7 +57,10 @@ void gpustat_ids_add(struct gpustat_pool *pool, struct gpustat_ids *ids, size_t 
 const struct gpustat_partition *gpustat_find_partition(const struct gpustat_cluster *cluster,
                                                        const char *name)
 {
-    for (size_t i = 0; name && i < cluster->partition_count; i++)
+    if (!name)
+        return NULL;
+
+    for (size_t i = 0; i < cluster->partition_count; i++)
         if (strcmp(cluster->partitions[i].name, name) == 0)
             return &cluster->partitions[i];
     return NULL;
@@ -30,61 +68,63 @@ const struct gpustat_partition *gpustat_find_partition(const struct gpustat_clus
 
 const char *gpustat_job_name(struct gpustat_pool *pool, const struct gpustat_job *job)
 {
+    /* The tasks of an array that still wait are one record, which has no task number. */
     if (job->array_id && job->array_task >= 0)
         return gpustat_print(pool, "%" PRId64 "_%" PRId64, job->array_id, job->array_task);
+
     if (job->het_id)
         return gpustat_print(pool, "%" PRId64 "+%" PRId64, job->het_id, job->het_offset);
     return gpustat_print(pool, "%" PRId64, job->id);
 }
 
-const char *gpustat_node_state(const struct gpustat_node *node)
+/* NULL if none of the node's flags has a word. */
+static const char *word_for_flags(const struct gpustat_node *node)
 {
-    static const struct {
-        int64_t flag;
-        const char *busy, *idle;
-    } words[] = {
-        {GPUSTAT_NODE_INVALID, "invalid", "invalid"},
-        {GPUSTAT_NODE_REBOOTING, "rebooting", "rebooting"},
-        {GPUSTAT_NODE_DOWN, "down", "down"},
-        {GPUSTAT_NODE_DRAIN, "draining", "drained"},
-        {GPUSTAT_NODE_FAILING, "failing", "failing"},
-        {GPUSTAT_NODE_UNREGISTERED, "unknown", "unknown"},
-        {GPUSTAT_NODE_SILENT, "not_responding", "not_responding"},
-        {GPUSTAT_NODE_MAINTENANCE, "maint", "maint"},
-        {GPUSTAT_NODE_POWERING_DOWN, "powering_down", "powering_down"},
-        {GPUSTAT_NODE_EXTERNAL, "external", "external"},
-        {GPUSTAT_NODE_NOT_UNDERSTOOD, "not_understood", "not_understood"},
-        {GPUSTAT_NODE_COMPLETING, "completing", "completing"},
-        {GPUSTAT_NODE_POWERING_UP, "powering_up", "powering_up"},
-        /* Slurm gives the job its node a moment before it starts the boot. */
-        {GPUSTAT_NODE_POWERED_DOWN, "powering_up", "powered_down"},
-        {GPUSTAT_NODE_BLOCKED, NULL, "blocked"},
-        {GPUSTAT_NODE_RESERVED, NULL, "reserved"},
-        {GPUSTAT_NODE_PLANNED, NULL, "planned"},
-    };
-    for (size_t i = 0; node->flags && i < GPUSTAT_COUNT(words); i++) {
-        const char *word = node->cpus_used ? words[i].busy : words[i].idle;
-        if ((node->flags & words[i].flag) && word)
+    if (node->flags == 0)
+        return NULL;
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(state_words); i++) {
+        const char *word = node->cpus_used ? state_words[i].if_busy : state_words[i].if_idle;
+        if (word && (node->flags & state_words[i].flag))
             return word;
     }
+    return NULL;
+}
+
+const char *gpustat_node_state(const struct gpustat_node *node)
+{
+    const char *word = word_for_flags(node);
+    if (word)
+        return word;
+
     if (node->cpus_used == 0)
         return "idle";
-    return node->cpus_used < node->cpus ? "mixed" : "allocated";
+    if (node->cpus_used < node->cpus)
+        return "mixed";
+    return "allocated";
 }
 
 struct gpustat_ids *gpustat_partitions_by_node(struct gpustat_pool *pool,
                                                const struct gpustat_cluster *cluster)
 {
     struct gpustat_ids *by_node = gpustat_alloc(pool, cluster->node_count, sizeof *by_node);
-    for (size_t p = 0; by_node && p < cluster->partition_count; p++)
-        for (size_t i = 0; i < cluster->partitions[p].nodes.count; i++)
-            gpustat_ids_add(pool, &by_node[cluster->partitions[p].nodes.at[i]], p);
+    if (!by_node)
+        return NULL;
+
+    for (size_t p = 0; p < cluster->partition_count; p++) {
+        const struct gpustat_ids *members = &cluster->partitions[p].nodes;
+        for (size_t i = 0; i < members->count; i++)
+            gpustat_ids_add(pool, &by_node[members->at[i]], p);
+    }
     return by_node;
 }
 
 bool gpustat_is_admitted(const struct gpustat_list *names, const char *allow, const char *deny)
 {
     /* An Allow list, where there is one, replaces the Deny list. */
-    return allow && *allow && strcmp(allow, "ALL") != 0 ? gpustat_commas_have_any(allow, names)
-                                                        : !gpustat_commas_have_any(deny, names);
+    bool has_allow_list = allow && *allow && strcmp(allow, "ALL") != 0;
+    if (has_allow_list)
+        return gpustat_commas_have_any(allow, names);
+
+    return !gpustat_commas_have_any(deny, names);
 }

@@ -1,3 +1,5 @@
+/* Holds a feature expression against one node's features. Each reader moves `*at` past what it has
+ * read, and returns 1 if that holds, 0 if not, or MALFORMED. */
 #include "gpustat/constraint.h"
 
 #include "gpustat/text.h"
@@ -5,40 +7,69 @@
 #include <string.h>
 
 #define MAX_DEPTH 16
+#define MALFORMED (-1)
 
 static int read_expression(const char **at, const char *features, int depth);
 
-static int read_term(const char **at, const char *features, int depth)
+static int read_parentheses(const char **at, const char *features, int depth)
 {
-    if (**at == '(') {
-        ++*at;
-        int holds = depth < MAX_DEPTH ? read_expression(at, features, depth + 1) : -1;
-        if (holds < 0 || **at != ')')
-            return -1;
-        ++*at;
-        return holds;
-    }
-    struct gpustat_span name = {*at, strcspn(*at, "&,|()[]*")};
-    *at += name.length;
-    name = gpustat_span_trim(name);
-    return name.length ? gpustat_commas_have(features, name) : -1;
+    if (depth >= MAX_DEPTH)
+        return MALFORMED;
+
+    ++*at;
+    int holds = read_expression(at, features, depth + 1);
+    if (holds == MALFORMED || **at != ')')
+        return MALFORMED;
+
+    ++*at;
+    return holds;
 }
 
+static int read_term(const char **at, const char *features, int depth)
+{
+    if (**at == '(')
+        return read_parentheses(at, features, depth);
+
+    /* Slurm's brackets and counts speak of a job's nodes together and mean nothing for one node.
+     * They end a name, and as nothing reads them they make the expression malformed. */
+    struct gpustat_span name = {.at = *at, .length = strcspn(*at, "&,|()[]*")};
+    *at += name.length;
+
+    name = gpustat_span_trim(name);
+    if (name.length == 0)
+        return MALFORMED;
+    return gpustat_commas_have(features, name);
+}
+
+/* Left to right: "and" binds no tighter than "or". */
 static int read_expression(const char **at, const char *features, int depth)
 {
     int holds = read_term(at, features, depth);
-    while (holds >= 0 && **at && strchr("&,|", **at)) {
-        bool either = *(*at)++ == '|';
+    if (holds == MALFORMED)
+        return MALFORMED;
+
+    while (**at == '&' || **at == ',' || **at == '|') {
+        bool is_or = **at == '|';
+        ++*at;
+
         int next = read_term(at, features, depth);
-        if (next < 0)
-            return -1;
-        holds = either ? holds || next : holds && next;
+        if (next == MALFORMED)
+            return MALFORMED;
+
+        if (is_or)
+            holds = holds || next;
+        else
+            holds = holds && next;
     }
     return holds;
 }
 
 int gpustat_constraint_holds(const char *expression, const char *features)
 {
-    int holds = read_expression(&expression, features, 0);
-    return *expression ? -1 : holds;
+    const char *rest = expression;
+    int holds = read_expression(&rest, features, 0);
+
+    if (*rest != '\0')
+        return MALFORMED;
+    return holds;
 }

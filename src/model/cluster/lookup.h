@@ -11,9 +11,11 @@ static inline struct gpustat_map gpustat_index_partitions(struct gpustat_pool *p
                                                           const struct gpustat_cluster *cluster)
 {
     struct gpustat_map by_name = {0};
-    for (size_t p = 0; p < cluster->partition_count; p++)
-        gpustat_map_put(pool, &by_name, gpustat_span_of(cluster->partitions[p].name),
-                        &cluster->partitions[p]);
+
+    for (size_t p = 0; p < cluster->partition_count; p++) {
+        const struct gpustat_partition *partition = &cluster->partitions[p];
+        gpustat_map_put(pool, &by_name, gpustat_span_of(partition->name), partition);
+    }
     return by_name;
 }
 
@@ -32,8 +34,10 @@ struct gpustat_job_filter {
 static inline struct gpustat_job_filter gpustat_job_filter_of(struct gpustat_pool *pool,
                                                               const struct gpustat_query *query)
 {
-    return (struct gpustat_job_filter){gpustat_set_of(pool, &query->users),
-                                       gpustat_set_of(pool, &query->accounts)};
+    return (struct gpustat_job_filter){
+        .users = gpustat_set_of(pool, &query->users),
+        .accounts = gpustat_set_of(pool, &query->accounts),
+    };
 }
 
 static inline bool gpustat_job_passes(const struct gpustat_job_filter *filter,

@@ -1,3 +1,4 @@
+/* Looks up what a site says of its own GPU types. */
 #include "site_types.h"
 
 #include "gpustat/gpu_model.h"
@@ -7,7 +8,10 @@
 const struct gpustat_site_type *gpustat_find_site_type(const struct gpustat_site_types *types,
                                                        const char *name)
 {
-    for (size_t i = 0; types && i < types->count; i++)
+    if (!types)
+        return NULL;
+
+    for (size_t i = 0; i < types->count; i++)
         if (strcasecmp(types->at[i].name, name) == 0)
             return &types->at[i];
     return NULL;
