@@ -1,3 +1,4 @@
+/* Groups a partition's GPU nodes by their features, and finds the groups that meet a constraint. */
 #include "feature_index.h"
 
 #include "gpustat/constraint.h"
@@ -8,7 +9,7 @@
 /* A feature that a constraint names. */
 struct term {
     const char *name;
-    const struct gpustat_ids *having;
+    const struct gpustat_ids *having; /* the groups of nodes that have it */
 };
 
 struct terms {
@@ -19,20 +20,37 @@ struct terms {
 bool gpustat_next_feature(const char **constraint, struct gpustat_span *name)
 {
     static const char operators[] = "&,|() ";
+
     name->at = *constraint + strspn(*constraint, operators);
     name->length = strcspn(name->at, operators);
+
     *constraint = name->at + name->length;
     return name->length > 0;
+}
+
+/* The feature's list of groups, which starts empty. NULL when memory runs out. */
+static struct gpustat_ids *groups_having(struct gpustat_pool *pool,
+                                         struct gpustat_feature_index *index,
+                                         struct gpustat_span feature)
+{
+    struct gpustat_ids *having = gpustat_map_get(&index->features, feature);
+    if (having)
+        return having;
+
+    having = gpustat_alloc(pool, 1, sizeof *having);
+    if (having)
+        gpustat_map_put(pool, &index->features, feature, having);
+    return having;
 }
 
 static void index_group(struct gpustat_pool *pool, struct gpustat_feature_index *index,
                         size_t position, const char *features)
 {
-    for (struct gpustat_span rest = gpustat_span_of(features), name;
-         gpustat_span_next(&rest, ',', &name);) {
-        struct gpustat_ids *having = gpustat_map_get(&index->features, name);
-        if (!having && (having = gpustat_alloc(pool, 1, sizeof *having)))
-            gpustat_map_put(pool, &index->features, name, having);
+    struct gpustat_span rest = gpustat_span_of(features);
+    struct gpustat_span feature;
+
+    while (gpustat_span_next(&rest, ',', &feature)) {
+        struct gpustat_ids *having = groups_having(pool, index, feature);
         if (having)
             gpustat_ids_add(pool, having, position);
     }
@@ -51,10 +69,14 @@ void gpustat_index_features(struct gpustat_pool *pool, const struct gpustat_surv
         bool is_new = false;
         struct gpustat_alike *alike =
             gpustat_group(pool, &index->alike, sizeof *alike, key, &is_new);
-        if (!alike || !GPUSTAT_APPEND(pool, alike->nodes, alike->count))
+        if (!alike)
             return;
 
-        alike->nodes[alike->count - 1] = node;
+        const struct gpustat_gpu_node **added = GPUSTAT_APPEND(pool, alike->nodes, alike->count);
+        if (!added)
+            return;
+        *added = node;
+
         if (is_new)
             index_group(pool, index, index->alike.count - 1, node->node->features);
     }
@@ -62,20 +84,30 @@ void gpustat_index_features(struct gpustat_pool *pool, const struct gpustat_surv
 
 static int commonest_first(const void *a, const void *b)
 {
-    return gpustat_order((int64_t)((const struct term *)b)->having->count,
-                         (int64_t)((const struct term *)a)->having->count);
+    const struct term *one = a;
+    const struct term *other = b;
+
+    return gpustat_order((int64_t)other->having->count, (int64_t)one->having->count);
 }
 
-/* Those that some node has. */
+/* The constraint's features that some node has, the commonest first. */
 static struct terms find_terms(struct gpustat_pool *pool, const struct gpustat_feature_index *index,
                                const char *constraint)
 {
     struct terms terms = {0};
-    for (struct gpustat_span name; gpustat_next_feature(&constraint, &name);) {
+    struct gpustat_span name;
+
+    while (gpustat_next_feature(&constraint, &name)) {
         const struct gpustat_ids *having = gpustat_map_get(&index->features, name);
-        if (having && GPUSTAT_APPEND(pool, terms.at, terms.count))
-            terms.at[terms.count - 1] =
-                (struct term){gpustat_copy(pool, name.at, name.length), having};
+        if (!having)
+            continue;
+
+        struct term *added = GPUSTAT_APPEND(pool, terms.at, terms.count);
+        if (!added)
+            break;
+
+        added->name = gpustat_copy(pool, name.at, name.length);
+        added->having = having;
     }
 
     if (terms.count > 1)
@@ -83,11 +115,40 @@ static struct terms find_terms(struct gpustat_pool *pool, const struct gpustat_f
     return terms;
 }
 
+/* Adds the feature to the comma list `aside`, unless the list would then meet the constraint. */
+static bool try_to_set_aside(struct gpustat_buffer *aside, const char *feature,
+                             const char *constraint)
+{
+    size_t before = aside->length;
+
+    gpustat_putf(aside, "%s,", feature);
+    if (gpustat_constraint_holds(constraint, gpustat_buffer_text(aside)) < 1)
+        return true;
+
+    gpustat_buffer_truncate(aside, before);
+    return false;
+}
+
+static void add_those_that_meet(struct gpustat_pool *pool,
+                                const struct gpustat_feature_index *index,
+                                const struct gpustat_ids *groups, const char *constraint,
+                                struct gpustat_ids *found)
+{
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct gpustat_alike *alike = index->alike.items[groups->at[i]];
+        const char *features = alike->nodes[0]->node->features;
+
+        if (gpustat_constraint_holds(constraint, features) > 0)
+            gpustat_ids_add(pool, found, groups->at[i]);
+    }
+}
+
 struct gpustat_ids gpustat_find_by_features(struct gpustat_pool *pool,
                                             const struct gpustat_feature_index *index,
                                             const char *constraint)
 {
     struct gpustat_ids found = {0};
+
     if (!constraint || !*constraint) {
         for (size_t i = 0; i < index->alike.count; i++)
             gpustat_ids_add(pool, &found, i);
@@ -99,21 +160,13 @@ struct gpustat_ids gpustat_find_by_features(struct gpustat_pool *pool,
     struct terms terms = find_terms(pool, index, constraint);
     struct gpustat_buffer aside = {0};
     for (size_t t = 0; t < terms.count; t++) {
-        size_t before = aside.length;
-        gpustat_putf(&aside, "%s,", terms.at[t].name);
-        if (gpustat_constraint_holds(constraint, gpustat_buffer_text(&aside)) < 1)
-            continue;
-        gpustat_buffer_truncate(&aside, before);
-
-        const struct gpustat_ids *having = terms.at[t].having;
-        for (size_t i = 0; i < having->count; i++) {
-            const struct gpustat_alike *alike = index->alike.items[having->at[i]];
-            if (gpustat_constraint_holds(constraint, alike->nodes[0]->node->features) > 0)
-                gpustat_ids_add(pool, &found, having->at[i]);
-        }
+        const struct term *term = &terms.at[t];
+        if (!try_to_set_aside(&aside, term->name, constraint))
+            add_those_that_meet(pool, index, term->having, constraint, &found);
     }
 
-    pool->failed |= aside.failed;
+    if (aside.failed)
+        pool->failed = true;
     gpustat_buffer_release(&aside);
     return found;
 }

@@ -1,5 +1,4 @@
-/* The waiting jobs ahead of a new one, for many partitions at the cost of one pass over the jobs.
- */
+/* The waiting jobs ahead of a new one, for many partitions in one pass over the jobs. */
 #ifndef GPUSTAT_MODEL_LINE_AHEAD_H
 #define GPUSTAT_MODEL_LINE_AHEAD_H
 
