@@ -1,208 +1,167 @@
-/* What the records say of one choice. */
+/* What the records say of one choice: which of its nodes are large enough, and which have room. */
 #include "gpustat/fit.h"
 
-#include <inttypes.h>
+#include "why_not.h"
 
 /* Slurm plans a job without a time limit for a year. */
-#define LONGEST_PLAN ((int64_t)365 * 86400)
+#define LONGEST_PLAN ((int64_t)365 * 24 * 60 * 60)
 
-static const char *with_duration(struct gpustat_pool *pool, const char *words, int64_t seconds)
-{
-    struct gpustat_buffer text = {0};
-    gpustat_put(&text, words);
-    gpustat_put_duration(&text, seconds);
-    return gpustat_buffer_keep(&text, pool);
-}
-
-static const char *size_text(struct gpustat_pool *pool, int64_t mib)
-{
-    struct gpustat_buffer text = {0};
-    gpustat_put_size(&text, mib);
-    return gpustat_buffer_keep(&text, pool);
-}
-
-/* The end of a reason, where the job needs more memory than it asks for. */
-static const char *with_defaults(struct gpustat_pool *pool, const struct gpustat_request *request,
-                                 int64_t mib)
-{
-    if (request->all_memory || mib == request->mem_mib)
-        return "";
-    return gpustat_print(pool,
-                         request->mem_mib ? ", and DefMemPerGPU makes the job need %s"
-                                          : ", and without --mem a job takes %s",
-                         size_text(pool, mib));
-}
-
-static const char *why_partition_refuses(struct gpustat_pool *pool,
-                                         const struct gpustat_choice *choice)
-{
-    const struct gpustat_request *request = &choice->survey->query->request;
-    const struct gpustat_partition *p = choice->partition;
-    if (p->flags & GPUSTAT_PARTITION_NO_SUBMIT)
-        return "the partition accepts no jobs";
-    if ((p->flags & GPUSTAT_PARTITION_ROOT_ONLY) && request->uid != 0)
-        return "no access: the partition is for root only";
-    if (p->flags & GPUSTAT_PARTITION_NEEDS_RESERVATION)
-        return "no access: the partition needs a reservation";
-    if (request->uid != 0 && !gpustat_is_admitted(&request->groups, p->allow_groups, NULL))
-        return gpustat_print(pool, "no access: the partition is for group %s", p->allow_groups);
-    if (choice->seconds > p->max_seconds && !(choice->lifted & GPUSTAT_LIFTS_TIME))
-        return with_duration(pool, "the partition's time limit is ", p->max_seconds);
-    if ((request->nodes > p->max_nodes && !(choice->lifted & GPUSTAT_LIFTS_MAX_NODES)) ||
-        (request->nodes < p->min_nodes && !(choice->lifted & GPUSTAT_LIFTS_MIN_NODES)))
-        return gpustat_print(pool, "the partition's jobs have at %s %" PRId64 " nodes",
-                             request->nodes < p->min_nodes ? "least" : "most",
-                             request->nodes < p->min_nodes ? p->min_nodes : p->max_nodes);
-    if (p->max_mem_per_node > 0 && gpustat_memory_asked(choice) > p->max_mem_per_node)
-        return gpustat_print(pool, "the partition allows %s of memory per node%s",
-                             size_text(pool, p->max_mem_per_node),
-                             with_defaults(pool, request, gpustat_memory_asked(choice)));
-    return NULL;
-}
-
+/* The bits of a node's entry in `tenants`. */
 enum {
-    OWN_JOB = 1,
-    OTHER_JOB = 2
+    OWN_JOB = 1 << 0,
+    OTHER_JOB = 1 << 1,
 };
 
 const unsigned char *gpustat_find_tenants(struct gpustat_pool *pool,
                                           const struct gpustat_survey *survey)
 {
     const struct gpustat_cluster *cluster = survey->cluster;
-    unsigned char *tenants = gpustat_alloc(pool, cluster->node_count, 1);
-    for (size_t j = 0; tenants && j < cluster->job_count; j++)
-        for (size_t i = 0; i < cluster->jobs[j].nodes.count; i++)
-            if (cluster->jobs[j].uid == survey->query->request.uid)
-                tenants[cluster->jobs[j].nodes.at[i]] |= OWN_JOB;
-            else
-                tenants[cluster->jobs[j].nodes.at[i]] |= OTHER_JOB;
-    return tenants;
+    unsigned char *jobs_on = gpustat_alloc(pool, cluster->node_count, 1);
+    if (!jobs_on)
+        return NULL;
+
+    for (size_t j = 0; j < cluster->job_count; j++) {
+        const struct gpustat_job *job = &cluster->jobs[j];
+        unsigned char whose = job->uid == survey->query->request.uid ? OWN_JOB : OTHER_JOB;
+
+        for (size_t i = 0; i < job->nodes.count; i++)
+            jobs_on[job->nodes.at[i]] |= whose;
+    }
+    return jobs_on;
 }
 
-/* What was found on the choice's nodes. */
-struct findings {
-    int64_t large_enough, most_gpus, most_cpus, most_mem;
-    struct gpustat_need need; /* on a node that has the GPUs */
-    /* The node that comes closest: its GPUs are idle, and something else is in the way. */
-    const struct gpustat_gpu_node *near;
-    struct gpustat_verdict near_verdict;
-};
-
-static struct gpustat_need need_of(const struct gpustat_choice *choice,
-                                   const struct gpustat_node *node,
-                                   const struct gpustat_share *share)
+/* Whether the node has jobs, and all are the asking user's. */
+static bool is_own_node(const struct gpustat_choice *choice, const struct gpustat_node *node)
 {
     const struct gpustat_cluster *cluster = choice->survey->cluster;
+    if (choice->tenants[node - cluster->nodes] != OWN_JOB)
+        return false;
+
+    /* PrivateData may hide other people's jobs, but there are none on a node kept for one user. */
+    return (node->flags & GPUSTAT_NODE_OWNED) || !gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS);
+}
+
+static struct gpustat_need need_of(const struct gpustat_choice *choice,
+                                   const struct gpustat_share *share)
+{
     return (struct gpustat_need){
         .cpus = share->cpus,
         .mem_mib = share->mem_needed_mib,
         .seconds = gpustat_min(gpustat_max(choice->seconds, 0), LONGEST_PLAN),
         .as_root = choice->survey->query->request.uid == 0,
-        .own_node = choice->tenants[node - cluster->nodes] == OWN_JOB &&
-                    ((node->flags & GPUSTAT_NODE_OWNED) ||
-                     !gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS)),
+        .own_node = is_own_node(choice, share->node->node),
     };
 }
 
-static void look_at(struct gpustat_pool *pool, struct gpustat_choice *choice,
-                    const struct gpustat_gpu_node *node, size_t position, struct findings *found)
+/* Whether the job would fit on the node if that were empty. Notes the largest sizes on the way, for
+ * the reason in case no node will do. */
+static bool is_large_enough(const struct gpustat_choice *choice, const struct gpustat_node *node,
+                            int64_t gpus, const struct gpustat_need *need,
+                            struct gpustat_findings *found)
 {
-    int64_t gpus = choice->survey->query->request.gpus, total = node->stocks[position].total;
-    int64_t cpus = gpustat_min(node->node->cpus, choice->partition->max_cpus_per_node);
-    int64_t mem = node->node->mem_mib;
-    struct gpustat_share share = gpustat_share_on(choice, node);
-    struct gpustat_need need = need_of(choice, node->node, &share);
-    found->most_gpus = gpustat_max(found->most_gpus, total);
-    if (total < gpus)
-        return;
+    found->most_gpus = gpustat_max(found->most_gpus, gpus);
+    if (gpus < choice->survey->query->request.gpus)
+        return false;
+
+    int64_t cpus = gpustat_min(node->cpus, choice->partition->max_cpus_per_node);
     found->most_cpus = gpustat_max(found->most_cpus, cpus);
-    found->need = need;
-    if (cpus < need.cpus)
+    found->need = *need;
+    if (cpus < need->cpus)
+        return false;
+
+    found->most_mem_mib = gpustat_max(found->most_mem_mib, node->mem_mib);
+    return node->mem_mib >= need->mem_mib;
+}
+
+static void keep_share(struct gpustat_pool *pool, struct gpustat_choice *choice,
+                       const struct gpustat_share *share)
+{
+    if (choice->without_shares)
         return;
-    found->most_mem = gpustat_max(found->most_mem, mem);
-    if (mem < need.mem_mib)
+
+    struct gpustat_share *added = GPUSTAT_APPEND(pool, choice->shares, choice->share_count);
+    if (added)
+        *added = *share;
+}
+
+static void keep_if_closest(struct gpustat_findings *found, const struct gpustat_gpu_node *node,
+                            const struct gpustat_verdict *verdict)
+{
+    if (found->closest && found->closest_verdict.standing <= verdict->standing)
+        return;
+
+    found->closest = node;
+    found->closest_verdict = *verdict;
+}
+
+/* `position` is that of the choice's type among the node's. */
+static void assess_node(struct gpustat_pool *pool, struct gpustat_choice *choice,
+                        const struct gpustat_gpu_node *node, size_t position,
+                        struct gpustat_findings *found)
+{
+    struct gpustat_share share = gpustat_share_on(choice, node);
+    struct gpustat_need need = need_of(choice, &share);
+    if (!is_large_enough(choice, node->node, node->stocks[position].total, &need, found))
         return;
     found->large_enough++;
+
     struct gpustat_verdict verdict = gpustat_judge(choice->survey, node, choice->partition, need);
     struct gpustat_counts counts;
     gpustat_count(choice->survey, node, position, &verdict, &counts);
-    share.has_room = counts.available >= gpus;
-    if (!choice->without_shares && GPUSTAT_APPEND(pool, choice->shares, choice->share_count))
-        choice->shares[choice->share_count - 1] = share;
-    if (share.has_room) {
+
+    int64_t wanted = choice->survey->query->request.gpus;
+    share.has_room = counts.available >= wanted;
+    keep_share(pool, choice, &share);
+
+    int64_t idle = counts.total - counts.used;
+    if (share.has_room)
         gpustat_list_add(pool, &choice->nodes, node->node->name);
-    } else if (counts.total - counts.used >= gpus &&
-               (!found->near || verdict.standing < found->near_verdict.standing)) {
-        found->near = node;
-        found->near_verdict = verdict;
+    else if (idle >= wanted)
+        keep_if_closest(found, node, &verdict);
+}
+
+static struct gpustat_findings assess_nodes(struct gpustat_pool *pool,
+                                            struct gpustat_choice *choice)
+{
+    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    struct gpustat_findings found = {0};
+
+    for (size_t n = 0; n < candidates->count; n++) {
+        const struct gpustat_gpu_node *node = choice->survey->by_id[candidates->at[n]];
+        if (!node || !node->selected || node->unreadable)
+            continue;
+
+        for (size_t i = 0; i < node->stock_count; i++)
+            if (node->stocks[i].type == choice->type)
+                assess_node(pool, choice, node, i, &found);
     }
-}
 
-static const char *why_too_small(struct gpustat_pool *pool, const struct gpustat_request *request,
-                                 const struct findings *found)
-{
-    if (found->large_enough)
-        return gpustat_print(pool, "only %" PRId64 " of its nodes %s that large",
-                             found->large_enough, found->large_enough == 1 ? "is" : "are");
-    if (found->most_gpus < request->gpus)
-        return gpustat_print(pool, "no node is that large: at most %" PRId64 " of these GPUs",
-                             found->most_gpus);
-    if (!found->most_mem)
-        return gpustat_print(
-            pool, "no node is that large: at most %" PRId64 " CPUs%s", found->most_cpus,
-            request->cpus > found->most_cpus
-                ? ""
-                : gpustat_print(pool, ", and the partition's rules make it %" PRId64,
-                                found->need.cpus));
-    return gpustat_print(pool, "no node is that large: at most %s of memory%s",
-                         size_text(pool, found->most_mem),
-                         with_defaults(pool, request, found->need.mem_mib));
-}
-
-static const char *why_no_room(struct gpustat_pool *pool, const struct gpustat_choice *choice,
-                               const struct findings *found)
-{
-    const struct gpustat_request *request = &choice->survey->query->request;
-    if (choice->nodes.count)
-        return gpustat_print(pool, "room on only %zu of %" PRId64 " nodes", choice->nodes.count,
-                             request->nodes);
-    if (!found->near)
-        return "the GPUs are in use";
-    const struct gpustat_verdict *verdict = &found->near_verdict;
-    const char *why = gpustat_explain(pool, choice->survey, found->near, verdict);
-    return gpustat_print(pool, "%s: %s%s", found->near->node->name, why ? why : "no room",
-                         verdict->cause == GPUSTAT_CAUSE_MEMORY
-                             ? with_defaults(pool, request, verdict->need.mem_mib)
-                             : "");
+    gpustat_list_sort(&choice->nodes);
+    return found;
 }
 
 void gpustat_assess_choice(struct gpustat_pool *pool, struct gpustat_choice *choice)
 {
-    const struct gpustat_survey *survey = choice->survey;
-    const struct gpustat_request *request = &survey->query->request;
-    struct findings found = {0};
-    choice->nodes.count = choice->share_count = 0;
-    choice->prospect = GPUSTAT_NEVER;
-    if ((choice->why_not = why_partition_refuses(pool, choice)))
-        return;
+    const struct gpustat_request *request = &choice->survey->query->request;
 
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
-    for (size_t n = 0; n < candidates->count; n++) {
-        const struct gpustat_gpu_node *node = survey->by_id[candidates->at[n]];
-        for (size_t i = 0; node && node->selected && !node->unreadable && i < node->stock_count;
-             i++)
-            if (node->stocks[i].type == choice->type)
-                look_at(pool, choice, node, i, &found);
-    }
-    gpustat_list_sort(&choice->nodes);
-    if ((int64_t)choice->nodes.count >= request->nodes) {
-        choice->prospect = GPUSTAT_NOW;
+    /* A choice is assessed again once its limits are known. */
+    choice->nodes.count = 0;
+    choice->share_count = 0;
+    choice->why_not = NULL;
+
+    const char *refusal = gpustat_why_partition_refuses(pool, choice);
+    if (refusal) {
+        gpustat_rule_out(choice, GPUSTAT_NEVER, refusal);
         return;
     }
-    if (found.large_enough >= request->nodes)
-        gpustat_rule_out(choice, GPUSTAT_LATER, why_no_room(pool, choice, &found));
+
+    struct gpustat_findings found = assess_nodes(pool, choice);
+    if ((int64_t)choice->nodes.count >= request->nodes)
+        choice->prospect = GPUSTAT_NOW;
+    else if (found.large_enough >= request->nodes)
+        gpustat_rule_out(choice, GPUSTAT_LATER, gpustat_why_no_room(pool, choice, &found));
     else
-        gpustat_rule_out(choice, GPUSTAT_NEVER, why_too_small(pool, request, &found));
+        gpustat_rule_out(choice, GPUSTAT_NEVER, gpustat_why_too_small(pool, request, &found));
 }
 
 void gpustat_rule_out(struct gpustat_choice *choice, enum gpustat_prospect prospect,
@@ -221,19 +180,33 @@ static bool is_victim(const struct gpustat_answer *answer, const struct gpustat_
     return false;
 }
 
+/* Whether the estimated start may be waiting for this job to end, or for a reservation on one of
+ * its nodes. */
+static bool may_delay_start(const struct gpustat_survey *survey,
+                            const struct gpustat_answer *answer, const struct gpustat_job *job)
+{
+    bool ends_before_start = job->end_time && job->end_time <= answer->start;
+    bool is_awaited = ends_before_start && !is_victim(answer, job);
+
+    for (size_t i = 0; i < job->nodes.count; i++) {
+        const struct gpustat_gpu_node *node = survey->by_id[job->nodes.at[i]];
+        if (!node)
+            continue;
+
+        if ((is_awaited || node->bookings) && gpustat_list_has(&answer->nodes, node->node->name))
+            return true;
+    }
+    return false;
+}
+
 bool gpustat_only_preempts(const struct gpustat_choice *choice, const struct gpustat_answer *answer)
 {
-    const struct gpustat_survey *survey = choice->survey;
-    const struct gpustat_cluster *cluster = survey->cluster;
-    for (size_t j = 0; answer->victims.count && j < cluster->job_count; j++) {
-        const struct gpustat_job *job = &cluster->jobs[j];
-        bool awaited = job->end_time && job->end_time <= answer->start && !is_victim(answer, job);
-        for (size_t i = 0; i < job->nodes.count; i++) {
-            const struct gpustat_gpu_node *node = survey->by_id[job->nodes.at[i]];
-            if (node && (awaited || node->bookings) &&
-                gpustat_list_has(&answer->nodes, node->node->name))
-                return false;
-        }
-    }
-    return answer->victims.count > 0;
+    const struct gpustat_cluster *cluster = choice->survey->cluster;
+    if (answer->victims.count == 0)
+        return false;
+
+    for (size_t j = 0; j < cluster->job_count; j++)
+        if (may_delay_start(choice->survey, answer, &cluster->jobs[j]))
+            return false;
+    return true;
 }
