@@ -1,5 +1,7 @@
+/* Which members of the model's records a snapshot stores, and under which names. */
 #include "snapshot_fields.h"
 
+/* A member of RECORD, stored under its own name. */
 #define FIELD(member, kind_)                                                                       \
     {                                                                                              \
         .key = #member, .offset = offsetof(RECORD, member), .kind = GPUSTAT_FIELD_##kind_          \
@@ -9,10 +11,6 @@
         .key = #member, .offset = offsetof(RECORD, member), .kind = GPUSTAT_FIELD_##kind_,         \
         .optional = true                                                                           \
     }
-#define TABLE(key, fields, flag_names)                                                             \
-    {                                                                                              \
-        key, sizeof(RECORD), fields, GPUSTAT_COUNT(fields), flag_names                             \
-    }
 
 #define RECORD struct gpustat_cluster
 static const struct gpustat_field cluster_fields[] = {
@@ -20,10 +18,16 @@ static const struct gpustat_field cluster_fields[] = {
     FIELD(flags, FLAGS),      FIELD(nameless_nodes, COUNT), OPTIONAL(withheld_gids, TEXT),
     OPTIONAL(siblings, TEXT),
 };
-const struct gpustat_table gpustat_cluster_table =
-    TABLE("clusters", cluster_fields,
-          "private_jobs,private_nodes,private_partitions,private_reservations,read_by_admin,"
-          "jobs_withheld,has_blocks");
+
+const struct gpustat_table gpustat_cluster_table = {
+    .key = "clusters",
+    .noun = "cluster",
+    .record_size = sizeof(RECORD),
+    .fields = cluster_fields,
+    .field_count = GPUSTAT_COUNT(cluster_fields),
+    .flag_names = "private_jobs,private_nodes,private_partitions,private_reservations,"
+                  "read_by_admin,jobs_withheld,has_blocks",
+};
 #undef RECORD
 
 #define RECORD struct gpustat_node
@@ -34,11 +38,18 @@ static const struct gpustat_field node_fields[] = {
     FIELD(cpus, COUNT),     FIELD(cpus_used, COUNT),    FIELD(cpus_per_core, COUNT),
     FIELD(mem_mib, COUNT),  FIELD(mem_used_mib, COUNT),
 };
-const struct gpustat_table gpustat_node_table =
-    TABLE("nodes", node_fields,
-          "down,unregistered,drain,failing,silent,invalid,maintenance,powering_down,rebooting,"
-          "external,reserved,completing,owned,blocked,planned,powered_down,powering_up,jobs_unseen,"
-          "block_unknown");
+
+const struct gpustat_table gpustat_node_table = {
+    .key = "nodes",
+    .noun = "node",
+    .record_size = sizeof(RECORD),
+    .fields = node_fields,
+    .field_count = GPUSTAT_COUNT(node_fields),
+    .flag_names = "down,unregistered,drain,failing,silent,invalid,maintenance,powering_down,"
+                  "rebooting,external,reserved,completing,owned,blocked,planned,powered_down,"
+                  "powering_up,jobs_unseen,block_unknown,not_understood",
+    .not_understood = GPUSTAT_NODE_NOT_UNDERSTOOD,
+};
 #undef RECORD
 
 #define RECORD struct gpustat_partition
@@ -66,10 +77,17 @@ static const struct gpustat_field partition_fields[] = {
     FIELD(max_mem_per_node, NUMBER),
     FIELD(max_mem_per_cpu, NUMBER),
 };
-const struct gpustat_table gpustat_partition_table =
-    TABLE("partitions", partition_fields,
-          "default,hidden,no_submit,no_schedule,root_only,needs_reservation,whole_nodes,one_user,"
-          "forced_sharing,memory_free,whole_cores,whole_blocks");
+
+const struct gpustat_table gpustat_partition_table = {
+    .key = "partitions",
+    .noun = "partition",
+    .record_size = sizeof(RECORD),
+    .fields = partition_fields,
+    .field_count = GPUSTAT_COUNT(partition_fields),
+    .flag_names = "default,hidden,no_submit,no_schedule,root_only,needs_reservation,whole_nodes,"
+                  "one_user,forced_sharing,memory_free,whole_cores,whole_blocks,not_understood",
+    .not_understood = GPUSTAT_PARTITION_NOT_UNDERSTOOD,
+};
 #undef RECORD
 
 #define RECORD struct gpustat_reservation
@@ -77,8 +95,16 @@ static const struct gpustat_field reservation_fields[] = {
     FIELD(name, NAME),   FIELD(tres, TEXT),    FIELD(nodes, NODES), FIELD(cores, NUMBERS),
     FIELD(flags, FLAGS), FIELD(start, NUMBER), FIELD(end, NUMBER),
 };
-const struct gpustat_table gpustat_reservation_table =
-    TABLE("reservations", reservation_fields, "maintenance,gres");
+
+const struct gpustat_table gpustat_reservation_table = {
+    .key = "reservations",
+    .noun = "reservation",
+    .record_size = sizeof(RECORD),
+    .fields = reservation_fields,
+    .field_count = GPUSTAT_COUNT(reservation_fields),
+    .flag_names = "maintenance,gres",
+    .not_understood = GPUSTAT_RESERVATION_NOT_UNDERSTOOD,
+};
 #undef RECORD
 
 #define RECORD struct gpustat_job
@@ -112,6 +138,14 @@ static const struct gpustat_field job_fields[] = {
     OPTIONAL(required_nodes, TEXT),
     OPTIONAL(excluded_nodes, TEXT),
 };
-const struct gpustat_table gpustat_job_table =
-    TABLE("jobs", job_fields,
-          "pending,suspended,configuring,blocked,sharing,in_reservation,holds_block,lacks_nodes");
+
+const struct gpustat_table gpustat_job_table = {
+    .key = "jobs",
+    .noun = "job",
+    .record_size = sizeof(RECORD),
+    .fields = job_fields,
+    .field_count = GPUSTAT_COUNT(job_fields),
+    .flag_names = "pending,suspended,configuring,blocked,sharing,in_reservation,holds_block,"
+                  "lacks_nodes",
+};
+#undef RECORD

@@ -1,5 +1,7 @@
-/* The columns of a snapshot's tables, for the writer and the reader alike. Keys and flag names are
- * the stored format: they can be added to, never changed. */
+/* The columns of a snapshot's tables, for the writer and the reader alike.
+ *
+ * Keys and flag names are the stored format: they can be added to, never changed. A new column
+ * must be optional, or the files of earlier releases would be refused. */
 #ifndef GPUSTAT_SNAPSHOT_FIELDS_H
 #define GPUSTAT_SNAPSHOT_FIELDS_H
 
@@ -7,6 +9,9 @@
 
 #define GPUSTAT_SNAPSHOT_MARK "slurm_gpustat_snapshot"
 #define GPUSTAT_SNAPSHOT_VERSION 1
+
+/* On a reservation only while it is being read: the model has no such flag. */
+#define GPUSTAT_RESERVATION_NOT_UNDERSTOOD ((int64_t)1 << 62)
 
 enum gpustat_field_kind {
     GPUSTAT_FIELD_NAME,    /* text that is never null */
@@ -28,13 +33,18 @@ struct gpustat_field {
 
 struct gpustat_table {
     const char *key;
+    const char *noun; /* one of its records, for messages */
     size_t record_size;
     const struct gpustat_field *fields;
     size_t field_count;
     const char *flag_names; /* a comma list, from the lowest bit up */
+    int64_t not_understood; /* the flag that stands for any other name; 0 if there is none */
 };
 
-extern const struct gpustat_table gpustat_cluster_table, gpustat_node_table,
-    gpustat_partition_table, gpustat_reservation_table, gpustat_job_table;
+extern const struct gpustat_table gpustat_cluster_table;
+extern const struct gpustat_table gpustat_node_table;
+extern const struct gpustat_table gpustat_partition_table;
+extern const struct gpustat_table gpustat_reservation_table;
+extern const struct gpustat_table gpustat_job_table;
 
 #endif
