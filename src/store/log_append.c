@@ -1,3 +1,6 @@
+/* Adds samples to a history log, whole or not at all, beside other writers. */
+#include "log_file.h"
+
 #include "base/place.h"
 #include "gpustat/files.h"
 #include "gpustat/history.h"
@@ -9,111 +12,165 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Ten seconds in all. */
 #define LOCK_TRIES 1000
 #define LOCK_PAUSE_US 10000
 
-/* Without locks, as on some network file systems, O_APPEND still keeps lines apart. */
-static int lock(int fd)
+#define HEAD_BYTES 4096
+#define NEW_LOG_MODE 0600
+#define QUOTED_MARK "\"" GPUSTAT_HISTORY_MARK
+#define SAMPLE_START "{" QUOTED_MARK
+
+/* False if another program keeps the lock. Where there are no locks, as on some network file
+ * systems, O_APPEND still keeps lines apart. */
+static bool wait_for_lock(int fd)
 {
     for (int i = 0; i < LOCK_TRIES; i++) {
         if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-            return 0;
+            return true;
         usleep(LOCK_PAUSE_US);
     }
-    return -1;
+    return false;
 }
 
-/* A mistyped name must not add a line to some other file. The first line may be torn, or NULs
- * after a crash, and an editor may have added a BOM. */
-static bool looks_like_log(int fd)
+/* Whether the text is nothing, or a sample that was torn before the end of its mark. A crash may
+ * have left NULs after it, and an editor may have added a BOM. */
+static bool is_torn_start(struct gpustat_span text)
 {
-    static const char start[] = "{\"" GPUSTAT_HISTORY_MARK;
-    char head[4096];
-    ssize_t length = pread(fd, head, sizeof head, 0);
-    if (length < 0 || (length && head[0] == '\x1f'))
-        return false;
-    struct gpustat_span text = {head, (size_t)length};
-    if (memmem(text.at, text.length, start + 1, strlen(start + 1)))
-        return true;
     while (text.length && text.at[text.length - 1] == '\0')
         text.length--;
-    gpustat_span_skip(&text, "\xef\xbb\xbf");
+    gpustat_span_skip(&text, GPUSTAT_LOG_BOM);
     text = gpustat_span_trim(text);
-    return text.length < sizeof start && memcmp(text.at, start, text.length) == 0;
+
+    return text.length <= strlen(SAMPLE_START) && memcmp(text.at, SAMPLE_START, text.length) == 0;
 }
 
-static int append(int fd, off_t size, struct gpustat_span lines)
+/* A mistyped name must not add a line to some other file. */
+static bool looks_like_log(int fd)
+{
+    char bytes[HEAD_BYTES];
+    ssize_t length = pread(fd, bytes, sizeof bytes, 0);
+    if (length < 0)
+        return false;
+    if (length > 0 && bytes[0] == GPUSTAT_GZIP_FIRST_BYTE)
+        return false;
+
+    struct gpustat_span head = {bytes, (size_t)length};
+    return memmem(head.at, head.length, QUOTED_MARK, strlen(QUOTED_MARK)) || is_torn_start(head);
+}
+
+static bool ends_in_torn_line(int fd, off_t size)
 {
     char last = '\n';
-    struct gpustat_buffer text = {0};
+    return size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n';
+}
+
+/* Returns 0, or the errno of the failure. */
+static int write_and_sync(int fd, const struct gpustat_buffer *text)
+{
+    if (text->failed)
+        return ENOMEM;
+    if (gpustat_write_all(fd, text->data, text->length) < 0)
+        return errno;
+    if (fsync(fd) < 0)
+        return errno;
+    return 0;
+}
+
+/* On failure, cuts the log back to `size` and returns -1 with errno set. */
+static int append(int fd, off_t size, struct gpustat_span lines)
+{
     /* A torn line is closed, or it would spoil this one. */
-    if (size && pread(fd, &last, 1, size - 1) == 1 && last != '\n')
+    struct gpustat_buffer text = {0};
+    if (ends_in_torn_line(fd, size))
         gpustat_put(&text, "\n");
     gpustat_put_bytes(&text, lines.at, lines.length);
-    errno = ENOMEM;
-    bool done =
-        !text.failed && gpustat_write_all(fd, text.data, text.length) == 0 && fsync(fd) == 0;
-    int cause = errno;
+
+    int cause = write_and_sync(fd, &text);
     gpustat_buffer_release(&text);
-    if (!done && ftruncate(fd, size) < 0)
-        return -1;
-    errno = cause;
-    return done ? 0 : -1;
+    if (cause == 0)
+        return 0;
+
+    if (ftruncate(fd, size) == 0)
+        errno = cause;
+    return -1;
 }
 
 /* In a folder that others can write to, their file would show them the samples, and a second name
  * could lead to any file of this user's. */
 static bool is_planted(const struct gpustat_place *place, int fd)
 {
+    if (!place->shared)
+        return false;
+
     struct stat status;
-    if (!place->shared || fstat(fd, &status) < 0)
-        return place->shared;
-    return status.st_nlink > 1 || (status.st_uid != 0 && status.st_uid != geteuid());
+    if (fstat(fd, &status) < 0)
+        return true;
+
+    bool is_anothers = status.st_uid != 0 && status.st_uid != geteuid();
+    return is_anothers || status.st_nlink > 1;
 }
 
-static int open_log(const char *path, struct gpustat_error *error)
+static int open_log_at(const char *path, const struct gpustat_place *place,
+                       struct gpustat_error *error)
+{
+    /* O_NONBLOCK, so that a pipe or a device cannot hold this up before it is refused. */
+    const int flags = O_RDWR | O_APPEND | O_NONBLOCK;
+    bool is_own_descriptor = place->descriptor >= 0;
+
+    int fd;
+    if (is_own_descriptor)
+        fd = open(path, flags | O_CLOEXEC);
+    else
+        fd = gpustat_open_place(place, flags | O_CREAT, NEW_LOG_MODE);
+    if (fd < 0)
+        return gpustat_fail(error, "cannot open the log %s: %s; check its folder and permissions",
+                            path, strerror(errno));
+
+    if (!is_own_descriptor && is_planted(place, fd)) {
+        close(fd);
+        return gpustat_fail(error,
+                            "will not write %s: another user may have put it there; keep the log "
+                            "in a folder that only you can write to",
+                            path);
+    }
+    return fd;
+}
+
+/* The lock lasts until `fd` is closed. */
+static int lock_and_append(int fd, const char *path, struct gpustat_span lines,
+                           struct gpustat_error *error)
+{
+    if (!wait_for_lock(fd))
+        return gpustat_fail(error, "another program keeps the log %s locked; find it with fuser",
+                            path);
+
+    struct stat status;
+    bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    if (!is_file || !looks_like_log(fd))
+        return gpustat_fail(error, "%s is not an uncompressed history log; name another file",
+                            path);
+
+    if (append(fd, status.st_size, lines) < 0)
+        return gpustat_fail(error,
+                            "cannot write to the log %s: %s; its earlier samples are safe, free "
+                            "some space",
+                            path, strerror(errno));
+    return 0;
+}
+
+int gpustat_append_to_log(const char *path, struct gpustat_span lines, struct gpustat_error *error)
 {
     struct gpustat_place place;
     if (gpustat_find_place(path, &place, error) < 0)
         return -1;
 
-    int fd = place.descriptor >= 0
-                 ? open(path, O_RDWR | O_APPEND | O_NONBLOCK | O_CLOEXEC)
-                 : gpustat_open_place(&place, O_RDWR | O_APPEND | O_NONBLOCK | O_CREAT, 0600);
-    if (fd < 0) {
-        gpustat_error_set(error, GPUSTAT_FAILURE,
-                          "cannot open the log %s: %s; check its folder and permissions", path,
-                          strerror(errno));
-    } else if (place.descriptor < 0 && is_planted(&place, fd)) {
-        gpustat_error_set(error, GPUSTAT_FAILURE,
-                          "will not write %s: another user may have put it there; keep the log in "
-                          "a folder that only you can write to",
-                          path);
-        close(fd);
-        fd = -1;
-    }
+    int fd = open_log_at(path, &place, error);
     close(place.folder);
-    return fd;
-}
-
-int gpustat_append_to_log(const char *path, struct gpustat_span lines, struct gpustat_error *error)
-{
-    int fd = open_log(path, error), result = 0;
     if (fd < 0)
         return -1;
 
-    struct stat status;
-    if (lock(fd) < 0)
-        result = gpustat_fail(error, "another program keeps the log %s locked; find it with fuser",
-                              path);
-    else if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || !looks_like_log(fd))
-        result =
-            gpustat_fail(error, "%s is not an uncompressed history log; name another file", path);
-    else if (append(fd, status.st_size, lines) < 0)
-        result = gpustat_fail(error,
-                              "cannot write to the log %s: %s; its earlier samples are safe, free "
-                              "some space",
-                              path, strerror(errno));
+    int result = lock_and_append(fd, path, lines, error);
     close(fd);
     return result;
 }

@@ -9,13 +9,21 @@
 /* After this much without a sample, a file is taken for something else. */
 #define GPUSTAT_MAX_BYTES_BETWEEN_SAMPLES ((size_t)64 << 20)
 
+/* What a log may start with, once logrotate or an editor has been at it. */
+#define GPUSTAT_GZIP_FIRST_BYTE '\x1f'
+#define GPUSTAT_LOG_BOM "\xef\xbb\xbf"
+
 struct gpustat_log_file {
-    const char *path, *name;
-    int fd; /* -1 if it is opened anew for each reading */
+    const char *path;
+    const char *name; /* for messages */
+    int fd;           /* -1 if it is opened anew for each reading */
+
+    /* Without `fd`: which file the path must still lead to. */
     dev_t device;
     ino_t inode;
 };
 
+/* The caller closes file->fd unless it is -1, also after a failure. */
 int gpustat_open_log_file(const char *path, struct gpustat_log_file *file,
                           struct gpustat_error *error);
 /* A new descriptor, at the start. */

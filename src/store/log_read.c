@@ -1,252 +1,273 @@
 /* Reads history logs twice, a line at a time: once for the times, once for the counts. */
 #include "log_file.h"
+#include "log_line.h"
 
-#include "base/json_size.h"
 #include "gpustat/files.h"
-#include "gpustat/history.h"
-#include "gpustat/json.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#define CHUNK 65536
-#define MAX_GPUS 1000000000
+#define CHUNK_BYTES 65536
 /* Toward the limit on bytes between samples, so that endless short lines reach it soon too. */
 #define LEAST_LINE_COST 1024
 
+enum round {
+    TIMES,
+    COUNTS,
+};
+
+/* A file, and what its readings found. */
 struct log {
     struct gpustat_log_file file;
-    int64_t samples, damaged, first_damaged;
-    bool newer, cut;
+    int64_t samples;
+    int64_t damaged_lines;
+    int64_t first_damaged_line;
+    bool has_newer_format;
+    bool is_cut_short;
     const char *packer; /* of a compression that zlib does not read */
 };
 
+/* One round over one log. */
 struct reading {
     struct gpustat_history *history;
     struct log *log;
-    bool counting; /* the second round */
-    int64_t line;
+    enum round round;
+    int64_t line_number;
+    size_t bytes_since_sample;
+    struct gpustat_buffer line; /* as far as it has come */
     struct gpustat_buffer cluster;
-    size_t barren; /* bytes since the last sample */
 };
 
-/* Reads the time and cluster off a line that starts exactly as `record` writes it. */
-static bool read_head_quickly(struct reading *r, struct gpustat_span line, int64_t *time_ms)
+static bool has_given_up(const struct reading *reading)
 {
-    struct gpustat_span time, cluster;
-    int64_t ms = 0;
-    char text[32] = {0};
-    if (line.length < 2 || memcmp(line.at + line.length - 2, "]}", 2) != 0 ||
-        !gpustat_span_skip(&line, "{\"" GPUSTAT_HISTORY_MARK "\":1,\"time\":\"") ||
-        !gpustat_span_next(&line, '"', &time) || time.length >= sizeof text ||
-        !gpustat_span_skip(&line, ",\"ms\":") || !gpustat_span_digits(&line, &ms) || ms > 999 ||
-        !gpustat_span_skip(&line, ",\"cluster\":\"") || !gpustat_span_next(&line, '"', &cluster) ||
-        memchr(cluster.at, '\\', cluster.length) ||
-        !gpustat_read_utc(memcpy(text, time.at, time.length), time_ms))
-        return false;
-    *time_ms = *time_ms * 1000 + ms;
-    gpustat_put_bytes(&r->cluster, cluster.at, cluster.length);
-    return true;
+    return reading->bytes_since_sample > GPUSTAT_MAX_BYTES_BETWEEN_SAMPLES;
 }
 
-static bool read_head(struct reading *r, const json_t *sample, int64_t *time_ms)
+/* Does this round's work on a line whose head was read. False if the rest of it is damaged. */
+static bool use_sample(struct reading *reading, struct gpustat_log_line *line)
 {
-    json_int_t version = json_integer_value(json_object_get(sample, GPUSTAT_HISTORY_MARK));
-    json_int_t ms = json_integer_value(json_object_get(sample, "ms"));
-    const char *cluster = json_string_value(json_object_get(sample, "cluster"));
-    r->log->newer |= version > GPUSTAT_HISTORY_VERSION;
-    if (version != GPUSTAT_HISTORY_VERSION || !cluster || ms < 0 || ms > 999 ||
-        !gpustat_read_utc(json_string_value(json_object_get(sample, "time")), time_ms))
-        return false;
-    *time_ms = *time_ms * 1000 + ms;
-    gpustat_put(&r->cluster, cluster);
-    return true;
-}
+    struct gpustat_history *history = reading->history;
+    const char *cluster = gpustat_buffer_text(line->cluster);
 
-/* A row is [name, type, inferred, counts...]; a total has no name. Without a history, only checks.
- */
-static bool read_rows(struct gpustat_history *history, const json_t *rows, bool named,
-                      size_t counts)
-{
-    for (size_t r = 0; r < json_array_size(rows); r++) {
-        const json_t *row = json_array_get(rows, r), *inferred = json_array_get(row, named + 1U);
-        const char *name = named ? json_string_value(json_array_get(row, 0)) : NULL;
-        const char *type = json_string_value(json_array_get(row, named));
-        int64_t values[3] = {0};
-        if ((named && (!name || !*name)) || !type || !json_is_boolean(inferred))
-            return false;
-        for (size_t i = 0; i < counts; i++) {
-            const json_t *value = json_array_get(row, named + 2U + i);
-            values[i] = json_integer_value(value);
-            if (!json_is_integer(value) || values[i] < 0 || values[i] > MAX_GPUS)
-                return false;
-        }
-        if (history)
-            gpustat_history_add(history, name, type, json_is_true(inferred), values);
+    if (reading->round == TIMES) {
+        reading->log->samples++;
+        gpustat_history_note_time(history, cluster, line->time_ms);
+        return true;
     }
-    return json_is_array(rows);
+
+    if (!gpustat_history_wants(history, cluster, line->time_ms))
+        return true;
+    return gpustat_count_line(line, history);
 }
 
-static bool read_counts(struct gpustat_history *history, const json_t *sample, bool by_user)
+/* False if the line is damaged. */
+static bool read_sample(struct reading *reading, struct gpustat_span text)
 {
-    if (by_user)
-        return read_rows(history, json_object_get(sample, "users"), true, 1);
-    return read_rows(history, json_object_get(sample, "partitions"), true, 3) &&
-           read_rows(history, json_object_get(sample, "totals"), false, 3);
+    struct gpustat_log_line line = {.text = text, .cluster = &reading->cluster};
+    bool has_head = gpustat_read_line_head(&line);
+
+    /* A log in a newer format is still a log, and gets a message of its own. */
+    if (line.is_newer)
+        reading->log->has_newer_format = true;
+    if (has_head || reading->log->has_newer_format)
+        reading->bytes_since_sample = 0;
+
+    bool is_sound = has_head && use_sample(reading, &line);
+    json_decref(line.json);
+    return is_sound;
 }
 
-static json_t *parse(struct gpustat_span line)
+static void note_damage(struct reading *reading)
 {
-    return gpustat_json_is_modest(line) ? json_loadb(line.at, line.length, 0, NULL) : NULL;
-}
-
-static bool read_sample(struct reading *r, struct gpustat_span line)
-{
-    struct gpustat_history *history = r->history;
-    bool by_user = history->query->by == GPUSTAT_BY_USER;
-    json_t *sample = NULL;
-    int64_t time_ms = 0;
-    gpustat_buffer_truncate(&r->cluster, 0);
-    bool good =
-        read_head_quickly(r, line, &time_ms) || read_head(r, sample = parse(line), &time_ms);
-    const char *cluster = gpustat_buffer_text(&r->cluster);
-    if (good || r->log->newer)
-        r->barren = 0;
-
-    if (good && !r->counting) {
-        r->log->samples++;
-        gpustat_history_note_time(history, cluster, time_ms);
-    } else if (good && gpustat_history_wants(history, cluster, time_ms)) {
-        if (!sample)
-            sample = parse(line);
-        if ((good = read_counts(NULL, sample, by_user))) {
-            gpustat_history_begin(history, cluster, time_ms);
-            read_counts(history, sample, by_user);
-            history->is_private |= json_is_true(json_object_get(sample, "private"));
-        }
-    }
-    json_decref(sample);
-    return good;
-}
-
-static void take_line(struct reading *r, const struct gpustat_buffer *text)
-{
-    struct gpustat_span line = {gpustat_buffer_text(text), text->length};
-    r->barren += LEAST_LINE_COST;
-    if (r->line++ == 0)
-        r->log->packer = gpustat_packer_of(line);
-    gpustat_span_skip(&line, "\xef\xbb\xbf");
-    line = gpustat_span_trim(line);
-    if (line.length == 0 || (text->length <= GPUSTAT_MAX_SAMPLE_BYTES && read_sample(r, line)))
+    /* Only the second round looks at the rows, so it alone sees all the damage. */
+    if (reading->round != COUNTS)
         return;
-    if (r->counting && r->log->damaged++ == 0)
-        r->log->first_damaged = r->line;
+
+    struct log *log = reading->log;
+    if (log->damaged_lines == 0)
+        log->first_damaged_line = reading->line_number;
+    log->damaged_lines++;
 }
 
-static void take_chunk(struct reading *r, struct gpustat_buffer *line, struct gpustat_span chunk)
+static void take_line(struct reading *reading)
 {
-    for (struct gpustat_span piece; r->barren <= GPUSTAT_MAX_BYTES_BETWEEN_SAMPLES &&
-                                    gpustat_span_next(&chunk, '\n', &piece);) {
-        r->barren += piece.length;
-        if (line->length <= GPUSTAT_MAX_SAMPLE_BYTES)
-            gpustat_put_bytes(line, piece.at, piece.length);
+    struct gpustat_span text = {gpustat_buffer_text(&reading->line), reading->line.length};
+    bool is_too_long = text.length > GPUSTAT_MAX_SAMPLE_BYTES;
 
-        /* The line goes on in the next chunk. */
-        if (piece.at + piece.length == chunk.at)
-            break;
-        take_line(r, line);
-        gpustat_buffer_truncate(line, 0);
+    reading->bytes_since_sample += LEAST_LINE_COST;
+    reading->line_number++;
+    if (reading->line_number == 1)
+        reading->log->packer = gpustat_packer_of(text);
+
+    /* On any line, since logs may have been joined. */
+    gpustat_span_skip(&text, GPUSTAT_LOG_BOM);
+    text = gpustat_span_trim(text);
+    if (text.length == 0)
+        return;
+
+    if (is_too_long || !read_sample(reading, text))
+        note_damage(reading);
+}
+
+static void take_chunk(struct reading *reading, struct gpustat_span chunk)
+{
+    struct gpustat_span piece;
+
+    while (gpustat_span_next(&chunk, '\n', &piece)) {
+        reading->bytes_since_sample += piece.length;
+        if (reading->line.length <= GPUSTAT_MAX_SAMPLE_BYTES)
+            gpustat_put_bytes(&reading->line, piece.at, piece.length);
+
+        bool goes_on_in_next_chunk = piece.at + piece.length == chunk.at;
+        if (goes_on_in_next_chunk)
+            return;
+
+        take_line(reading);
+        gpustat_buffer_truncate(&reading->line, 0);
+        if (has_given_up(reading))
+            return;
     }
 }
 
-static int read_round(struct gpustat_history *history, struct log *log, bool counting,
-                      struct gpustat_error *error)
+/* False if it gave up before the end. */
+static bool take_chunks(struct reading *reading, gzFile file)
 {
-    int fd = gpustat_rewind_log_file(&log->file, error), got = 0, problem = Z_OK;
+    char chunk[CHUNK_BYTES];
+    int got;
+
+    while ((got = gzread(file, chunk, sizeof chunk)) > 0) {
+        take_chunk(reading, (struct gpustat_span){chunk, (size_t)got});
+        if (has_given_up(reading))
+            return false;
+    }
+    return true;
+}
+
+static int read_lines(struct reading *reading, gzFile file, struct gpustat_error *error)
+{
+    struct log *log = reading->log;
+    bool reached_end = take_chunks(reading, file);
+    int cause = errno;
+
+    /* The last line may lack its newline. */
+    take_line(reading);
+
+    int problem = Z_OK;
+    gzerror(file, &problem);
+    log->is_cut_short = problem != Z_OK;
+    if (problem == Z_ERRNO) {
+        errno = cause;
+        return gpustat_fail_to_read_log(&log->file, error);
+    }
+
+    if (!reached_end && !log->packer)
+        return gpustat_fail(error,
+                            "%s is not a history log: it passes the limit of 64 MiB or 65,000 "
+                            "lines without a sample; check the name",
+                            log->file.name);
+    return 0;
+}
+
+static int read_log(struct gpustat_history *history, struct log *log, enum round round,
+                    struct gpustat_error *error)
+{
+    int fd = gpustat_rewind_log_file(&log->file, error);
     if (fd < 0)
         return -1;
+
+    /* zlib passes a file that is not gzipped through as it is. */
     gzFile file = gzdopen(fd, "rb");
     if (!file) {
         close(fd);
         return gpustat_no_memory(error);
     }
 
-    struct reading r = {.history = history, .log = log, .counting = counting};
-    struct gpustat_buffer line = {0};
-    char chunk[CHUNK];
-    while (r.barren <= GPUSTAT_MAX_BYTES_BETWEEN_SAMPLES &&
-           (got = gzread(file, chunk, sizeof chunk)) > 0)
-        take_chunk(&r, &line, (struct gpustat_span){chunk, (size_t)got});
-    int cause = errno;
-    take_line(&r, &line);
+    struct reading reading = {.history = history, .log = log, .round = round};
+    int result = read_lines(&reading, file, error);
+    if (reading.line.failed || reading.cluster.failed)
+        history->pool->failed = true;
 
-    gzerror(file, &problem);
     gzclose(file);
-    log->cut = problem != Z_OK;
-    history->pool->failed |= line.failed || r.cluster.failed;
-    gpustat_buffer_release(&line);
-    gpustat_buffer_release(&r.cluster);
-
-    errno = cause;
-    if (problem == Z_ERRNO)
-        return gpustat_fail_to_read_log(&log->file, error);
-    if (got > 0 && !log->packer)
-        return gpustat_fail(
-            error,
-            "%s is not a history log: it passes the limit of 64 MiB or 65,000 lines "
-            "without a sample; check the name",
-            log->file.name);
-    return 0;
+    gpustat_buffer_release(&reading.line);
+    gpustat_buffer_release(&reading.cluster);
+    return result;
 }
 
-static int judge_log(struct gpustat_pool *pool, const struct log *log,
-                     struct gpustat_list *warnings, struct gpustat_error *error)
+static int refuse_foreign(const struct log *log, struct gpustat_error *error)
+{
+    return gpustat_fail(error, "%s is not a history log; write one with 'slurm-gpustat record'",
+                        log->file.name);
+}
+
+/* After both rounds: fails if the file cannot stand as a log. */
+static int check_log(const struct log *log, struct gpustat_error *error)
 {
     if (log->packer)
         return gpustat_fail(error,
                             "the log %s is compressed with %s; give it as --log <(%s -dc FILE)",
                             log->file.name, log->packer, log->packer);
-    if (log->newer)
+
+    if (log->has_newer_format)
         return gpustat_fail(error,
                             "the log %s has samples in a newer format; upgrade slurm-gpustat",
                             log->file.name);
+
     /* One bad line alone may be the torn first sample of a log that was just rotated. */
-    if (log->damaged > 1 && log->samples == 0)
-        return gpustat_fail(error, "%s is not a history log; write one with 'slurm-gpustat record'",
-                            log->file.name);
-    if (log->damaged)
-        gpustat_warn(
-            pool, warnings, "%s: skipped %" PRId64 " damaged line%s, the first at line %" PRId64,
-            log->file.name, log->damaged, log->damaged == 1 ? "" : "s", log->first_damaged);
-    if (log->cut)
-        gpustat_warn(pool, warnings,
-                     "%s: the gzip data is cut short or damaged; read what came before",
-                     log->file.name);
+    if (log->damaged_lines > 1 && log->samples == 0)
+        return refuse_foreign(log, error);
     return 0;
 }
 
-static int read_all(struct log *logs, size_t count, int64_t now, struct gpustat_history *history,
-                    struct gpustat_list *warnings, struct gpustat_error *error)
+static void warn_of_damage(struct gpustat_pool *pool, const struct log *log,
+                           struct gpustat_list *warnings)
 {
-    for (int counting = 0; counting < 2; counting++) {
-        for (struct log *log = logs; log < logs + count; log++) {
-            if (read_round(history, log, counting, error) < 0)
-                return -1;
-            if (counting && judge_log(history->pool, log, warnings, error) < 0)
-                return -1;
-        }
-        if (!counting)
-            gpustat_history_settle(history, now);
-        if (history->pool->failed)
-            return gpustat_no_memory(error);
+    if (log->damaged_lines)
+        gpustat_warn(pool, warnings,
+                     "%s: skipped %" PRId64 " damaged line%s, the first at line %" PRId64,
+                     log->file.name, log->damaged_lines, log->damaged_lines == 1 ? "" : "s",
+                     log->first_damaged_line);
+
+    if (log->is_cut_short)
+        gpustat_warn(pool, warnings,
+                     "%s: the gzip data is cut short or damaged; read what came before",
+                     log->file.name);
+}
+
+static int read_both_rounds(struct log *logs, size_t count, int64_t now,
+                            struct gpustat_history *history, struct gpustat_list *warnings,
+                            struct gpustat_error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (read_log(history, &logs[i], TIMES, error) < 0)
+            return -1;
+
+    gpustat_history_settle(history, now);
+    if (history->pool->failed)
+        return gpustat_no_memory(error);
+
+    for (size_t i = 0; i < count; i++) {
+        if (read_log(history, &logs[i], COUNTS, error) < 0)
+            return -1;
+        if (check_log(&logs[i], error) < 0)
+            return -1;
+        warn_of_damage(history->pool, &logs[i], warnings);
     }
-    if (history->timelines.count == 0 && logs->damaged)
-        return gpustat_fail(error, "%s is not a history log; write one with 'slurm-gpustat record'",
-                            logs->file.name);
+    if (history->pool->failed)
+        return gpustat_no_memory(error);
+
+    /* With no sample in any log, even one bad line means some other kind of file. */
+    if (history->timelines.count == 0 && logs[0].damaged_lines)
+        return refuse_foreign(&logs[0], error);
     return 0;
+}
+
+static void close_logs(const struct log *logs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (logs[i].file.fd >= 0)
+            close(logs[i].file.fd);
 }
 
 int gpustat_read_logs(const struct gpustat_list *paths, int64_t now,
@@ -257,15 +278,14 @@ int gpustat_read_logs(const struct gpustat_list *paths, int64_t now,
     if (!logs)
         return gpustat_no_memory(error);
 
-    int result = 0;
-    size_t opened = 0;
-    for (; result == 0 && opened < paths->count; opened++)
-        result = gpustat_open_log_file(paths->items[opened], &logs[opened].file, error);
-    if (result == 0)
-        result = read_all(logs, opened, now, history, warnings, error);
+    for (size_t i = 0; i < paths->count; i++) {
+        if (gpustat_open_log_file(paths->items[i], &logs[i].file, error) < 0) {
+            close_logs(logs, i + 1);
+            return -1;
+        }
+    }
 
-    for (size_t i = 0; i < opened; i++)
-        if (logs[i].file.fd >= 0)
-            close(logs[i].file.fd);
+    int result = read_both_rounds(logs, paths->count, now, history, warnings, error);
+    close_logs(logs, paths->count);
     return result;
 }
