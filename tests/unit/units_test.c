@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "gpustat/units.h"
+#include "sources/sacct/times.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -76,6 +77,7 @@ TEST(times)
                                            {"25:00", "-"},
                                            {"7", "-"},
                                            {"7x", "-"},
+                                           {"teatime", "-"},
                                            {"now-", "-"},
                                            {"2026-12-01T", "-"}};
     struct gpustat_pool pool = {0};
@@ -89,9 +91,20 @@ TEST(times)
     gpustat_pool_release(&pool);
 }
 
+TEST(a_serial_date_has_only_digits)
+{
+    struct gpustat_cell_time time;
+    assert_true(gpustat_read_cell_time((struct gpustat_span){"46381.25", 8}, &time));
+    assert_false(gpustat_read_cell_time((struct gpustat_span){"46381.2\0"
+                                                              "5",
+                                                              9},
+                                        &time));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(sizes), cmocka_unit_test(durations),
-                                       cmocka_unit_test(times)};
+                                       cmocka_unit_test(times),
+                                       cmocka_unit_test(a_serial_date_has_only_digits)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

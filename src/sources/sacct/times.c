@@ -160,7 +160,7 @@ static double take_fraction(struct gpustat_span *text)
     double fraction = 0;
     double scale = 0.1;
 
-    while (text->length && strchr("0123456789", *text->at)) {
+    while (text->length && isdigit((unsigned char)*text->at)) {
         fraction += scale * (*text->at - '0');
         scale /= 10;
         text->at++;
