@@ -21,6 +21,7 @@ include(cmake/Slurm.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 find_package(ZLIB REQUIRED)
+find_package(Threads REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE GPUSTAT_VERSION="${PROJECT_VERSION}")
 add_compile_options(
@@ -38,7 +39,7 @@ endif()
 add_library(gpustat_dependencies INTERFACE)
 target_include_directories(gpustat_dependencies INTERFACE include src)
 target_link_libraries(gpustat_dependencies INTERFACE
-  PkgConfig::JANSSON ZLIB::ZLIB m ${CMAKE_DL_LIBS})
+  PkgConfig::JANSSON ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Each layer, and those that it may call.
 include(cmake/Layers.cmake)
@@ -61,6 +62,7 @@ target_compile_definitions(layer_sources PRIVATE
 add_library(gpustat STATIC ${objects_of_client})
 target_link_libraries(gpustat PUBLIC gpustat_dependencies)
 set_target_properties(gpustat PROPERTIES LINKER_LANGUAGE C)
+add_dependencies(gpustat check_layers)
 
 # The doors.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -3,9 +3,11 @@
 set(plugin_dir "${CMAKE_INSTALL_LIBDIR}/slurm-gpustat")
 set(examples_dir "${CMAKE_INSTALL_DATADIR}/slurm-gpustat/examples")
 set(completion_dir "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+set(pkgconfig_dir "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
 set(folders "${CMAKE_INSTALL_BINDIR}" "${plugin_dir}" "${examples_dir}" "${completion_dir}"
-    "${CMAKE_INSTALL_MANDIR}/man1" "${CMAKE_INSTALL_MANDIR}/man8" "${CMAKE_INSTALL_DOCDIR}")
+    "${CMAKE_INSTALL_MANDIR}/man1" "${CMAKE_INSTALL_MANDIR}/man8" "${CMAKE_INSTALL_DOCDIR}"
+    "${pkgconfig_dir}" "${CMAKE_INSTALL_INCLUDEDIR}/gpustat")
 install(CODE "
   set(folders [[${folders}]])
   include([[${CMAKE_CURRENT_LIST_DIR}/InstallFolders.cmake]])")
@@ -17,6 +19,13 @@ install(FILES docs/man/spank_gpustat.8 DESTINATION "${CMAKE_INSTALL_MANDIR}/man8
 install(FILES src/cli/completion.bash RENAME slurm-gpustat DESTINATION "${completion_dir}")
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN man EXCLUDE)
+
+file(RELATIVE_PATH libdir_to_includedir "${CMAKE_INSTALL_FULL_LIBDIR}"
+     "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+configure_file(cmake/gpustat.pc.in gpustat.pc @ONLY)
+install(TARGETS gpustat)
+install(DIRECTORY include/gpustat TYPE INCLUDE)
+install(FILES "${PROJECT_BINARY_DIR}/gpustat.pc" DESTINATION "${pkgconfig_dir}")
 
 # The examples hold absolute paths, and --prefix can still change those at install time.
 file(GLOB examples CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/install/*")
@@ -44,7 +53,7 @@ set(library "libslurm${SLURM_API} | libslurm${SLURM_API}t64")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "${library} | slurm-smd (>= ${SLURM_RELEASE}), ${library} | slurm-smd (<< ${next_release})")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS openssh-client)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openssh-client, libjansson-dev, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_RELEASE "1+slurm${SLURM_RELEASE}")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
@@ -62,5 +71,7 @@ set(CPACK_RPM_PACKAGE_RELOCATABLE OFF)
 set(CPACK_PACKAGE_RELOCATABLE OFF)
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
     /usr/share/man /usr/share/man/man1 /usr/share/man/man8 /usr/share/bash-completion
-    /usr/share/bash-completion/completions)
+    /usr/share/bash-completion/completions "/usr/${pkgconfig_dir}")
+# gpustat.pc would otherwise bring development packages to every login node.
+set(CPACK_RPM_SPEC_MORE_DEFINE "%define __requires_exclude_from [.]pc$")
 include(CPack)

@@ -7,6 +7,8 @@
 set(empty_program "${PROJECT_BINARY_DIR}/layers/main.c")
 file(CONFIGURE OUTPUT "${empty_program}" CONTENT "int main(void)\n{\n    return 0;\n}\n")
 
+add_custom_target(check_layers)
+
 function(gpustat_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.c")
   add_library(layer_${name} OBJECT ${sources})
@@ -25,4 +27,5 @@ function(gpustat_layer name)
   # The linker would pass over an undefined symbol in code that it discards as unused.
   target_link_options(check_${name} PRIVATE LINKER:--no-gc-sections LINKER:--strip-debug)
   set_target_properties(check_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY layers)
+  add_dependencies(check_layers check_${name})
 endfunction()
