@@ -39,6 +39,11 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME unit_${name} COMMAND unit_${name})
 endforeach()
 target_sources(unit_command_line PRIVATE ../plugin/command_line.c)
+target_compile_definitions(unit_client PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+
+# A caller of the library that lives long, for the system tests.
+add_executable(ask_again system/ask_again.c)
+target_link_libraries(ask_again PRIVATE gpustat)
 
 # The system's own Python first: that is the one that its pytest package serves.
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)

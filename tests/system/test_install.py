@@ -10,7 +10,7 @@ import pytest
 
 from ..cluster.processes import as_user, program
 from ..cluster.slurm import release
-from .product import BUILD, ROOT, environment, paths, without_slurm_conf
+from .product import BUILD, FIXTURES, ROOT, environment, paths, report, without_slurm_conf
 
 RELEASE = "%d.%02d" % release()
 SLURM_ROOT = os.environ.get("SLURM_ROOT", "")
@@ -84,6 +84,32 @@ def test_installed_program_and_plugin(prefix, scene):
         assert (prefix / "share" / file).stat().st_size
 
 
+def build_example(folder):
+    """A shell command that builds the manual's example there, as the manual says to."""
+    manual = (ROOT / "docs/library.md").read_text()
+    (folder / "example.c").write_text(re.search(r"```c\n(.*?)```", manual, re.S)[1])
+    assert (folder / "example.c").read_text() == (ROOT / "docs/example.c").read_text()
+    return f"cd {folder} && " + re.search(r"^\$ (cc .*)", manual, re.M)[1] + " -Wall -Werror"
+
+
+def test_the_library_builds_the_example(prefix, scene, tmp_path):
+    (pc,) = prefix.rglob("gpustat.pc")
+    run("sh", "-c", build_example(tmp_path), env={**os.environ, "PKG_CONFIG_PATH": str(pc.parent)})
+
+    printed = [line.split(": ") for line in scene.run([tmp_path / "example"]).stdout.splitlines()]
+    totals = report(scene, "--min-cpus 2 -S -available")["totals"]
+    assert printed == [[row["type"], str(row["available"])] for row in totals] != []
+
+    failed = subprocess.run([tmp_path / "example"], env=environment(), capture_output=True)
+    assert failed.returncode == 1 and b"cannot read SLURM_CONF" in failed.stderr
+
+
+def test_each_installed_header_stands_alone(prefix):
+    headers = sorted((prefix / "include/gpustat").iterdir())
+    assert [path.name for path in headers] == sorted(os.listdir(ROOT / "include/gpustat"))
+    run("cc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", f"-I{prefix}/include", *headers)
+
+
 def test_destdir(clone, tmp_path):
     install(clone, "/opt/x", env={**os.environ, "DESTDIR": str(tmp_path)})
     plugin = re.search(
@@ -136,7 +162,9 @@ def test_packages(clone, scene, tmp_path):
     assert RELEASE in run("dpkg-deb", "-f", deb, "Depends")
     assert re.search(r"libslurm\.so\.\d+", run("rpm", "-qp", "--requires", rpm))
     assert f"slurm < {RELEASE}" in run("rpm", "-qp", "--conflicts", rpm)
+    assert "pkg" not in run("rpm", "-qp", "--requires", rpm)
     files = run("rpm", "-qlp", rpm)
+    assert all(name in files for name in ("/libgpustat.a", "/gpustat.pc", "/gpustat/gpustat.h"))
     assert "/usr/bin/slurm-gpustat" in files and "/etc/" not in files + run("dpkg-deb", "-c", deb)
     # Really installed, but into overlays that only this command sees.
     script = f"""set -e
@@ -150,9 +178,47 @@ def test_packages(clone, scene, tmp_path):
         if srun --help | grep gpu-report; then exit 1; fi
         cp /usr/share/slurm-gpustat/examples/plugstack.conf {scene.path}
         /usr/bin/slurm-gpustat -p preempt
-        srun --gpu-report -p preempt"""
+        srun --gpu-report -p preempt
+        {build_example(tmp_path)}
+        ./example"""
     (tmp_path / "layers").mkdir()
-    assert scene.run(["unshare", "--mount", "sh", "-c", script]).stdout.count("PARTITION") == 2
+    printed = scene.run(["unshare", "--mount", "sh", "-c", script]).stdout
+    assert printed.count("PARTITION") == 2 and "\nh100: 2\n" in printed
+
+
+@pytest.fixture
+def rebuild(clone):
+    """Builds the command from a changed clone. Afterwards the sources are put back."""
+    words = [program("cmake"), "--build", clone / "build", "--target", "slurm-gpustat"]
+    yield lambda: subprocess.run(words, capture_output=True, text=True)
+    run("git", "-C", clone, "checkout", "-q", "src")
+    run("git", "-C", clone, "clean", "-qf", "src")
+
+
+def test_a_view_is_one_file_and_one_line(clone, rebuild):
+    """The view is the manual's."""
+    manual = (ROOT / "docs/architecture.md").read_text()
+    (clone / "src/views/features.c").write_text(re.search(r"```c\n(.*?)```", manual, re.S)[1])
+    registry = clone / "src/client/registry.c"
+    registry.write_text(registry.read_text().replace("VIEW(fit)", "VIEW(fit) VIEW(features)"))
+    done = rebuild()
+    assert done.returncode == 0 and "warning" not in done.stderr, done.stderr
+
+    def output(arguments):
+        return run(clone / "build/slurm-gpustat", *arguments.split(), env=environment())
+
+    assert re.search(r"^  features ", output("--help"), re.M)
+    assert output(f"features --from {FIXTURES}/snapshot-1.json -w plain --format csv").split() == [
+        "node,features",
+        'plain,"h100,ib"',
+    ]
+
+
+def test_a_call_the_wrong_way_does_not_build(clone, rebuild):
+    with open(clone / "src/model/usage/ledger.c", "a") as file:
+        file.write("void wrong(void);\nvoid wrong(void) { gpustat_read_sacct(0, 0, 0, 0); }\n")
+    done = rebuild()
+    assert done.returncode and re.search("undefined .*gpustat_read_sacct", done.stderr)
 
 
 def test_slurm_that_is_too_old(tmp_path):

@@ -87,6 +87,8 @@ def test_completion_of_values():
     assert complete("nodes", "-o", "node,mem") == {"node,mem_free_mib"}
     assert {"partition", "usage"} <= complete("-o", "") and "Usage:" not in complete("-o", "")
     assert complete("-S", "-av") == {"-available"}
+    assert complete("--format", "") == {"table", "json", "csv", "prometheus", "html"}
+    assert complete("nodes", "--color", "=", "a") == {"auto", "always"}
     assert complete("users", "--by", "") == {"user", "account"}
     assert complete("nodes", "--wh") == {"--who"} and complete("--output", "") == set()
 

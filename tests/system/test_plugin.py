@@ -186,6 +186,37 @@ def test_a_bad_argument_is_named(cluster):
     assert "'max_age=soon'" in messages(cluster.run("srun --gpu-report"))[0]
 
 
+@pytest.fixture
+def site_file(cluster):
+    path = cluster.path / "gpustat.conf"
+    yield path
+    path.unlink()
+
+
+def test_a_wrong_line_of_the_site_file_only_warns(cluster, site_file):
+    site_file.write_text("MinCPUs=99\nMinMem=lots\n")
+    done = cluster.run("srun --gpu-report --gres=gpu:1 echo ran", "daemon")
+    assert done.stdout == "ran\n" and "10 stranded" in done.stderr
+    warning, allocation = messages(done)
+    assert "gpustat.conf, line 2: bad MinMem" in warning and " got " in allocation
+
+
+def test_a_site_file_that_hangs_costs_one_warning(cluster, site_file):
+    plug(cluster, "timeout=0.5")
+    os.mkfifo(site_file)
+    done = cluster.run("srun --gpu-report echo ran")
+    assert done.stdout == "ran\n" and len(messages(done)) == 1
+
+
+def test_an_argument_beats_the_site_file(cluster, site_file):
+    cache = cluster.path / "site-cache.json"
+    site_file.write_text(f"Cache={cache} MaxAge=600")
+    gpustat(cluster, f"snapshot --output {cache}", env={"LD_PRELOAD": None})
+    assert "a snapshot" in cluster.run("srun --gpu-report").stdout
+    plug(cluster, "timeout=30 max_age=0")
+    assert "a snapshot" not in cluster.run("srun --gpu-report").stdout
+
+
 def test_denied(sandbox):
     cluster = start_cluster(sandbox, "timeout=30", PrivateData="nodes")
     done = cluster.run("srun --gpu-report echo ran", "daemon")

@@ -1,0 +1,58 @@
+/* Keeps one client open. For each line of input, "VIEW SETTING...", it runs that question and
+ * prints the report as CSV, then a line with a dot. At the end it prints every report again. */
+#include "gpustat/gpustat.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_WORDS 16
+#define MAX_REPORTS 16
+
+static struct gpustat_report *run_line(struct gpustat_client *client, char *line,
+                                       struct gpustat_error *error)
+{
+    const char *words[MAX_WORDS + 1] = {strtok(line, " \n")};
+    for (size_t i = 1; i < MAX_WORDS && words[i - 1]; i++)
+        words[i] = strtok(NULL, " \n");
+
+    struct gpustat_question *question = gpustat_question_new(client, words[0], &words[1], error);
+    struct gpustat_report *report = gpustat_client_run(client, question, error);
+    gpustat_question_free(question);
+    return report;
+}
+
+static void print(const struct gpustat_report *report, struct gpustat_error *error)
+{
+    struct gpustat_buffer text = {0};
+    if (report)
+        gpustat_render(report, &(struct gpustat_style){.format = GPUSTAT_CSV}, &text, error);
+
+    printf("%s.\n", gpustat_buffer_text(&text));
+    (void)fflush(stdout);
+    gpustat_buffer_release(&text);
+}
+
+int main(void)
+{
+    struct gpustat_error error = {0};
+    struct gpustat_client *client = gpustat_client_open(NULL, &error);
+    struct gpustat_report *reports[MAX_REPORTS];
+    size_t count = 0;
+
+    for (char line[1024]; count < MAX_REPORTS && fgets(line, sizeof line, stdin); count++) {
+        reports[count] = run_line(client, line, &error);
+        print(reports[count], &error);
+    }
+    gpustat_client_close(client);
+
+    for (size_t i = 0; i < count; i++) {
+        print(reports[i], &error);
+        gpustat_report_free(reports[i]);
+    }
+
+    enum gpustat_status status = error.status;
+    if (status)
+        (void)fprintf(stderr, "%s\n", gpustat_error_text(&error));
+    gpustat_error_clear(&error);
+    return (int)status;
+}

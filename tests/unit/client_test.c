@@ -1,0 +1,205 @@
+/* The front door, and the released functions beside it, on the stored snapshot. */
+#include "unit.h"
+
+#include "gpustat/fit.h"
+#include "gpustat/gather.h"
+#include "gpustat/gpustat.h"
+#include "gpustat/history.h"
+#include "gpustat/views.h"
+#include "store/log_write.h"
+
+#include <stdlib.h>
+
+#define SNAPSHOT FIXTURES "/snapshot-1.json"
+#define FROM "from=" SNAPSHOT
+
+/* Frees the question and closes the client before it returns. */
+static struct gpustat_report *run(struct gpustat_client *client, const char *view,
+                                  const char *const *settings, struct gpustat_error *error)
+{
+    struct gpustat_question *question = gpustat_question_new(client, view, settings, error);
+    struct gpustat_report *report = gpustat_client_run(client, question, error);
+
+    gpustat_question_free(question);
+    gpustat_client_close(client);
+    return report;
+}
+
+TEST(a_report_outlives_its_client)
+{
+    const char *settings[] = {FROM, "type=a100", "sort=-gpus,user", NULL};
+    struct gpustat_error error = {0};
+    struct gpustat_report *report =
+        run(gpustat_client_open(NULL, &error), "users", settings, &error);
+
+    assert_non_null(report);
+    assert_string_equal(gpustat_report_cell(report, report->rows.at[0], "user").text, "bin");
+    assert_int_equal(gpustat_report_cell(report, report->totals.at[0], "gpus").integer, 8);
+    assert_false(gpustat_report_cell(report, report->rows.at[0], "account").known);
+    assert_false(gpustat_report_cell(report, report->rows.at[0], "nonsense").known);
+
+    struct gpustat_style style = {.format = GPUSTAT_CSV, .columns = "user,gpus"};
+    struct gpustat_buffer text = {0};
+    assert_int_equal(gpustat_render(report, &style, &text, &error), 0);
+    assert_string_equal(text.data, "user,gpus\r\nbin,3\r\ndaemon,3\r\nman,2\r\n");
+
+    gpustat_buffer_release(&text);
+    gpustat_report_free(report);
+}
+
+TEST(mistakes)
+{
+    static const char *const cases[][3] = {
+        {"sumary", NULL, "no view 'sumary' (did you mean summary?)"},
+        {NULL, "partiton=gpu", "no setting 'partiton'"},
+        {NULL, "partition", "--partition needs a value"},
+        {NULL, "all=no", "--all takes no value"},
+        {NULL, "who", "summary has no use for --who"},
+        {NULL, "min-cpus=0", "bad --min-cpus '0'"},
+        {NULL, "columns=usd", "no column 'usd'"},
+        {"allocation", NULL, "allocation needs --job"},
+    };
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(cases); i++) {
+        struct gpustat_error error = {0};
+        const char *settings[] = {cases[i][1], NULL};
+
+        assert_null(run(gpustat_client_open(NULL, &error), cases[i][0], settings, &error));
+        assert_int_equal(error.status, GPUSTAT_USAGE);
+        if (!strstr(gpustat_error_text(&error), cases[i][2]))
+            fail_msg("'%s' lacks '%s'", gpustat_error_text(&error), cases[i][2]);
+        gpustat_error_clear(&error);
+    }
+}
+
+static int64_t count_available(const struct gpustat_door *door, const char *setting)
+{
+    const char *settings[] = {FROM, "nodelist=busy", setting, NULL};
+    struct gpustat_error error = {0};
+    struct gpustat_report *report = run(gpustat_client_open(door, &error), NULL, settings, &error);
+    assert_non_null(report);
+
+    int64_t available = gpustat_report_cell(report, report->totals.at[0], "available").integer;
+    gpustat_report_free(report);
+    return available;
+}
+
+TEST(a_doors_defaults_yield_to_the_caller)
+{
+    const struct gpustat_door door = {.defaults =
+                                          (const char *[]){"min-cpus=99", "fanout=2", NULL}};
+
+    assert_int_equal(count_available(NULL, NULL), 4);
+    assert_int_equal(count_available(&door, NULL), 0);
+    assert_int_equal(count_available(&door, "min-cpus=1"), 4);
+}
+
+TEST(an_embedded_client_reads_no_log)
+{
+    const char *settings[] = {"log=" FIXTURES "/history-1.jsonl", NULL};
+    struct gpustat_error error = {0};
+
+    assert_null(run(gpustat_client_open_embedded(NULL, &error), "history", settings, &error));
+    assert_non_null(strstr(gpustat_error_text(&error), "cannot run inside a Slurm command"));
+    gpustat_error_clear(&error);
+}
+
+static struct gpustat_state read_state(struct gpustat_pool *pool, const struct gpustat_query *query)
+{
+    const struct gpustat_origin origin = {.from = SNAPSHOT};
+    struct gpustat_error error = {0};
+    struct gpustat_state stored;
+
+    assert_int_equal(
+        gpustat_gather(pool, &origin, query, true, &stored, &(struct gpustat_list){0}, &error), 0);
+    return stored;
+}
+
+static int refuse(void *calls, struct gpustat_pool *pool, const struct gpustat_choice *choice,
+                  struct gpustat_answer *answer, struct gpustat_error *error)
+{
+    (void)pool, (void)choice, (void)error;
+    ++*(int *)calls;
+    *answer = (struct gpustat_answer){.kind = GPUSTAT_REFUSED, .why = "no"};
+    return 0;
+}
+
+static int no_limits(void *calls, struct gpustat_pool *pool, const struct gpustat_choice *choice,
+                     struct gpustat_limits *limits, struct gpustat_error *error)
+{
+    (void)calls, (void)pool, (void)choice, (void)limits, (void)error;
+    return 0;
+}
+
+TEST(the_released_fit_asks_its_callers_scheduler)
+{
+    struct gpustat_pool pool = {0};
+    struct gpustat_error error = {0};
+    struct gpustat_query query = {.request = {.gpus = 1, .nodes = 1, .mem_mib = 1024}};
+    struct gpustat_state stored = read_state(&pool, &query);
+    struct gpustat_report report = {.pool = &pool};
+
+    int calls = 0;
+    bool fits_now = true;
+    const struct gpustat_scheduler scheduler = {&calls, refuse, no_limits};
+    assert_int_equal(gpustat_fit(&stored, &query, &scheduler, &report, &fits_now, &error), 0);
+
+    assert_int_equal(calls, 5);
+    assert_false(fits_now);
+    assert_ptr_equal(report.view, &gpustat_fit_view);
+    assert_string_equal(
+        gpustat_report_cell(&report, report.rows.at[report.rows.count - 1], "why_not").text, "no");
+    gpustat_pool_release(&pool);
+}
+
+TEST(the_released_sample_writer_agrees_with_record)
+{
+    static const char *types[] = {"t4"};
+    struct gpustat_pool pool = {0};
+    struct gpustat_error error = {0};
+    struct gpustat_query query = {.types = {1, types}};
+    struct gpustat_state stored = read_state(&pool, &query);
+
+    struct gpustat_report summary = {.pool = &pool};
+    struct gpustat_report users = {.pool = &pool};
+    struct gpustat_buffer from_reports = {0};
+    assert_int_equal(gpustat_summary(&stored, &query, &summary, &error), 0);
+    assert_int_equal(gpustat_users(&stored, &query, &users, &error), 0);
+    gpustat_write_samples(&summary, &users, 1017, &from_reports);
+
+    struct gpustat_surveys surveys;
+    struct gpustat_sample sample = {.time_ms = 1017};
+    struct gpustat_buffer from_model = {0};
+    assert_int_equal(
+        gpustat_survey_state(&pool, &stored, &query, &surveys, &summary.warnings, &error), 0);
+    assert_int_equal(gpustat_take_sample(&pool, surveys.at, &sample), 0);
+    gpustat_put_sample(&from_model, &sample);
+
+    assert_string_equal(from_reports.data, from_model.data);
+    assert_string_equal(
+        from_model.data,
+        "{\"slurm_gpustat_history\":1,\"time\":\"1970-01-01T00:00:01Z\",\"ms\":17,\"cluster\":"
+        "\"demo\","
+        "\"partitions\":[[\"gpu\",\"t4\",false,1,1,2],[\"preempt\",\"t4\",false,1,1,2]],"
+        "\"totals\":[[\"t4\",false,1,1,2]],\"users\":[[\"bin\",\"t4\",false,1]]}\n");
+
+    gpustat_buffer_release(&from_reports);
+    gpustat_buffer_release(&from_model);
+    gpustat_pool_release(&pool);
+}
+
+int main(void)
+{
+    setenv("SLURM_CONF", "/nonexistent/slurm.conf", 1);
+    unsetenv("SLURM_GPUSTAT_CONF");
+
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_report_outlives_its_client),
+        cmocka_unit_test(mistakes),
+        cmocka_unit_test(a_doors_defaults_yield_to_the_caller),
+        cmocka_unit_test(an_embedded_client_reads_no_log),
+        cmocka_unit_test(the_released_fit_asks_its_callers_scheduler),
+        cmocka_unit_test(the_released_sample_writer_agrees_with_record),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
