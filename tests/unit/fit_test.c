@@ -32,9 +32,8 @@ struct example {
     struct gpustat_job job;
     int64_t cluster_flags;
 
-    bool is_asked;
     struct gpustat_answer answer;
-    bool has_victim;
+    bool is_asked, has_victim;
 
     enum gpustat_prospect verdict;
     const char *why, *nodes, *options; /* the last two are checked if given */
@@ -142,13 +141,13 @@ static const struct example examples[] = {
      .a = {.cpus_used = 16}, .b = FULL, .partition = {.flags = GPUSTAT_PARTITION_FORCED_SHARING},
      .is_asked = true, .answer = {.start = NOW}},
     {"it has no estimate",
-     .is_asked = true, .answer = {GPUSTAT_NO_ESTIMATE, "busy"},
+     .is_asked = true, .answer = {.kind = GPUSTAT_NO_ESTIMATE, .why = "busy"},
      .verdict = GPUSTAT_LATER, .why = "busy", .nodes = ""},
     {"it refuses the job",
-     .is_asked = true, .answer = {GPUSTAT_REFUSED, "too odd"},
+     .is_asked = true, .answer = {.kind = GPUSTAT_REFUSED, .why = "too odd"},
      .verdict = GPUSTAT_NEVER, .why = "too odd"},
     {"it refuses the partition",
-     .is_asked = true, .answer = {GPUSTAT_PARTITION_REFUSED, "no access"},
+     .is_asked = true, .answer = {.kind = GPUSTAT_PARTITION_REFUSED, .why = "no access"},
      .verdict = GPUSTAT_NEVER, .why = "no access"},
 };
 /* clang-format on */
