@@ -2,9 +2,9 @@
  * is worse than none, so a size that cannot be accounted for leaves the name alone. */
 #include "gpustat/gpu_model.h"
 
+#include "base/lower_case.h"
 #include "gpu_match.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -182,18 +182,6 @@ bool gpustat_is_mig_type(const char *type)
     return reading.slice[0] || gpustat_any_word_in(&reading.words, "mig");
 }
 
-static const char *in_lower_case(struct gpustat_pool *pool, const char *text)
-{
-    size_t length = strlen(text);
-    char *lower = gpustat_alloc(pool, length + 1, 1);
-    if (!lower)
-        return "";
-
-    for (size_t i = 0; i < length; i++)
-        lower[i] = (char)tolower((unsigned char)text[i]);
-    return lower;
-}
-
 const char *gpustat_model_of_type(struct gpustat_pool *pool, const char *type)
 {
     struct reading reading;
@@ -201,7 +189,7 @@ const char *gpustat_model_of_type(struct gpustat_pool *pool, const char *type)
 
     const struct gpustat_model *model = reading.match.model;
     if (!model)
-        return in_lower_case(pool, type);
+        return gpustat_lower_case(pool, type);
     if (reading.slice[0])
         return gpustat_print(pool, "%s_%s", model->name, reading.slice);
     return model->name;

@@ -1,10 +1,10 @@
 /* Which types --type means: a GRES type by its name, or every spelling of a model. */
 #include "type_filter.h"
 
+#include "base/lower_case.h"
 #include "base/set.h"
 #include "model/cluster/site_types.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* The types that one word can mean. */
@@ -27,15 +27,7 @@ void gpustat_offer_type(struct gpustat_pool *pool, struct gpustat_type_names *na
 static struct meanings *meanings_of(struct gpustat_pool *pool, struct gpustat_groups *index,
                                     const char *word)
 {
-    size_t length = strlen(word);
-    char *lower = gpustat_alloc(pool, length + 1, 1);
-    if (!lower)
-        return NULL;
-
-    for (size_t i = 0; i < length; i++)
-        lower[i] = (char)tolower((unsigned char)word[i]);
-
-    const char *key[] = {lower, NULL, NULL};
+    const char *key[] = {gpustat_lower_case(pool, word), NULL, NULL};
     bool is_new = false;
     return gpustat_group(pool, index, sizeof(struct meanings), key, &is_new);
 }
