@@ -13,7 +13,7 @@ static bool read_word(struct gpustat_pool *pool, const char *word, struct gpusta
         bool is_named = setting->plugin_argument &&
                         gpustat_span_skip(&text, setting->plugin_argument) &&
                         gpustat_span_skip(&text, "=");
-        if (!is_named || text.length == 0)
+        if (!is_named)
             continue;
 
         struct gpustat_error ignored = {0};
@@ -53,7 +53,7 @@ struct gpustat_plugin_arguments gpustat_read_plugstack(struct gpustat_pool *pool
             arguments.warning = describe_mistake(pool, line.words[i]);
         else if (value.setting == timeout)
             arguments.timeout = value.seconds;
-        else
+        else if (*value.text)
             gpustat_list_add(pool, &arguments.defaults,
                              gpustat_print(pool, "%s=%s", value.setting->name, value.text));
     }

@@ -1,8 +1,9 @@
 /* The front door of the library: open a client, put a question to it, read or render the report,
  * and close. The command and the plugin do no more than that. docs/library.md has an example.
  *
- * A function that fails returns NULL or -1, and sets its error. One that is given NULL for a client
- * or a question fails too, and leaves the error alone, so a chain of calls needs one check.
+ * A function that fails returns NULL or -1, and sets its error. One that takes an error and is
+ * given NULL for a client or a question fails too, and leaves the error alone, so a chain of calls
+ * needs one check.
  *
  * libslurm has one state for the whole process: use clients from one thread at a time. */
 #ifndef GPUSTAT_H
@@ -51,7 +52,7 @@ struct gpustat_client *gpustat_client_open(const struct gpustat_door *door,
 
 /* The same for code that runs inside one of Slurm's own programs, as a SPANK plugin does. It uses
  * that program's libslurm, makes warnings of the site file's wrong lines, and runs no view that
- * needs probes, accounting or a log. */
+ * reads probes, accounting or a log. */
 struct gpustat_client *gpustat_client_open_embedded(const struct gpustat_door *door,
                                                     struct gpustat_error *error);
 
@@ -66,20 +67,22 @@ struct gpustat_question *gpustat_question_new(struct gpustat_client *client, con
                                               const char *const *settings,
                                               struct gpustat_error *error);
 
-/* For gpustat_render: the format and the columns that the settings ask for, without colour. */
+/* For gpustat_render: the format and the columns that the settings ask for, without colour. It
+ * borrows its `columns` from the question. For NULL it is a plain table. */
 struct gpustat_style gpustat_question_style(const struct gpustat_question *question);
 
 /* Accepts NULL. */
 void gpustat_question_free(struct gpustat_question *question);
 
-/* Reads what the view needs, afresh, and builds its report. That is the caller's, and outlives the
+/* Reads what the view needs, afresh, and builds its report. A time such as "since=7d" counts from
+ * this run. The report is the caller's, and outlives the
  * question and the client. */
 struct gpustat_report *gpustat_client_run(struct gpustat_client *client,
                                           const struct gpustat_question *question,
                                           struct gpustat_error *error);
 
 /* The seconds to leave between runs like the last, so as to stay within half of the controller's
- * rate limit for a user. 0 where it has none. */
+ * rate limit for a user. 0 where it has none, and for NULL. */
 double gpustat_client_least_interval(const struct gpustat_client *client);
 
 /* A cell of report->rows.at[i] or report->totals.at[i], by its column's JSON key. It is unknown if

@@ -71,7 +71,8 @@ static void put_overview(struct gpustat_buffer *out)
             put_option(out, &gpustat_setting_table[i], NULL);
 
     gpustat_put(out,
-                "\n'slurm-gpustat VIEW --help' lists all of a view's options, and its columns.\n");
+                "\n'slurm-gpustat VIEW --help' lists all of a view's options, and its columns.\n"
+                "A site's own defaults are in gpustat.conf, beside slurm.conf.\n");
 }
 
 void cli_put_help(struct gpustat_buffer *out, const struct gpustat_view_entry *entry)

@@ -87,5 +87,5 @@ void gpustat_tell_progress(const struct gpustat_client *client, const char *text
 
 double gpustat_client_least_interval(const struct gpustat_client *client)
 {
-    return gpustat_least_interval(client->slurm);
+    return client ? gpustat_least_interval(client->slurm) : 0;
 }

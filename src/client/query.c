@@ -1,13 +1,16 @@
 /* From settings to a query: the filters, as the model wants them. */
 #include "query.h"
 
+#include "base/lower_case.h"
 #include "gpustat/constraint.h"
 #include "gpustat/hostlist.h"
+#include "gpustat/units.h"
 #include "request.h"
 #include "settings/value.h"
 
 #include <pwd.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A look-up may go to a directory server. Further names get one only if no record has them. */
@@ -103,11 +106,20 @@ static int read_node_filters(struct gpustat_pool *pool, const struct gpustat_set
     return 0;
 }
 
-static int read_period(const struct gpustat_settings *settings, struct gpustat_query *query,
-                       struct gpustat_error *error)
+/* To a query, 0 is no time at all. */
+static int64_t moment_of(const struct gpustat_value *value, int64_t now)
 {
-    query->since = settings->since.number;
-    query->until = settings->until.number;
+    int64_t moment = 0;
+    if (!value->is_set || !gpustat_parse_time(value->text, now, &moment))
+        return 0;
+    return gpustat_max(moment, 1);
+}
+
+int gpustat_set_period(const struct gpustat_settings *settings, int64_t now,
+                       struct gpustat_query *query, struct gpustat_error *error)
+{
+    query->since = moment_of(&settings->since, now);
+    query->until = moment_of(&settings->until, now);
 
     if (query->until && query->since >= query->until)
         return gpustat_misuse(error, "--since '%s' is not before --until '%s'; swap them",
@@ -136,7 +148,7 @@ int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entr
     read_users(pool, settings, query);
 
     if (read_node_filters(pool, settings, query, error) < 0 ||
-        read_period(settings, query, error) < 0)
+        gpustat_set_period(settings, time(NULL), query, error) < 0)
         return -1;
     if (entry->by && read_by(pool, entry->by, &settings->by, query, error) < 0)
         return -1;

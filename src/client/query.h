@@ -8,4 +8,8 @@ int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entr
                        const struct gpustat_settings *settings, struct gpustat_query *query,
                        struct gpustat_error *error);
 
+/* Sets `since` and `until` again, as of `now`. */
+int gpustat_set_period(const struct gpustat_settings *settings, int64_t now,
+                       struct gpustat_query *query, struct gpustat_error *error);
+
 #endif

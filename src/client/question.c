@@ -119,7 +119,10 @@ struct gpustat_question *gpustat_question_new(struct gpustat_client *client, con
 
 struct gpustat_style gpustat_question_style(const struct gpustat_question *question)
 {
-    struct gpustat_style style = question->style;
+    struct gpustat_style style = {0};
+    if (question)
+        style = question->style;
+
     style.now = time(NULL);
     return style;
 }

@@ -15,6 +15,9 @@ int gpustat_fit(const struct gpustat_state *state, const struct gpustat_query *q
                 const struct gpustat_scheduler *scheduler, struct gpustat_report *report,
                 bool *fits_now, struct gpustat_error *error)
 {
+    if (gpustat_check_job_users(report->pool, state, query, error) < 0)
+        return -1;
+
     struct gpustat_state copy = *state;
     struct gpustat_inputs inputs = {
         .query = query,

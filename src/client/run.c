@@ -1,5 +1,6 @@
 /* One run: read the inputs, have the view build its report, and hand that over. */
 #include "client.h"
+#include "query.h"
 #include "question.h"
 
 #include <stdlib.h>
@@ -80,6 +81,8 @@ static int make_report(struct gpustat_reading *reading, struct gpustat_error *er
     for (size_t i = 0; i < site_problems->count; i++)
         gpustat_warn(reading->pool, &report->warnings, "%s", site_problems->items[i]);
 
+    if (gpustat_set_period(reading->settings, report->time, &reading->query, error) < 0)
+        return -1;
     if (read_inputs(reading, error) < 0)
         return -1;
     if (reading->entry->build(&reading->inputs, report, error) < 0)

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#define BLANKS " \t"
+#define MAX_QUOTED 60
+#define BLANKS " \t\r"
 
 static bool is_blank_or_comment(struct gpustat_span text)
 {
@@ -37,9 +38,8 @@ static const char *take_whole_line(struct gpustat_pool *pool, struct gpustat_con
 
     while (gpustat_span_next(&reader->rest, '\n', &piece)) {
         reader->lines_read++;
-        if (!put_content(&content, gpustat_span_trim(piece)))
+        if (!put_content(&content, piece))
             break;
-        gpustat_put(&content, " ");
     }
 
     bool is_text = strlen(gpustat_buffer_text(&content)) == content.length;
@@ -71,18 +71,25 @@ static bool take_sign(const char **at, char sign)
 static int take_pair(struct gpustat_pool *pool, const char **at, struct gpustat_conf_pair *pair,
                      struct gpustat_error *error)
 {
-    const char *start = *at;
+    struct gpustat_span rest = gpustat_span_trim(gpustat_span_of(*at));
+    rest.length = (size_t)gpustat_min((int64_t)rest.length, MAX_QUOTED);
+
     pair->key = take_until(pool, at, BLANKS "=");
     if (!*pair->key || !take_sign(at, '='))
-        return gpustat_fail(error, "'%.60s' is not Key=value; put a value with spaces in quotes",
-                            start);
+        return gpustat_fail(error, "'%.*s' is not Key=value; put a value with spaces in quotes",
+                            GPUSTAT_SPAN_ARGS(rest));
 
+    bool is_spaced = (*at)[-1] != '=';
     if (take_sign(at, '"')) {
         pair->value = take_until(pool, at, "\"");
         if (!take_sign(at, '"'))
             return gpustat_fail(error, "the quote after %s= is not closed; close it", pair->key);
     } else {
         pair->value = take_until(pool, at, BLANKS);
+
+        /* In "Model= Memory=80G" the second word is the next pair. */
+        if (is_spaced && strchr(pair->value, '='))
+            pair->value = "";
     }
 
     if (!*pair->value)

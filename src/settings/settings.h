@@ -15,7 +15,7 @@ enum gpustat_setting_type {
     GPUSTAT_TAKES_FILES,      /* list; it may be repeated */
     GPUSTAT_TAKES_NUMBER,     /* number */
     GPUSTAT_TAKES_SIZE,       /* number, in MiB */
-    GPUSTAT_TAKES_MOMENT,     /* number, in Unix seconds */
+    GPUSTAT_TAKES_MOMENT,     /* none, as "7d" means another moment in each run */
     GPUSTAT_TAKES_TIME_LIMIT, /* number, in seconds */
     GPUSTAT_TAKES_SECONDS,    /* seconds */
 };

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A file with this many wrong lines is some other file, and the rest of it is not read. */
@@ -172,16 +173,27 @@ static const char *find_site_file(struct gpustat_pool *pool, const char *slurm_c
     return access(beside, F_OK) == 0 ? beside : NULL;
 }
 
+/* A pipe could keep srun waiting, and standard input belongs to the job. Why a path cannot be
+ * looked at is left for the reading to say. */
+static bool is_plain_file(const char *path)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0)
+        return false;
+    return stat(path, &status) < 0 || S_ISREG(status.st_mode);
+}
+
 void gpustat_read_site_file(struct gpustat_pool *pool, const char *slurm_conf,
                             struct gpustat_site *site)
 {
     const char *path = find_site_file(pool, slurm_conf);
-    if (!path)
+    if (!path || strcmp(path, "/dev/null") == 0)
         return;
 
-    /* To the file reader "-" is standard input, which in srun belongs to the job. */
-    if (strcmp(path, "-") == 0)
-        path = "./-";
+    if (!is_plain_file(path)) {
+        gpustat_warn(pool, &site->problems, "the site file %s is not a plain file; name one", path);
+        return;
+    }
 
     struct gpustat_buffer text = {0};
     struct gpustat_error error = {0};

@@ -89,7 +89,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
     {SETTING("cache", cache, FILE, "FILE", "a snapshot to use while it is fresh"),
      .no_flag = true, .variable = "SLURM_GPUSTAT_CACHE", .site_key = "Cache",
      .plugin_argument = "cache"},
-    {SETTING("max-age", max_age, NUMBER, "SECONDS", "the oldest cache to use"),
+    {SETTING("max-age", max_age, NUMBER, "SECONDS", "the oldest SLURM_GPUSTAT_CACHE to use"),
      .fallback = TEXT_OF(GPUSTAT_DEFAULT_MAX_AGE), .highest = INT32_MAX, .not_beside = "from",
      .site_key = "MaxAge", .plugin_argument = "max_age"},
     {SETTING("timeout", timeout, SECONDS, "SECONDS",

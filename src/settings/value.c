@@ -1,12 +1,11 @@
 #include "value.h"
 
+#include "base/lower_case.h"
 #include "base/time_units.h"
 #include "gpustat/units.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 const char *gpustat_alternatives(struct gpustat_pool *pool, const char *commas)
@@ -18,18 +17,6 @@ const char *gpustat_alternatives(struct gpustat_pool *pool, const char *commas)
 
     const char *last = words.items[--words.count];
     return gpustat_print(pool, "%s or %s", gpustat_list_join(pool, &words, ", "), last);
-}
-
-const char *gpustat_lower_case(struct gpustat_pool *pool, const char *text)
-{
-    size_t length = strlen(text);
-    char *lower = gpustat_alloc(pool, length + 1, 1);
-    if (!lower)
-        return "";
-
-    for (size_t i = 0; i < length; i++)
-        lower[i] = (char)tolower((unsigned char)text[i]);
-    return lower;
 }
 
 void gpustat_offer_value(struct gpustat_pool *pool, struct gpustat_value *value,
@@ -95,13 +82,10 @@ static const char *parse_seconds(struct gpustat_pool *pool, struct gpustat_value
                          setting->highest);
 }
 
-static const char *parse_moment(struct gpustat_value *value)
+static const char *parse_moment(const struct gpustat_value *value)
 {
-    if (!gpustat_parse_time(value->text, time(NULL), &value->number))
+    if (!gpustat_parse_time(value->text, time(NULL), &(int64_t){0}))
         return "a day that exists, as " GPUSTAT_TIME_FORMS;
-
-    /* To a query, 0 is no time at all. */
-    value->number = gpustat_max(value->number, 1);
     return NULL;
 }
 

@@ -19,6 +19,5 @@ int gpustat_refuse_value(const struct gpustat_value *value, const char *forms,
 
 /* "a, b or c", from a comma list. */
 const char *gpustat_alternatives(struct gpustat_pool *pool, const char *commas);
-const char *gpustat_lower_case(struct gpustat_pool *pool, const char *text);
 
 #endif

@@ -30,8 +30,8 @@ int gpustat_check_users(struct gpustat_pool *pool, const struct gpustat_query *q
     return 0;
 }
 
-static int check_job_users(struct gpustat_pool *pool, const struct gpustat_state *state,
-                           const struct gpustat_query *query, struct gpustat_error *error)
+int gpustat_check_job_users(struct gpustat_pool *pool, const struct gpustat_state *state,
+                            const struct gpustat_query *query, struct gpustat_error *error)
 {
     if (query->strangers.count == 0)
         return 0;
@@ -73,7 +73,7 @@ int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_s
 {
     gpustat_date_report(view, state, query, report);
 
-    if (check_job_users(report->pool, state, query, error) < 0)
+    if (gpustat_check_job_users(report->pool, state, query, error) < 0)
         return -1;
     return gpustat_survey_state(report->pool, state, query, surveys, &report->warnings, error);
 }

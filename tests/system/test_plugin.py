@@ -201,11 +201,9 @@ def test_a_wrong_line_of_the_site_file_only_warns(cluster, site_file):
     assert "gpustat.conf, line 2: bad MinMem" in warning and " got " in allocation
 
 
-def test_a_site_file_that_hangs_costs_one_warning(cluster, site_file):
-    plug(cluster, "timeout=0.5")
-    os.mkfifo(site_file)
-    done = cluster.run("srun --gpu-report echo ran")
-    assert done.stdout == "ran\n" and len(messages(done)) == 1
+def test_the_site_file_is_never_the_jobs_input(cluster):
+    done = cluster.run("env SLURM_GPUSTAT_CONF=/dev/stdin srun --gpu-report cat", input="mine\n")
+    assert done.stdout == "mine\n" and "not a plain file" in messages(done)[0]
 
 
 def test_an_argument_beats_the_site_file(cluster, site_file):

@@ -1,10 +1,24 @@
 """gpustat.conf, as the command meets it. Its syntax is in tests/unit/settings_test.c."""
 
 import json
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from .product import FIXTURES, ROOT, edited_snapshot, gpustat, refusal, report, rows, table
+from .product import (
+    BUILD,
+    FIXTURES,
+    ROOT,
+    edited_snapshot,
+    environment,
+    gpustat,
+    paths,
+    refusal,
+    report,
+    rows,
+    table,
+)
 
 FROM = f"--from {FIXTURES}/snapshot-1.json"
 
@@ -48,6 +62,20 @@ def test_the_variable_names_another_file(site, tmp_path):
         "--min-cpus 16"
     )
     assert "site file /gone: No such" in refusal(None, FROM, env={"SLURM_GPUSTAT_CONF": "/gone"})
+
+
+@pytest.mark.parametrize("copy", ["/run/slurm/conf", "/var/spool/slurmd/conf-cache"])
+def test_on_a_configless_cluster_it_is_in_the_usual_folder(sandbox, copy):
+    usual = Path((BUILD / "slurm-conf-path").read_text().strip()).parent
+    if not usual.is_dir():
+        pytest.skip(f"this Slurm has no {usual}")
+    script = f"""mount -t tmpfs none {usual} && echo MinCPUs=99 >{usual}/gpustat.conf &&
+        {paths['cli']} {FROM} -h -o available"""
+    printed = subprocess.check_output(
+        ["unshare", "--mount", "sh", "-c", script],
+        env=environment(env={"SLURM_CONF": f"{copy}/slurm.conf"}),
+    )
+    assert set(printed.split()) == {b"0"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -9,6 +9,7 @@
 #include "store/log_write.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #define SNAPSHOT FIXTURES "/snapshot-1.json"
 #define FROM "from=" SNAPSHOT
@@ -102,6 +103,35 @@ TEST(an_embedded_client_reads_no_log)
     assert_null(run(gpustat_client_open_embedded(NULL, &error), "history", settings, &error));
     assert_non_null(strstr(gpustat_error_text(&error), "cannot run inside a Slurm command"));
     gpustat_error_clear(&error);
+}
+
+TEST(a_relative_time_counts_from_each_run)
+{
+    const char *settings[] = {"log=" FIXTURES "/history-1.jsonl", "since=1970-01-02",
+                              "until=now+9999days", NULL};
+    struct gpustat_error error = {0};
+    struct gpustat_client *client = gpustat_client_open(NULL, &error);
+    struct gpustat_question *question = gpustat_question_new(client, "history", settings, &error);
+
+    struct gpustat_report *first = gpustat_client_run(client, question, &error);
+    nanosleep(&(struct timespec){1, 100000000}, NULL);
+    struct gpustat_report *second = gpustat_client_run(client, question, &error);
+    assert_true(first && second && second->until > first->until && second->since == first->since);
+
+    gpustat_report_free(first);
+    gpustat_report_free(second);
+    gpustat_question_free(question);
+    gpustat_client_close(client);
+}
+
+TEST(null_passes_down_a_chain)
+{
+    struct gpustat_error error = {0};
+
+    assert_null(run(NULL, "nodes", NULL, &error));
+    assert_int_equal(error.status, GPUSTAT_OK);
+    assert_int_equal(gpustat_question_style(NULL).format, GPUSTAT_TABLE);
+    assert_true(gpustat_client_least_interval(NULL) == 0);
 }
 
 static struct gpustat_state read_state(struct gpustat_pool *pool, const struct gpustat_query *query)
@@ -198,6 +228,8 @@ int main(void)
         cmocka_unit_test(mistakes),
         cmocka_unit_test(a_doors_defaults_yield_to_the_caller),
         cmocka_unit_test(an_embedded_client_reads_no_log),
+        cmocka_unit_test(a_relative_time_counts_from_each_run),
+        cmocka_unit_test(null_passes_down_a_chain),
         cmocka_unit_test(the_released_fit_asks_its_callers_scheduler),
         cmocka_unit_test(the_released_sample_writer_agrees_with_record),
     };

@@ -74,6 +74,7 @@ TEST(site_files)
         {"mincpus=4  # as --min-cpus\r\nMINMEM=16G\r\n", "min-cpus=4 | min-mem=16G"},
         {"  MinCPUs = 4\tMinMem =16G", "min-cpus=4 | min-mem=16G"},
         {"SSH=\"ssh -J jump\" Fanout=8", "ssh=ssh -J jump | fanout=8"},
+        {"Cache=/var/\\\r\ncache\r\n", "cache=/var/cache"},
         {"Cache=/a\\#b#c", "cache=/a#b"},
         {"Type=a100l Model=a100 Memory=80G Rate=1.50", "a100l: a100 81920 1.5"},
         {"Type=a \\\n  Model=a100 \\ # more\n  Rate=0\nFanout=2", "fanout=2 | a: a100 0 0"},
@@ -87,6 +88,7 @@ TEST(site_files)
          "f, line 1: no key 'MinCPU' (did you mean MinCPUs?); the keys are: Cache, "
          "Fanout, HistoryLog, HostTimeout, MaxAge, MinCPUs, MinMem, SSH, Timeout, Type"},
         {"MinCPUs 4", "f, line 1: 'MinCPUs 4' is not Key=value; put a value with spaces in quotes"},
+        {"Type=a Model= Memory=80G", "f, line 1: Model has no value; give one, or remove it"},
         {"MinCPUs=", "f, line 1: MinCPUs has no value; give one, or remove it"},
         {"SSH=\"ssh", "f, line 1: the quote after SSH= is not closed; close it"},
         {"Cache=state.json", "f, line 1: bad Cache 'state.json'; give a path that starts with /"},

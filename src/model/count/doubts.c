@@ -78,8 +78,8 @@ static void warn_of_cluster(struct gpustat_pool *pool, const struct gpustat_clus
 {
     if (cluster->not_understood)
         gpustat_warn(pool, warnings,
-                     "the snapshot has what only a later release knows (%s), and GPUs that this "
-                     "may bear on are not available; upgrade slurm-gpustat here",
+                     "the snapshot has what only a later release knows (%s), and if that leaves a "
+                     "GPU in doubt it is not available; upgrade slurm-gpustat here",
                      cluster->not_understood);
 
     if (cluster->nameless_nodes)

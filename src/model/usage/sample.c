@@ -3,6 +3,8 @@
 #include "model/count/holders.h"
 #include "model/count/tally.h"
 
+#include <stdlib.h>
+
 void gpustat_add_sample_row(struct gpustat_pool *pool, struct gpustat_sample_rows *rows,
                             struct gpustat_sample_row row)
 {
@@ -28,6 +30,23 @@ static void add_counts(struct gpustat_pool *pool, struct gpustat_sample_rows *ro
         .total = counts->total,
     };
     gpustat_add_sample_row(pool, rows, row);
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct gpustat_sample_row *a = first;
+    const struct gpustat_sample_row *b = second;
+
+    int order = gpustat_natural_compare(gpustat_span_of(a->name).at, gpustat_span_of(b->name).at);
+    if (order == 0)
+        order = gpustat_natural_compare(a->type, b->type);
+    return order ? order : gpustat_order(a->inferred, b->inferred);
+}
+
+static void sort_rows(struct gpustat_sample_rows *rows)
+{
+    if (rows->count > 1)
+        qsort(rows->at, rows->count, sizeof *rows->at, compare_rows);
 }
 
 int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_survey *survey,
@@ -62,5 +81,8 @@ int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_survey *
         gpustat_add_sample_row(pool, &sample->users, row);
     }
 
+    sort_rows(&sample->partitions);
+    sort_rows(&sample->totals);
+    sort_rows(&sample->users);
     return pool->failed ? -1 : 0;
 }

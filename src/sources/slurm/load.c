@@ -12,10 +12,18 @@
 /* Where slurmd or sackd keeps the configuration of a configless cluster. */
 #define CONFIGLESS_CONF "/run/slurm/conf/slurm.conf"
 
+/* Slurm sets SLURM_CONF to such a copy inside srun, and for jobs. */
+static bool is_configless_copy(const char *path)
+{
+    return strcmp(path, CONFIGLESS_CONF) == 0 || strstr(path, "/conf-cache/slurm.conf");
+}
+
 const char *gpustat_slurm_conf_path(void)
 {
     const char *path = getenv("SLURM_CONF");
-    return path ? path : GPUSTAT_SLURM_CONF;
+    if (path && !is_configless_copy(path))
+        return path;
+    return GPUSTAT_SLURM_CONF;
 }
 
 bool gpustat_has_slurm_conf(void)

@@ -8,7 +8,7 @@
  * failure. libslurm ends the process if it cannot read slurm.conf. */
 struct gpustat_slurm *gpustat_load_slurm(struct gpustat_error *error);
 
-/* Where libslurm looks for slurm.conf first. */
+/* Where an admin keeps slurm.conf or, on a configless cluster, would keep it. */
 const char *gpustat_slurm_conf_path(void);
 /* Whether this machine has a Slurm configuration, without asking DNS. */
 bool gpustat_has_slurm_conf(void);
