@@ -108,7 +108,7 @@ def reports(cluster: Cluster, size: int) -> list[bool]:
         (f"{name} / {base}", ratio(times, name, base), target)
         for name, base, target in [
             ("summary", "sinfo", 1),
-            ("summary", "floor", 1.15),
+            ("summary", "floor", 1.1),
             ("nodes", "floor", 2),
             ("summary --from", "floor", 0.5),
         ]
@@ -165,4 +165,4 @@ def plugin() -> list[bool]:
             301,
         )
     added = statistics.median(a - b for a, b in zip(times["loaded"], times["plain"]))
-    return [verdict("milliseconds added by the plugin", added * 1000, 2)]
+    return [verdict("milliseconds added by the plugin", added * 1000, 1)]

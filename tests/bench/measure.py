@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import random
 import statistics
 import subprocess
 import time
@@ -45,11 +46,15 @@ class Command:
 
 
 def paired(commands: Mapping[str, Command], rounds: int) -> dict[str, list[float]]:
-    """Each round runs every command once, starting from a different one."""
+    """Each round runs every command once, in a new order.
+
+    A command's time depends on which one ran before it, so a rotation would favour some.
+    """
     names = list(commands)
+    order = random.Random(0)
     times: dict[str, list[float]] = {name: [] for name in names}
-    for turn in range(rounds):
-        for name in names[turn % len(names) :] + names[: turn % len(names)]:
+    for _ in range(rounds):
+        for name in order.sample(names, len(names)):
             times[name].append(commands[name].seconds())
     for name in names:
         print(f"  {name}: {statistics.median(times[name]) * 1000:.1f} ms")
