@@ -16,6 +16,7 @@ struct inventory {
     struct gpustat_map by_features; /* a feature list -> struct inference */
     struct gpustat_map by_text;     /* gres, gres_used and features -> struct gpustat_gpu_node */
     struct gpustat_buffer key;      /* for `by_text` */
+    const struct gpustat_gpu_node *latest;
 };
 
 /* What a node's features say of its untyped GPUs. */
@@ -273,10 +274,25 @@ static struct gpustat_span key_of(struct gpustat_buffer *key, const struct gpust
     return (struct gpustat_span){.at = key->data, .length = key->length};
 }
 
+static bool is_same(const char *one, const char *other)
+{
+    return strcmp(one ? one : "", other ? other : "") == 0;
+}
+
+static bool has_same_text(const struct gpustat_node *one, const struct gpustat_node *other)
+{
+    return is_same(one->gres_used, other->gres_used) && is_same(one->gres, other->gres) &&
+           is_same(one->features, other->features);
+}
+
 /* The reading of the first node with the same text as this one. NULL when memory runs out. */
 static const struct gpustat_gpu_node *read_once(struct inventory *inventory,
                                                 const struct gpustat_node *node)
 {
+    /* Neighbours are mostly alike, and to compare their text is quicker than to hash it. */
+    if (inventory->latest && has_same_text(inventory->latest->node, node))
+        return inventory->latest;
+
     struct gpustat_span key = key_of(&inventory->key, node);
     struct gpustat_gpu_node *reading = gpustat_map_get(&inventory->by_text, key);
     if (reading)
@@ -307,6 +323,7 @@ int gpustat_take_inventory(struct gpustat_pool *pool, struct gpustat_survey *sur
             continue;
 
         const struct gpustat_gpu_node *reading = read_once(&inventory, node);
+        inventory.latest = reading;
         if (!reading || reading->stock_count == 0)
             continue;
 
