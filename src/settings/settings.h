@@ -24,8 +24,14 @@ struct gpustat_setting {
     const char *name;
     size_t offset; /* of its value in struct gpustat_settings */
     enum gpustat_setting_type type;
-    const char *value_name; /* in the help */
-    const char *help;       /* NULL for a choice, whose choices are its help */
+
+    /* For the command line. */
+    char letter;
+    bool no_flag;
+    bool is_common;          /* the overview lists it */
+    const char *other_names; /* a comma list of what Slurm's commands call it, for a hint */
+    const char *value_name;  /* in the help */
+    const char *help;        /* NULL for a choice, whose choices are its help */
 
     const char *fallback; /* the default, as it would be typed; or NULL */
     const char *choices;  /* a comma list */
@@ -34,12 +40,6 @@ struct gpustat_setting {
 
     /* Where else it can come from. */
     const char *variable, *site_key, *plugin_argument;
-
-    /* For the command line. */
-    char letter;
-    bool no_flag;
-    bool is_common;          /* the overview lists it */
-    const char *other_names; /* a comma list of what Slurm's commands call it, for a hint */
 };
 
 extern const struct gpustat_setting gpustat_setting_table[];

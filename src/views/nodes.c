@@ -172,7 +172,7 @@ static void add_row(struct lister *lister, const struct gpustat_gpu_node *node,
 
     if (counts->available)
         row[AVAILABLE_UNTIL] = gpustat_time_cell(gpustat_next_reservation(survey, node));
-    if (survey->query->who)
+    if (lister->holdings.by_node)
         row[USERS] = users_cell(lister, node, type);
 }
 

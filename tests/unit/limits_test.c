@@ -21,11 +21,11 @@ struct example {
     struct gpustat_charging charging;
     struct gpustat_job job;
     const char *release;
-    bool not_enforced, safe, parents_hidden;
 
     struct record alice, lab, dept, job_qos, partition_qos;
     struct gpustat_qos flags;          /* of the job's QOS */
     struct gpustat_qos_member used_by; /* whose the use of the job's QOS is */
+    bool not_enforced, safe, parents_hidden;
 
     enum gpustat_prospect verdict;
     const char *why;
