@@ -1,4 +1,5 @@
 /* The SPANK hooks. Each returns success whatever happens: the plugin must never cost a job. */
+#include "base/copy.h"
 #include "command_line.h"
 #include "report.h"
 
@@ -40,7 +41,7 @@ static struct gpustat_command_line read_own_command_line(struct gpustat_pool *po
     struct gpustat_list words = {0};
     char *word = NULL;
     for (size_t size = 0; getdelim(&word, &size, '\0', file) > 0;)
-        gpustat_list_add(pool, &words, gpustat_copy(pool, word, strlen(word)));
+        gpustat_list_add(pool, &words, gpustat_copy_of(pool, word));
 
     bool is_whole = feof(file) && !pool->failed;
     free(word);

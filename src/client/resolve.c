@@ -2,6 +2,7 @@
  * file's and the defaults. */
 #include "resolve.h"
 
+#include "base/copy.h"
 #include "registry.h"
 #include "settings/value.h"
 
@@ -24,7 +25,7 @@ static void offer(const struct resolver *resolver, const struct gpustat_setting 
                   const char *text, enum gpustat_set_by set_by)
 {
     gpustat_offer_value(resolver->pool, gpustat_value_of(resolver->settings, setting), setting,
-                        gpustat_copy(resolver->pool, text, strlen(text)), set_by);
+                        gpustat_copy_of(resolver->pool, text), set_by);
 }
 
 /* Points to what was probably meant, or to the views that take the setting. */

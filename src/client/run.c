@@ -1,4 +1,5 @@
 /* One run: read the inputs, have the view build its report, and hand that over. */
+#include "base/copy.h"
 #include "client.h"
 #include "query.h"
 #include "question.h"
@@ -36,16 +37,11 @@ static int read_inputs(struct gpustat_reading *reading, struct gpustat_error *er
     return 0;
 }
 
-static const char *copy_of(struct gpustat_pool *pool, const char *text)
-{
-    return gpustat_copy(pool, text, strlen(text));
-}
-
 /* The list is the report's own already; only its items may be borrowed. */
 static void copy_items(struct gpustat_pool *pool, const struct gpustat_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
-        list->items[i] = copy_of(pool, list->items[i]);
+        list->items[i] = gpustat_copy_of(pool, list->items[i]);
 }
 
 static void copy_cells(const struct gpustat_report *report, const struct gpustat_rows *rows)
@@ -56,7 +52,7 @@ static void copy_cells(const struct gpustat_report *report, const struct gpustat
             enum gpustat_kind kind = report->view->columns[c].kind;
 
             if (cell->known && kind == GPUSTAT_TEXT)
-                cell->text = copy_of(report->pool, cell->text);
+                cell->text = gpustat_copy_of(report->pool, cell->text);
             if (cell->known && (kind == GPUSTAT_LIST || kind == GPUSTAT_HOSTS))
                 copy_items(report->pool, cell->list);
         }

@@ -2,6 +2,7 @@
  * has a gap: then it stands for the usual interval around it, and the rest counts for nothing. */
 #include "gpustat/history.h"
 
+#include "base/copy.h"
 #include "model/cluster/site_types.h"
 
 #include <stdlib.h>
@@ -44,7 +45,7 @@ static struct gpustat_timeline *timeline_of(struct gpustat_history *history, con
         gpustat_group(history->pool, &history->timelines, sizeof *timeline, key, &added);
 
     if (timeline && added)
-        timeline->cluster = gpustat_copy(history->pool, cluster, strlen(cluster));
+        timeline->cluster = gpustat_copy_of(history->pool, cluster);
     return timeline;
 }
 
@@ -285,8 +286,8 @@ static struct gpustat_track *track_of(struct gpustat_history *history, const cha
         return track;
 
     if (name)
-        track->name = gpustat_copy(history->pool, name, strlen(name));
-    track->type = gpustat_copy(history->pool, type, strlen(type));
+        track->name = gpustat_copy_of(history->pool, name);
+    track->type = gpustat_copy_of(history->pool, type);
     track->inferred = inferred;
     return track;
 }

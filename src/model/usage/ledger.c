@@ -1,6 +1,7 @@
 /* Filters runs, and sums their GPU-seconds into a bill for each user, account, partition or job. */
 #include "ledger.h"
 
+#include "base/copy.h"
 #include "base/set.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@ static const char *keep(struct gpustat_pool *pool, const char *text)
 {
     if (!text || !*text)
         return NULL;
-    return gpustat_copy(pool, text, strlen(text));
+    return gpustat_copy_of(pool, text);
 }
 
 /* So that a filter that matches nothing can be told what there is. */

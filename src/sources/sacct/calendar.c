@@ -2,6 +2,7 @@
  * first. */
 #include "calendar.h"
 
+#include "base/copy.h"
 #include "model/usage/ledger.h"
 
 #include <stdlib.h>
@@ -169,19 +170,14 @@ void gpustat_calendar_see(struct gpustat_calendar *calendar, struct gpustat_span
     learn_order(calendar, possible);
 }
 
-static const char *copy_text(struct gpustat_pool *pool, const char *text)
-{
-    return gpustat_copy(pool, text, strlen(text));
-}
-
 /* A run borrows its texts from a row, which the next row overwrites. */
 static void copy_texts(struct gpustat_pool *pool, struct gpustat_run *run)
 {
-    run->cluster = copy_text(pool, run->cluster);
-    run->job = copy_text(pool, run->job);
-    run->user = copy_text(pool, run->user);
-    run->account = copy_text(pool, run->account);
-    run->partition = copy_text(pool, run->partition);
+    run->cluster = gpustat_copy_of(pool, run->cluster);
+    run->job = gpustat_copy_of(pool, run->job);
+    run->user = gpustat_copy_of(pool, run->user);
+    run->account = gpustat_copy_of(pool, run->account);
+    run->partition = gpustat_copy_of(pool, run->partition);
     run->comment.at = gpustat_copy(pool, run->comment.at, run->comment.length);
 }
 
@@ -231,7 +227,7 @@ static void add_or_keep(struct gpustat_calendar *calendar, const struct gpustat_
     }
 
     if (!calendar->example)
-        calendar->example = copy_text(ledger->pool, date);
+        calendar->example = gpustat_copy_of(ledger->pool, date);
 
     if (in_either_order(calendar->shown))
         gpustat_ledger_add(ledger, choose(placed, calendar->shown));

@@ -2,6 +2,7 @@
  */
 #include "gpuutil_hardware.h"
 
+#include "base/copy.h"
 #include "gpustat/gpu_model.h"
 #include "gpustat/gres.h"
 #include "gpustat/hostlist.h"
@@ -88,7 +89,7 @@ static struct gpustat_gpu_kind *kind_named(struct gpustat_hardware_finder *finde
         gpustat_group(finder->pool, &finder->kinds, sizeof *kind, key, &added);
 
     if (kind && added)
-        kind->name = gpustat_copy(finder->pool, name, strlen(name));
+        kind->name = gpustat_copy_of(finder->pool, name);
     return kind;
 }
 
