@@ -12,7 +12,6 @@ from pathlib import Path
 
 from ..cluster import wait_until
 from ..cluster.processes import as_user, program
-from ..cluster.slurm import release
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/fixtures"
@@ -97,11 +96,6 @@ def refusal(cluster, arguments, status=1, **options):
     assert not done.stdout
     assert done.stderr.startswith("slurm-gpustat: ") and done.stderr.count("\n") == 1, done.stderr
     return done.stderr
-
-
-def topology_calls():
-    """For a cluster with a partly used node."""
-    return int(release() >= (25, 5))
 
 
 def check_metrics(text):

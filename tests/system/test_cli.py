@@ -21,7 +21,6 @@ from .product import (
     rows,
     seconds,
     table,
-    topology_calls,
 )
 
 
@@ -119,7 +118,7 @@ def test_few_calls(scene):
     for view in ("summary", "nodes"):
         before = scene.calls()
         gpustat(scene, view)
-        assert scene.calls() - before == 4 + topology_calls()
+        assert scene.calls() - before == 4
 
 
 @pytest.mark.parametrize(

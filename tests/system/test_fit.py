@@ -9,7 +9,7 @@ from ..cluster import Cluster, Node, wait_until
 from ..cluster.slurm import release
 from . import oracle
 from .oracle import fit
-from .product import report, seconds, table, topology_calls
+from .product import report, seconds, table
 
 
 @pytest.mark.parametrize("seed", range(100, 106))
@@ -236,8 +236,8 @@ def test_all_memory_under_a_cap(sandbox):
 def test_at_most_five_questions(scene):
     before = scene.calls()
     found = report(scene, "fit")["rows"]
-    assert scene.calls() - before == 5 + 5 + topology_calls()
+    assert scene.calls() - before == 5 + 5
     assert [row["asked"] for row in found[:6]] == [True] * 5 + [False]
     before = scene.calls()
     assert "records alone" in report(scene, "fit --no-ask")["warnings"][0]
-    assert scene.calls() - before == 5 + topology_calls()
+    assert scene.calls() - before == 5

@@ -298,7 +298,7 @@ def test_blocks_in_topology_yaml(sandbox, kind):
 
     before = cluster.calls()
     gpustat(cluster)
-    assert cluster.calls() - before == (6 if kind == "block" else 5)
+    assert cluster.calls() - before == (5 if kind == "block" else 4)
 
 
 def test_a_node_that_registers_itself(sandbox):

@@ -51,7 +51,7 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
 #endif
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
-#define GPUSTAT_NODE_SYMBOLS(X) X(slurm_load_topo_config) X(slurm_free_topo_config_msg)
+#define GPUSTAT_NODE_SYMBOLS(X)
 #else
 #define GPUSTAT_NODE_SYMBOLS(X) X(slurm_get_select_nodeinfo)
 #endif
@@ -165,23 +165,6 @@ static inline void gpustat_log_verbosely(const struct gpustat_slurm_api *api)
     api->slurm_log_alter((struct gpustat_log_options){verbose, .prefix_level = true}, 0, NULL);
 #else
     (void)api;
-#endif
-}
-
-/* Whether topology.yaml, which came with 25.05, may define blocks. TopologyPlugin does not tell. */
-static inline bool gpustat_yaml_has_blocks(const struct gpustat_slurm_api *api)
-{
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
-    topo_config_response_msg_t *reply = NULL;
-    if (api->slurm_load_topo_config(&reply) != 0)
-        return true;
-
-    bool has_blocks = reply && reply->config && strstr(reply->config, "blocks:");
-    api->slurm_free_topo_config_msg(reply);
-    return has_blocks;
-#else
-    (void)api;
-    return false;
 #endif
 }
 

@@ -31,7 +31,6 @@ static int load_configuration(struct gpustat_slurm *slurm, struct gpustat_replie
 
     slurm->api.GPUSTAT_FREE_CONF(replies->conf);
     replies->conf = fresh;
-    replies->knows_topology = false;
     return 0;
 }
 
@@ -101,23 +100,6 @@ static int load_site(struct gpustat_slurm *slurm, struct gpustat_replies *replie
     return load_reservations(slurm, replies, error);
 }
 
-/* Blocks change a count only beside a job that leaves room on its node, so the call for
- * topology.yaml waits for one. */
-static void note_topology(const struct gpustat_conversion *c, struct gpustat_replies *replies)
-{
-    struct gpustat_cluster with_blocks = *c->cluster;
-    with_blocks.flags |= GPUSTAT_HAS_BLOCKS;
-
-    if (!replies->knows_topology && !gpustat_blocks_matter(c->cluster) &&
-        gpustat_blocks_matter(&with_blocks)) {
-        replies->has_blocks = gpustat_yaml_has_blocks(&c->slurm->api);
-        replies->knows_topology = true;
-    }
-
-    if (replies->knows_topology && replies->has_blocks)
-        c->cluster->flags |= GPUSTAT_HAS_BLOCKS;
-}
-
 static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *replies,
                         bool with_jobs, struct gpustat_error *error)
 {
@@ -129,7 +111,6 @@ static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *re
     c->now = time(NULL);
     gpustat_convert_nodes(c);
     gpustat_convert_site(c);
-    note_topology(c, replies);
     if (c->pool->failed)
         return gpustat_no_memory(error);
 

@@ -14,8 +14,7 @@ struct gpustat_replies {
     partition_info_msg_t *partitions;
     reserve_info_msg_t *reservations;
     job_info_msg_t *jobs;
-    assoc_mgr_info_msg_t *limits;    /* until the next read */
-    bool knows_topology, has_blocks; /* by topology.yaml, until the configuration changes */
+    assoc_mgr_info_msg_t *limits; /* until the next read */
 };
 
 struct gpustat_slurm {

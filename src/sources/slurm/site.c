@@ -5,6 +5,8 @@
 #include "site_partitions.h"
 #include "site_reservations.h"
 
+#include "gpustat/files.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -14,6 +16,37 @@ static const struct gpustat_flag_pair private_data[] = {
     {PRIVATE_DATA_PARTITIONS, GPUSTAT_PRIVATE_PARTITIONS},
     {PRIVATE_DATA_RESERVATIONS, GPUSTAT_PRIVATE_RESERVATIONS},
 };
+
+#define MAX_TOPOLOGY_BYTES ((size_t)64 << 20)
+
+/* From 25.05, topology.yaml can define blocks, and TopologyPlugin then does not tell. The file is
+ * read here, because slurm_load_topo_config brings down a controller that was built without one of
+ * its serializers. A wrong yes only costs a call for the jobs. */
+static bool yaml_may_have_blocks(const struct gpustat_conversion *conversion)
+{
+    if (!gpustat_runs_at_least(conversion->cluster, 25, 5))
+        return false;
+
+    /* Another cluster's files are not here, nor those that libslurm has fetched into memory. */
+    const char *conf = gpustat_span_of(conversion->slurm->api.slurm_conf->slurm_conf).at;
+    if (conversion->replies->remote || strncmp(conf, "/proc/", strlen("/proc/")) == 0)
+        return true;
+
+    const char *slash = strrchr(conf, '/');
+    int folder_length = slash ? (int)(slash + 1 - conf) : 0;
+    const char *path = gpustat_print(conversion->pool, "%.*stopology.yaml", folder_length, conf);
+    if (access(path, F_OK) < 0)
+        return false;
+
+    struct gpustat_buffer text = {0};
+    struct gpustat_error ignored = {0};
+    bool may_have = gpustat_read_file(path, "topology", MAX_TOPOLOGY_BYTES, &text, &ignored) < 0 ||
+                    strstr(gpustat_buffer_text(&text), "blocks:");
+
+    gpustat_buffer_release(&text);
+    gpustat_error_clear(&ignored);
+    return may_have;
+}
 
 static int64_t cluster_flags(const slurm_conf_t *conf)
 {
@@ -38,6 +71,8 @@ void gpustat_convert_site(struct gpustat_conversion *conversion)
     cluster->controller = gpustat_controller_of(conversion->pool, conf);
     cluster->slurm_version = conf->version;
     cluster->flags = cluster_flags(conf);
+    if (yaml_may_have_blocks(conversion))
+        cluster->flags |= GPUSTAT_HAS_BLOCKS;
 
     gpustat_convert_partitions(conversion);
     gpustat_convert_reservations(conversion);
