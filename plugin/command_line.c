@@ -153,6 +153,9 @@ struct gpustat_command_line gpustat_read_command_line(const struct gpustat_list 
     if (stop == AT_UNKNOWN && may_recur(&scan, 'M', "clusters"))
         line.clusters = NULL;
 
+    if (stop == AT_COMMAND && !scan.saw_unknown)
+        line.options = (struct gpustat_list){scan.next - 1, words->items + 1};
+
     line.bare = stop != AT_COMMAND && ends_in_options(words, &line.value);
     return line;
 }

@@ -11,6 +11,7 @@ struct gpustat_command_line {
     bool bare;         /* it has the option and certainly no command to run */
     const char *value; /* of the option's last appearance on a bare line */
     const char *partition, *clusters;
+    struct gpustat_list options; /* all that come before its command; none if in doubt */
 };
 
 /* `words` starts with the command's name. */

@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "client/question.h"
 #include "gpustat/gpustat.h"
 #include "gpustat/units.h"
 #include "guard/guard.h"
@@ -20,29 +21,40 @@ struct message {
     struct gpustat_list settings;
     const char *server, *excuse; /* for the warning if it fails */
     int fd;
+    struct gpustat_list job;       /* the settings for a last line on the job itself; or none */
+    struct gpustat_client *client; /* in the child */
 
     struct gpustat_plugin_arguments arguments;
     struct gpustat_style style;
 };
 
+/* What the child is asked for. */
+enum part {
+    MAIN_PART,
+    LINE_ON_JOB,
+};
+
 /* In the child, which is killed once it has answered, and so frees nothing. The site file is read
  * here too: it may be on a file server that hangs. */
-static int make_message(void *context, int unused, struct gpustat_result *result,
+static int make_message(void *context, int part, struct gpustat_result *result,
                         struct gpustat_error *error)
 {
-    (void)unused;
     struct message *message = context;
+    struct gpustat_list *settings = part == MAIN_PART ? &message->settings : &message->job;
     struct gpustat_door door = {.defaults = message->arguments.defaults.items,
                                 .captures_stderr = true};
 
-    gpustat_list_add(&message->pool, &message->settings, NULL);
+    gpustat_list_add(&message->pool, settings, NULL);
     if (message->pool.failed)
         return gpustat_no_memory(error);
 
-    struct gpustat_client *client = gpustat_client_open_embedded(&door, error);
-    struct gpustat_question *question =
-        gpustat_question_new(client, message->view, message->settings.items, error);
-    struct gpustat_report *report = gpustat_client_run(client, question, error);
+    if (!message->client)
+        message->client = gpustat_client_open_embedded(&door, error);
+    struct gpustat_question *question = gpustat_question_new(
+        message->client, part == MAIN_PART ? message->view : "outlook", settings->items, error);
+    gpustat_ask_for_display(question);
+
+    struct gpustat_report *report = gpustat_client_run(message->client, question, error);
     if (!report)
         return -1;
 
@@ -89,6 +101,20 @@ static bool deliver(struct gpustat_result *result, struct gpustat_stream stream)
     return !problem;
 }
 
+/* It has only the time that the report has left, and is left out in silence. */
+static void add_line_on_job(struct gpustat_worker *worker, struct gpustat_stream stream)
+{
+    struct gpustat_result line = {0};
+    struct gpustat_error ignored = {0};
+    double seconds = stream.deadline - gpustat_monotonic();
+
+    if (seconds > 0 && gpustat_worker_call(worker, LINE_ON_JOB, seconds, &line, &ignored) == 0)
+        deliver(&line, stream);
+
+    gpustat_result_release(&line);
+    gpustat_error_clear(&ignored);
+}
+
 static bool make_and_deliver(struct message *message)
 {
     double timeout = message->arguments.timeout;
@@ -109,13 +135,15 @@ static bool make_and_deliver(struct message *message)
 
     struct gpustat_result result = {0};
     struct gpustat_error error = {0};
-    bool made = gpustat_worker_call(&worker, 0, timeout, &result, &error) == 0;
-    gpustat_worker_stop(&worker);
-
+    bool made = gpustat_worker_call(&worker, MAIN_PART, timeout, &result, &error) == 0;
     if (!made)
         gpustat_put_message(&result.notes, gpustat_print(&message->pool, "%s: %s", message->excuse,
                                                          gpustat_error_text(&error)));
     bool delivered = !worker.interrupted && deliver(&result, stream);
+
+    if (made && delivered && message->job.count)
+        add_line_on_job(&worker, stream);
+    gpustat_worker_stop(&worker);
 
     close(stream.interrupt);
     gpustat_result_release(&result);
@@ -145,7 +173,7 @@ static void add_list(struct message *message, const char *name, const char *list
 }
 
 bool gpustat_print_summary(struct gpustat_plugstack plugstack, const char *partitions,
-                           const char *clusters, int fd)
+                           const char *clusters, const struct gpustat_list *job_options, int fd)
 {
     struct message message = {
         .server = GPUSTAT_SERVER(clusters || getenv("SLURM_CLUSTERS")),
@@ -155,6 +183,9 @@ bool gpustat_print_summary(struct gpustat_plugstack plugstack, const char *parti
 
     add_list(&message, "partition", partitions);
     add_list(&message, "clusters", clusters);
+    for (size_t i = 0; i < job_options->count; i++)
+        gpustat_list_add(&message.pool, &message.job,
+                         gpustat_print(&message.pool, "job-word=%s", job_options->items[i]));
     return print(&message, plugstack);
 }
 

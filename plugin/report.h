@@ -5,9 +5,10 @@
 
 #include "arguments.h"
 
-/* Writes the summary to `fd`, or one warning to stderr. Returns whether it was the summary. */
+/* Writes the summary to `fd`, or one warning to stderr. Returns whether it was the summary. With
+ * `job_options`, a line on that job follows if it can be judged in time. */
 bool gpustat_print_summary(struct gpustat_plugstack plugstack, const char *partitions,
-                           const char *clusters, int fd);
+                           const char *clusters, const struct gpustat_list *job_options, int fd);
 /* Writes to stderr which GPUs the job got. */
 void gpustat_print_allocation(struct gpustat_plugstack plugstack, uint32_t job_id);
 

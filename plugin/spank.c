@@ -22,7 +22,8 @@ SPANK_PLUGIN(gpustat, 1)
 static struct {
     struct gpustat_plugstack plugstack;
     bool wanted, reported, allocation_due;
-    char *partitions; /* the option's value */
+    bool has_variables; /* before srun has set any of its own */
+    char *partitions;   /* the option's value */
 } plugin;
 
 /* srun, or sbatch and salloc; not slurmd or slurmstepd. */
@@ -52,11 +53,35 @@ static struct gpustat_command_line read_own_command_line(struct gpustat_pool *po
     return gpustat_read_command_line(&words);
 }
 
+/* srun takes most of its options from variables too, and inside a job it only starts a step. */
+static bool environment_has_a_say(void)
+{
+    static const char harmless[] = "SLURM_CONF,SLURM_CONF_SERVER,SLURM_CLUSTERS,SLURM_TIME_FORMAT,"
+                                   "SLURM_MPI_TYPE,SLURM_CPU_BIND,SLURM_UMASK,"
+                                   "SLURM_PRIO_PROCESS,SLURM_BITSTR_LEN,SLURM_GPUSTAT_CACHE,SLURM_"
+                                   "GPUSTAT_CONF,SLURM_ROOT,SLURM_JWT";
+
+    for (char **variable = environ; *variable; variable++) {
+        struct gpustat_span name = {*variable, strcspn(*variable, "=")};
+        struct gpustat_span rest = name;
+        bool is_sruns = gpustat_span_skip(&rest, "SLURM_") || gpustat_span_skip(&rest, "SRUN_");
+
+        if (is_sruns && !gpustat_span_skip(&rest, "SPANK_") && !gpustat_commas_have(harmless, name))
+            return true;
+    }
+    return false;
+}
+
 /* The option's own value beats the command's -p. */
 static bool print_summary(const struct gpustat_command_line *line, const char *value, int fd)
 {
     const char *partitions = value && *value ? value : line->partition;
-    return gpustat_print_summary(plugin.plugstack, partitions, line->clusters, fd);
+
+    /* sbatch's script, and salloc's variables, could say more of the job. */
+    struct gpustat_list job_options = {0};
+    if (spank_context() == S_CTX_LOCAL && !plugin.has_variables)
+        job_options = line->options;
+    return gpustat_print_summary(plugin.plugstack, partitions, line->clusters, &job_options, fd);
 }
 
 /* Without a command srun stops right after its options, so the bare form is answered here. */
@@ -108,6 +133,7 @@ int slurm_spank_init(spank_t spank, int count, char **arguments)
         return ESPANK_SUCCESS;
 
     unsetenv(INHERITED_OPTION);
+    plugin.has_variables = environment_has_a_say();
     plugin.plugstack = (struct gpustat_plugstack){count, arguments};
     spank_option_register(spank, &option);
     return ESPANK_SUCCESS;

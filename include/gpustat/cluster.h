@@ -44,6 +44,9 @@ struct gpustat_node {
     int64_t flags;
     int64_t cpus, cpus_used, cpus_per_core;
     int64_t mem_mib, mem_used_mib;
+    /* These two are 0 unless the cluster has its `schedule`. */
+    int64_t planned_from; /* when backfill's plan first takes it, or 0 */
+    int64_t top_tier;     /* the highest PriorityTier among its partitions, hidden ones included */
 };
 
 enum gpustat_partition_flag {
@@ -62,6 +65,13 @@ enum gpustat_partition_flag {
     GPUSTAT_PARTITION_NOT_UNDERSTOOD = 1 << 12, /* as for a node */
 };
 
+/* What happens to a job that is preempted. */
+enum gpustat_preemption {
+    GPUSTAT_NOT_PREEMPTED,
+    GPUSTAT_PREEMPTION_ENDS,     /* it is cancelled or requeued */
+    GPUSTAT_PREEMPTION_SUSPENDS, /* and keeps its GPUs */
+};
+
 /* The defaults and limits are the cluster's where the partition sets none. */
 struct gpustat_partition {
     const char *name;
@@ -75,6 +85,9 @@ struct gpustat_partition {
     /* 0 where not set. */
     int64_t default_mem_per_node, default_mem_per_cpu, default_mem_per_gpu, default_cpus_per_gpu;
     int64_t max_mem_per_node, max_mem_per_cpu;
+    const char *billing_weights; /* TRESBillingWeights */
+    int64_t no_default_time;     /* 1 if `default_seconds` is only its MaxTime */
+    int64_t preemption, grace_seconds;
 };
 
 enum gpustat_reservation_flag {
@@ -87,6 +100,7 @@ struct gpustat_reservation {
     struct gpustat_ids nodes;
     struct gpustat_ids cores; /* cores kept on each of `nodes`, 0 for all; or empty */
     int64_t flags, start, end;
+    const char *users, *accounts, *groups; /* who may use it; a snapshot does not keep these */
 };
 
 enum gpustat_job_flag {
@@ -116,9 +130,23 @@ struct gpustat_job {
     /* What it asks for, while pending. */
     const char *tres, *per_job, *per_node, *per_socket, *per_task;
     const char *features, *required_nodes, *excluded_nodes; /* its -C, -w and -x */
-    /* Whose limits it counts against. A snapshot does not keep these. */
+    /* Whose limits it counts against. */
     const char *qos;
     int64_t association;
+    int64_t mem_mib;          /* on each node, on average; while pending, 0 if not set per node */
+    int64_t preemptable_time; /* 0 if it cannot be preempted */
+    /* The rest is for a pending job. */
+    int64_t mem_per_cpu_mib, mem_per_gpu_mib, cpus_per_gpu, cpus_per_node;
+    int64_t seconds;   /* its time limit; 0 for the partition's */
+    int64_t exclusive; /* 1 if it wants whole nodes */
+    const char *reservation, *dependency;
+    const char *first_task;             /* the number of the first of an array's waiting tasks */
+    const char *other_demand;           /* such as "licences": what else bears on where it starts */
+    const char *reason, *reason_detail; /* Slurm's code, as squeue prints it, and its own words */
+    int64_t priority, submit_time, eligible_time;
+    int64_t start_time;        /* as Slurm expects it */
+    const char *planned_nodes; /* those that backfill keeps for it from then on */
+    int64_t considered_time;   /* when a scheduler last looked at it */
 };
 
 enum gpustat_cluster_flag {
@@ -126,9 +154,10 @@ enum gpustat_cluster_flag {
     GPUSTAT_PRIVATE_NODES = 1 << 1,
     GPUSTAT_PRIVATE_PARTITIONS = 1 << 2,
     GPUSTAT_PRIVATE_RESERVATIONS = 1 << 3,
-    GPUSTAT_READ_BY_ADMIN = 1 << 4, /* PrivateData hid nothing from this reader */
-    GPUSTAT_JOBS_WITHHELD = 1 << 5, /* a snapshot left out the jobs of hidden partitions */
-    GPUSTAT_HAS_BLOCKS = 1 << 6,    /* topology/block */
+    GPUSTAT_READ_BY_ADMIN = 1 << 4,  /* PrivateData hid nothing from this reader */
+    GPUSTAT_JOBS_WITHHELD = 1 << 5,  /* a snapshot left out the jobs of hidden partitions */
+    GPUSTAT_HAS_BLOCKS = 1 << 6,     /* topology/block */
+    GPUSTAT_PRIVATE_LIMITS = 1 << 7, /* a kind of private data; never among a cluster's flags */
 };
 
 struct gpustat_cluster {
@@ -148,6 +177,8 @@ struct gpustat_cluster {
     const char *not_understood;
     /* Its associations and QOS, or NULL if they were not read. */
     const struct gpustat_policy *policy;
+    /* What its scheduler plans, or NULL if that was not read. */
+    struct gpustat_schedule *schedule;
 };
 
 struct gpustat_state {

@@ -36,6 +36,8 @@ struct gpustat_need {
     int64_t seconds; /* reservations that start this soon count */
     bool as_root;
     bool own_node; /* all of the node's jobs are its user's */
+    bool whole_node;
+    const struct gpustat_reservation *reservation; /* the one that it runs in, or NULL */
 };
 
 struct gpustat_verdict {
@@ -51,6 +53,7 @@ struct gpustat_counts {
     int64_t total, used, available, down, reserved, stranded;
     int64_t planned;
     int64_t nodes, unknown_nodes, max_per_node;
+    int64_t gpu_mem_mib; /* the smallest GPU's, or 0 if any is unknown */
 };
 
 /* A short one-core job, or what --min-cpus and --min-mem say. */
@@ -77,6 +80,9 @@ void gpustat_counts_add(struct gpustat_counts *sum, const struct gpustat_counts 
 /* The start of the node's next reservation, or 0. */
 int64_t gpustat_next_reservation(const struct gpustat_survey *survey,
                                  const struct gpustat_gpu_node *node);
+/* The same, or when backfill's plan takes the node, if that comes first. */
+int64_t gpustat_free_until(const struct gpustat_survey *survey,
+                           const struct gpustat_gpu_node *node);
 /* The verdict's cause in words. */
 const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_survey *survey,
                             const struct gpustat_gpu_node *node,

@@ -45,6 +45,7 @@ struct gpustat_choice {
     struct gpustat_ids candidates; /* the partition's selected nodes that have the type */
     struct gpustat_map *strays;    /* a cache for gpustat_choice_options, one for each survey */
     bool without_shares;           /* no limits will be applied */
+    const struct gpustat_reservation *reservation; /* the request's, if the cluster has it */
 };
 
 /* The nodes among which all of the choice's are. */

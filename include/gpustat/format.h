@@ -23,6 +23,12 @@ struct gpustat_style {
     int64_t now;  /* for the age of a snapshot */
 };
 
+/* Whether it is a table for people, with the columns that the view chooses. */
+static inline bool gpustat_is_plain_table(const struct gpustat_style *style)
+{
+    return style->format == GPUSTAT_TABLE && !style->columns && !style->no_header;
+}
+
 /* Sets the width and colour to suit `fd`, if it is a terminal, and otherwise the width from
  * COLUMNS. NO_COLOR is honoured. */
 void gpustat_fit_terminal(struct gpustat_style *style, int fd);

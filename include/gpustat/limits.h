@@ -29,6 +29,7 @@ struct gpustat_limit {
     int64_t most, used;
     bool sets_time;                  /* a job without a time limit gets the longest that fits */
     struct gpustat_map nodes_in_use; /* for "node": these do not count a second time */
+    const struct gpustat_limit_source *source;
 };
 
 /* How the weighted amounts of a job make its `billing`. */
@@ -52,6 +53,9 @@ struct gpustat_limits {
     double time_factor;          /* how many minutes one of the job's counts for */
     const char *billing_weights; /* the partition's TRESBillingWeights, or NULL */
     enum gpustat_billing billing;
+    const char *refusal; /* why Slurm would not take the job's account or QOS, or NULL */
+    const char *doubt;   /* why there may be more limits than these, or NULL */
+    const struct gpustat_qos *job_qos; /* may be NULL */
 };
 
 /* Judges the choice again with what its QOS lifts and the time limit that it would be given. Makes

@@ -12,6 +12,14 @@ enum gpustat_by {
     GPUSTAT_BY_JOB,
 };
 
+/* The option by which a job asks for its GPUs. sbatch refuses most mixtures of them. */
+enum gpustat_gpu_option {
+    GPUSTAT_BY_GRES,
+    GPUSTAT_BY_GPUS_PER_NODE,
+    GPUSTAT_BY_GPUS_PER_TASK,
+    GPUSTAT_BY_GPUS_IN_ALL,
+};
+
 /* The job that `fit` looks for room for. GPUs, CPUs and memory are per node; 0 or NULL leaves a
  * value to Slurm's default. */
 struct gpustat_request {
@@ -20,6 +28,14 @@ struct gpustat_request {
     bool all_memory; /* --mem 0 */
     int64_t uid, gid;
     struct gpustat_list groups;
+    int64_t tasks_per_node; /* they share `cpus` */
+    int64_t cpus_per_gpu, mem_per_cpu_mib, mem_per_gpu_mib;
+    bool exclusive;
+    bool names_gpus; /* `gpus` is not merely the default */
+    const char *reservation;
+    enum gpustat_gpu_option gpu_option;
+    const char *other_gres;     /* the rest of its --gres */
+    const char *not_understood; /* further options that bear on where it starts */
 };
 
 struct gpustat_query {
@@ -34,6 +50,9 @@ struct gpustat_query {
     int64_t since, until, top;
     struct gpustat_request request;
     const struct gpustat_site_types *site_types; /* the Type lines of gpustat.conf, or NULL */
+    int64_t gpu_mem_mib;
+    struct gpustat_list excluded_nodes;
+    struct gpustat_list jobs; /* as squeue names them */
 };
 
 /* The clusters as a filter on stored records: empty, and so admitting any, for -M all. */

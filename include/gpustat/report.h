@@ -85,6 +85,18 @@ struct gpustat_rows {
     struct gpustat_cell **at;
 };
 
+/* A line of a report's answer in words. */
+struct gpustat_line {
+    const char *text;
+    bool is_indented;
+    bool is_command; /* it must survive being wrapped */
+};
+
+struct gpustat_prose {
+    size_t count;
+    struct gpustat_line *at;
+};
+
 struct gpustat_report {
     struct gpustat_pool *pool; /* owns all that follows */
     const struct gpustat_view *view;
@@ -103,6 +115,13 @@ struct gpustat_report {
     /* A view without columns, such as `snapshot`, gives its text here, or NULL. */
     const char *document;
     int64_t private_kinds; /* the GPUSTAT_PRIVATE flags that cover a snapshot */
+
+    /* For people: what comes before the rows, and after the notes. */
+    struct gpustat_prose lead, close;
+    /* The last rows, which a table leaves out unless its columns are named; and a note on that. */
+    size_t spare_rows;
+    const char *spare_note;
+    bool is_final; /* no waiting would change its status */
 };
 
 /* A new row of unknown cells, or NULL when memory runs out. */

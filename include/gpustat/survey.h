@@ -28,7 +28,15 @@ struct gpustat_stock {
     int64_t shared;            /* held through shards or MPS */
     int64_t shares;            /* the shards and MPS units held, or -1 where Slurm does not say */
     int64_t share_capacity[2]; /* shards, MPS units */
+    int64_t mem_mib;           /* of one GPU, or 0 if that is unknown */
+    bool too_small;            /* it is not known to have what --gpu-mem asks for */
 };
+
+/* Whether the stock passes the query's filters on GPUs. */
+static inline bool gpustat_is_chosen(const struct gpustat_stock *stock)
+{
+    return stock->type->selected && !stock->too_small;
+}
 
 /* A reservation's hold on one node. */
 struct gpustat_booking {
@@ -49,6 +57,16 @@ struct gpustat_gpu_node {
     bool visible;  /* in no partition, or in one that is not hidden from this query */
     bool selected; /* it passes the query's filters */
 };
+
+/* NULL if the node has no GPUs of this type. */
+static inline const struct gpustat_stock *gpustat_stock_of(const struct gpustat_gpu_node *node,
+                                                           const struct gpustat_type *type)
+{
+    for (size_t i = 0; i < node->stock_count; i++)
+        if (node->stocks[i].type == type)
+            return &node->stocks[i];
+    return NULL;
+}
 
 struct gpustat_survey {
     const struct gpustat_cluster *cluster;

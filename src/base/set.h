@@ -4,6 +4,12 @@
 
 #include "gpustat/map.h"
 
+/* A number as the key of a map. It is borrowed. */
+static inline struct gpustat_span gpustat_number_key(const int64_t *number)
+{
+    return (struct gpustat_span){(const char *)number, sizeof *number};
+}
+
 /* NULL is in no set. */
 static inline bool gpustat_set_has(const struct gpustat_map *set, const char *name)
 {

@@ -14,6 +14,7 @@ struct splitter {
     struct gpustat_pool *pool;
     struct cli_arguments *arguments;
     const struct gpustat_setting *takes_more; /* the option that further words belong to, or NULL */
+    size_t words;                             /* those that the view itself has taken */
     struct gpustat_error *error;
 };
 
@@ -67,6 +68,15 @@ static int take_word(struct splitter *splitter, const char *word)
         return 0;
     }
 
+    if (arguments->view && arguments->view->words) {
+        const struct gpustat_setting *setting =
+            gpustat_find_setting(gpustat_span_of(arguments->view->words));
+        if (setting->type == GPUSTAT_TAKES_LIST || splitter->words++ == 0) {
+            take_option(splitter, setting, word);
+            return 0;
+        }
+    }
+
     if (arguments->view)
         return gpustat_misuse(splitter->error,
                               "unexpected argument '%s'; see 'slurm-gpustat %s --help'", word,
@@ -116,8 +126,11 @@ static const char *describe_options(struct gpustat_pool *pool, struct option *op
         if (setting->no_flag)
             continue;
 
-        *options++ =
-            (struct option){.name = setting->name, .has_arg = has_value, .val = code_of(setting)};
+        *options++ = (struct option){
+            .name = setting->name,
+            .has_arg = setting->may_lack_value ? optional_argument : has_value,
+            .val = code_of(setting),
+        };
         if (setting->letter)
             gpustat_putf(&letters, "%c%s", setting->letter, has_value ? ":" : "");
     }

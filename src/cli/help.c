@@ -15,7 +15,10 @@ static void put_option(struct gpustat_buffer *out, const struct gpustat_setting 
         gpustat_putf(out, "  -%c, ", setting->letter);
     else
         gpustat_put(out, "      ");
-    gpustat_putf(out, "--%s %s", setting->name, gpustat_span_of(setting->value_name).at);
+    if (setting->may_lack_value)
+        gpustat_putf(out, "--%s[=%s]", setting->name, setting->value_name);
+    else
+        gpustat_putf(out, "--%s %s", setting->name, gpustat_span_of(setting->value_name).at);
     gpustat_putf(out, "%*s", OPTION_WIDTH - (int)(out->length - start), "");
 
     struct gpustat_pool pool = {0};
@@ -31,8 +34,10 @@ static void put_option(struct gpustat_buffer *out, const struct gpustat_setting 
 static void put_view_help(struct gpustat_buffer *out, const struct gpustat_view_entry *entry)
 {
     const struct gpustat_view *view = entry->view;
-    gpustat_putf(out, "Usage: slurm-gpustat %s [OPTION...]\n%s: %s\n", view->name, view->name,
-                 entry->help);
+    gpustat_putf(out, "Usage: slurm-gpustat %s [OPTION...]", view->name);
+    if (entry->words)
+        gpustat_putf(out, " [%s]", gpustat_find_setting(gpustat_span_of(entry->words))->value_name);
+    gpustat_putf(out, "\n%s: %s\n", view->name, entry->help);
 
     gpustat_put(out, "\nOptions:\n");
     for (size_t i = 0; i < gpustat_setting_count; i++) {

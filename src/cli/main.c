@@ -6,6 +6,7 @@
 #include "help.h"
 #include "output.h"
 #include "streams.h"
+#include "wait.h"
 #include "watch.h"
 
 #include <malloc.h>
@@ -83,6 +84,8 @@ static int run(struct cli *cli, struct gpustat_pool *pool, int argc, char **argv
     allow_open_logs(cli->settings);
     if (cli->settings->iterate.is_set)
         return cli_watch(cli, error);
+    if (cli->settings->wait.is_set)
+        return cli_wait(cli, error);
     return report_once(cli, error);
 }
 

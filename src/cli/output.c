@@ -57,6 +57,7 @@ int cli_prepare_output(struct cli *cli, struct gpustat_error *error)
     cli->settings = &plan->settings;
     cli->style = gpustat_question_style(cli->question);
 
+    gpustat_ask_for_display(cli->question);
     if (cli->style.format == GPUSTAT_TABLE && !plan->settings.top.is_set)
         plan->query.top = TOP_IN_A_TABLE;
     if (cli->style.in_file)
@@ -71,8 +72,8 @@ int cli_prepare_output(struct cli *cli, struct gpustat_error *error)
 /* cron mails whatever is printed, so warnings stay in the file if it has a place for them. */
 static bool keeps_warnings(const struct gpustat_style *style, const struct gpustat_report *report)
 {
-    bool has_place =
-        report->view->column_count && style->format != GPUSTAT_CSV && !style->no_header;
+    bool has_place = !report->document && report->view->column_count &&
+                     style->format != GPUSTAT_CSV && !style->no_header;
     bool is_saved = style->in_file && report->status != GPUSTAT_FAILURE;
     return has_place && is_saved;
 }
@@ -85,7 +86,7 @@ static int render(struct cli *cli, const struct gpustat_report *report,
             gpustat_put_message(&result->notes, report->warnings.items[i]);
 
     cli->style.now = time(NULL);
-    if (report->view->column_count)
+    if (report->view->column_count && !report->document)
         return gpustat_render(report, &cli->style, &result->out, error);
 
     gpustat_put(&result->out, gpustat_span_of(report->document).at);
@@ -101,6 +102,9 @@ int cli_produce(struct cli *cli, struct gpustat_result *result, struct gpustat_e
     cli->status = report->status;
     cli->private_kinds = report->private_kinds;
     result->is_private = report->is_private;
+    result->status = report->status;
+    result->is_final = report->is_final;
+    result->least_interval = gpustat_client_least_interval(cli->client);
 
     int outcome = render(cli, report, result, error);
     gpustat_report_free(report);

@@ -31,7 +31,6 @@ static int make_frame(void *context, int width, struct gpustat_result *result,
     if (cli_produce(cli, result, error) < 0)
         return -1;
 
-    result->least_interval = gpustat_client_least_interval(cli->client);
     if (result->least_interval > cli->settings->iterate.seconds && !cli->style.in_file)
         gpustat_putf(
             &result->notes,

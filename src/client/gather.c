@@ -1,12 +1,17 @@
 /* Chooses between a snapshot, the cache and Slurm. */
-#include "gpustat/gather.h"
+#include "gather.h"
 
 #include "base/buffer_span.h"
 #include "gpustat/files.h"
 #include "gpustat/snapshot.h"
 #include "gpustat/survey.h"
+#include "model/plan/schedule.h"
+#include "model/policy/terms.h"
+#include "sources/slurm/read.h"
 #include "store/groups.h"
+#include "views/view.h"
 
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,7 +23,7 @@ struct gathering {
     struct gpustat_pool *pool;
     const struct gpustat_origin *origin;
     const struct gpustat_query *query;
-    bool with_jobs;
+    unsigned needs;
     struct gpustat_state *state;
     struct gpustat_list *warnings;
 };
@@ -40,7 +45,7 @@ static int check_contents(const struct gathering *gathering, struct gpustat_erro
 {
     const struct gpustat_state *state = gathering->state;
 
-    if (gathering->with_jobs && !state->has_jobs)
+    if ((gathering->needs & GPUSTAT_NEEDS_JOBS) && !state->has_jobs)
         return gpustat_fail(error, "the snapshot %s holds no jobs; take it with --with-jobs",
                             state->file);
     if (gathering->query->all && !state->has_hidden)
@@ -127,15 +132,36 @@ static bool knows_names(const struct gathering *gathering, struct gpustat_error 
                                 &(struct gpustat_list){0}, error) == 0;
 }
 
-static bool can_serve(const struct gathering *gathering, struct gpustat_error *error)
+static bool has_open_plan(const struct gpustat_cluster *cluster)
+{
+    return cluster->schedule && !(cluster->schedule->flags & GPUSTAT_PLAN_HIDDEN);
+}
+
+/* Whether it tells all that Slurm would of what this user can start. */
+static bool knows_prospects(const struct gathering *gathering,
+                            const struct gpustat_cluster *cluster)
+{
+    const struct gpustat_policy *policy = cluster->policy;
+    if (!has_open_plan(cluster) || !policy)
+        return false;
+    if (!gathering->state->has_jobs &&
+        (cluster->schedule->flags & (GPUSTAT_TIERS_PREEMPT | GPUSTAT_QOS_PREEMPT)))
+        return false;
+
+    for (size_t p = 0; p < cluster->partition_count; p++)
+        if (gpustat_policy_matters(policy, &gathering->query->request, &cluster->partitions[p]))
+            return policy->has_records && !policy->is_thinned;
+    return true;
+}
+
+/* Narrows the state to the clusters that are asked for. */
+static bool is_of_here_and_now(const struct gathering *gathering, struct gpustat_error *error)
 {
     const struct gpustat_state *state = gathering->state;
     struct gpustat_list wanted = gathering->query->clusters;
 
     /* Only slurmdbd knows which clusters are "all". */
     if (!is_fresh(state, gathering->origin->max_age) || gpustat_list_has(&wanted, "all"))
-        return false;
-    if (gathering->with_jobs && has_thinned_jobs(state))
         return false;
 
     const char *local = local_cluster(gathering);
@@ -144,12 +170,25 @@ static bool can_serve(const struct gathering *gathering, struct gpustat_error *e
     if (wanted.count == 0)
         wanted = (struct gpustat_list){1, &local};
 
-    if (keep_clusters(gathering, &wanted, error) < 0 || check_contents(gathering, error) < 0)
+    return keep_clusters(gathering, &wanted, error) == 0;
+}
+
+static bool can_serve(const struct gathering *gathering, struct gpustat_error *error)
+{
+    const struct gpustat_state *state = gathering->state;
+    if (!is_of_here_and_now(gathering, error) || check_contents(gathering, error) < 0)
         return false;
+    if ((gathering->needs & GPUSTAT_NEEDS_JOBS) && has_thinned_jobs(state))
+        return false;
+
+    for (size_t i = 0; (gathering->needs & GPUSTAT_NEEDS_POLICY) && i < state->cluster_count; i++)
+        if (!knows_prospects(gathering, &state->clusters[i]))
+            return false;
     return !gpustat_lacks_own_partitions(gathering->pool, state) && knows_names(gathering, error);
 }
 
-static bool try_cache(const struct gathering *gathering)
+static bool try_cache(const struct gathering *gathering,
+                      bool (*suits)(const struct gathering *, struct gpustat_error *))
 {
     const char *path = gathering->origin->cache;
     struct stat status;
@@ -168,7 +207,7 @@ static bool try_cache(const struct gathering *gathering)
     bool serves = false;
     struct gpustat_error problem = {0};
     if (load(gathering, path, &problem) == 0)
-        serves = can_serve(gathering, &problem);
+        serves = suits(gathering, &problem);
     else
         gpustat_warn(gathering->pool, gathering->warnings, "passed over the cache: %s",
                      gpustat_error_text(&problem));
@@ -177,15 +216,59 @@ static bool try_cache(const struct gathering *gathering)
     return serves;
 }
 
+/* Root's snapshot has the plan that PrivateData=jobs keeps from a user. */
+static void borrow_plans(const struct gathering *gathering)
+{
+    struct gpustat_state cached;
+    struct gathering lending = *gathering;
+    lending.state = &cached;
+    if (!has_thinned_jobs(gathering->state) || !try_cache(&lending, is_of_here_and_now))
+        return;
+
+    for (size_t i = 0; i < gathering->state->cluster_count; i++) {
+        struct gpustat_cluster *cluster = &gathering->state->clusters[i];
+
+        for (size_t c = 0; c < cached.cluster_count; c++)
+            if (strcmp(cached.clusters[c].name, cluster->name) == 0 && !has_open_plan(cluster) &&
+                has_open_plan(&cached.clusters[c]))
+                gpustat_borrow_plan(gathering->pool, cluster, &cached.clusters[c]);
+    }
+}
+
+static int read_slurm(const struct gathering *gathering, struct gpustat_error *error)
+{
+    struct gpustat_extent extent = {
+        .jobs = gathering->needs & (GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_ANY_JOBS),
+        .plan = gathering->needs & GPUSTAT_NEEDS_PLAN,
+        .windows = gathering->needs & GPUSTAT_NEEDS_WINDOWS,
+    };
+
+    if (gpustat_read_clusters(gathering->origin->slurm, gathering->pool,
+                              &gathering->query->clusters, extent, gathering->state, error) < 0)
+        return -1;
+    if (extent.plan)
+        borrow_plans(gathering);
+    return 0;
+}
+
 int gpustat_gather(struct gpustat_pool *pool, const struct gpustat_origin *origin,
                    const struct gpustat_query *query, bool with_jobs, struct gpustat_state *state,
                    struct gpustat_list *warnings, struct gpustat_error *error)
+{
+    unsigned needs = with_jobs ? GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN : 0;
+    return gpustat_gather_needs(pool, origin, query, needs, state, warnings, error);
+}
+
+int gpustat_gather_needs(struct gpustat_pool *pool, const struct gpustat_origin *origin,
+                         const struct gpustat_query *query, unsigned needs,
+                         struct gpustat_state *state, struct gpustat_list *warnings,
+                         struct gpustat_error *error)
 {
     struct gathering gathering = {
         .pool = pool,
         .origin = origin,
         .query = query,
-        .with_jobs = with_jobs,
+        .needs = needs,
         .state = state,
         .warnings = warnings,
     };
@@ -193,8 +276,8 @@ int gpustat_gather(struct gpustat_pool *pool, const struct gpustat_origin *origi
     int result = 0;
     if (origin->from)
         result = read_given_snapshot(&gathering, error);
-    else if (!try_cache(&gathering))
-        result = gpustat_slurm_read(origin->slurm, pool, &query->clusters, with_jobs, state, error);
+    else if ((needs & GPUSTAT_NEEDS_FRESH) || !try_cache(&gathering, can_serve))
+        result = read_slurm(&gathering, error);
 
     /* `fit` has a user of its own, and says of such a partition that the groups rule it out. With
      * -a they are shown anyway, and a snapshot must record them as Slurm has them. */

@@ -1,6 +1,7 @@
 /* Carries the model's questions about a job to the scheduler, and the answers back. */
 #include "place.h"
 
+#include "model/fit/conclusion.h"
 #include "model/fit/estimate.h"
 
 static int hold_to_limits(struct gpustat_pool *pool, const struct gpustat_scheduler *scheduler,
@@ -43,18 +44,20 @@ gpustat_place_job(struct gpustat_pool *pool, const struct gpustat_state *state,
         (void)gpustat_no_memory(error);
         return NULL;
     }
-    if (gpustat_find_placements(pool, state, query, scheduler != NULL, placements, warnings,
-                                error) < 0)
-        return NULL;
 
-    if (!scheduler)
+    if (!scheduler) {
         gpustat_warn(pool, warnings,
-                     "judged from the records alone: the scheduler was not asked about accounts, "
-                     "QOS, preemption or start times");
-    else if (hold_to_limits(pool, scheduler, placements, warnings, error) < 0 ||
-             ask_about_best(pool, scheduler, placements, error) < 0)
+                     "judged from the records alone: the site's submit filters were not asked");
+        if (gpustat_place_by_records(pool, state, query, placements, warnings, error) < 0)
+            return NULL;
+        return placements;
+    }
+
+    if (gpustat_find_placements(pool, state, query, placements, warnings, error) < 0 ||
+        hold_to_limits(pool, scheduler, placements, warnings, error) < 0 ||
+        ask_about_best(pool, scheduler, placements, error) < 0)
         return NULL;
 
-    gpustat_rank_placements(placements);
+    gpustat_conclude(pool, placements, warnings);
     return placements;
 }

@@ -92,6 +92,7 @@ static int read_node_filters(struct gpustat_pool *pool, const struct gpustat_set
 {
     query->partitions = settings->partition.list;
     query->types = settings->type.list;
+    query->gpu_mem_mib = settings->gpu_mem.number;
     query->constraint = settings->constraint.text;
 
     if (query->constraint && gpustat_constraint_holds(query->constraint, NULL) < 0)
@@ -99,7 +100,9 @@ static int read_node_filters(struct gpustat_pool *pool, const struct gpustat_set
                                     "features joined by & or |, such as 'h100&ib'", error);
 
     if (gpustat_hostlist_expand(pool, gpustat_span_of(settings->nodelist.text), &query->nodes,
-                                error) < 0) {
+                                error) < 0 ||
+        gpustat_hostlist_expand(pool, gpustat_span_of(settings->exclude.text),
+                                &query->excluded_nodes, error) < 0) {
         error->status = GPUSTAT_USAGE;
         return -1;
     }
@@ -137,6 +140,7 @@ int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entr
     query->who = settings->who.is_set;
     query->per_gpu = settings->per_gpu.is_set;
     query->top = settings->top.number;
+    query->jobs = settings->jobs.list;
 
     /* Only a threshold that someone chose holds on a node that has less. */
     query->min_cpus = settings->min_cpus.number;
@@ -152,7 +156,7 @@ int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entr
         return -1;
     if (entry->by && read_by(pool, entry->by, &settings->by, query, error) < 0)
         return -1;
-    if (entry->needs & GPUSTAT_NEEDS_PLACEMENTS)
+    if (entry->needs & GPUSTAT_NEEDS_REQUEST)
         return gpustat_make_request(pool, settings, query, error);
     return 0;
 }

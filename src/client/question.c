@@ -127,6 +127,13 @@ struct gpustat_style gpustat_question_style(const struct gpustat_question *quest
     return style;
 }
 
+void gpustat_ask_for_display(struct gpustat_question *question)
+{
+    if (question && gpustat_is_plain_table(&question->style) &&
+        !question->plan.settings.sort.is_set)
+        question->plan.needs &= ~question->entry->needs_unseen;
+}
+
 void gpustat_question_free(struct gpustat_question *question)
 {
     if (!question)

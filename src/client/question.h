@@ -12,4 +12,8 @@ struct gpustat_question {
     struct gpustat_style style;
 };
 
+/* For a door that will only render the report, in the question's style: what that does not show
+ * need not be read. Accepts NULL. */
+void gpustat_ask_for_display(struct gpustat_question *question);
+
 #endif

@@ -1,16 +1,14 @@
 /* Reads a cluster's present state, and what a view needs beside it. */
 #include "readers.h"
 
-#include "gpustat/gather.h"
+#include "gather.h"
 #include "guard/guard.h"
 #include "model/policy/terms.h"
+#include "model/why/named_jobs.h"
 #include "place.h"
 #include "sources/slurm/federation.h"
 #include "sources/slurm/policy.h"
 #include "store/privacy.h"
-
-/* What only a running Slurm can give. */
-#define ONLY_FROM_SLURM (GPUSTAT_NEEDS_FEDERATION | GPUSTAT_NEEDS_POLICY | GPUSTAT_NEEDS_ESTIMATES)
 
 static int gather(struct gpustat_reading *reading, struct gpustat_error *error)
 {
@@ -22,19 +20,21 @@ static int gather(struct gpustat_reading *reading, struct gpustat_error *error)
         .slurm = reading->client->slurm,
     };
 
-    return gpustat_gather(reading->pool, &origin, &reading->query,
-                          reading->needs & GPUSTAT_NEEDS_JOBS, reading->inputs.state,
-                          &reading->report->warnings, error);
+    return gpustat_gather_needs(reading->pool, &origin, &reading->query, reading->needs,
+                                reading->inputs.state, &reading->report->warnings, error);
 }
 
-static int read_policies(struct gpustat_reading *reading, struct gpustat_error *error)
+/* Whose limits to read: NULL for nobody's, and a request without a user for everyone's. */
+static const struct gpustat_request *whose_limits(const struct gpustat_reading *reading)
 {
-    const struct gpustat_request *request = &reading->query.request;
-    struct gpustat_state *state = reading->inputs.state;
+    static const struct gpustat_request everyone = {0};
+    const struct gpustat_state *state = reading->inputs.state;
 
-    if (gpustat_read_policies(reading->client->slurm, reading->pool, request, state, error) < 0)
-        return -1;
-    return gpustat_check_request(reading->pool, state, request, error);
+    if (!state->has_jobs)
+        return NULL;
+    if (gpustat_names_others_jobs(state, &reading->query))
+        return &everyone;
+    return &reading->query.request;
 }
 
 static int place(struct gpustat_reading *reading, bool ask, struct gpustat_error *error)
@@ -47,32 +47,46 @@ static int place(struct gpustat_reading *reading, bool ask, struct gpustat_error
     return reading->inputs.placements ? 0 : -1;
 }
 
-static int read_all(struct gpustat_reading *reading, unsigned needs, struct gpustat_error *error)
+/* A snapshot has these already, or they cannot be had. */
+static int read_beside_nodes(struct gpustat_reading *reading, struct gpustat_error *error)
 {
     struct gpustat_slurm *slurm = reading->client->slurm;
-    if (gather(reading, error) < 0)
+    struct gpustat_state *state = reading->inputs.state;
+
+    if ((reading->needs & GPUSTAT_NEEDS_FEDERATION) &&
+        gpustat_read_siblings(slurm, reading->pool, state, error) < 0)
+        return -1;
+    if (reading->needs & GPUSTAT_NEEDS_POLICY)
+        return gpustat_read_policies(slurm, reading->pool, whose_limits(reading), state, error);
+    return 0;
+}
+
+static int read_all(struct gpustat_reading *reading, struct gpustat_error *error)
+{
+    const struct gpustat_state *state = reading->inputs.state;
+    unsigned needs = reading->needs;
+
+    if (gather(reading, error) < 0 || (!state->file && read_beside_nodes(reading, error) < 0))
+        return -1;
+    if ((needs & GPUSTAT_NEEDS_REQUEST) &&
+        gpustat_check_request(reading->pool, state, &reading->query.request, error) < 0)
         return -1;
 
-    if ((needs & GPUSTAT_NEEDS_FEDERATION) &&
-        gpustat_read_siblings(slurm, reading->pool, reading->inputs.state, error) < 0)
-        return -1;
-    if ((needs & GPUSTAT_NEEDS_POLICY) && read_policies(reading, error) < 0)
-        return -1;
     if (needs & GPUSTAT_NEEDS_PLACEMENTS)
-        return place(reading, needs & GPUSTAT_NEEDS_ESTIMATES, error);
+        return place(reading, (needs & GPUSTAT_NEEDS_ESTIMATES) && !state->file, error);
     return 0;
 }
 
 static int read_from_origin(struct gpustat_reading *reading, struct gpustat_error *error)
 {
     if (reading->settings->from.is_set)
-        return read_all(reading, reading->needs & ~(unsigned)ONLY_FROM_SLURM, error);
+        return read_all(reading, error);
 
     /* Even the cache needs libslurm, to know which cluster this is. */
     int result =
         gpustat_begin_calls(reading->client, GPUSTAT_SERVER(reading->query.clusters.count), error);
     if (result == 0)
-        result = read_all(reading, reading->needs, error);
+        result = read_all(reading, error);
     return gpustat_end_calls(reading->client, result, error);
 }
 
@@ -82,6 +96,8 @@ static int64_t kinds_shown(const struct gpustat_reading *reading)
 
     if (reading->needs & GPUSTAT_NEEDS_JOBS)
         kinds |= GPUSTAT_PRIVATE_JOBS;
+    if (reading->needs & GPUSTAT_NEEDS_REQUEST)
+        kinds |= GPUSTAT_PRIVATE_LIMITS;
     if (reading->entry->names_reservations)
         kinds |= GPUSTAT_PRIVATE_RESERVATIONS;
     return kinds;

@@ -8,16 +8,20 @@
 /* clang-format off */
 #define EACH_VIEW(VIEW) \
     VIEW(summary)       \
+    VIEW(free)          \
+    VIEW(fit)           \
+    VIEW(why)           \
+    VIEW(quota)         \
     VIEW(nodes)         \
     VIEW(jobs)          \
     VIEW(users)         \
     VIEW(queue)         \
-    VIEW(fit)           \
     VIEW(live)          \
     VIEW(waste)         \
     VIEW(history)       \
     VIEW(record)        \
     VIEW(snapshot)      \
+    VIEW(outlook)       \
     VIEW(allocation)
 /* clang-format on */
 

@@ -18,8 +18,10 @@ int gpustat_fit(const struct gpustat_state *state, const struct gpustat_query *q
     if (gpustat_check_job_users(report->pool, state, query, error) < 0)
         return -1;
 
+    static const struct gpustat_settings no_settings;
     struct gpustat_state copy = *state;
     struct gpustat_inputs inputs = {
+        .settings = &no_settings,
         .query = query,
         .state = &copy,
         .placements =

@@ -1,39 +1,13 @@
 /* From settings to the job that room is wanted for, and whose it is. */
 #include "request.h"
 
-#include "settings/value.h"
+#include "request_sizes.h"
 
 #include <grp.h>
 #include <pwd.h>
-#include <string.h>
 #include <unistd.h>
 
 #define MAX_GROUPS 1024
-
-/* "2", "a100:2", or as for --gres, "gpu:a100:2". */
-static int read_gpus(struct gpustat_pool *pool, const struct gpustat_settings *settings,
-                     struct gpustat_query *query, struct gpustat_error *error)
-{
-    struct gpustat_request *request = &query->request;
-    struct gpustat_span text = gpustat_span_of(settings->gpus.text);
-    gpustat_span_skip(&text, "gpu:");
-
-    const char *colon = strrchr(text.at, ':');
-    struct gpustat_span count = colon ? gpustat_span_of(colon + 1) : text;
-    bool has_count = gpustat_span_number(count, &request->gpus) && request->gpus >= 1 &&
-                     request->gpus <= UINT16_MAX;
-    if (!has_count || colon == text.at)
-        return gpustat_refuse_value(&settings->gpus,
-                                    "N or TYPE:N with N from 1, such as 2 or a100:2", error);
-    if (!colon)
-        return 0;
-
-    if (settings->type.is_set)
-        return gpustat_misuse(error, "--gpus names a type already; leave --type out");
-    request->type = gpustat_copy(pool, text.at, (size_t)(colon - text.at));
-    gpustat_list_add(pool, &query->types, request->type);
-    return 0;
-}
 
 /* AllowGroups goes by the group database, not by the groups that this process happens to have. */
 static void list_groups(struct gpustat_pool *pool, struct gpustat_request *request)
@@ -82,16 +56,11 @@ int gpustat_make_request(struct gpustat_pool *pool, const struct gpustat_setting
                          struct gpustat_query *query, struct gpustat_error *error)
 {
     struct gpustat_request *request = &query->request;
-    request->cpus = settings->cpus.number;
-    request->nodes = settings->nodes.number;
     request->seconds = settings->time.number;
     request->qos = settings->qos.text;
+    request->reservation = settings->reservation.text;
 
-    /* To Slurm, --mem=0 is all of a node's memory. */
-    request->mem_mib = settings->mem.number;
-    request->all_memory = settings->mem.is_set && settings->mem.number == 0;
-
-    if (read_gpus(pool, settings, query, error) < 0)
+    if (settings->gpus.text && gpustat_read_sizes(pool, settings, query, error) < 0)
         return -1;
     return read_owner(pool, query, error);
 }

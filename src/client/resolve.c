@@ -1,9 +1,12 @@
-/* Settles a view's settings: the caller's beat the environment's, then come the door's, the site
- * file's and the defaults. */
+/* Settles a view's settings: the caller's beat the environment's, then come a job's own options,
+ * the door's, the site file's and the defaults. */
 #include "resolve.h"
 
+#include "base/buffer_span.h"
 #include "base/copy.h"
+#include "gpustat/files.h"
 #include "registry.h"
+#include "settings/job_options.h"
 #include "settings/value.h"
 
 #include <stdlib.h>
@@ -57,6 +60,9 @@ static int check_shape(const struct gpustat_setting *setting, const char *text,
     if (setting->type == GPUSTAT_TAKES_NOTHING)
         return text ? gpustat_misuse(error, "--%s takes no value; leave it out", setting->name) : 0;
 
+    if (setting->type == GPUSTAT_TAKES_WORDS || (!text && setting->may_lack_value))
+        return 0;
+
     /* An empty list would select everything, which is not what an unset variable in a script means.
      */
     const char *padding = setting->type == GPUSTAT_TAKES_LIST ? ", " : "";
@@ -104,10 +110,13 @@ static const char *from_environment(const struct resolver *resolver,
     bool asks_controller =
         (resolver->entry->needs & (GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_PROBES)) &&
         !resolver->settings->from.is_set;
-    if (!setting->variable || (setting == named("clusters") && !asks_controller))
+    const char *variable = setting->variable;
+    if (resolver->entry->is_for_sbatch && setting->job_variable && !resolver->settings->user.is_set)
+        variable = setting->job_variable;
+    if (!variable || (setting == named("clusters") && !asks_controller))
         return NULL;
 
-    const char *text = getenv(setting->variable);
+    const char *text = getenv(variable);
     return text && *text ? text : NULL;
 }
 
@@ -130,9 +139,32 @@ static int settle(const struct resolver *resolver, const struct gpustat_setting 
         return gpustat_misuse(resolver->error, "--%s has no use beside --%s; leave one out",
                               setting->name, setting->not_beside);
 
+    const char *whose = value->set_by == GPUSTAT_SET_BY_JOB ? "#SBATCH " : "";
     return gpustat_parse_value(resolver->pool, value,
-                               gpustat_print(resolver->pool, "--%s", setting->name),
+                               gpustat_print(resolver->pool, "%s--%s", whose, setting->name),
                                resolver->error);
+}
+
+static int take_job_options(const struct resolver *resolver)
+{
+    struct gpustat_pool *pool = resolver->pool;
+    const char *path = resolver->settings->script.text;
+    struct gpustat_list words = resolver->settings->job_words.list;
+    struct gpustat_buffer text = {0};
+
+    int result = 0;
+    if (path)
+        result = gpustat_read_file(path, "batch script", GPUSTAT_MAX_SCRIPT_BYTES, &text,
+                                   resolver->error);
+    if (path && result == 0)
+        result = gpustat_script_words(pool, gpustat_buffer_span(&text), gpustat_input_name(path),
+                                      &words, resolver->error);
+    gpustat_buffer_release(&text);
+
+    struct gpustat_list settings = gpustat_settings_of_job(pool, &words);
+    for (size_t i = 0; result == 0 && i < settings.count; i++)
+        result = take(resolver, settings.items[i], GPUSTAT_SET_BY_JOB);
+    return result;
 }
 
 static int check_required(const struct resolver *resolver)
@@ -155,7 +187,7 @@ int gpustat_resolve_settings(struct gpustat_pool *pool, const struct gpustat_cli
 {
     struct resolver resolver = {.pool = pool, .entry = entry, .settings = settings, .error = error};
 
-    if (take_all(&resolver, given, GPUSTAT_SET_BY_CALLER) < 0)
+    if (take_all(&resolver, given, GPUSTAT_SET_BY_CALLER) < 0 || take_job_options(&resolver) < 0)
         return -1;
     if (take_all(&resolver, client->door.defaults, GPUSTAT_SET_BY_DOOR) < 0)
         return -1;

@@ -58,11 +58,19 @@ static void copy_cells(const struct gpustat_report *report, const struct gpustat
         }
 }
 
+static void copy_prose(struct gpustat_pool *pool, const struct gpustat_prose *prose)
+{
+    for (size_t i = 0; i < prose->count; i++)
+        prose->at[i].text = gpustat_copy_of(pool, prose->at[i].text);
+}
+
 /* A state borrows its text from Slurm's replies, which the next run frees. What comes from files is
  * in the report's pool from the start. */
 static void make_independent(struct gpustat_report *report, const struct gpustat_state *state)
 {
     copy_items(report->pool, &report->clusters);
+    copy_prose(report->pool, &report->lead);
+    copy_prose(report->pool, &report->close);
     copy_cells(report, &report->totals);
     if (state && !state->file)
         copy_cells(report, &report->rows);

@@ -40,7 +40,7 @@ const struct gpustat_view_entry gpustat_snapshot_entry = {
     .view = &view,
     .help = "save the cluster's state, for --from and the cache",
     .takes = GPUSTAT_SLURM_SETTINGS "output,with-jobs",
-    .needs = GPUSTAT_NEEDS_NODES,
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_POLICY,
     .refine = refine,
     .build = build,
 };

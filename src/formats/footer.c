@@ -4,6 +4,8 @@
 #include "gpustat/units.h"
 #include "wrap.h"
 
+#define PROSE_INDENT 2
+
 static void put_sentence(const struct gpustat_page *page, const struct gpustat_grid *grid,
                          const char *prefix, const char *text)
 {
@@ -20,6 +22,25 @@ static void put_sentences(const struct gpustat_page *page, const struct gpustat_
 {
     for (size_t i = 0; i < texts->count; i++)
         put_sentence(page, grid, prefix, texts->items[i]);
+}
+
+void gpustat_put_prose(const struct gpustat_page *page, const struct gpustat_grid *grid,
+                       const struct gpustat_prose *prose)
+{
+    for (size_t i = 0; i < prose->count; i++) {
+        const struct gpustat_line *line = &prose->at[i];
+        size_t indent = line->is_indented ? PROSE_INDENT : 0;
+        struct gpustat_buffer safe = {0};
+        gpustat_put_safe(&safe, line->text, gpustat_grid_escape(grid));
+
+        if (safe.length == 0)
+            gpustat_put(page->out, "\n");
+        else if (line->is_command)
+            gpustat_put_command(page->out, gpustat_buffer_text(&safe), indent, page->style->width);
+        else
+            gpustat_put_wrapped(page->out, gpustat_buffer_text(&safe), indent, page->style->width);
+        gpustat_release_piece(&safe, page->out);
+    }
 }
 
 /* The columns that left the table for being the same in every row. */
@@ -77,7 +98,10 @@ void gpustat_put_footer(struct gpustat_page *page, const struct gpustat_grid *gr
     else if (report->unavailable)
         put_sentence(page, grid, "Unavailable: ", report->unavailable);
 
+    if (report->spare_note)
+        put_sentence(page, grid, "", report->spare_note);
     put_sentences(page, grid, "", &report->notes);
+    gpustat_put_prose(page, grid, &report->close);
 
     /* Whoever reads a file does not see the stderr of the run that wrote it. */
     if (style->in_file)

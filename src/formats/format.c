@@ -100,6 +100,8 @@ static bool says_something(enum gpustat_kind kind, const struct gpustat_cell *ce
         return false;
     if (kind == GPUSTAT_INTEGER)
         return cell->integer != 0;
+    if (kind == GPUSTAT_BOOLEAN)
+        return cell->integer;
     if (kind == GPUSTAT_LIST)
         return cell->list->count > 0;
     return true;
@@ -135,11 +137,15 @@ static bool is_shown_by_default(const struct gpustat_page *page, size_t index)
            any_says_something(page, &report->totals, index);
 }
 
+/* For people, sentences come after the short values. */
 static void choose_default_columns(struct gpustat_page *page)
 {
-    for (size_t i = 0; i < page->report->view->column_count; i++)
-        if (is_shown_by_default(page, i))
-            page->chosen[page->count++] = i;
+    unsigned late = is_for_people(page) ? GPUSTAT_PROSE : 0;
+
+    for (int round = 0; round < 2; round++)
+        for (size_t i = 0; i < page->report->view->column_count; i++)
+            if (((page->columns[i].flags & late) != 0) == round && is_shown_by_default(page, i))
+                page->chosen[page->count++] = i;
 }
 
 static bool is_chosen(const struct gpustat_page *page, size_t index)
@@ -191,11 +197,31 @@ static int choose_columns(struct gpustat_page *page, struct gpustat_error *error
     return 0;
 }
 
+/* Whoever names columns, or drops the header, wants all rows and no talk. */
+static struct gpustat_report part_to_show(const struct gpustat_report *report,
+                                          const struct gpustat_style *style)
+{
+    struct gpustat_report shown = *report;
+
+    if (gpustat_is_plain_table(style)) {
+        shown.rows.count -= report->spare_rows;
+        return shown;
+    }
+
+    shown.spare_note = NULL;
+    if (style->format == GPUSTAT_TABLE && (style->no_header || report->rows.count)) {
+        shown.lead.count = 0;
+        shown.close.count = 0;
+    }
+    return shown;
+}
+
 int gpustat_render(const struct gpustat_report *report, const struct gpustat_style *style,
                    struct gpustat_buffer *out, struct gpustat_error *error)
 {
+    struct gpustat_report shown = part_to_show(report, style);
     struct gpustat_page page = {
-        .report = report,
+        .report = &shown,
         .style = style,
         .columns = report->view->columns,
         .out = out,

@@ -128,6 +128,18 @@ static void put_paragraphs(struct gpustat_buffer *out, const char *opening_tag,
     }
 }
 
+static void put_prose(struct gpustat_buffer *out, const struct gpustat_prose *prose)
+{
+    for (size_t i = 0; i < prose->count; i++) {
+        if (!*prose->at[i].text)
+            continue;
+
+        gpustat_put(out, prose->at[i].is_command ? "<p><code>" : "<p>");
+        gpustat_put_html_text(out, prose->at[i].text);
+        gpustat_put(out, prose->at[i].is_command ? "</code></p>\n" : "</p>\n");
+    }
+}
+
 static const char *title_of(const struct gpustat_report *report)
 {
     if (report->clusters.count == 0)
@@ -172,6 +184,7 @@ static void put_body(struct gpustat_page *page, const char *title)
 
     put_time_of_data(out, report);
     put_paragraphs(out, "<p class=\"warning\">", &report->warnings);
+    put_prose(out, &report->lead);
 
     for (size_t i = 0; i < page->count; i++)
         if (gpustat_is_picture(gpustat_chosen_column(page, i)->kind))
@@ -181,6 +194,7 @@ static void put_body(struct gpustat_page *page, const char *title)
         put_table(page);
 
     put_paragraphs(out, "<p>", &report->notes);
+    put_prose(out, &report->close);
     gpustat_put(out, "</body>\n");
 }
 

@@ -239,7 +239,12 @@ static void write_in_locale(struct gpustat_page *page)
         .grid = {.utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0},
     };
 
+    const struct gpustat_prose *lead = &page->report->lead;
+    gpustat_put_prose(page, &table.grid, lead);
+
     if (gpustat_fill_grid(&table.grid, page)) {
+        if (lead->count)
+            gpustat_put(page->out, "\n");
         lay_out(&table);
         put_lines(&table);
     }

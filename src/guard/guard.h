@@ -35,6 +35,8 @@ struct gpustat_result {
     struct gpustat_buffer out, notes;
     bool is_private;       /* `out` holds what not every user may see */
     double least_interval; /* the seconds that the controller's rate limit wants until the next */
+    enum gpustat_status status; /* these two are the report's */
+    bool is_final;
 };
 void gpustat_result_release(struct gpustat_result *result);
 

@@ -19,7 +19,7 @@
 
 /* After a failure, `out` is the error's text. */
 struct header {
-    size_t status, out_length, notes_length, is_private;
+    size_t status, out_length, notes_length, is_private, report_status, is_final;
     double least_interval;
 };
 
@@ -51,6 +51,8 @@ static bool answer(const struct gpustat_worker *worker, int socket, int argument
         .out_length = result.out.length,
         .notes_length = result.notes.length,
         .is_private = result.is_private,
+        .report_status = result.status,
+        .is_final = result.is_final,
         .least_interval = result.least_interval,
     };
     bool sent = gpustat_write_all(socket, (const char *)&header, sizeof header) == 0 &&
@@ -193,6 +195,8 @@ int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seco
     struct header header = {0};
     int problem = exchange(worker, argument, gpustat_monotonic() + seconds, &header, result);
     result->is_private = header.is_private;
+    result->status = (enum gpustat_status)header.report_status;
+    result->is_final = header.is_final;
     result->least_interval = header.least_interval;
     worker->interrupted = problem == EINTR;
     if (!problem && header.status == GPUSTAT_OK)

@@ -18,6 +18,8 @@ enum gpustat_setting_type {
     GPUSTAT_TAKES_MOMENT,     /* none, as "7d" means another moment in each run */
     GPUSTAT_TAKES_TIME_LIMIT, /* number, in seconds */
     GPUSTAT_TAKES_SECONDS,    /* seconds */
+    GPUSTAT_TAKES_DURATION,   /* number, in seconds; as a time limit, but 0 is 0 */
+    GPUSTAT_TAKES_WORDS,      /* list: one item each time it is given */
 };
 
 struct gpustat_setting {
@@ -28,6 +30,7 @@ struct gpustat_setting {
     /* For the command line. */
     char letter;
     bool no_flag;
+    bool may_lack_value;     /* its text is then "" */
     bool is_common;          /* the overview lists it */
     const char *other_names; /* a comma list of what Slurm's commands call it, for a hint */
     const char *value_name;  /* in the help */
@@ -40,6 +43,7 @@ struct gpustat_setting {
 
     /* Where else it can come from. */
     const char *variable, *site_key, *plugin_argument;
+    const char *job_variable; /* sbatch's, for the views about a new job */
 };
 
 extern const struct gpustat_setting gpustat_setting_table[];
@@ -50,6 +54,7 @@ enum gpustat_set_by {
     GPUSTAT_SET_BY_DEFAULT,
     GPUSTAT_SET_BY_SITE,
     GPUSTAT_SET_BY_DOOR,
+    GPUSTAT_SET_BY_JOB, /* in a batch script, or among srun's options */
     GPUSTAT_SET_BY_ENVIRONMENT,
     GPUSTAT_SET_BY_CALLER,
 };
@@ -68,8 +73,12 @@ struct gpustat_value {
 
 struct gpustat_settings {
     struct gpustat_value partition, type, nodelist, constraint, user, me, account, all, clusters;
-    struct gpustat_value by_model, min_cpus, min_mem, available, who, by, job;
-    struct gpustat_value gpus, cpus, mem, time, nodes, qos, no_ask;
+    struct gpustat_value gpu_mem, by_model, min_cpus, min_mem, available, who, by, job;
+    struct gpustat_value gpus, cpus, mem, time, nodes, qos, reservation, exclude, exclusive;
+    struct gpustat_value gres, gpus_per_node, gpus_per_task, gpus_in_all, tasks, tasks_per_node;
+    struct gpustat_value cpus_per_task, cpus_per_gpu, mem_per_cpu, mem_per_gpu;
+    struct gpustat_value script, job_words, not_judged, jobs;
+    struct gpustat_value within, wait, best, no_ask;
     struct gpustat_value hostfile, per_gpu, ssh, fanout, host_timeout;
     struct gpustat_value since, until, top, from_sacct, log;
     struct gpustat_value with_jobs, from, cache, max_age, timeout, plugin_timeout;

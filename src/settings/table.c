@@ -9,6 +9,7 @@
     .type = GPUSTAT_TAKES_##type_, .value_name = (value_name_), .help = (help_)
 
 #define UP_TO_A_DAY .lowest = 0.001, .highest = 86400
+#define CPU_COUNT .lowest = 1, .highest = INT16_MAX
 
 #define QUOTED(number) #number
 #define TEXT_OF(macro) QUOTED(macro)
@@ -20,6 +21,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .letter = 'p', .is_common = true},
     {SETTING("type", type, LIST, "LIST", "only these GPU types or models"),
      .is_common = true},
+    {SETTING("gpu-mem", gpu_mem, SIZE, "SIZE", "only GPUs with this much memory, such as 40G")},
     {SETTING("nodelist", nodelist, LIST, "HOSTS", "only these nodes, such as gpu[01-16]"),
      .letter = 'w'},
     {SETTING("constraint", constraint, TEXT, "FEATURES",
@@ -29,14 +31,15 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .letter = 'u'},
     {SETTING("me", me, NOTHING, NULL, "only your own jobs"),
      .is_common = true},
-    {SETTING("account", account, LIST, "LIST", "only these accounts; fit: the job's account"),
-     .letter = 'A', .other_names = "accounts"},
+    {SETTING("account", account, LIST, "LIST", "only these accounts; for a new job, its account"),
+     .letter = 'A', .other_names = "accounts", .job_variable = "SBATCH_ACCOUNT"},
     {SETTING("all", all, NOTHING, NULL, "hidden partitions too"),
      .letter = 'a'},
     {SETTING("clusters", clusters, LIST, "LIST", "these clusters, or all"),
      .letter = 'M', .variable = "SLURM_CLUSTERS"},
     {SETTING("job", job, NUMBER, "ID", "this job"),
      .lowest = 1, .highest = UINT32_MAX, .no_flag = true},
+    {SETTING("jobs", jobs, LIST, "JOB...", "these jobs"), .no_flag = true},
 
     /* Counting. */
     {SETTING("by-model", by_model, NOTHING, NULL, "merge the spellings of each GPU model")},
@@ -50,17 +53,46 @@ const struct gpustat_setting gpustat_setting_table[] = {
 
     /* A job to find room for. */
     {SETTING("gpus", gpus, TEXT, "[TYPE:]N", "GPUs per node"),
-     .letter = 'G', .fallback = "1", .other_names = "gres,gpus-per-node"},
-    {SETTING("cpus", cpus, NUMBER, "N", "CPUs per node"),
-     .letter = 'c', .lowest = 1, .highest = INT16_MAX, .other_names = "cpus-per-task"},
+     .letter = 'G', .fallback = "1"},
+    {SETTING("gpus-per-node", gpus_per_node, TEXT, "N", "the same as --gpus")},
+    {SETTING("gres", gres, TEXT, "gpu[:TYPE]:N", "the same, as sbatch spells it")},
+    {SETTING("cpus", cpus, NUMBER, "N", "CPUs per node; with a script, per task"),
+     .letter = 'c', CPU_COUNT},
+    {SETTING("cpus-per-task", cpus_per_task, NUMBER, "N", "the same as --cpus"),
+     CPU_COUNT},
+    {SETTING("cpus-per-gpu", cpus_per_gpu, NUMBER, "N", "CPUs for each GPU"),
+     CPU_COUNT},
     {SETTING("mem", mem, SIZE, "SIZE", "memory per node, such as 100G")},
+    {SETTING("mem-per-cpu", mem_per_cpu, SIZE, "SIZE", "memory for each CPU")},
+    {SETTING("mem-per-gpu", mem_per_gpu, SIZE, "SIZE", "the node's memory for each GPU")},
     {SETTING("time", time, TIME_LIMIT, "DURATION", "time limit, such as 2h or 4:00:00"),
      .letter = 't'},
     {SETTING("nodes", nodes, NUMBER, "N", "number of nodes"),
      .letter = 'N', .fallback = "1", .lowest = 1, .highest = GPUSTAT_MAX_HOSTS},
+    {SETTING("exclusive", exclusive, NOTHING, NULL, "the job takes its nodes whole")},
+    {SETTING("exclude", exclude, LIST, "HOSTS", "not these nodes"),
+     .letter = 'x'},
     {SETTING("qos", qos, TEXT, "NAME", "the job's QOS"),
-     .letter = 'q'},
-    {SETTING("no-ask", no_ask, NOTHING, NULL, "use the records alone; ask no scheduler")},
+     .letter = 'q', .job_variable = "SBATCH_QOS"},
+    {SETTING("reservation", reservation, TEXT, "NAME", "the job's reservation"),
+     .job_variable = "SBATCH_RESERVATION"},
+
+    /* The same job, from a script or from srun's options; and what only those can say of it. */
+    {SETTING("script", script, FILE, "SCRIPT", "a batch script"), .no_flag = true},
+    {SETTING("job-word", job_words, WORDS, "WORD", "one of srun's arguments"), .no_flag = true},
+    {SETTING("gpus-in-all", gpus_in_all, TEXT, "[TYPE:]N", "sbatch's --gpus"), .no_flag = true},
+    {SETTING("gpus-per-task", gpus_per_task, TEXT, "[TYPE:]N", "GPUs"), .no_flag = true},
+    {SETTING("ntasks", tasks, NUMBER, "N", "tasks"),
+     .no_flag = true, .lowest = 1, .highest = INT32_MAX},
+    {SETTING("ntasks-per-node", tasks_per_node, NUMBER, "N", "tasks"), .no_flag = true, CPU_COUNT},
+    {SETTING("not-judged", not_judged, TEXT, "OPTIONS", "its other options"), .no_flag = true},
+
+    /* What to answer about it. */
+    {SETTING("within", within, DURATION, "DURATION", "exit with 0 if it starts that soon; 0 is now")},
+    {SETTING("wait", wait, DURATION, "DURATION", "wait until it does, for at most so long"),
+     .may_lack_value = true, .not_beside = "from"},
+    {SETTING("best", best, NOTHING, NULL, "print the best row's options, and nothing else")},
+    {SETTING("no-ask", no_ask, NOTHING, NULL, "use the records alone, and no job ids")},
 
     /* Probes. */
     {SETTING("hostfile", hostfile, FILE, "FILE", "these hosts, one a line; - is stdin")},
@@ -77,7 +109,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .other_names = "starttime"},
     {SETTING("until", until, MOMENT, "TIME", "up to this time"),
      .other_names = "endtime"},
-    {SETTING("top", top, NUMBER, "N", "the first N rows, 0 for all (10 in a table)"),
+    {SETTING("top", top, NUMBER, "N", "the first N rows, 0 for all; a table has a few"),
      .highest = INT32_MAX},
     {SETTING("from-sacct", from_sacct, FILE, "FILE", "read an export of sacct; - is stdin")},
     {SETTING("log", log, FILES, "FILE", "the history log; history takes several"),

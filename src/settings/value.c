@@ -27,7 +27,9 @@ void gpustat_offer_value(struct gpustat_pool *pool, struct gpustat_value *value,
         return;
 
     /* Only the caller's lists add up. Anything else replaces what was there. */
-    bool repeats = setting->type == GPUSTAT_TAKES_LIST || setting->type == GPUSTAT_TAKES_FILES;
+    bool is_whole_item =
+        setting->type == GPUSTAT_TAKES_FILES || setting->type == GPUSTAT_TAKES_WORDS;
+    bool repeats = setting->type == GPUSTAT_TAKES_LIST || is_whole_item;
     if (!repeats || value->set_by != GPUSTAT_SET_BY_CALLER)
         *value = (struct gpustat_value){.setting = setting};
 
@@ -37,7 +39,7 @@ void gpustat_offer_value(struct gpustat_pool *pool, struct gpustat_value *value,
 
     if (setting->type == GPUSTAT_TAKES_LIST)
         gpustat_list_split(pool, &value->list, text);
-    if (setting->type == GPUSTAT_TAKES_FILE || setting->type == GPUSTAT_TAKES_FILES)
+    if (setting->type == GPUSTAT_TAKES_FILE || is_whole_item)
         gpustat_list_add(pool, &value->list, text);
 }
 
@@ -95,10 +97,16 @@ static const char *parse_time_limit(struct gpustat_pool *pool, struct gpustat_va
     double with_units = 0;
     int64_t seconds = 0;
 
-    if (gpustat_parse_time_with_units(text, &with_units))
+    if (!*text)
+        seconds = GPUSTAT_UNLIMITED;
+    else if (gpustat_parse_time_with_units(text, &with_units))
         seconds = (int64_t)fmin(fmax(round(with_units), 1), (double)GPUSTAT_UNLIMITED);
     else if (!gpustat_parse_duration(text, &seconds))
         return "a time such as 90m, 2h or 3d, or " GPUSTAT_DURATION_FORMS;
+
+    value->number = seconds;
+    if (value->setting->type == GPUSTAT_TAKES_DURATION)
+        return NULL;
 
     /* As Slurm does: whole minutes, and 0 for no limit. */
     if (seconds == 0 || seconds / 60 > INT32_MAX)
@@ -123,6 +131,7 @@ static const char *parse(struct gpustat_pool *pool, struct gpustat_value *value)
     case GPUSTAT_TAKES_MOMENT:
         return parse_moment(value);
     case GPUSTAT_TAKES_TIME_LIMIT:
+    case GPUSTAT_TAKES_DURATION:
         return parse_time_limit(pool, value);
     case GPUSTAT_TAKES_SECONDS:
         return parse_seconds(pool, value);
@@ -143,6 +152,7 @@ int gpustat_parse_value(struct gpustat_pool *pool, struct gpustat_value *value, 
 int gpustat_refuse_value(const struct gpustat_value *value, const char *forms,
                          struct gpustat_error *error)
 {
-    return gpustat_misuse(error, "bad --%s '%s'; give %s", value->setting->name, value->text,
-                          forms);
+    const char *place = value->set_by == GPUSTAT_SET_BY_JOB ? " in the script" : "";
+    return gpustat_misuse(error, "bad --%s '%s'%s; give %s", value->setting->name, value->text,
+                          place, forms);
 }

@@ -2,6 +2,7 @@
 
 #include "gpustat/snapshot.h"
 #include "groups.h"
+#include "model/policy/policy.h"
 
 bool gpustat_holds_private_data(const struct gpustat_state *state)
 {
@@ -14,7 +15,7 @@ bool gpustat_holds_private_data(const struct gpustat_state *state)
         if (cluster->reservation_count)
             held |= GPUSTAT_PRIVATE_RESERVATIONS;
 
-        if (cluster->flags & held)
+        if ((cluster->flags & held) || (gpustat_private_kinds(state) & GPUSTAT_PRIVATE_LIMITS))
             return true;
     }
     return false;
@@ -28,8 +29,12 @@ int64_t gpustat_private_kinds(const struct gpustat_state *state)
         held |= GPUSTAT_PRIVATE_JOBS;
 
     int64_t kinds = 0;
-    for (size_t i = 0; i < state->cluster_count; i++)
-        kinds |= state->clusters[i].flags & held;
+    for (size_t i = 0; i < state->cluster_count; i++) {
+        const struct gpustat_cluster *cluster = &state->clusters[i];
+        kinds |= cluster->flags & held;
+        if (state->has_jobs && cluster->policy && cluster->policy->is_private)
+            kinds |= GPUSTAT_PRIVATE_LIMITS;
+    }
     return kinds;
 }
 

@@ -1,22 +1,17 @@
 /* Which members of the model's records a snapshot stores, and under which names. */
 #include "snapshot_fields.h"
 
-/* A member of RECORD, stored under its own name. */
-#define FIELD(member, kind_)                                                                       \
-    {                                                                                              \
-        .key = #member, .offset = offsetof(RECORD, member), .kind = GPUSTAT_FIELD_##kind_          \
-    }
-#define OPTIONAL(member, kind_)                                                                    \
-    {                                                                                              \
-        .key = #member, .offset = offsetof(RECORD, member), .kind = GPUSTAT_FIELD_##kind_,         \
-        .optional = true                                                                           \
-    }
+#include "model/plan/schedule.h"
 
 #define RECORD struct gpustat_cluster
 static const struct gpustat_field cluster_fields[] = {
-    FIELD(name, NAME),        FIELD(controller, TEXT),      FIELD(slurm_version, TEXT),
-    FIELD(flags, FLAGS),      FIELD(nameless_nodes, COUNT), OPTIONAL(withheld_gids, TEXT),
-    OPTIONAL(siblings, TEXT),
+    GPUSTAT_FIELD(name, NAME),
+    GPUSTAT_FIELD(controller, TEXT),
+    GPUSTAT_FIELD(slurm_version, TEXT),
+    GPUSTAT_FIELD(flags, FLAGS),
+    GPUSTAT_FIELD(nameless_nodes, COUNT),
+    GPUSTAT_OPTIONAL(withheld_gids, TEXT),
+    GPUSTAT_OPTIONAL(siblings, TEXT),
 };
 
 const struct gpustat_table gpustat_cluster_table = {
@@ -32,11 +27,14 @@ const struct gpustat_table gpustat_cluster_table = {
 
 #define RECORD struct gpustat_node
 static const struct gpustat_field node_fields[] = {
-    FIELD(name, NAME),      FIELD(arch, TEXT),          FIELD(features, TEXT),
-    FIELD(reason, TEXT),    FIELD(gres, TEXT),          FIELD(gres_used, TEXT),
-    FIELD(closed_to, TEXT), FIELD(foreign_cpus, TEXT),  FIELD(flags, FLAGS),
-    FIELD(cpus, COUNT),     FIELD(cpus_used, COUNT),    FIELD(cpus_per_core, COUNT),
-    FIELD(mem_mib, COUNT),  FIELD(mem_used_mib, COUNT),
+    GPUSTAT_FIELD(name, NAME),         GPUSTAT_FIELD(arch, TEXT),
+    GPUSTAT_FIELD(features, TEXT),     GPUSTAT_FIELD(reason, TEXT),
+    GPUSTAT_FIELD(gres, TEXT),         GPUSTAT_FIELD(gres_used, TEXT),
+    GPUSTAT_FIELD(closed_to, TEXT),    GPUSTAT_FIELD(foreign_cpus, TEXT),
+    GPUSTAT_FIELD(flags, FLAGS),       GPUSTAT_FIELD(cpus, COUNT),
+    GPUSTAT_FIELD(cpus_used, COUNT),   GPUSTAT_FIELD(cpus_per_core, COUNT),
+    GPUSTAT_FIELD(mem_mib, COUNT),     GPUSTAT_FIELD(mem_used_mib, COUNT),
+    GPUSTAT_ADVISORY(top_tier, COUNT),
 };
 
 const struct gpustat_table gpustat_node_table = {
@@ -54,28 +52,32 @@ const struct gpustat_table gpustat_node_table = {
 
 #define RECORD struct gpustat_partition
 static const struct gpustat_field partition_fields[] = {
-    FIELD(name, NAME),
-    FIELD(allow_groups, TEXT),
-    FIELD(allow_accounts, TEXT),
-    FIELD(deny_accounts, TEXT),
-    FIELD(allow_qos, TEXT),
-    FIELD(deny_qos, TEXT),
-    FIELD(qos, TEXT),
-    FIELD(nodes, NODES),
-    FIELD(flags, FLAGS),
-    FIELD(jobs_per_core, COUNT),
-    FIELD(priority_tier, COUNT),
-    FIELD(max_cpus_per_node, NUMBER),
-    FIELD(min_nodes, COUNT),
-    FIELD(max_nodes, NUMBER),
-    FIELD(default_seconds, NUMBER),
-    FIELD(max_seconds, NUMBER),
-    FIELD(default_mem_per_node, COUNT),
-    FIELD(default_mem_per_cpu, COUNT),
-    FIELD(default_mem_per_gpu, COUNT),
-    FIELD(default_cpus_per_gpu, COUNT),
-    FIELD(max_mem_per_node, NUMBER),
-    FIELD(max_mem_per_cpu, NUMBER),
+    GPUSTAT_FIELD(name, NAME),
+    GPUSTAT_FIELD(allow_groups, TEXT),
+    GPUSTAT_FIELD(allow_accounts, TEXT),
+    GPUSTAT_FIELD(deny_accounts, TEXT),
+    GPUSTAT_FIELD(allow_qos, TEXT),
+    GPUSTAT_FIELD(deny_qos, TEXT),
+    GPUSTAT_FIELD(qos, TEXT),
+    GPUSTAT_FIELD(nodes, NODES),
+    GPUSTAT_FIELD(flags, FLAGS),
+    GPUSTAT_FIELD(jobs_per_core, COUNT),
+    GPUSTAT_FIELD(priority_tier, COUNT),
+    GPUSTAT_FIELD(max_cpus_per_node, NUMBER),
+    GPUSTAT_FIELD(min_nodes, COUNT),
+    GPUSTAT_FIELD(max_nodes, NUMBER),
+    GPUSTAT_FIELD(default_seconds, NUMBER),
+    GPUSTAT_FIELD(max_seconds, NUMBER),
+    GPUSTAT_FIELD(default_mem_per_node, COUNT),
+    GPUSTAT_FIELD(default_mem_per_cpu, COUNT),
+    GPUSTAT_FIELD(default_mem_per_gpu, COUNT),
+    GPUSTAT_FIELD(default_cpus_per_gpu, COUNT),
+    GPUSTAT_FIELD(max_mem_per_node, NUMBER),
+    GPUSTAT_FIELD(max_mem_per_cpu, NUMBER),
+    GPUSTAT_ADVISORY(billing_weights, TEXT),
+    GPUSTAT_ADVISORY(no_default_time, COUNT),
+    GPUSTAT_ADVISORY(preemption, COUNT),
+    GPUSTAT_ADVISORY(grace_seconds, COUNT),
 };
 
 const struct gpustat_table gpustat_partition_table = {
@@ -92,8 +94,9 @@ const struct gpustat_table gpustat_partition_table = {
 
 #define RECORD struct gpustat_reservation
 static const struct gpustat_field reservation_fields[] = {
-    FIELD(name, NAME),   FIELD(tres, TEXT),    FIELD(nodes, NODES), FIELD(cores, NUMBERS),
-    FIELD(flags, FLAGS), FIELD(start, NUMBER), FIELD(end, NUMBER),
+    GPUSTAT_FIELD(name, NAME),     GPUSTAT_FIELD(tres, TEXT),   GPUSTAT_FIELD(nodes, NODES),
+    GPUSTAT_FIELD(cores, NUMBERS), GPUSTAT_FIELD(flags, FLAGS), GPUSTAT_FIELD(start, NUMBER),
+    GPUSTAT_FIELD(end, NUMBER),
 };
 
 const struct gpustat_table gpustat_reservation_table = {
@@ -109,34 +112,55 @@ const struct gpustat_table gpustat_reservation_table = {
 
 #define RECORD struct gpustat_job
 static const struct gpustat_field job_fields[] = {
-    FIELD(id, COUNT),
-    FIELD(user, NAME),
-    FIELD(uid, COUNT),
-    FIELD(account, TEXT),
-    FIELD(partition, TEXT),
-    FIELD(flags, FLAGS),
-    FIELD(array_id, COUNT),
-    FIELD(array_task, NUMBER),
-    FIELD(array_tasks, COUNT),
-    FIELD(array_limit, COUNT),
-    FIELD(het_id, COUNT),
-    FIELD(het_offset, COUNT),
-    FIELD(end_time, NUMBER),
-    FIELD(cpus, COUNT),
-    FIELD(node_count, COUNT),
-    FIELD(tasks, COUNT),
-    FIELD(sockets_per_node, COUNT),
-    FIELD(tasks_per_gpu, COUNT),
-    FIELD(nodes, NODES),
-    FIELD(gres, LIST),
-    FIELD(tres, TEXT),
-    FIELD(per_job, TEXT),
-    FIELD(per_node, TEXT),
-    FIELD(per_socket, TEXT),
-    FIELD(per_task, TEXT),
-    OPTIONAL(features, TEXT),
-    OPTIONAL(required_nodes, TEXT),
-    OPTIONAL(excluded_nodes, TEXT),
+    GPUSTAT_FIELD(id, COUNT),
+    GPUSTAT_FIELD(user, NAME),
+    GPUSTAT_FIELD(uid, COUNT),
+    GPUSTAT_FIELD(account, TEXT),
+    GPUSTAT_FIELD(partition, TEXT),
+    GPUSTAT_FIELD(flags, FLAGS),
+    GPUSTAT_FIELD(array_id, COUNT),
+    GPUSTAT_FIELD(array_task, NUMBER),
+    GPUSTAT_FIELD(array_tasks, COUNT),
+    GPUSTAT_FIELD(array_limit, COUNT),
+    GPUSTAT_FIELD(het_id, COUNT),
+    GPUSTAT_FIELD(het_offset, COUNT),
+    GPUSTAT_FIELD(end_time, NUMBER),
+    GPUSTAT_FIELD(cpus, COUNT),
+    GPUSTAT_FIELD(node_count, COUNT),
+    GPUSTAT_FIELD(tasks, COUNT),
+    GPUSTAT_FIELD(sockets_per_node, COUNT),
+    GPUSTAT_FIELD(tasks_per_gpu, COUNT),
+    GPUSTAT_FIELD(nodes, NODES),
+    GPUSTAT_FIELD(gres, LIST),
+    GPUSTAT_FIELD(tres, TEXT),
+    GPUSTAT_FIELD(per_job, TEXT),
+    GPUSTAT_FIELD(per_node, TEXT),
+    GPUSTAT_FIELD(per_socket, TEXT),
+    GPUSTAT_FIELD(per_task, TEXT),
+    GPUSTAT_OPTIONAL(features, TEXT),
+    GPUSTAT_OPTIONAL(required_nodes, TEXT),
+    GPUSTAT_OPTIONAL(excluded_nodes, TEXT),
+    GPUSTAT_ADVISORY(qos, TEXT),
+    GPUSTAT_ADVISORY(association, COUNT),
+    GPUSTAT_ADVISORY(mem_mib, COUNT),
+    GPUSTAT_ADVISORY(preemptable_time, NUMBER),
+    GPUSTAT_ADVISORY(mem_per_cpu_mib, COUNT),
+    GPUSTAT_ADVISORY(mem_per_gpu_mib, COUNT),
+    GPUSTAT_ADVISORY(cpus_per_gpu, COUNT),
+    GPUSTAT_ADVISORY(cpus_per_node, COUNT),
+    GPUSTAT_ADVISORY(seconds, NUMBER),
+    GPUSTAT_ADVISORY(exclusive, COUNT),
+    GPUSTAT_ADVISORY(reservation, TEXT),
+    GPUSTAT_ADVISORY(dependency, TEXT),
+    GPUSTAT_ADVISORY(first_task, TEXT),
+    GPUSTAT_ADVISORY(other_demand, TEXT),
+    GPUSTAT_ADVISORY(reason, TEXT),
+    GPUSTAT_ADVISORY(reason_detail, TEXT),
+    GPUSTAT_ADVISORY(priority, COUNT),
+    GPUSTAT_ADVISORY(submit_time, NUMBER),
+    GPUSTAT_ADVISORY(eligible_time, NUMBER),
+    GPUSTAT_ADVISORY(start_time, NUMBER),
+    GPUSTAT_ADVISORY(planned_nodes, TEXT),
 };
 
 const struct gpustat_table gpustat_job_table = {
@@ -147,5 +171,39 @@ const struct gpustat_table gpustat_job_table = {
     .field_count = GPUSTAT_COUNT(job_fields),
     .flag_names = "pending,suspended,configuring,blocked,sharing,in_reservation,holds_block,"
                   "lacks_nodes",
+};
+#undef RECORD
+
+#define RECORD struct gpustat_schedule
+static const struct gpustat_field schedule_fields[] = {
+    GPUSTAT_FIELD(flags, FLAGS),       GPUSTAT_FIELD(last_pass, NUMBER),
+    GPUSTAT_FIELD(interval, COUNT),    GPUSTAT_FIELD(resolution, COUNT),
+    GPUSTAT_FIELD(most_tested, COUNT), GPUSTAT_FIELD(overrun, NUMBER),
+};
+
+const struct gpustat_table gpustat_schedule_table = {
+    .key = "schedule",
+    .noun = "schedule",
+    .record_size = sizeof(RECORD),
+    .fields = schedule_fields,
+    .field_count = GPUSTAT_COUNT(schedule_fields),
+    .flag_names = "backfills,plan_hidden,tiers_preempt,qos_preempt",
+};
+#undef RECORD
+
+#define RECORD struct gpustat_claim
+static const struct gpustat_field claim_fields[] = {
+    GPUSTAT_FIELD(nodes, NODES), GPUSTAT_FIELD(flags, FLAGS),  GPUSTAT_FIELD(start, NUMBER),
+    GPUSTAT_FIELD(end, NUMBER),  GPUSTAT_FIELD(amount, COUNT), GPUSTAT_FIELD(tier, COUNT),
+    GPUSTAT_FIELD(qos, TEXT),    GPUSTAT_FIELD(job_id, COUNT), GPUSTAT_FIELD(priority, COUNT),
+};
+
+const struct gpustat_table gpustat_claim_table = {
+    .key = "claims",
+    .noun = "claim",
+    .record_size = sizeof(RECORD),
+    .fields = claim_fields,
+    .field_count = GPUSTAT_COUNT(claim_fields),
+    .flag_names = "planned,line,floating,unreached,vacated,in_reservation",
 };
 #undef RECORD

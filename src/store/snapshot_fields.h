@@ -29,7 +29,24 @@ struct gpustat_field {
     size_t offset;
     enum gpustat_field_kind kind;
     bool optional; /* earlier files lack it, and it then reads as zero or null */
+    bool advisory; /* an earlier release may pass it over */
 };
+
+/* A member of RECORD, stored under its own name. */
+#define GPUSTAT_MEMBER_OF_RECORD(member, kind_)                                                    \
+    .key = #member, .offset = offsetof(RECORD, member), .kind = GPUSTAT_FIELD_##kind_
+#define GPUSTAT_FIELD(member, kind)                                                                \
+    {                                                                                              \
+        GPUSTAT_MEMBER_OF_RECORD(member, kind)                                                     \
+    }
+#define GPUSTAT_OPTIONAL(member, kind)                                                             \
+    {                                                                                              \
+        GPUSTAT_MEMBER_OF_RECORD(member, kind), .optional = true                                   \
+    }
+#define GPUSTAT_ADVISORY(member, kind)                                                             \
+    {                                                                                              \
+        GPUSTAT_MEMBER_OF_RECORD(member, kind), .optional = true, .advisory = true                 \
+    }
 
 struct gpustat_table {
     const char *key;
@@ -46,5 +63,10 @@ extern const struct gpustat_table gpustat_node_table;
 extern const struct gpustat_table gpustat_partition_table;
 extern const struct gpustat_table gpustat_reservation_table;
 extern const struct gpustat_table gpustat_job_table;
+
+/* An earlier release may pass these over. Each first one has no record, or one. */
+extern const struct gpustat_table gpustat_schedule_table, gpustat_claim_table;
+extern const struct gpustat_table gpustat_policy_table, gpustat_association_table,
+    gpustat_qos_table, gpustat_member_table;
 
 #endif

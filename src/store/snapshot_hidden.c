@@ -3,6 +3,7 @@
 
 #include "groups.h"
 #include "model/cluster/lookup.h"
+#include "model/plan/schedule.h"
 
 /* In a table of the nodes' new positions. */
 #define DROPPED UINT32_MAX
@@ -119,6 +120,36 @@ static void drop_reservations(struct gpustat_cluster *cluster, const uint32_t *n
     cluster->reservation_count = kept;
 }
 
+/* The claims of hidden jobs stay, since they take visible nodes, but lose their ids. The jobs must
+ * have been dropped already. */
+static void drop_claims(struct gpustat_pool *pool, struct gpustat_cluster *cluster,
+                        const uint32_t *new_ids)
+{
+    struct gpustat_schedule *schedule = cluster->schedule;
+    struct gpustat_map planned = {0};
+    for (size_t j = 0; j < cluster->job_count; j++)
+        if (cluster->jobs[j].planned_nodes)
+            gpustat_map_put(pool, &planned, gpustat_number_key(&cluster->jobs[j].id), "");
+
+    size_t kept = 0;
+    for (size_t c = 0; c < schedule->claim_count; c++) {
+        struct gpustat_claim claim = schedule->claims[c];
+        if (!gpustat_map_get(&planned, gpustat_number_key(&claim.job_id)))
+            claim.job_id = claim.priority = 0;
+
+        /* A claim may share its list of nodes with a partition. */
+        const struct gpustat_ids old = claim.nodes;
+        claim.nodes = (struct gpustat_ids){0};
+        for (size_t i = 0; i < old.count; i++)
+            if (new_ids[old.at[i]] != DROPPED)
+                gpustat_ids_add(pool, &claim.nodes, new_ids[old.at[i]]);
+
+        if (claim.nodes.count)
+            schedule->claims[kept++] = claim;
+    }
+    schedule->claim_count = kept;
+}
+
 static void drop_partitions(struct gpustat_cluster *cluster, const uint32_t *new_ids)
 {
     size_t kept = 0;
@@ -161,6 +192,8 @@ static void drop_from_cluster(struct gpustat_pool *pool, struct gpustat_cluster 
     drop_nodes(pool, cluster, partitions_by_node, new_ids);
     drop_jobs(pool, cluster, new_ids);
     drop_reservations(cluster, new_ids);
+    if (cluster->schedule)
+        drop_claims(pool, cluster, new_ids);
     drop_partitions(cluster, new_ids);
 }
 

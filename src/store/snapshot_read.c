@@ -1,8 +1,10 @@
 /* Reads a snapshot into a state, or says what is wrong with the file and where. */
+#include "snapshot_policy.h"
 #include "snapshot_values.h"
 
 #include "base/json_size.h"
 #include "gpustat/json.h"
+#include "model/plan/schedule.h"
 
 #include <string.h>
 
@@ -73,6 +75,41 @@ static bool read_tables(struct reader *reader, const json_t *object,
     return cluster->jobs != NULL;
 }
 
+static bool read_schedule(struct reader *reader, const json_t *object,
+                          struct gpustat_cluster *cluster)
+{
+    size_t count = 0;
+    struct gpustat_schedule *schedule = read_table(reader, &gpustat_schedule_table, object, &count);
+    if (!schedule || count == 0)
+        return schedule != NULL;
+
+    schedule->claims = read_table(reader, &gpustat_claim_table, object, &schedule->claim_count);
+    if (!schedule->claims)
+        return false;
+
+    cluster->schedule = schedule;
+    gpustat_mark_planned_nodes(cluster);
+    return true;
+}
+
+static bool read_policy(struct reader *reader, const json_t *object,
+                        struct gpustat_cluster *cluster)
+{
+    struct gpustat_stored_policy stored = {0};
+
+    if (!(stored.settings =
+              read_table(reader, &gpustat_policy_table, object, &stored.settings_count)) ||
+        !(stored.associations =
+              read_table(reader, &gpustat_association_table, object, &stored.association_count)) ||
+        !(stored.qos = read_table(reader, &gpustat_qos_table, object, &stored.qos_count)) ||
+        !(stored.members = read_table(reader, &gpustat_member_table, object, &stored.member_count)))
+        return false;
+
+    reader->table = gpustat_policy_table.key;
+    reader->field = "caps or use";
+    return gpustat_restore_policy(reader->unpacker.pool, &stored, cluster);
+}
+
 static bool read_cluster_fields(struct reader *reader, const json_t *object,
                                 struct gpustat_cluster *cluster)
 {
@@ -111,6 +148,13 @@ static bool read_cluster(struct reader *reader, json_t *object, struct gpustat_c
     *unknowns = (struct gpustat_unknowns){.pool = reader->unpacker.pool};
 
     if (!read_cluster_fields(reader, object, cluster) || !read_tables(reader, object, cluster))
+        return false;
+
+    /* The first release wrote neither. */
+    if (json_object_get(object, gpustat_schedule_table.key) &&
+        !read_schedule(reader, object, cluster))
+        return false;
+    if (json_object_get(object, gpustat_policy_table.key) && !read_policy(reader, object, cluster))
         return false;
 
     widen_unknown_reservations(cluster);

@@ -4,9 +4,11 @@
  * says which record has which: parsing JSON costs by the value, and a cluster repeats a few. */
 #include "privacy.h"
 #include "snapshot_fields.h"
+#include "snapshot_policy.h"
 
 #include "gpustat/json.h"
 #include "gpustat/map.h"
+#include "model/plan/schedule.h"
 
 #include <inttypes.h>
 
@@ -155,6 +157,23 @@ static void put_column(struct gpustat_buffer *out, const struct gpustat_table *t
     gpustat_pool_release(&distinct.pool);
 }
 
+/* Tells an earlier release which columns it may pass over. */
+static void put_advisory(struct gpustat_buffer *out, const struct gpustat_table *table)
+{
+    bool has_any = false;
+
+    for (size_t i = 0; i < table->field_count; i++) {
+        if (!table->fields[i].advisory)
+            continue;
+        gpustat_putf(out, "%s\"%s\"", has_any ? ", " : ",\n   \"advisory\": [",
+                     table->fields[i].key);
+        has_any = true;
+    }
+
+    if (has_any)
+        gpustat_put(out, "]");
+}
+
 static void put_table(struct gpustat_buffer *out, const struct gpustat_table *table,
                       const void *records, size_t count)
 {
@@ -165,11 +184,50 @@ static void put_table(struct gpustat_buffer *out, const struct gpustat_table *ta
             gpustat_putf(out, ",\n   \"%s\": ", table->fields[i].key);
             put_column(out, table, &table->fields[i], records, count);
         }
+        put_advisory(out, table);
     }
     gpustat_put(out, "}");
 }
 
-static void put_cluster(struct gpustat_buffer *out, const struct gpustat_cluster *cluster)
+/* Without the jobs, a claim does not say whose it is. */
+static void put_schedule(struct gpustat_buffer *out, struct gpustat_pool *pool,
+                         const struct gpustat_schedule *schedule, bool has_jobs)
+{
+    size_t count = schedule ? schedule->claim_count : 0;
+    struct gpustat_claim *claims = gpustat_alloc(pool, count, sizeof *claims);
+    if (!claims)
+        return;
+
+    for (size_t i = 0; i < count; i++) {
+        claims[i] = schedule->claims[i];
+        if (!has_jobs)
+            claims[i].job_id = claims[i].priority = 0;
+    }
+
+    put_table(out, &gpustat_schedule_table, schedule, schedule != NULL);
+    put_table(out, &gpustat_claim_table, claims, count);
+}
+
+static void put_later_tables(struct gpustat_buffer *out, const struct gpustat_cluster *cluster,
+                             bool has_jobs)
+{
+    struct gpustat_pool pool = {0};
+    put_schedule(out, &pool, cluster->schedule, has_jobs);
+
+    struct gpustat_stored_policy policy = gpustat_flatten_policy(&pool, cluster, has_jobs);
+    put_table(out, &gpustat_policy_table, policy.settings, policy.settings_count);
+    put_table(out, &gpustat_association_table, policy.associations, policy.association_count);
+    put_table(out, &gpustat_qos_table, policy.qos, policy.qos_count);
+    put_table(out, &gpustat_member_table, policy.members, policy.member_count);
+
+    gpustat_put(out, ",\n  \"advisory\": [\"schedule\", \"claims\", \"policy\", \"associations\", "
+                     "\"qos\", \"qos_members\"]");
+    out->failed = out->failed || pool.failed;
+    gpustat_pool_release(&pool);
+}
+
+static void put_cluster(struct gpustat_buffer *out, const struct gpustat_cluster *cluster,
+                        bool has_jobs)
 {
     const struct gpustat_table *table = &gpustat_cluster_table;
 
@@ -185,6 +243,7 @@ static void put_cluster(struct gpustat_buffer *out, const struct gpustat_cluster
     put_table(out, &gpustat_partition_table, cluster->partitions, cluster->partition_count);
     put_table(out, &gpustat_reservation_table, cluster->reservations, cluster->reservation_count);
     put_table(out, &gpustat_job_table, cluster->jobs, cluster->job_count);
+    put_later_tables(out, cluster, has_jobs);
     gpustat_put(out, "}");
 }
 
@@ -216,7 +275,7 @@ int gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_buf
     for (size_t i = 0; i < state->cluster_count; i++) {
         if (i > 0)
             gpustat_put(out, ",\n");
-        put_cluster(out, &state->clusters[i]);
+        put_cluster(out, &state->clusters[i], state->has_jobs);
     }
     gpustat_put(out, "\n]}\n");
 

@@ -1,5 +1,6 @@
 #include "common.h"
 
+#include "base/plural.h"
 #include "base/set.h"
 
 #include <pwd.h>
@@ -12,6 +13,13 @@ struct gpustat_cell gpustat_inferred_cell(struct gpustat_report *report, bool in
     if (inferred)
         gpustat_list_add_once(report->pool, &report->notes, legend);
     return gpustat_integer(inferred);
+}
+
+struct gpustat_cell gpustat_preemptible_cell(struct gpustat_report *report, bool preemptible)
+{
+    if (preemptible)
+        gpustat_list_add_once(report->pool, &report->notes, "! your job can be preempted there");
+    return gpustat_integer(preemptible);
 }
 
 int gpustat_check_users(struct gpustat_pool *pool, const struct gpustat_query *query,
@@ -76,4 +84,19 @@ int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_s
     if (gpustat_check_job_users(report->pool, state, query, error) < 0)
         return -1;
     return gpustat_survey_state(report->pool, state, query, surveys, &report->warnings, error);
+}
+
+void gpustat_keep_first_rows(struct gpustat_report *report, const struct gpustat_settings *settings,
+                             size_t few)
+{
+    size_t top = (size_t)settings->top.number;
+    if (top && top < report->rows.count)
+        report->rows.count = top;
+    if (settings->top.is_set || settings->sort.is_set || report->rows.count <= few)
+        return;
+
+    report->spare_rows = report->rows.count - few;
+    report->spare_note =
+        gpustat_print(report->pool, "%zu more row%s: add --top 0", report->spare_rows,
+                      gpustat_plural((int64_t)report->spare_rows));
 }

@@ -23,7 +23,28 @@
     GPUSTAT_COLUMN("type_inferred", "INFERRED", GPUSTAT_BOOLEAN, GPUSTAT_LABEL,                    \
                    "the type comes from node features, not from GRES", .mark = "~")
 
+/* It comes right after the partition, which gets its mark. */
+#define GPUSTAT_DEFAULT_COLUMN                                                                     \
+    GPUSTAT_COLUMN("partition_default", "DEFAULT", GPUSTAT_BOOLEAN, GPUSTAT_ROWS_ONLY,             \
+                   "it is the default partition", .mark = "*")
+
+static inline struct gpustat_cell gpustat_default_cell(const struct gpustat_partition *partition)
+{
+    return gpustat_integer((partition->flags & GPUSTAT_PARTITION_DEFAULT) != 0);
+}
+
+#define GPUSTAT_PREEMPTIBLE_COLUMN                                                                 \
+    GPUSTAT_COLUMN("preemptible", "PREEMPTIBLE", GPUSTAT_BOOLEAN, 0,                               \
+                   "the job could be preempted there", .mark = "!")
+
 /* A cell of that column. It adds the mark's legend to the report. */
+struct gpustat_cell gpustat_preemptible_cell(struct gpustat_report *report, bool preemptible);
+
+#define GPUSTAT_GPU_MEM_COLUMN(flags)                                                              \
+    GPUSTAT_COLUMN("gpu_mem_mib", "MEMORY", GPUSTAT_MIB, flags,                                    \
+                   "the memory of one GPU; the smallest, if they differ")
+
+/* A cell of the column of inferred types. It adds the mark's legend to the report. */
 struct gpustat_cell gpustat_inferred_cell(struct gpustat_report *report, bool inferred);
 
 /* Unknown for 0. */
@@ -31,6 +52,22 @@ static inline struct gpustat_cell gpustat_time_cell(int64_t time)
 {
     return gpustat_integer_if(time != 0, time);
 }
+
+/* Unknown for 0. */
+static inline struct gpustat_cell gpustat_memory_cell(int64_t mib)
+{
+    return gpustat_integer_if(mib != 0, mib);
+}
+
+/* Unknown for none and for no limit. */
+static inline struct gpustat_cell gpustat_limit_cell(int64_t seconds)
+{
+    return gpustat_integer_if(seconds > 0 && seconds < GPUSTAT_UNLIMITED, seconds);
+}
+
+/* Applies --top. Without it, a plain table shows the first `few` rows. */
+void gpustat_keep_first_rows(struct gpustat_report *report, const struct gpustat_settings *settings,
+                             size_t few);
 
 /* Says which view the report is of, and in which of its modes. */
 void gpustat_name_report(const struct gpustat_view *view, const struct gpustat_query *query,

@@ -2,7 +2,9 @@
 #include "common.h"
 
 #include "counts.h"
+#include "model/cluster/lookup.h"
 #include "model/count/holders.h"
+#include "model/count/tenancy.h"
 
 #include <string.h>
 
@@ -21,6 +23,9 @@ enum {
     AVAILABLE_UNTIL,
     USERS,
     REASON,
+    GPU_MEM,
+    STRANDED_BY,
+    STRANDING_USERS,
 };
 
 static const struct gpustat_column columns[] = {
@@ -42,12 +47,19 @@ static const struct gpustat_column columns[] = {
                        "memory that no job holds", .metric = "memory_free_bytes", .scale = 1048576),
     [STATE] = GPUSTAT_COLUMN("state", "STATE", GPUSTAT_TEXT, 0, "the node's state in one word"),
     [AVAILABLE_UNTIL] = GPUSTAT_COLUMN("available_until", "UNTIL", GPUSTAT_TIME, GPUSTAT_IF_ANY,
-                                       "when a reservation takes the available GPUs",
+                                       "when a reservation or a planned job takes the node",
                                        .metric = "available_until_timestamp_seconds"),
     [USERS] = GPUSTAT_COLUMN("users", "USERS", GPUSTAT_LIST, GPUSTAT_SHOWN,
                              "who holds its GPUs (with --who)", .modes = GPUSTAT_MODE_WHO),
     [REASON] = GPUSTAT_COLUMN("reason", "WHY UNAVAILABLE", GPUSTAT_TEXT,
                               GPUSTAT_SHOWN | GPUSTAT_PROSE, "why its idle GPUs cannot be had"),
+    [GPU_MEM] = GPUSTAT_GPU_MEM_COLUMN(0),
+    [STRANDED_BY] = GPUSTAT_COLUMN("stranded_by", "STRANDED BY", GPUSTAT_LIST, GPUSTAT_IF_ANY,
+                                   "the jobs that strand its idle GPUs (with --who)",
+                                   .modes = GPUSTAT_MODE_WHO),
+    [STRANDING_USERS] =
+        GPUSTAT_COLUMN("stranding_users", "OF USERS", GPUSTAT_LIST, GPUSTAT_IF_ANY,
+                       "whose jobs those are (with --who)", .modes = GPUSTAT_MODE_WHO),
 };
 
 static const struct gpustat_count_columns count_columns = {GPUSTAT_COUNT_NAMES};
@@ -64,8 +76,12 @@ const struct gpustat_view gpustat_nodes_view = {
 struct lister {
     struct gpustat_report *report;
     const struct gpustat_survey *survey;
-    struct gpustat_holdings holdings; /* with --who */
     struct gpustat_map feature_lists; /* a comma list -> its cell's list */
+
+    /* With --who. */
+    struct gpustat_holdings holdings;
+    const struct gpustat_tenancy **tenancies;
+    struct gpustat_map partitions;
 };
 
 /* Thousands of nodes share a few lists of features. */
@@ -105,7 +121,7 @@ static bool has_hidden_jobs(const struct gpustat_gpu_node *node, const struct gp
 {
     for (size_t i = 0; i < node->stock_count; i++) {
         const struct gpustat_stock *stock = &node->stocks[i];
-        if (stock->type->shown == shown && stock->type->selected &&
+        if (stock->type->shown == shown && gpustat_is_chosen(stock) &&
             gpustat_unexplained(first_on_node, stock, &(int64_t){0}, &(int64_t){0}))
             return true;
     }
@@ -127,6 +143,49 @@ static struct gpustat_cell users_cell(struct lister *lister, const struct gpusta
     if (lister->holdings.incomplete && has_hidden_jobs(node, shown, first))
         gpustat_list_add_once(pool, &users, GPUSTAT_HIDDEN);
     return gpustat_list_cell(lister->report, users);
+}
+
+static bool is_visible(const struct lister *lister, const struct gpustat_job *job)
+{
+    const struct gpustat_partition *partition = gpustat_partition_of(&lister->partitions, job);
+    return !partition || lister->survey->visible[partition - lister->survey->cluster->partitions];
+}
+
+/* `cause` is GPUSTAT_NO_CAUSE where nothing is stranded. */
+static void set_stranders(struct lister *lister, struct gpustat_cell *row,
+                          const struct gpustat_gpu_node *node, enum gpustat_cause cause)
+{
+    struct gpustat_pool *pool = lister->report->pool;
+    size_t id = (size_t)(node->node - lister->survey->cluster->nodes);
+    struct gpustat_list jobs = {0};
+    struct gpustat_list users = {0};
+
+    for (const struct gpustat_tenancy *at = lister->tenancies[id]; at; at = at->next) {
+        if (!gpustat_strands(at, node, cause) || !is_visible(lister, at->job))
+            continue;
+        gpustat_list_add(pool, &jobs, gpustat_job_name(pool, at->job));
+        gpustat_list_add_once(pool, &users, at->job->user);
+    }
+
+    bool has_culprit = cause != GPUSTAT_NO_CAUSE && cause != GPUSTAT_CAUSE_COMPLETING;
+    if (has_culprit && jobs.count == 0 && lister->holdings.incomplete) {
+        gpustat_list_add(pool, &jobs, GPUSTAT_HIDDEN);
+        gpustat_list_add(pool, &users, GPUSTAT_HIDDEN);
+    }
+
+    row[STRANDED_BY] = gpustat_list_cell(lister->report, jobs);
+    row[STRANDING_USERS] = gpustat_list_cell(lister->report, users);
+}
+
+static int find_jobs(struct lister *lister)
+{
+    struct gpustat_report *report = lister->report;
+    const struct gpustat_cluster *cluster = lister->survey->cluster;
+
+    lister->tenancies = gpustat_find_tenancies(report->pool, cluster);
+    lister->partitions = gpustat_index_partitions(report->pool, cluster);
+    return gpustat_find_holdings(report->pool, lister->survey, &lister->holdings,
+                                 &report->warnings);
 }
 
 /* NULL if nothing needs explaining. */
@@ -165,15 +224,18 @@ static void add_row(struct lister *lister, const struct gpustat_gpu_node *node,
     row[INFERRED] = gpustat_inferred_cell(report, type->inferred);
 
     gpustat_set_counts(row, &count_columns, counts);
+    row[GPU_MEM] = gpustat_memory_cell(counts->gpu_mem_mib);
     row[CPUS_FREE] = gpustat_integer(verdict->cpus_free);
     row[MEM_FREE] = gpustat_integer(verdict->mem_free_mib);
     row[STATE] = gpustat_text(gpustat_node_state(node->node));
     row[REASON] = gpustat_text(reason_for(lister, node, verdict, counts));
 
     if (counts->available)
-        row[AVAILABLE_UNTIL] = gpustat_time_cell(gpustat_next_reservation(survey, node));
-    if (lister->holdings.by_node)
+        row[AVAILABLE_UNTIL] = gpustat_time_cell(gpustat_free_until(survey, node));
+    if (lister->tenancies) {
         row[USERS] = users_cell(lister, node, type);
+        set_stranders(lister, row, node, counts->stranded ? verdict->cause : GPUSTAT_NO_CAUSE);
+    }
 }
 
 static void add_node(struct lister *lister, const struct gpustat_gpu_node *node)
@@ -201,8 +263,7 @@ int gpustat_nodes(const struct gpustat_state *state, const struct gpustat_query 
     for (size_t s = 0; s < surveys.count; s++) {
         const struct gpustat_survey *survey = &surveys.at[s];
         struct lister lister = {.report = report, .survey = survey};
-        if (query->who &&
-            gpustat_find_holdings(report->pool, survey, &lister.holdings, &report->warnings) < 0)
+        if (query->who && find_jobs(&lister) < 0)
             return gpustat_no_memory(error);
 
         for (size_t n = 0; n < survey->node_count; n++)
@@ -234,10 +295,8 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 const struct gpustat_view_entry gpustat_nodes_entry = {
     .view = &gpustat_nodes_view,
     .help = "GPUs by node, and why idle ones cannot be had",
-    .example = "nodes -p gpu",
-    .example_help = "why are idle GPUs not available?",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "available,who",
-    .needs = GPUSTAT_NEEDS_NODES,
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_WINDOWS,
     .names_reservations = true,
     .refine = refine,
     .build = build,

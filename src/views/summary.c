@@ -18,13 +18,13 @@ enum {
     UNKNOWN_NODES,
     MAX_PER_NODE,
     USAGE,
+    GPU_MEM,
 };
 
 static const struct gpustat_column columns[] = {
     [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
     [PARTITION] = GPUSTAT_NAME_COLUMN("partition", "PARTITION", "the partition"),
-    [IS_DEFAULT] = GPUSTAT_COLUMN("partition_default", "DEFAULT", GPUSTAT_BOOLEAN,
-                                  GPUSTAT_ROWS_ONLY, "it is the default partition", .mark = "*"),
+    [IS_DEFAULT] = GPUSTAT_DEFAULT_COLUMN,
     [TYPE] = GPUSTAT_TYPE_COLUMN,
     [INFERRED] = GPUSTAT_INFERRED_COLUMN,
     GPUSTAT_COUNT_COLUMNS,
@@ -38,6 +38,7 @@ static const struct gpustat_column columns[] = {
                        "the most GPUs available on one node", .metric = "max_gpus_per_node"),
     [USAGE] = GPUSTAT_COLUMN("usage", "USAGE", GPUSTAT_BAR, GPUSTAT_SHOWN,
                              "used, unavailable and available as a bar"),
+    [GPU_MEM] = GPUSTAT_GPU_MEM_COLUMN(0),
 };
 
 static const struct gpustat_count_columns count_columns = {GPUSTAT_COUNT_NAMES};
@@ -69,10 +70,11 @@ static void add_row(struct gpustat_report *report, const struct gpustat_survey *
     row[INFERRED] = gpustat_inferred_cell(report, type->inferred);
     if (partition) {
         row[PARTITION] = gpustat_text(partition->name);
-        row[IS_DEFAULT] = gpustat_integer((partition->flags & GPUSTAT_PARTITION_DEFAULT) != 0);
+        row[IS_DEFAULT] = gpustat_default_cell(partition);
     }
 
     gpustat_set_counts(row, &count_columns, counts);
+    row[GPU_MEM] = gpustat_memory_cell(counts->gpu_mem_mib);
     row[NODES] = gpustat_integer(counts->nodes);
     row[UNKNOWN_NODES] = gpustat_integer(counts->unknown_nodes);
     row[MAX_PER_NODE] = gpustat_integer_if(counts->nodes > 0, counts->max_per_node);
@@ -88,6 +90,7 @@ struct remarks {
     struct gpustat_counts all;
     int64_t reserved_later, first_reservation;
     int64_t outside_partitions;
+    bool lacks_plan;
 };
 
 static void remark_on(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
@@ -133,6 +136,8 @@ static int add_cluster(struct gpustat_report *report, const struct gpustat_surve
         gpustat_counts_add(&remarks->all, &supply.by_type[t]);
     }
 
+    if (!survey->cluster->schedule)
+        remarks->lacks_plan = true;
     for (size_t n = 0; n < survey->node_count; n++)
         if (survey->nodes[n].selected)
             remark_on(survey, &survey->nodes[n], remarks);
@@ -158,9 +163,10 @@ static const char *list_causes(struct gpustat_pool *pool, const struct gpustat_c
 
 static void add_footer(struct gpustat_report *report, const struct remarks *remarks)
 {
+    /* Without the plan, only Slurm's flag tells, and that misses nodes that are partly in use. */
     if (remarks->all.planned)
-        gpustat_note(report, "Planned for a waiting job: %" PRId64 " of the available GPUs",
-                     remarks->all.planned);
+        gpustat_note(report, "Planned for a waiting job: %s%" PRId64 " of the available GPUs",
+                     remarks->lacks_plan ? "at least " : "", remarks->all.planned);
 
     if (remarks->reserved_later)
         gpustat_note(report, "Reserved later: %" PRId64 " of the available GPUs, the first at %s",
@@ -175,6 +181,9 @@ static void add_footer(struct gpustat_report *report, const struct remarks *rema
         report->unavailable = list_causes(report->pool, &remarks->all);
         gpustat_note(report, "See why: slurm-gpustat nodes");
     }
+
+    if (remarks->all.total)
+        gpustat_note(report, "What you can start now: slurm-gpustat free");
 }
 
 int gpustat_summary(const struct gpustat_state *state, const struct gpustat_query *query,
@@ -203,8 +212,9 @@ const struct gpustat_view_entry gpustat_summary_entry = {
     .view = &gpustat_summary_view,
     .help = "GPUs by partition and type (the default)",
     .example = "",
-    .example_help = "what is free?",
+    .example_help = "how many GPUs are in use?",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS,
-    .needs = GPUSTAT_NEEDS_NODES,
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_WINDOWS,
+    .needs_unseen = GPUSTAT_NEEDS_WINDOWS,
     .build = build,
 };

@@ -13,13 +13,20 @@ enum gpustat_needs {
     GPUSTAT_NEEDS_NODES = 1 << 0,      /* with partitions and reservations */
     GPUSTAT_NEEDS_JOBS = 1 << 1,       /* these five go with the nodes */
     GPUSTAT_NEEDS_FEDERATION = 1 << 2, /* not from a snapshot, which has it already */
-    GPUSTAT_NEEDS_POLICY = 1 << 3,     /* associations and QOS; not from a snapshot */
+    GPUSTAT_NEEDS_POLICY = 1 << 3,     /* associations and QOS */
     GPUSTAT_NEEDS_PLACEMENTS = 1 << 4, /* the request, judged in each partition and on each type */
     GPUSTAT_NEEDS_ESTIMATES = 1 << 5,  /* the scheduler's word on those; not from a snapshot */
     GPUSTAT_NEEDS_ONE_JOB = 1 << 6,    /* and its nodes alone */
     GPUSTAT_NEEDS_PROBES = 1 << 7,     /* with the nodes and jobs, where there is a Slurm */
     GPUSTAT_NEEDS_ACCOUNTING = 1 << 8, /* from slurmdbd or an export */
     GPUSTAT_NEEDS_LOG = 1 << 9,
+
+    /* These go with the nodes too. */
+    GPUSTAT_NEEDS_PLAN = 1 << 10,
+    GPUSTAT_NEEDS_WINDOWS = 1 << 11,  /* the plan, where it could take a node with idle GPUs */
+    GPUSTAT_NEEDS_ANY_JOBS = 1 << 12, /* the jobs, but a snapshot without them will do */
+    GPUSTAT_NEEDS_REQUEST = 1 << 13,  /* the query's, with its user */
+    GPUSTAT_NEEDS_FRESH = 1 << 14,    /* the cache may only lend a plan that PrivateData hides */
 };
 
 /* What is to be read for a view, once its settings are known. */
@@ -45,10 +52,14 @@ struct gpustat_inputs {
 #define GPUSTAT_OUTPUT_SETTINGS "format,json,output,columns,sort,noheader,color,"
 #define GPUSTAT_SLURM_SETTINGS "all,clusters,timeout,"
 #define GPUSTAT_SNAPSHOT_SETTINGS "from,cache,max-age,"
-#define GPUSTAT_NODE_FILTERS "partition,type,nodelist,constraint,"
+#define GPUSTAT_NODE_FILTERS "partition,type,gpu-mem,nodelist,constraint,"
 #define GPUSTAT_JOB_FILTERS "user,me,account,"
 #define GPUSTAT_THRESHOLDS "min-cpus,min-mem,"
 #define GPUSTAT_PERIOD "since,until,"
+#define GPUSTAT_NEW_JOB                                                                            \
+    "gpus,gpus-per-node,gres,cpus,cpus-per-task,cpus-per-gpu,mem,mem-per-cpu,mem-per-gpu,time,"    \
+    "nodes,exclusive,exclude,qos,reservation,gpus-in-all,gpus-per-task,ntasks,ntasks-per-node,"    \
+    "not-judged,"
 /* All that a view of the cluster's present state takes. */
 #define GPUSTAT_STATE_SETTINGS                                                                     \
     GPUSTAT_OUTPUT_SETTINGS GPUSTAT_SLURM_SETTINGS GPUSTAT_SNAPSHOT_SETTINGS GPUSTAT_NODE_FILTERS  \
@@ -64,8 +75,11 @@ struct gpustat_view_entry {
     const char *required;        /* one that must be set, or NULL */
     const char *const *defaults; /* "name=value" where the table's does not suit; NULL ends them */
     const char *by;              /* what --by takes, the default first */
+    const char *words;           /* the one that its plain arguments go to, or NULL */
+    bool is_for_sbatch;          /* SBATCH_ACCOUNT and its like apply */
 
     unsigned needs;
+    unsigned needs_unseen;   /* those of them that a plain table does without */
     bool names_reservations; /* so PrivateData=reservations makes it private */
 
     /* Before anything is read: may refuse the settings, or change the query and the needs. May be

@@ -97,7 +97,7 @@ static inline struct gpustat_placement *set_the_scene(struct scene *scene)
         .time = NOW, .has_jobs = true, .has_hidden = true, .cluster_count = 1, .clusters = cluster};
 
     struct gpustat_error error = {0};
-    assert_int_equal(gpustat_find_placements(&scene->pool, &scene->state, &scene->query, true,
+    assert_int_equal(gpustat_find_placements(&scene->pool, &scene->state, &scene->query,
                                              &scene->placements, &scene->warnings, &error),
                      0);
     assert_int_equal(scene->placements.count, 1);

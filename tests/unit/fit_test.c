@@ -197,13 +197,11 @@ TEST(the_scheduler_is_asked_five_times_at_most)
     struct gpustat_placements placements = {GPUSTAT_COUNT(all), all};
 
     for (size_t i = 1; i <= 5; i++) {
-        assert_false(gpustat_some_went_unasked(&placements));
         assert_ptr_equal(gpustat_next_to_ask(&placements), &all[i]);
         all[i].choice.asked = true;
     }
 
     assert_null(gpustat_next_to_ask(&placements));
-    assert_true(gpustat_some_went_unasked(&placements));
 }
 
 int main(void)

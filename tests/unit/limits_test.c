@@ -18,7 +18,6 @@ struct example {
 
     struct gpustat_request request;
     struct gpustat_partition partition;
-    struct gpustat_charging charging;
     struct gpustat_job job;
     const char *release;
 
@@ -71,11 +70,11 @@ static const struct example examples[] = {
      .alice = {.cap = {GPUSTAT_MAX_TRES, GPU, 3}},
      .verdict = GPUSTAT_NEVER, .why = "gres/gpu=3"},
     {"billing by the partition's weights",
-     .request = {.gpus = 2}, .charging = {.billing_weights = "CPU=1,GRES/gpu=10"},
+     .request = {.gpus = 2}, .partition = {.billing_weights = "CPU=1,GRES/gpu=10"},
      .alice = {.cap = {GPUSTAT_MAX_TRES, "billing", 20}}, .verdict = GPUSTAT_NEVER,
      .why = "billing=20"},
     {"billing that just fits",
-     .request = {.gpus = 2}, .charging = {.billing_weights = "CPU=1,GRES/gpu=10"},
+     .request = {.gpus = 2}, .partition = {.billing_weights = "CPU=1,GRES/gpu=10"},
      .alice = {.cap = {GPUSTAT_MAX_TRES, "billing", 21}}},
     {"a node that counts already",
      .job = {.user = "bob", .uid = BOB, .account = "lab"},
@@ -139,7 +138,7 @@ static const struct example examples[] = {
      .request = {.seconds = 2 * HOUR}, .job_qos = {.cap = {GPUSTAT_MAX_WALL, NULL, 60}},
      .verdict = GPUSTAT_NEVER, .why = "MaxWall of QOS normal allows minutes=60"},
     {"a job without --time gets its MaxWall",
-     .charging = {.no_default_time = true}, .job_qos = {.cap = {GPUSTAT_MAX_WALL, NULL, 60}},
+     .partition = {.no_default_time = true}, .job_qos = {.cap = {GPUSTAT_MAX_WALL, NULL, 60}},
      .seconds = HOUR},
     {"a QOS lifts the partition's time limit",
      .request = {.seconds = 2 * HOUR}, .partition = {.max_seconds = HOUR},
@@ -149,7 +148,7 @@ static const struct example examples[] = {
      .lab = {.cap = {GPUSTAT_GRP_TRES_RUN_MINS, GPU, 100}, .tres = {.seconds_ahead = 41 * MINUTE}},
      .verdict = GPUSTAT_LATER, .why = "with 41 in use"},
     {"an endless job breaks any limit on minutes",
-     .charging = {.no_default_time = true}, .lab = {.cap = {GPUSTAT_GRP_TRES_RUN_MINS, GPU, 100}},
+     .partition = {.no_default_time = true}, .lab = {.cap = {GPUSTAT_GRP_TRES_RUN_MINS, GPU, 100}},
      .verdict = GPUSTAT_NEVER, .why = "give a --time"},
     {"a budget lets a job start while any is left",
      .request = {.seconds = HOUR},
@@ -251,7 +250,6 @@ static void check(struct example example)
         .enforces_associations = true,
         .enforces_limits = !example.not_enforced,
         .enforces_safe = example.safe,
-        .partitions = &example.charging,
         .has_records = true,
         .association_count = example.parents_hidden ? 1 : GPUSTAT_COUNT(associations),
         .associations = associations,

@@ -3,7 +3,7 @@
 #include "gpustat/gpu_model.h"
 
 #include "base/lower_case.h"
-#include "gpu_match.h"
+#include "gpu_name.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,12 +24,6 @@
 /* Beside one of these, "a10" is a place or a denial. */
 static const char not_hardware[] = "rack,row,room,switch,chassis,cabinet,pod,no,not,non";
 
-struct reading {
-    struct gpustat_words words;
-    struct gpustat_match match;
-    char slice[48]; /* such as "1g.10gb" or "20gb"; empty for a whole card */
-};
-
 /* Whether this word and the next two are like "1", "g", "10". */
 static bool starts_profile(const struct gpustat_word *word)
 {
@@ -39,11 +33,12 @@ static bool starts_profile(const struct gpustat_word *word)
 }
 
 /* Spells the profile that starts at `i` in the one way: "1g.10gb", "1c.3g.40gb" or "1g.10gb+me". */
-static void write_profile(struct reading *reading, size_t i)
+static void write_profile(struct gpustat_gpu_name *reading, size_t i)
 {
     const struct gpustat_words *words = &reading->words;
     const char *slices = words->at[i].text;
     const char *size = words->at[i + 2].text;
+    reading->size_gb = words->at[i + 2].number;
 
     char instances[24] = "";
     if (i >= 2 && words->at[i - 2].number > 0 && gpustat_word_in(&words->at[i - 1], "c"))
@@ -56,7 +51,7 @@ static void write_profile(struct reading *reading, size_t i)
 }
 
 /* Looks for a MIG profile, written with any separators. */
-static bool find_profile(struct reading *reading)
+static bool find_profile(struct gpustat_gpu_name *reading)
 {
     for (size_t i = 0; i < reading->words.count; i++) {
         if (starts_profile(&reading->words.at[i])) {
@@ -67,18 +62,18 @@ static bool find_profile(struct reading *reading)
     return false;
 }
 
-static bool is_whole_size(const struct gpustat_model *model, int64_t size)
+int64_t gpustat_whole_size(const struct gpustat_model *model, int64_t size_gb)
 {
     for (size_t i = 0; i < GPUSTAT_COUNT(model->sizes); i++) {
         int64_t whole = model->sizes[i];
-        if (llabs(size - whole) * 100 <= whole * SIZE_TOLERANCE_PCT)
-            return true;
+        if (llabs(size_gb - whole) * 100 <= whole * SIZE_TOLERANCE_PCT)
+            return whole;
     }
-    return false;
+    return 0;
 }
 
 /* The word's number if it is meant as a size, or else 0. */
-static int64_t size_at(const struct reading *reading, size_t i)
+static int64_t size_at(const struct gpustat_gpu_name *reading, size_t i)
 {
     const struct gpustat_word *word = &reading->words.at[i];
     const struct gpustat_match *match = &reading->match;
@@ -104,7 +99,7 @@ static int64_t size_at(const struct reading *reading, size_t i)
 }
 
 /* Whether the word at `i` follows a lone number that is not the model's, as 40 in "a100-3-40". */
-static bool follows_count(const struct reading *reading, size_t i)
+static bool follows_count(const struct gpustat_gpu_name *reading, size_t i)
 {
     if (i <= reading->match.end)
         return false;
@@ -113,18 +108,19 @@ static bool follows_count(const struct reading *reading, size_t i)
     return !before->glued && before->number > 0;
 }
 
-static void write_slice_size(struct reading *reading, int64_t size)
+static void write_slice_size(struct gpustat_gpu_name *reading, int64_t size)
 {
     /* In "a100_3g" the number counts sevenths of the card. */
     bool in_sevenths = size <= LARGEST_PART_IN_SLICES || size == MOST_MIG_SLICES;
     const char *unit = in_sevenths ? "g" : "gb";
+    reading->size_gb = in_sevenths ? 0 : size;
 
     (void)snprintf(reading->slice, sizeof reading->slice, "%" PRId64 "%s", size, unit);
 }
 
 /* A size that the card does not come in is that of a slice, or of some other card. False if the
  * sizes put the model in doubt. */
-static bool read_sizes(struct reading *reading)
+static bool read_sizes(struct gpustat_gpu_name *reading)
 {
     const struct gpustat_model *model = reading->match.model;
     int64_t earlier = 0;
@@ -139,7 +135,8 @@ static bool read_sizes(struct reading *reading)
             return false;
         earlier = size;
 
-        if (is_whole_size(model, size))
+        reading->size_gb = size;
+        if (gpustat_whole_size(model, size))
             continue;
         if (!(model->traits & GPUSTAT_MODEL_MIG) || size > model->sizes[0])
             return false;
@@ -157,12 +154,13 @@ static bool has_other_media_profile(struct gpustat_span name, const struct gpust
     return memmem(name.at, name.length, "-me", strlen("-me")) || gpustat_any_word_in(words, "all");
 }
 
-static void read_name(struct gpustat_span name, enum gpustat_name_kind kind,
-                      struct reading *reading)
+void gpustat_read_gpu_name(struct gpustat_span name, enum gpustat_name_kind kind,
+                           struct gpustat_gpu_name *reading)
 {
     gpustat_split_gpu_name(name, &reading->words);
     reading->match = gpustat_match_model(&reading->words, kind);
     reading->slice[0] = '\0';
+    reading->size_gb = 0;
 
     bool has_profile = find_profile(reading);
     if (!reading->match.model)
@@ -176,16 +174,16 @@ static void read_name(struct gpustat_span name, enum gpustat_name_kind kind,
 
 bool gpustat_is_mig_type(const char *type)
 {
-    struct reading reading;
-    read_name(gpustat_span_of(type), GPUSTAT_TYPE_NAME, &reading);
+    struct gpustat_gpu_name reading;
+    gpustat_read_gpu_name(gpustat_span_of(type), GPUSTAT_TYPE_NAME, &reading);
 
     return reading.slice[0] || gpustat_any_word_in(&reading.words, "mig");
 }
 
 const char *gpustat_model_of_type(struct gpustat_pool *pool, const char *type)
 {
-    struct reading reading;
-    read_name(gpustat_span_of(type), GPUSTAT_TYPE_NAME, &reading);
+    struct gpustat_gpu_name reading;
+    gpustat_read_gpu_name(gpustat_span_of(type), GPUSTAT_TYPE_NAME, &reading);
 
     const struct gpustat_model *model = reading.match.model;
     if (!model)
@@ -198,8 +196,8 @@ const char *gpustat_model_of_type(struct gpustat_pool *pool, const char *type)
 /* NULL unless the feature names a whole card. */
 static const struct gpustat_model *model_of_feature(struct gpustat_span feature)
 {
-    struct reading reading;
-    read_name(feature, GPUSTAT_FEATURE_NAME, &reading);
+    struct gpustat_gpu_name reading;
+    gpustat_read_gpu_name(feature, GPUSTAT_FEATURE_NAME, &reading);
 
     if (!reading.match.model || reading.slice[0])
         return NULL;

@@ -5,6 +5,8 @@
 enum gpustat_model_trait {
     GPUSTAT_MODEL_MIG = 1 << 0,       /* it can be sliced */
     GPUSTAT_MODEL_TYPE_ONLY = 1 << 1, /* as a feature, so short a name could be anything */
+    GPUSTAT_MODEL_ONE_SIZE = 1 << 2,  /* only its first size is a GPU's; sites quote the others */
+    GPUSTAT_MODEL_NAMESAKES = 1 << 3, /* sites call later and larger cards by this name too */
 };
 
 struct gpustat_model {

@@ -19,6 +19,18 @@ static inline struct gpustat_map gpustat_index_partitions(struct gpustat_pool *p
     return by_name;
 }
 
+/* From names to the cluster's nodes. */
+static inline struct gpustat_map gpustat_index_nodes(struct gpustat_pool *pool,
+                                                     const struct gpustat_cluster *cluster)
+{
+    struct gpustat_map by_name = {0};
+
+    for (size_t n = 0; n < cluster->node_count; n++)
+        gpustat_map_put(pool, &by_name, gpustat_span_of(cluster->nodes[n].name),
+                        &cluster->nodes[n]);
+    return by_name;
+}
+
 /* The partition of a job that has started, or NULL. */
 static inline const struct gpustat_partition *
 gpustat_partition_of(const struct gpustat_map *by_name, const struct gpustat_job *job)

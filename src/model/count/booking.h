@@ -10,7 +10,8 @@ static inline bool gpustat_is_in_the_way(const struct gpustat_survey *survey,
                                          const struct gpustat_booking *booking,
                                          const struct gpustat_need *need)
 {
-    return booking->reservation->start <= survey->time + need->seconds;
+    return booking->reservation != need->reservation &&
+           booking->reservation->start <= survey->time + need->seconds;
 }
 
 /* Slurm flags a node that an active reservation touches, even for a reader who may not see the

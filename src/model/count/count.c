@@ -50,6 +50,13 @@ static int64_t count_reserved(const struct gpustat_survey *survey,
     return reserved;
 }
 
+/* Call it before the GPUs are added to the total. An unknown size is the smallest. */
+static void add_memory(struct gpustat_counts *counts, int64_t mem_mib)
+{
+    if (counts->total == 0 || mem_mib < counts->gpu_mem_mib)
+        counts->gpu_mem_mib = mem_mib;
+}
+
 static void count_stock(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
                         const struct gpustat_stock *stock, const struct gpustat_verdict *verdict,
                         struct gpustat_counts *counts)
@@ -58,6 +65,7 @@ static void count_stock(const struct gpustat_survey *survey, const struct gpusta
      * grant it whole. */
     int64_t used = gpustat_min(stock->total, stock->whole + stock->shared);
     int64_t idle = stock->total - used;
+    add_memory(counts, stock->mem_mib);
     counts->total += stock->total;
     counts->used += used;
 
@@ -90,12 +98,12 @@ bool gpustat_count(const struct gpustat_survey *survey, const struct gpustat_gpu
         counts->nodes = 1;
 
     const struct gpustat_type *type = node->stocks[position].type;
-    if (!type->selected)
+    if (!gpustat_is_chosen(&node->stocks[position]))
         return false;
 
     for (size_t i = 0; i < node->stock_count; i++) {
         const struct gpustat_stock *stock = &node->stocks[i];
-        bool shares_rows = stock->type->selected && stock->type->shown == type->shown;
+        bool shares_rows = gpustat_is_chosen(stock) && stock->type->shown == type->shown;
         if (!shares_rows)
             continue;
 
@@ -107,13 +115,16 @@ bool gpustat_count(const struct gpustat_survey *survey, const struct gpustat_gpu
     counts->max_per_node = counts->available;
 
     /* Backfill means the node for a waiting job, but a short one may still start before that. */
-    if (node->node->flags & GPUSTAT_NODE_PLANNED)
+    if (node->node->planned_from || (node->node->flags & GPUSTAT_NODE_PLANNED))
         counts->planned = counts->available;
     return true;
 }
 
 void gpustat_counts_add(struct gpustat_counts *sum, const struct gpustat_counts *part)
 {
+    if (part->total)
+        add_memory(sum, part->gpu_mem_mib);
+
     sum->total += part->total;
     sum->used += part->used;
     sum->available += part->available;

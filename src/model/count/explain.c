@@ -152,6 +152,8 @@ const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_surv
     case GPUSTAT_CAUSE_BLOCKED:
         return explain_block(node->node);
     case GPUSTAT_CAUSE_WHOLE_NODES:
+        if (verdict->need.whole_node)
+            return "in use, and the job wants it to itself";
         return gpustat_print(pool, "in use, and partition %s does not share nodes",
                              partition->name);
     case GPUSTAT_CAUSE_NEIGHBOURS:

@@ -90,7 +90,7 @@ static bool read_detail(struct gpustat_pool *pool, const struct gpustat_job *job
         const struct gpustat_stock *stock = find_held_stock(node, &entry);
         if (!stock)
             return false;
-        if (!stock->type->selected)
+        if (!gpustat_is_chosen(stock))
             continue;
 
         struct gpustat_holding *added = GPUSTAT_APPEND(pool, holdings->at, holdings->count);
@@ -210,7 +210,7 @@ static void add_unexplained(struct gpustat_pool *pool, const struct gpustat_gpu_
 {
     for (size_t i = 0; i < node->stock_count; i++) {
         const struct gpustat_stock *stock = &node->stocks[i];
-        if (!stock->type->selected)
+        if (!gpustat_is_chosen(stock))
             continue;
 
         struct gpustat_holding rest = {.node = node, .stock = stock};

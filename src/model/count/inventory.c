@@ -3,7 +3,7 @@
 #include "gpustat/gpu_model.h"
 #include "gpustat/gres.h"
 #include "gpustat/survey.h"
-#include "model/cluster/site_types.h"
+#include "model/cluster/gpu_memory.h"
 #include "shares.h"
 
 #include <string.h>
@@ -243,6 +243,20 @@ static bool read_used(struct gpustat_gpu_node *node)
     return found == 0;
 }
 
+static void read_memory(const struct gpustat_query *query, struct gpustat_gpu_node *node)
+{
+    const char *features = node->stock_count == 1 ? node->node->features : NULL;
+
+    for (size_t i = 0; i < node->stock_count; i++) {
+        struct gpustat_stock *stock = &node->stocks[i];
+        struct gpustat_gpu_memory memory =
+            gpustat_find_gpu_memory(query->site_types, stock->type->name, features);
+
+        stock->mem_mib = memory.mib;
+        stock->too_small = memory.least_mib < query->gpu_mem_mib;
+    }
+}
+
 static void read_node(struct inventory *inventory, struct gpustat_gpu_node *node)
 {
     if (!read_gpus(inventory, node)) {
@@ -257,6 +271,7 @@ static void read_node(struct inventory *inventory, struct gpustat_gpu_node *node
         return;
 
     read_share_capacity(node);
+    read_memory(inventory->survey->query, node);
     if (!read_used(node))
         node->unreadable = node->node->gres_used;
 }

@@ -24,6 +24,7 @@ struct kept {
     const struct gpustat_reservation *maintenance;
     int64_t cpus;
     bool any_active;
+    bool is_own; /* the node is in the job's own reservation */
 };
 
 struct gpustat_need gpustat_least_need(const struct gpustat_survey *survey,
@@ -45,10 +46,12 @@ static struct kept find_kept(const struct gpustat_survey *survey,
     struct kept kept = {0};
 
     for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next) {
+        const struct gpustat_reservation *reservation = booking->reservation;
+        if (reservation == need->reservation)
+            kept.is_own = true;
         if (!gpustat_is_in_the_way(survey, booking, need))
             continue;
 
-        const struct gpustat_reservation *reservation = booking->reservation;
         if (!kept.any || (reservation->flags & GPUSTAT_RESERVATION_GRES))
             kept.any = reservation;
         if (reservation->flags & GPUSTAT_RESERVATION_MAINTENANCE)
@@ -86,7 +89,7 @@ static enum gpustat_cause why_down(const struct gpustat_node *node,
     /* Slurm sets MAINT for a maintenance reservation. The reservation says more, if it is seen. */
     if (kept->maintenance)
         return GPUSTAT_CAUSE_RESERVATION;
-    if (node->flags & GPUSTAT_NODE_MAINTENANCE)
+    if ((node->flags & GPUSTAT_NODE_MAINTENANCE) && !kept->is_own)
         return GPUSTAT_CAUSE_NODE_STATE;
 
     if (!partition)
@@ -109,15 +112,15 @@ static enum gpustat_cause why_reserved(const struct gpustat_survey *survey,
 
     /* A reservation of some cores leaves the GPUs to any job that can do with the other cores. */
     bool lacks_cpus = verdict->cpus_free < verdict->need.cpus;
-    bool needs_every_core = rules & GPUSTAT_PARTITION_WHOLE_NODES;
+    bool needs_every_core = (rules & GPUSTAT_PARTITION_WHOLE_NODES) || verdict->need.whole_node;
     if (kept->any && (lacks_cpus || needs_every_core))
         return GPUSTAT_CAUSE_RESERVATION;
 
     /* Nothing tells how much of the node it keeps, so it may be all. */
-    if (gpustat_has_hidden_reservation(survey, node, kept->any_active))
+    if (gpustat_has_hidden_reservation(survey, node, kept->any_active || kept->is_own))
         return GPUSTAT_CAUSE_HIDDEN_RESERVATION;
 
-    if (rules & GPUSTAT_PARTITION_NEEDS_RESERVATION)
+    if ((rules & GPUSTAT_PARTITION_NEEDS_RESERVATION) && !kept->is_own)
         return GPUSTAT_CAUSE_PARTITION_ACCESS;
     if ((rules & GPUSTAT_PARTITION_ROOT_ONLY) && !verdict->need.as_root)
         return GPUSTAT_CAUSE_PARTITION_ACCESS;
@@ -133,10 +136,11 @@ static bool any_gpu_in_use(const struct gpustat_gpu_node *node)
     return false;
 }
 
-/* Whether the partition does not share nodes, and a job has this one already. */
-static bool is_taken(const struct gpustat_gpu_node *node, const struct gpustat_partition *partition)
+/* Whether the job would not share its node, and another has this one already. */
+static bool is_taken(const struct gpustat_gpu_node *node, const struct gpustat_partition *partition,
+                     const struct gpustat_need *need)
 {
-    bool whole_nodes = partition->flags & GPUSTAT_PARTITION_WHOLE_NODES;
+    bool whole_nodes = (partition->flags & GPUSTAT_PARTITION_WHOLE_NODES) || need->whole_node;
     bool one_user = partition->flags & GPUSTAT_PARTITION_ONE_USER;
     if (!whole_nodes && !one_user)
         return false;
@@ -153,7 +157,7 @@ static bool is_taken(const struct gpustat_gpu_node *node, const struct gpustat_p
 static bool may_join_own_jobs(const struct gpustat_partition *partition,
                               const struct gpustat_need *need)
 {
-    return need->own_node && (partition->flags & GPUSTAT_PARTITION_ONE_USER) &&
+    return need->own_node && !need->whole_node && (partition->flags & GPUSTAT_PARTITION_ONE_USER) &&
            !(partition->flags & GPUSTAT_PARTITION_WHOLE_NODES);
 }
 
@@ -221,7 +225,7 @@ static enum gpustat_cause why_stranded(const struct gpustat_gpu_node *gpu_node,
         return GPUSTAT_CAUSE_BLOCKED;
 
     bool welcome = may_join_own_jobs(partition, need);
-    if (!welcome && is_taken(gpu_node, partition))
+    if (!welcome && is_taken(gpu_node, partition, need))
         return GPUSTAT_CAUSE_WHOLE_NODES;
 
     /* Slurm grants no GPU without a CPU and memory on the same node. */
@@ -319,4 +323,14 @@ int64_t gpustat_next_reservation(const struct gpustat_survey *survey,
             next = start;
     }
     return next;
+}
+
+int64_t gpustat_free_until(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node)
+{
+    int64_t reserved = gpustat_next_reservation(survey, node);
+    int64_t planned = node->node->planned_from;
+
+    if (reserved && planned)
+        return gpustat_min(reserved, planned);
+    return gpustat_max(reserved, planned);
 }

@@ -144,10 +144,9 @@ static int check_partitions(const struct filtering *filtering)
 }
 
 /* A node without GPUs is no mistake: it just matches nothing. */
-static int check_nodes(const struct filtering *filtering)
+static int check_nodes(const struct filtering *filtering, const struct gpustat_list *wanted)
 {
     const struct gpustat_state *state = filtering->state;
-    const struct gpustat_list *wanted = &filtering->query->nodes;
     if (wanted->count == 0)
         return 0;
 
@@ -212,33 +211,51 @@ static int select_types(const struct filtering *filtering)
     return 0;
 }
 
-static bool passes_filters(const struct gpustat_query *query,
-                           const struct gpustat_map *wanted_nodes,
-                           const struct gpustat_gpu_node *node)
-{
-    if (!gpustat_set_admits(wanted_nodes, node->node->name))
-        return false;
-    if (query->constraint && gpustat_constraint_holds(query->constraint, node->node->features) < 1)
-        return false;
+/* The query's -w and -x. */
+struct node_names {
+    struct gpustat_map wanted, excluded;
+};
 
-    for (size_t i = 0; i < node->stock_count; i++)
-        if (node->stocks[i].type->selected)
-            return true;
-    return false;
+static bool passes_node_filters(const struct gpustat_query *query, const struct node_names *names,
+                                const struct gpustat_node *node)
+{
+    if (!gpustat_set_admits(&names->wanted, node->name))
+        return false;
+    if (names->excluded.count && gpustat_set_has(&names->excluded, node->name))
+        return false;
+    return !query->constraint || gpustat_constraint_holds(query->constraint, node->features) > 0;
+}
+
+static bool has_chosen_gpus(const struct filtering *filtering, const struct gpustat_gpu_node *node)
+{
+    bool has_any = false;
+
+    for (size_t i = 0; i < node->stock_count; i++) {
+        const struct gpustat_stock *stock = &node->stocks[i];
+        if (gpustat_is_chosen(stock))
+            has_any = true;
+        else if (stock->type->selected && stock->mem_mib == 0)
+            gpustat_warn(filtering->pool, filtering->warnings,
+                         "--gpu-mem leaves out %s GPUs whose memory is unknown; a Type line in "
+                         "gpustat.conf can give it",
+                         stock->type->name);
+    }
+    return has_any;
 }
 
 /* Narrows the nodes of the selected partitions by the other filters. Returns how many are left. */
-static size_t narrow_nodes(struct gpustat_survey *survey, const struct gpustat_map *wanted_nodes)
+static size_t narrow_nodes(const struct filtering *filtering, struct gpustat_survey *survey,
+                           const struct node_names *names)
 {
     size_t left = 0;
 
     for (size_t n = 0; n < survey->node_count; n++) {
         struct gpustat_gpu_node *node = &survey->nodes[n];
 
-        if (node->selected && passes_filters(survey->query, wanted_nodes, node))
+        node->selected = node->selected && passes_node_filters(survey->query, names, node->node) &&
+                         has_chosen_gpus(filtering, node);
+        if (node->selected)
             left++;
-        else
-            node->selected = false;
     }
     return left;
 }
@@ -246,7 +263,8 @@ static size_t narrow_nodes(struct gpustat_survey *survey, const struct gpustat_m
 static void warn_of_no_gpus(struct gpustat_pool *pool, const struct gpustat_query *query,
                             struct gpustat_list *warnings)
 {
-    if (query->nodes.count || query->types.count || query->constraint)
+    if (query->nodes.count || query->types.count || query->constraint || query->gpu_mem_mib ||
+        query->excluded_nodes.count)
         gpustat_warn(pool, warnings, "no GPUs match the filters");
     else if (query->partitions.count)
         gpustat_warn(pool, warnings, "no GPUs in partition %s",
@@ -258,12 +276,15 @@ static void warn_of_no_gpus(struct gpustat_pool *pool, const struct gpustat_quer
 static void select_nodes(const struct filtering *filtering)
 {
     struct gpustat_pool *pool = filtering->pool;
-    struct gpustat_map wanted_nodes = gpustat_set_of(pool, &filtering->query->nodes);
+    const struct node_names names = {
+        .wanted = gpustat_set_of(pool, &filtering->query->nodes),
+        .excluded = gpustat_set_of(pool, &filtering->query->excluded_nodes),
+    };
     size_t selected = 0;
 
     for (size_t s = 0; s < filtering->surveys->count; s++) {
         struct gpustat_survey *survey = &filtering->surveys->at[s];
-        selected += narrow_nodes(survey, &wanted_nodes);
+        selected += narrow_nodes(filtering, survey, &names);
         gpustat_warn_of_doubts(pool, survey, filtering->warnings);
     }
 
@@ -275,7 +296,8 @@ static int apply_filters(const struct filtering *filtering)
 {
     if (check_partitions(filtering) < 0)
         return -1;
-    if (check_nodes(filtering) < 0)
+    if (check_nodes(filtering, &filtering->query->nodes) < 0 ||
+        check_nodes(filtering, &filtering->query->excluded_nodes) < 0)
         return -1;
     if (select_types(filtering) < 0)
         return -1;

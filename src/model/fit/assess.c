@@ -1,57 +1,8 @@
 /* What the records say of one choice: which of its nodes are large enough, and which have room. */
 #include "gpustat/fit.h"
 
+#include "defaults.h"
 #include "why_not.h"
-
-/* Slurm plans a job without a time limit for a year. */
-#define LONGEST_PLAN ((int64_t)365 * 24 * 60 * 60)
-
-/* The bits of a node's entry in `tenants`. */
-enum {
-    OWN_JOB = 1 << 0,
-    OTHER_JOB = 1 << 1,
-};
-
-const unsigned char *gpustat_find_tenants(struct gpustat_pool *pool,
-                                          const struct gpustat_survey *survey)
-{
-    const struct gpustat_cluster *cluster = survey->cluster;
-    unsigned char *jobs_on = gpustat_alloc(pool, cluster->node_count, 1);
-    if (!jobs_on)
-        return NULL;
-
-    for (size_t j = 0; j < cluster->job_count; j++) {
-        const struct gpustat_job *job = &cluster->jobs[j];
-        unsigned char whose = job->uid == survey->query->request.uid ? OWN_JOB : OTHER_JOB;
-
-        for (size_t i = 0; i < job->nodes.count; i++)
-            jobs_on[job->nodes.at[i]] |= whose;
-    }
-    return jobs_on;
-}
-
-/* Whether the node has jobs, and all are the asking user's. */
-static bool is_own_node(const struct gpustat_choice *choice, const struct gpustat_node *node)
-{
-    const struct gpustat_cluster *cluster = choice->survey->cluster;
-    if (choice->tenants[node - cluster->nodes] != OWN_JOB)
-        return false;
-
-    /* PrivateData may hide other people's jobs, but there are none on a node kept for one user. */
-    return (node->flags & GPUSTAT_NODE_OWNED) || !gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS);
-}
-
-static struct gpustat_need need_of(const struct gpustat_choice *choice,
-                                   const struct gpustat_share *share)
-{
-    return (struct gpustat_need){
-        .cpus = share->cpus,
-        .mem_mib = share->mem_needed_mib,
-        .seconds = gpustat_min(gpustat_max(choice->seconds, 0), LONGEST_PLAN),
-        .as_root = choice->survey->query->request.uid == 0,
-        .own_node = is_own_node(choice, share->node->node),
-    };
-}
 
 /* Whether the job would fit on the node if that were empty. Notes the largest sizes on the way, for
  * the reason in case no node will do. */
@@ -100,7 +51,7 @@ static void assess_node(struct gpustat_pool *pool, struct gpustat_choice *choice
                         struct gpustat_findings *found)
 {
     struct gpustat_share share = gpustat_share_on(choice, node);
-    struct gpustat_need need = need_of(choice, &share);
+    struct gpustat_need need = gpustat_need_of(choice, &share);
     if (!is_large_enough(choice, node->node, node->stocks[position].total, &need, found))
         return;
     found->large_enough++;
@@ -128,12 +79,9 @@ static struct gpustat_findings assess_nodes(struct gpustat_pool *pool,
 
     for (size_t n = 0; n < candidates->count; n++) {
         const struct gpustat_gpu_node *node = choice->survey->by_id[candidates->at[n]];
-        if (!node || !node->selected || node->unreadable)
-            continue;
-
-        for (size_t i = 0; i < node->stock_count; i++)
-            if (node->stocks[i].type == choice->type)
-                assess_node(pool, choice, node, i, &found);
+        const struct gpustat_stock *stock = gpustat_stock_for(choice, node);
+        if (stock)
+            assess_node(pool, choice, node, (size_t)(stock - node->stocks), &found);
     }
 
     gpustat_list_sort(&choice->nodes);
@@ -156,7 +104,13 @@ void gpustat_assess_choice(struct gpustat_pool *pool, struct gpustat_choice *cho
     }
 
     struct gpustat_findings found = assess_nodes(pool, choice);
-    if ((int64_t)choice->nodes.count >= request->nodes)
+    const struct gpustat_reservation *reservation = choice->reservation;
+    if (reservation && found.large_enough >= request->nodes &&
+        reservation->start > choice->survey->time)
+        gpustat_rule_out(choice, GPUSTAT_LATER, "the reservation has not begun");
+    else if (reservation && found.most_gpus == 0)
+        gpustat_rule_out(choice, GPUSTAT_NEVER, "the reservation has none of these nodes");
+    else if ((int64_t)choice->nodes.count >= request->nodes)
         choice->prospect = GPUSTAT_NOW;
     else if (found.large_enough >= request->nodes)
         gpustat_rule_out(choice, GPUSTAT_LATER, gpustat_why_no_room(pool, choice, &found));

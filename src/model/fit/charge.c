@@ -1,6 +1,8 @@
 /* How much of a TRES a choice's job would be charged for, billing included. */
 #include "charge.h"
 
+#include "defaults.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +20,7 @@ static int64_t gpus_of_type(const struct gpustat_choice *choice, const struct gp
             continue;
 
         /* A job that takes the node is charged for types that it did not ask for, too. */
-        if (choice->partition->flags & GPUSTAT_PARTITION_WHOLE_NODES)
+        if (gpustat_takes_whole_nodes(choice))
             return stock->total;
         if (stock->type == choice->type)
             return share->gpus;

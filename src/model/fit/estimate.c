@@ -27,11 +27,6 @@ struct gpustat_placement *gpustat_next_to_ask(const struct gpustat_placements *p
     return first_open(placements);
 }
 
-bool gpustat_some_went_unasked(const struct gpustat_placements *placements)
-{
-    return count_asked(placements) >= GPUSTAT_MAX_QUESTIONS && first_open(placements);
-}
-
 static bool is_at_once(const struct gpustat_choice *choice, const struct gpustat_answer *answer)
 {
     return answer->start <= choice->survey->time + SLACK_SECONDS;

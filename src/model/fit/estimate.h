@@ -10,8 +10,6 @@
 /* The first placement that is neither settled nor asked about. NULL if there is none, or if enough
  * have been asked about. */
 struct gpustat_placement *gpustat_next_to_ask(const struct gpustat_placements *placements);
-/* Whether the limit on questions left one out. */
-bool gpustat_some_went_unasked(const struct gpustat_placements *placements);
 
 /* The answer about one placement can rule out the others of its partition. */
 void gpustat_take_answer(struct gpustat_pool *pool, struct gpustat_placements *placements,

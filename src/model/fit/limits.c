@@ -1,9 +1,10 @@
 /* Holds a choice against the limits of its QOS and associations. A limit that the job alone exceeds
  * stops it for good; one that other jobs have used up only makes it wait. */
-#include "gpustat/fit.h"
+#include "allowance.h"
 
 #include "base/set.h"
 #include "charge.h"
+#include "model/policy/limit_use.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -159,11 +160,13 @@ static bool rule_out_by_limits(struct gpustat_pool *pool, struct gpustat_choice 
     return true;
 }
 
-/* NULL if the partition's lists admit the job's account and QOS. */
-static const char *why_excluded(struct gpustat_pool *pool,
-                                const struct gpustat_partition *partition,
-                                const struct gpustat_limits *limits)
+const char *gpustat_why_excluded(struct gpustat_pool *pool,
+                                 const struct gpustat_partition *partition,
+                                 const struct gpustat_limits *limits)
 {
+    if (limits->refusal)
+        return limits->refusal;
+
     const struct gpustat_list *accounts = &limits->accounts;
     if (limits->checks_accounts &&
         !gpustat_is_admitted(accounts, partition->allow_accounts, partition->deny_accounts)) {
@@ -194,11 +197,66 @@ bool gpustat_apply_limits(struct gpustat_pool *pool, struct gpustat_choice *choi
     if (choice->prospect == GPUSTAT_NEVER)
         return false;
 
-    const char *exclusion = why_excluded(pool, choice->partition, limits);
+    const char *exclusion = gpustat_why_excluded(pool, choice->partition, limits);
     if (exclusion) {
         gpustat_rule_out(choice, GPUSTAT_NEVER, exclusion);
         return true;
     }
 
     return rule_out_by_limits(pool, choice, &job, seconds);
+}
+
+/* The longest time limit that a limit on minutes leaves the job. */
+static int64_t seconds_left(const struct gpustat_charged_job *job,
+                            const struct gpustat_limit *limit)
+{
+    double each_minute = (double)gpustat_charge(job, limit->resource) * job->limits->time_factor;
+    if (limit->measure != GPUSTAT_MINUTES || each_minute <= 0)
+        return GPUSTAT_UNLIMITED;
+
+    double minutes = floor((double)(limit->most - limit->used) / each_minute);
+    if (minutes >= NO_MINUTES)
+        return GPUSTAT_UNLIMITED;
+    return (int64_t)minutes * SECONDS_PER_MINUTE;
+}
+
+/* How many such jobs a shared limit has room for. It need not be a whole number. */
+static double copies_left(const struct gpustat_charged_job *job, const struct gpustat_limit *limit)
+{
+    int64_t amount = measure(job, limit, job->choice->seconds);
+    if (!limit->source || !limit->source->is_shared || limit->measure == GPUSTAT_BUDGET ||
+        amount == 0)
+        return INFINITY;
+    return (double)(limit->most - limit->used) / (double)amount;
+}
+
+struct gpustat_allowance gpustat_find_allowance(struct gpustat_pool *pool,
+                                                const struct gpustat_choice *choice,
+                                                const struct gpustat_limits *limits)
+{
+    struct gpustat_allowance allowance = {.seconds = GPUSTAT_UNLIMITED, .copies = INFINITY};
+    const struct gpustat_charged_job job = {
+        .choice = choice,
+        .limits = limits,
+        .scratch = gpustat_alloc(pool, choice->share_count, sizeof(int64_t)),
+    };
+
+    for (size_t i = 0; job.scratch && i < limits->count; i++) {
+        const struct gpustat_limit *limit = &limits->at[i];
+        if (!allowance.stopper && judge_limit(&job, limit, SECONDS_PER_MINUTE) != GPUSTAT_NOW)
+            allowance.stopper = limit;
+
+        int64_t seconds = seconds_left(&job, limit);
+        if (seconds < allowance.seconds) {
+            allowance.seconds = seconds;
+            allowance.shortest = limit;
+        }
+
+        double copies = copies_left(&job, limit);
+        if (copies < allowance.copies) {
+            allowance.copies = copies;
+            allowance.tightest = limit;
+        }
+    }
+    return allowance;
 }

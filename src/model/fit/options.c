@@ -1,9 +1,9 @@
 /* The srun options that ask for one choice and nothing else. --gres names a type that Slurm has.
  * For an untyped GPU, -C narrows the nodes as far as a feature can, and -x does the rest. */
-#include "gpustat/fit.h"
+#include "options.h"
 
+#include "base/words.h"
 #include "gpustat/constraint.h"
-#include "gpustat/hostlist.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,12 +13,10 @@
 #define FEW_NODES 8
 #define MIB_PER_GIB 1024
 
-static bool has_type(const struct gpustat_gpu_node *node, const struct gpustat_type *type)
+static bool has_chosen_type(const struct gpustat_gpu_node *node, const struct gpustat_type *type)
 {
-    for (size_t i = 0; i < node->stock_count; i++)
-        if (node->stocks[i].type == type)
-            return true;
-    return false;
+    const struct gpustat_stock *stock = gpustat_stock_of(node, type);
+    return stock && node->selected && gpustat_is_chosen(stock);
 }
 
 static const char *choose_gres(struct gpustat_pool *pool, const struct gpustat_choice *choice)
@@ -38,7 +36,7 @@ static const char *common_feature(const struct gpustat_choice *choice)
 
     for (size_t n = 0; n < candidates->count; n++) {
         const struct gpustat_gpu_node *node = choice->survey->by_id[candidates->at[n]];
-        if (!node || !node->selected || !has_type(node, choice->type))
+        if (!node || !has_chosen_type(node, choice->type))
             continue;
 
         if (!node->feature || (feature && strcmp(feature, node->feature) != 0))
@@ -70,12 +68,11 @@ static const char *choose_constraint(struct gpustat_pool *pool, const struct gpu
 /* Whether --gres and -C would admit the node though it is not this choice's. */
 static bool is_stray(const struct gpustat_choice *choice, const struct gpustat_gpu_node *node)
 {
-    bool has_same_type = has_type(node, choice->type);
-    if (has_same_type && node->selected)
+    if (has_chosen_type(node, choice->type))
         return false;
 
     /* Only a request without a type can be given GPUs of another. */
-    if (!has_same_type && !choice->type->untyped)
+    if (!gpustat_stock_of(node, choice->type) && !choice->type->untyped)
         return false;
 
     if (!choice->constraint)
@@ -151,85 +148,128 @@ static const char *choose_exclusions(struct gpustat_pool *pool, const struct gpu
     gpustat_list_sort(&names);
     if (names.count <= FEW_NODES)
         return gpustat_list_join(pool, &names, ",");
-
-    struct gpustat_buffer ranges = {0};
-    gpustat_hostlist_compress(&ranges, &names);
-    return gpustat_buffer_keep(&ranges, pool);
-}
-
-/* The options are for pasting into a shell, so the value is quoted if it needs that. */
-static void put_shell_word(struct gpustat_buffer *out, const char *value)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,:+/@";
-
-    if (value[strspn(value, plain)] == '\0') {
-        gpustat_put(out, value);
-        return;
-    }
-
-    gpustat_put(out, "'");
-    for (const char *at = value; *at; at++) {
-        if (*at == '\'')
-            gpustat_put(out, "'\\''");
-        else
-            gpustat_put_bytes(out, at, 1);
-    }
-    gpustat_put(out, "'");
+    return gpustat_hosts_text(pool, &names);
 }
 
 /* Appends nothing for a NULL value. */
-static void put_option(struct gpustat_buffer *out, const char *prefix, const char *value)
+static void add_option(struct gpustat_pool *pool, struct gpustat_list *words, const char *name,
+                       const char *value)
 {
     if (!value)
         return;
 
-    if (out->length)
-        gpustat_put(out, " ");
-    gpustat_put(out, prefix);
-    put_shell_word(out, value);
+    /* A long option holds its value. */
+    if (name[1] == '-') {
+        gpustat_list_add(pool, words, gpustat_print(pool, "%s=%s", name, value));
+    } else {
+        gpustat_list_add(pool, words, name);
+        gpustat_list_add(pool, words, value);
+    }
+}
+
+/* These two give NULL for 0. */
+static const char *number_word(struct gpustat_pool *pool, int64_t number)
+{
+    return number ? gpustat_print(pool, "%" PRId64, number) : NULL;
+}
+
+static const char *size_word(struct gpustat_pool *pool, int64_t mib)
+{
+    if (mib % MIB_PER_GIB)
+        return gpustat_print(pool, "%" PRId64 "M", mib);
+    return mib ? gpustat_print(pool, "%" PRId64 "G", mib / MIB_PER_GIB) : NULL;
+}
+
+/* In the request's own spelling, so that it replaces the line in a script. */
+static void add_gpus(struct gpustat_pool *pool, struct gpustat_list *words,
+                     const struct gpustat_choice *choice)
+{
+    const struct gpustat_request *request = &choice->survey->query->request;
+    const char *option = "--gpus-per-node";
+    int64_t count = request->gpus;
+
+    if (request->gpu_option == GPUSTAT_BY_GRES) {
+        const char *others = request->other_gres;
+        add_option(pool, words, "--gres",
+                   others ? gpustat_print(pool, "%s,%s", choice->gres, others) : choice->gres);
+        return;
+    }
+    if (request->gpu_option == GPUSTAT_BY_GPUS_PER_TASK) {
+        option = "--gpus-per-task";
+        count /= gpustat_max(request->tasks_per_node, 1);
+    }
+    if (request->gpu_option == GPUSTAT_BY_GPUS_IN_ALL) {
+        option = "--gpus";
+        count *= request->nodes;
+    }
+
+    const char *value = number_word(pool, count);
+    if (!choice->type->untyped)
+        value = gpustat_print(pool, "%s:%" PRId64, choice->type->name, count);
+    add_option(pool, words, option, value);
 }
 
 /* What the request leaves out stays out, so that Slurm's defaults apply as they were assessed. */
-static void put_sizes(struct gpustat_buffer *out, const struct gpustat_request *request)
+static void add_sizes(struct gpustat_pool *pool, struct gpustat_list *words,
+                      const struct gpustat_request *request)
 {
-    gpustat_putf(out, " -N %" PRId64, request->nodes);
-    if (request->cpus)
-        gpustat_putf(out, " -c %" PRId64, request->cpus);
+    int64_t cpus_per_task = request->cpus / gpustat_max(request->tasks_per_node, 1);
+    add_option(pool, words, "-N", number_word(pool, request->nodes));
+    add_option(pool, words, "--ntasks-per-node", number_word(pool, request->tasks_per_node));
+    add_option(pool, words, "-c", number_word(pool, cpus_per_task));
+    add_option(pool, words, "--cpus-per-gpu", number_word(pool, request->cpus_per_gpu));
 
-    if (request->all_memory)
-        gpustat_put(out, " --mem=0");
-    else if (request->mem_mib % MIB_PER_GIB)
-        gpustat_putf(out, " --mem=%" PRId64 "M", request->mem_mib);
-    else if (request->mem_mib)
-        gpustat_putf(out, " --mem=%" PRId64 "G", request->mem_mib / MIB_PER_GIB);
+    add_option(pool, words, "--mem", request->all_memory ? "0" : size_word(pool, request->mem_mib));
+    add_option(pool, words, "--mem-per-cpu", size_word(pool, request->mem_per_cpu_mib));
+    add_option(pool, words, "--mem-per-gpu", size_word(pool, request->mem_per_gpu_mib));
 
-    if (request->seconds) {
-        gpustat_put(out, " -t ");
-        gpustat_put_duration(out, request->seconds);
-    }
+    if (request->exclusive)
+        gpustat_list_add(pool, words, "--exclusive");
+    if (request->seconds)
+        add_option(pool, words, "-t", gpustat_duration_text(pool, request->seconds));
+}
+
+struct gpustat_list gpustat_option_words(struct gpustat_pool *pool,
+                                         const struct gpustat_choice *choice)
+{
+    const struct gpustat_query *query = choice->survey->query;
+    const struct gpustat_request *request = &query->request;
+    struct gpustat_list words = {0};
+
+    if (query->clusters.count)
+        add_option(pool, &words, "-M", choice->survey->cluster->name);
+    add_option(pool, &words, "-p", choice->partition->name);
+    add_gpus(pool, &words, choice);
+    add_option(pool, &words, "-C", choice->constraint);
+    add_sizes(pool, &words, request);
+
+    add_option(pool, &words, "-A", request->account);
+    add_option(pool, &words, "--qos", request->qos);
+    add_option(pool, &words, "--reservation", request->reservation);
+    add_option(pool, &words, "-x", choice->exclude);
+    return words;
+}
+
+/* Only the value of a long option is quoted, as people write it. */
+static const char *for_shell(struct gpustat_pool *pool, const char *word)
+{
+    size_t name_length = strspn(word, "-abcdefghijklmnopqrstuvwxyz");
+    if (strncmp(word, "--", 2) != 0 || word[name_length] != '=')
+        return gpustat_shell_word(pool, word);
+
+    const char *value = gpustat_shell_word(pool, word + name_length + 1);
+    return gpustat_print(pool, "%.*s=%s", (int)name_length, word, value);
 }
 
 const char *gpustat_choice_options(struct gpustat_pool *pool, struct gpustat_choice *choice)
 {
-    const struct gpustat_query *query = choice->survey->query;
-    const struct gpustat_request *request = &query->request;
-
     /* The exclusions depend on the constraint. */
     choice->gres = choose_gres(pool, choice);
     choice->constraint = choose_constraint(pool, choice);
     choice->exclude = choose_exclusions(pool, choice);
 
-    struct gpustat_buffer out = {0};
-    if (query->clusters.count)
-        put_option(&out, "-M ", choice->survey->cluster->name);
-    put_option(&out, "-p ", choice->partition->name);
-    put_option(&out, "--gres=", choice->gres);
-    put_option(&out, "-C ", choice->constraint);
-    put_sizes(&out, request);
-    put_option(&out, "-A ", request->account);
-    put_option(&out, "--qos=", request->qos);
-    put_option(&out, "-x ", choice->exclude);
-
-    return gpustat_buffer_keep(&out, pool);
+    struct gpustat_list words = gpustat_option_words(pool, choice);
+    for (size_t i = 0; i < words.count; i++)
+        words.items[i] = for_shell(pool, words.items[i]);
+    return gpustat_list_join(pool, &words, " ");
 }

@@ -1,6 +1,8 @@
 #include "placement.h"
 
+#include "base/order.h"
 #include "base/plural.h"
+#include "choices.h"
 #include "model/queue/feature_index.h"
 #include "model/queue/line_ahead.h"
 
@@ -27,98 +29,33 @@ void gpustat_mind_the_queue(struct gpustat_pool *pool, struct gpustat_placement 
             elsewhere, gpustat_plural(elsewhere));
 }
 
-/* Adds the placements of one cluster, a partition at a time. */
-struct lister {
-    struct gpustat_pool *pool;
-    struct gpustat_placements *placements;
-    struct gpustat_placement pattern; /* all but the type */
-    size_t first;                     /* the position of this partition's first placement */
-    size_t *ends;                     /* for each type: just past its latest placement, or 0 */
-};
-
-/* NULL when memory runs out. */
-static struct gpustat_placement *placement_for(struct lister *lister,
-                                               const struct gpustat_type *type)
-{
-    struct gpustat_placements *placements = lister->placements;
-    size_t *end = &lister->ends[type->index];
-    if (*end > lister->first)
-        return &placements->at[*end - 1];
-
-    struct gpustat_placement *added =
-        GPUSTAT_APPEND(lister->pool, placements->at, placements->count);
-    if (!added)
-        return NULL;
-
-    *added = lister->pattern;
-    added->choice.type = type;
-    *end = placements->count;
-    return added;
-}
-
-static void add_node(struct lister *lister, uint32_t id)
-{
-    const struct gpustat_gpu_node *node = lister->pattern.choice.survey->by_id[id];
-    if (!node || !node->selected || node->unreadable)
-        return;
-
-    for (size_t i = 0; i < node->stock_count; i++) {
-        if (!node->stocks[i].type->selected)
-            continue;
-
-        struct gpustat_placement *placement = placement_for(lister, node->stocks[i].type);
-        if (placement)
-            gpustat_ids_add(lister->pool, &placement->choice.candidates, id);
-    }
-}
-
-static void add_partition(struct lister *lister, const struct gpustat_partition *partition)
-{
-    struct gpustat_choice *pattern = &lister->pattern.choice;
-    int64_t seconds = pattern->survey->query->request.seconds;
-    pattern->partition = partition;
-    pattern->seconds = seconds ? seconds : partition->default_seconds;
-
-    lister->first = lister->placements->count;
-    for (size_t n = 0; n < partition->nodes.count; n++)
-        add_node(lister, partition->nodes.at[n]);
-
-    for (size_t i = lister->first; i < lister->placements->count; i++) {
-        struct gpustat_placement *placement = &lister->placements->at[i];
-        placement->options = gpustat_choice_options(lister->pool, &placement->choice);
-        gpustat_assess_choice(lister->pool, &placement->choice);
-        gpustat_mind_the_queue(lister->pool, placement);
-        placement->settled = placement->choice.prospect == GPUSTAT_NEVER;
-    }
-}
-
 static void add_cluster(struct gpustat_pool *pool, const struct gpustat_survey *survey,
-                        size_t position, bool for_limits, struct gpustat_placements *placements)
+                        size_t position, bool has_jobs, struct gpustat_placements *placements)
 {
-    const struct gpustat_cluster *cluster = survey->cluster;
-    const int64_t *waiting = gpustat_count_waiting(pool, cluster);
+    const int64_t *waiting = gpustat_count_waiting(pool, survey->cluster);
     if (!waiting)
         return;
 
-    struct gpustat_lines *lines = gpustat_find_lines(pool, cluster, waiting);
-    struct lister lister = {
-        .pool = pool,
-        .placements = placements,
-        .ends = gpustat_alloc(pool, survey->types.count, sizeof *lister.ends),
-    };
-    lister.pattern.choice = (struct gpustat_choice){
-        .cluster = position,
-        .survey = survey,
-        .tenants = gpustat_find_tenants(pool, survey),
-        .strays = gpustat_alloc(pool, 1, sizeof(struct gpustat_map)),
-        .without_shares = !for_limits,
-    };
+    struct gpustat_lines *lines = gpustat_find_lines(pool, survey->cluster, waiting);
+    const struct gpustat_board *board = gpustat_make_board(pool, survey, has_jobs);
+    struct gpustat_choices choices = gpustat_find_choices(pool, survey, position);
 
-    for (size_t p = 0; p < cluster->partition_count && !pool->failed; p++) {
-        if (!survey->selected[p])
-            continue;
-        lister.pattern.line = gpustat_line_in(lines, &cluster->partitions[p]);
-        add_partition(&lister, &cluster->partitions[p]);
+    for (size_t i = 0; i < choices.count; i++) {
+        struct gpustat_placement *added = GPUSTAT_APPEND(pool, placements->at, placements->count);
+        if (!added)
+            return;
+
+        added->choice = choices.at[i];
+        added->board = board;
+        if (i > 0 && choices.at[i - 1].partition == choices.at[i].partition)
+            added->line = added[-1].line;
+        else
+            added->line = gpustat_line_in(lines, added->choice.partition);
+
+        added->options = gpustat_choice_options(pool, &added->choice);
+        gpustat_assess_choice(pool, &added->choice);
+        gpustat_mind_the_queue(pool, added);
+        added->settled = added->choice.prospect == GPUSTAT_NEVER;
     }
 }
 
@@ -134,7 +71,8 @@ static void warn_of_unseen_rivals(struct gpustat_pool *pool, const struct gpusta
                      "sooner; add -M %s,%s",
                      cluster->name, cluster->name, cluster->siblings);
 
-    if (gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS))
+    bool has_plan = cluster->schedule && !(cluster->schedule->flags & GPUSTAT_PLAN_HIDDEN);
+    if (gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS) && !has_plan)
         gpustat_warn(pool, warnings, "PrivateData may hide jobs that wait ahead of yours");
 }
 
@@ -165,8 +103,22 @@ static int check_features(struct gpustat_pool *pool, const struct gpustat_state 
     return 0;
 }
 
+static int check_reservation(struct gpustat_pool *pool, const struct gpustat_surveys *surveys,
+                             const char *name, struct gpustat_error *error)
+{
+    struct gpustat_list known = {0};
+    if (!name)
+        return 0;
+
+    for (size_t s = 0; s < surveys->count; s++)
+        for (size_t r = 0; r < surveys->at[s].cluster->reservation_count; r++)
+            gpustat_list_add(pool, &known, surveys->at[s].cluster->reservations[r].name);
+    return gpustat_check_names(pool, "reservation", &(struct gpustat_list){1, &name}, &known,
+                               error);
+}
+
 int gpustat_find_placements(struct gpustat_pool *pool, const struct gpustat_state *state,
-                            const struct gpustat_query *query, bool for_limits,
+                            const struct gpustat_query *query,
                             struct gpustat_placements *placements, struct gpustat_list *warnings,
                             struct gpustat_error *error)
 {
@@ -176,11 +128,14 @@ int gpustat_find_placements(struct gpustat_pool *pool, const struct gpustat_stat
         return -1;
 
     for (size_t s = 0; s < surveys.count; s++) {
-        add_cluster(pool, &surveys.at[s], s, for_limits, placements);
+        add_cluster(pool, &surveys.at[s], s, state->has_jobs, placements);
         warn_of_unseen_rivals(pool, &surveys.at[s], warnings);
     }
     if (pool->failed)
         return gpustat_no_memory(error);
+
+    if (check_reservation(pool, &surveys, query->request.reservation, error) < 0)
+        return -1;
 
     /* A snapshot may lack the hidden nodes that have a feature. */
     bool knows_all_features = state->has_hidden || placements->count == 0;
@@ -200,23 +155,53 @@ void gpustat_hold_to_limits(struct gpustat_pool *pool, struct gpustat_placement 
     /* The scheduler's estimate takes no account of limits, nor of a partition's lists. */
     bool is_stopped = gpustat_apply_limits(pool, &placement->choice, limits);
     placement->settled = is_stopped || placement->choice.prospect == GPUSTAT_NEVER;
-
     gpustat_mind_the_queue(pool, placement);
+
+    struct gpustat_rank rank = gpustat_new_rank(&placement->choice, limits);
+    placement->outlook = gpustat_judge_start(placement->board, &placement->choice, limits, &rank);
+    if (placement->outlook.is_barred && placement->choice.prospect != GPUSTAT_NEVER) {
+        gpustat_rule_out(&placement->choice, GPUSTAT_NEVER, placement->outlook.why);
+        placement->settled = true;
+    }
+
+    if (placement->settled)
+        placement->outlook.start = GPUSTAT_WAITS;
+    else if (placement->outlook.start == GPUSTAT_WAITS)
+        placement->forecast = gpustat_forecast(placement->board, &placement->choice, &rank);
 }
 
-static int64_t start_or_last(const struct gpustat_choice *choice)
+int64_t gpustat_expected_start(const struct gpustat_placement *placement)
 {
-    return choice->start ? choice->start : INT64_MAX;
+    if (placement->outlook.start == GPUSTAT_STARTS)
+        return placement->choice.survey->time;
+    if (placement->outlook.start == GPUSTAT_MAY_START)
+        return placement->choice.survey->time + 1;
+
+    if (placement->choice.prospect == GPUSTAT_NEVER)
+        return GPUSTAT_NO_START;
+    return placement->choice.start ? placement->choice.start : GPUSTAT_UNKNOWN_START;
+}
+
+/* Clusters are read at slightly different times, which must not rank their free rows. */
+static int64_t start_to_compare(const struct gpustat_placement *placement)
+{
+    return placement->outlook.start == GPUSTAT_WAITS ? gpustat_expected_start(placement) : 0;
 }
 
 static int compare_placements(const void *first, const void *second)
 {
-    const struct gpustat_choice *a = &((const struct gpustat_placement *)first)->choice;
-    const struct gpustat_choice *b = &((const struct gpustat_placement *)second)->choice;
+    const struct gpustat_placement *one = first;
+    const struct gpustat_placement *other = second;
+    const struct gpustat_choice *a = &one->choice;
+    const struct gpustat_choice *b = &other->choice;
 
     const int orders[] = {
+        gpustat_order(one->outlook.start, other->outlook.start),
+        gpustat_order(start_to_compare(one), start_to_compare(other)),
+        gpustat_order(one->outlook.is_barred, other->outlook.is_barred),
+        gpustat_order(one->outlook.is_preemptible, other->outlook.is_preemptible),
+        gpustat_order(b->partition->priority_tier, a->partition->priority_tier),
         gpustat_order(a->prospect, b->prospect),
-        gpustat_order(start_or_last(a), start_or_last(b)),
         gpustat_order(b->asked, a->asked),
         gpustat_order(b->partition->flags & GPUSTAT_PARTITION_DEFAULT,
                       a->partition->flags & GPUSTAT_PARTITION_DEFAULT),
@@ -226,11 +211,7 @@ static int compare_placements(const void *first, const void *second)
         gpustat_natural_compare(a->type->name, b->type->name),
         gpustat_order(a->type->inferred, b->type->inferred),
     };
-
-    for (size_t i = 0; i < GPUSTAT_COUNT(orders); i++)
-        if (orders[i])
-            return orders[i];
-    return 0;
+    return gpustat_first_order(orders, GPUSTAT_COUNT(orders));
 }
 
 void gpustat_rank_placements(struct gpustat_placements *placements)

@@ -1,32 +1,19 @@
 /* The reasons that the records give against a choice, in words. */
 #include "why_not.h"
 
+#include "base/words.h"
+
 #include <inttypes.h>
-
-static const char *duration_text(struct gpustat_pool *pool, int64_t seconds)
-{
-    struct gpustat_buffer text = {0};
-
-    gpustat_put_duration(&text, seconds);
-    return gpustat_buffer_keep(&text, pool);
-}
-
-static const char *size_text(struct gpustat_pool *pool, int64_t mib)
-{
-    struct gpustat_buffer text = {0};
-
-    gpustat_put_size(&text, mib);
-    return gpustat_buffer_keep(&text, pool);
-}
 
 /* The end of a reason, where the job needs more memory than it asks for. Empty otherwise. */
 static const char *note_on_defaults(struct gpustat_pool *pool,
                                     const struct gpustat_request *request, int64_t needed_mib)
 {
-    if (request->all_memory || needed_mib == request->mem_mib)
+    if (request->all_memory || request->mem_per_cpu_mib || request->mem_per_gpu_mib ||
+        needed_mib == request->mem_mib)
         return "";
 
-    const char *size = size_text(pool, needed_mib);
+    const char *size = gpustat_size_text(pool, needed_mib);
     if (request->mem_mib)
         return gpustat_print(pool, ", and DefMemPerGPU makes the job need %s", size);
     return gpustat_print(pool, ", and without --mem a job takes %s", size);
@@ -43,7 +30,7 @@ static const char *why_no_access(struct gpustat_pool *pool, const struct gpustat
 
     if ((partition->flags & GPUSTAT_PARTITION_ROOT_ONLY) && !is_root)
         return "no access: the partition is for root only";
-    if (partition->flags & GPUSTAT_PARTITION_NEEDS_RESERVATION)
+    if ((partition->flags & GPUSTAT_PARTITION_NEEDS_RESERVATION) && !request->reservation)
         return "no access: the partition needs a reservation";
 
     /* AllowGroups does not bind root. */
@@ -60,7 +47,8 @@ static const char *why_too_long(struct gpustat_pool *pool, const struct gpustat_
     if (choice->seconds <= most || (choice->lifted & GPUSTAT_LIFTS_TIME))
         return NULL;
 
-    return gpustat_print(pool, "the partition's time limit is %s", duration_text(pool, most));
+    return gpustat_print(pool, "the partition's time limit is %s",
+                         gpustat_duration_text(pool, most));
 }
 
 static const char *why_wrong_node_count(struct gpustat_pool *pool,
@@ -93,7 +81,7 @@ static const char *why_too_much_memory(struct gpustat_pool *pool,
 
     const char *note = note_on_defaults(pool, &choice->survey->query->request, asked);
     return gpustat_print(pool, "the partition allows %s of memory per node%s",
-                         size_text(pool, most), note);
+                         gpustat_size_text(pool, most), note);
 }
 
 const char *gpustat_why_partition_refuses(struct gpustat_pool *pool,
@@ -101,6 +89,8 @@ const char *gpustat_why_partition_refuses(struct gpustat_pool *pool,
 {
     const char *why = why_no_access(pool, &choice->survey->query->request, choice->partition);
 
+    if (!why && choice->survey->query->request.reservation && !choice->reservation)
+        why = "the reservation is not on this cluster";
     if (!why)
         why = why_too_long(pool, choice);
     if (!why)
@@ -142,7 +132,7 @@ const char *gpustat_why_too_small(struct gpustat_pool *pool, const struct gpusta
 
     const char *note = note_on_defaults(pool, request, found->need.mem_mib);
     return gpustat_print(pool, "no node is that large: at most %s of memory%s",
-                         size_text(pool, found->most_mem_mib), note);
+                         gpustat_size_text(pool, found->most_mem_mib), note);
 }
 
 const char *gpustat_why_no_room(struct gpustat_pool *pool, const struct gpustat_choice *choice,

@@ -1,6 +1,7 @@
 #include "caps.h"
 
-#include "model/cluster/lookup.h"
+#include "base/set.h"
+#include "limit_use.h"
 
 #include <string.h>
 
@@ -15,19 +16,12 @@ enum counter {
     WALL_MINUTES,
 };
 
-/* Whose jobs count. */
-enum whose {
-    EVERYONES,
-    THE_USERS,
-    THE_ACCOUNTS,
-};
-
 struct rule {
     const char *name;
     const char *resource; /* unless the cap names a TRES */
     enum gpustat_measure measure;
     enum counter counter;
-    enum whose whose;
+    enum gpustat_whose whose;
     bool for_group; /* it binds from any account above the user; Slurm copies the others down */
     bool scaled;    /* an association's is multiplied by the QOS's LimitFactor */
 };
@@ -56,22 +50,24 @@ static const struct rule rules[GPUSTAT_CAP_NAMES] = {
     [GPUSTAT_MIN_TRES]          = {"MinTRES", .measure = GPUSTAT_AT_LEAST},
 
     [GPUSTAT_MAX_TRES_PER_USER] =
-        {"MaxTRESPerUser", .counter = TRES_HELD, .whose = THE_USERS},
+        {"MaxTRESPerUser", .counter = TRES_HELD, .whose = GPUSTAT_THE_USERS},
     [GPUSTAT_MAX_TRES_PER_ACCOUNT] =
-        {"MaxTRESPerAccount", .counter = TRES_HELD, .whose = THE_ACCOUNTS},
+        {"MaxTRESPerAccount", .counter = TRES_HELD, .whose = GPUSTAT_THE_ACCOUNTS},
     [GPUSTAT_MAX_TRES_RUN_MINS_PER_USER] =
-        {"MaxTRESRunMinsPerUser", NULL, GPUSTAT_MINUTES, TRES_MINUTES_AHEAD, .whose = THE_USERS},
+        {"MaxTRESRunMinsPerUser", NULL, GPUSTAT_MINUTES, TRES_MINUTES_AHEAD,
+         .whose = GPUSTAT_THE_USERS},
     [GPUSTAT_MAX_TRES_RUN_MINS_PER_ACCOUNT] =
         {"MaxTRESRunMinsPerAccount", NULL, GPUSTAT_MINUTES, TRES_MINUTES_AHEAD,
-         .whose = THE_ACCOUNTS},
+         .whose = GPUSTAT_THE_ACCOUNTS},
     [GPUSTAT_MAX_JOBS_PER_USER] =
-        {"MaxJobsPerUser", "jobs", .counter = RUNNING_JOBS, .whose = THE_USERS},
+        {"MaxJobsPerUser", "jobs", .counter = RUNNING_JOBS, .whose = GPUSTAT_THE_USERS},
     [GPUSTAT_MAX_JOBS_PER_ACCOUNT] =
-        {"MaxJobsPerAccount", "jobs", .counter = RUNNING_JOBS, .whose = THE_ACCOUNTS},
+        {"MaxJobsPerAccount", "jobs", .counter = RUNNING_JOBS, .whose = GPUSTAT_THE_ACCOUNTS},
     [GPUSTAT_MAX_SUBMIT_JOBS_PER_USER] =
-        {"MaxSubmitJobsPerUser", "jobs", .counter = SUBMITTED_JOBS, .whose = THE_USERS},
+        {"MaxSubmitJobsPerUser", "jobs", .counter = SUBMITTED_JOBS, .whose = GPUSTAT_THE_USERS},
     [GPUSTAT_MAX_SUBMIT_JOBS_PER_ACCOUNT] =
-        {"MaxSubmitJobsPerAccount", "jobs", .counter = SUBMITTED_JOBS, .whose = THE_ACCOUNTS},
+        {"MaxSubmitJobsPerAccount", "jobs", .counter = SUBMITTED_JOBS,
+         .whose = GPUSTAT_THE_ACCOUNTS},
 };
 /* clang-format on */
 
@@ -107,19 +103,19 @@ static bool is_account(const char *name, const struct gpustat_association *assoc
 }
 
 static struct gpustat_use find_use(const struct search *search, struct owner owner,
-                                   enum whose whose)
+                                   enum gpustat_whose whose)
 {
     if (!owner.qos)
         return owner.association->use;
-    if (whose == EVERYONES)
+    if (whose == GPUSTAT_EVERYONES)
         return owner.qos->use;
 
     const struct gpustat_association *own = search->terms->association;
     for (size_t i = 0; i < owner.qos->member_count; i++) {
         const struct gpustat_qos_member *member = &owner.qos->members[i];
-        if (whose == THE_USERS && !member->account && member->uid == own->uid)
+        if (whose == GPUSTAT_THE_USERS && !member->account && member->uid == own->uid)
             return member->use;
-        if (whose == THE_ACCOUNTS && is_account(member->account, own))
+        if (whose == GPUSTAT_THE_ACCOUNTS && is_account(member->account, own))
             return member->use;
     }
     return (struct gpustat_use){0};
@@ -173,64 +169,17 @@ static int64_t count_use(const struct search *search, struct owner owner,
     }
 }
 
-/* The names of an account and of those below it. None for a user's association. */
-static struct gpustat_map accounts_under(const struct search *search,
-                                         const struct gpustat_association *top)
-{
-    const struct gpustat_policy *policy = search->terms->policy;
-    struct gpustat_map names = {0};
-    if (!top || top->user)
-        return names;
-
-    for (size_t i = 0; i < policy->association_count; i++)
-        if (gpustat_descends_from(&policy->associations[i], top))
-            gpustat_set_add(search->pool, &names, policy->associations[i].account);
-    return names;
-}
-
-/* A job counts against its partition's QOS as well as its own. */
-static bool runs_under(const struct gpustat_job *job, const struct gpustat_map *partitions,
-                       const struct gpustat_qos *qos)
-{
-    const struct gpustat_partition *partition = gpustat_partition_of(partitions, job);
-
-    return gpustat_span_is(gpustat_span_of(job->qos), qos->name) ||
-           (partition && gpustat_span_is(gpustat_span_of(partition->qos), qos->name));
-}
-
-static bool is_among(const struct gpustat_job *job, enum whose whose,
-                     const struct gpustat_association *own)
-{
-    if (whose == THE_USERS)
-        return job->uid == own->uid;
-    if (whose == THE_ACCOUNTS)
-        return is_account(job->account, own);
-    return true;
-}
-
 /* Slurm counts a node once against a limit, however many of the owner's jobs run on it. */
-static struct gpustat_map find_nodes_in_use(const struct search *search, struct owner owner,
-                                            enum whose whose)
+static struct gpustat_map find_nodes_in_use(const struct search *search,
+                                            const struct gpustat_limit *limit)
 {
     const struct gpustat_cluster *cluster = search->terms->cluster;
-    struct gpustat_map partitions = gpustat_index_partitions(search->pool, cluster);
-    struct gpustat_map accounts = accounts_under(search, owner.association);
+    struct gpustat_ids jobs = gpustat_jobs_under(search->pool, cluster, limit);
     struct gpustat_map nodes = {0};
 
-    for (size_t j = 0; j < cluster->job_count; j++) {
-        const struct gpustat_job *job = &cluster->jobs[j];
-        bool runs = !(job->flags & (GPUSTAT_JOB_PENDING | GPUSTAT_JOB_SUSPENDED));
-        if (!runs || !is_among(job, whose, search->terms->association))
-            continue;
-
-        bool counts = false;
-        if (owner.qos)
-            counts = runs_under(job, &partitions, owner.qos);
-        else
-            counts = job->association == owner.association->id ||
-                     gpustat_set_has(&accounts, job->account);
-
-        for (size_t i = 0; counts && i < job->nodes.count; i++)
+    for (size_t j = 0; j < jobs.count; j++) {
+        const struct gpustat_job *job = &cluster->jobs[jobs.at[j]];
+        for (size_t i = 0; !(job->flags & GPUSTAT_JOB_SUSPENDED) && i < job->nodes.count; i++)
             gpustat_set_add(search->pool, &nodes, cluster->nodes[job->nodes.at[i]].name);
     }
     return nodes;
@@ -260,7 +209,7 @@ static bool sets_time(const struct search *search, const struct gpustat_cap *cap
         return false;
 
     /* It looks at TRES-minutes on submission only where it would refuse the job over them. */
-    return !cap->tres || (search->denies && rule->whose == EVERYONES);
+    return !cap->tres || (search->denies && rule->whose == GPUSTAT_EVERYONES);
 }
 
 static int64_t most_allowed(const struct search *search, struct owner owner,
@@ -271,6 +220,28 @@ static int64_t most_allowed(const struct search *search, struct owner owner,
 
     double scaled = (double)cap->most * search->limit_factor;
     return scaled < (double)GPUSTAT_UNLIMITED ? (int64_t)scaled : GPUSTAT_UNLIMITED;
+}
+
+/* NULL when memory runs out. */
+static const struct gpustat_limit_source *source_of(const struct search *search, struct owner owner,
+                                                    const struct rule *rule)
+{
+    struct gpustat_limit_source *source = gpustat_alloc(search->pool, 1, sizeof *source);
+    if (!source)
+        return NULL;
+
+    *source = (struct gpustat_limit_source){
+        .cap_name = rule->name,
+        .policy = search->terms->policy,
+        .qos = owner.qos,
+        .association = owner.association,
+        .own = search->terms->association,
+        .whose = rule->whose,
+        .is_shared = rule->counter != NOTHING,
+        .counts_pending = rule->counter == SUBMITTED_JOBS,
+        .is_budget = rule->measure == GPUSTAT_BUDGET,
+    };
+    return source;
 }
 
 static void add_cap(struct search *search, struct owner owner, const struct gpustat_cap *cap)
@@ -292,13 +263,16 @@ static void add_cap(struct search *search, struct owner owner, const struct gpus
         .most = most_allowed(search, owner, cap),
         .used = count_use(search, owner, cap),
         .sets_time = sets_time(search, cap),
+        .source = source_of(search, owner, rule),
     };
+    if (!limit.source)
+        return;
 
     /* With AccountingStorageEnforce=safe, a job must be able to finish within the budget. */
     if (limit.measure == GPUSTAT_BUDGET && search->terms->policy->enforces_safe)
         limit.measure = GPUSTAT_MINUTES;
     if (rule->counter == TRES_HELD && limit.used && strcmp(resource, "node") == 0)
-        limit.nodes_in_use = find_nodes_in_use(search, owner, rule->whose);
+        limit.nodes_in_use = find_nodes_in_use(search, &limit);
 
     struct gpustat_limit *added = GPUSTAT_APPEND(pool, search->limits->at, search->limits->count);
     if (added)
@@ -352,4 +326,21 @@ void gpustat_list_limits(struct gpustat_pool *pool, const struct gpustat_job_ter
     add_qos(&search, second);
     for (const struct gpustat_association *at = terms->association; at; at = at->parent)
         add_association(&search, at);
+}
+
+const char *gpustat_cap_word(enum gpustat_cap_name name)
+{
+    return rules[name].name;
+}
+
+bool gpustat_name_cap(struct gpustat_span word, struct gpustat_cap *cap)
+{
+    for (size_t i = 0; i < GPUSTAT_COUNT(rules); i++) {
+        bool needs_tres = rules[i].resource == NULL;
+        if (gpustat_span_is(word, rules[i].name) && needs_tres == (cap->tres != NULL)) {
+            cap->name = (enum gpustat_cap_name)i;
+            return true;
+        }
+    }
+    return false;
 }

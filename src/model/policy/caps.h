@@ -16,4 +16,9 @@ struct gpustat_job_terms {
 void gpustat_list_limits(struct gpustat_pool *pool, const struct gpustat_job_terms *terms,
                          struct gpustat_limits *limits);
 
+/* As sacctmgr spells it. */
+const char *gpustat_cap_word(enum gpustat_cap_name name);
+/* The reverse, for a cap that has its `tres`. False if there is no such cap. */
+bool gpustat_name_cap(struct gpustat_span word, struct gpustat_cap *cap);
+
 #endif

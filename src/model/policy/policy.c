@@ -1,11 +1,10 @@
 #include "policy.h"
 
+#include "base/set.h"
+
 #include <strings.h>
 
-static struct gpustat_span key_of(const int64_t *id)
-{
-    return (struct gpustat_span){(const char *)id, sizeof *id};
-}
+#define MOST_DEPTH 64
 
 bool gpustat_descends_from(const struct gpustat_association *association,
                            const struct gpustat_association *ancestor)
@@ -19,17 +18,20 @@ void gpustat_link_associations(struct gpustat_pool *pool, struct gpustat_policy 
 {
     struct gpustat_map by_id = {0};
     for (size_t i = 0; i < policy->association_count; i++)
-        gpustat_map_put(pool, &by_id, key_of(&policy->associations[i].id),
+        gpustat_map_put(pool, &by_id, gpustat_number_key(&policy->associations[i].id),
                         &policy->associations[i]);
 
-    for (size_t i = 0; i < policy->association_count; i++) {
-        struct gpustat_association *child = &policy->associations[i];
-        const struct gpustat_association *parent =
-            gpustat_map_get(&by_id, key_of(&child->parent_id));
+    for (size_t i = 0; i < policy->association_count; i++)
+        policy->associations[i].parent =
+            gpustat_map_get(&by_id, gpustat_number_key(&policy->associations[i].parent_id));
 
-        /* Without loops, every walk up the tree ends. */
-        if (!gpustat_descends_from(parent, child))
-            child->parent = parent;
+    /* So that every walk up the tree ends soon, even in a damaged snapshot. */
+    for (size_t i = 0; i < policy->association_count; i++) {
+        const struct gpustat_association *above = &policy->associations[i];
+        for (int depth = 0; above && depth < MOST_DEPTH; depth++)
+            above = above->parent;
+        if (above)
+            policy->associations[i].parent = NULL;
     }
 }
 
@@ -39,4 +41,10 @@ const struct gpustat_qos *gpustat_find_qos(const struct gpustat_policy *policy, 
         if (strcasecmp(policy->qos[i].name, name) == 0)
             return &policy->qos[i];
     return NULL;
+}
+
+bool gpustat_policy_binds(const struct gpustat_policy *policy)
+{
+    return policy->has_accounting &&
+           (policy->enforces_associations || policy->enforces_limits || policy->qos_preempts);
 }

@@ -99,16 +99,13 @@ struct gpustat_qos {
     double usage_factor;
     double limit_factor; /* 0 if it is not set */
 
+    struct gpustat_list preempts; /* the QOS whose jobs its own may preempt */
+    int64_t preemption, grace_seconds;
+
     struct gpustat_caps caps;
     struct gpustat_use use;
     size_t member_count;
     struct gpustat_qos_member *members;
-};
-
-/* How a partition charges its jobs. */
-struct gpustat_charging {
-    const char *billing_weights; /* TRESBillingWeights, or NULL */
-    bool no_default_time;
 };
 
 struct gpustat_policy {
@@ -118,16 +115,21 @@ struct gpustat_policy {
     bool enforces_associations, enforces_limits, enforces_qos, enforces_safe;
 
     enum gpustat_billing billing;
-    struct gpustat_charging *partitions; /* in the order of the cluster's */
+    bool qos_preempts; /* PreemptType=preempt/qos */
+    bool is_private;   /* PrivateData covers the records */
+    bool is_thinned;   /* and has kept those of others from this reader */
 
     /* The records are read only where they can bear on the job. The associations are then those of
-     * its user, and those of the accounts. */
+     * its user, and those of the accounts. A snapshot has everyone's. */
     bool has_records;
     size_t association_count, qos_count;
     struct gpustat_association *associations;
     struct gpustat_qos *qos;
     bool lacks_account; /* the job's account certainly does not exist */
 };
+
+/* Whether associations or QOS can bear on any job. */
+bool gpustat_policy_binds(const struct gpustat_policy *policy);
 
 /* Sets each association's `parent`. */
 void gpustat_link_associations(struct gpustat_pool *pool, struct gpustat_policy *policy);

@@ -2,7 +2,11 @@
 
 #include "caps.h"
 
+#include <string.h>
 #include <strings.h>
+
+/* Of one user's pairs of account and QOS. */
+#define MOST_TERMS 256
 
 bool gpustat_policy_matters(const struct gpustat_policy *policy,
                             const struct gpustat_request *request,
@@ -11,8 +15,8 @@ bool gpustat_policy_matters(const struct gpustat_policy *policy,
     bool lists_accounts = partition->allow_accounts || partition->deny_accounts;
     bool lists_qos = partition->allow_qos || partition->deny_qos;
 
-    return policy->has_accounting &&
-           (policy->enforces_limits || request->qos || lists_accounts || lists_qos);
+    return gpustat_policy_binds(policy) ||
+           (policy->has_accounting && (request->qos || lists_accounts || lists_qos));
 }
 
 static bool is_for_job(const struct gpustat_association *association,
@@ -87,9 +91,40 @@ static void note_qos(const struct gpustat_qos *qos, struct gpustat_limits *limit
         return;
 
     limits->qos = qos->name;
+    limits->job_qos = qos;
     limits->lifted = qos->lifted;
     if (qos->usage_factor_safe && qos->usage_factor >= 0)
         limits->time_factor = qos->usage_factor;
+}
+
+static void note_no_association(struct gpustat_pool *pool, const struct gpustat_policy *policy,
+                                const struct gpustat_request *request,
+                                struct gpustat_limits *limits)
+{
+    if (!policy->has_records)
+        limits->doubt = "the snapshot holds no limits (take it with --with-jobs)";
+    else if (policy->is_thinned && !gpustat_has_associations(policy, request->uid))
+        limits->doubt = gpustat_print(pool, "PrivateData hides the limits of %s", request->user);
+    else if (policy->enforces_associations)
+        limits->refusal = gpustat_print(pool, "no access: %s has no %s%s here", request->user,
+                                        request->account ? "part in account " : "default account",
+                                        gpustat_span_of(request->account).at);
+}
+
+/* `asked` may be NULL, or from 24.11 a comma list. */
+static const char *why_qos_refused(struct gpustat_pool *pool, const struct gpustat_job_terms *terms,
+                                   const char *asked)
+{
+    const struct gpustat_association *association = terms->association;
+    const struct gpustat_qos *qos = terms->job_qos;
+    if (!terms->policy->enforces_qos || !qos || (asked && strchr(asked, ',')))
+        return NULL;
+
+    if (association->allowed_qos.count == 0 ||
+        gpustat_list_has(&association->allowed_qos, qos->name))
+        return NULL;
+    return gpustat_print(pool, "no access: %s may not use QOS %s in account %s", association->user,
+                         qos->name, association->account);
 }
 
 struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
@@ -98,6 +133,9 @@ struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
                                           const struct gpustat_request *request,
                                           const struct gpustat_partition *partition)
 {
+    if (!policy)
+        return (struct gpustat_limits){.doubt = "the snapshot holds no limits (take a new one)"};
+
     /* Where the lists follow the tree, Slurm checks them only if it enforces associations. */
     struct gpustat_limits limits = {
         .checks_accounts = !lists_follow_tree(cluster) || policy->enforces_associations,
@@ -105,13 +143,16 @@ struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
     };
     if (request->account && policy->has_accounting)
         gpustat_list_add(pool, &limits.accounts, request->account);
-
     if (!gpustat_policy_matters(policy, request, partition))
         return limits;
+
     const struct gpustat_association *association =
         find_association(policy, request, partition->name);
-    if (!association)
+    if (!association) {
+        note_no_association(pool, policy, request, &limits);
+        limits.checks_accounts = limits.checks_accounts && !limits.doubt;
         return limits;
+    }
 
     struct gpustat_job_terms terms = {
         .cluster = cluster,
@@ -122,15 +163,76 @@ struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
     };
     note_accounts(pool, &terms, &limits);
     note_qos(terms.job_qos, &limits);
-
-    const struct gpustat_charging *charging = &policy->partitions[partition - cluster->partitions];
-    limits.no_default_time = charging->no_default_time;
-    limits.billing_weights = charging->billing_weights;
+    limits.refusal = why_qos_refused(pool, &terms, request->qos);
+    limits.no_default_time = partition->no_default_time;
+    limits.billing_weights = partition->billing_weights;
     limits.billing = policy->billing;
 
     if (policy->enforces_limits)
         gpustat_list_limits(pool, &terms, &limits);
+    if (policy->enforces_limits && limits.accounts_hidden)
+        limits.doubt = "PrivateData hides the limits of your account";
     return limits;
+}
+
+bool gpustat_has_associations(const struct gpustat_policy *policy, int64_t uid)
+{
+    for (size_t i = 0; i < policy->association_count; i++)
+        if (policy->associations[i].user && policy->associations[i].uid == uid)
+            return true;
+    return false;
+}
+
+static void add_term(struct gpustat_pool *pool, struct gpustat_term_list *terms,
+                     struct gpustat_term term)
+{
+    if (terms->count == MOST_TERMS)
+        return;
+
+    for (size_t i = 0; i < terms->count; i++)
+        if (gpustat_span_is(gpustat_span_of(terms->at[i].account),
+                            gpustat_span_of(term.account).at) &&
+            gpustat_span_is(gpustat_span_of(terms->at[i].qos), gpustat_span_of(term.qos).at))
+            return;
+
+    struct gpustat_term *added = GPUSTAT_APPEND(pool, terms->at, terms->count);
+    if (added)
+        *added = term;
+}
+
+static void add_terms_of(struct gpustat_pool *pool, const struct gpustat_policy *policy,
+                         const struct gpustat_association *association,
+                         const struct gpustat_request *request, struct gpustat_term_list *terms)
+{
+    struct gpustat_term term = {.account = request->account, .qos = request->qos};
+    if (!association->is_default)
+        term.account = association->account;
+    add_term(pool, terms, term);
+    if (request->qos)
+        return;
+
+    const struct gpustat_qos *usual = find_job_qos(policy, association, NULL);
+    for (size_t i = 0; i < association->allowed_qos.count && i < MOST_TERMS; i++) {
+        term.qos = association->allowed_qos.items[i];
+        if (gpustat_find_qos(policy, term.qos) != usual)
+            add_term(pool, terms, term);
+    }
+}
+
+struct gpustat_term_list gpustat_list_terms(struct gpustat_pool *pool,
+                                            const struct gpustat_policy *policy,
+                                            const struct gpustat_request *request)
+{
+    struct gpustat_term_list terms = {0};
+    add_term(pool, &terms, (struct gpustat_term){request->account, request->qos});
+
+    for (size_t i = 0; policy && i < policy->association_count; i++) {
+        const struct gpustat_association *association = &policy->associations[i];
+        bool is_own = association->user && association->uid == request->uid;
+        if (is_own && (!request->account || is_for_job(association, request)))
+            add_terms_of(pool, policy, association, request, &terms);
+    }
+    return terms;
 }
 
 /* From 24.11, `names` may be a comma list. */
@@ -148,14 +250,15 @@ static bool takes_qos(struct gpustat_pool *pool, const struct gpustat_policy *po
     return true;
 }
 
-static const char *own_accounts(struct gpustat_pool *pool, const struct gpustat_state *state)
+static const char *own_accounts(struct gpustat_pool *pool, const struct gpustat_state *state,
+                                int64_t uid)
 {
     struct gpustat_list names = {0};
 
     for (size_t c = 0; c < state->cluster_count; c++) {
         const struct gpustat_policy *policy = state->clusters[c].policy;
         for (size_t i = 0; i < policy->association_count; i++)
-            if (policy->associations[i].user)
+            if (policy->associations[i].user && policy->associations[i].uid == uid)
                 gpustat_list_add_once(pool, &names, policy->associations[i].account);
     }
     return gpustat_list_choices(pool, &names);
@@ -180,6 +283,9 @@ int gpustat_check_request(struct gpustat_pool *pool, const struct gpustat_state 
     bool qos_exists = false;
     for (size_t c = 0; c < state->cluster_count; c++) {
         const struct gpustat_policy *policy = state->clusters[c].policy;
+        if (!policy)
+            return 0;
+
         if (!policy->lacks_account)
             account_exists = true;
         if (takes_qos(pool, policy, request->qos))
@@ -188,7 +294,7 @@ int gpustat_check_request(struct gpustat_pool *pool, const struct gpustat_state 
 
     if (!account_exists)
         return gpustat_fail(error, "no account '%s'; the accounts of %s are: %s", request->account,
-                            request->user, own_accounts(pool, state));
+                            request->user, own_accounts(pool, state, request->uid));
     if (!qos_exists)
         return gpustat_fail(error, "no QOS '%s'; the QOS are: %s", request->qos,
                             all_qos(pool, state));

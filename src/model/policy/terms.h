@@ -13,15 +13,33 @@ bool gpustat_policy_matters(const struct gpustat_policy *policy,
                             const struct gpustat_request *request,
                             const struct gpustat_partition *partition);
 
-/* For the job in one of the cluster's partitions. Failure shows in pool->failed. */
+/* For the job in one of the cluster's partitions. `policy` may be NULL. Failure shows in
+ * pool->failed. */
 struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
                                           const struct gpustat_cluster *cluster,
                                           const struct gpustat_policy *policy,
                                           const struct gpustat_request *request,
                                           const struct gpustat_partition *partition);
 
-/* Fails if every cluster would refuse the job's account, or its QOS, as one that it lacks. Each
- * cluster must have its policy. */
+bool gpustat_has_associations(const struct gpustat_policy *policy, int64_t uid);
+
+/* A job's -A and --qos. NULL leaves one to its default. */
+struct gpustat_term {
+    const char *account, *qos;
+};
+
+struct gpustat_term_list {
+    size_t count;
+    struct gpustat_term *at;
+};
+
+/* The accounts and QOS that the request's user could give, where it names none itself. The
+ * request's own come first. `policy` may be NULL. */
+struct gpustat_term_list gpustat_list_terms(struct gpustat_pool *pool,
+                                            const struct gpustat_policy *policy,
+                                            const struct gpustat_request *request);
+
+/* Fails if every cluster would refuse the job's account, or its QOS, as one that it lacks. */
 int gpustat_check_request(struct gpustat_pool *pool, const struct gpustat_state *state,
                           const struct gpustat_request *request, struct gpustat_error *error);
 

@@ -175,7 +175,8 @@ static void add_request(struct builder *builder, const struct gpustat_job *job,
 {
     const struct gpustat_survey *survey = builder->survey;
     const struct gpustat_query *query = survey->query;
-    bool filters_nodes = query->types.count || query->nodes.count || query->constraint;
+    bool filters_nodes =
+        query->types.count || query->nodes.count || query->constraint || query->gpu_mem_mib;
     const struct gpustat_wanted *overall = NULL;
     int64_t waiting_anywhere = 0;
 

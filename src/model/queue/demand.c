@@ -1,8 +1,8 @@
 /* How many GPUs a pending job asks for, and how many of its tasks are really waiting for them. */
 #include "gpustat/demand.h"
 
+#include "base/set.h"
 #include "gpustat/gres.h"
-#include "gpustat/map.h"
 
 #include <string.h>
 
@@ -115,18 +115,12 @@ bool gpustat_read_demand(const struct gpustat_job *job, struct gpustat_demand *d
     return require(demand, type, capped(total));
 }
 
-static struct gpustat_span array_key(const struct gpustat_job *job)
-{
-    return (struct gpustat_span){.at = (const char *)&job->array_id,
-                                 .length = sizeof job->array_id};
-}
-
 /* How many more tasks of this job's array its throttle lets run. NULL if there is no throttle. */
 static int64_t *room_in_array(const struct gpustat_map *throttles, const struct gpustat_job *job)
 {
     if (!job->array_id)
         return NULL;
-    return gpustat_map_get(throttles, array_key(job));
+    return gpustat_map_get(throttles, gpustat_number_key(&job->array_id));
 }
 
 /* From the id of each array with a throttle, as in --array=1-100%5, to the number after the "%". */
@@ -145,7 +139,7 @@ static struct gpustat_map find_throttles(struct gpustat_pool *pool,
             break;
 
         *room = job->array_limit;
-        gpustat_map_put(pool, &throttles, array_key(job), room);
+        gpustat_map_put(pool, &throttles, gpustat_number_key(&job->array_id), room);
     }
     return throttles;
 }

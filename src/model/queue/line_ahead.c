@@ -112,9 +112,8 @@ static void add_job(struct gpustat_pool *pool, struct gpustat_lines *all,
     line->waiting += waiting;
 }
 
-struct gpustat_lines *gpustat_find_lines(struct gpustat_pool *pool,
-                                         const struct gpustat_cluster *cluster,
-                                         const int64_t *waiting)
+struct gpustat_lines *gpustat_find_overlaps(struct gpustat_pool *pool,
+                                            const struct gpustat_cluster *cluster)
 {
     struct gpustat_lines *all = gpustat_alloc(pool, 1, sizeof *all);
     struct partition_facts *partitions =
@@ -123,19 +122,25 @@ struct gpustat_lines *gpustat_find_lines(struct gpustat_pool *pool,
         return NULL;
 
     *all = (struct gpustat_lines){.cluster = cluster, .partitions = partitions};
+    for (size_t p = 0; p < cluster->partition_count; p++)
+        partitions[p].nodes = set_of(pool, &cluster->partitions[p].nodes);
+    return pool->failed ? NULL : all;
+}
+
+struct gpustat_lines *gpustat_find_lines(struct gpustat_pool *pool,
+                                         const struct gpustat_cluster *cluster,
+                                         const int64_t *waiting)
+{
+    struct gpustat_lines *all = gpustat_find_overlaps(pool, cluster);
+    if (!all)
+        return NULL;
 
     struct gpustat_map by_name = gpustat_index_partitions(pool, cluster);
     for (size_t j = 0; j < cluster->job_count; j++)
         if (cluster->jobs[j].flags & GPUSTAT_JOB_PENDING)
             add_job(pool, all, &by_name, &cluster->jobs[j], waiting[j]);
 
-    if (all->lines.count)
-        for (size_t p = 0; p < cluster->partition_count; p++)
-            partitions[p].nodes = set_of(pool, &cluster->partitions[p].nodes);
-
-    if (pool->failed)
-        return NULL;
-    return all;
+    return pool->failed ? NULL : all;
 }
 
 static bool share_nodes(struct gpustat_lines *all, const struct gpustat_partition *own,
@@ -148,6 +153,24 @@ static bool share_nodes(struct gpustat_lines *all, const struct gpustat_partitio
         other->overlaps = sets_overlap(&facts_of(all, own)->nodes, &other->nodes);
     }
     return other->overlaps;
+}
+
+bool gpustat_partitions_overlap(struct gpustat_lines *lines, const struct gpustat_map *by_name,
+                                const char *some, const char *others)
+{
+    struct gpustat_span name;
+
+    for (struct gpustat_span rest = gpustat_span_of(some); gpustat_span_next(&rest, ',', &name);) {
+        const struct gpustat_partition *one = gpustat_map_get(by_name, name);
+
+        for (struct gpustat_span more = gpustat_span_of(others);
+             one && gpustat_span_next(&more, ',', &name);) {
+            const struct gpustat_partition *other = gpustat_map_get(by_name, name);
+            if (other && share_nodes(lines, one, (size_t)(other - lines->cluster->partitions)))
+                return true;
+        }
+    }
+    return false;
 }
 
 /* Whether the line's jobs may run on one of `own`'s nodes, from `lowest_tier` up. */

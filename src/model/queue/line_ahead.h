@@ -3,6 +3,7 @@
 #define GPUSTAT_MODEL_LINE_AHEAD_H
 
 #include "gpustat/demand.h"
+#include "gpustat/map.h"
 
 struct gpustat_lines;
 
@@ -12,5 +13,12 @@ struct gpustat_lines *gpustat_find_lines(struct gpustat_pool *pool,
                                          const int64_t *waiting);
 struct gpustat_line_ahead gpustat_line_in(struct gpustat_lines *lines,
                                           const struct gpustat_partition *partition);
+
+/* Lines without any jobs, which serve only the function below. NULL when memory runs out. */
+struct gpustat_lines *gpustat_find_overlaps(struct gpustat_pool *pool,
+                                            const struct gpustat_cluster *cluster);
+/* Whether two comma lists of partitions have a node in common. */
+bool gpustat_partitions_overlap(struct gpustat_lines *lines, const struct gpustat_map *by_name,
+                                const char *some, const char *others);
 
 #endif

@@ -1,10 +1,13 @@
 #include "associations.h"
 
+#include "schedule.h"
+
 struct conversion {
     const struct gpustat_slurm *slurm;
     struct gpustat_pool *pool;
     const assoc_mgr_info_msg_t *reply;
     struct gpustat_items qos;
+    unsigned preempt_mode; /* the cluster's */
 };
 
 /* Where a record keeps one limit: in an array with a place for each TRES, or in a single number. */
@@ -144,6 +147,30 @@ static int lifted_by(const slurmdb_qos_rec_t *record)
     return lifted;
 }
 
+static void convert_preemption(const struct conversion *c, const slurmdb_qos_rec_t *record,
+                               struct gpustat_qos *qos)
+{
+    const struct gpustat_slurm_api *api = &c->slurm->api;
+
+    /* A mode of 0 is the cluster's. */
+    unsigned mode = record->preempt_mode & ~(unsigned)PREEMPT_MODE_WITHIN;
+    qos->preemption =
+        gpustat_preemption_of(mode && record->preempt_mode != NO_VAL16 ? mode : c->preempt_mode);
+    qos->grace_seconds = record->grace_time < NO_VAL ? record->grace_time : 0;
+
+    /* The bits stand for the ids of other QOS. */
+    for (size_t i = 0; record->preempt_bitstr && i < c->qos.count; i++) {
+        const slurmdb_qos_rec_t *other = c->qos.at[i];
+        if (other->id < api->slurm_bit_size(record->preempt_bitstr) &&
+            api->slurm_bit_test(record->preempt_bitstr, other->id))
+            gpustat_list_add(c->pool, &qos->preempts, gpustat_span_of(other->name).at);
+    }
+
+    if (record->preempt_mode != NO_VAL16 &&
+        ((record->preempt_mode | c->preempt_mode) & PREEMPT_MODE_WITHIN))
+        gpustat_list_add(c->pool, &qos->preempts, qos->name);
+}
+
 static struct gpustat_qos convert_qos(const struct conversion *c, const slurmdb_qos_rec_t *record)
 {
     struct gpustat_qos qos = {
@@ -156,6 +183,7 @@ static struct gpustat_qos convert_qos(const struct conversion *c, const slurmdb_
     };
     if (record->limit_factor > 0 && record->limit_factor < NO_VAL)
         qos.limit_factor = record->limit_factor;
+    convert_preemption(c, record, &qos);
 
     const slurmdb_qos_usage_t *usage = record->usage;
     if (usage)
@@ -260,13 +288,16 @@ static struct gpustat_association convert_association(const struct conversion *c
 }
 
 void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                                  const assoc_mgr_info_msg_t *reply, struct gpustat_policy *policy)
+                                  const struct gpustat_replies *replies,
+                                  struct gpustat_policy *policy)
 {
+    const assoc_mgr_info_msg_t *reply = replies->limits;
     struct gpustat_items associations = gpustat_items_of(slurm, pool, reply->assoc_list);
     struct conversion c = {
         .slurm = slurm,
         .pool = pool,
         .reply = reply,
+        .preempt_mode = replies->conf->preempt_mode,
         .qos = gpustat_items_of(slurm, pool, reply->qos_list),
     };
 

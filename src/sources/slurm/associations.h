@@ -8,6 +8,7 @@
 
 /* Fills the policy's associations and QOS. Failure shows in pool->failed. */
 void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                                  const assoc_mgr_info_msg_t *reply, struct gpustat_policy *policy);
+                                  const struct gpustat_replies *replies,
+                                  struct gpustat_policy *policy);
 
 #endif

@@ -13,8 +13,18 @@
 
 /* Every release exports these, though no public header declares them. */
 extern int32_t slurm_bit_set_count(bitstr_t *bits);
+extern int slurm_bit_test(bitstr_t *bits, int64_t bit);
+extern int64_t slurm_bit_size(bitstr_t *bits);
 extern void slurm_free_will_run_response_msg(will_run_response_msg_t *message);
 extern slurm_conf_t slurm_conf;
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+#define GPUSTAT_REASON_STRING slurm_job_state_reason_string
+#else
+#define GPUSTAT_REASON_STRING slurm_job_reason_string
+#endif
+extern const char *GPUSTAT_REASON_STRING(enum job_state_reason reason);
+extern const char *slurm_job_state_string(uint32_t state);
 
 /* Bits of accounting_storage_enforce, likewise undeclared. */
 #define GPUSTAT_ENFORCE_ASSOCIATIONS_BIT 0x1
@@ -60,8 +70,11 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
     GPUSTAT_LOG_SYMBOLS(X)                                                                         \
     GPUSTAT_NODE_SYMBOLS(X)                                                                        \
     X(GPUSTAT_FREE_CONF)                                                                           \
+    X(GPUSTAT_REASON_STRING)                                                                       \
     X(slurm_api_version)                                                                           \
     X(slurm_bit_set_count)                                                                         \
+    X(slurm_bit_size)                                                                              \
+    X(slurm_bit_test)                                                                              \
     X(slurm_conf)                                                                                  \
     X(slurm_destroy_federation_rec)                                                                \
     X(slurm_free_assoc_mgr_info_msg)                                                               \
@@ -72,6 +85,7 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
     X(slurm_free_will_run_response_msg)                                                            \
     X(slurm_init)                                                                                  \
     X(slurm_init_job_desc_msg)                                                                     \
+    X(slurm_job_state_string)                                                                      \
     X(slurm_job_will_run2)                                                                         \
     X(slurm_list_append)                                                                           \
     X(slurm_list_count)                                                                            \
@@ -193,6 +207,26 @@ static inline bool gpustat_job_holds_block(const slurm_job_info_t *job)
 #else
     (void)job;
     return false;
+#endif
+}
+
+static inline bool gpustat_job_takes_whole_nodes(const slurm_job_info_t *job)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    return job->exclusive == JOB_EXCLUSIVE_NODE;
+#else
+    return job->shared == JOB_SHARED_NONE;
+#endif
+}
+
+/* --exclusive=user, =mcs or =topo. */
+static inline bool gpustat_job_picks_neighbours(const slurm_job_info_t *job)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    return job->exclusive > JOB_EXCLUSIVE_NODE && job->exclusive <= JOB_EXCLUSIVE_TOPO;
+#else
+    return job->shared == JOB_SHARED_USER || job->shared == JOB_SHARED_MCS ||
+           gpustat_job_holds_block(job);
 #endif
 }
 

@@ -1,4 +1,5 @@
 /* Jobs: from Slurm's records to the model's. */
+#include "job_terms.h"
 #include "session.h"
 
 #include <string.h>
@@ -188,10 +189,13 @@ static void convert_job(struct gpustat_conversion *conversion, const slurm_job_i
     if (base_state(record) == JOB_RUNNING && record->time_limit != INFINITE)
         job->end_time = record->end_time;
 
-    if (base_state(record) == JOB_PENDING)
+    if (base_state(record) == JOB_PENDING) {
         convert_request(conversion, record, job);
-    else
+        gpustat_convert_waiting(conversion, record, job);
+    } else {
         convert_allocation(conversion, record, job);
+        gpustat_convert_running(record, job);
+    }
 }
 
 /* Slurm lists finished jobs for a while, and in a federation those that a sibling has taken. */

@@ -3,6 +3,7 @@
 #include "associations.h"
 #include "model/policy/terms.h"
 
+#include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -15,23 +16,17 @@ static void convert_settings(const slurm_conf_t *conf, struct gpustat_policy *po
     policy->enforces_limits = enforced & GPUSTAT_ENFORCE_LIMITS_BIT;
     policy->enforces_qos = enforced & GPUSTAT_ENFORCE_QOS_BIT;
     policy->enforces_safe = enforced & GPUSTAT_ENFORCE_SAFE_BIT;
+    policy->qos_preempts = conf->preempt_type && strstr(conf->preempt_type, "qos");
+
+    policy->is_private =
+        conf->private_data & (PRIVATE_DATA_USAGE | PRIVATE_DATA_USERS | PRIVATE_DATA_ACCOUNTS);
+    policy->is_thinned = (conf->private_data & PRIVATE_DATA_USAGE) && geteuid() != 0 &&
+                         geteuid() != conf->slurm_user_id;
 
     if (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES)
         policy->billing = GPUSTAT_BILL_LARGEST;
     if (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES)
         policy->billing = GPUSTAT_BILL_LARGEST_AND_GRES;
-}
-
-static struct gpustat_charging *convert_charging(struct gpustat_pool *pool,
-                                                 const partition_info_msg_t *reply)
-{
-    struct gpustat_charging *charging = gpustat_alloc(pool, reply->record_count, sizeof *charging);
-
-    for (size_t i = 0; charging && i < reply->record_count; i++) {
-        charging[i].billing_weights = reply->partition_array[i].billing_weights_str;
-        charging[i].no_default_time = reply->partition_array[i].default_time == NO_VAL;
-    }
-    return charging;
 }
 
 static bool needs_records(const struct gpustat_policy *policy,
@@ -47,7 +42,8 @@ static bool needs_records(const struct gpustat_policy *policy,
     return false;
 }
 
-/* The controller's copy has the present usage, which slurmdbd's lacks. */
+/* The controller's copy has the present usage, which slurmdbd's lacks. Without a `user`, it
+ * loads everyone's. */
 static int load_records(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
                         const char *user, struct gpustat_error *error)
 {
@@ -59,7 +55,8 @@ static int load_records(struct gpustat_slurm *slurm, struct gpustat_replies *rep
         .flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS,
         .user_list = api->slurm_list_create(NULL),
     };
-    api->slurm_list_append(request.user_list, (char *)user);
+    if (user)
+        api->slurm_list_append(request.user_list, (char *)user);
 
     int result = 0;
     *api->working_cluster_rec = replies->remote;
@@ -77,14 +74,14 @@ struct gpustat_policy *gpustat_read_policy(struct gpustat_slurm *slurm, struct g
                                            struct gpustat_error *error)
 {
     struct gpustat_replies *replies = &slurm->replies[position];
-    struct gpustat_policy policy = {.partitions = convert_charging(pool, replies->partitions)};
+    struct gpustat_policy policy = {0};
     convert_settings(replies->conf, &policy);
 
-    if (needs_records(&policy, request, cluster) &&
+    if (request && needs_records(&policy, request, cluster) &&
         load_records(slurm, replies, request->user, error) < 0)
         return NULL;
     if (replies->limits)
-        gpustat_convert_associations(slurm, pool, replies->limits, &policy);
+        gpustat_convert_associations(slurm, pool, replies, &policy);
 
     struct gpustat_policy *kept = gpustat_alloc(pool, 1, sizeof *kept);
     if (!kept || pool->failed) {
@@ -153,7 +150,7 @@ int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool
             return -1;
 
         /* Unless associations are enforced, Slurm runs a job under any account. */
-        if (request->account && policy->has_records && policy->enforces_associations)
+        if (request && request->account && policy->has_records && policy->enforces_associations)
             policy->lacks_account =
                 lacks_account(slurm, pool, &slurm->replies[i], request->account);
         cluster->policy = policy;

@@ -6,7 +6,9 @@
 #include "gpustat/libslurm.h"
 #include "gpustat/query.h"
 
-/* Sets each cluster's `policy`, with as much as can bear on this job. */
+/* Sets each cluster's `policy`, with as much as can bear on this job. A request without a user
+ * stands for everyone's jobs, and NULL for none: that makes no call, and gives only the settings.
+ */
 int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                           const struct gpustat_request *request, struct gpustat_state *state,
                           struct gpustat_error *error);

@@ -1,4 +1,8 @@
 /* The calls to slurmctld that make up a state. */
+#include "read.h"
+
+#include "model/plan/schedule.h"
+#include "schedule.h"
 #include "session.h"
 
 #include <errno.h>
@@ -71,12 +75,22 @@ static int load_reservations(struct gpustat_slurm *slurm, struct gpustat_replies
     return 0;
 }
 
-static int load_jobs(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
+/* Backfill changes its plan without marking the jobs as changed. */
+static time_t jobs_since(const job_info_msg_t *reply, bool for_plan)
+{
+    for (size_t i = 0; for_plan && reply && i < reply->record_count; i++)
+        if ((reply->job_array[i].job_state & JOB_STATE_BASE) == JOB_PENDING)
+            return 0;
+    return SINCE(reply);
+}
+
+static int load_jobs(struct gpustat_slurm *slurm, struct gpustat_replies *replies, bool for_plan,
                      struct gpustat_error *error)
 {
     /* SHOW_LOCAL keeps out the jobs of a federation's other clusters. */
     job_info_msg_t *fresh = NULL;
-    if (slurm->api.slurm_load_jobs(SINCE(replies->jobs), &fresh, DETAILED | SHOW_LOCAL) != 0)
+    if (slurm->api.slurm_load_jobs(jobs_since(replies->jobs, for_plan), &fresh,
+                                   DETAILED | SHOW_LOCAL) != 0)
         return unchanged_or_fail(slurm, replies->jobs, "jobs", error);
 
     slurm->api.slurm_free_job_info_msg(replies->jobs);
@@ -101,11 +115,12 @@ static int load_site(struct gpustat_slurm *slurm, struct gpustat_replies *replie
 }
 
 static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *replies,
-                        bool with_jobs, struct gpustat_error *error)
+                        struct gpustat_extent extent, struct gpustat_error *error)
 {
+    bool has_jobs = extent.jobs || extent.plan;
     if (load_site(c->slurm, replies, error) < 0)
         return -1;
-    if (with_jobs && load_jobs(c->slurm, replies, error) < 0)
+    if (has_jobs && load_jobs(c->slurm, replies, extent.plan || extent.windows, error) < 0)
         return -1;
 
     c->now = time(NULL);
@@ -116,18 +131,22 @@ static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *re
 
     /* The jobs are the largest reply, so a count fetches them only where nothing else can decide.
      */
+    bool with_plan = extent.plan || (extent.windows && gpustat_plan_matters(c->cluster));
     bool jobs_decide =
         gpustat_needs_neighbours(c->pool, c->cluster) || gpustat_blocks_matter(c->cluster);
-    if (jobs_decide && !with_jobs && load_jobs(c->slurm, replies, error) < 0)
+    if ((jobs_decide || with_plan) && !has_jobs &&
+        load_jobs(c->slurm, replies, with_plan, error) < 0)
         return -1;
 
-    if (jobs_decide || with_jobs)
-        gpustat_convert_jobs(c, with_jobs);
+    if (jobs_decide || with_plan || has_jobs)
+        gpustat_convert_jobs(c, extent.jobs);
     if (jobs_decide && !c->pool->failed) {
         gpustat_note_neighbours(c->pool, c->cluster);
         gpustat_note_blocks(c->pool, c->cluster);
     }
-    if (!with_jobs)
+    if (with_plan && !c->pool->failed)
+        gpustat_convert_schedule(c);
+    if (!extent.jobs)
         c->cluster->job_count = 0;
 
     return c->pool->failed ? gpustat_no_memory(error) : 0;
@@ -204,6 +223,14 @@ int gpustat_slurm_read(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                        const struct gpustat_list *clusters, bool with_jobs,
                        struct gpustat_state *state, struct gpustat_error *error)
 {
+    struct gpustat_extent extent = {.jobs = with_jobs, .plan = with_jobs};
+    return gpustat_read_clusters(slurm, pool, clusters, extent, state, error);
+}
+
+int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                          const struct gpustat_list *clusters, struct gpustat_extent extent,
+                          struct gpustat_state *state, struct gpustat_error *error)
+{
     /* The last replies can be brought up to date only if they are of the same clusters. */
     const char *subject = gpustat_list_join(pool, clusters, ",");
     if (!slurm->subject || strcmp(slurm->subject, subject) != 0) {
@@ -216,14 +243,14 @@ int gpustat_slurm_read(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
     slurmdb_cluster_rec_t **addressee = slurm->api.working_cluster_rec;
     slurmdb_cluster_rec_t *previous = *addressee;
 
-    int result = begin_state(slurm, pool, with_jobs, state, error);
+    int result = begin_state(slurm, pool, extent.jobs, state, error);
     for (size_t i = 0; result == 0 && i < slurm->count; i++) {
         struct gpustat_replies *replies = &slurm->replies[i];
         struct gpustat_conversion c = {
             .slurm = slurm, .pool = pool, .replies = replies, .cluster = &state->clusters[i]};
 
         *addressee = replies->remote;
-        result = read_cluster(&c, replies, with_jobs, error);
+        result = read_cluster(&c, replies, extent, error);
         state->time = c.now;
     }
 

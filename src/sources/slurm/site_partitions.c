@@ -2,6 +2,7 @@
 #include "site_partitions.h"
 
 #include "flag_pairs.h"
+#include "schedule.h"
 #include "site_nodes.h"
 
 #include <string.h>
@@ -131,6 +132,11 @@ static struct gpustat_partition convert_partition(struct gpustat_conversion *con
         .flags = partition_flags(conf, record),
         .jobs_per_core = record->max_share & ~SHARED_FORCE,
         .priority_tier = record->priority_tier,
+        .billing_weights = record->billing_weights_str,
+        .no_default_time = record->default_time == NO_VAL,
+        .preemption = gpustat_preemption_of(
+            record->preempt_mode == NO_VAL16 ? conf->preempt_mode : record->preempt_mode),
+        .grace_seconds = record->grace_time < NO_VAL ? record->grace_time : 0,
     };
 
     convert_limits(conf, record, &partition);

@@ -46,6 +46,9 @@ static struct gpustat_reservation convert_reservation(struct gpustat_conversion 
         .flags = gpustat_translate_flags(record->flags, plain_flags, GPUSTAT_COUNT(plain_flags)),
         .start = record->start_time,
         .end = record->end_time,
+        .users = record->users,
+        .accounts = record->accounts,
+        .groups = record->groups,
     };
 
     struct gpustat_map cores = index_cores(conversion->pool, record);

@@ -7,6 +7,37 @@
 #include "policy.h"
 
 #include <errno.h>
+#include <inttypes.h>
+
+static void describe_sizes(struct gpustat_pool *pool, const struct gpustat_request *request,
+                           job_desc_msg_t *job)
+{
+    /* As sbatch fills these in for -N and -c, with one task on each node. */
+    job->min_nodes = (uint32_t)request->nodes;
+    job->max_nodes = (uint32_t)request->nodes;
+    job->min_cpus = (uint32_t)request->nodes;
+    int64_t cpus =
+        gpustat_max(request->cpus, gpustat_min(request->cpus_per_gpu * request->gpus, INT16_MAX));
+    if (cpus) {
+        job->cpus_per_task = (uint16_t)cpus;
+        job->pn_min_cpus = (uint16_t)cpus;
+        job->min_cpus = (uint32_t)gpustat_min(cpus * request->nodes, INT32_MAX);
+        job->bitflags |= JOB_CPUS_SET;
+    }
+
+    if (request->mem_mib || request->all_memory)
+        job->pn_min_memory = (uint64_t)request->mem_mib;
+    if (request->mem_per_cpu_mib)
+        job->pn_min_memory = (uint64_t)request->mem_per_cpu_mib | MEM_PER_CPU;
+    if (request->mem_per_gpu_mib)
+        job->mem_per_tres =
+            (char *)gpustat_print(pool, "gres:gpu:%" PRId64, request->mem_per_gpu_mib);
+
+    if (request->seconds >= GPUSTAT_UNLIMITED)
+        job->time_limit = INFINITE;
+    else if (request->seconds)
+        job->time_limit = (uint32_t)(request->seconds / 60);
+}
 
 static void describe_job(struct gpustat_pool *pool, const struct gpustat_choice *choice,
                          job_desc_msg_t *job)
@@ -23,28 +54,14 @@ static void describe_job(struct gpustat_pool *pool, const struct gpustat_choice 
     job->partition = (char *)choice->partition->name;
     job->features = (char *)choice->constraint;
     job->exc_nodes = (char *)choice->exclude;
+    job->reservation = (char *)request->reservation;
+    if (request->exclusive)
+        job->shared = JOB_SHARED_NONE;
 
     /* The one spelling that every release takes. */
     job->tres_per_node = (char *)gpustat_print(pool, "gres:%s", choice->gres);
 
-    /* As sbatch fills these in for -N and -c, with one task on each node. */
-    job->min_nodes = (uint32_t)request->nodes;
-    job->max_nodes = (uint32_t)request->nodes;
-    job->min_cpus = (uint32_t)request->nodes;
-    if (request->cpus) {
-        job->cpus_per_task = (uint16_t)request->cpus;
-        job->pn_min_cpus = (uint16_t)request->cpus;
-        job->min_cpus = (uint32_t)gpustat_min(request->cpus * request->nodes, INT32_MAX);
-        job->bitflags |= JOB_CPUS_SET;
-    }
-
-    if (request->mem_mib || request->all_memory)
-        job->pn_min_memory = (uint64_t)request->mem_mib;
-
-    if (request->seconds >= GPUSTAT_UNLIMITED)
-        job->time_limit = INFINITE;
-    else if (request->seconds)
-        job->time_limit = (uint32_t)(request->seconds / 60);
+    describe_sizes(pool, request, job);
 }
 
 /* Below the controller's own codes are those of sockets and the protocol. */
@@ -66,6 +83,7 @@ static int read_refusal(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
     case ESLURM_REQUESTED_PART_CONFIG_UNAVAILABLE:
     case ESLURM_NODE_NOT_AVAIL:
     case ESLURM_NODES_BUSY:
+    case ESLURM_RESERVATION_NOT_USABLE:
     case ESLURM_RESERVATION_BUSY:
     case ESLURM_RESERVATION_MAINT:
     case ESLURM_PARTITION_DOWN:

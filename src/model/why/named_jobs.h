@@ -1,0 +1,30 @@
+/* Jobs as people name them: "12", "12_3" for a task of an array, "12+1" for a component. */
+#ifndef GPUSTAT_MODEL_NAMED_JOBS_H
+#define GPUSTAT_MODEL_NAMED_JOBS_H
+
+#include "gpustat/cluster.h"
+#include "gpustat/query.h"
+#include "model/plan/schedule.h"
+
+struct gpustat_job_id {
+    int64_t id;
+    int64_t task, component; /* -1 for all */
+};
+
+/* False if it is no such name. squeue's "12_[3-9]" is the whole array. */
+bool gpustat_parse_job_id(const char *name, struct gpustat_job_id *id);
+
+/* The positions of the cluster's jobs that the id stands for. */
+struct gpustat_ids gpustat_find_jobs(struct gpustat_pool *pool,
+                                     const struct gpustat_cluster *cluster,
+                                     const struct gpustat_job_id *id);
+
+/* NULL if Slurm does not list it. */
+const struct gpustat_ended_job *gpustat_find_ended_job(const struct gpustat_cluster *cluster,
+                                                       const struct gpustat_job_id *id);
+
+/* Whether any of the query's jobs is not its request's user's. */
+bool gpustat_names_others_jobs(const struct gpustat_state *state,
+                               const struct gpustat_query *query);
+
+#endif

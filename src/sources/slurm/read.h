@@ -1,0 +1,18 @@
+#ifndef GPUSTAT_SLURM_READ_H
+#define GPUSTAT_SLURM_READ_H
+
+#include "gpustat/libslurm.h"
+
+/* What is read beside nodes, partitions and reservations. */
+struct gpustat_extent {
+    bool jobs;
+    bool plan;
+    bool windows; /* the plan, but only where it could take a node with idle GPUs */
+};
+
+/* As gpustat_slurm_read. */
+int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                          const struct gpustat_list *clusters, struct gpustat_extent extent,
+                          struct gpustat_state *state, struct gpustat_error *error);
+
+#endif

@@ -1,0 +1,13 @@
+/* The scheduler's settings, and the jobs that have just ended. */
+#ifndef GPUSTAT_SLURM_SCHEDULE_H
+#define GPUSTAT_SLURM_SCHEDULE_H
+
+#include "session.h"
+
+/* Gives the cluster its schedule. It must have its jobs. */
+void gpustat_convert_schedule(struct gpustat_conversion *conversion);
+
+/* A partition's or a QOS's PreemptMode, as an enum gpustat_preemption. */
+int64_t gpustat_preemption_of(unsigned mode);
+
+#endif

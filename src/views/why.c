@@ -1,0 +1,214 @@
+/* why: what a job waits for, and what would help. */
+#include "common.h"
+
+#include "base/plural.h"
+#include "base/words.h"
+#include "model/why/diagnosis.h"
+#include "report/prose.h"
+#include "why_jobs.h"
+
+#include <inttypes.h>
+
+/* So many jobs are told in full; past that, there is a table too. */
+#define FEW_JOBS 3
+#define FEW_ROWS 10
+#define FEW_BLOCKERS 8
+
+enum {
+    CLUSTER,
+    JOB,
+    USER,
+    PARTITION,
+    REASON,
+    CAUSE,
+    EXPLANATION,
+    AHEAD_JOBS,
+    AHEAD_GPUS,
+    START_TIME,
+    BLOCKING_JOBS,
+    ADVICE,
+    FIX,
+};
+
+static const struct gpustat_column columns[] = {
+    [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
+    [JOB] = GPUSTAT_NAME_COLUMN("job", "JOB", "the job's id"),
+    [USER] = GPUSTAT_COLUMN("user", "USER", GPUSTAT_TEXT, 0, "its owner"),
+    [PARTITION] = GPUSTAT_COLUMN("partition", "PARTITION", GPUSTAT_TEXT, GPUSTAT_SHOWN,
+                                 "the partitions that it waits in"),
+    [REASON] = GPUSTAT_COLUMN("reason", "REASON", GPUSTAT_TEXT, GPUSTAT_SHOWN,
+                              "Slurm's code for why it waits"),
+    [CAUSE] = GPUSTAT_COLUMN("cause", "CAUSE", GPUSTAT_TEXT, GPUSTAT_SHOWN | GPUSTAT_KEPT,
+                             "ours, such as resources, priority, limit or never"),
+    [EXPLANATION] = GPUSTAT_COLUMN("explanation", "EXPLANATION", GPUSTAT_TEXT, GPUSTAT_PROSE,
+                                   "the same in sentences"),
+    [AHEAD_JOBS] = GPUSTAT_COLUMN("ahead_jobs", "AHEAD", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
+                                  "the jobs before it that could take its place"),
+    [AHEAD_GPUS] = GPUSTAT_COLUMN("ahead_gpus", "AHEAD_GPUS", GPUSTAT_INTEGER, 0,
+                                  "the GPUs that those ask for"),
+    [START_TIME] = GPUSTAT_COLUMN("start_time", "START", GPUSTAT_TIME, GPUSTAT_SHOWN,
+                                  "when it is expected to start"),
+    [BLOCKING_JOBS] = GPUSTAT_COLUMN("blocking_jobs", "IN THE WAY", GPUSTAT_LIST, 0,
+                                     "the jobs that it waits for"),
+    [ADVICE] =
+        GPUSTAT_COLUMN("advice", "ADVICE", GPUSTAT_TEXT, GPUSTAT_PROSE, "what else would help"),
+    [FIX] = GPUSTAT_COLUMN("fix", "FIX", GPUSTAT_TEXT, GPUSTAT_COMMAND,
+                           "a command for its owner, after which it starts"),
+};
+
+static const struct gpustat_view view = {
+    .name = "why",
+    .title = "Why jobs wait",
+    .columns = columns,
+    .column_count = GPUSTAT_COUNT(columns),
+};
+
+/* "Job 12 (2 a100 in gpu, 12:00:00) has waited 1 h: Priority" */
+static const char *headline(struct gpustat_report *report,
+                            const struct gpustat_place_in_line *place)
+{
+    const struct gpustat_job *job = place->job;
+    struct gpustat_buffer line = {0};
+
+    gpustat_putf(&line, "Job %s (", gpustat_job_name(report->pool, job));
+    if (job->array_tasks > 1)
+        gpustat_putf(&line, "%" PRId64 " tasks of ", job->array_tasks);
+    if (place->type.length)
+        gpustat_putf(&line, "%" PRId64 " %.*s", place->gpus, GPUSTAT_SPAN_ARGS(place->type));
+    else
+        gpustat_putf(&line, "%" PRId64 " GPU%s", place->gpus, gpustat_plural(place->gpus));
+
+    gpustat_putf(&line, " in %s", gpustat_span_of(job->partition).at);
+    if (job->seconds)
+        gpustat_putf(&line, ", %s", gpustat_duration_text(report->pool, job->seconds));
+    gpustat_put(&line, ") has waited ");
+    gpustat_put_age(&line, report->time - job->submit_time);
+    gpustat_putf(&line, ": %s", job->reason);
+    return gpustat_buffer_keep(&line, report->pool);
+}
+
+/* NULL if there are none. */
+static const char *name_blockers(struct gpustat_pool *pool, struct gpustat_list blockers)
+{
+    size_t count = blockers.count;
+    if (count == 0)
+        return NULL;
+
+    if (count > FEW_BLOCKERS)
+        blockers.count = FEW_BLOCKERS;
+    const char *more =
+        count > FEW_BLOCKERS ? gpustat_print(pool, " and %zu more", count - FEW_BLOCKERS) : "";
+    return gpustat_print(pool, "In its way: job%s %s%s.", gpustat_plural((int64_t)count),
+                         gpustat_list_join(pool, &blockers, ", "), more);
+}
+
+static void tell(struct gpustat_report *report, const struct gpustat_diagnosis *diagnosis)
+{
+    struct gpustat_pool *pool = report->pool;
+    struct gpustat_prose *lead = &report->lead;
+
+    if (lead->count)
+        gpustat_say(pool, lead, "");
+    gpustat_say(pool, lead, headline(report, &diagnosis->place));
+    for (size_t i = 0; i < diagnosis->sentences.count; i++)
+        gpustat_say_indented(pool, lead, diagnosis->sentences.items[i]);
+
+    gpustat_say_indented(pool, lead, name_blockers(pool, diagnosis->blockers));
+    gpustat_say_indented(pool, lead, diagnosis->advice);
+    gpustat_say(pool, lead, diagnosis->fix_effect);
+    gpustat_say_command(pool, lead, diagnosis->fix);
+}
+
+static void add_row(struct gpustat_report *report, const struct gpustat_cluster *cluster,
+                    const struct gpustat_diagnosis *diagnosis)
+{
+    const struct gpustat_job *job = diagnosis->place.job;
+    struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
+    if (!row)
+        return;
+
+    row[CLUSTER] = gpustat_text(cluster->name);
+    row[JOB] = gpustat_text(gpustat_job_name(report->pool, job));
+    row[USER] = gpustat_text(job->user);
+    row[PARTITION] = gpustat_text(job->partition);
+    row[REASON] = gpustat_text(job->reason);
+    row[CAUSE] = gpustat_text(gpustat_cause_word(diagnosis->cause));
+    row[EXPLANATION] = gpustat_text(gpustat_list_join(report->pool, &diagnosis->sentences, " "));
+
+    /* A job on hold has no place in line. */
+    bool has_place = diagnosis->knows_place && job->priority;
+    row[AHEAD_JOBS] = gpustat_integer_if(has_place, diagnosis->place.jobs_ahead);
+    row[AHEAD_GPUS] = gpustat_integer_if(has_place, diagnosis->place.gpus_ahead);
+    row[START_TIME] = gpustat_time_cell(diagnosis->start);
+    row[BLOCKING_JOBS] = gpustat_list_cell(report, diagnosis->blockers);
+    row[ADVICE] = gpustat_text(diagnosis->advice);
+    row[FIX] = gpustat_text(diagnosis->fix);
+}
+
+static void add_cluster(struct gpustat_report *report, const struct gpustat_survey *survey,
+                        const struct gpustat_ids *jobs, bool are_named)
+{
+    struct gpustat_diagnoses diagnoses =
+        gpustat_diagnose(report->pool, survey, jobs, are_named && jobs->count <= FEW_ROWS);
+
+    for (size_t i = 0; i < diagnoses.count; i++) {
+        if (report->rows.count < FEW_JOBS)
+            tell(report, &diagnoses.at[i]);
+        add_row(report, survey->cluster, &diagnoses.at[i]);
+    }
+
+    if (diagnoses.some_untried)
+        gpustat_warn(
+            report->pool, &report->warnings,
+            "a fix was sought for the first %d kinds of request only; name a job to get its own",
+            GPUSTAT_MOST_REMEDIES);
+    if (diagnoses.count && gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_JOBS))
+        gpustat_warn(report->pool, &report->warnings,
+                     "PrivateData hides other people's jobs, and so the place in line");
+}
+
+static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+{
+    /* A job may wait in a hidden partition, and move to any. */
+    plan->query.all = true;
+    plan->query.partitions = (struct gpustat_list){0};
+    return gpustat_check_job_ids(&plan->query.jobs, error);
+}
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    struct gpustat_surveys surveys;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
+        return -1;
+
+    const struct gpustat_ids *jobs = gpustat_choose_waiting_jobs(inputs, report, error);
+    if (!jobs)
+        return -1;
+    for (size_t s = 0; s < surveys.count; s++)
+        add_cluster(report, &surveys.at[s], &jobs[s], inputs->query->jobs.count);
+
+    if (report->rows.count <= FEW_JOBS && !inputs->settings->top.is_set)
+        report->spare_rows = report->rows.count;
+    else
+        gpustat_keep_first_rows(report, inputs->settings, FEW_ROWS);
+    if (report->rows.count > FEW_JOBS)
+        gpustat_note(report, "One job in full: slurm-gpustat why JOB");
+    return 0;
+}
+
+const struct gpustat_view_entry gpustat_why_entry = {
+    .view = &view,
+    .help = "why your jobs wait, and what would start them",
+    .example = "why",
+    .example_help = "why does my job wait?",
+    .takes =
+        GPUSTAT_OUTPUT_SETTINGS GPUSTAT_SLURM_SETTINGS GPUSTAT_SNAPSHOT_SETTINGS GPUSTAT_JOB_FILTERS
+    "partition,jobs,top,iterate",
+    .words = "jobs",
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_POLICY |
+             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FRESH,
+    .names_reservations = true,
+    .refine = refine,
+    .build = build,
+};

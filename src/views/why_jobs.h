@@ -1,0 +1,16 @@
+/* Which jobs `why` is about. */
+#ifndef GPUSTAT_VIEWS_WHY_JOBS_H
+#define GPUSTAT_VIEWS_WHY_JOBS_H
+
+#include "view.h"
+
+int gpustat_check_job_ids(const struct gpustat_list *names, struct gpustat_error *error);
+
+/* For each cluster, the positions of the waiting jobs that were named, or else of the user's. A
+ * named job that does not wait gets a sentence in the report. NULL on failure, as when none is
+ * known. */
+const struct gpustat_ids *gpustat_choose_waiting_jobs(const struct gpustat_inputs *inputs,
+                                                      struct gpustat_report *report,
+                                                      struct gpustat_error *error);
+
+#endif
