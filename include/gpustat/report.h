@@ -28,6 +28,7 @@ enum gpustat_column_flag {
     GPUSTAT_PROSE = 1 << 5,      /* blank rather than "-" without a value */
     GPUSTAT_KEPT = 1 << 6,       /* the answer: it stays in its row however narrow the table */
     GPUSTAT_COMMAND = 1 << 7,    /* words for a shell, which must survive being wrapped */
+    GPUSTAT_FROM_PLAN = 1 << 8,  /* only backfill's plan makes it whole */
 };
 
 struct gpustat_column {

@@ -56,8 +56,7 @@ static void put_view_help(struct gpustat_buffer *out, const struct gpustat_view_
 
 static void put_overview(struct gpustat_buffer *out)
 {
-    gpustat_put(out, "Usage: slurm-gpustat [VIEW] [OPTION...]\n"
-                     "Report on the GPUs of a Slurm cluster.\n");
+    gpustat_put(out, "Usage: slurm-gpustat [VIEW] [OPTION...]\n");
 
     gpustat_put(out, "\nExamples:\n");
     for (const struct gpustat_view_entry *const *entry = gpustat_views; *entry; entry++)

@@ -46,10 +46,10 @@ gpustat_place_job(struct gpustat_pool *pool, const struct gpustat_state *state,
     }
 
     if (!scheduler) {
-        gpustat_warn(pool, warnings,
-                     "judged from the records alone: the site's submit filters were not asked");
         if (gpustat_place_by_records(pool, state, query, placements, warnings, error) < 0)
             return NULL;
+        gpustat_warn(pool, warnings,
+                     "judged from the records alone: the site's submit filters were not asked");
         return placements;
     }
 

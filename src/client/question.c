@@ -127,11 +127,43 @@ struct gpustat_style gpustat_question_style(const struct gpustat_question *quest
     return style;
 }
 
+static bool names_column(const struct gpustat_value *names, const struct gpustat_column *column)
+{
+    for (size_t i = 0; i < names->list.count; i++) {
+        struct gpustat_span name = gpustat_span_trim(gpustat_span_of(names->list.items[i]));
+        gpustat_span_skip(&name, "-");
+        gpustat_span_skip(&name, "+");
+        if (gpustat_span_is_nocase(name, column->key) ||
+            gpustat_span_is_nocase(name, column->title))
+            return true;
+    }
+    return false;
+}
+
+static bool uses_column(const struct gpustat_question *question,
+                        const struct gpustat_column *column)
+{
+    const struct gpustat_settings *settings = &question->plan.settings;
+    if (names_column(&settings->sort, column))
+        return true;
+
+    if (settings->columns.is_set)
+        return names_column(&settings->columns, column);
+    return question->style.format != GPUSTAT_TABLE ||
+           (column->flags & (GPUSTAT_SHOWN | GPUSTAT_IF_ANY));
+}
+
 void gpustat_ask_for_display(struct gpustat_question *question)
 {
-    if (question && gpustat_is_plain_table(&question->style) &&
-        !question->plan.settings.sort.is_set)
-        question->plan.needs &= ~question->entry->needs_unseen;
+    if (!question)
+        return;
+
+    const struct gpustat_view *view = question->entry->view;
+    for (size_t i = 0; i < view->column_count; i++)
+        if ((view->columns[i].flags & GPUSTAT_FROM_PLAN) &&
+            uses_column(question, &view->columns[i]))
+            return;
+    question->plan.needs &= ~(unsigned)GPUSTAT_NEEDS_WINDOWS;
 }
 
 void gpustat_question_free(struct gpustat_question *question)

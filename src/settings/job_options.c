@@ -42,10 +42,10 @@ static const char harmless_with_value[] =
     "gpu-freq,input,job-name,kill-on-invalid-dep,mail-type,mail-user,mem-bind,mpi,open-mode,output,"
     "profile,signal,wait-all-nodes,wckey,wrap";
 static const char harmless_alone[] =
-    "get-user-env,gpu-report,ignore-pbs,kill-on-bad-exit,label,nice,no-kill,no-requeue,parsable,"
-    "preserve-env,propagate,pty,quiet,requeue,unbuffered,verbose,wait,x11";
+    "get-user-env,gpu-report,ignore-pbs,immediate,kill-on-bad-exit,label,nice,no-kill,no-requeue,"
+    "parsable,preserve-env,propagate,pty,quiet,requeue,unbuffered,verbose,wait,x11";
 static const char harmless_letters_with_value[] = "aDeiJo";
-static const char harmless_letters_alone[] = "EkKlQuvW";
+static const char harmless_letters_alone[] = "EIkKlQuvW";
 
 struct reader {
     struct gpustat_pool *pool;

@@ -187,7 +187,7 @@ const struct gpustat_table gpustat_schedule_table = {
     .record_size = sizeof(RECORD),
     .fields = schedule_fields,
     .field_count = GPUSTAT_COUNT(schedule_fields),
-    .flag_names = "backfills,plan_hidden,tiers_preempt,qos_preempt",
+    .flag_names = "backfills,plan_hidden,tiers_preempt,qos_preempt,linear_stages",
 };
 #undef RECORD
 

@@ -14,7 +14,7 @@
     [AVAILABLE] = GPUSTAT_COLUMN("available", "AVAIL", GPUSTAT_INTEGER,                            \
         GPUSTAT_SHOWN | GPUSTAT_KEPT,                                                              \
         "GPUs that the scheduler would grant now", .metric = "gpus_available"),                    \
-    [PLANNED] = GPUSTAT_COLUMN("planned", "PLANNED", GPUSTAT_INTEGER, 0,                           \
+    [PLANNED] = GPUSTAT_COLUMN("planned", "PLANNED", GPUSTAT_INTEGER, GPUSTAT_FROM_PLAN,           \
         "available GPUs that backfill keeps for a waiting job", .metric = "gpus_planned"),         \
     [UNAVAILABLE] = GPUSTAT_COLUMN("unavailable", "UNAVAIL", GPUSTAT_INTEGER, GPUSTAT_SHOWN,       \
         "idle GPUs that are down, reserved or stranded", .metric = "gpus_unavailable"),            \

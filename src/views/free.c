@@ -27,7 +27,7 @@ enum {
     ACCOUNT,
     QOS,
     RESERVATION,
-    WITH,
+    NOTE,
     LIMITED_BY,
     OPTIONS,
 };
@@ -55,8 +55,8 @@ static const struct gpustat_column columns[] = {
     [QOS] = GPUSTAT_COLUMN("qos", "QOS", GPUSTAT_TEXT, 0, "the job's QOS"),
     [RESERVATION] = GPUSTAT_COLUMN("reservation", "RESERVATION", GPUSTAT_TEXT, 0,
                                    "the reservation of yours that has the GPUs"),
-    [WITH] = GPUSTAT_COLUMN("with", "WITH", GPUSTAT_TEXT, GPUSTAT_IF_ANY,
-                            "those of the last three that are not your defaults"),
+    [NOTE] = GPUSTAT_COLUMN("note", "NOTE", GPUSTAT_TEXT, GPUSTAT_IF_ANY | GPUSTAT_PROSE,
+                            "which of the last three it needs, beside your defaults"),
     [LIMITED_BY] = GPUSTAT_COLUMN("limited_by", "LIMITED BY", GPUSTAT_TEXT, GPUSTAT_SHOWN,
                                   "why it is not more, or for longer"),
     [OPTIONS] = GPUSTAT_COLUMN("options", "OPTIONS", GPUSTAT_TEXT, GPUSTAT_COMMAND,
@@ -70,13 +70,6 @@ static const struct gpustat_view view = {
     .column_count = GPUSTAT_COUNT(columns),
 };
 
-/* NULL for an empty list. */
-static const char *joined(struct gpustat_pool *pool, const struct gpustat_list *parts,
-                          const char *separator)
-{
-    return parts->count ? gpustat_list_join(pool, parts, separator) : NULL;
-}
-
 static const char *describe_limits(struct gpustat_pool *pool, const struct gpustat_offer *offer)
 {
     struct gpustat_list parts = {0};
@@ -89,7 +82,7 @@ static const char *describe_limits(struct gpustat_pool *pool, const struct gpust
         gpustat_list_add_once(pool, &parts, offer->window.cause);
     else
         gpustat_list_add(pool, &parts, "no time limit");
-    return joined(pool, &parts, "; ");
+    return gpustat_list_join(pool, &parts, "; ");
 }
 
 static const char *describe_terms(struct gpustat_pool *pool, const struct gpustat_request *request)
@@ -104,7 +97,9 @@ static const char *describe_terms(struct gpustat_pool *pool, const struct gpusta
             gpustat_list_add(
                 pool, &parts,
                 gpustat_print(pool, "%s%s", terms[i][0], gpustat_shell_word(pool, terms[i][1])));
-    return joined(pool, &parts, " ");
+    if (parts.count == 0)
+        return NULL;
+    return gpustat_print(pool, "with %s", gpustat_list_join(pool, &parts, " "));
 }
 
 static void add_row(struct gpustat_report *report, const struct gpustat_offer *offer)
@@ -131,7 +126,7 @@ static void add_row(struct gpustat_report *report, const struct gpustat_offer *o
     row[ACCOUNT] = gpustat_text(offer->account);
     row[QOS] = gpustat_text(offer->qos);
     row[RESERVATION] = gpustat_text(offer->request.reservation);
-    row[WITH] = gpustat_text(describe_terms(report->pool, &offer->request));
+    row[NOTE] = gpustat_text(describe_terms(report->pool, &offer->request));
     row[LIMITED_BY] = gpustat_text(describe_limits(report->pool, offer));
     row[OPTIONS] = gpustat_text(offer->options);
 

@@ -46,9 +46,10 @@ static const struct gpustat_column columns[] = {
         GPUSTAT_COLUMN("mem_free_mib", "MEM", GPUSTAT_MIB, GPUSTAT_SHOWN,
                        "memory that no job holds", .metric = "memory_free_bytes", .scale = 1048576),
     [STATE] = GPUSTAT_COLUMN("state", "STATE", GPUSTAT_TEXT, 0, "the node's state in one word"),
-    [AVAILABLE_UNTIL] = GPUSTAT_COLUMN("available_until", "UNTIL", GPUSTAT_TIME, GPUSTAT_IF_ANY,
-                                       "when a reservation or a planned job takes the node",
-                                       .metric = "available_until_timestamp_seconds"),
+    [AVAILABLE_UNTIL] =
+        GPUSTAT_COLUMN("available_until", "UNTIL", GPUSTAT_TIME, GPUSTAT_IF_ANY | GPUSTAT_FROM_PLAN,
+                       "when a reservation or a planned job takes the node",
+                       .metric = "available_until_timestamp_seconds"),
     [USERS] = GPUSTAT_COLUMN("users", "USERS", GPUSTAT_LIST, GPUSTAT_SHOWN,
                              "who holds its GPUs (with --who)", .modes = GPUSTAT_MODE_WHO),
     [REASON] = GPUSTAT_COLUMN("reason", "WHY UNAVAILABLE", GPUSTAT_TEXT,

@@ -18,7 +18,6 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 
     /* Other partitions are judged too, to find one where it starts. */
     plan->query.partitions = (struct gpustat_list){0};
-    plan->query.all = true;
     return 0;
 }
 
@@ -78,6 +77,10 @@ static const char *describe_wait(struct gpustat_pool *pool,
     if (why)
         gpustat_putf(&line, ": %s", why);
 
+    /* srun is granted its nodes on the spot if no waiting job has a higher priority. */
+    if (choice->prospect == GPUSTAT_BACKFILL_POSSIBLE)
+        gpustat_put(&line, " (unless yours has the higher priority)");
+
     const char *way = way_out(pool, placements, own);
     if (way)
         gpustat_putf(&line, "; %s", way);
@@ -87,8 +90,12 @@ static const char *describe_wait(struct gpustat_pool *pool,
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
+    /* The job's own partition may be hidden. */
+    struct gpustat_query query = *inputs->query;
+    query.all = true;
+
     struct gpustat_placements placements;
-    if (gpustat_place_by_records(report->pool, inputs->state, inputs->query, &placements,
+    if (gpustat_place_by_records(report->pool, inputs->state, &query, &placements,
                                  &report->warnings, error) < 0)
         return -1;
 

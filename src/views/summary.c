@@ -165,8 +165,8 @@ static void add_footer(struct gpustat_report *report, const struct remarks *rema
 {
     /* Without the plan, only Slurm's flag tells, and that misses nodes that are partly in use. */
     if (remarks->all.planned)
-        gpustat_note(report, "Planned for a waiting job: %s%" PRId64 " of the available GPUs",
-                     remarks->lacks_plan ? "at least " : "", remarks->all.planned);
+        gpustat_note(report, "Planned for a waiting job: %" PRId64 "%s of the available GPUs",
+                     remarks->all.planned, remarks->lacks_plan ? " or more" : "");
 
     if (remarks->reserved_later)
         gpustat_note(report, "Reserved later: %" PRId64 " of the available GPUs, the first at %s",
@@ -211,10 +211,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 const struct gpustat_view_entry gpustat_summary_entry = {
     .view = &gpustat_summary_view,
     .help = "GPUs by partition and type (the default)",
-    .example = "",
-    .example_help = "how many GPUs are in use?",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_WINDOWS,
-    .needs_unseen = GPUSTAT_NEEDS_WINDOWS,
     .build = build,
 };

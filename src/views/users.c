@@ -80,8 +80,6 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 const struct gpustat_view_entry gpustat_users_entry = {
     .view = &gpustat_users_view,
     .help = "GPUs held by each user or account",
-    .example = "users",
-    .example_help = "who has them?",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS "by",
     .by = "user,account",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS,

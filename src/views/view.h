@@ -79,7 +79,6 @@ struct gpustat_view_entry {
     bool is_for_sbatch;          /* SBATCH_ACCOUNT and its like apply */
 
     unsigned needs;
-    unsigned needs_unseen;   /* those of them that a plain table does without */
     bool names_reservations; /* so PrivateData=reservations makes it private */
 
     /* Before anything is read: may refuse the settings, or change the query and the needs. May be

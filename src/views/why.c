@@ -169,8 +169,7 @@ static void add_cluster(struct gpustat_report *report, const struct gpustat_surv
 
 static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 {
-    /* A job may wait in a hidden partition, and move to any. */
-    plan->query.all = true;
+    /* A job may move to any partition. */
     plan->query.partitions = (struct gpustat_list){0};
     return gpustat_check_job_ids(&plan->query.jobs, error);
 }
@@ -178,8 +177,12 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
+    /* It may wait in a hidden one. */
+    struct gpustat_query query = *inputs->query;
+    query.all = true;
+
     struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
+    if (gpustat_begin_report(&view, inputs->state, &query, report, &surveys, error) < 0)
         return -1;
 
     const struct gpustat_ids *jobs = gpustat_choose_waiting_jobs(inputs, report, error);

@@ -14,6 +14,7 @@ TARGETS = {
     "started": 97,
     "fix": 99,
     "start time": 90,
+    "unknown": 100,  # right where PrivateData hides something
     "free": 99,
     "free beside fit": 100,
 }
@@ -42,7 +43,7 @@ def main():
             for miss in misses:
                 print(miss, end="\n\n", flush=True)
 
-    for kind in ("questions", "unknown", "planned, with no start time"):
+    for kind in ("questions", "no start time, as the jobs are hidden"):
         print(f"{kind}: {total[kind]}")
     met = True
     for kind, target in TARGETS.items():

@@ -32,6 +32,8 @@ class Trial:
             sandbox, seed, scene["preemption"], scene.get("private", "")
         )
         self.cache = sandbox.path / "cache.json" if scene.get("cache") else None
+        self.hides_jobs = scene.get("private") == "jobs"
+        self.hides_something = "private" in scene
         self.counts, self.misses = collections.Counter(), []
 
     def rows(self, arguments, user):
@@ -108,16 +110,21 @@ class Trial:
         self.counts["questions"] += 1
 
         if row["starts_now"] is None:
-            self.counts["unknown"] += 1
+            self.count("unknown", self.hides_something, *evidence)
         elif row["starts_now"]:
             self.count("said to start", started, *evidence)
         if started and row["starts_now"] is not None:
             self.count("started", row["starts_now"], *evidence)
+        # Slurm 22.05 plans even a job whose account its partition does not admit.
+        if row["verdict"] == "never":
+            planned = None
         if planned and row["start_time"]:
             error = seconds(row["start_time"]) - planned
             self.count("start time", abs(error) <= PLAN_TOLERANCE, f"{error} s late", *evidence)
+        elif planned and self.hides_jobs:
+            self.counts["no start time, as the jobs are hidden"] += 1
         elif planned:
-            self.counts["planned, with no start time"] += 1
+            self.count("start time", False, "none", *evidence)
 
         if job and not started:
             self.try_fix(job, user)
@@ -126,7 +133,7 @@ class Trial:
     def compare_with_free(self, place, user, gpus, row):
         """free may find another account, QOS or reservation, which fit leaves to its user."""
         offers = self.rows(f"free {place}", user)
-        if any(offer["with"] and offer["with"] not in row["options"] for offer in offers):
+        if any((offer["note"] or "")[len("with ") :] not in row["options"] for offer in offers):
             return
         says_yes = any(offer["starts_now"] and offer["max_per_node"] >= gpus for offer in offers)
         self.count("free beside fit", says_yes == bool(row["starts_now"]), place, row, offers)

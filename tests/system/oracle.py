@@ -34,10 +34,11 @@ def fit(cluster, arguments="", user=PROBER):
     """The rows of fit, after checking that `now` is exactly what salloc grants."""
     done = gpustat(cluster, f"fit {arguments} --json", user=user, status=(0, 3))
     found = json.loads(done.stdout)["rows"]
-    assert (done.returncode == 0) == (found[0]["verdict"] == "now")
+    assert (done.returncode == 0) == any(row["verdict"] == "now" for row in found)
     for row in found:
         if row["verdict"] != "by_preemption":
             granted = grants(cluster, row["options"], user)
+            assert not granted or row["starts_now"] is not False, (arguments, row)
             assert (row["verdict"] == "now") == granted, (arguments, row, cluster.last_refusal)
     return found
 

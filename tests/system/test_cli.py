@@ -71,6 +71,7 @@ def test_json(scene):
                 "state": "mixed",
                 "available_until": None,
                 "reason": None,
+                "gpu_mem_mib": None,
             }
         ],
     }
@@ -87,6 +88,7 @@ preempt    a100     6      1        5     12      3         1  ########xxxxxx.
 TOTAL      a100    11      2       19     32      8         1  #####xxxxxxxxx.
 # used  x unavailable (6 down, 4 reserved, 9 stranded)  . available
 See why: slurm-gpustat nodes
+What you can start now: slurm-gpustat free
 """
     )
     done = gpustat(scene, "-h -p preempt -o type,AVAIL,total -S -available,total")
@@ -115,10 +117,12 @@ def test_terminal(scene, sandbox):
 
 
 def test_few_calls(scene):
-    for view in ("summary", "nodes"):
+    """The jobs are fetched only for a column that needs backfill's plan."""
+    calls = {"summary": 4, "nodes -o node,used": 4, "nodes": 5, "-o planned": 5, "--json": 5}
+    for arguments, count in calls.items():
         before = scene.calls()
-        gpustat(scene, view)
-        assert scene.calls() - before == 4
+        gpustat(scene, arguments)
+        assert scene.calls() - before == count, arguments
 
 
 @pytest.mark.parametrize(
@@ -131,7 +135,7 @@ def test_few_calls(scene):
         ("-M other", 1, "slurmdbd"),
         ("waste", 1, "no accounting"),
         ("fit --gpus a99:2", 1, "'a99'"),
-        ("sumary", 2, "summary, nodes"),
+        ("sumary", 2, "summary, free"),
         ("-o usd", 2, "used, available"),
         ("-S x", 2, "no column 'x'"),
         ("--who", 2, "no use for --who"),
@@ -158,7 +162,7 @@ def test_few_calls(scene):
         ("--timeout 2d", 2, "86400"),
         ("--jsno", 2, "did you mean --json?"),
         ("--min 3", 2, "--min-cpus or --min-mem"),
-        ("--gres=gpu:2", 2, "fit --gpus"),
+        ("--gres=gpu:2", 2, "fit --gres gpu:2"),
         ("-G 2", 2, "try 'slurm-gpustat fit --gpus 2'"),
         ("--me", 2, "jobs, users, queue"),
         ("ndoes", 2, "did you mean nodes?"),

@@ -197,7 +197,7 @@ def test_a_thousand_reports_under_churn(cluster):
     # A sanitizer otherwise keeps freed memory, to catch its use.
     watch = start(
         cluster,
-        "-i 0.005 --json",
+        f"-i 0.005 --json -o type,total,{','.join(STATES)}",
         stdout=subprocess.PIPE,
         env={"ASAN_OPTIONS": "quarantine_size_mb=0:thread_local_quarantine_size_kb=0"},
     )

@@ -118,16 +118,17 @@ def test_later_and_backfill(sandbox):
     cluster.submit("--hold")
     assert table(fit(cluster), "verdict", "nodelist start_time") == {"now": (["a"], None)}
     ahead = cluster.submit("--gres=gpu:4 -t 120")
+    wait_until(lambda: report(cluster, "fit -t 5", status=3)["rows"][0]["starts_now"], "a plan")
     (row,) = fit(cluster, "--time 5")
-    assert (row["verdict"], row["why_not"]) == ("backfill_possible", "1 job waiting ahead")
-    assert minutes_away(row) > 0
+    assert (row["verdict"], row["why_not"], minutes_away(row)) == ("backfill_possible", None, 0)
     short = cluster.submit(row["options"], oracle.PROBER)
     cluster.wait_for_job(short)
     cluster.cancel(f"{short},{ahead}")
     cluster.allocate("-p cpu -c16")
     cluster.submit("-p cpu")
-    why = fit(cluster)[0]["why_not"]
-    assert why is None if release() >= (24, 11) else "none for these nodes" in why
+    (row,) = fit(cluster)
+    assert row["verdict"] == ("now" if release() >= (24, 11) else "backfill_possible")
+    assert row["starts_now"]
 
 
 def test_a_job_that_waits_out_a_maintenance_is_not_ahead(sandbox):

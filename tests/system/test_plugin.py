@@ -119,7 +119,7 @@ def test_a_job_is_never_swallowed(cluster, line, output, wanted):
 def test_the_gpus_that_the_job_got(cluster, command, got):
     done = cluster.run(f"{command} true", "daemon")
     assert partitions(done.stderr)
-    (line,) = messages(done)
+    line = messages(done)[-1]
     assert set(line.partition(" got ")[2].split("; ")) == got
 
 
@@ -197,7 +197,7 @@ def test_a_wrong_line_of_the_site_file_only_warns(cluster, site_file):
     site_file.write_text("MinCPUs=99\nMinMem=lots\n")
     done = cluster.run("srun --gpu-report --gres=gpu:1 echo ran", "daemon")
     assert done.stdout == "ran\n" and "10 stranded" in done.stderr
-    warning, allocation = messages(done)
+    warning, _, allocation = messages(done)
     assert "gpustat.conf, line 2: bad MinMem" in warning and " got " in allocation
 
 

@@ -10,7 +10,7 @@ from ..cluster.awkward import LONG_NAME
 from .product import FIXTURES, Terminal, edited_snapshot, gpustat, rows, table
 
 SNAPSHOT = f"--from {FIXTURES}/snapshot-1.json"
-FIT = "fit -G 1 -c 4 --mem 10G -t 2h -A a-rather-long-account-name -q interactive"
+FIT = "fit -G 1 -c 4 --mem 10G -t 2h -A a-rather-long-account-name -q interactive --top 0"
 
 
 def narrow(arguments, width=80, origin=SNAPSHOT):
@@ -50,7 +50,7 @@ def test_wrapped_options_can_be_pasted():
     assert " \\\n" in text
     (line,) = [line for line in text.replace("\\\n", "").splitlines() if "--gres" in line]
     (row,) = rows(None, f"{FIT} -p preempt --type t4 {SNAPSHOT}", status=3)
-    assert shlex.split(line) == shlex.split(row["options"])
+    assert shlex.split(line) == shlex.split(f"srun {row['options']} --pty bash")
 
 
 @pytest.mark.parametrize("name", ["gpu-in-rack-{}-slot", "gpu-{0}-rack-{0}-n1", "rack{}n1"])
@@ -65,7 +65,7 @@ def test_a_long_list_of_nodes_can_be_pasted(tmp_path, name, count):
     assert max(map(len, text.splitlines())) <= 50
     options = re.search(r"-p gpu(.*\\\n)+.*", text)[0]
     pasted = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {options}"], text=True)
-    assert pasted.split() == shlex.split(rows(None, arguments, status=3)[0]["options"])
+    assert pasted.split()[:-2] == shlex.split(rows(None, arguments, status=3)[0]["options"])
 
 
 def test_a_text_that_one_row_lacks_still_goes_to_the_footer(tmp_path):

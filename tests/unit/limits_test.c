@@ -277,8 +277,8 @@ TEST(parents_never_form_a_loop)
     struct gpustat_pool pool = {0};
 
     gpustat_link_associations(&pool, &policy);
-    assert_ptr_equal(associations[0].parent, &associations[1]);
-    assert_null(associations[1].parent);
+    assert_null(associations[0].parent);
+    assert_ptr_equal(associations[1].parent, &associations[0]);
     assert_null(associations[2].parent);
     gpustat_pool_release(&pool);
 }

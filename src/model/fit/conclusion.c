@@ -52,8 +52,9 @@ static void conclude_wait(struct gpustat_pool *pool, struct gpustat_placement *p
     if (placement->outlook.why && !placement->settled && choice->prospect != GPUSTAT_LATER)
         choice->why_not = placement->outlook.why;
 
-    /* Only the scheduler knows when jobs end that PrivateData hides. */
-    bool is_better_witness = !placement->board->sees_jobs && choice->prospect == GPUSTAT_LATER;
+    /* Only the scheduler knows when jobs end that PrivateData hides, but it ignores the plan. */
+    bool is_better_witness = !placement->board->sees_jobs && choice->prospect == GPUSTAT_LATER &&
+                             !forecast->is_contested;
     if (!is_better_witness)
         choice->start = forecast->start;
     if (choice->start <= choice->survey->time)

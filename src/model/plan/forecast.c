@@ -5,6 +5,7 @@
 #include "base/time_units.h"
 #include "model/fit/defaults.h"
 #include "openings.h"
+#include "stages.h"
 #include "vacancy.h"
 
 #include <stdlib.h>
@@ -34,7 +35,10 @@ struct forecaster {
     const struct gpustat_choice *choice;
     const struct gpustat_rank *rank;
     struct periods chances; /* when the job could start on each node */
-    bool is_unknown;
+
+    bool
+        *is_clear; /* for each node: nothing takes it before the job would end, if it started now */
+    struct gpustat_stages stages;
 };
 
 static void add_period(struct gpustat_pool *pool, struct periods *periods, struct period period)
@@ -51,15 +55,18 @@ static void sort_by_time(void *items, size_t count, size_t size)
         qsort(items, count, size, gpustat_compare_int64);
 }
 
-static int64_t departure_of(const struct forecaster *forecaster, const struct gpustat_job *job)
+/* `is_clear` is that of the node in question. */
+static int64_t departure_of(const struct forecaster *forecaster, const struct gpustat_job *job,
+                            bool is_clear)
 {
     const struct gpustat_board *board = forecaster->board;
     int64_t preempted = gpustat_preempted_at(board, job, forecaster->rank);
+    int64_t time = job->end_time ? job->end_time : NEVER;
 
-    int64_t time = NEVER;
-    if (job->end_time)
-        time =
-            gpustat_min(gpustat_max(job->end_time + board->schedule->overrun, board->now), NEVER);
+    if (time <= board->now)
+        time = gpustat_min(gpustat_max(time + board->schedule->overrun, board->now), NEVER);
+    else if (is_clear)
+        time = gpustat_stage_of(&forecaster->stages, time);
     return preempted ? gpustat_min(time, preempted) : time;
 }
 
@@ -86,7 +93,8 @@ static int64_t room_from(const struct forecaster *forecaster, const struct gpust
     size_t count = 0;
     for (const struct gpustat_tenancy *at = board->tenancies[id]; at; at = at->next)
         if (GPUSTAT_APPEND(board->pool, departures, count))
-            departures[count - 1] = (struct departure){departure_of(forecaster, at->job), at};
+            departures[count - 1] =
+                (struct departure){departure_of(forecaster, at->job, forecaster->is_clear[id]), at};
     sort_by_time(departures, count, sizeof *departures);
 
     int64_t time = board->now;
@@ -100,14 +108,15 @@ static int64_t room_from(const struct forecaster *forecaster, const struct gpust
     return time;
 }
 
-/* When the node is another's. */
+/* When the node is another's. `node` is NULL for one without GPUs. */
 static struct periods find_taken(const struct forecaster *forecaster,
                                  const struct gpustat_gpu_node *node, uint32_t id)
 {
     const struct gpustat_board *board = forecaster->board;
     struct periods taken = {0};
 
-    for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next) {
+    for (const struct gpustat_booking *booking = node ? node->bookings : NULL; booking;
+         booking = booking->next) {
         const struct gpustat_reservation *reservation = booking->reservation;
         bool leaves_room = booking->cores && !(reservation->flags & GPUSTAT_RESERVATION_GRES) &&
                            !gpustat_takes_whole_nodes(forecaster->choice);
@@ -130,15 +139,31 @@ static struct periods find_taken(const struct forecaster *forecaster,
     return taken;
 }
 
+/* False when memory runs out. */
+static bool find_stages(struct forecaster *forecaster)
+{
+    const struct gpustat_board *board = forecaster->board;
+    const struct gpustat_choice *choice = forecaster->choice;
+    forecaster->is_clear = gpustat_alloc(board->pool, board->cluster->node_count, sizeof(bool));
+    if (!forecaster->is_clear)
+        return false;
+
+    for (size_t i = 0; i < choice->partition->nodes.count; i++) {
+        uint32_t id = choice->partition->nodes.at[i];
+        struct periods taken = find_taken(forecaster, choice->survey->by_id[id], id);
+        forecaster->is_clear[id] =
+            taken.count == 0 || taken.at->from > board->now + choice->seconds;
+    }
+
+    forecaster->stages = gpustat_find_stages(board, forecaster->is_clear);
+    return true;
+}
+
 static void add_chances(struct forecaster *forecaster, const struct gpustat_gpu_node *node,
                         uint32_t id)
 {
     const struct gpustat_board *board = forecaster->board;
     const struct gpustat_choice *choice = forecaster->choice;
-
-    struct gpustat_contest contest = gpustat_contest_on(board, node->node, forecaster->rank);
-    if (contest.doubt || (contest.jobs && !(board->schedule->flags & GPUSTAT_BACKFILLS)))
-        forecaster->is_unknown = true;
 
     int64_t from = room_from(forecaster, node, id);
     if (choice->reservation)
@@ -193,23 +218,38 @@ static int64_t choose_start(const struct forecaster *forecaster)
     return is_in_time || (at_worst && at_worst - start <= TOLERANCE) ? start : 0;
 }
 
+/* False if the plan for one of the job's nodes is not known. */
+static bool mind_the_plan(const struct forecaster *forecaster, struct gpustat_forecast *forecast)
+{
+    const struct gpustat_board *board = forecaster->board;
+    const struct gpustat_ids *candidates = gpustat_candidates(forecaster->choice);
+
+    for (size_t i = 0; i < candidates->count; i++) {
+        struct gpustat_contest contest =
+            gpustat_contest_on(board, &board->cluster->nodes[candidates->at[i]], forecaster->rank);
+        if (contest.jobs || contest.doubt)
+            forecast->is_contested = true;
+        if (contest.doubt || (contest.jobs && !(board->schedule->flags & GPUSTAT_BACKFILLS)))
+            return false;
+    }
+    return true;
+}
+
 struct gpustat_forecast gpustat_forecast(const struct gpustat_board *board,
                                          const struct gpustat_choice *choice,
                                          const struct gpustat_rank *rank)
 {
     struct forecaster forecaster = {.board = board, .choice = choice, .rank = rank};
     struct gpustat_forecast forecast = {0};
-    if (!board->sees_jobs)
+    if (!mind_the_plan(&forecaster, &forecast) || !board->sees_jobs || !find_stages(&forecaster))
         return forecast;
 
     const struct gpustat_ids *candidates = gpustat_candidates(choice);
-    for (size_t i = 0; i < candidates->count && !forecaster.is_unknown; i++) {
+    for (size_t i = 0; i < candidates->count; i++) {
         const struct gpustat_gpu_node *node = choice->survey->by_id[candidates->at[i]];
         if (gpustat_stock_for(choice, node))
             add_chances(&forecaster, node, candidates->at[i]);
     }
-    if (forecaster.is_unknown)
-        return forecast;
 
     struct periods *chances = &forecaster.chances;
     sort_by_time(chances->at, chances->count, sizeof *chances->at);

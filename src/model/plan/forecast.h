@@ -7,6 +7,7 @@
 struct gpustat_forecast {
     int64_t start;            /* 0 if it cannot be told */
     struct gpustat_ids nodes; /* that the job could have then */
+    bool is_contested;        /* waiting jobs may come before it on its nodes */
 };
 
 /* Limits play no part. Failure shows in the board's pool. */

@@ -4,7 +4,6 @@
 
 #include "base/order.h"
 #include "model/policy/terms.h"
-#include "steps.h"
 
 /* Past this many steps, only those are kept that add much. */
 #define FEW_STEPS 4

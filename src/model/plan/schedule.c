@@ -218,10 +218,12 @@ void gpustat_note_claims(struct gpustat_pool *pool, struct gpustat_cluster *clus
     if (!waiting || !claimer.lines)
         return;
 
-    /* A job that is held or blocked may still show the plan that it once had. */
-    for (size_t j = 0; j < cluster->job_count; j++)
-        if (waiting[j])
-            add_job(&claimer, &cluster->jobs[j], waiting[j]);
+    /* Backfill plans even some jobs that cannot start. One that is held may show an old plan. */
+    for (size_t j = 0; j < cluster->job_count; j++) {
+        const struct gpustat_job *job = &cluster->jobs[j];
+        if (waiting[j] || (job->planned_nodes && job->priority && !job->dependency))
+            add_job(&claimer, job, waiting[j]);
+    }
 
     for (size_t p = 0; p < cluster->partition_count; p++) {
         add_line(&claimer, &cluster->partitions[p], &claimer.lines[p][false], 0);

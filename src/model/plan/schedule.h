@@ -34,6 +34,7 @@ enum gpustat_schedule_flag {
     GPUSTAT_PLAN_HIDDEN = 1 << 1, /* by PrivateData=jobs */
     GPUSTAT_TIERS_PREEMPT = 1 << 2,
     GPUSTAT_QOS_PREEMPT = 1 << 3,
+    GPUSTAT_LINEAR_STAGES = 1 << 4, /* bf_window_linear */
 };
 
 /* A job that Slurm still lists for a while. */

@@ -97,6 +97,8 @@ static struct gpustat_reason reason_of(const struct doctor *doctor, const struct
     if (reason.cause == GPUSTAT_FOR_EVER || reason.cause == GPUSTAT_FOR_HOLD)
         return reason;
 
+    if (reason.cause == GPUSTAT_FOR_LIMIT && !(job->flags & GPUSTAT_JOB_BLOCKED))
+        return gpustat_read_reason(doctor->pool, "Priority", NULL);
     if (job->priority == 0)
         return (struct gpustat_reason){.cause = GPUSTAT_FOR_HOLD, .sentence = "It is on hold."};
     if (job->dependency)
@@ -122,7 +124,7 @@ static struct gpustat_reason why_nodes_lack(const struct doctor *doctor,
     for (size_t r = 0; r < board->cluster->reservation_count; r++)
         if (llabs(board->cluster->reservations[r].end - job->start_time) <=
             board->schedule->resolution)
-            return gpustat_read_reason(doctor->pool, "ReqNodeNotAvail", "reserved");
+            return gpustat_read_reason(doctor->pool, "ReqNodeNotAvail", "Reserved for maintenance");
     return gpustat_read_reason(doctor->pool, "Priority", NULL);
 }
 

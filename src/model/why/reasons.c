@@ -145,7 +145,8 @@ struct gpustat_reason gpustat_read_reason(struct gpustat_pool *pool, const char 
                                           const char *detail)
 {
     /* One code stands for nodes that are down and for nodes that are reserved. */
-    if (strcmp(code, "ReqNodeNotAvail") == 0 && detail && strcasestr(detail, "reserved"))
+    if (strcmp(code, "ReqNodeNotAvail") == 0 && detail &&
+        strstr(detail, "Reserved for maintenance"))
         return reason_of(GPUSTAT_FOR_RESERVATION,
                          "The nodes that it needs are reserved before it would end.");
 

@@ -39,8 +39,15 @@ static bool has_blocking_reason(const slurm_job_info_t *record)
         /* Of several partitions, the reason speaks only of the one that was tried last. */
         return !record->partition || !strchr(record->partition, ',');
 
-    default:
+    case WAIT_ACCOUNT:
+    case WAIT_QOS:
+    case FAIL_ACCOUNT:
+    case FAIL_QOS:
         return true;
+
+    default:
+        /* The name of a limit stays after the limit has let go, but backfill then plans the job. */
+        return !record->sched_nodes || !*record->sched_nodes;
     }
 }
 

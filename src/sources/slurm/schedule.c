@@ -56,6 +56,8 @@ static void convert_settings(const slurm_conf_t *conf, struct gpustat_schedule *
         schedule->resolution = gpustat_max(1, parameter(conf, "bf_resolution=", BF_RESOLUTION));
         schedule->most_tested = most_tested(conf);
     }
+    if (parameter(conf, "bf_window_linear=", 0) > 0)
+        schedule->flags |= GPUSTAT_LINEAR_STAGES;
 
     if (conf->preempt_mode != PREEMPT_MODE_OFF && mentions(conf->preempt_type, "partition_prio"))
         schedule->flags |= GPUSTAT_TIERS_PREEMPT;

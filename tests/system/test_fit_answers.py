@@ -1,0 +1,194 @@
+"""fit on a busy cluster: its answer in words, scripts, --within, --best and --wait."""
+
+import signal
+import subprocess
+import time
+
+import pytest
+
+from ..cluster import Cluster, Node, busy, wait_until
+from . import busy_scene
+from .busy_scene import answer, minutes_in, submitted
+from .product import FIXTURES, gpustat, refusal, report, start, table
+
+SNAPSHOT = f"--from {FIXTURES}/snapshot-1.json"
+
+
+@pytest.fixture(scope="module")
+def cluster(module_sandbox):
+    return busy_scene.start(module_sandbox)
+
+
+def words(cluster, arguments, user="games"):
+    return gpustat(cluster, arguments, user=user, status=(0, 3), env={"COLUMNS": "80"}).stdout
+
+
+def test_the_window_decides(cluster):
+    (short,) = answer(cluster, "fit -p gpu -G a100:2 -t 3h")
+    assert (short["verdict"], short["starts_now"]) == ("backfill_possible", True)
+    assert (short["nodelist"], short["why_not"]) == (["a3"], None)
+    assert 190 * 60 < short["max_time_s"] < 200 * 60
+
+    (long,) = answer(cluster, "fit -p gpu -G a100:2 -t 4h")
+    assert (long["starts_now"], minutes_in(cluster, long["start_time"])) == (False, 400)
+    assert "a job planned for" in long["why_not"] and long["max_time_s"] > 190 * 60
+
+
+@pytest.mark.parametrize("how", ["", "--no-ask"])
+def test_every_row_is_judged(cluster, how):
+    found = answer(cluster, f"fit -t 3h {how}")
+    assert table(found, "partition type", "starts_now") == {
+        (partition, kind): partition != "vision"
+        for partition, kinds in busy.PARTITION_TYPES.items()
+        for kind in kinds
+    }
+    assert [row["partition"] for row in found][:2] == ["nlp", "gpu"]
+    assert not any(row["starts_now"] for row in answer(cluster, f"fit -t 3h {how}", "man"))
+
+
+def test_the_answer_offers_what_starts_sooner(cluster):
+    lines = words(cluster, "fit -p gpu -G a100:2 -t 12h").splitlines()
+    assert lines[0].startswith("Starts about ") and lines[1].startswith("  srun -p gpu ")
+    assert lines[2] == "With a shorter time limit, it starts now on a100 in gpu:"
+    assert lines[4] == "With another type of GPU, it starts now on l40s in gpu:"
+
+    text = words(cluster, "fit -G 8 -t 1h", "bin")
+    assert text.startswith("This job cannot run as it is.\nWith its GPUs split over 2 nodes")
+    assert "-p vision --gres=gpu:h100:4 -N 2" in text and text.count("never") == 3
+    assert "-A nlp" in words(cluster, "fit -t 1h", "mail")
+
+
+@pytest.mark.parametrize(
+    "arguments, status",
+    [("-t 3h", 3), ("-t 3h --within 0", 0), ("-t 4h --within 0", 3), ("-t 4h --within 6h", 3)]
+    + [("-t 4h --within 7h", 0), ("-t 4-0 --within 30d", 3)],
+)
+def test_within(cluster, arguments, status):
+    gpustat(cluster, f"fit -p gpu -G a100:2 {arguments}", user="games", status=status)
+
+
+def test_best(cluster):
+    best = gpustat(cluster, "fit -t 2h --best", user="games")
+    assert (best.stdout, best.stderr) == ("-p nlp --gres=gpu:v100:1 -N 1 -t 02:00:00\n", "")
+    done = gpustat(cluster, "fit -G 9 --best", user="games", status=3)
+    assert done.stdout == "" and "no node is that large" in done.stderr
+    assert "&ib -N 1" in gpustat(None, f"fit -C 'h100&ib' --best {SNAPSHOT}").stdout
+
+
+@pytest.mark.parametrize(
+    "lines, held",
+    [
+        (["--gpus=4 -N 2", "--mem-per-gpu=2G"], "2 4"),
+        (["--ntasks-per-node=2 --gpus-per-task=1", "-c 3", "--mem-per-cpu 1G"], "1 2"),
+        (["--gpus-per-node=3", "--exclusive -x h1"], "1 4"),
+        (["--gres=gpu --cpus-per-gpu=4 -w h2"], "1 1"),
+    ],
+)
+def test_the_best_options_start_a_script(cluster, lines, held):
+    script = cluster.path / "run.sh"
+    head = "".join(f"#SBATCH {line}\n" for line in [*lines, "-t 30 -o /dev/null"])
+    script.write_text(f"#!/bin/sh\n{head}sleep 600\n")
+    options = gpustat(cluster, f"fit {script} --best --within 0", user="bin").stdout
+
+    job = cluster.run(f"sbatch --parsable {options} {script}", "bin").stdout.strip()
+    cluster.wait_for_job(job)
+    (row,) = [row for row in answer(cluster, "jobs") if row["job"] == job]
+    assert f"{len(row['nodelist'])} {row['gpus']}" == held
+    cluster.cancel(job)
+
+
+def test_a_reservation_of_ones_own(cluster):
+    cluster.reserve("ours", "nodes=v1 users=games duration=120")
+    question = "fit -p nlp -t 60"
+    assert answer(cluster, question)[0]["starts_now"] is False
+    assert answer(cluster, f"{question} -A nlp --reservation ours", "mail")[0]["verdict"] == "never"
+    assert "no reservation 'x'" in refusal(cluster, f"{question} --reservation x", user="games")
+
+    (row,) = answer(cluster, f"{question} --reservation ours")
+    assert row["starts_now"] and answer(cluster, "free -p nlp")[0]["reservation"] == "ours"
+    with submitted(cluster, row["options"]) as (job,):
+        assert cluster.jobs(f"-j {job} -t running")
+    cluster.run("scontrol delete reservation=ours")
+
+
+def script_row(tmp_path, text, flags="", encoding="utf-8"):
+    (tmp_path / "run.sh").write_bytes(text.encode(encoding))
+    found = report(None, f"fit {tmp_path}/run.sh {flags} {SNAPSHOT}", status=(0, 3))
+    return found["rows"][0], found["warnings"]
+
+
+SCRIPT = """#!/bin/bash
+# A comment
+#SBATCH --job-name="my # job" -p preempt  # and another
+#SBATCH --gres=gpu:t4:1 --mem=4GB
+##SBATCH --mem=1T
+
+#SBATCH -t 1-0
+echo
+#SBATCH --mem=1T
+"""
+
+
+@pytest.mark.parametrize(
+    "text, encoding",
+    [(SCRIPT, "utf-8"), (SCRIPT, "utf-8-sig"), (SCRIPT.replace("\n", "\r\n"), "utf-16")],
+)
+def test_a_script_reads_as_sbatch_reads_it(tmp_path, text, encoding):
+    row, _ = script_row(tmp_path, text, encoding=encoding)
+    assert row["options"] == "-p preempt --gres=gpu:t4:1 -N 1 --mem=4G -t 1-00:00:00"
+
+
+def test_flags_beat_the_script(tmp_path):
+    row, _ = script_row(tmp_path, SCRIPT, "-p gpu -G a100:2 --mem-per-gpu 1G --cpus-per-task 2")
+    assert row["options"] == "-p gpu --gres=gpu:a100:2 -N 1 -c 2 --mem-per-gpu=1G -t 1-00:00:00"
+
+
+def test_an_option_that_is_not_judged(cluster):
+    script = cluster.path / "odd.sh"
+    script.write_text("#SBATCH --gres=gpu:1 -t 5 --switches=1 --mail-type END\n")
+    found = report(cluster, f"fit {script} --within 0", user="games", status=3)
+    assert {row["starts_now"] for row in found["rows"]} == {None}
+    assert found["warnings"][0].endswith("not judged: --switches=1")
+
+
+@pytest.mark.parametrize(
+    "text, flags, status, said",
+    [
+        ("#SBATCH --mem=lots", "", 2, "bad #SBATCH --mem 'lots'"),
+        ("#!/bin/sh\n#SBATCH -J 'open", "", 1, "line 2: a quote is not closed"),
+        ("\x7fELF\0\0\0\0\1", "", 1, "not a batch script"),
+        ("#" * (5 << 20), "", 1, "4 MiB"),
+        ("", "--mem 1G --mem-per-gpu 1G", 2, "says one thing twice"),
+        ("", "--gres shard:1", 2, "gpu:TYPE:N"),
+        ("", "other.sh", 2, "unexpected argument"),
+        ("", "--best --json", 2, "only options"),
+    ],
+    ids=range(8),
+)
+def test_bad_requests(tmp_path, text, flags, status, said):
+    (tmp_path / "run.sh").write_text(text)
+    assert said in refusal(None, f"fit {tmp_path}/run.sh {flags} {SNAPSHOT}", status)
+
+
+def test_wait(sandbox):
+    cluster = Cluster(sandbox, [Node("a")])
+    holder = cluster.allocate("--gres=gpu:4 -t 60")
+    assert gpustat(cluster, "fit --wait=1s --best", status=3).stdout == ""
+    gpustat(cluster, "fit -G 5 --wait", status=3, timeout=10)
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    interrupted = start(cluster, "fit --wait", **pipes)
+    before = cluster.calls()
+    waiter = start(cluster, "fit --wait --best --timeout 1", **pipes)
+    time.sleep(1.5)
+    assert cluster.calls() - before <= 10
+    interrupted.send_signal(signal.SIGTERM)
+    assert interrupted.wait(5) == -signal.SIGTERM
+
+    cluster.stop_controller(signal.SIGTERM)
+    assert "still waiting" in waiter.stderr.readline()
+    cluster.start_controller()
+    cluster.cancel(holder)
+    wait_until(lambda: waiter.poll() is not None, "the wait to end")
+    assert (waiter.returncode, waiter.stdout.read()) == (0, "-p gpu --gres=gpu:a100:1 -N 1\n")
+    assert int(cluster.submit("--hold")) == int(holder) + 1

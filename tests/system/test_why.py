@@ -1,0 +1,130 @@
+"""why, and srun's line on its job, on a busy cluster whose answers are known."""
+
+import pytest
+
+from ..cluster import busy, wait_until
+from . import busy_scene
+from .busy_scene import answer, minutes_in, submitted
+from .product import ASAN, gpustat, paths, refusal, report, table
+
+
+@pytest.fixture(scope="module")
+def cluster(module_sandbox):
+    return busy_scene.start(module_sandbox)
+
+
+def follow(cluster, row):
+    cluster.run(row["fix"], row["user"])
+    wait_until(lambda: cluster.jobs(f"-j {row['job']} -t running"), f"a start after {row['fix']}")
+
+
+def test_the_place_in_line(cluster):
+    first, second = answer(cluster, f"why {' '.join(cluster.waiting)}")
+    assert (first["cause"], first["ahead_jobs"], first["ahead_gpus"]) == ("resources", 0, 0)
+    assert (second["cause"], second["ahead_jobs"], second["ahead_gpus"]) == ("priority", 1, 4)
+    assert (second["user"], second["reason"], second["fix"]) == ("bin", "Priority", None)
+    assert minutes_in(cluster, second["start_time"]) == 300
+    assert second["blocking_jobs"] == [cluster.on["a1"]]
+    assert "-p vision --gres=gpu:h100:4" in second["advice"]
+
+
+def test_a_shorter_limit_starts_it(cluster):
+    with submitted(cluster, "--gres=gpu:a100:2 -t 600") as (job,):
+        (row,) = answer(cluster, "why")
+        assert row["fix"].startswith(f"scontrol update JobId={job} TimeLimit=03:")
+        assert (row["ahead_jobs"], row["ahead_gpus"]) == (2, 8)
+
+        text = gpustat(cluster, "why", user="games", env={"COLUMNS": "80"}).stdout
+        assert text.startswith(f"Job {job} (2 a100 in gpu, 10:00:00) has waited")
+        assert max(map(len, text.splitlines())) <= 80 and "  scontrol update" in text
+        follow(cluster, row)
+
+
+def test_limits(cluster):
+    requests = ["--gres=gpu:l40s:1 -t 60", "-A nlp --qos=debug --gres=gpu:l40s:3 -t 10"]
+    with submitted(cluster, *requests, user="mail"):
+        shared, own = answer(cluster, "why", "mail")
+        assert (shared["reason"], shared["cause"]) == ("AssocGrpGRES", "limit")
+        assert "account course holds 6 of 6 GPUs" in shared["explanation"]
+        assert shared["blocking_jobs"] == [cluster.on["a3"], cluster.on["a4"]]
+        assert (own["reason"], own["cause"]) == ("QOSMaxGRESPerJob", "never")
+        assert " QOS=" in own["fix"] and shared["fix"].endswith(" Account=nlp")
+        follow(cluster, shared)
+
+
+def test_other_causes(cluster):
+    small = "--gres=gpu:l40s:1 -t 10"
+    cluster.run("scontrol update nodename=h2 state=drain reason=test")
+    cluster.reserve("m", "nodes=v1 flags=maint starttime=now+60minutes")
+    requests = {
+        f"{small} --hold": "hold",
+        f"{small} -d afterok:{cluster.on['a1']}": "dependency",
+        f"{small} --begin=now+2hours": "begin_time",
+        f"{small} -p short -t 600": "never",
+        "-p scavenge -w h2 --gres=gpu:1 -t 10": "nodes_down",
+        "-p nlp --gres=gpu:1 -t 600": "reservation",
+        "-w a2 -c 16 -t 10": "priority",
+    }
+    with submitted(cluster, *requests) as jobs:
+        found = {row["job"]: row for row in answer(cluster, "why")}
+        held, dependent, deferred, too_long, _, reserved, no_gpus = map(found.get, jobs)
+        assert [found[job]["cause"] for job in jobs] == list(requests.values())
+
+        assert held["fix"] == f"scontrol release {jobs[0]}"
+        assert (dependent["blocking_jobs"], dependent["fix"]) == ([cluster.on["a1"]], None)
+        assert (minutes_in(cluster, deferred["start_time"]), deferred["fix"]) == (120, None)
+        assert too_long["fix"].endswith(" Partition=gpu") and no_gpus["fix"] is None
+        assert "One job in full" in gpustat(cluster, "why", user="games").stdout
+        for row in (held, too_long, reserved):
+            follow(cluster, row)
+    cluster.run("scontrol delete reservation=m")
+    cluster.run("scontrol update nodename=h2 state=resume")
+
+
+def test_an_array(cluster):
+    with submitted(cluster, "--array=3-9 --gres=gpu:a100:2 -t 600") as (job,):
+        for name in (job, f"{job}_4", f"{job}_[3-9]"):
+            assert table(answer(cluster, f"why {name}"), "job", "cause") == {job: "priority"}
+        cluster.run(answer(cluster, "why")[0]["fix"], "games")
+        cluster.wait_for_job(f"{job}_3")
+
+
+def test_jobs_that_do_not_wait(cluster):
+    running = cluster.on["a1"]
+    assert gpustat(cluster, f"why {running}").stdout == f"Job {running} is running on a1.\n"
+    assert "is running" in report(cluster, f"why {running}")["warnings"][0]
+    assert gpustat(cluster, "why", user="man").stdout == "No job of man is waiting.\n"
+
+    ended = cluster.submit("--hold")
+    cluster.cancel(ended)
+    assert gpustat(cluster, f"why {ended}").stdout.endswith(": cancelled.\n")
+    assert "no job 99999" in refusal(cluster, "why 99999")
+    assert "no job 99999" in gpustat(cluster, f"why 99999 {running}").stderr
+    assert "bad job 'x1'" in refusal(cluster, "why x1", 2)
+
+
+@pytest.mark.parametrize(
+    "user, options, line",
+    [
+        ("man", "--gres=gpu:1 -t 10", "this job will wait: account course holds 6 of 6 GPUs"),
+        ("games", "--gres=gpu:a100:2 -t 600", "; -t 03:"),
+        ("games", "-p short -G l40s:1 -t 600", "this job cannot run: the partition's time limit"),
+        ("daemon", "-N2 -p vision --gres=gpu:h100:1 -t 9", "; -p scavenge starts now"),
+        ("games", "--gres=gpu:l40s:1 -t 10", "this job starts now"),
+        ("games", "--gres=gpu:l40s:1 -t 10 --contiguous", None),
+        ("games", "-t 10", None),
+    ],
+)
+def test_sruns_last_line(cluster, user, options, line):
+    # slurmstepd cannot load a sanitized plugin, so only srun gets it.
+    conf = cluster.path / "clients.conf"
+    conf.write_text(cluster.conf.read_text().replace("plugstack.conf", "clients.stack"))
+    (cluster.path / "clients.stack").write_text(f"optional {paths['plugin']} timeout=30\n")
+    env = {"SLURM_CONF": str(conf), "LD_PRELOAD": ASAN or "", "ASAN_OPTIONS": "detect_leaks=0"}
+    done = cluster.run(f"srun --gpu-report -I {options} true", user, check=False, env=env)
+
+    said = [text for text in done.stderr.splitlines() if "slurm-gpustat: this job" in text]
+    assert "PARTITION" in done.stderr and len(said) == bool(line), done.stderr
+    assert not line or line in said[0]
+    if cluster.jobs("-t completing") or done.returncode == 0:
+        busy.settle(cluster)
