@@ -2,10 +2,11 @@
 
 import sys
 
-from . import controller, files, scale
+from . import busy, controller, files, scale
 
 BENCHMARKS = {
     "controller": controller.run,
+    "busy": busy.run,
     "plugin": controller.plugin,
     "history": files.history,
     "waste": files.waste,

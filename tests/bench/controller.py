@@ -5,7 +5,7 @@ from __future__ import annotations
 import pwd
 import random
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ..cluster import Cluster, Sandbox
 from ..cluster.slurm import release
@@ -21,7 +21,7 @@ def names(first: int, last: int) -> str:
     return f"n[{first:05}-{last:05}]"
 
 
-def start(sandbox: Sandbox, size: int) -> Cluster:
+def start(sandbox: Sandbox, size: int, settings: Mapping[str, str] | None = None) -> Cluster:
     port, lines, quarter = sandbox.port(), [], size // len(TYPES)
     for first in range(0, size, 250):
         kind = TYPES[first // quarter]
@@ -53,6 +53,7 @@ def start(sandbox: Sandbox, size: int) -> Cluster:
             "SchedulerType": "sched/builtin",
             "SchedulerParameters": "sched_interval=3600",
             "SlurmctldDebug": "error",
+            **(settings or {}),
         },
     )
 
@@ -65,19 +66,19 @@ def job_lines(size: int, count: int, held: bool) -> Iterator[str]:
         place = "small -" if held else f"gpu {','.join(nodes[8 * job:8 * job + 8])}"
         yield (
             f"{user.pw_uid} {user.pw_gid} {place} gres:gpu:{rng.randint(1, 4)} "
-            f"{rng.choice([4, 8, 16, 32, 64])} {rng.randint(1, 500) * 1024}\n"
+            f"{rng.choice([4, 8, 16, 32, 64])} {rng.randint(1, 500) * 1024} 600\n"
         )
 
 
-def submit(cluster: Cluster, size: int, count: int, held: bool) -> None:
-    lines = list(job_lines(size, count, held))
-    for first in range(0, count, 500):
+def submit(cluster: Cluster, jobs: Iterable[str]) -> None:
+    lines = list(jobs)
+    for first in range(0, len(lines), 500):
         cluster.run([BUILD / "tests/submit"], input="".join(lines[first : first + 500]))
 
 
 def mix_states(cluster: Cluster, size: int) -> None:
     """Eight-node jobs of random sizes on 40% of the nodes; 3% drained, 2% down, 2% reserved."""
-    submit(cluster, size, size // 20, held=False)
+    submit(cluster, job_lines(size, size // 20, held=False))
     step = size // 100
     for k in range(3):
         cluster.run(
@@ -95,6 +96,7 @@ def reports(cluster: Cluster, size: int) -> list[bool]:
         name: Command(words, cluster.env)
         for name, words in {
             "floor": [FLOOR],
+            "floor with jobs": [FLOOR, "jobs"],
             "summary": [CLI],
             "nodes": [CLI, "nodes"],
             "sinfo": ["sinfo", "-O", "Partition,Nodes,StateLong,Gres,GresUsed"],
@@ -109,7 +111,7 @@ def reports(cluster: Cluster, size: int) -> list[bool]:
         for name, base, target in [
             ("summary", "sinfo", 1),
             ("summary", "floor", 1.1),
-            ("nodes", "floor", 2),
+            ("nodes", "floor with jobs", 2),
             ("summary --from", "floor", 0.5),
         ]
     ] + [("peak memory, summary / floor", memory, 1.5)]
@@ -121,7 +123,7 @@ def reports(cluster: Cluster, size: int) -> list[bool]:
 
 
 def job_views(cluster: Cluster, size: int) -> list[bool]:
-    submit(cluster, size, 20000 - len(cluster.jobs()), held=True)
+    submit(cluster, job_lines(size, 20000 - len(cluster.jobs()), held=True))
     print(f"{size} nodes, {len(cluster.jobs())} jobs")
     times = paired(
         {

@@ -1,10 +1,24 @@
 /* The least that any report must do: start libslurm and load the records. With an argument it
- * loads the jobs too, and looks each user up once. */
+ * loads the jobs too, and looks each user up once. A second names the user whose limits it loads.
+ */
 #include <slurm/slurm.h>
+#include <slurm/slurmdb.h>
 
 #include <pwd.h>
 
 #define UIDS 65536
+
+static int load_limits(char *user)
+{
+    slurm_conf_t *conf = NULL;
+    assoc_mgr_info_msg_t *limits = NULL;
+    assoc_mgr_info_request_msg_t request = {
+        .flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS,
+        .user_list = slurm_list_create(NULL),
+    };
+    slurm_list_append(request.user_list, user);
+    return slurm_load_ctl_conf(0, &conf) != 0 || slurm_load_assoc_mgr_info(&request, &limits) != 0;
+}
 
 int main(int argc, char **argv)
 {
@@ -13,7 +27,6 @@ int main(int argc, char **argv)
     partition_info_msg_t *partitions = NULL;
     reserve_info_msg_t *reservations = NULL;
     job_info_msg_t *jobs = NULL;
-    (void)argv;
     slurm_init(NULL);
     if (slurm_load_node(0, &nodes, SHOW_ALL | SHOW_DETAIL) != 0 ||
         slurm_load_partitions(0, &partitions, SHOW_ALL) != 0 ||
@@ -26,5 +39,5 @@ int main(int argc, char **argv)
             return 1;
         seen[uid % UIDS] = 1;
     }
-    return 0;
+    return argc > 2 ? load_limits(argv[2]) : 0;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds and runs the benchmarks: run.sh [controller] [plugin] [history] [waste] [live] [scale]
+# Builds and runs the benchmarks: run.sh [controller] [busy] [plugin] [history] [waste] [live] [scale]
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 # shellcheck source=cmake/deps.sh

@@ -1,12 +1,12 @@
-/* Submits many jobs quickly. Each line of stdin is "UID GID PARTITION NODE GRES CPUS MIB"; a job
- * whose NODE is "-" is held. */
+/* Submits many jobs quickly. Each line of stdin is "UID GID PARTITION NODE GRES CPUS MIB MINUTES".
+ * A job whose NODE is "+" is left to wait, and with "-" it is held. */
 #include <slurm/slurm.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define WORDS 7
+#define WORDS 8
 
 static int submit(char **words)
 {
@@ -21,11 +21,12 @@ static int submit(char **words)
     job.min_cpus = job.cpus_per_task = job.pn_min_cpus = (uint16_t)strtoul(words[5], NULL, 10);
     job.pn_min_memory = strtoul(words[6], NULL, 10);
     job.min_nodes = 1;
-    job.time_limit = 600;
+    job.time_limit = (uint32_t)strtoul(words[7], NULL, 10);
     job.work_dir = folder;
-    if (strcmp(words[3], "-") == 0) {
+    if (strcmp(words[3], "-") == 0 || strcmp(words[3], "+") == 0) {
         submit_response_msg_t *reply = NULL;
-        job.priority = 0;
+        if (words[3][0] == '-')
+            job.priority = 0;
         job.script = script;
         job.environment = environment;
         job.env_size = 1;

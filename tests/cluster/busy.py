@@ -33,6 +33,10 @@ USERS = {
     "man": ["course"],
     "mail": ["course", "nlp"],
     "news": ["physics"],
+    "uucp": ["vision"],
+    "proxy": ["nlp", "physics"],
+    "backup": ["physics"],
+    "irc": ["vision"],
 }
 QOS = {
     "spare": "MaxTRESPerUser=gres/gpu=12",
@@ -62,7 +66,7 @@ def add_accounts(cluster: Cluster) -> None:
     ]
     for command in commands:
         cluster.run(f"sacctmgr -i {command}")
-    wait_until(lambda: "UserName=news" in cluster.run("scontrol show assoc").stdout, "the users")
+    wait_until(lambda: "UserName=irc" in cluster.run("scontrol show assoc").stdout, "the users")
 
 
 def start(
@@ -110,10 +114,10 @@ def fill(cluster: Cluster, rng: random.Random) -> None:
     """Every node gets a job or two. Nothing may be waiting."""
     for kind, names in TYPES.items():
         for node in names.split():
-            for _ in range(rng.choice([1, 1, 2])):
+            for _ in range(rng.choice([1, 1, 1, 2])):
                 partition = "scavenge" if kind in ("h100", "v100") or rng.random() < 0.3 else "gpu"
                 cluster.try_allocate(
-                    f"-p {partition} -w {node} --gres=gpu:{kind}:{rng.choice([1, 1, 2, 3])} "
+                    f"-p {partition} -w {node} --gres=gpu:{kind}:{rng.choice([1, 1, 2, 2, 3])} "
                     f"-c{rng.choice([2, 2, 4, 8])} --mem={rng.choice([2, 8, 24])}G "
                     f"-t {random_minutes(rng, partition)} {random_qos(rng)}",
                     rng.choice(list(USERS)),
@@ -125,7 +129,7 @@ def add_waiting_job(cluster: Cluster, rng: random.Random) -> None:
     user, partition, kind = random_place(rng)
     nodes = 2 if kind != "v100" and rng.random() < 0.25 else 1
     cluster.submit(
-        f"-p {partition} -N{nodes} --gres=gpu:{kind}:{rng.choice([3, 4, 4])} "
+        f"-p {partition} -N{nodes} --gres=gpu:{kind}:{rng.choice([3, 4, 4, 4])} "
         f"-t {random_minutes(rng, partition)} --nice={rng.randint(0, 500)} {random_qos(rng)}",
         user,
         "sleep 100000",

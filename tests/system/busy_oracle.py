@@ -89,9 +89,9 @@ class Trial:
 
     def ask_fit(self):
         rng = self.rng
-        user = rng.choice(list(busy.USERS))
-        partition = rng.choice(["gpu", "scavenge", *busy.PARTITION_TYPES])
-        kind = rng.choice(busy.PARTITION_TYPES[partition])
+        user, partition, kind = busy.random_place(rng)
+        if rng.random() < 0.1:
+            user = rng.choice(list(busy.USERS))
         gpus, nodes = rng.choice([1, 1, 2, 2, 3]), rng.choice([1, 1, 1, 2])
         minutes = rng.choice([20, 30, 100, 230, 480, 1380])
         terms = rng.choice(["", "", "", "-q debug", "-q low", f"-A {busy.USERS[user][-1]}"])

@@ -1,0 +1,108 @@
+"""free, why and quota on a large cluster with a long queue, a plan and many associations."""
+
+from __future__ import annotations
+
+import pwd
+import random
+import statistics
+import time
+from collections.abc import Iterator
+
+from ..cluster import Cluster, Sandbox, wait_until
+from ..cluster.accounting import Accounting
+from . import controller
+from .measure import CLI, Command, paired, ratio, verdict
+
+# The first of the others has a fifth of the queue.
+ASKER, OWN_JOBS = pwd.getpwnam("mail"), 20
+VIEWS = ("free", "why", "quota")
+SCHEDULER = (
+    "defer,sched_interval=3600,default_queue_depth=1,batch_sched_delay=3600,bf_window=4320,"
+    "bf_max_job_user=80,bf_max_time=600,bf_continue,bf_interval="
+)
+
+
+def add_associations(cluster: Cluster, count: int) -> None:
+    """A tenth are accounts with a limit, and the rest their users."""
+    accounts = ",".join(f"lab{n}" for n in range(count // 10))
+    real = ",".join(user.pw_name for user in (ASKER, *controller.USERS))
+    for command in (
+        "add qos long MaxTRESPerUser=gres/gpu=20000 MaxWall=14-0",
+        "modify qos normal set MaxTRESPerUser=gres/gpu=30000 MaxWall=3-0",
+        f"add account {accounts} GrpTRES=gres/gpu=50000 QOS=normal,long DefaultQOS=normal",
+        f"add user {','.join(f'user{n}' for n in range(9))} Account={accounts}",
+        f"add user {real} Account=lab0,lab1 DefaultAccount=lab0",
+    ):
+        cluster.run(f"sacctmgr -i {command}")
+    wait_until(
+        lambda: "UserName=mail" in cluster.run("scontrol show assoc users=mail").stdout, "the users"
+    )
+
+
+def running_jobs(size: int, rng: random.Random) -> Iterator[str]:
+    """Each node is in one job of eight nodes, and three in four have GPUs left."""
+    for first in range(0, size, 8):
+        user = rng.choice(controller.USERS)
+        yield (
+            f"{user.pw_uid} {user.pw_gid} gpu {controller.names(first, first + 7)} "
+            f"gres:gpu:{rng.randint(1, 4)} 16 65536 {rng.randint(300, 2800)}\n"
+        )
+
+
+def waiting_jobs(count: int, rng: random.Random) -> Iterator[str]:
+    for number in range(count):
+        user = ASKER if number % (count // OWN_JOBS) == 0 else rng.choice(controller.USERS)
+        yield (
+            f"{user.pw_uid} {user.pw_gid} gpu + gres:gpu:{rng.choice(controller.TYPES)}:4 "
+            f"{rng.choice([8, 16])} 65536 {rng.choice([240, 720, 1440])}\n"
+        )
+
+
+def set_backfill_interval(cluster: Cluster, seconds: int) -> None:
+    lines = cluster.conf.read_text().splitlines()
+    kept = [line for line in lines if not line.startswith("SchedulerParameters=")]
+    cluster.conf.write_text("\n".join([f"SchedulerParameters={SCHEDULER}{seconds}", *kept, ""]))
+    cluster.run("scontrol reconfigure")
+
+
+def make_plan(cluster: Cluster) -> int:
+    """One backfill pass, and then none while the clock runs. Returns how many jobs it planned."""
+    set_backfill_interval(cluster, 20)
+    while "Total cycles: 0" in cluster.run("sdiag").stdout.partition("Backfilling")[2]:
+        time.sleep(0.5)
+    set_backfill_interval(cluster, 3600)
+    plans = cluster.run("squeue -h -t pending -o %Y").stdout.split()
+    return len(plans) - plans.count("(null)")
+
+
+def measure(size: int) -> dict[str, list[float]]:
+    rng = random.Random(size)
+    with Sandbox() as sandbox:
+        settings = {
+            **Accounting(sandbox).settings(),
+            "AccountingStorageEnforce": "limits,qos,nojobs",
+            "SchedulerType": "sched/backfill",
+            "SchedulerParameters": f"{SCHEDULER.replace('defer,', '')}-1",
+        }
+        cluster = controller.start(sandbox, size, settings)
+        add_associations(cluster, size // 2)
+        controller.submit(cluster, running_jobs(size, rng))
+        set_backfill_interval(cluster, -1)
+        controller.submit(cluster, waiting_jobs(2 * size, rng))
+        print(f"{size} nodes, {2 * size} waiting jobs, {make_plan(cluster)} of them planned")
+
+        commands = {view: [CLI, view, "-u", ASKER.pw_name] for view in VIEWS}
+        commands["why, for a fifth of the queue"] = [CLI, "why", "-u", controller.USERS[0].pw_name]
+        commands["floor"] = [controller.FLOOR, "jobs", ASKER.pw_name]
+        return paired({name: Command(words, cluster.env) for name, words in commands.items()}, 41)
+
+
+def run() -> list[bool]:
+    small, large = measure(1000), measure(10000)
+    met = []
+    for name in large:
+        if name != "floor":
+            growth = statistics.median(large[name]) / statistics.median(small[name])
+            met.append(verdict(f"{name} / floor", ratio(large, name, "floor"), 1.2))
+            met.append(verdict(f"{name}, ten times the size", growth, 10))
+    return met
