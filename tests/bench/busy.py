@@ -25,12 +25,14 @@ SCHEDULER = (
 def add_associations(cluster: Cluster, count: int) -> None:
     """A tenth are accounts with a limit, and the rest their users."""
     accounts = ",".join(f"lab{n}" for n in range(count // 10))
+    made_up = ",".join(f"user{n}" for n in range(9))
     real = ",".join(user.pw_name for user in (ASKER, *controller.USERS))
     for command in (
         "add qos long MaxTRESPerUser=gres/gpu=20000 MaxWall=14-0",
         "modify qos normal set MaxTRESPerUser=gres/gpu=30000 MaxWall=3-0",
         f"add account {accounts} GrpTRES=gres/gpu=50000 QOS=normal,long DefaultQOS=normal",
-        f"add user {','.join(f'user{n}' for n in range(9))} Account={accounts}",
+        # One account at a time is far quicker for slurmdbd.
+        *(f"add user {made_up} Account={account}" for account in accounts.split(",")),
         f"add user {real} Account=lab0,lab1 DefaultAccount=lab0",
     ):
         cluster.run(f"sacctmgr -i {command}")

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #define NEVER GPUSTAT_UNLIMITED
+#define MOST_ROUNDS 4
 
 /* Two forecasts this close are one answer. */
 #define TOLERANCE (2 * GPUSTAT_MINUTE_SECONDS)
@@ -34,11 +35,13 @@ struct forecaster {
     const struct gpustat_board *board;
     const struct gpustat_choice *choice;
     const struct gpustat_rank *rank;
-    struct periods chances; /* when the job could start on each node */
+    struct periods *taken; /* for each of the cluster's nodes: when it is another's */
 
-    bool
-        *is_clear; /* for each node: nothing takes it before the job would end, if it started now */
+    /* Of one round. */
+    int64_t from;
+    bool *is_clear; /* for each node: nothing takes it from a job that starts at `from` */
     struct gpustat_stages stages;
+    struct periods chances; /* when the job could start on each node */
 };
 
 static void add_period(struct gpustat_pool *pool, struct periods *periods, struct period period)
@@ -139,24 +142,47 @@ static struct periods find_taken(const struct forecaster *forecaster,
     return taken;
 }
 
-/* False when memory runs out. */
-static bool find_stages(struct forecaster *forecaster)
+/* The ends of the plans and reservations on the partition's nodes, around a time. */
+struct boundaries {
+    int64_t before, after;
+};
+
+static struct boundaries boundaries_around(const struct forecaster *forecaster, int64_t time)
+{
+    const struct gpustat_ids *nodes = &forecaster->choice->partition->nodes;
+    struct boundaries found = {.before = forecaster->board->now, .after = NEVER};
+
+    for (size_t n = 0; n < nodes->count; n++) {
+        const struct periods *taken = &forecaster->taken[nodes->at[n]];
+        for (size_t i = 0; i < taken->count; i++) {
+            if (taken->at[i].to <= time)
+                found.before = gpustat_max(found.before, taken->at[i].to);
+            else
+                found.after = gpustat_min(found.after, taken->at[i].to);
+        }
+    }
+    return found;
+}
+
+/* The stages depend on which nodes backfill considers, for a start at `from`. */
+static void find_stages(struct forecaster *forecaster)
 {
     const struct gpustat_board *board = forecaster->board;
-    const struct gpustat_choice *choice = forecaster->choice;
-    forecaster->is_clear = gpustat_alloc(board->pool, board->cluster->node_count, sizeof(bool));
-    if (!forecaster->is_clear)
-        return false;
+    const struct gpustat_ids *nodes = &forecaster->choice->partition->nodes;
+    int64_t end = forecaster->from + forecaster->choice->seconds;
 
-    for (size_t i = 0; i < choice->partition->nodes.count; i++) {
-        uint32_t id = choice->partition->nodes.at[i];
-        struct periods taken = find_taken(forecaster, choice->survey->by_id[id], id);
-        forecaster->is_clear[id] =
-            taken.count == 0 || taken.at->from > board->now + choice->seconds;
+    for (size_t n = 0; n < nodes->count; n++) {
+        const struct periods *taken = &forecaster->taken[nodes->at[n]];
+        bool is_clear =
+            !(board->cluster->nodes[nodes->at[n]].flags & (GPUSTAT_NODE_DOWN | GPUSTAT_NODE_DRAIN));
+
+        for (size_t i = 0; i < taken->count; i++)
+            if (taken->at[i].from <= end && taken->at[i].to > forecaster->from)
+                is_clear = false;
+        forecaster->is_clear[nodes->at[n]] = is_clear;
     }
 
     forecaster->stages = gpustat_find_stages(board, forecaster->is_clear);
-    return true;
 }
 
 static void add_chances(struct forecaster *forecaster, const struct gpustat_gpu_node *node,
@@ -165,11 +191,11 @@ static void add_chances(struct forecaster *forecaster, const struct gpustat_gpu_
     const struct gpustat_board *board = forecaster->board;
     const struct gpustat_choice *choice = forecaster->choice;
 
-    int64_t from = room_from(forecaster, node, id);
+    int64_t from = gpustat_max(room_from(forecaster, node, id), forecaster->from);
     if (choice->reservation)
         from = gpustat_max(from, choice->reservation->start);
 
-    struct periods taken = find_taken(forecaster, node, id);
+    const struct periods taken = forecaster->taken[id];
     for (size_t i = 0; i < taken.count; i++) {
         int64_t latest = taken.at[i].from - choice->seconds;
         if (from < latest)
@@ -235,28 +261,72 @@ static bool mind_the_plan(const struct forecaster *forecaster, struct gpustat_fo
     return true;
 }
 
+/* Returns the start, or 0. */
+static int64_t run_round(struct forecaster *forecaster)
+{
+    const struct gpustat_choice *choice = forecaster->choice;
+    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    forecaster->chances.count = 0;
+
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct gpustat_gpu_node *node = choice->survey->by_id[candidates->at[i]];
+        if (gpustat_stock_for(choice, node))
+            add_chances(forecaster, node, candidates->at[i]);
+    }
+
+    sort_by_time(forecaster->chances.at, forecaster->chances.count, sizeof(struct period));
+    return choose_start(forecaster);
+}
+
+/* Backfill tries again from each end of a plan or reservation that comes before its answer. A first
+ * round without stages tells which of those tries can be the last. */
+static int64_t find_start(struct forecaster *forecaster)
+{
+    int64_t start = run_round(forecaster);
+    forecaster->from = boundaries_around(forecaster, start).before;
+
+    for (int round = 0; start && round < MOST_ROUNDS; round++) {
+        find_stages(forecaster);
+        start = run_round(forecaster);
+
+        forecaster->from = boundaries_around(forecaster, forecaster->from).after;
+        if (forecaster->from >= start)
+            break;
+    }
+    return start;
+}
+
 struct gpustat_forecast gpustat_forecast(const struct gpustat_board *board,
                                          const struct gpustat_choice *choice,
                                          const struct gpustat_rank *rank)
 {
     struct forecaster forecaster = {.board = board, .choice = choice, .rank = rank};
     struct gpustat_forecast forecast = {0};
-    if (!mind_the_plan(&forecaster, &forecast) || !board->sees_jobs || !find_stages(&forecaster))
+    if (!mind_the_plan(&forecaster, &forecast) || !board->sees_jobs)
         return forecast;
 
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
-    for (size_t i = 0; i < candidates->count; i++) {
-        const struct gpustat_gpu_node *node = choice->survey->by_id[candidates->at[i]];
-        if (gpustat_stock_for(choice, node))
-            add_chances(&forecaster, node, candidates->at[i]);
-    }
+    /* A report has many forecasts, and each needs much memory for a moment. */
+    struct gpustat_pool scratch = {0};
+    struct gpustat_board on_scratch = *board;
+    on_scratch.pool = &scratch;
+    forecaster.board = &on_scratch;
+    forecaster.taken =
+        gpustat_alloc(&scratch, board->cluster->node_count, sizeof *forecaster.taken);
+    forecaster.is_clear = gpustat_alloc(&scratch, board->cluster->node_count, sizeof(bool));
 
-    struct periods *chances = &forecaster.chances;
-    sort_by_time(chances->at, chances->count, sizeof *chances->at);
-    forecast.start = choose_start(&forecaster);
+    const struct gpustat_ids *nodes = &choice->partition->nodes;
+    for (size_t i = 0; !scratch.failed && i < nodes->count; i++)
+        forecaster.taken[nodes->at[i]] =
+            find_taken(&forecaster, choice->survey->by_id[nodes->at[i]], nodes->at[i]);
+    if (!scratch.failed)
+        forecast.start = find_start(&forecaster);
 
+    const struct periods *chances = &forecaster.chances;
     for (size_t i = 0; i < chances->count && chances->at[i].from <= forecast.start; i++)
         if (forecast.start < chances->at[i].to)
             gpustat_ids_add(board->pool, &forecast.nodes, chances->at[i].node);
+
+    board->pool->failed = board->pool->failed || scratch.failed;
+    gpustat_pool_release(&scratch);
     return forecast;
 }
