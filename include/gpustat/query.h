@@ -36,6 +36,7 @@ struct gpustat_request {
     enum gpustat_gpu_option gpu_option;
     const char *other_gres;     /* the rest of its --gres */
     const char *not_understood; /* further options that bear on where it starts */
+    int64_t array_tasks;        /* 0 if it is no array */
 };
 
 struct gpustat_query {

@@ -8,6 +8,7 @@
 #include "place.h"
 #include "sources/slurm/federation.h"
 #include "sources/slurm/policy.h"
+#include "spread.h"
 #include "store/privacy.h"
 
 static int gather(struct gpustat_reading *reading, struct gpustat_error *error)
@@ -40,6 +41,8 @@ static const struct gpustat_request *whose_limits(const struct gpustat_reading *
 static int place(struct gpustat_reading *reading, bool ask, struct gpustat_error *error)
 {
     struct gpustat_scheduler scheduler = gpustat_slurm_scheduler(reading->client->slurm);
+    gpustat_spread_request(reading->pool, reading->settings, reading->inputs.state,
+                           &reading->query);
 
     reading->inputs.placements =
         gpustat_place_job(reading->pool, reading->inputs.state, &reading->query,

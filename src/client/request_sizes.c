@@ -1,8 +1,9 @@
-/* Each amount has several spellings. A flag beats the script, whichever spellings the two use. */
+/* Each amount has several spellings, and a flag beats the script. */
 #include "request_sizes.h"
 
 #include "settings/value.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct sizer {
@@ -69,6 +70,28 @@ static void read_nodes_and_tasks(const struct sizer *sizer)
     if (tasks)
         request->tasks_per_node =
             gpustat_min((tasks + request->nodes - 1) / request->nodes, INT16_MAX);
+}
+
+/* "1-9:2,20%4" has six tasks. */
+static void read_array(const struct sizer *sizer)
+{
+    struct gpustat_span rest = gpustat_span_of(sizer->settings->array.text);
+    rest.length = strcspn(rest.at, "%");
+    sizer->request->array_tasks = 0;
+
+    for (struct gpustat_span range; gpustat_span_next(&rest, ',', &range);) {
+        char *end = NULL;
+        long first = strtol(range.at, &end, 10);
+        long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+        long step = *end == ':' ? strtol(end + 1, &end, 10) : 1;
+
+        if (end != range.at + range.length || first < 0 || last < first || last > INT32_MAX ||
+            step < 1) {
+            leave_unjudged(sizer, "--array");
+            return;
+        }
+        sizer->request->array_tasks += (last - first) / step + 1;
+    }
 }
 
 /* The GPU entry of a --gres list, without its "gpu"; NULL if there is none. Notes the others. */
@@ -172,6 +195,17 @@ static int read_gpus(const struct sizer *sizer)
     return 0;
 }
 
+/* sbatch refuses a flag beside another spelling of the same amount in the script. */
+static int check_spelling(const struct sizer *sizer, const struct gpustat_value *taken,
+                          const struct gpustat_value *other)
+{
+    if (other->set_by != GPUSTAT_SET_BY_JOB || taken->set_by != GPUSTAT_SET_BY_CALLER)
+        return 0;
+    return gpustat_misuse(sizer->error,
+                          "the script has --%s, beside which sbatch refuses --%s; give --%s",
+                          other->setting->name, taken->setting->name, other->setting->name);
+}
+
 static int read_cpus_and_memory(const struct sizer *sizer)
 {
     const struct gpustat_settings *settings = sizer->settings;
@@ -182,6 +216,14 @@ static int read_cpus_and_memory(const struct sizer *sizer)
     const struct gpustat_value *memory =
         STRONGEST(sizer, &settings->mem, &settings->mem_per_cpu, &settings->mem_per_gpu);
     if (!cpus || !memory)
+        return -1;
+
+    const struct gpustat_value *other_cpus =
+        cpus == &settings->cpus_per_gpu ? &settings->cpus : &settings->cpus_per_gpu;
+    if (check_spelling(sizer, cpus, other_cpus) < 0 ||
+        check_spelling(sizer, memory, &settings->mem) < 0 ||
+        check_spelling(sizer, memory, &settings->mem_per_cpu) < 0 ||
+        check_spelling(sizer, memory, &settings->mem_per_gpu) < 0)
         return -1;
 
     if (cpus == &settings->cpus_per_gpu)
@@ -208,6 +250,7 @@ int gpustat_read_sizes(struct gpustat_pool *pool, const struct gpustat_settings 
     query->request.exclusive = settings->exclusive.is_set;
     query->request.not_understood = settings->not_judged.text;
 
+    read_array(&sizer);
     read_nodes_and_tasks(&sizer);
     if (read_gpus(&sizer) < 0)
         return -1;

@@ -9,8 +9,10 @@
 #include "settings/job_options.h"
 #include "settings/value.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct resolver {
     struct gpustat_pool *pool;
@@ -152,6 +154,11 @@ static int take_job_options(const struct resolver *resolver)
     struct gpustat_list words = resolver->settings->job_words.list;
     struct gpustat_buffer text = {0};
 
+    if (path && resolver->settings->wait.is_set && isdigit((unsigned char)*path) &&
+        access(path, F_OK) < 0)
+        return gpustat_misuse(resolver->error, "there is no script %s; did you mean --wait=%s?",
+                              path, path);
+
     int result = 0;
     if (path)
         result = gpustat_read_file(path, "batch script", GPUSTAT_MAX_SCRIPT_BYTES, &text,
@@ -160,6 +167,8 @@ static int take_job_options(const struct resolver *resolver)
         result = gpustat_script_words(pool, gpustat_buffer_span(&text), gpustat_input_name(path),
                                       &words, resolver->error);
     gpustat_buffer_release(&text);
+    if (path && !resolver->settings->user.is_set)
+        gpustat_add_sbatch_variables(pool, &words);
 
     struct gpustat_list settings = gpustat_settings_of_job(pool, &words);
     for (size_t i = 0; result == 0 && i < settings.count; i++)

@@ -2,6 +2,7 @@
 
 #include "gpustat/constraint.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define MOST_NAMED 8
@@ -12,6 +13,7 @@ static const struct {
     char letter;
 } judged[] = {
     {"account", "account", 'A'},
+    {"array", "array", 'a'},
     {"clusters", "clusters", 'M'},
     {"constraint", "constraint", 'C'},
     {"cpus-per-gpu", "cpus-per-gpu", 0},
@@ -35,16 +37,16 @@ static const struct {
     {"time", "time", 't'},
 };
 
-/* The options that have no bearing on where or when a job starts. An array starts with its first
- * task, and a job is judged as the last in line however nice it is. */
+/* The options that have no bearing on where or when a job starts. A job is judged as the last in
+ * line however nice it is. */
 static const char harmless_with_value[] =
-    "acctg-freq,array,chdir,comment,container,cpu-bind,cpu-freq,error,export,export-file,gpu-bind,"
+    "acctg-freq,chdir,comment,container,cpu-bind,cpu-freq,error,export,export-file,gpu-bind,"
     "gpu-freq,input,job-name,kill-on-invalid-dep,mail-type,mail-user,mem-bind,mpi,open-mode,output,"
     "profile,signal,wait-all-nodes,wckey,wrap";
 static const char harmless_alone[] =
     "get-user-env,gpu-report,ignore-pbs,immediate,kill-on-bad-exit,label,nice,no-kill,no-requeue,"
     "parsable,preserve-env,propagate,pty,quiet,requeue,unbuffered,verbose,wait,x11";
-static const char harmless_letters_with_value[] = "aDeiJo";
+static const char harmless_letters_with_value[] = "DeiJo";
 static const char harmless_letters_alone[] = "EIkKlQuvW";
 
 struct reader {
@@ -144,6 +146,32 @@ static void take_letters(struct reader *reader, const char *word)
         take_value(reader, attached);
     else
         take_unknown(reader, word, attached);
+}
+
+void gpustat_add_sbatch_variables(struct gpustat_pool *pool, struct gpustat_list *words)
+{
+    static const char *const variables[][2] = {
+        {"SBATCH_ARRAY_INX", "--array="},
+        {"SBATCH_CONSTRAINT", "--constraint="},
+        {"SBATCH_CPUS_PER_GPU", "--cpus-per-gpu="},
+        {"SBATCH_GPUS", "--gpus="},
+        {"SBATCH_GPUS_PER_NODE", "--gpus-per-node="},
+        {"SBATCH_GPUS_PER_TASK", "--gpus-per-task="},
+        {"SBATCH_GRES", "--gres="},
+        {"SBATCH_MEM_PER_CPU", "--mem-per-cpu="},
+        {"SBATCH_MEM_PER_GPU", "--mem-per-gpu="},
+        {"SBATCH_MEM_PER_NODE", "--mem="},
+        {"SBATCH_PARTITION", "--partition="},
+        {"SBATCH_TIMELIMIT", "--time="},
+    };
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(variables); i++) {
+        const char *value = getenv(variables[i][0]);
+        if (value && *value)
+            gpustat_list_add(pool, words, gpustat_print(pool, "%s%s", variables[i][1], value));
+    }
+    if (getenv("SBATCH_EXCLUSIVE"))
+        gpustat_list_add(pool, words, "--exclusive");
 }
 
 struct gpustat_list gpustat_settings_of_job(struct gpustat_pool *pool,

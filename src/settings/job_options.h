@@ -17,4 +17,8 @@ int gpustat_script_words(struct gpustat_pool *pool, struct gpustat_span text, co
 struct gpustat_list gpustat_settings_of_job(struct gpustat_pool *pool,
                                             const struct gpustat_list *words);
 
+/* Adds the options that sbatch takes from its environment, after a script's, which they beat. Those
+ * that are settings' own `job_variable` are left out. */
+void gpustat_add_sbatch_variables(struct gpustat_pool *pool, struct gpustat_list *words);
+
 #endif

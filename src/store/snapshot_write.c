@@ -189,7 +189,7 @@ static void put_table(struct gpustat_buffer *out, const struct gpustat_table *ta
     gpustat_put(out, "}");
 }
 
-/* Without the jobs, a claim does not say whose it is. */
+/* Without the jobs, a claim does not say whose it is. A QOS may be named for a group. */
 static void put_schedule(struct gpustat_buffer *out, struct gpustat_pool *pool,
                          const struct gpustat_schedule *schedule, bool has_jobs)
 {
@@ -200,8 +200,10 @@ static void put_schedule(struct gpustat_buffer *out, struct gpustat_pool *pool,
 
     for (size_t i = 0; i < count; i++) {
         claims[i] = schedule->claims[i];
-        if (!has_jobs)
+        if (!has_jobs) {
             claims[i].job_id = claims[i].priority = 0;
+            claims[i].qos = NULL;
+        }
     }
 
     put_table(out, &gpustat_schedule_table, schedule, schedule != NULL);

@@ -151,7 +151,8 @@ static void give_best(struct gpustat_report *report, const struct gpustat_placem
 
     const char *why = placements->at->choice.why_not;
     gpustat_warn(report->pool, &report->warnings, "no options, as the job does not start %s: %s",
-                 report->is_final ? "anywhere" : "that soon", why ? why : "it must wait");
+                 placements->at->choice.prospect == GPUSTAT_NEVER ? "anywhere" : "that soon",
+                 why ? why : "it must wait");
 }
 
 static void warn_of_request(struct gpustat_report *report, const struct gpustat_inputs *inputs)
@@ -173,6 +174,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     const struct gpustat_placements *placements = inputs->placements;
     const struct gpustat_placement *good = NULL;
     size_t possible = 0;
+    bool stays_unsure = false;
     gpustat_date_report(&gpustat_fit_view, inputs->state, inputs->query, report);
     warn_of_request(report, inputs);
 
@@ -182,10 +184,14 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
             good = &placements->at[i];
         if (placements->at[i].choice.prospect != GPUSTAT_NEVER)
             possible++;
+
+        const struct gpustat_outlook *outlook = &placements->at[i].outlook;
+        if (outlook->start == GPUSTAT_MAY_START && outlook->doubt_lasts)
+            stays_unsure = true;
     }
 
     report->status = good ? GPUSTAT_OK : GPUSTAT_NO_ROOM;
-    report->is_final = possible == 0 || inputs->query->request.not_understood;
+    report->is_final = possible == 0 || stays_unsure || inputs->query->request.not_understood;
     gpustat_keep_first_rows(report, inputs->settings,
                             possible ? (size_t)gpustat_min((int64_t)possible, FEW_ROWS)
                                      : FEW_HOPELESS_ROWS);

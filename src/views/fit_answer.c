@@ -23,12 +23,14 @@ static const char *when_and_where(struct gpustat_pool *pool,
 {
     const struct gpustat_outlook *outlook = &placement->outlook;
     bool has_time = outlook->start == GPUSTAT_WAITS && placement->choice.start;
+    const char *when =
+        outlook->start == GPUSTAT_WAITS ? gpustat_start_word(pool, placement) : "now";
 
-    return gpustat_print(
-        pool, "%s%s on %s in %s%s%s", has_time ? "about " : "", gpustat_start_word(pool, placement),
-        placement->choice.type->name, placement->choice.partition->name,
-        outlook->start != GPUSTAT_WAITS && outlook->preempts ? ", by preempting" : "",
-        outlook->is_preemptible ? ", where it can be preempted" : "");
+    return gpustat_print(pool, "%s%s on %s in %s%s%s", has_time ? "about " : "", when,
+                         placement->choice.type->name, placement->choice.partition->name,
+                         outlook->start != GPUSTAT_WAITS && outlook->preempts ? ", by preempting"
+                                                                              : "",
+                         outlook->is_preemptible ? ", where it can be preempted" : "");
 }
 
 static void say_command(const struct gpustat_inputs *inputs, struct gpustat_report *report,
@@ -55,7 +57,9 @@ static void say_best(const struct gpustat_inputs *inputs, struct gpustat_report 
         return;
     }
 
-    gpustat_say(pool, &report->lead, gpustat_print(pool, "Starts %s:", when_and_where(pool, best)));
+    const char *verb = best->outlook.start == GPUSTAT_MAY_START ? "May start" : "Starts";
+    gpustat_say(pool, &report->lead,
+                gpustat_print(pool, "%s %s:", verb, when_and_where(pool, best)));
     say_command(inputs, report, best);
 }
 

@@ -185,6 +185,12 @@ static void add_close(struct gpustat_report *report, const struct gpustat_offers
         return;
     }
 
+    if (offers->refusal && !offers->has_access) {
+        gpustat_say(pool, &report->lead,
+                    gpustat_print(pool, "You can start no GPU job (%s).", offers->refusal));
+        return;
+    }
+
     gpustat_say(pool, &report->lead, "You can start no GPU job now.");
     for (size_t i = 0; i < offers->obstacles.count && i < MOST_OBSTACLES; i++)
         gpustat_say_indented(

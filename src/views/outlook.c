@@ -67,6 +67,8 @@ static const char *describe_wait(struct gpustat_pool *pool,
     const struct gpustat_choice *choice = &own->choice;
     struct gpustat_buffer line = {0};
 
+    /* srun is granted its nodes on the spot if no waiting job has a higher priority. */
+    bool may_pass = choice->prospect == GPUSTAT_BACKFILL_POSSIBLE && !own->outlook.limit;
     gpustat_put(&line,
                 choice->prospect == GPUSTAT_NEVER ? "this job cannot run" : "this job will wait");
     if (choice->start)
@@ -74,12 +76,10 @@ static const char *describe_wait(struct gpustat_pool *pool,
                      gpustat_moment_text(pool, choice->start, choice->survey->time));
 
     const char *why = own->outlook.limit ? own->outlook.why : choice->why_not;
-    if (why)
+    if (may_pass)
+        gpustat_put(&line, ", if a waiting job has a higher priority");
+    else if (why)
         gpustat_putf(&line, ": %s", why);
-
-    /* srun is granted its nodes on the spot if no waiting job has a higher priority. */
-    if (choice->prospect == GPUSTAT_BACKFILL_POSSIBLE)
-        gpustat_put(&line, " (unless yours has the higher priority)");
 
     const char *way = way_out(pool, placements, own);
     if (way)

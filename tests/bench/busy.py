@@ -83,6 +83,8 @@ def measure(size: int) -> dict[str, list[float]]:
         settings = {
             **Accounting(sandbox).settings(),
             "AccountingStorageEnforce": "limits,qos,nojobs",
+            # Backfill plans nothing on a node that is booting, so the nodes are left asleep.
+            "ResumeRate": "1",
             "SchedulerType": "sched/backfill",
             "SchedulerParameters": f"{SCHEDULER.replace('defer,', '')}-1",
         }

@@ -43,7 +43,7 @@ QOS = {
     "debug": "MaxWall=30 MaxTRESPerJob=gres/gpu=2 MaxJobsPerUser=1",
     "low": "",
 }
-PREEMPTION = {
+PREEMPTION: dict[str, dict[str, str]] = {
     "none": {},
     "tiers": {"PreemptType": "preempt/partition_prio", "PreemptMode": "CANCEL"},
     "qos": {"PreemptType": "preempt/qos", "PreemptMode": "CANCEL"},

@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from ..cluster import busy
+from ..cluster import busy, wait_until
 from .product import rows, seconds
 
 # Owner, node, GPUs and minutes. Account course is at its limit of 6.
@@ -49,3 +49,17 @@ def submitted(cluster, *options, user="games"):
     finally:
         cluster.run(["scancel", *jobs])
         busy.settle(cluster)
+
+
+@contextlib.contextmanager
+def submit_limit(cluster, user, jobs):
+    def set_to(most, shown):
+        cluster.run(f"sacctmgr -i modify user {user} set MaxSubmitJobs={most}")
+        show = f"scontrol show assoc_mgr users={user} flags=assoc"
+        wait_until(lambda: (f"MaxSubmitJobs={jobs}(" in cluster.run(show).stdout) == shown, "it")
+
+    set_to(jobs, True)
+    try:
+        yield
+    finally:
+        set_to(-1, False)

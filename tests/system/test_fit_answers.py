@@ -82,6 +82,8 @@ def test_best(cluster):
         (["--ntasks-per-node=2 --gpus-per-task=1", "-c 3", "--mem-per-cpu 1G"], "1 2"),
         (["--gpus-per-node=3", "--exclusive -x h1"], "1 4"),
         (["--gres=gpu --cpus-per-gpu=4 -w h2"], "1 1"),
+        (["--gpus=8 -p scavenge"], "2 8"),
+        (["--gres=gpu:1 -n 24 -p vision"], "2 2"),
     ],
 )
 def test_the_best_options_start_a_script(cluster, lines, held):
@@ -139,8 +141,29 @@ def test_a_script_reads_as_sbatch_reads_it(tmp_path, text, encoding):
 
 
 def test_flags_beat_the_script(tmp_path):
-    row, _ = script_row(tmp_path, SCRIPT, "-p gpu -G a100:2 --mem-per-gpu 1G --cpus-per-task 2")
-    assert row["options"] == "-p gpu --gres=gpu:a100:2 -N 1 -c 2 --mem-per-gpu=1G -t 1-00:00:00"
+    row, _ = script_row(tmp_path, SCRIPT, "-p gpu -G a100:2 --mem 1G --cpus-per-task 2")
+    assert row["options"] == "-p gpu --gres=gpu:a100:2 -N 1 -c 2 --mem=1G -t 1-00:00:00"
+
+
+def test_sbatchs_variables_beat_the_script(tmp_path):
+    (tmp_path / "run.sh").write_text(SCRIPT)
+    env = {"SBATCH_PARTITION": "gpu", "SBATCH_TIMELIMIT": "30", "SBATCH_EXCLUSIVE": ""}
+    said = gpustat(None, f"fit {tmp_path}/run.sh --best {SNAPSHOT}", env=env).stdout
+    assert said == "-p gpu --gres=gpu:t4:1 -N 1 --mem=4G --exclusive -t 00:30:00\n"
+
+
+def test_a_default_is_named_to_replace_the_scripts_qos(cluster):
+    script = cluster.path / "long.sh"
+    script.write_text("#SBATCH --gres=gpu:1 --qos=debug -t 60\n")
+    assert " --qos=normal " in gpustat(cluster, f"fit {script}", user="games", status=3).stdout
+
+
+@pytest.mark.parametrize("array, starts", [("1-5:2", True), ("0,2-4%1", False), ("1-x", None)])
+def test_an_array_is_held_to_the_submit_limit(cluster, array, starts):
+    script = cluster.path / "array.sh"
+    script.write_text(f"#SBATCH --gres=gpu:1 -t 5 -a {array}\n")
+    with busy_scene.submit_limit(cluster, "backup", 3):
+        assert answer(cluster, f"fit {script} --no-ask", "backup")[0]["starts_now"] is starts
 
 
 def test_an_option_that_is_not_judged(cluster):
@@ -159,11 +182,13 @@ def test_an_option_that_is_not_judged(cluster):
         ("\x7fELF\0\0\0\0\1", "", 1, "not a batch script"),
         ("#" * (5 << 20), "", 1, "4 MiB"),
         ("", "--mem 1G --mem-per-gpu 1G", 2, "says one thing twice"),
+        ("#SBATCH --mem-per-cpu=1G", "--mem 4G", 2, "sbatch refuses --mem; give --mem-per-cpu"),
+        ("#SBATCH --cpus-per-gpu=2", "-c 3", 2, "give --cpus-per-gpu"),
         ("", "--gres shard:1", 2, "gpu:TYPE:N"),
         ("", "other.sh", 2, "unexpected argument"),
         ("", "--best --json", 2, "only options"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_bad_requests(tmp_path, text, flags, status, said):
     (tmp_path / "run.sh").write_text(text)

@@ -74,7 +74,7 @@ def test_limits_bound_the_rows(cluster):
 
 
 def test_a_plan_counts_while_the_name_of_a_limit_lingers(cluster):
-    """bin's waiting job is over its limit for as long as these run, and keeps Slurm's word for it."""
+    """bin's waiting job is over its limit while these run, and keeps Slurm's word for it."""
     with submitted(cluster, "-p vision -N2 --gres=gpu:3 -t 60", user="bin"):
         assert answer(cluster, "why", "bin")[0]["cause"] == "limit"
         assert steps(answer(cluster, "free -p gpu --type a100"))[0] == (1, 1, 3 * 24 * 60)

@@ -52,6 +52,29 @@ def test_limits(cluster):
         follow(cluster, shared)
 
 
+def test_a_job_that_no_waiting_brings_under_a_shared_limit(cluster):
+    with submitted(cluster, "-N3 --gres=gpu:a100:4 -t 60", user="uucp"):
+        (row,) = answer(cluster, "why", "uucp")
+        assert (row["cause"], row["blocking_jobs"]) == ("never", [])
+        assert "QOS normal allows only 8 GPUs" in row["explanation"]
+
+
+def test_a_job_does_not_count_against_its_own_submit_limit(cluster):
+    with busy_scene.submit_limit(cluster, "backup", 1):
+        with submitted(cluster, "--gres=gpu:a100:2 -t 600", user="backup"):
+            (row,) = answer(cluster, "why", "backup")
+            assert row["cause"] == "priority"
+            follow(cluster, row)
+
+
+def test_a_job_without_a_time_limit_keeps_its_time_in_another_partition(cluster):
+    cluster.run("scontrol update partition=nlp DefaultTime=10")
+    with submitted(cluster, "--gres=gpu:4") as (job,):
+        follow(cluster, answer(cluster, "why")[0])
+        assert cluster.run(f"squeue -h -j {job} -o %P,%l").stdout == "nlp,3-00:00:00\n"
+    cluster.run("scontrol update partition=nlp DefaultTime=3-0")
+
+
 def test_other_causes(cluster):
     small = "--gres=gpu:l40s:1 -t 10"
     cluster.run("scontrol update nodename=h2 state=drain reason=test")

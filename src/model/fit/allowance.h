@@ -6,7 +6,8 @@
 
 /* Each limit is NULL if there is no such one. */
 struct gpustat_allowance {
-    const struct gpustat_limit *stopper; /* it cannot start now, even for a minute */
+    const struct gpustat_limit *stopper;  /* it cannot start now, even for a minute */
+    const struct gpustat_limit *exceeded; /* by the job alone, with the choice's time limit */
 
     int64_t seconds; /* the longest time limit */
     const struct gpustat_limit *shortest;

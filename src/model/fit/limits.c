@@ -66,11 +66,16 @@ static double tres_minutes(const struct gpustat_limits *limits, int64_t amount, 
 static int64_t measure(const struct gpustat_charged_job *job, const struct gpustat_limit *limit,
                        int64_t seconds)
 {
+    const struct gpustat_request *request = &job->choice->survey->query->request;
     int64_t amount = gpustat_charge(job, limit->resource);
+
+    /* An array starts with one task, but all of its tasks are submitted. */
+    if (request->array_tasks && limit->source && limit->source->counts_pending)
+        return request->array_tasks;
 
     switch (limit->measure) {
     case GPUSTAT_PER_NODE:
-        return amount / job->choice->survey->query->request.nodes;
+        return amount / request->nodes;
     case GPUSTAT_MINUTES:
         return (int64_t)fmin(tres_minutes(job->limits, amount, seconds), (double)GPUSTAT_UNLIMITED);
     case GPUSTAT_BUDGET:
@@ -245,6 +250,8 @@ struct gpustat_allowance gpustat_find_allowance(struct gpustat_pool *pool,
         const struct gpustat_limit *limit = &limits->at[i];
         if (!allowance.stopper && judge_limit(&job, limit, SECONDS_PER_MINUTE) != GPUSTAT_NOW)
             allowance.stopper = limit;
+        if (!allowance.exceeded && judge_limit(&job, limit, choice->seconds) == GPUSTAT_NEVER)
+            allowance.exceeded = limit;
 
         int64_t seconds = seconds_left(&job, limit);
         if (seconds < allowance.seconds) {

@@ -67,7 +67,22 @@ static void try_shorter(struct search *search, const struct gpustat_placements *
         try_change(search, &changed, "a shorter time limit");
 }
 
-static void try_other_terms(struct search *search)
+/* Where the job names an account or a QOS, a default must be named too, to replace it. */
+static void name_defaults(const struct search *search, const struct gpustat_choice *choice,
+                          struct gpustat_request *changed)
+{
+    const struct gpustat_request *asked = &search->query->request;
+    const struct gpustat_cluster *cluster = choice->survey->cluster;
+    struct gpustat_limits limits =
+        gpustat_find_limits(search->pool, cluster, cluster->policy, changed, choice->partition);
+
+    if (asked->account && !changed->account && limits.accounts.count)
+        changed->account = limits.accounts.items[0];
+    if (asked->qos && !changed->qos)
+        changed->qos = limits.qos;
+}
+
+static void try_other_terms(struct search *search, const struct gpustat_choice *best)
 {
     struct gpustat_query changed = *search->query;
     changed.request.account = NULL;
@@ -78,6 +93,7 @@ static void try_other_terms(struct search *search)
     for (size_t i = 0; terms.count > 1 && i < terms.count && i < MOST_TERMS; i++) {
         changed.request.account = terms.at[i].account;
         changed.request.qos = terms.at[i].qos;
+        name_defaults(search, best, &changed.request);
         if (try_change(search, &changed, "another account or QOS"))
             return;
     }
@@ -136,7 +152,7 @@ struct gpustat_changes gpustat_find_sooner(struct gpustat_pool *pool,
     search.to_beat = gpustat_expected_start(placements->at);
     try_shorter(&search, placements);
     try_elsewhere(&search);
-    try_other_terms(&search);
+    try_other_terms(&search, &placements->at->choice);
     try_split(&search);
     return search.changes;
 }

@@ -79,7 +79,7 @@ bool gpustat_is_ahead(const struct gpustat_board *board, const struct gpustat_cl
 
     if (board->schedule->flags & GPUSTAT_QOS_PREEMPT) {
         const struct gpustat_qos *theirs = qos_named(board, claim->qos);
-        if (!is_one_job || qos_preempts(theirs, rank->qos))
+        if (!is_one_job || !theirs || qos_preempts(theirs, rank->qos))
             return true;
         if (qos_preempts(rank->qos, theirs))
             return false;

@@ -71,8 +71,12 @@ static void add_trial(const struct gpustat_board *board, const struct gpustat_ch
 {
     struct gpustat_trial trial;
     gpustat_begin_trial(board->pool, &trial, choice, request);
-    if (gpustat_why_barred(board->pool, &trial.choice, &trial.limits))
+    const char *refusal = gpustat_why_barred(board->pool, &trial.choice, &trial.limits);
+    if (!found->refusal)
+        found->refusal = refusal;
+    if (refusal)
         return;
+    found->has_access = true;
 
     struct gpustat_rank rank = gpustat_new_rank(&trial.choice, &trial.limits);
     if (!memo->is_filled ||
@@ -220,6 +224,10 @@ static void add_choice(const struct gpustat_board *board, const struct gpustat_c
     }
 
     offers->obstacles = found.obstacles;
+    offers->has_access = offers->has_access || found.has_access;
+    if (!offers->refusal)
+        offers->refusal = found.refusal;
+
     thin_out(&found);
     for (size_t i = 0; i < found.count; i++) {
         if (is_needless(&found, i) || !GPUSTAT_APPEND(board->pool, offers->at, offers->count))

@@ -176,8 +176,16 @@ static void note_limit(struct gpustat_pool *pool, const struct gpustat_choice *c
     if (!outlook->limit && choice->seconds > allowance->seconds)
         outlook->limit = allowance->shortest;
 
-    if (outlook->limit)
+    if (!outlook->limit)
+        return;
+
+    outlook->exceeds_limit = allowance->exceeded != NULL;
+    if (outlook->exceeds_limit) {
+        outlook->limit = allowance->exceeded;
+        outlook->why = gpustat_cap_in_words(pool, outlook->limit);
+    } else {
         outlook->why = gpustat_limit_in_words(pool, outlook->limit);
+    }
 }
 
 static void judge_without_room(const struct gpustat_board *board,
@@ -238,12 +246,13 @@ static void judge_with_room(const struct gpustat_board *board, const struct gpus
     gpustat_sort_by_sureness(openings);
 
     const char *doubt = gpustat_doubt_of(choice, limits);
+    outlook->doubt_lasts = doubt || (board->schedule->flags & GPUSTAT_PLAN_HIDDEN);
     if (!doubt)
         outlook->window = gpustat_window_of(board, choice, &allowance, last, last->sure_seconds);
 
     if (choice->seconds > widest.seconds) {
         if (!outlook->limit)
-            outlook->why = gpustat_print(pool, "free only for %s, because of %s",
+            outlook->why = gpustat_print(pool, "the GPUs are free only for %s, because of %s",
                                          gpustat_duration_text(pool, widest.seconds), widest.cause);
         return;
     }

@@ -30,6 +30,8 @@ struct gpustat_outlook {
     bool is_barred;               /* no waiting and no time limit would help */
     bool has_room;                /* for a short enough job, limits aside */
     bool preempts, is_preemptible;
+    bool doubt_lasts;                  /* asking again will not make it sure */
+    bool exceeds_limit;                /* it is too large for `limit`, whatever else runs */
     const struct gpustat_limit *limit; /* the one that stops it, or NULL */
     struct gpustat_list nodes;         /* those on which it starts, or may */
 };

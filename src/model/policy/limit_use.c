@@ -142,10 +142,15 @@ static const char *setter_of(struct gpustat_pool *pool, const struct gpustat_lim
     return gpustat_print(pool, "account %s", source->association->account);
 }
 
-static const char *describe_for_one_job(struct gpustat_pool *pool,
-                                        const struct gpustat_limit *limit)
+const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit)
 {
+    if (!limit->source)
+        return limit->name;
+
     const char *setter = setter_of(pool, limit->source);
+    if (limit->source->is_shared)
+        return gpustat_print(pool, "%s allows only %" PRId64 " %s", setter, limit->most,
+                             noun_of(pool, limit));
     if (strcmp(limit->resource, "minutes") == 0)
         return gpustat_print(pool, "%s allows %s for a job", setter,
                              gpustat_duration_text(pool, limit->most * GPUSTAT_MINUTE_SECONDS));
@@ -159,10 +164,8 @@ static const char *describe_for_one_job(struct gpustat_pool *pool,
 const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit)
 {
     const struct gpustat_limit_source *source = limit->source;
-    if (!source)
-        return limit->name;
-    if (!source->is_shared)
-        return describe_for_one_job(pool, limit);
+    if (!source || !source->is_shared)
+        return gpustat_cap_in_words(pool, limit);
 
     const char *setter = setter_of(pool, source);
     const char *amount = gpustat_print(pool, "%" PRId64 " of %" PRId64 " %s", limit->used,

@@ -35,7 +35,10 @@ struct gpustat_ids gpustat_jobs_under(struct gpustat_pool *pool,
 /* How much of the resource a job holds: 0 or more, or -1 if its record does not tell. */
 int64_t gpustat_amount_held(const struct gpustat_job *job, const char *resource);
 
-/* "you hold 6 of 8 GPUs (QOS normal)", "QOS debug allows 00:30:00 for each job". */
+/* "QOS normal allows only 8 GPUs", "QOS debug allows 00:30:00 for a job". */
+const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit);
+
+/* The same, but with the use of a shared limit: "you hold 6 of 8 GPUs (QOS normal)". */
 const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit);
 
 #endif

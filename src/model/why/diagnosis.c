@@ -163,15 +163,19 @@ static void explain_limit(const struct doctor *doctor, struct gpustat_diagnosis 
         diagnosis->cause = GPUSTAT_FOR_LIMIT;
     if (diagnosis->cause == GPUSTAT_FOR_LIMIT)
         diagnosis->sentences.count = 0;
-    if (diagnosis->cause == GPUSTAT_FOR_LIMIT && !limit->source->is_shared)
-        diagnosis->cause = GPUSTAT_FOR_EVER;
-    say(doctor, diagnosis, "It would pass a limit: %s.", kind->remedy.outlook.why);
+    say(doctor, diagnosis, "A limit stops it: %s.", kind->remedy.outlook.why);
+
+    if (kind->remedy.outlook.exceeds_limit || !limit->source->is_shared) {
+        if (diagnosis->cause == GPUSTAT_FOR_LIMIT)
+            diagnosis->cause = GPUSTAT_FOR_EVER;
+        return;
+    }
 
     if (kind->limit != limit)
         kind->limit_users = gpustat_blockers_under(doctor->board, limit);
     kind->limit = limit;
     diagnosis->blockers = kind->limit_users;
-    if (limit->source->is_shared && !diagnosis->advice)
+    if (!diagnosis->advice)
         diagnosis->advice = "'slurm-gpustat quota' says who uses it up, and when some comes free.";
 }
 
@@ -222,7 +226,7 @@ static void explain_start(const struct doctor *doctor, struct gpustat_diagnosis 
     diagnosis->blockers = gpustat_blockers_on(board, &nodes, diagnosis->start);
     if (remedy && remedy->outlook.has_room && remedy->outlook.start == GPUSTAT_WAITS &&
         remedy->outlook.why)
-        say(doctor, diagnosis, "Enough GPUs are idle, but %s.", remedy->outlook.why);
+        say(doctor, diagnosis, "There is room for it, but %s.", remedy->outlook.why);
 }
 
 static void put_change(struct gpustat_buffer *out, struct gpustat_pool *pool, const char *key,
@@ -287,7 +291,9 @@ static void offer_help(const struct doctor *doctor, struct gpustat_diagnosis *di
     const struct gpustat_choice *other = remedy->other_type;
     if (other)
         diagnosis->advice = gpustat_print(
-            pool, "On %s it would start now: submit it again with -p %s --gres=gpu:%s:%" PRId64 ".",
+            pool,
+            "On %s it would start now: submit it again, with -p %s --gres=gpu:%s:%" PRId64
+            " for its partition and GPUs.",
             other->type->name, other->partition->name, other->type->name, kind->read.request.gpus);
 }
 

@@ -2,6 +2,8 @@
 #include "remedy.h"
 
 #include "base/time_units.h"
+#include "model/cluster/lookup.h"
+#include "model/policy/limit_use.h"
 #include "model/policy/terms.h"
 
 #include <strings.h>
@@ -34,6 +36,41 @@ static const char *if_other(const char *name, const char *own)
 static int count_changes(const struct gpustat_update *update)
 {
     return (update->partition != NULL) + (update->account != NULL) + (update->qos != NULL);
+}
+
+/* A job that was given no time limit shows its partition's, and would take another's with it. */
+static bool follows_partition(const struct search *search)
+{
+    const struct gpustat_partition *own =
+        gpustat_partition_of(&search->board->partitions, search->job);
+    return !own || own->max_seconds == search->job->seconds;
+}
+
+/* Whether the job is among the submitted jobs that the limit counts. */
+static bool is_admitted_by(const struct gpustat_job *job, const struct gpustat_choice *choice,
+                           const struct gpustat_limit_source *source)
+{
+    if (!source || !source->counts_pending)
+        return false;
+    if (!source->qos)
+        return !if_other(source->own->account, job->account);
+
+    return !if_other(source->qos->name, job->qos) ||
+           (is_own_partition(job, choice) && !if_other(source->qos->name, choice->partition->qos));
+}
+
+/* A limit on submitted jobs has no more say about one that it has let in. */
+static void begin_trial(const struct search *search, struct gpustat_trial *trial,
+                        const struct gpustat_choice *choice, const struct gpustat_request *request)
+{
+    struct gpustat_limits *limits = &trial->limits;
+    gpustat_begin_trial(search->board->pool, trial, choice, request);
+
+    size_t kept = 0;
+    for (size_t i = 0; i < limits->count; i++)
+        if (!is_admitted_by(search->job, choice, limits->at[i].source))
+            limits->at[kept++] = limits->at[i];
+    limits->count = kept;
 }
 
 /* Any change but that of the time limit gives the job a new priority. */
@@ -76,7 +113,7 @@ static void weigh(struct search *search, struct gpustat_update update, int64_t w
     if (seconds < gpustat_min(SHORTEST_USEFUL, wanted))
         return;
 
-    if (seconds < wanted)
+    if (seconds < wanted || (update.partition && follows_partition(search)))
         update.seconds = seconds;
     update.is_preemptible = outlook->is_preemptible && !search->remedy.outlook.is_preemptible;
     if (update.seconds || count_changes(&update))
@@ -88,7 +125,7 @@ static void judge_as_it_is(struct search *search, const struct gpustat_choice *c
 {
     struct gpustat_remedy *remedy = &search->remedy;
     struct gpustat_trial trial;
-    gpustat_begin_trial(search->board->pool, &trial, choice, &search->read->request);
+    begin_trial(search, &trial, choice, &search->read->request);
 
     struct gpustat_rank rank = rank_after(search, &trial, &(struct gpustat_update){0});
     struct gpustat_outlook outlook =
@@ -117,7 +154,7 @@ static void try_terms(struct search *search, const struct gpustat_choice *choice
     request.qos = term.qos;
 
     struct gpustat_trial trial;
-    gpustat_begin_trial(search->board->pool, &trial, choice, &request);
+    begin_trial(search, &trial, choice, &request);
 
     /* The job keeps its account and QOS unless it is told others, so defaults must be named. */
     struct gpustat_update update = {.qos = if_other(trial.limits.qos, job->qos)};
@@ -171,7 +208,7 @@ static void try_other_types(struct search *search, const struct gpustat_choices 
             continue;
 
         struct gpustat_trial trial;
-        gpustat_begin_trial(search->board->pool, &trial, &choice, &search->read->request);
+        begin_trial(search, &trial, &choice, &search->read->request);
         struct gpustat_rank rank = gpustat_new_rank(&trial.choice, &trial.limits);
         if (gpustat_judge_start(search->board, &trial.choice, &trial.limits, &rank).start ==
             GPUSTAT_STARTS)
@@ -203,7 +240,7 @@ struct gpustat_remedy gpustat_find_remedy(const struct gpustat_board *board,
         return search.remedy;
     }
 
-    /* A job without a time limit takes its partition's, and so would change with it. */
+    /* No owner may set an endless time limit, so such a job could not keep its own. */
     if (job->seconds)
         try_updates(&search, choices);
     if (!search.remedy.has_update || search.remedy.update.seconds)

@@ -1,0 +1,14 @@
+/* The number of nodes for a job that leaves it to Slurm. */
+#ifndef GPUSTAT_CLIENT_SPREAD_H
+#define GPUSTAT_CLIENT_SPREAD_H
+
+#include "gpustat/cluster.h"
+#include "gpustat/query.h"
+#include "settings/settings.h"
+
+/* Without -N, Slurm spreads a job's tasks, or its total of GPUs, over as many nodes as it takes.
+ * Changes the query's request to the even spread that starts soonest, on the fewest nodes. */
+void gpustat_spread_request(struct gpustat_pool *pool, const struct gpustat_settings *settings,
+                            const struct gpustat_state *state, struct gpustat_query *query);
+
+#endif
