@@ -79,7 +79,7 @@ _slurm_gpustat() {
         # A job needs one of the user's own accounts. As a filter, anyone's will do.
         choices=$({
             [[ ${origin[0]} == --from ]] || _slurm_gpustat_own account
-            [[ $view == fit && ${origin[0]} != --from ]] ||
+            [[ $view =~ ^(fit|free|quota)$ && ${origin[0]} != --from ]] ||
                 _slurm_gpustat_column "$program" jobs account "${origin[@]}"
         } | sort -u)
         ;;
@@ -102,6 +102,9 @@ _slurm_gpustat() {
             return 0
         elif [[ $word != -* && -z $view ]]; then
             choices=$views
+        elif [[ $word != -* && $view == fit ]]; then
+            compopt -o default 2>/dev/null
+            return 0
         else
             choices=$(sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' <<<"$help" | sort -u)
         fi

@@ -41,6 +41,20 @@ def add_associations(cluster: Cluster, count: int) -> None:
     )
 
 
+def name_devices(cluster: Cluster, size: int) -> None:
+    """Backfill plans no GPU of a cloud node that gres.conf does not list."""
+    quarter = size // len(controller.TYPES)
+    cluster.stop_controller()
+    (cluster.path / "gres.conf").write_text(
+        "".join(
+            f"NodeName={controller.names(n * quarter, (n + 1) * quarter - 1)} Name=gpu "
+            f"Type={kind} File=/dev/nvidia[0-3]\n"
+            for n, kind in enumerate(controller.TYPES)
+        )
+    )
+    cluster.start_controller()
+
+
 def running_jobs(size: int, rng: random.Random) -> Iterator[str]:
     """Each node is in one job of eight nodes, and three in four have GPUs left."""
     for first in range(0, size, 8):
@@ -89,6 +103,7 @@ def measure(size: int) -> dict[str, list[float]]:
             "SchedulerParameters": f"{SCHEDULER.replace('defer,', '')}-1",
         }
         cluster = controller.start(sandbox, size, settings)
+        name_devices(cluster, size)
         add_associations(cluster, size // 2)
         controller.submit(cluster, running_jobs(size, rng))
         set_backfill_interval(cluster, -1)

@@ -7,7 +7,8 @@ source cmake/deps.sh
 
 install_build_tools
 install_test_cluster
-install_missing libcmocka-dev time
+install_slurm slurmdbd slurm-wlm-mysql-plugin
+install_missing libcmocka-dev time mariadb-server-core mariadb-client
 cmake -S . -B build -DGPUSTAT_TESTS=ON "-DSLURM_ROOT=${SLURM_ROOT:-}" >/dev/null
 cmake --build build -j "$(nproc)" --target slurm-gpustat spank_gpustat floor submit >/dev/null
 exec /usr/bin/python3 -B -u -m tests.bench "$@"

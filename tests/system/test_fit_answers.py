@@ -197,6 +197,7 @@ def test_bad_requests(tmp_path, text, flags, status, said):
 
 def test_wait(sandbox):
     cluster = Cluster(sandbox, [Node("a")])
+    assert "did you mean --wait=5m?" in refusal(cluster, "fit --wait 5m", 2)
     holder = cluster.allocate("--gres=gpu:4 -t 60")
     assert gpustat(cluster, "fit --wait=1s --best", status=3).stdout == ""
     gpustat(cluster, "fit -G 5 --wait", status=3, timeout=10)

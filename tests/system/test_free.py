@@ -112,6 +112,7 @@ def test_quota(cluster):
     assert (minutes_in(cluster, shared["next_free"]), shared["next_free_amount"]) == (200, 2)
     assert "lp has no account" in gpustat(cluster, "quota", user="lp").stdout
     assert answer(cluster, "free", "lp") == []
+    assert "no GPU job (" in gpustat(cluster, "free", user="lp", status=3).stdout
 
 
 def test_a_fixed_number_of_calls_and_no_job_ids(cluster):
@@ -147,6 +148,7 @@ def test_the_cache_serves_free_only_with_the_limits(cluster):
         assert (cluster.calls() - before, steps(found)) == (calls, [(1, 1, 300), (3, 2, 200)])
 
     assert not any(f'"{user}"' in path.read_text() for user in busy.USERS)
+    assert '"normal"' not in path.read_text()
     assert set(json.loads(path.read_text())["clusters"][0]["claims"]["job_id"]["values"]) == {0}
     found = report(None, f"free --from {path}", user="games")
     assert {row["starts_now"] for row in found["rows"]} == {None}
@@ -180,6 +182,7 @@ def test_private_jobs_hide_the_plan_until_root_lends_it(sandbox):
     assert (row["starts_now"], row["max_time_s"]) == (None, None)
     assert answer(cluster, "free -p nlp")[0]["starts_now"]
     assert answer(cluster, "why", "bin")[0]["ahead_jobs"] is None
+    gpustat(cluster, f"{question} --wait", user="games", status=3, timeout=20)
 
     gpustat(cluster, f"snapshot --output {path}")
     assert path.stat().st_mode & stat.S_IROTH

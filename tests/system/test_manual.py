@@ -74,8 +74,8 @@ def test_file_names_are_offered_only_for_files(sandbox):
     setup = f"cd {sandbox.path}; PATH={Path(paths['cli']).parent}:$PATH; . {COMPLETION}; echo se''t"
     terminal.run("send-keys", setup, "Enter")
     terminal.wait_for("set\n")
-    terminal.run("send-keys", "slurm-gpustat fit -A z\t --mem z\t --from z\t")
-    terminal.wait_for("fit -A z --mem z --from zebra.json")
+    terminal.run("send-keys", "slurm-gpustat fit -A z\t --mem z\t --from z\t--wait z\t")
+    terminal.wait_for("fit -A z --mem z --from zebra.json --wait zebra.json")
 
 
 def test_completion_of_values():
