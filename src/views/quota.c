@@ -34,7 +34,7 @@ static const struct gpustat_column columns[] = {
                                "the account in which it counts, if it is only one"),
     [LIMIT_NAME] = GPUSTAT_NAME_COLUMN("limit_name", "LIMIT", "Slurm's name for the limit"),
     [RESOURCE] = GPUSTAT_NAME_COLUMN("resource", "RESOURCE", "a TRES, jobs or time"),
-    [UNIT] = GPUSTAT_COLUMN("unit", "UNIT", GPUSTAT_TEXT, GPUSTAT_IF_ANY,
+    [UNIT] = GPUSTAT_COLUMN("unit", "UNIT", GPUSTAT_TEXT, 0,
                             "minutes, MiB or MiB-minutes; none for a count"),
     [LIMIT] =
         GPUSTAT_COLUMN("limit", "MAX", GPUSTAT_INTEGER, GPUSTAT_SHOWN | GPUSTAT_KEPT, "its value"),
@@ -119,7 +119,11 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
     row[LIMIT_NAME] = gpustat_text(limit->source->cap_name);
     row[RESOURCE] =
         gpustat_text(strcmp(limit->resource, "minutes") == 0 ? "time" : limit->resource);
-    row[UNIT] = gpustat_text(unit_of(limit));
+
+    const char *unit = unit_of(limit);
+    row[UNIT] = gpustat_text(unit);
+    if (unit)
+        gpustat_note(report, "%s counts %s.", limit->source->cap_name, unit);
 
     row[LIMIT] = gpustat_integer(limit->most);
     row[USED] = gpustat_integer_if(limit->source->is_shared, limit->used);

@@ -110,6 +110,7 @@ def test_quota(cluster):
     }
     (shared,) = [row for row in found if row["scope"] == "account"]
     assert (minutes_in(cluster, shared["next_free"]), shared["next_free_amount"]) == (200, 2)
+    assert "MaxWall counts minutes." in gpustat(cluster, "quota", user="man").stdout
     assert "lp has no account" in gpustat(cluster, "quota", user="lp").stdout
     assert answer(cluster, "free", "lp") == []
     assert "no GPU job (" in gpustat(cluster, "free", user="lp", status=3).stdout

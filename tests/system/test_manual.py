@@ -51,7 +51,8 @@ def test_the_overview_is_short_and_its_examples_run():
     examples = re.findall(r"^  slurm-gpustat(.*?)  ", text, re.M)
     assert len(text.splitlines()) < 35 and len(examples) >= 3
     for example in examples:
-        assert gpustat(None, f"{example} --from {FIXTURES}/snapshot-1.json", status=(0, 3)).stdout
+        arguments = f"{example} -u lp --from {FIXTURES}/snapshot-1.json"
+        assert gpustat(None, arguments, status=(0, 3)).stdout
 
 
 def test_help_as_a_word():
