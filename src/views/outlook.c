@@ -1,11 +1,8 @@
 /* outlook: one line on whether the job that srun is about to submit will wait. */
 #include "common.h"
 
-#include "base/time_units.h"
 #include "base/words.h"
 #include "model/fit/conclusion.h"
-
-#define SHORTEST_USEFUL (10 * GPUSTAT_MINUTE_SECONDS)
 
 static const struct gpustat_view view = {.name = "outlook", .title = "Whether a job starts now"};
 
@@ -55,7 +52,7 @@ static const char *way_out(struct gpustat_pool *pool, const struct gpustat_place
     }
 
     int64_t seconds = gpustat_safe_seconds(&own->outlook.window);
-    if (seconds < SHORTEST_USEFUL)
+    if (seconds < GPUSTAT_SHORTEST_USEFUL)
         return NULL;
     return gpustat_print(pool, "-t %s starts now", gpustat_duration_text(pool, seconds));
 }

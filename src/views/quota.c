@@ -57,6 +57,11 @@ static const struct gpustat_view view = {
     .column_count = GPUSTAT_COUNT(columns),
 };
 
+static bool is_in_own_association(const struct gpustat_limit_source *source)
+{
+    return source->own && source->association == source->own;
+}
+
 static void set_scope(struct gpustat_cell *row, const struct gpustat_quota *quota)
 {
     const struct gpustat_limit_source *source = quota->limit.source;
@@ -69,14 +74,14 @@ static void set_scope(struct gpustat_cell *row, const struct gpustat_quota *quot
     } else if (source->qos) {
         scope = "qos";
         name = source->qos->name;
-    } else if (source->association == source->own) {
+    } else if (is_in_own_association(source)) {
         scope = "user";
         name = source->own->user;
     }
 
     row[SCOPE] = gpustat_text(scope);
     row[NAME] = gpustat_text(name);
-    if (source->association == source->own || source->whose == GPUSTAT_THE_ACCOUNTS)
+    if (is_in_own_association(source) || (source->own && source->whose == GPUSTAT_THE_ACCOUNTS))
         row[ACCOUNT] = gpustat_text(source->own->account);
 }
 
@@ -130,8 +135,8 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
     row[LEFT] = gpustat_integer_if(limit->measure != GPUSTAT_AT_LEAST,
                                    gpustat_max(0, limit->most - limit->used));
 
-    bool is_personal = limit->source->whose == GPUSTAT_THE_USERS ||
-                       limit->source->association == limit->source->own;
+    bool is_personal =
+        limit->source->whose == GPUSTAT_THE_USERS || is_in_own_association(limit->source);
     row[HOLDERS] = gpustat_list_cell(report, quota->holders);
     if (!sees_jobs && !is_personal && limit->used)
         gpustat_warn(report->pool, &report->warnings,

@@ -8,8 +8,8 @@ struct example {
     struct gpustat_claim claims[3]; /* on node a */
     int64_t flags;                  /* of the schedule, beside backfill */
     int64_t most_tested;
-    bool without_backfill;
     int64_t gpus;
+    bool without_backfill;
 
     /* For a job of two hours, in tier 5. */
     enum gpustat_start start;

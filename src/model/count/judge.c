@@ -251,7 +251,7 @@ static enum gpustat_standing find_cause(const struct gpustat_survey *survey,
                                         const struct kept *kept, struct gpustat_verdict *verdict)
 {
     verdict->cause = why_down(node->node, verdict->partition, kept);
-    if (verdict->cause != GPUSTAT_NO_CAUSE)
+    if (verdict->cause != GPUSTAT_NO_CAUSE || !verdict->partition)
         return GPUSTAT_DOWN;
 
     verdict->cause = why_reserved(survey, node->node, verdict, kept);

@@ -6,8 +6,10 @@
 
 #include <inttypes.h>
 
-/* A smaller gain, or a shorter job, is not worth a line. */
-#define WORTHWHILE (10 * GPUSTAT_MINUTE_SECONDS)
+/* A smaller gain is not worth a line. */
+enum {
+    WORTHWHILE = 10 * GPUSTAT_MINUTE_SECONDS
+};
 
 #define MOST_PARTS 16
 #define MOST_TERMS 8
@@ -63,7 +65,7 @@ static void try_shorter(struct search *search, const struct gpustat_placements *
         changed.request.seconds = gpustat_max(
             changed.request.seconds, gpustat_safe_seconds(&placements->at[i].outlook.window));
 
-    if (changed.request.seconds >= WORTHWHILE)
+    if (changed.request.seconds >= GPUSTAT_SHORTEST_USEFUL)
         try_change(search, &changed, "a shorter time limit");
 }
 

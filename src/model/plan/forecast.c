@@ -14,7 +14,9 @@
 #define MOST_ROUNDS 4
 
 /* Two forecasts this close are one answer. */
-#define TOLERANCE (2 * GPUSTAT_MINUTE_SECONDS)
+enum {
+    TOLERANCE = 2 * GPUSTAT_MINUTE_SECONDS
+};
 
 struct period {
     int64_t from, to;

@@ -6,7 +6,9 @@
 #include "model/fit/why_not.h"
 #include "model/policy/limit_use.h"
 
-#define TIME_TO_PASTE (5 * GPUSTAT_MINUTE_SECONDS)
+enum {
+    TIME_TO_PASTE = 5 * GPUSTAT_MINUTE_SECONDS
+};
 
 int64_t gpustat_safe_seconds(const struct gpustat_window *window)
 {

@@ -3,6 +3,7 @@
 #ifndef GPUSTAT_MODEL_OUTLOOK_H
 #define GPUSTAT_MODEL_OUTLOOK_H
 
+#include "base/time_units.h"
 #include "model/fit/allowance.h"
 #include "openings.h"
 
@@ -15,6 +16,11 @@ enum gpustat_start {
 
 /* The warning for GPUSTAT_MAY_START, with its `why`. */
 #define GPUSTAT_CANNOT_TELL "cannot tell for sure what starts now: %s"
+
+/* Nobody wants a job cut to less. */
+enum {
+    GPUSTAT_SHORTEST_USEFUL = 10 * GPUSTAT_MINUTE_SECONDS
+};
 
 /* The longest time limit with which a job starts, and what sets it. */
 struct gpustat_window {

@@ -8,9 +8,6 @@
 
 #include <strings.h>
 
-/* Nobody wants a job cut to less. */
-#define SHORTEST_USEFUL (10 * GPUSTAT_MINUTE_SECONDS)
-
 #define MOST_TERMS 8
 
 struct search {
@@ -110,7 +107,7 @@ static void weigh(struct search *search, struct gpustat_update update, int64_t w
                   const struct gpustat_outlook *outlook)
 {
     int64_t seconds = gpustat_min(gpustat_safe_seconds(&outlook->window), wanted);
-    if (seconds < gpustat_min(SHORTEST_USEFUL, wanted))
+    if (seconds < gpustat_min(GPUSTAT_SHORTEST_USEFUL, wanted))
         return;
 
     if (seconds < wanted || (update.partition && follows_partition(search)))
