@@ -1,4 +1,4 @@
-"""The long run behind the figures in docs/fit.md. tests/long.sh starts it."""
+"""The long run behind the figures in docs/prediction.md. tests/long.sh starts it."""
 
 import argparse
 import collections

@@ -45,9 +45,8 @@ class Trial:
         return json.loads(done.stdout)["rows"]
 
     def queue(self):
-        return self.cluster.run(
-            ["squeue", "-a", "-o", "%i %P %u %a %q %T %r %b %D %C %l %Q %S %e %N %Y"]
-        ).stdout
+        jobs = ["squeue", "-a", "-o", "%i %P %u %a %q %T %r %b %D %C %l %Q %S %e %N %Y"]
+        return self.cluster.run(jobs).stdout + self.cluster.run("sinfo -T").stdout
 
     def count(self, kind, is_right, *evidence):
         self.counts[kind] += 1
