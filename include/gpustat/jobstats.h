@@ -10,6 +10,9 @@
 /* How many of a job's GPUs were measured at zero, and above it. */
 struct gpustat_usage {
     int64_t zero, busy;
+    int64_t low;                /* those of `busy` that are under the reader's `below_pct` */
+    double percent_sum;         /* of their means */
+    int64_t peak_mib, card_mib; /* the most memory that one GPU used, and that one has; or 0 */
 };
 
 enum gpustat_summary_kind {
@@ -22,6 +25,7 @@ enum gpustat_summary_kind {
 struct gpustat_jobstats {
     struct z_stream_s *stream;
     struct gpustat_buffer packed, json;
+    int64_t below_pct;
 };
 
 enum gpustat_summary_kind gpustat_read_jobstats(struct gpustat_jobstats *reader,

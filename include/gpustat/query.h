@@ -10,6 +10,9 @@ enum gpustat_by {
     GPUSTAT_BY_ACCOUNT,
     GPUSTAT_BY_PARTITION,
     GPUSTAT_BY_JOB,
+    GPUSTAT_BY_TYPE,
+    GPUSTAT_BY_MONTH,
+    GPUSTAT_BY_SIZE,
 };
 
 /* The option by which a job asks for its GPUs. sbatch refuses most mixtures of them. */
@@ -54,6 +57,7 @@ struct gpustat_query {
     int64_t gpu_mem_mib;
     struct gpustat_list excluded_nodes;
     struct gpustat_list jobs; /* as squeue names them */
+    int64_t below_pct;        /* a mean utilisation under this is low; 0 if that is not asked */
 };
 
 /* The clusters as a filter on stored records: empty, and so admitting any, for -M all. */

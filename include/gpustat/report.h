@@ -29,6 +29,7 @@ enum gpustat_column_flag {
     GPUSTAT_KEPT = 1 << 6,       /* the answer: it stays in its row however narrow the table */
     GPUSTAT_COMMAND = 1 << 7,    /* words for a shell, which must survive being wrapped */
     GPUSTAT_FROM_PLAN = 1 << 8,  /* only backfill's plan makes it whole */
+    GPUSTAT_ROUGH = 1 << 9,      /* for people: large numbers are whole, and times have one unit */
 };
 
 struct gpustat_column {
@@ -40,6 +41,7 @@ struct gpustat_column {
     double scale;       /* to the metric's base unit, if not 1 */
     unsigned modes;     /* if not 0, the column exists only in these modes of its view */
     const char *mark;   /* for a boolean: what people see after the previous column's text */
+    int decimals;       /* of a real number for people, if not 1 */
 };
 
 /* The help text may be followed by designated initialisers for the other members. */
@@ -123,6 +125,11 @@ struct gpustat_report {
     size_t spare_rows;
     const char *spare_note;
     bool is_final; /* no waiting would change its status */
+
+    /* A bit for each column that a table leaves out unless it is named, and for each that a page
+     * does. */
+    uint64_t spare_columns, spare_in_page;
+    struct gpustat_charts *charts; /* for a page, or NULL */
 };
 
 /* A new row of unknown cells, or NULL when memory runs out. */

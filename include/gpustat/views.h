@@ -35,6 +35,9 @@ enum gpustat_mode {
     GPUSTAT_MODE_JOB = 1 << GPUSTAT_BY_JOB,
     GPUSTAT_MODE_WHO = 1 << 5,
     GPUSTAT_MODE_PER_GPU = 1 << 6,
+    GPUSTAT_MODE_TYPE = 1 << 7,
+    GPUSTAT_MODE_MONTH = 1 << 8,
+    GPUSTAT_MODE_SIZE = 1 << 9,
 };
 unsigned gpustat_mode(const struct gpustat_query *query);
 

@@ -14,6 +14,9 @@ struct gpustat_run {
     int64_t start, end; /* 0 if the source has no times */
     struct gpustat_span comment;
     struct gpustat_usage fallback; /* from Slurm's gres/gpuutil */
+    int64_t date;                  /* its start, if that is certain; or 0 */
+    int64_t eligible;              /* when its wait began; 0 if unknown, or if it had none */
+    const struct gpustat_run_details *details; /* may be NULL */
 };
 
 struct gpustat_bill {
@@ -21,6 +24,17 @@ struct gpustat_bill {
     const char *user; /* by job */
     int64_t runs;
     double seconds, zero_seconds, measured_seconds; /* each times GPUs */
+
+    /* Likewise. */
+    double low_seconds, judged_seconds;   /* under the query's `below_pct`; known to be so or not */
+    double mean_seconds, percent_seconds; /* with a mean utilisation; the same, times that mean */
+    double failed_seconds, timeout_seconds, preempted_seconds;
+    double unpriced_seconds;
+
+    double cost;
+    int64_t last_run; /* the ledger's count when it got its latest run */
+    struct gpustat_waits *waits;
+    struct gpustat_job_facts *job;
 };
 
 struct gpustat_seen {
@@ -47,6 +61,10 @@ struct gpustat_ledger {
     void *context;
     bool is_private; /* PrivateData covers these jobs */
     struct gpustat_map cluster_set;
+    struct gpustat_proof *proof; /* what Slurm's own readings have shown so far */
+    struct gpustat_study *study; /* what `usage` needs beyond the bills, or NULL */
+    int64_t runs_charged;
+    bool lacks_readings; /* the source has none, and has said so */
 };
 
 /* Applies the query's filters and clips the run to its period. */

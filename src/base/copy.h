@@ -11,4 +11,10 @@ static inline const char *gpustat_copy_of(struct gpustat_pool *pool, const char 
     return gpustat_copy(pool, text, strlen(text));
 }
 
+/* NULL for no text, and for an empty one. */
+static inline const char *gpustat_copy_if_any(struct gpustat_pool *pool, const char *text)
+{
+    return text && *text ? gpustat_copy_of(pool, text) : NULL;
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include "gpustat/files.h"
 #include "gpustat/libslurm.h"
 #include "guard/guard.h"
+#include "progress.h"
 #include "signals.h"
 #include "streams.h"
 

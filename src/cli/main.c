@@ -5,6 +5,7 @@
 #include "gpustat/libslurm.h"
 #include "help.h"
 #include "output.h"
+#include "progress.h"
 #include "streams.h"
 #include "wait.h"
 #include "watch.h"

@@ -2,15 +2,12 @@
 
 #include "gpustat/files.h"
 #include "gpustat/format.h"
-#include "gpustat/units.h"
 #include "signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-
-#define PROGRESS_INTERVAL 0.1
 
 static int users_stderr = STDERR_FILENO;
 
@@ -54,30 +51,6 @@ void cli_say(const char *text)
 
     gpustat_write_all(users_stderr, line.data, line.length);
     gpustat_buffer_release(&line);
-}
-
-static void replace_line(const char *text)
-{
-    struct gpustat_buffer line = {0};
-    gpustat_putf(&line, "\r%s\033[K", text);
-
-    gpustat_write_all(users_stderr, line.data, line.length);
-    gpustat_buffer_release(&line);
-}
-
-void cli_progress(const char *text)
-{
-    static double shown_at; /* 0 while there is no such line */
-    double now = gpustat_monotonic();
-
-    if (!text && shown_at > 0) {
-        replace_line("");
-        shown_at = 0;
-    }
-    if (text && now - shown_at >= PROGRESS_INTERVAL && isatty(users_stderr)) {
-        replace_line(text);
-        shown_at = now;
-    }
 }
 
 int cli_print(struct gpustat_span text, struct gpustat_error *error)

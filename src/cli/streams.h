@@ -15,8 +15,6 @@ int cli_stderr(void);
 
 /* One line on stderr. */
 void cli_say(const char *text);
-/* A line on a terminal's stderr that the next one replaces; NULL erases it. */
-void cli_progress(const char *text);
 
 /* To stdout. */
 int cli_print(struct gpustat_span text, struct gpustat_error *error);

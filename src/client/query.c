@@ -20,13 +20,15 @@ static int read_by(struct gpustat_pool *pool, const char *choices, const struct 
                    struct gpustat_query *query, struct gpustat_error *error)
 {
     static const char *const names[] = {
-        [GPUSTAT_BY_USER] = "user",
-        [GPUSTAT_BY_ACCOUNT] = "account",
-        [GPUSTAT_BY_PARTITION] = "partition",
-        [GPUSTAT_BY_JOB] = "job",
+        [GPUSTAT_BY_USER] = "user",           [GPUSTAT_BY_ACCOUNT] = "account",
+        [GPUSTAT_BY_PARTITION] = "partition", [GPUSTAT_BY_JOB] = "job",
+        [GPUSTAT_BY_TYPE] = "type",           [GPUSTAT_BY_MONTH] = "month",
+        [GPUSTAT_BY_SIZE] = "size",
     };
 
     struct gpustat_span chosen = {choices, strcspn(choices, ",")};
+    if (query->jobs.count)
+        chosen = gpustat_span_of("job");
     if (by->is_set)
         chosen = gpustat_span_of(by->text);
     if (!gpustat_commas_have(choices, chosen))
@@ -140,6 +142,7 @@ int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entr
     query->who = settings->who.is_set;
     query->per_gpu = settings->per_gpu.is_set;
     query->top = settings->top.number;
+    query->below_pct = settings->below.number;
     query->jobs = settings->jobs.list;
 
     /* Only a threshold that someone chose holds on a node that has less. */

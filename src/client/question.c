@@ -86,6 +86,8 @@ static int prepare(struct gpustat_question *question, const struct gpustat_clien
 
     if (make_style(question, error) < 0 || check_columns(question, error) < 0)
         return -1;
+
+    plan->is_page = question->style.format == GPUSTAT_HTML;
     if (entry->refine && entry->refine(plan, error) < 0)
         return -1;
     return pool->failed ? gpustat_no_memory(error) : 0;

@@ -1,7 +1,7 @@
 /* Reads the runs of a period, from slurmdbd or from an export of sacct. */
 #include "readers.h"
 
-#include "gpustat/waste.h"
+#include "model/usage/study.h"
 
 #include <inttypes.h>
 
@@ -18,10 +18,13 @@ static void count_jobs(void *client, int64_t records, double share)
     gpustat_buffer_release(&text);
 }
 
-/* An export is read whole, but slurmdbd needs both ends of the period. */
+/* An export is read whole, and so is a job that is named. Otherwise slurmdbd needs both ends of the
+ * period. */
 static int complete_period(struct gpustat_reading *reading, struct gpustat_error *error)
 {
     struct gpustat_query *query = &reading->query;
+    if (query->jobs.count)
+        return 0;
 
     if (!query->until)
         query->until = reading->report->time + 1;
@@ -38,8 +41,6 @@ static int read_database(struct gpustat_reading *reading, struct gpustat_ledger 
                          struct gpustat_error *error)
 {
     struct gpustat_client *client = reading->client;
-    if (complete_period(reading, error) < 0)
-        return -1;
 
     int result = gpustat_begin_calls(client, "slurmdbd", error);
     if (result == 0)
@@ -60,13 +61,24 @@ int gpustat_read_ledger(struct gpustat_reading *reading, struct gpustat_error *e
         .context = reading->client,
     };
 
-    int result = 0;
     const char *export = reading->settings->from_sacct.text;
+    if (!export && complete_period(reading, error) < 0)
+        return -1;
+    if (reading->needs & GPUSTAT_NEEDS_STUDY)
+        gpustat_start_study(ledger, reading->needs & GPUSTAT_NEEDS_CHARTS, reading->report->time);
+    if (reading->pool->failed)
+        return gpustat_no_memory(error);
+
+    int result = 0;
+    count_jobs(reading->client, 0, -1);
     if (export)
         result = gpustat_read_sacct(export, ledger, &reading->report->warnings, error);
     else
         result = read_database(reading, ledger, error);
     gpustat_tell_progress(reading->client, NULL);
+
+    if (ledger->study)
+        gpustat_finish_study(ledger);
 
     /* The sums stay, in the pool. */
     gpustat_ledger_release(ledger);

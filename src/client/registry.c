@@ -17,6 +17,7 @@
     VIEW(users)         \
     VIEW(queue)         \
     VIEW(live)          \
+    VIEW(usage)         \
     VIEW(waste)         \
     VIEW(history)       \
     VIEW(record)        \

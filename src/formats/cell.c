@@ -8,6 +8,7 @@
 
 #define EXACT_DECIMALS 4
 #define READABLE_DECIMALS 1
+#define LEAST_WHOLE 100
 
 enum trailing_zeros {
     KEEP_ZEROS,
@@ -95,15 +96,40 @@ void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
     }
 }
 
-static void put_rounded(struct gpustat_buffer *out, enum gpustat_kind kind,
+/* 45s, 12m, 3.5h, 2.0d */
+static void put_rough_time(struct gpustat_buffer *out, int64_t seconds)
+{
+    static const struct {
+        const char *letter;
+        int64_t seconds, up_to;
+        int decimals;
+    } units[] = {{"s", 1, 60, 0}, {"m", 60, 60, 0}, {"h", 3600, 48, 1}, {"d", 86400, 0, 1}};
+
+    size_t i = 0;
+    while (units[i].up_to && seconds >= units[i].seconds * units[i].up_to)
+        i++;
+
+    put_fixed(out, (double)seconds / (double)units[i].seconds, units[i].decimals, KEEP_ZEROS);
+    gpustat_put(out, units[i].letter);
+}
+
+static int decimals_of(const struct gpustat_column *column, double value)
+{
+    if ((column->flags & GPUSTAT_ROUGH) && value >= LEAST_WHOLE)
+        return 0;
+    return column->decimals ? column->decimals : READABLE_DECIMALS;
+}
+
+static void put_rounded(struct gpustat_buffer *out, const struct gpustat_column *column,
                         const struct gpustat_cell *cell)
 {
+    enum gpustat_kind kind = column->kind;
     if (!cell->known)
         return;
 
     switch (kind) {
     case GPUSTAT_REAL:
-        put_fixed(out, cell->real, READABLE_DECIMALS, KEEP_ZEROS);
+        put_fixed(out, cell->real, decimals_of(column, cell->real), KEEP_ZEROS);
         break;
     case GPUSTAT_BOOLEAN:
         gpustat_put(out, cell->integer ? "yes" : "no");
@@ -112,7 +138,10 @@ static void put_rounded(struct gpustat_buffer *out, enum gpustat_kind kind,
         gpustat_put_time(out, cell->integer, GPUSTAT_LOCAL);
         break;
     case GPUSTAT_SECONDS:
-        gpustat_put_duration(out, cell->integer);
+        if (column->flags & GPUSTAT_ROUGH)
+            put_rough_time(out, cell->integer);
+        else
+            gpustat_put_duration(out, cell->integer);
         break;
     case GPUSTAT_MIB:
         gpustat_put_size(out, cell->integer);
@@ -146,7 +175,7 @@ void gpustat_put_readable(struct gpustat_buffer *out, const struct gpustat_page 
                           const struct gpustat_cell *row, size_t column)
 {
     size_t start = out->length;
-    put_rounded(out, page->columns[column].kind, &row[column]);
+    put_rounded(out, &page->columns[column], &row[column]);
 
     bool is_empty = out->length == start;
     if (is_empty && !(page->columns[column].flags & GPUSTAT_PROSE))

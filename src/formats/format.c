@@ -1,6 +1,7 @@
 /* Chooses the format and the columns, and hands the report to that format's writer. */
 #include "page.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -125,6 +126,11 @@ static bool is_shown_by_default(const struct gpustat_page *page, size_t index)
         return false;
     if (!is_for_people(page))
         return column->kind != GPUSTAT_BAR;
+
+    uint64_t spare =
+        page->style->format == GPUSTAT_HTML ? report->spare_in_page : report->spare_columns;
+    if (index < sizeof spare * CHAR_BIT && (spare >> index & 1))
+        return false;
 
     if (column->flags & GPUSTAT_SHOWN)
         return true;

@@ -3,6 +3,7 @@
 
 #include "gpustat/units.h"
 #include "html_cards.h"
+#include "html_charts.h"
 #include "html_text.h"
 
 static const char style_sheet[] =
@@ -33,7 +34,12 @@ static const char style_sheet[] =
     "th,td{padding:.35rem .7rem;text-align:left;white-space:nowrap;"
     "border-bottom:1px solid var(--rule)}\n"
     "th{font-size:.75rem;color:var(--dim)}.n{text-align:right;font-variant-numeric:tabular-nums}\n"
-    "tfoot{font-weight:600}\n";
+    "tfoot{font-weight:600}\n"
+    "@media print{:root{color-scheme:light;--page:#fff;--card:#fff;--ink:#000;--dim:#444;"
+    "--rule:#ccc;font-size:12px}body{padding:0;font-size:1rem;print-color-adjust:exact;"
+    "-webkit-print-color-adjust:exact}.card,tr{break-inside:avoid}h2,.legend{break-after:avoid}"
+    ".scroll{overflow:visible;border:0}th,td{padding:.25rem .35rem;white-space:normal}"
+    "th{overflow-wrap:anywhere}td{overflow-wrap:break-word}}\n";
 
 /* The policy has the browser refuse any script or request, and the empty icon keeps it from asking
  * for /favicon.ico. */
@@ -149,7 +155,7 @@ static const char *title_of(const struct gpustat_report *report)
     return gpustat_print(report->pool, "%s: %s", report->view->title, clusters);
 }
 
-static void put_head(struct gpustat_buffer *out, const char *title)
+static void put_head(struct gpustat_buffer *out, const char *title, bool has_charts)
 {
     gpustat_put(out, "<head>\n");
     gpustat_put(out, fixed_head);
@@ -158,7 +164,8 @@ static void put_head(struct gpustat_buffer *out, const char *title)
     gpustat_put_html_text(out, title);
     gpustat_put(out, "</title>\n");
 
-    gpustat_putf(out, "<style>\n%s</style>\n", style_sheet);
+    gpustat_putf(out, "<style>\n%s%s</style>\n", style_sheet,
+                 has_charts ? gpustat_chart_style : "");
     gpustat_put(out, "</head>\n");
 }
 
@@ -185,6 +192,8 @@ static void put_body(struct gpustat_page *page, const char *title)
     put_time_of_data(out, report);
     put_paragraphs(out, "<p class=\"warning\">", &report->warnings);
     put_prose(out, &report->lead);
+    if (report->charts)
+        gpustat_put_html_charts(page);
 
     for (size_t i = 0; i < page->count; i++)
         if (gpustat_is_picture(gpustat_chosen_column(page, i)->kind))
@@ -203,7 +212,7 @@ void gpustat_write_html(struct gpustat_page *page)
     const char *title = title_of(page->report);
 
     gpustat_put(page->out, "<!DOCTYPE html>\n<html lang=\"en\">\n");
-    put_head(page->out, title);
+    put_head(page->out, title, page->report->charts != NULL);
     put_body(page, title);
     gpustat_put(page->out, "</html>\n");
 }

@@ -7,5 +7,7 @@ unsigned gpustat_mode(const struct gpustat_query *query)
         return GPUSTAT_MODE_WHO;
     if (query->per_gpu)
         return GPUSTAT_MODE_PER_GPU;
+    if (query->by >= GPUSTAT_BY_TYPE)
+        return (unsigned)GPUSTAT_MODE_TYPE << (query->by - GPUSTAT_BY_TYPE);
     return 1U << query->by;
 }

@@ -80,7 +80,7 @@ struct gpustat_settings {
     struct gpustat_value script, job_words, array, not_judged, jobs;
     struct gpustat_value within, wait, best, no_ask;
     struct gpustat_value hostfile, per_gpu, ssh, fanout, host_timeout;
-    struct gpustat_value since, until, top, from_sacct, log;
+    struct gpustat_value since, until, top, below, from_sacct, log;
     struct gpustat_value with_jobs, from, cache, max_age, timeout, plugin_timeout;
     struct gpustat_value format, json, output, columns, sort, noheader, iterate, color;
     struct gpustat_value help, version;

@@ -38,7 +38,8 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .letter = 'M', .variable = "SLURM_CLUSTERS"},
     {SETTING("job", job, NUMBER, "ID", "this job"),
      .lowest = 1, .highest = UINT32_MAX, .no_flag = true},
-    {SETTING("jobs", jobs, LIST, "JOB...", "these jobs"), .no_flag = true},
+    {SETTING("jobs", jobs, LIST, "JOB...", "only these jobs"),
+     .letter = 'j'},
 
     /* Counting. */
     {SETTING("by-model", by_model, NOTHING, NULL, "merge the spellings of each GPU model")},
@@ -48,7 +49,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .fallback = "1G", .site_key = "MinMem"},
     {SETTING("available", available, NOTHING, NULL, "only nodes with a GPU to give")},
     {SETTING("who", who, NOTHING, NULL, "add the users on each node")},
-    {SETTING("by", by, TEXT, "WHAT", "a row per user, account, partition or job")},
+    {SETTING("by", by, TEXT, "WHAT", "a row per user, job, or the like")},
 
     /* A job to find room for. */
     {SETTING("gpus", gpus, TEXT, "[TYPE:]N", "GPUs per node"),
@@ -111,6 +112,8 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .other_names = "endtime"},
     {SETTING("top", top, NUMBER, "N", "the first N rows, 0 for all; a table has a few"),
      .highest = INT32_MAX},
+    {SETTING("below", below, NUMBER, "PCT", "count a mean utilisation under this as low"),
+     .lowest = 1, .highest = 100},
     {SETTING("from-sacct", from_sacct, FILE, "FILE", "read an export of sacct; - is stdin")},
     {SETTING("log", log, FILES, "FILE", "the history log; history takes several"),
      .site_key = "HistoryLog"},

@@ -27,6 +27,10 @@ enum gpustat_needs {
     GPUSTAT_NEEDS_ANY_JOBS = 1 << 12, /* the jobs, but a snapshot without them will do */
     GPUSTAT_NEEDS_REQUEST = 1 << 13,  /* the query's, with its user */
     GPUSTAT_NEEDS_FRESH = 1 << 14,    /* the cache may only lend a plan that PrivateData hides */
+
+    /* These go with accounting. */
+    GPUSTAT_NEEDS_STUDY = 1 << 15,  /* types, waits, capacity and the tree of accounts */
+    GPUSTAT_NEEDS_CHARTS = 1 << 16, /* the further sums of a page, and the period before */
 };
 
 /* What is to be read for a view, once its settings are known. */
@@ -34,6 +38,7 @@ struct gpustat_plan {
     struct gpustat_settings settings;
     struct gpustat_query query;
     unsigned needs;
+    bool is_page; /* it will be written as HTML */
 };
 
 /* What was read for a view. What it does not need is NULL. */

@@ -2,7 +2,7 @@
 
 import sys
 
-from . import busy, controller, files, scale
+from . import accounting, busy, controller, files, scale
 
 BENCHMARKS = {
     "controller": controller.run,
@@ -10,6 +10,8 @@ BENCHMARKS = {
     "plugin": controller.plugin,
     "history": files.history,
     "waste": files.waste,
+    "database": accounting.database,
+    "export": accounting.export,
     "live": files.live,
     "scale": scale.run,
 }

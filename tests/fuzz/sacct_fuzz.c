@@ -1,6 +1,28 @@
 #include "common.h"
 
-#include "gpustat/waste.h"
+#include "client/registry.h"
+#include "model/usage/study.h"
+
+static void fuzz_usage(const char *path, struct gpustat_query query)
+{
+    struct gpustat_pool pool = {0};
+    struct gpustat_error error = {0};
+    struct gpustat_settings settings = {.from_sacct.text = path};
+    struct gpustat_ledger ledger = {.pool = &pool, .query = &query};
+    struct gpustat_inputs inputs = {.settings = &settings, .query = &query, .ledger = &ledger};
+    struct gpustat_report report = {.pool = &pool, .time = 1799000000};
+
+    gpustat_start_study(&ledger, true, report.time);
+    if (gpustat_read_sacct(path, &ledger, &report.warnings, &error) == 0) {
+        gpustat_finish_study(&ledger);
+        REQUIRE(gpustat_find_view("usage", true, &error)->build(&inputs, &report, &error) == 0);
+        fuzz_render(&report);
+    }
+
+    gpustat_ledger_release(&ledger);
+    gpustat_error_clear(&error);
+    gpustat_pool_release(&pool);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -22,6 +44,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         gpustat_ledger_release(&ledger);
         gpustat_error_clear(&error);
         gpustat_pool_release(&pool);
+
+        query.by = clipped ? GPUSTAT_BY_JOB : GPUSTAT_BY_MONTH;
+        fuzz_usage(path, query);
     }
     return 0;
 }

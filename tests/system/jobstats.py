@@ -9,18 +9,17 @@ def packed(text):
     return "JS1:" + base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()
 
 
-def summary(*nodes):
+def summary(*nodes, used_gib=0, card_gib=0):
     """Each argument is one node's utilisation per GPU, or None for a node that reports none."""
-    return packed(
-        json.dumps(
-            {
-                "gpus": 1,
-                "nodes": {
-                    f"n{n}.example": {"cpus": 4}
-                    if values is None
-                    else {"gpu_utilization": dict(enumerate(values))}
-                    for n, values in enumerate(nodes)
-                },
-            }
-        )
-    )
+
+    def node(values):
+        if values is None:
+            return {"cpus": 4}
+        sizes = {"gpu_used_memory": used_gib, "gpu_total_memory": card_gib}
+        return {
+            "gpu_utilization": dict(enumerate(values)),
+            **{key: {0: int(gib * 2**30)} for key, gib in sizes.items() if gib},
+        }
+
+    by_name = {f"n{n}.example": node(values) for n, values in enumerate(nodes)}
+    return packed(json.dumps({"gpus": 1, "nodes": by_name}))

@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from ..cluster.processes import IS_ROOT, program
+from .browser import open_page
 from .product import FIXTURES, check_metrics, edited_snapshot, gpustat, refusal, start
 
 FROM = f"--from {FIXTURES}/snapshot-1.json"
@@ -141,47 +142,11 @@ def test_forms_of_a_view_can_share_a_folder():
     assert once == sum(n for name, n in held.items() if 'by="account"' in name) == 20
 
 
-PROBE = """<iframe src="page.html" style="width:{}px;height:800px;border:0"></iframe><script>
-onload = () => {{
-  const page = frames[0], root = page.document.documentElement;
-  const widths = [...root.querySelector('.bar').children].map(i => i.getBoundingClientRect().width);
-  document.body.textContent = JSON.stringify({{
-    overflow: root.scrollWidth - root.clientWidth, widths, text: root.innerText,
-    requests: page.performance.getEntriesByType('resource').length,
-    active: root.querySelectorAll('script,img,[src],a').length,
-    background: page.getComputedStyle(page.document.body).backgroundColor}});
-}}</script>"""
-
-
 @pytest.mark.parametrize("width, dark", [(360, False), (1200, True)])
 def test_page_in_a_browser(tmp_path, width, dark):
     path = edited_snapshot(tmp_path / "s", name=["<img src=x>"], gres=["gpu:a100:x"])
     gpustat(None, f"--from {path} --type a100,unknown --output {tmp_path}/page.html")
-    (tmp_path / "probe.html").write_text(PROBE.format(width))
-    dom = subprocess.run(
-        [
-            program("chromium"),
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-            "--host-resolver-rules=MAP * ~NOTFOUND",
-            f"--user-data-dir={tmp_path}/profile",
-            "--allow-file-access-from-files",
-            f"--blink-settings=preferredColorScheme={int(not dark)}",
-            *(["--no-sandbox"] if IS_ROOT else []),
-            "--dump-dom",
-            f"file://{tmp_path}/probe.html",
-        ],
-        capture_output=True,
-        text=True,
-        timeout=180,
-    ).stdout
-    page = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom)[1]))
-    assert (page["overflow"], page["requests"], page["active"]) == (0, 0, 0)
-    assert (int(re.search(r"\d+", page["background"])[0]) < 64) == dark
-    assert "node <img src=x>" in page["text"] and "As of 2026-12-25" in page["text"]
-    assert [round(28 * w / sum(page["widths"])) for w in page["widths"]] == [8, 15, 5]
+    bar = "[...root.querySelector('.bar').children].map(i => i.getBoundingClientRect().width)"
+    text, widths = open_page(tmp_path, width, dark, bar)
+    assert "node <img src=x>" in text and "As of 2026-12-25" in text
+    assert [round(28 * w / sum(widths)) for w in widths] == [8, 15, 5]

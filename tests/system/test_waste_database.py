@@ -175,7 +175,9 @@ def test_slurms_own_utilisation(site, sandbox):
 
 
 def test_untracked_gpus(sandbox):
-    assert "does not track gres/gpu" in refusal(Site(sandbox, "").cluster, "waste")
+    cluster = Site(sandbox, "").cluster
+    for view in ("waste", "usage"):
+        assert "does not track gres/gpu" in refusal(cluster, view)
 
 
 @pytest.mark.parametrize("typed", [False, True])

@@ -3,6 +3,8 @@
 #include "gpustat/units.h"
 #include "sources/sacct/times.h"
 
+#include <stdio.h>
+
 #include <stdlib.h>
 #include <time.h>
 
@@ -93,18 +95,42 @@ TEST(times)
 
 TEST(a_serial_date_has_only_digits)
 {
+    static struct gpustat_known_days days;
+    static const char cut[] = {'4', '6', '3', '8', '1', '.', '2', '\0', '5', '\0'};
     struct gpustat_cell_time time;
-    assert_true(gpustat_read_cell_time((struct gpustat_span){"46381.25", 8}, &time));
-    assert_false(gpustat_read_cell_time((struct gpustat_span){"46381.2\0"
-                                                              "5",
-                                                              9},
-                                        &time));
+
+    assert_true(gpustat_read_cell_time(&days, gpustat_span_of("46381.25"), &time));
+    assert_false(gpustat_read_cell_time(&days, (struct gpustat_span){cut, sizeof cut - 1}, &time));
+}
+
+TEST(a_remembered_day_reads_as_a_new_one)
+{
+    static struct gpustat_known_days days;
+    uint64_t seed = 1;
+    setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+
+    /* The last days of March, when clocks change, and of February, which do not all exist. */
+    for (int round = 0; round < ROUNDS; round++) {
+        char text[32];
+        int year = 2020 + pick(&seed, 9);
+        int month = 2 + pick(&seed, 2);
+        int day = 24 + pick(&seed, 8);
+        (void)snprintf(text, sizeof text, "%d-%02d-%02dT%02d:30:59", year, month, day,
+                       pick(&seed, 24));
+
+        int64_t wanted = 0;
+        struct gpustat_cell_time time;
+        bool exists = gpustat_parse_time(text, 0, &wanted);
+        assert_int_equal(gpustat_read_cell_time(&days, gpustat_span_of(text), &time), exists);
+        assert_true(!exists || time.at[GPUSTAT_DAY_FIRST] == wanted);
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(sizes), cmocka_unit_test(durations),
                                        cmocka_unit_test(times),
-                                       cmocka_unit_test(a_serial_date_has_only_digits)};
+                                       cmocka_unit_test(a_serial_date_has_only_digits),
+                                       cmocka_unit_test(a_remembered_day_reads_as_a_new_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,79 +1,55 @@
-/* Filters runs, and sums their GPU-seconds into a bill for each user, account, partition or job. */
+/* Shares out a run's GPU time among the bills: by its owner, or by its types and its months. */
 #include "ledger.h"
 
 #include "base/copy.h"
 #include "base/set.h"
+#include "peaks.h"
+#include "run_filter.h"
+#include "timeline.h"
 
-#include <string.h>
+#include <math.h>
 
-#define OUTSIDE (-1)
+/* A run, or its GPUs of one type, on the way into one ledger. */
+struct entry {
+    struct gpustat_ledger *ledger;
+    const struct gpustat_run *run;
+    const struct gpustat_usage *usage;
+    struct gpustat_bill charge; /* for each of `seconds` */
+    double seconds;
+    int64_t start, end; /* within the period */
+    const char *type;
+};
 
-/* A copy that outlives the run; NULL for no text. */
-static const char *keep(struct gpustat_pool *pool, const char *text)
+static bool is_earlier(const struct gpustat_ledger *ledger)
 {
-    if (!text || !*text)
-        return NULL;
-    return gpustat_copy_of(pool, text);
+    return ledger->study && ledger == ledger->study->sheets[GPUSTAT_EARLIER_SHEET];
 }
 
-/* So that a filter that matches nothing can be told what there is. */
-static void remember_name(struct gpustat_pool *pool, struct gpustat_seen *seen, const char *name)
+static void observe(struct gpustat_ledger *ledger, const struct gpustat_run *run)
 {
-    if (!name || !*name || gpustat_set_has(&seen->map, name))
-        return;
+    struct gpustat_study *study = ledger->study;
+    if (run->start > 0 && (!study->first_end || run->end < study->first_end))
+        study->first_end = run->end;
 
-    gpustat_set_add(pool, &seen->map, name);
-    gpustat_list_add(pool, &seen->names, keep(pool, name));
-}
-
-static bool passes(struct gpustat_pool *pool, const struct gpustat_list *filter,
-                   struct gpustat_seen *seen, const char *name)
-{
-    if (filter->count == 0)
-        return true;
-
-    remember_name(pool, seen, name);
-
-    if (seen->wanted.count == 0)
-        seen->wanted = gpustat_set_of(pool, filter);
-    return gpustat_set_admits(&seen->wanted, name);
-}
-
-double gpustat_share_inside(const struct gpustat_query *query, const struct gpustat_run *run)
-{
-    if (!query->since && !query->until)
-        return 1;
-
-    int64_t until = query->until ? query->until : INT64_MAX;
-
-    /* A run that took no time is wholly where it started. */
-    if (run->end <= run->start) {
-        if (run->start < query->since || run->start >= until)
-            return OUTSIDE;
-        return 1;
-    }
-
-    int64_t inside = gpustat_min(run->end, until) - gpustat_max(run->start, query->since);
-    if (inside <= 0)
-        return OUTSIDE;
-    return (double)inside / (double)(run->end - run->start);
+    /* Advice and --type can name any type that the site has had. */
+    const struct gpustat_gpu_mix *types = &gpustat_details_of(run)->types;
+    bool names_types = ledger->query->by == GPUSTAT_BY_JOB || ledger->query->types.count;
+    for (size_t i = 0; names_types && i < types->count; i++)
+        gpustat_study_type(ledger, types->at[i].type);
 }
 
 bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_run *run)
 {
-    const struct gpustat_query *query = ledger->query;
-    const struct gpustat_list *clusters = gpustat_cluster_filter(query);
-    struct gpustat_pool *pool = ledger->pool;
-
-    /* Every filter sees every run, so that each learns all the names that there are. */
-    bool user = passes(pool, &query->users, &ledger->seen.users, run->user);
-    bool account = passes(pool, &query->accounts, &ledger->seen.accounts, run->account);
-    bool cluster = passes(pool, clusters, &ledger->seen.clusters, run->cluster);
-    bool partition = passes(pool, &query->partitions, &ledger->seen.partitions, run->partition);
-    if (!user || !account || !cluster || !partition)
+    gpustat_learn_from_peaks(ledger, run);
+    if (ledger->study)
+        observe(ledger, run);
+    if (!gpustat_passes_filters(ledger, run) || run->gpus <= 0)
         return false;
 
-    return run->gpus > 0 && gpustat_share_inside(query, run) >= 0;
+    const struct gpustat_ledger *earlier =
+        ledger->study ? ledger->study->sheets[GPUSTAT_EARLIER_SHEET] : NULL;
+    return gpustat_share_inside(ledger->query, run) >= 0 ||
+           (earlier && gpustat_share_inside(earlier->query, run) >= 0);
 }
 
 static void note_cluster(struct gpustat_ledger *ledger, const char *cluster)
@@ -86,76 +62,199 @@ static void note_cluster(struct gpustat_ledger *ledger, const char *cluster)
         gpustat_list_add(ledger->pool, &ledger->clusters, cluster);
 }
 
-static const char *billed_name(const struct gpustat_run *run, enum gpustat_by by)
+struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
+                                        const char *name)
 {
-    switch (by) {
-    case GPUSTAT_BY_ACCOUNT:
-        return run->account;
-    case GPUSTAT_BY_PARTITION:
-        return run->partition;
-    case GPUSTAT_BY_JOB:
-        return run->job;
-    default:
-        return run->user;
-    }
-}
-
-/* NULL when memory runs out. */
-static struct gpustat_bill *bill_of(struct gpustat_ledger *ledger, const struct gpustat_run *run)
-{
-    const char *name = billed_name(run, ledger->query->by);
-    const char *key[3] = {run->cluster, name};
+    const char *key[3] = {cluster, name};
     bool added = false;
     struct gpustat_bill *bill =
         gpustat_group(ledger->pool, &ledger->bills, sizeof *bill, key, &added);
     if (!bill || !added)
         return bill;
 
-    bill->cluster = keep(ledger->pool, run->cluster);
-    bill->name = keep(ledger->pool, name);
-    bill->user = keep(ledger->pool, run->user);
+    bill->cluster = gpustat_copy_if_any(ledger->pool, cluster);
+    bill->name = gpustat_copy_if_any(ledger->pool, name);
     note_cluster(ledger, bill->cluster);
     return bill;
 }
 
-static void add_charge(struct gpustat_bill *bill, const struct gpustat_bill *charge)
+static const char *size_of(int64_t gpus)
 {
-    bill->runs += charge->runs;
-    bill->seconds += charge->seconds;
-    bill->zero_seconds += charge->zero_seconds;
-    bill->measured_seconds += charge->measured_seconds;
+    static const char *const sizes[] = {"1", "2", "3-4", "5-8", "9-16", "17-32", "33-64", "65+"};
+    size_t size = 0;
+
+    while (size + 1 < GPUSTAT_COUNT(sizes) && gpus > (int64_t)1 << size)
+        size++;
+    return sizes[size];
 }
 
-struct gpustat_open_time gpustat_ledger_charge(struct gpustat_ledger *ledger,
-                                               const struct gpustat_run *run,
-                                               struct gpustat_usage usage)
+static const char *billed_name(const struct entry *entry)
 {
-    /* A requeued job can list a node that it left. Surplus zeros go first. */
-    int64_t busy = gpustat_min(usage.busy, run->gpus);
-    int64_t zero = gpustat_min(usage.zero, run->gpus - busy);
-    int64_t unknown = run->gpus - busy - zero;
+    const struct gpustat_run *run = entry->run;
 
-    double seconds = (double)run->seconds * gpustat_share_inside(ledger->query, run);
-    struct gpustat_bill charge = {
-        .runs = 1,
-        .seconds = seconds * (double)run->gpus,
-        .zero_seconds = seconds * (double)zero,
-        .measured_seconds = seconds * (double)(zero + busy),
-    };
+    switch (entry->ledger->query->by) {
+    case GPUSTAT_BY_ACCOUNT:
+        return run->account;
+    case GPUSTAT_BY_PARTITION:
+        return run->partition;
+    case GPUSTAT_BY_JOB:
+        return run->job;
+    case GPUSTAT_BY_TYPE:
+        return entry->type;
+    case GPUSTAT_BY_SIZE:
+        return size_of(run->gpus);
+    default:
+        return run->user;
+    }
+}
 
-    struct gpustat_bill *bill = bill_of(ledger, run);
-    if (bill) {
-        add_charge(bill, &charge);
-        add_charge(&ledger->total, &charge);
+/* A run counts once on a bill, however many of its types or months go there. */
+static void post(const struct entry *entry, struct gpustat_bill *bill, double seconds,
+                 bool holds_start)
+{
+    struct gpustat_ledger *ledger = entry->ledger;
+    const struct gpustat_run *run = entry->run;
+
+    gpustat_add_time(bill, &entry->charge, seconds);
+    if (bill->last_run == ledger->runs_charged)
+        return;
+
+    bill->last_run = ledger->runs_charged;
+    bill->runs++;
+
+    bool has_wait = run->eligible > 0 && run->start >= run->eligible;
+    if (ledger->study && has_wait && holds_start && run->start >= ledger->query->since)
+        gpustat_add_wait(ledger->pool, bill,
+                         (struct gpustat_wait_bin){run->start - run->eligible, 1});
+}
+
+static void post_by_month(const struct entry *entry)
+{
+    struct gpustat_month *month = &entry->ledger->study->month;
+    int64_t at = entry->start;
+
+    do {
+        gpustat_find_month(month, at);
+        struct gpustat_bill *bill =
+            gpustat_bill_named(entry->ledger, entry->run->cluster, at > 0 ? month->name : NULL);
+        if (!bill)
+            return;
+
+        double share = 1;
+        if (entry->end > entry->start)
+            share = (double)(gpustat_min(entry->end, month->end) - at) /
+                    (double)(entry->end - entry->start);
+        post(entry, bill, entry->seconds * share, at == entry->start);
+        at = month->end;
+    } while (at < entry->end);
+}
+
+static void post_by_name(const struct entry *entry)
+{
+    struct gpustat_ledger *ledger = entry->ledger;
+    const struct gpustat_run *run = entry->run;
+    struct gpustat_bill *bill = gpustat_bill_named(ledger, run->cluster, billed_name(entry));
+    if (!bill)
+        return;
+
+    bool is_new_run = bill->last_run != ledger->runs_charged;
+    if (bill->runs == 0)
+        bill->user = gpustat_copy_if_any(ledger->pool, run->user);
+    post(entry, bill, entry->seconds, true);
+
+    if (ledger->query->by == GPUSTAT_BY_JOB && is_new_run)
+        gpustat_note_job(ledger->pool, bill, run, entry->usage);
+    if (bill->job && entry->type)
+        gpustat_list_add_once(ledger->pool, &bill->job->types, entry->type);
+
+    double unknown = entry->charge.seconds - entry->charge.measured_seconds;
+    if (!entry->usage && gpustat_needs_steps(ledger))
+        gpustat_weigh_zero(ledger, run, bill, unknown * entry->seconds);
+}
+
+static void enter(const struct entry *entry)
+{
+    post(entry, &entry->ledger->total, entry->seconds, true);
+
+    if (entry->ledger->query->by == GPUSTAT_BY_MONTH)
+        post_by_month(entry);
+    else
+        post_by_name(entry);
+}
+
+static void note_use(const struct entry *entry)
+{
+    struct gpustat_ledger *ledger = entry->ledger;
+    struct gpustat_study *study = ledger->study;
+    if (entry->start <= 0 || is_earlier(ledger))
+        return;
+
+    if (!study->first_use || entry->start < study->first_use)
+        study->first_use = entry->start;
+    study->last_use = gpustat_max(study->last_use, entry->end);
+
+    struct gpustat_spell use = {entry->run->cluster, entry->type, .start = entry->start,
+                                .end = entry->end};
+    if (ledger == study->sheets[GPUSTAT_TYPE_SHEET])
+        gpustat_add_to_timeline(ledger, use, entry->charge.seconds * entry->seconds);
+}
+
+/* Readings are not tied to types, so each type gets its share of them. */
+static void enter_type(struct entry entry, struct gpustat_typed_gpus part)
+{
+    if (part.gpus <= 0)
+        return;
+    struct gpustat_studied_type *type = gpustat_study_type(entry.ledger, part.type);
+    if (!type->is_wanted)
+        return;
+
+    type->was_used |= !is_earlier(entry.ledger);
+    entry.type = type->row;
+    entry.seconds *= (double)part.gpus / (double)entry.run->gpus;
+    if (isnan(type->rate))
+        entry.charge.unpriced_seconds = entry.charge.seconds;
+    else
+        entry.charge.cost = entry.charge.seconds * type->rate / 3600;
+
+    enter(&entry);
+    note_use(&entry);
+}
+
+static void charge_one(struct gpustat_ledger *ledger, struct entry entry)
+{
+    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_run *run = entry.run;
+    double share = gpustat_share_inside(query, run);
+    if (share < 0)
+        return;
+
+    ledger->runs_charged++;
+    entry.ledger = ledger;
+    entry.seconds = (double)run->seconds * share;
+    entry.start = gpustat_max(run->start, query->since);
+    entry.end = query->until ? gpustat_min(run->end, query->until) : run->end;
+    if (!ledger->study) {
+        enter(&entry);
+        return;
     }
 
-    return (struct gpustat_open_time){.bill = bill, .seconds = seconds * (double)unknown};
+    const struct gpustat_gpu_mix *types = &gpustat_details_of(run)->types;
+    for (size_t i = 0; i < types->count; i++)
+        enter_type(entry, types->at[i]);
+    enter_type(entry, (struct gpustat_typed_gpus){NULL, run->gpus - gpustat_gpus_in(types, NULL)});
 }
 
-void gpustat_ledger_mark_zero(struct gpustat_ledger *ledger, struct gpustat_open_time time)
+void gpustat_ledger_charge(struct gpustat_ledger *ledger, const struct gpustat_run *run,
+                           const struct gpustat_usage *usage)
 {
-    struct gpustat_bill charge = {.zero_seconds = time.seconds, .measured_seconds = time.seconds};
+    struct entry entry = {
+        .run = run,
+        .usage = usage,
+        .charge = gpustat_charge_per_second(ledger->query, run, usage),
+    };
 
-    add_charge(time.bill, &charge);
-    add_charge(&ledger->total, &charge);
+    charge_one(ledger, entry);
+    for (size_t i = 0; ledger->study && i < GPUSTAT_SHEET_COUNT; i++)
+        if (ledger->study->sheets[i])
+            charge_one(ledger->study->sheets[i], entry);
 }

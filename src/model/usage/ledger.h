@@ -1,25 +1,31 @@
-/* Summing runs into a ledger, in steps, so that a source measures only the runs that count. */
+/* Summing runs into a ledger, in two steps, so that a source measures only the runs that count. */
 #ifndef GPUSTAT_LEDGER_H
 #define GPUSTAT_LEDGER_H
 
-#include "gpustat/waste.h"
+#include "bill.h"
 
-/* GPU-seconds of one bill that count as unknown so far. */
-struct gpustat_open_time {
-    struct gpustat_bill *bill; /* NULL if the run was filtered out, or Jobstats spoke for it */
-    double seconds;
-};
-
-/* The share of the run that lies in the period, or -1 if it lies outside. */
-double gpustat_share_inside(const struct gpustat_query *query, const struct gpustat_run *run);
-
-/* Whether the run had GPUs in the query's period, and passes its filters. */
+/* For every run. Whether it had GPUs in a period that is asked about, and passes the filters. */
 bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_run *run);
-/* Adds a wanted run, and says what its `usage` left unknown. */
-struct gpustat_open_time gpustat_ledger_charge(struct gpustat_ledger *ledger,
-                                               const struct gpustat_run *run,
-                                               struct gpustat_usage usage);
-/* For a source that learns only later that such time was idle. */
-void gpustat_ledger_mark_zero(struct gpustat_ledger *ledger, struct gpustat_open_time time);
+/* Adds a wanted run. `usage` is NULL where it has no Jobstats summary. */
+void gpustat_ledger_charge(struct gpustat_ledger *ledger, const struct gpustat_run *run,
+                           const struct gpustat_usage *usage);
+
+/* Finds the bill, or adds an empty one. NULL when memory runs out. */
+struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
+                                        const char *name);
+
+/* Whether a source should read the steps. Their peaks are no means, so `usage` has a use for them
+ * only beside single jobs. */
+static inline bool gpustat_needs_steps(const struct gpustat_ledger *ledger)
+{
+    return !ledger->study || ledger->query->by == GPUSTAT_BY_JOB;
+}
+
+/* A suspended job keeps its GPUs, and sreport counts that time, so `usage` does. It is no time in
+ * which the job could have used them, so `waste` does not. */
+static inline bool gpustat_counts_suspension(const struct gpustat_ledger *ledger)
+{
+    return ledger->study != NULL;
+}
 
 #endif

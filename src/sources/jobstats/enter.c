@@ -1,5 +1,5 @@
 /* Enters runs into a ledger, each with what its Jobstats summary measured. */
-#include "enter.h"
+#include "model/usage/ledger.h"
 
 static void count_damaged(struct gpustat_ledger *ledger, const struct gpustat_run *run)
 {
@@ -9,29 +9,20 @@ static void count_damaged(struct gpustat_ledger *ledger, const struct gpustat_ru
     ledger->damaged++;
 }
 
-struct gpustat_open_time gpustat_ledger_enter(struct gpustat_ledger *ledger,
-                                              const struct gpustat_run *run)
+void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run)
 {
     /* Unwrapping a summary is the costly part, so the filters come first. */
     if (!gpustat_ledger_wants(ledger, run))
-        return (struct gpustat_open_time){0};
+        return;
 
     struct gpustat_usage usage;
+    ledger->jobstats.below_pct = ledger->query->below_pct;
     enum gpustat_summary_kind kind = gpustat_read_jobstats(&ledger->jobstats, run->comment, &usage);
-
-    if (kind == GPUSTAT_NO_SUMMARY)
-        return gpustat_ledger_charge(ledger, run, run->fallback);
     if (kind == GPUSTAT_SUMMARY_DAMAGED)
         count_damaged(ledger, run);
 
     /* What a summary leaves unknown stays so. */
-    gpustat_ledger_charge(ledger, run, usage);
-    return (struct gpustat_open_time){0};
-}
-
-void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run)
-{
-    gpustat_ledger_enter(ledger, run);
+    gpustat_ledger_charge(ledger, run, kind == GPUSTAT_NO_SUMMARY ? NULL : &usage);
 }
 
 void gpustat_ledger_release(struct gpustat_ledger *ledger)

@@ -1,20 +1,30 @@
-/* Finds nodes.*.gpu_utilization.* in a summary's JSON while checking its syntax. jansson would
- * build a tree for each job, which takes several times as long as all the rest of reading it, and
- * would refuse the NaN that Python writes. */
-#include "gpustat/jobstats.h"
+/* Finds each GPU's utilisation and memory in a summary's JSON while checking its syntax. jansson
+ * would build a tree for each job, which takes several times as long as all the rest of reading it,
+ * and would refuse the NaN that Python writes. */
+#include "scan.h"
+
+#include <math.h>
+
+#define MIB (1024.0 * 1024)
+#define LARGEST_MIB (1024.0 * 1024)
 
 /* Where a value stands in {"nodes": {"gpu01": {"gpu_utilization": {"0": 71.3}}}}. */
 enum place {
     ROOT,
     NODES,
     NODE,
-    DEVICES,
-    READING,
+    UTILISATIONS,
+    UTILISATION,
+    USED_MEMORIES,
+    USED_MEMORY,
+    TOTAL_MEMORIES,
+    TOTAL_MEMORY,
     ELSEWHERE,
 };
 
 struct scanner {
     const char *at, *end;
+    int64_t below_pct;
     struct gpustat_usage *usage;
 };
 
@@ -53,16 +63,13 @@ static inline bool take_token(struct scanner *scanner, char wanted)
     return take(scanner, wanted);
 }
 
-/* Takes one digit or more, and sets *nonzero if any is not 0. */
-static bool take_digits(struct scanner *scanner, bool *nonzero)
+/* Takes one digit or more, and appends them to the number. */
+static bool take_digits(struct scanner *scanner, double *number)
 {
     const char *start = scanner->at;
 
-    while (scanner->at < scanner->end && is_digit(*scanner->at)) {
-        if (*scanner->at != '0')
-            *nonzero = true;
-        scanner->at++;
-    }
+    for (; scanner->at < scanner->end && is_digit(*scanner->at); scanner->at++)
+        *number = *number * 10 + (*scanner->at - '0');
 
     return scanner->at > start;
 }
@@ -101,60 +108,112 @@ static bool scan_word(struct scanner *scanner)
     return false;
 }
 
-/* After the "e". No exponent makes a number zero, so its value is of no interest. */
-static bool scan_exponent(struct scanner *scanner)
+/* After the "e". */
+static bool scan_exponent(struct scanner *scanner, double *exponent)
 {
-    if (!take(scanner, '+'))
-        take(scanner, '-');
+    bool negative = !take(scanner, '+') && take(scanner, '-');
+    double digits = 0;
+    if (!take_digits(scanner, &digits))
+        return false;
 
-    bool nonzero = false;
-    return take_digits(scanner, &nonzero);
+    *exponent += negative ? -digits : digits;
+    return true;
 }
 
-static void count_reading(struct gpustat_usage *usage, bool nonzero, bool negative)
+static void count_utilisation(const struct scanner *scanner, double percent, bool is_zero)
 {
-    /* A negative percentage is no measurement. */
-    if (!nonzero)
+    struct gpustat_usage *usage = scanner->usage;
+    if (is_zero) {
         usage->zero++;
-    else if (!negative)
-        usage->busy++;
+        return;
+    }
+
+    usage->busy++;
+    usage->percent_sum += fmin(percent, 100);
+    if (percent < (double)scanner->below_pct)
+        usage->low++;
 }
 
-/* A number or a word. Only whether a number is zero counts, so it is never converted. */
+static void keep_most(int64_t *mib, double bytes)
+{
+    if (bytes / MIB <= LARGEST_MIB)
+        *mib = gpustat_max(*mib, (int64_t)ceil(bytes / MIB));
+}
+
+static void take_reading(const struct scanner *scanner, enum place place, double digits,
+                         double exponent)
+{
+    /* Dividing gives 12.5 exactly, where multiplying by 0.1 would not. */
+    double value = digits;
+    if (exponent != 0 && digits != 0)
+        value = exponent < 0 ? digits / pow(10, -exponent) : digits * pow(10, exponent);
+
+    if (place == UTILISATION)
+        count_utilisation(scanner, value, digits == 0);
+    else if (place == USED_MEMORY)
+        keep_most(&scanner->usage->peak_mib, value);
+    else
+        keep_most(&scanner->usage->card_mib, value);
+}
+
+/* A number or a word. strtod would follow the locale. */
 static bool scan_scalar(struct scanner *scanner, enum place place)
 {
     bool negative = take(scanner, '-');
-    bool nonzero = false;
+    double digits = 0;
+    double exponent = 0;
 
-    if (!take_digits(scanner, &nonzero))
+    if (!take_digits(scanner, &digits))
         return scan_word(scanner);
 
-    bool has_fraction = take(scanner, '.');
-    if (has_fraction && !take_digits(scanner, &nonzero))
-        return false;
+    if (take(scanner, '.')) {
+        const char *fraction = scanner->at;
+        if (!take_digits(scanner, &digits))
+            return false;
+        exponent = -(double)(scanner->at - fraction);
+    }
 
     bool has_exponent = take(scanner, 'e') || take(scanner, 'E');
-    if (has_exponent && !scan_exponent(scanner))
+    if (has_exponent && !scan_exponent(scanner, &exponent))
         return false;
 
-    if (place == READING)
-        count_reading(scanner->usage, nonzero, negative);
-
+    /* A negative value is no measurement. */
+    bool is_reading = place == UTILISATION || place == USED_MEMORY || place == TOTAL_MEMORY;
+    if (is_reading && (!negative || digits == 0))
+        take_reading(scanner, place, digits, exponent);
     return true;
+}
+
+static enum place place_in_node(struct gpustat_span key)
+{
+    if (!gpustat_span_skip(&key, "gpu_"))
+        return ELSEWHERE;
+
+    if (gpustat_span_is(key, "utilization"))
+        return UTILISATIONS;
+    if (gpustat_span_is(key, "used_memory"))
+        return USED_MEMORIES;
+    return gpustat_span_is(key, "total_memory") ? TOTAL_MEMORIES : ELSEWHERE;
 }
 
 static enum place place_of_member(enum place object, struct gpustat_span key)
 {
-    if (object == ROOT && gpustat_span_is(key, "nodes"))
-        return NODES;
-    if (object == NODES)
+    switch (object) {
+    case ROOT:
+        return gpustat_span_is(key, "nodes") ? NODES : ELSEWHERE;
+    case NODES:
         return NODE;
-    if (object == NODE && gpustat_span_is(key, "gpu_utilization"))
-        return DEVICES;
-    if (object == DEVICES)
-        return READING;
-
-    return ELSEWHERE;
+    case NODE:
+        return place_in_node(key);
+    case UTILISATIONS:
+        return UTILISATION;
+    case USED_MEMORIES:
+        return USED_MEMORY;
+    case TOTAL_MEMORIES:
+        return TOTAL_MEMORY;
+    default:
+        return ELSEWHERE;
+    }
 }
 
 /* After the opening brace. */
@@ -210,9 +269,10 @@ static bool scan_value(struct scanner *scanner, enum place place, int depth)
     return scan_scalar(scanner, place);
 }
 
-bool gpustat_scan_summary(struct gpustat_span json, struct gpustat_usage *usage)
+bool gpustat_scan_summary_below(struct gpustat_span json, int64_t below_pct,
+                                struct gpustat_usage *usage)
 {
-    struct scanner scanner = {.at = json.at, .end = json.at + json.length, .usage = usage};
+    struct scanner scanner = {json.at, json.at + json.length, below_pct, usage};
     *usage = (struct gpustat_usage){0};
 
     if (!take_token(&scanner, '{') || !scan_object(&scanner, ROOT, 0))
@@ -220,4 +280,9 @@ bool gpustat_scan_summary(struct gpustat_span json, struct gpustat_usage *usage)
 
     skip_spaces(&scanner);
     return scanner.at == scanner.end;
+}
+
+bool gpustat_scan_summary(struct gpustat_span json, struct gpustat_usage *usage)
+{
+    return gpustat_scan_summary_below(json, 0, usage);
 }

@@ -2,22 +2,18 @@
  * first. */
 #include "calendar.h"
 
+#include "placing.h"
+
 #include "base/copy.h"
-#include "model/usage/ledger.h"
+#include "model/usage/run_filter.h"
+#include "model/usage/study.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Two times that have lost their seconds may be this much further apart than the job ran. */
-#define ROUNDING_SECONDS 120
-
 /* One run, as each order of day and month would have it. */
 struct gpustat_placed_run {
     struct gpustat_run as[GPUSTAT_DATE_ORDERS];
-};
-
-struct row_times {
-    struct gpustat_cell_time start, end, submit;
 };
 
 static bool has_period(const struct gpustat_calendar *calendar)
@@ -25,6 +21,14 @@ static bool has_period(const struct gpustat_calendar *calendar)
     const struct gpustat_query *query = calendar->ledger->query;
 
     return query->since || query->until;
+}
+
+/* Times are slow to read, and `waste` can often do without. */
+static bool needs_times(const struct gpustat_calendar *calendar)
+{
+    const struct gpustat_ledger *ledger = calendar->ledger;
+
+    return has_period(calendar) || ledger->study || ledger->query->by == GPUSTAT_BY_JOB;
 }
 
 static bool in_either_order(const bool holds[GPUSTAT_DATE_ORDERS])
@@ -52,68 +56,8 @@ static const struct gpustat_run *choose(const struct gpustat_placed_run *placed,
     return &placed->as[GPUSTAT_DAY_FIRST];
 }
 
-static double share_if_started_at(const struct gpustat_query *query, struct gpustat_run run,
-                                  int64_t start)
-{
-    run.start = start;
-    run.end = start + run.seconds;
-
-    return gpustat_share_inside(query, &run);
-}
-
-/* With days alone, the run is put in the middle of where it can have been. Returns whether that
- * guess changes its share of the period. */
-static bool place_within_days(const struct gpustat_query *query, struct gpustat_run *run)
-{
-    /* Each of the two dates leaves one day in which the run can have started. */
-    int64_t by_start = run->start;
-    int64_t by_end = run->end - run->seconds;
-
-    if (!run->start)
-        by_start = by_end;
-    if (!run->end)
-        by_end = by_start;
-
-    int64_t earliest = gpustat_max(by_start, by_end);
-    int64_t latest = gpustat_min(by_start, by_end) + GPUSTAT_SACCT_DAY_SECONDS - 1;
-
-    run->start = (earliest + latest) / 2;
-    run->end = run->start + run->seconds;
-
-    return share_if_started_at(query, *run, earliest) != share_if_started_at(query, *run, latest);
-}
-
-/* Gives the run its times in one order. Returns whether the result is a guess that matters. */
-static bool place(const struct gpustat_query *query, const struct row_times *times, size_t order,
-                  struct gpustat_run *run)
-{
-    run->start = times->start.at[order];
-    run->end = times->end.at[order];
-
-    /* After a resize, Slurm 22.05 starts a record that repeats the job's time so far. */
-    int64_t submit = times->submit.at[order];
-    if (run->start > 0 && submit > run->start) {
-        int64_t repeated = submit - run->start;
-        run->seconds = gpustat_max(0, run->seconds - repeated);
-        run->start = submit;
-    }
-
-    if (!times->start.has_clock && !times->end.has_clock) {
-        if (!run->start && !run->end)
-            return false;
-        return place_within_days(query, run);
-    }
-
-    if (!times->start.has_clock)
-        run->start = run->end - run->seconds;
-    if (!times->end.has_clock)
-        run->end = run->start + run->seconds;
-
-    return false;
-}
-
 /* Whether the start and the end, read in this order, are as far apart as the job ran. */
-static bool matches_elapsed(const struct row_times *times, size_t order, int64_t seconds)
+static bool matches_elapsed(const struct gpustat_row_times *times, size_t order, int64_t seconds)
 {
     int64_t start = times->start.at[order];
     int64_t end = times->end.at[order];
@@ -122,14 +66,14 @@ static bool matches_elapsed(const struct row_times *times, size_t order, int64_t
 
     int64_t tolerance = GPUSTAT_SACCT_DAY_SECONDS;
     if (times->start.has_clock && times->end.has_clock)
-        tolerance = ROUNDING_SECONDS;
+        tolerance = GPUSTAT_SACCT_ROUNDING_SECONDS;
 
     return llabs(end - start - seconds) <= tolerance;
 }
 
 /* A day above 12 rules one order out, and so does a run past midnight that would otherwise have
  * taken a month. */
-static void find_possible_orders(const struct row_times *times, int64_t seconds,
+static void find_possible_orders(const struct gpustat_row_times *times, int64_t seconds,
                                  bool possible[GPUSTAT_DATE_ORDERS])
 {
     bool matches[GPUSTAT_DATE_ORDERS];
@@ -154,13 +98,14 @@ static void learn_order(struct gpustat_calendar *calendar, const bool possible[G
         calendar->shown[GPUSTAT_DAY_FIRST] = true;
 }
 
-void gpustat_calendar_see(struct gpustat_calendar *calendar, struct gpustat_span date)
+/* Learns the order from any date of the file, be it of a job without GPUs. */
+static void see(struct gpustat_calendar *calendar, struct gpustat_span date)
 {
-    if (!has_period(calendar) || gpustat_looks_like_iso_date(date))
+    if (!needs_times(calendar) || date.length == 0 || gpustat_looks_like_iso_date(date))
         return;
 
     struct gpustat_cell_time time;
-    if (!gpustat_read_cell_time(date, &time))
+    if (!gpustat_read_cell_time(&calendar->days, date, &time))
         return;
 
     const bool possible[GPUSTAT_DATE_ORDERS] = {
@@ -170,22 +115,11 @@ void gpustat_calendar_see(struct gpustat_calendar *calendar, struct gpustat_span
     learn_order(calendar, possible);
 }
 
-/* A run borrows its texts from a row, which the next row overwrites. */
-static void copy_texts(struct gpustat_pool *pool, struct gpustat_run *run)
-{
-    run->cluster = gpustat_copy_of(pool, run->cluster);
-    run->job = gpustat_copy_of(pool, run->job);
-    run->user = gpustat_copy_of(pool, run->user);
-    run->account = gpustat_copy_of(pool, run->account);
-    run->partition = gpustat_copy_of(pool, run->partition);
-    run->comment.at = gpustat_copy(pool, run->comment.at, run->comment.length);
-}
-
 static void keep_waiting(struct gpustat_calendar *calendar, const struct gpustat_placed_run *placed)
 {
     struct gpustat_pool *pool = &calendar->pool;
     struct gpustat_run copy = placed->as[GPUSTAT_MONTH_FIRST];
-    copy_texts(pool, &copy);
+    gpustat_copy_run(pool, &copy);
 
     struct gpustat_placed_run *waiting =
         GPUSTAT_APPEND(pool, calendar->waiting, calendar->waiting_count);
@@ -198,21 +132,50 @@ static void keep_waiting(struct gpustat_calendar *calendar, const struct gpustat
         copy.start = placed->as[order].start;
         copy.end = placed->as[order].end;
         copy.seconds = placed->as[order].seconds;
+        copy.date = placed->as[order].date;
+        copy.eligible = placed->as[order].eligible;
         waiting->as[order] = copy;
     }
 }
 
-/* Whether the two orders give the run different hours in the period. */
-static bool order_matters(const struct gpustat_query *query,
+/* Whether the two orders give the run different hours in the period, or in its months. */
+static bool order_matters(const struct gpustat_ledger *ledger,
                           const struct gpustat_placed_run *placed)
+{
+    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_run *month_first = &placed->as[GPUSTAT_MONTH_FIRST];
+    const struct gpustat_run *day_first = &placed->as[GPUSTAT_DAY_FIRST];
+
+    bool is_over_time =
+        query->by == GPUSTAT_BY_MONTH || (ledger->study && ledger->study->step_seconds);
+    if (month_first->seconds != day_first->seconds ||
+        (is_over_time && month_first->start != day_first->start))
+        return true;
+
+    return gpustat_share_inside(query, month_first) != gpustat_share_inside(query, day_first);
+}
+
+static bool dates_differ(const struct gpustat_placed_run *placed)
+{
+    return placed->as[GPUSTAT_MONTH_FIRST].date != placed->as[GPUSTAT_DAY_FIRST].date;
+}
+
+static bool waits_differ(const struct gpustat_placed_run *placed)
 {
     const struct gpustat_run *month_first = &placed->as[GPUSTAT_MONTH_FIRST];
     const struct gpustat_run *day_first = &placed->as[GPUSTAT_DAY_FIRST];
 
-    if (month_first->seconds != day_first->seconds)
-        return true;
+    if (!month_first->eligible && !day_first->eligible)
+        return false;
+    return month_first->start - month_first->eligible != day_first->start - day_first->eligible;
+}
 
-    return gpustat_share_inside(query, month_first) != gpustat_share_inside(query, day_first);
+/* Whether it is worth waiting for the order, though the hours do not depend on it. */
+static bool order_helps(const struct gpustat_ledger *ledger,
+                        const struct gpustat_placed_run *placed)
+{
+    return (ledger->query->by == GPUSTAT_BY_JOB && dates_differ(placed)) ||
+           (ledger->study && waits_differ(placed));
 }
 
 /* `date` is one of the run's, for the message if the order stays in doubt. */
@@ -220,13 +183,14 @@ static void add_or_keep(struct gpustat_calendar *calendar, const struct gpustat_
                         const bool possible[GPUSTAT_DATE_ORDERS], const char *date)
 {
     struct gpustat_ledger *ledger = calendar->ledger;
+    bool matters = in_both_orders(possible) && order_matters(ledger, placed);
 
-    if (!in_both_orders(possible) || !order_matters(ledger->query, placed)) {
+    if (!matters && !(in_both_orders(possible) && order_helps(ledger, placed))) {
         gpustat_ledger_add(ledger, choose(placed, possible));
         return;
     }
 
-    if (!calendar->example)
+    if (matters && !calendar->example)
         calendar->example = gpustat_copy_of(ledger->pool, date);
 
     if (in_either_order(calendar->shown))
@@ -236,7 +200,7 @@ static void add_or_keep(struct gpustat_calendar *calendar, const struct gpustat_
 }
 
 /* Why a run with these times cannot be clipped to a period, or NULL. */
-static const char *check_times(const struct row_times *times, int64_t seconds,
+static const char *check_times(const struct gpustat_row_times *times, int64_t seconds,
                                const bool possible[GPUSTAT_DATE_ORDERS])
 {
     if (!in_either_order(possible))
@@ -246,33 +210,68 @@ static const char *check_times(const struct row_times *times, int64_t seconds,
     bool has_end = times->end.at[GPUSTAT_MONTH_FIRST] != 0;
     if (seconds && !has_start && !has_end)
         return "it has neither Start nor End";
+    if (times->lacks_elapsed && has_start && !(times->start.has_clock && times->end.has_clock))
+        return "it has no time of its End, and the export no ElapsedRaw";
 
     return NULL;
 }
 
-const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct gpustat_run *run,
-                                 struct gpustat_span start, struct gpustat_span end,
-                                 const struct gpustat_span *submit)
+/* The record after a resize can start before it was submitted. */
+static bool may_follow_resize(const struct gpustat_time_cells *cells)
 {
-    /* Times are slow to read, and matter only to a period or to a resized job. */
-    if (!has_period(calendar) && !submit) {
+    if (cells->submit.length == 0)
+        return false;
+
+    return cells->repeats_job || cells->follows_resize ||
+           (gpustat_looks_like_iso_date(cells->start) &&
+            cells->start.length == cells->submit.length &&
+            strcmp(cells->submit.at, cells->start.at) > 0);
+}
+
+/* A start or an end that is no time leaves no order possible. */
+static struct gpustat_row_times read_times(struct gpustat_calendar *calendar,
+                                           const struct gpustat_time_cells *cells)
+{
+    struct gpustat_row_times times = {
+        .may_follow_resize = cells->repeats_job || cells->follows_resize,
+        .follows_resize = cells->follows_resize,
+        .lacks_elapsed = cells->lacks_elapsed,
+        .lacks_suspension = cells->lacks_suspension,
+    };
+    const struct gpustat_span *texts[] = {&cells->start, &cells->end, &cells->submit,
+                                          &cells->eligible};
+    struct gpustat_cell_time *read[] = {&times.start, &times.end, &times.submit, &times.eligible};
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(texts); i++)
+        if (texts[i]->length)
+            gpustat_read_cell_time(&calendar->days, *texts[i], read[i]);
+    return times;
+}
+
+const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct gpustat_run *run,
+                                 const struct gpustat_time_cells *cells)
+{
+    see(calendar, cells->submit);
+
+    /* A run without GPUs needs no place in the period, but the ledger learns its names, so that
+     * a filter on them is not taken for a typing mistake. */
+    if (run->gpus == 0) {
+        see(calendar, cells->start);
+        see(calendar, cells->end);
+    }
+    if (run->gpus == 0 ||
+        !(needs_times(calendar) || may_follow_resize(cells) || cells->lacks_elapsed)) {
         gpustat_ledger_add(calendar->ledger, run);
         return NULL;
     }
 
-    /* A start or an end that is no time leaves no order possible. */
-    struct row_times times = {0};
-    gpustat_read_cell_time(start, &times.start);
-    gpustat_read_cell_time(end, &times.end);
-    if (submit)
-        gpustat_read_cell_time(*submit, &times.submit);
-
+    struct gpustat_row_times times = read_times(calendar, cells);
     bool possible[GPUSTAT_DATE_ORDERS];
     find_possible_orders(&times, run->seconds, possible);
     learn_order(calendar, possible);
 
     const char *problem = check_times(&times, run->seconds, possible);
-    if (problem && has_period(calendar))
+    if (problem && (has_period(calendar) || cells->lacks_elapsed))
         return problem;
 
     struct gpustat_placed_run placed;
@@ -281,12 +280,13 @@ const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct
         if (!possible[order])
             continue;
 
-        bool is_guess = place(calendar->ledger->query, &times, order, &placed.as[order]);
+        bool is_guess =
+            gpustat_place_run(calendar->ledger->query, &times, order, &placed.as[order]);
         if (is_guess)
             calendar->approximate = true;
     }
 
-    add_or_keep(calendar, &placed, possible, start.length ? start.at : end.at);
+    add_or_keep(calendar, &placed, possible, cells->start.length ? cells->start.at : cells->end.at);
     return NULL;
 }
 
@@ -299,8 +299,16 @@ static int add_waiting_runs(struct gpustat_calendar *calendar, const char *name,
                             "save its dates as YYYY-MM-DD HH:MM:SS",
                             name, calendar->example);
 
-    for (size_t i = 0; i < calendar->waiting_count; i++)
-        gpustat_ledger_add(calendar->ledger, choose(&calendar->waiting[i], calendar->shown));
+    for (size_t i = 0; i < calendar->waiting_count; i++) {
+        const struct gpustat_placed_run *placed = &calendar->waiting[i];
+        struct gpustat_run run = *choose(placed, calendar->shown);
+
+        if (!in_one_order(calendar->shown) && dates_differ(placed))
+            run.date = 0;
+        if (!in_one_order(calendar->shown) && waits_differ(placed))
+            run.eligible = 0;
+        gpustat_ledger_add(calendar->ledger, &run);
+    }
 
     return 0;
 }

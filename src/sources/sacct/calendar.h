@@ -14,20 +14,26 @@ struct gpustat_calendar {
     const char *example;             /* the first date for which the order mattered */
     bool approximate;                /* a run at the period's edge had no time of day */
 
+    struct gpustat_known_days days;
+
     /* The runs that wait, with copies of their texts. */
     struct gpustat_pool pool;
     size_t waiting_count;
     struct gpustat_placed_run *waiting;
 };
 
-/* Learns the order from any date of the file, be it of a job without GPUs. */
-void gpustat_calendar_see(struct gpustat_calendar *calendar, struct gpustat_span date);
+/* A row's times, each terminated, and what the rows around it tell of them. */
+struct gpustat_time_cells {
+    struct gpustat_span submit, eligible, start, end;
+    bool repeats_job;    /* that of the row before, so it may have been resized */
+    bool follows_resize; /* surely */
+    bool lacks_elapsed;
+    bool lacks_suspension; /* in its seconds, where it counts */
+};
 
-/* Adds the run to the ledger, now or later. A resized job's second record starts at its `submit`,
- * which is otherwise NULL. Returns what is wrong with the times, or NULL. */
+/* Adds the run to the ledger, now or later. Returns what is wrong with the times, or NULL. */
 const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct gpustat_run *run,
-                                 struct gpustat_span start, struct gpustat_span end,
-                                 const struct gpustat_span *submit);
+                                 const struct gpustat_time_cells *cells);
 
 /* At an export's end. Fails if the order is still in doubt. `name` is the file's. */
 int gpustat_calendar_settle(struct gpustat_calendar *calendar, const char *name,

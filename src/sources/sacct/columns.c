@@ -18,6 +18,12 @@ static const char *const titles[SACCT_FIELDS] = {
     [SACCT_PARTITION] = "Partition",
     [SACCT_CLUSTER] = "Cluster",
     [SACCT_CONSTRAINTS] = "Constraints",
+    [SACCT_NAME] = "JobName",
+    [SACCT_STATE] = "State",
+    [SACCT_NODES] = "NodeList",
+    [SACCT_PEAKS] = "TRESUsageInMax",
+    [SACCT_SUSPENDED] = "Suspended",
+    [SACCT_ELIGIBLE] = "Eligible",
     [SACCT_SUBMIT] = "Submit",
     [SACCT_START] = "Start",
     [SACCT_END] = "End",
@@ -102,51 +108,9 @@ size_t gpustat_read_titles(const struct gpustat_fields *fields, char delimiter,
     return known;
 }
 
-static bool is_needed(enum gpustat_sacct_field field, const struct gpustat_sacct_columns *columns,
-                      const struct gpustat_query *query)
+const char *gpustat_title_of(enum gpustat_sacct_field field)
 {
-    switch (field) {
-    case SACCT_JOB:
-    case SACCT_USER:
-    case SACCT_TRES:
-    case SACCT_COMMENT:
-        return true;
-    case SACCT_ELAPSED_RAW:
-        return !gpustat_has_column(columns, SACCT_ELAPSED);
-    case SACCT_ACCOUNT:
-        return query->by == GPUSTAT_BY_ACCOUNT || query->accounts.count > 0;
-    case SACCT_PARTITION:
-        return query->by == GPUSTAT_BY_PARTITION || query->partitions.count > 0;
-    case SACCT_CLUSTER:
-        return gpustat_cluster_filter(query)->count > 0;
-    default:
-        return false;
-    }
-}
-
-int gpustat_check_columns(struct gpustat_pool *pool, const struct gpustat_sacct_columns *columns,
-                          const struct gpustat_query *query, const char *name,
-                          struct gpustat_error *error)
-{
-    struct gpustat_list missing = {0};
-    for (enum gpustat_sacct_field field = 0; field < SACCT_FIELDS; field++)
-        if (is_needed(field, columns, query) && !gpustat_has_column(columns, field))
-            gpustat_list_add(pool, &missing, titles[field]);
-
-    if (missing.count)
-        return gpustat_fail(error, "%s has no column %s; add that to sacct's -o", name,
-                            gpustat_list_join(pool, &missing, " or "));
-
-    bool has_period = query->since || query->until;
-    bool has_start = gpustat_has_column(columns, SACCT_START);
-    bool has_end = gpustat_has_column(columns, SACCT_END);
-    if (has_period && !has_start && !has_end)
-        return gpustat_misuse(error,
-                              "%s has no times, so --%s cannot apply; add start,end to sacct's -o, "
-                              "or give sacct the period",
-                              name, query->since ? "since" : "until");
-
-    return 0;
+    return titles[field];
 }
 
 /* How far the extra fields of the loose columns before it have pushed a column. */

@@ -4,8 +4,6 @@
 
 #include "delimited.h"
 
-#include "gpustat/query.h"
-
 enum gpustat_sacct_field {
     SACCT_JOB,
     SACCT_JOB_RAW,
@@ -18,6 +16,12 @@ enum gpustat_sacct_field {
     SACCT_PARTITION,
     SACCT_CLUSTER,
     SACCT_CONSTRAINTS,
+    SACCT_NAME,
+    SACCT_STATE,
+    SACCT_NODES,
+    SACCT_PEAKS,
+    SACCT_SUSPENDED,
+    SACCT_ELIGIBLE, /* the times come last */
     SACCT_SUBMIT,
     SACCT_START,
     SACCT_END,
@@ -45,10 +49,7 @@ static inline bool gpustat_has_column(const struct gpustat_sacct_columns *column
 size_t gpustat_read_titles(const struct gpustat_fields *fields, char delimiter,
                            struct gpustat_sacct_columns *columns);
 
-/* Fails if the query needs a column that is absent. `name` is the file's. */
-int gpustat_check_columns(struct gpustat_pool *pool, const struct gpustat_sacct_columns *columns,
-                          const struct gpustat_query *query, const char *name,
-                          struct gpustat_error *error);
+const char *gpustat_title_of(enum gpustat_sacct_field field);
 
 /* A row's values, terminated, and empty for an absent column. */
 struct gpustat_sacct_row {

@@ -1,4 +1,5 @@
 /* Walks an export of sacct, and tells its headers and rows from the other lines in it. */
+#include "needs.h"
 #include "tally.h"
 
 #include <ctype.h>
@@ -48,10 +49,9 @@ static bool split_record(struct export_file *file, char delimiter)
 
 static int take_header(struct export_file *file, struct gpustat_error *error)
 {
-    struct gpustat_ledger *ledger = file->ledger;
-
     gpustat_read_titles(&file->fields, file->reader.delimiter, &file->columns);
-    return gpustat_check_columns(ledger->pool, &file->columns, ledger->query, file->name, error);
+    return gpustat_check_columns(file->ledger, &file->columns, file->name, file->tally.warnings,
+                                 error);
 }
 
 /* How many known titles the record has under this delimiter; 0 if too few for a header. */
@@ -95,9 +95,9 @@ static int refuse_compressed(const struct export_file *file, struct gpustat_erro
         return 0;
 
     return gpustat_fail(error,
-                        "%s is compressed; pipe it in, as in '%s -dc FILE | slurm-gpustat waste "
+                        "%s is compressed; pipe it in, as in '%s -dc FILE | slurm-gpustat %s "
                         "--from-sacct -'",
-                        file->name, packer);
+                        file->name, packer, file->ledger->study ? "usage" : "waste");
 }
 
 /* Reads up to the first header, past any lines that someone put above it in a spreadsheet. */
@@ -122,7 +122,7 @@ static int find_header(struct export_file *file, struct gpustat_error *error)
 
     return gpustat_fail(
         error, "%s has no header line of delimited columns such as JobID; export it with '%s'",
-        file->name, GPUSTAT_SACCT_COMMAND);
+        file->name, gpustat_sacct_command(file->ledger));
 }
 
 static bool is_later_header(const struct export_file *file)
@@ -136,6 +136,7 @@ static bool is_later_header(const struct export_file *file)
 static int take_later_header(struct export_file *file, struct gpustat_error *error)
 {
     struct gpustat_sacct_tally *tally = &file->tally;
+    gpustat_sacct_tally_flush(tally);
 
     if (tally->rows)
         gpustat_warn(
@@ -187,7 +188,7 @@ static bool is_cut_in_free_text(const struct export_file *file)
 /* The same in the last column leaves the row whole, with the rest of the text on lines below. */
 static bool is_rest_of_last_column(const struct export_file *file, bool has_job_number)
 {
-    if (!has_unquoted_free_text(file) || !lacks_fields(file) || file->tally.rows == 0)
+    if (!has_unquoted_free_text(file) || !lacks_fields(file) || file->tally.last_job.length == 0)
         return false;
 
     const struct gpustat_sacct_columns *columns = &file->columns;
@@ -257,8 +258,8 @@ static int take_fields(struct export_file *file, struct gpustat_error *error)
         return 0;
     }
 
-    bool is_step = has_job_number && gpustat_sacct_is_step(&file->tally, &row);
-    if (!is_step)
+    bool is_step = has_job_number && gpustat_sacct_is_step(&file->tally, &file->columns, &row);
+    if (!is_step || file->tally.is_holding)
         take_row(file, file->reader.line);
 
     return 0;

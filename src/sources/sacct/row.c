@@ -58,7 +58,7 @@ static const char *join_fields(const struct search *search, size_t first, size_t
 }
 
 /* With commas for a delimiter, AllocTRES is the one loose column, and is in pieces. */
-static int64_t read_gpus_in_pieces(const struct search *search)
+static int64_t read_gpus_in_pieces(const struct search *search, struct gpustat_sacct_row *row)
 {
     size_t first = search->columns->loose[0];
     size_t end = first + search->extra[0] + 1;
@@ -71,12 +71,12 @@ static int64_t read_gpus_in_pieces(const struct search *search)
             return -1;
     }
 
-    const char *tres = join_fields(search, first, end, ",");
-    return gpustat_tres_gpus(gpustat_span_of(tres));
+    row->at[SACCT_TRES] = gpustat_span_of(join_fields(search, first, end, ","));
+    return gpustat_tres_gpus(row->at[SACCT_TRES]);
 }
 
 /* -1 if AllocTRES is no list of TRES. */
-static int64_t read_gpus(const struct search *search, const struct gpustat_sacct_row *row)
+static int64_t read_gpus(const struct search *search, struct gpustat_sacct_row *row)
 {
     struct gpustat_span tres = row->at[SACCT_TRES];
     if (tres.length && !memchr(tres.at, '=', tres.length))
@@ -84,7 +84,7 @@ static int64_t read_gpus(const struct search *search, const struct gpustat_sacct
 
     size_t position = (size_t)search->columns->position[SACCT_TRES];
     if (search->extra[0] > 0 && search->columns->loose[0] == position)
-        return read_gpus_in_pieces(search);
+        return read_gpus_in_pieces(search, row);
 
     return gpustat_tres_gpus(tres);
 }
@@ -165,7 +165,7 @@ static bool may_be_time(struct gpustat_span text)
 
 static bool has_times(const struct gpustat_sacct_row *row)
 {
-    for (size_t field = SACCT_SUBMIT; field <= SACCT_END; field++)
+    for (size_t field = SACCT_ELIGIBLE; field <= SACCT_END; field++)
         if (!may_be_time(row->at[field]))
             return false;
 

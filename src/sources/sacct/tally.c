@@ -1,7 +1,14 @@
 /* Enters an export's rows into a ledger, and accounts for those that are left out. */
 #include "tally.h"
 
+#include "details.h"
+#include "elapsed.h"
+#include "needs.h"
 #include "row.h"
+
+#include "base/copy.h"
+#include "model/usage/ledger.h"
+#include "model/usage/peaks.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -9,8 +16,10 @@
 
 #define MAX_ROWS_NAMED 10
 #define MAX_FIRST_BAD_ROWS 100000
+#define RECENT_BYTES ((size_t)32 * 1024)
 
 bool gpustat_sacct_is_step(const struct gpustat_sacct_tally *tally,
+                           const struct gpustat_sacct_columns *columns,
                            const struct gpustat_sacct_row *row)
 {
     struct gpustat_span step = row->at[SACCT_JOB];
@@ -21,11 +30,11 @@ bool gpustat_sacct_is_step(const struct gpustat_sacct_tally *tally,
         return false;
 
     /* A dot alone is no proof: a spreadsheet may have made 102.00 or 1.23E+07 of a job's number. */
-    bool has_user = row->at[SACCT_USER].length > 0;
+    bool lacks_user = gpustat_has_column(columns, SACCT_USER) && row->at[SACCT_USER].length == 0;
     bool is_named = !isdigit((unsigned char)step.at[0]);
     bool follows_its_job = gpustat_span_is(job, gpustat_buffer_text(&tally->last_job));
 
-    return !has_user || is_named || follows_its_job;
+    return lacks_user || is_named || follows_its_job;
 }
 
 void gpustat_sacct_tally_bad_row(struct gpustat_sacct_tally *tally, int64_t line,
@@ -34,68 +43,138 @@ void gpustat_sacct_tally_bad_row(struct gpustat_sacct_tally *tally, int64_t line
     tally->rows++;
     tally->bad_rows++;
 
+    /* It may have been the one busy step of the job above. */
+    tally->held.details.peaks.any_unmeasured = true;
+
     if (tally->bad_rows <= MAX_ROWS_NAMED)
         gpustat_warn(tally->ledger->pool, tally->warnings,
                      "%s, line %" PRId64 ": %s; the row is left out", tally->name, line, problem);
+    if (tally->bad_rows == 1 && tally->warnings->count)
+        tally->first_problem = tally->warnings->items[tally->warnings->count - 1];
 }
 
-static void count_good_row(struct gpustat_sacct_tally *tally, const struct gpustat_run *run)
+static void enter_job(struct gpustat_sacct_tally *tally, struct gpustat_sacct_job *job)
 {
-    tally->rows++;
-    if (run->gpus > 0)
-        tally->gpu_rows++;
+    if (gpustat_has_reading(&job->details.peaks))
+        gpustat_add_kinds(&tally->recent, &job->details, job->run.gpus, job->nodes);
+    job->run.details = &job->details;
 
-    gpustat_buffer_truncate(&tally->last_job, 0);
-    gpustat_put(&tally->last_job, run->job);
-}
-
-/* Returns what is wrong with the row's times, or NULL. */
-static const char *enter_run(struct gpustat_sacct_tally *tally,
-                             const struct gpustat_sacct_columns *columns,
-                             const struct gpustat_sacct_row *row, const struct gpustat_run *run)
-{
-    struct gpustat_calendar *calendar = &tally->calendar;
-    gpustat_calendar_see(calendar, row->at[SACCT_SUBMIT]);
-
-    /* A run without GPUs needs no place in the period, but the ledger learns its names, so that
-     * a filter on them is not taken for a typing mistake. */
-    if (run->gpus == 0) {
-        gpustat_calendar_see(calendar, row->at[SACCT_START]);
-        gpustat_calendar_see(calendar, row->at[SACCT_END]);
-        gpustat_ledger_add(tally->ledger, run);
-        return NULL;
+    const char *problem = gpustat_calendar_add(&tally->calendar, &job->run, &job->times);
+    if (problem) {
+        gpustat_sacct_tally_bad_row(tally, job->line, problem);
+        return;
     }
 
-    /* A job that comes twice in a row may have been resized. */
-    const char *last_job = gpustat_buffer_text(&tally->last_job);
-    const struct gpustat_span *submit = NULL;
-    if (gpustat_has_column(columns, SACCT_SUBMIT) && strcmp(run->job, last_job) == 0)
-        submit = &row->at[SACCT_SUBMIT];
-
-    return gpustat_calendar_add(calendar, run, row->at[SACCT_START], row->at[SACCT_END], submit);
+    tally->rows++;
+    if (job->run.gpus > 0)
+        tally->gpu_rows++;
 }
 
-/* Returns what is wrong with the row, or NULL. */
-static const char *enter_row(struct gpustat_sacct_tally *tally, struct gpustat_pool *scratch,
-                             const struct gpustat_sacct_columns *columns,
-                             const struct gpustat_fields *fields, char delimiter)
+void gpustat_sacct_tally_flush(struct gpustat_sacct_tally *tally)
 {
-    struct gpustat_sacct_row row;
-    struct gpustat_run run;
-    const char *problem = gpustat_read_sacct_row(scratch, columns, fields, delimiter, &row, &run);
-    if (problem)
-        return problem;
+    if (tally->is_holding)
+        enter_job(tally, &tally->held);
+    tally->is_holding = false;
 
-    /* Where a bar has moved the columns, only now is it known what the row is. */
-    if (gpustat_sacct_is_step(tally, &row))
-        return NULL;
+    if (tally->recent.failed)
+        tally->ledger->pool->failed = true;
+    if (tally->recent_bytes > RECENT_BYTES) {
+        gpustat_pool_release(&tally->recent);
+        tally->recent_bytes = 0;
+    }
+}
 
-    problem = enter_run(tally, columns, &row, &run);
-    if (problem)
-        return problem;
+/* sacct sorts by the time of submission, so other jobs can come between a job's two records. */
+static bool follows_resize(struct gpustat_sacct_tally *tally, const struct gpustat_sacct_row *row)
+{
+    struct gpustat_pool *pool = tally->ledger->pool;
+    bool is_resizing = gpustat_span_is(row->at[SACCT_STATE], "RESIZING");
+    bool *is_awaited = gpustat_map_get(&tally->resized, row->at[SACCT_JOB]);
+    bool follows = is_awaited && *is_awaited;
 
-    count_good_row(tally, &run);
-    return NULL;
+    if (is_resizing && !is_awaited) {
+        is_awaited = gpustat_alloc(pool, 1, sizeof *is_awaited);
+        if (is_awaited)
+            gpustat_map_put(pool, &tally->resized, row->at[SACCT_JOB], is_awaited);
+    }
+    if (is_awaited)
+        *is_awaited = is_resizing;
+    return follows;
+}
+
+static struct gpustat_time_cells times_of(struct gpustat_sacct_tally *tally,
+                                          const struct gpustat_sacct_columns *columns,
+                                          const struct gpustat_sacct_row *row)
+{
+    return (struct gpustat_time_cells){
+        .submit = row->at[SACCT_SUBMIT],
+        .eligible = row->at[SACCT_ELIGIBLE],
+        .start = row->at[SACCT_START],
+        .end = row->at[SACCT_END],
+        .repeats_job = gpustat_span_is(row->at[SACCT_JOB], gpustat_buffer_text(&tally->last_job)),
+        .follows_resize = follows_resize(tally, row),
+        .lacks_elapsed = !gpustat_has_column(columns, SACCT_ELAPSED_RAW) &&
+                         !gpustat_has_column(columns, SACCT_ELAPSED),
+    };
+}
+
+static void hold(struct gpustat_sacct_tally *tally, const struct gpustat_sacct_job *job)
+{
+    struct gpustat_sacct_job *held = &tally->held;
+    struct gpustat_pool *pool = &tally->recent;
+
+    *held = *job;
+    held->run.details = &job->details;
+    gpustat_copy_run(pool, &held->run);
+    held->details = *gpustat_details_of(&held->run);
+    held->nodes = gpustat_copy_of(pool, job->nodes);
+
+    struct gpustat_time_cells *times = &held->times;
+    struct gpustat_span *cells[] = {&times->submit, &times->eligible, &times->start, &times->end};
+    for (size_t i = 0; i < GPUSTAT_COUNT(cells); i++)
+        cells[i]->at = gpustat_copy(pool, cells[i]->at, cells[i]->length);
+
+    tally->is_holding = true;
+    tally->has_held = true;
+}
+
+static void take_job(struct gpustat_sacct_tally *tally, const struct gpustat_sacct_columns *columns,
+                     const struct gpustat_sacct_row *row, struct gpustat_sacct_job *job)
+{
+    gpustat_sacct_tally_flush(tally);
+    for (size_t i = 0; i < SACCT_FIELDS; i++)
+        tally->recent_bytes += row->at[i].length;
+
+    job->details = gpustat_read_details(&tally->recent, row);
+    job->times = times_of(tally, columns, row);
+    job->nodes = row->at[SACCT_NODES].at;
+
+    int64_t suspended = 0;
+    if (gpustat_counts_suspension(tally->ledger))
+        job->times.lacks_suspension =
+            !gpustat_read_elapsed(row->at[SACCT_SUSPENDED].at, &suspended);
+    job->run.seconds += job->times.lacks_suspension ? 0 : suspended;
+
+    gpustat_buffer_truncate(&tally->last_job, 0);
+    gpustat_put(&tally->last_job, job->run.job);
+
+    bool has_peaks = gpustat_has_column(columns, SACCT_PEAKS) && gpustat_needs_steps(tally->ledger);
+    if (has_peaks && job->run.gpus > 0)
+        hold(tally, job);
+    else
+        enter_job(tally, job);
+}
+
+/* A step counts only right below its job, where sacct puts it. */
+static void take_step(struct gpustat_sacct_tally *tally, const struct gpustat_sacct_row *row,
+                      int64_t seconds)
+{
+    struct gpustat_span id = row->at[SACCT_JOB];
+    if (!tally->is_holding || !gpustat_span_skip(&id, tally->held.run.job) || *id.at != '.')
+        return;
+
+    tally->has_steps = true;
+    gpustat_add_step(&tally->held.details.peaks, gpustat_read_step(row, seconds));
 }
 
 void gpustat_sacct_tally_row(struct gpustat_sacct_tally *tally,
@@ -104,10 +183,18 @@ void gpustat_sacct_tally_row(struct gpustat_sacct_tally *tally,
 {
     /* A pool for each row, so that memory does not grow with the file. */
     struct gpustat_pool scratch = {0};
+    struct gpustat_sacct_row row;
+    struct gpustat_sacct_job job = {.line = line};
+    const char *problem =
+        gpustat_read_sacct_row(&scratch, columns, fields, delimiter, &row, &job.run);
 
-    const char *problem = enter_row(tally, &scratch, columns, fields, delimiter);
+    /* Where a bar has moved the columns, only now is it known what the row is. */
     if (problem)
         gpustat_sacct_tally_bad_row(tally, line, problem);
+    else if (gpustat_sacct_is_step(tally, columns, &row))
+        take_step(tally, &row, job.run.seconds);
+    else
+        take_job(tally, columns, &row, &job);
 
     if (scratch.failed)
         tally->ledger->pool->failed = true;
@@ -123,8 +210,15 @@ int gpustat_sacct_tally_finish(struct gpustat_sacct_tally *tally, struct gpustat
 {
     struct gpustat_pool *pool = tally->ledger->pool;
 
+    gpustat_sacct_tally_flush(tally);
     if (gpustat_calendar_settle(&tally->calendar, tally->name, error) < 0)
         return -1;
+
+    gpustat_settle_zeros(tally->ledger, tally->warnings);
+    if (tally->has_held && !tally->has_steps)
+        gpustat_warn(pool, tally->warnings,
+                     "%s has no rows of steps, which hold TRESUsageInMax; export it without -X",
+                     tally->name);
 
     if (tally->calendar.approximate)
         gpustat_warn(pool, tally->warnings,
@@ -137,7 +231,8 @@ int gpustat_sacct_tally_finish(struct gpustat_sacct_tally *tally, struct gpustat
     if (tally->bad_rows == tally->rows)
         return gpustat_fail(error,
                             "none of the %" PRId64 " rows can be read (%s); export them with '%s'",
-                            tally->rows, tally->warnings->items[0], GPUSTAT_SACCT_COMMAND);
+                            tally->rows, gpustat_span_of(tally->first_problem).at,
+                            gpustat_sacct_command(tally->ledger));
 
     if (tally->bad_rows)
         gpustat_warn(pool, tally->warnings, "%s: %" PRId64 " bad row%s left out, of %" PRId64,
@@ -154,5 +249,6 @@ int gpustat_sacct_tally_finish(struct gpustat_sacct_tally *tally, struct gpustat
 void gpustat_sacct_tally_release(struct gpustat_sacct_tally *tally)
 {
     gpustat_buffer_release(&tally->last_job);
+    gpustat_pool_release(&tally->recent);
     gpustat_pool_release(&tally->calendar.pool);
 }

@@ -234,14 +234,72 @@ static int64_t parse_certain(struct gpustat_span text, bool *has_clock)
     return parse_serial(text, has_clock);
 }
 
-bool gpustat_read_cell_time(struct gpustat_span text, struct gpustat_cell_time *time)
+/* -1 if they are no digits. */
+static int two_digits(const char *text)
+{
+    if (!isdigit((unsigned char)text[0]) || !isdigit((unsigned char)text[1]))
+        return -1;
+    return (text[0] - '0') * 10 + (text[1] - '0');
+}
+
+static int64_t midnight_of(struct gpustat_known_days *days, const char *date)
+{
+    int number = (two_digits(date + strlen("YY")) * 12 + two_digits(date + strlen("YYYY-"))) * 31 +
+                 two_digits(date + strlen("YYYY-MM-"));
+    struct gpustat_known_day *day = &days->at[(unsigned)number % GPUSTAT_KNOWN_DAYS];
+    if (memcmp(day->date, date, sizeof day->date) == 0)
+        return day->midnight;
+
+    char last_second[] = "YYYY-MM-DDT23:59:59";
+    char first_second[] = "YYYY-MM-DDT00:00:00";
+    memcpy(day->date, date, sizeof day->date);
+    memcpy(first_second, date, sizeof day->date);
+    memcpy(last_second, date, sizeof day->date);
+
+    day->midnight = parse_iso(first_second);
+    if (parse_iso(last_second) != day->midnight + GPUSTAT_SACCT_DAY_SECONDS - 1)
+        day->midnight = -1;
+    return day->midnight;
+}
+
+/* Exactly as sacct writes it. */
+static int64_t parse_usual(struct gpustat_known_days *days, struct gpustat_span text)
+{
+    if (text.length != strlen("YYYY-MM-DDTHH:MM:SS") || !gpustat_looks_like_iso_date(text))
+        return -1;
+
+    const char *clock = text.at + strlen("YYYY-MM-DDT");
+    int hour = two_digits(clock);
+    int minute = two_digits(clock + strlen("HH:"));
+    int second = two_digits(clock + strlen("HH:MM:"));
+    if (clock[-1] != 'T' || clock[strlen("HH")] != ':' || clock[strlen("HH:MM")] != ':')
+        return -1;
+    if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 59)
+        return -1;
+
+    int64_t midnight = midnight_of(days, text.at);
+    return midnight < 0 ? -1 : midnight + ((int64_t)hour * 60 + minute) * 60 + second;
+}
+
+bool gpustat_read_cell_time(struct gpustat_known_days *days, struct gpustat_span text,
+                            struct gpustat_cell_time *time)
 {
     static const char *const month_first[] = {"%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y", NULL};
     static const char *const day_first[] = {"%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y", NULL};
 
+    int64_t usual = parse_usual(days, text);
+    if (usual >= 0) {
+        *time = (struct gpustat_cell_time){
+            .at = {usual, usual}, .has_clock = true, .has_seconds = true};
+        return true;
+    }
+
     char room[LONGEST_TIME];
     text = tidy_up(text, room);
     time->has_clock = memchr(text.at, ':', text.length) != NULL;
+    time->has_seconds =
+        memchr(text.at, ':', text.length) != memrchr(text.at, ':', text.length) ||
+        (text.length >= MIN_EPOCH_DIGITS && gpustat_span_number(text, &(int64_t){0}));
 
     int64_t certain = parse_certain(text, &time->has_clock);
     if (certain >= 0) {

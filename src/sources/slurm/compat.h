@@ -104,6 +104,8 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
     X(slurm_load_partitions)                                                                       \
     X(slurm_load_reservations)                                                                     \
     X(slurm_strerror)                                                                              \
+    X(slurmdb_associations_get)                                                                    \
+    X(slurmdb_events_get)                                                                          \
     X(slurmdb_clusters_get)                                                                        \
     X(slurmdb_config_get)                                                                          \
     X(slurmdb_init_cluster_cond)                                                                   \
@@ -195,6 +197,17 @@ static inline void *gpustat_database_settings(const struct gpustat_slurm_api *ap
     return NULL;
 #else
     return api->slurmdb_config_get(connection);
+#endif
+}
+
+/* Deleted associations too, and none of the limits that each would inherit, which are slow. */
+static inline void gpustat_ask_for_bare_associations(slurmdb_assoc_cond_t *condition)
+{
+#ifdef ASSOC_COND_FLAG_WOPL
+    condition->flags = ASSOC_COND_FLAG_WITH_DELETED | ASSOC_COND_FLAG_WOPL;
+#else
+    condition->with_deleted = 1;
+    condition->without_parent_limits = 1;
 #endif
 }
 

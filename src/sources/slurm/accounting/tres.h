@@ -1,8 +1,9 @@
 /* The TRES in slurmdbd's job records, which name them by ids that differ from site to site. */
-#ifndef GPUSTAT_SLURM_JOB_TRES_H
-#define GPUSTAT_SLURM_JOB_TRES_H
+#ifndef GPUSTAT_ACCOUNTING_TRES_H
+#define GPUSTAT_ACCOUNTING_TRES_H
 
-#include "session.h"
+#include "model/usage/run.h"
+#include "sources/slurm/session.h"
 
 /* gres/gpu:TYPE */
 struct gpustat_typed_tres {
@@ -13,7 +14,7 @@ struct gpustat_typed_tres {
 /* Start it zeroed. An id is 0 if the site does not track it. */
 struct gpustat_tres_ids {
     int64_t gpu;
-    int64_t gpuutil;
+    int64_t gpuutil, gpumem;
     size_t type_count;
     struct gpustat_typed_tres *types;
 };
@@ -26,5 +27,8 @@ void gpustat_note_tres_id(struct gpustat_pool *pool, struct gpustat_tres_ids *id
 int64_t gpustat_tres_value(const char *text, int64_t id);
 /* The GPUs of all types in such a text. */
 int64_t gpustat_gpus_by_ids(const struct gpustat_tres_ids *ids, const char *text);
+/* Those that it names by type. */
+struct gpustat_gpu_mix gpustat_types_by_ids(struct gpustat_pool *pool,
+                                            const struct gpustat_tres_ids *ids, const char *text);
 
 #endif

@@ -1,5 +1,5 @@
 /* Finds the ids of the GPU TRES, and their values in a job's numeric TRES text. */
-#include "job_tres.h"
+#include "tres.h"
 
 static void add_type(struct gpustat_pool *pool, struct gpustat_tres_ids *ids, int64_t id,
                      struct gpustat_span type)
@@ -23,6 +23,8 @@ void gpustat_note_tres_id(struct gpustat_pool *pool, struct gpustat_tres_ids *id
         ids->gpu = tres->id;
     else if (gpustat_span_is(name, "gpuutil"))
         ids->gpuutil = tres->id;
+    else if (gpustat_span_is(name, "gpumem"))
+        ids->gpumem = tres->id;
     else if (gpustat_span_skip(&name, "gpu:"))
         add_type(pool, ids, tres->id, name);
 }
@@ -56,4 +58,17 @@ int64_t gpustat_gpus_by_ids(const struct gpustat_tres_ids *ids, const char *text
 
     /* gres/gpu includes the typed ones, but a site may track only those. */
     return gpustat_max(typed, gpustat_tres_value(text, ids->gpu));
+}
+
+struct gpustat_gpu_mix gpustat_types_by_ids(struct gpustat_pool *pool,
+                                            const struct gpustat_tres_ids *ids, const char *text)
+{
+    struct gpustat_gpu_mix mix = {0};
+
+    for (size_t i = 0; i < ids->type_count; i++) {
+        int64_t gpus = gpustat_tres_value(text, ids->types[i].id);
+        if (gpus > 0)
+            gpustat_add_gpus(pool, &mix, ids->types[i].type, gpus);
+    }
+    return mix;
 }

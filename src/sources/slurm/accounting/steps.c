@@ -1,13 +1,10 @@
 /* Reads a job's steps for their peaks, and for whether Slurm had the time to sample them. */
-#include "gpuutil_steps.h"
+#include "steps.h"
 
-#include "job_tres.h"
+#include "model/usage/peaks.h"
 
 #include <string.h>
 #include <strings.h>
-
-/* Slurm's own, where JobAcctGatherFrequency sets none. */
-#define DEFAULT_INTERVAL_SECONDS 30
 
 #define TASK_KEY "task="
 
@@ -54,7 +51,7 @@ static int64_t interval_asked(const char *command_line, int64_t otherwise)
 static int64_t interval_of_job(const slurm_conf_t *conf, const slurmdb_job_rec_t *job)
 {
     struct gpustat_span frequencies = gpustat_span_of(conf->job_acct_gather_freq);
-    int64_t site_interval = task_interval(frequencies, DEFAULT_INTERVAL_SECONDS);
+    int64_t site_interval = task_interval(frequencies, GPUSTAT_DEFAULT_SAMPLING_SECONDS);
 
     return interval_asked(job->submit_line, site_interval);
 }
@@ -66,36 +63,23 @@ static bool was_sampled(const slurmdb_step_rec_t *step, int64_t job_interval)
     return interval != 0 && step->elapsed > interval;
 }
 
-enum gpustat_job_reading gpustat_read_steps(const struct gpustat_slurm *slurm,
-                                            struct gpustat_pool *scratch,
-                                            const slurmdb_job_rec_t *job, int64_t gpuutil_id)
+struct gpustat_peaks gpustat_read_steps(const struct gpustat_database *database,
+                                        struct gpustat_pool *scratch, const slurmdb_job_rec_t *job)
 {
-    struct gpustat_items steps = gpustat_items_of(slurm, scratch, job->steps);
-    int64_t job_interval = interval_of_job(slurm->api.slurm_conf, job);
-    bool any_zero = false;
-    bool any_unsampled = false;
-    bool any_unmeasured = false;
+    struct gpustat_items steps = gpustat_items_of(database->slurm, scratch, job->steps);
+    int64_t job_interval = interval_of_job(database->slurm->api.slurm_conf, job);
+    struct gpustat_peaks peaks = {0};
 
     for (size_t i = 0; i < steps.count; i++) {
         const slurmdb_step_rec_t *step = steps.at[i];
-        int64_t peak = gpustat_tres_value(step->stats.tres_usage_in_max, gpuutil_id);
-        if (peak > 0)
-            return GPUSTAT_READ_BUSY;
+        const char *most = step->stats.tres_usage_in_max;
 
-        if (peak == 0) {
-            any_zero = true;
-            if (!was_sampled(step, job_interval))
-                any_unsampled = true;
-        } else if (step->step_id.step_id != SLURM_EXTERN_CONT) {
-            /* The extern step holds only what ssh logins run, and may rightly have no reading. */
-            any_unmeasured = true;
-        }
+        gpustat_add_step(&peaks, (struct gpustat_step){
+                                     .util_pct = gpustat_tres_value(most, database->tres.gpuutil),
+                                     .mem_bytes = gpustat_tres_value(most, database->tres.gpumem),
+                                     .is_extern = step->step_id.step_id == SLURM_EXTERN_CONT,
+                                     .was_sampled = was_sampled(step, job_interval),
+                                 });
     }
-
-    bool still_runs = job->end == 0;
-    if (!any_zero || any_unmeasured || still_runs)
-        return GPUSTAT_READ_NOTHING;
-    if (any_unsampled)
-        return GPUSTAT_READ_ZERO_UNSAMPLED;
-    return GPUSTAT_READ_ZERO;
+    return peaks;
 }

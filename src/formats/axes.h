@@ -1,0 +1,28 @@
+/* Round numbers and round times for the axes of a chart. */
+#ifndef GPUSTAT_FORMATS_AXES_H
+#define GPUSTAT_FORMATS_AXES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* From 0 to steps * step. */
+struct gpustat_scale {
+    double step;
+    int steps;
+};
+
+/* One that reaches `most`. */
+struct gpustat_scale gpustat_scale_for(double most);
+
+#define GPUSTAT_MOST_TIME_MARKS 5
+
+struct gpustat_time_mark {
+    int64_t time;
+    char text[32];
+};
+
+/* Whole hours, days, months or years of local time. Returns how many. */
+size_t gpustat_mark_times(int64_t since, int64_t until,
+                          struct gpustat_time_mark marks[GPUSTAT_MOST_TIME_MARKS]);
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef GPUSTAT_FORMATS_HTML_CHARTS_H
+#define GPUSTAT_FORMATS_HTML_CHARTS_H
+
+#include "page.h"
+
+/* For a report that has charts. */
+extern const char gpustat_chart_style[];
+void gpustat_put_html_charts(struct gpustat_page *page);
+
+#endif

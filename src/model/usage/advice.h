@@ -1,0 +1,13 @@
+/* What a finished job should ask for next time. */
+#ifndef GPUSTAT_MODEL_ADVICE_H
+#define GPUSTAT_MODEL_ADVICE_H
+
+#include "bill.h"
+
+/* For a bill of one job: the memory of one of its GPUs, or 0. */
+int64_t gpustat_card_of_job(struct gpustat_ledger *ledger, const struct gpustat_bill *bill);
+
+/* One line, or NULL. */
+const char *gpustat_advise_job(struct gpustat_ledger *ledger, const struct gpustat_bill *bill);
+
+#endif

@@ -1,0 +1,46 @@
+/* The sums of one row of `waste` or `usage`. */
+#ifndef GPUSTAT_MODEL_BILL_H
+#define GPUSTAT_MODEL_BILL_H
+
+#include "run.h"
+#include "waits.h"
+
+/* What a bill of one job knows of it, over all its runs. Each is 0 or NULL if unknown. */
+struct gpustat_job_facts {
+    const char *name, *account, *partition, *state; /* the state is the latest run's */
+    struct gpustat_list types;
+    int64_t date, latest_date; /* of its first run and its last */
+    int64_t gpus;              /* the most at one time */
+    int64_t idle_gpus;         /* in its latest run */
+    int64_t peak_util_pct;
+    int64_t peak_mib, card_mib;
+    bool peak_is_sum; /* over the GPUs of a task */
+};
+
+/* What one second of the run adds to a bill. `usage` is NULL where it has no Jobstats summary. */
+struct gpustat_bill gpustat_charge_per_second(const struct gpustat_query *query,
+                                              const struct gpustat_run *run,
+                                              const struct gpustat_usage *usage);
+
+/* Adds the sums of GPU time in `other`, so many times. */
+void gpustat_add_time(struct gpustat_bill *bill, const struct gpustat_bill *other, double times);
+void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_bill *bill,
+                      struct gpustat_wait_bin wait);
+/* Adds all of `other`, whose runs must be others. */
+void gpustat_add_bill(struct gpustat_pool *pool, struct gpustat_bill *bill,
+                      const struct gpustat_bill *other);
+
+/* For a bill of one job. `usage` is as above. */
+void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_bill *bill,
+                      const struct gpustat_run *run, const struct gpustat_usage *usage);
+
+/* Each is NAN if it is not known. */
+double gpustat_mean_utilisation(const struct gpustat_bill *bill);
+double gpustat_cost_of(const struct gpustat_bill *bill);
+
+static inline double gpustat_lost_seconds(const struct gpustat_bill *bill)
+{
+    return bill->failed_seconds + bill->timeout_seconds + bill->preempted_seconds;
+}
+
+#endif

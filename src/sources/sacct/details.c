@@ -1,0 +1,93 @@
+#include "details.h"
+
+#include "base/utf8.h"
+#include "gpustat/gres.h"
+#include "gpustat/survey.h"
+#include "model/usage/peaks.h"
+
+#include <math.h>
+#include <string.h>
+
+#define KIBI 1024
+#define LARGEST_READING 1e15
+
+static struct gpustat_gpu_mix read_types(struct gpustat_pool *pool, struct gpustat_span tres)
+{
+    struct gpustat_gpu_mix types = {0};
+    struct gpustat_span rest = gpustat_span_of(strstr(tres.at, "gres/gpu:"));
+
+    for (struct gpustat_gres entry; gpustat_gres_next(&rest, &entry) > 0;) {
+        if (entry.kind != GPUSTAT_GRES_GPU || entry.type.length == 0)
+            continue;
+
+        const char *type = gpustat_copy(pool, entry.type.at, entry.type.length);
+        gpustat_add_gpus(pool, &types, gpustat_utf8_or_latin1(pool, type), entry.count);
+    }
+    return types;
+}
+
+/* sacct adds who cancelled a job: "CANCELLED by 1001". */
+static const char *read_state(struct gpustat_pool *pool, struct gpustat_span cell)
+{
+    size_t length = strcspn(cell.at, " ");
+
+    if (length == 0)
+        return NULL;
+    return length == cell.length ? cell.at : gpustat_copy(pool, cell.at, length);
+}
+
+struct gpustat_run_details gpustat_read_details(struct gpustat_pool *pool,
+                                                const struct gpustat_sacct_row *row)
+{
+    struct gpustat_span state = row->at[SACCT_STATE];
+
+    return (struct gpustat_run_details){
+        .name = gpustat_utf8_or_latin1(pool, row->at[SACCT_NAME].at),
+        .state = read_state(pool, state),
+        .raw_id = row->at[SACCT_JOB_RAW].at,
+        .is_running = gpustat_span_is(state, "RUNNING") || gpustat_span_is(state, "SUSPENDED") ||
+                      gpustat_span_is(row->at[SACCT_END], "Unknown"),
+        .types = read_types(pool, row->at[SACCT_TRES]),
+    };
+}
+
+void gpustat_add_kinds(struct gpustat_pool *pool, struct gpustat_run_details *details, int64_t gpus,
+                       const char *nodes)
+{
+    for (size_t i = 0; i < details->types.count; i++)
+        gpustat_add_kind_of_type(pool, &details->peaks, details->types.at[i].type);
+
+    if (gpustat_gpus_in(&details->types, NULL) < gpus)
+        gpustat_list_add(pool, &details->peaks.kinds,
+                         *nodes ? gpustat_print(pool, "those of %s", nodes) : GPUSTAT_UNTYPED);
+}
+
+/* From "cpu=00:01:02,gres/gpumem=1.50G,gres/gpuutil=97". -1 if it is not there. */
+static int64_t reading_of(struct gpustat_span rest, const char *key)
+{
+    static const char units[] = "KMGT";
+
+    for (struct gpustat_span item; gpustat_span_next(&rest, ',', &item);) {
+        double value = 0;
+        if (!gpustat_span_skip(&item, key) || !gpustat_span_decimal(&item, &value))
+            continue;
+
+        const char *unit = item.length == 1 ? memchr(units, *item.at, strlen(units)) : NULL;
+        if (unit)
+            value *= pow(KIBI, (double)(unit - units + 1));
+        if ((unit || item.length == 0) && value < LARGEST_READING)
+            return (int64_t)ceil(value);
+    }
+    return -1;
+}
+
+struct gpustat_step gpustat_read_step(const struct gpustat_sacct_row *row, int64_t seconds)
+{
+    return (struct gpustat_step){
+        .util_pct = reading_of(row->at[SACCT_PEAKS], "gres/gpuutil="),
+        .mem_bytes = reading_of(row->at[SACCT_PEAKS], "gres/gpumem="),
+        .is_extern = strstr(row->at[SACCT_JOB].at, ".extern") != NULL,
+        /* An export does not say what the site's interval is. */
+        .was_sampled = seconds > GPUSTAT_DEFAULT_SAMPLING_SECONDS,
+    };
+}

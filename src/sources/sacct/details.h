@@ -1,0 +1,20 @@
+/* What an export's rows say of a job beyond its owner and its hours. */
+#ifndef GPUSTAT_SACCT_DETAILS_H
+#define GPUSTAT_SACCT_DETAILS_H
+
+#include "columns.h"
+
+#include "model/usage/run.h"
+
+/* From a job's row, and without the peaks. It borrows from the row and from `pool`. */
+struct gpustat_run_details gpustat_read_details(struct gpustat_pool *pool,
+                                                const struct gpustat_sacct_row *row);
+
+/* Adds the kinds of the job's GPUs to its peaks. `nodes` may be empty. */
+void gpustat_add_kinds(struct gpustat_pool *pool, struct gpustat_run_details *details, int64_t gpus,
+                       const char *nodes);
+
+/* From a step's row. */
+struct gpustat_step gpustat_read_step(const struct gpustat_sacct_row *row, int64_t seconds);
+
+#endif

@@ -1,0 +1,18 @@
+/* From slurmdbd's job records to runs in the ledger. */
+#ifndef GPUSTAT_ACCOUNTING_RECORDS_H
+#define GPUSTAT_ACCOUNTING_RECORDS_H
+
+#include "database.h"
+
+/* Slurm's list of job records for a condition. */
+struct gpustat_job_reply {
+    void *list;
+    const slurmdb_job_cond_t *condition;
+    int64_t from, to; /* a run counts if its part of the period starts within these */
+    int64_t bytes;    /* set: roughly the memory of the records that belong there */
+};
+
+int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_reply *reply,
+                        struct gpustat_error *error);
+
+#endif

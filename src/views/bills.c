@@ -1,0 +1,135 @@
+#include "bills.h"
+
+#include "base/plural.h"
+#include "base/set.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct gpustat_cell gpustat_date_cell(struct gpustat_pool *pool, int64_t time)
+{
+    if (time <= 0)
+        return gpustat_text(NULL);
+
+    const char *text = gpustat_time_text(pool, time, GPUSTAT_LOCAL);
+    return gpustat_text(gpustat_copy(pool, text, strcspn(text, "T")));
+}
+
+/* Either may be NULL. */
+static int compare_names(const char *a, const char *b)
+{
+    return gpustat_natural_compare(gpustat_span_of(a).at, gpustat_span_of(b).at);
+}
+
+int gpustat_bills_by_name(const void *first, const void *second)
+{
+    const struct gpustat_bill *a = *(void *const *)first;
+    const struct gpustat_bill *b = *(void *const *)second;
+
+    int order = compare_names(a->name, b->name);
+    return order ? order : compare_names(a->cluster, b->cluster);
+}
+
+int gpustat_largest_bill_first(const void *first, const void *second)
+{
+    const struct gpustat_bill *a = *(void *const *)first;
+    const struct gpustat_bill *b = *(void *const *)second;
+
+    if (a->seconds != b->seconds)
+        return a->seconds > b->seconds ? -1 : 1;
+    return gpustat_bills_by_name(first, second);
+}
+
+static int check_names(const struct gpustat_ledger *ledger, struct gpustat_report *report,
+                       struct gpustat_error *error)
+{
+    const struct gpustat_query *query = ledger->query;
+    struct gpustat_pool *pool = report->pool;
+
+    for (size_t i = 0; i < query->accounts.count; i++)
+        if (!gpustat_set_has(&ledger->seen.accounts.map, query->accounts.items[i]))
+            gpustat_warn(pool, &report->warnings, "no job is of account '%s'",
+                         query->accounts.items[i]);
+
+    /* slurmdbd has said which clusters it knows; an export knows only those of its jobs. */
+    struct gpustat_list clusters = ledger->seen.clusters.names;
+    if (ledger->clusters.count > clusters.count)
+        clusters = ledger->clusters;
+    if (gpustat_check_names(pool, "cluster", gpustat_cluster_filter(query), &clusters, error) < 0)
+        return -1;
+
+    struct gpustat_list users = ledger->seen.users.names;
+    if (gpustat_check_users(pool, query, &users, error) < 0)
+        return -1;
+
+    /* A period without jobs says nothing of which partitions there are. */
+    struct gpustat_list partitions = ledger->seen.partitions.names;
+    if (partitions.count == 0)
+        return 0;
+    return gpustat_check_names(pool, "partition", &query->partitions, &partitions, error);
+}
+
+static int add_top_rows(struct gpustat_ledger *ledger, const struct gpustat_bill_table *table,
+                        struct gpustat_report *report, struct gpustat_error *error)
+{
+    size_t count = ledger->bills.count;
+    size_t top = table->top && table->top < count ? table->top : count;
+    if (count > 1)
+        qsort(ledger->bills.items, count, sizeof(void *), table->order);
+
+    /* In another order, any bill could be among the first. */
+    size_t candidates = table->sort ? count : top;
+    for (size_t i = 0; i < candidates; i++) {
+        struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
+        if (!row)
+            return gpustat_no_memory(error);
+        table->fill(ledger, ledger->bills.items[i], row);
+    }
+    if (table->sort && gpustat_sort(report, table->sort, error) < 0)
+        return -1;
+
+    report->rows.count = top;
+    return 0;
+}
+
+int gpustat_report_bills(const struct gpustat_view *view, struct gpustat_ledger *ledger,
+                         struct gpustat_bill_table table, struct gpustat_report *report,
+                         struct gpustat_error *error)
+{
+    const struct gpustat_query *query = ledger->query;
+    gpustat_name_report(view, query, report);
+    report->since = query->since;
+    report->until = query->until;
+    report->clusters = ledger->clusters;
+
+    if (check_names(ledger, report, error) < 0 || add_top_rows(ledger, &table, report, error) < 0)
+        return -1;
+
+    ledger->total.cluster = report->clusters.count == 1 ? report->clusters.items[0] : NULL;
+    struct gpustat_cell *total =
+        ledger->bills.count ? gpustat_add_row(report, &report->totals) : NULL;
+    if (total)
+        table.fill(ledger, &ledger->total, total);
+
+    if (ledger->total.runs == 0 && report->warnings.count == 0 && query->jobs.count == 0)
+        gpustat_warn(report->pool, &report->warnings, "no job with GPUs matches");
+    if (ledger->damaged)
+        gpustat_warn(report->pool, &report->warnings,
+                     "%" PRId64 " job%s with a damaged or oversized jobstats summary counted as "
+                     "unknown, the first being job %s",
+                     ledger->damaged, gpustat_plural(ledger->damaged), ledger->first_damaged);
+    return 0;
+}
+
+void gpustat_note_extent(const struct gpustat_ledger *ledger, struct gpustat_report *report)
+{
+    if (report->rows.count < ledger->bills.count)
+        gpustat_note(report, "The top %zu of %zu; the total covers all (--top 0 shows them)",
+                     report->rows.count, ledger->bills.count);
+
+    if (report->since && report->until)
+        gpustat_note(report, "From %s to %s",
+                     gpustat_time_text(report->pool, report->since, GPUSTAT_LOCAL),
+                     gpustat_time_text(report->pool, report->until, GPUSTAT_LOCAL));
+}

@@ -1,0 +1,331 @@
+/* usage: who used which GPUs, how well, and after what wait. */
+#include "bills.h"
+#include "usage_notes.h"
+#include "usage_page.h"
+
+#include "gpustat/gpu_model.h"
+#include "model/usage/advice.h"
+#include "model/usage/study.h"
+#include "model/why/named_jobs.h"
+
+#include <math.h>
+
+enum {
+    CLUSTER,
+    JOB,
+    USER,
+    ACCOUNT,
+    PARENT,
+    PARTITION,
+    MONTH,
+    SIZE,
+    TYPE,
+    NAME,
+    DATE,
+    START_TIME,
+    STATE,
+    GPUS,
+    JOB_TYPE,
+    JOBS,
+    GPU_HOURS,
+    CAPACITY_HOURS,
+    ALLOCATED_PCT,
+    DOWN_HOURS,
+    DOWN_PCT,
+    FAILED_HOURS,
+    TIMEOUT_HOURS,
+    PREEMPTED_HOURS,
+    MEAN_UTIL,
+    UNKNOWN_HOURS,
+    PEAK_UTIL,
+    PEAK_MEM,
+    GPU_MEM,
+    WAIT_P50,
+    WAIT_P90,
+    COST,
+    ADVICE,
+};
+
+#define BY_TYPE (GPUSTAT_MODE_PLAIN | GPUSTAT_MODE_TYPE)
+#define OF_SUMS .modes = ~(unsigned)GPUSTAT_MODE_JOB
+
+static const struct gpustat_column columns[] = {
+    [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
+    [JOB] = GPUSTAT_NAME_COLUMN("job", "JOB", "the job (with --by job or -j)",
+                                .modes = GPUSTAT_MODE_JOB),
+    [USER] = GPUSTAT_NAME_COLUMN("user", "USER", "the user (with --by user or job)",
+                                 .modes = GPUSTAT_MODE_USER | GPUSTAT_MODE_JOB),
+    [ACCOUNT] = GPUSTAT_NAME_COLUMN("account", "ACCOUNT", "the account (with --by account or job)",
+                                    .modes = GPUSTAT_MODE_ACCOUNT | GPUSTAT_MODE_JOB),
+    [PARENT] =
+        GPUSTAT_COLUMN("parent", "PART_OF", GPUSTAT_TEXT, GPUSTAT_IF_ANY | GPUSTAT_ROWS_ONLY,
+                       "the account above it, unless that is root", .modes = GPUSTAT_MODE_ACCOUNT),
+    [PARTITION] =
+        GPUSTAT_NAME_COLUMN("partition", "PARTITION", "the partition (with --by partition or job)",
+                            .modes = GPUSTAT_MODE_PARTITION | GPUSTAT_MODE_JOB),
+    [MONTH] = GPUSTAT_NAME_COLUMN("month", "MONTH", "the month (with --by month)",
+                                  .modes = GPUSTAT_MODE_MONTH),
+    [SIZE] = GPUSTAT_NAME_COLUMN("size", "SIZE", "the GPUs of a job (with --by size)",
+                                 .modes = GPUSTAT_MODE_SIZE),
+    [TYPE] = GPUSTAT_NAME_COLUMN("type", "TYPE", "the GPU type", .modes = BY_TYPE),
+    [NAME] = GPUSTAT_JOB_NAME_COLUMN,
+    [DATE] = GPUSTAT_DATE_COLUMN,
+    [START_TIME] =
+        GPUSTAT_JOB_COLUMN("start_time", "START", GPUSTAT_TIME, 0, "when it first started"),
+    [STATE] = GPUSTAT_JOB_COLUMN("state", "STATE", GPUSTAT_TEXT, GPUSTAT_IF_ANY, "how it ended"),
+    [GPUS] = GPUSTAT_JOB_COLUMN("gpus", "GPUS", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
+                                "the most that it had at one time"),
+    [JOB_TYPE] = GPUSTAT_JOB_COLUMN("type", "TYPE", GPUSTAT_TEXT, GPUSTAT_SHOWN,
+                                    "by job: its types, with commas between"),
+    [JOBS] = GPUSTAT_RUNS_COLUMN(GPUSTAT_SHOWN),
+    [GPU_HOURS] =
+        GPUSTAT_HOURS_COLUMN("gpu_hours", "HOURS", GPUSTAT_SHOWN | GPUSTAT_KEPT | GPUSTAT_ROUGH,
+                             "gpu_seconds", "GPU time allocated"),
+    [CAPACITY_HOURS] =
+        GPUSTAT_HOURS_COLUMN("capacity_hours", "CAPACITY", GPUSTAT_IF_ANY | GPUSTAT_ROUGH,
+                             "capacity_seconds", "GPU time that there was, down or not", OF_SUMS),
+    [ALLOCATED_PCT] =
+        GPUSTAT_PERCENT_COLUMN("allocated_pct", "ALLOC%", GPUSTAT_IF_ANY, "allocated_ratio",
+                               "the share of that which was allocated", OF_SUMS),
+    [DOWN_HOURS] =
+        GPUSTAT_HOURS_COLUMN("down_hours", "DOWN", GPUSTAT_ROUGH, "down_seconds",
+                             "the part of the capacity that was down or drained", OF_SUMS),
+    [DOWN_PCT] = GPUSTAT_PERCENT_COLUMN("down_pct", "DOWN%", GPUSTAT_IF_ANY, NULL,
+                                        "the same as a share", OF_SUMS),
+    [FAILED_HOURS] =
+        GPUSTAT_HOURS_COLUMN("failed_hours", "LOST", GPUSTAT_IF_ANY | GPUSTAT_ROUGH,
+                             "failed_seconds", "hours of failed, timed-out and preempted runs"),
+    [TIMEOUT_HOURS] = GPUSTAT_HOURS_COLUMN("timeout_hours", "TIMED_OUT", GPUSTAT_ROUGH,
+                                           "timeout_seconds", "the timed-out part of those"),
+    [PREEMPTED_HOURS] = GPUSTAT_HOURS_COLUMN("preempted_hours", "PREEMPTED", GPUSTAT_ROUGH,
+                                             "preempted_seconds", "the preempted part"),
+    [MEAN_UTIL] = GPUSTAT_MEAN_UTIL_COLUMN(GPUSTAT_IF_ANY),
+    [UNKNOWN_HOURS] =
+        GPUSTAT_HOURS_COLUMN("unknown_hours", "UNKNOWN", GPUSTAT_SHOWN | GPUSTAT_ROUGH,
+                             "unknown_seconds", "the hours without a mean utilisation"),
+    [PEAK_UTIL] = GPUSTAT_JOB_COLUMN("peak_util_pct", "PEAK%", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
+                                     "Slurm's gpuutil: a peak, summed over a task's GPUs"),
+    [PEAK_MEM] = GPUSTAT_JOB_COLUMN("peak_gpu_mem_mib", "PEAK_MEM", GPUSTAT_MIB, GPUSTAT_IF_ANY,
+                                    "the most memory that one GPU used"),
+    [GPU_MEM] = GPUSTAT_JOB_COLUMN("gpu_mem_mib", "OF", GPUSTAT_MIB, GPUSTAT_IF_ANY,
+                                   "the memory of one GPU"),
+    [WAIT_P50] =
+        GPUSTAT_COLUMN("wait_p50_s", "WAIT50", GPUSTAT_SECONDS, GPUSTAT_IF_ANY | GPUSTAT_ROUGH,
+                       "half of the jobs waited no longer", .metric = "wait_p50_seconds"),
+    [WAIT_P90] =
+        GPUSTAT_COLUMN("wait_p90_s", "WAIT90", GPUSTAT_SECONDS, GPUSTAT_IF_ANY | GPUSTAT_ROUGH,
+                       "nine in ten waited no longer", .metric = "wait_p90_seconds"),
+    [COST] = GPUSTAT_COLUMN("cost", "COST", GPUSTAT_REAL, GPUSTAT_IF_ANY,
+                            "by the rates in gpustat.conf", .metric = "cost", .decimals = 2),
+    [ADVICE] = GPUSTAT_JOB_COLUMN("advice", "ADVICE", GPUSTAT_TEXT, GPUSTAT_IF_ANY | GPUSTAT_PROSE,
+                                  "what it could ask for next time"),
+};
+
+static const struct gpustat_view view = {
+    .name = "usage",
+    .title = "GPU usage",
+    .columns = columns,
+    .column_count = GPUSTAT_COUNT(columns),
+    .row_metrics = "usage",
+    .total_metrics = "overall_usage",
+};
+
+static void fill_job(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+                     struct gpustat_cell *row)
+{
+    const struct gpustat_job_facts *job = bill->job;
+    bool was_idle = bill->mean_seconds == 0 && bill->zero_seconds > 0;
+
+    row[USER] = gpustat_text(bill->user);
+    row[ACCOUNT] = gpustat_text(job->account);
+    row[PARTITION] = gpustat_text(job->partition);
+    row[NAME] = gpustat_text(job->name);
+    row[DATE] = gpustat_date_cell(ledger->pool, job->date);
+    row[START_TIME] = gpustat_time_cell(job->date);
+    row[STATE] = gpustat_text(job->state);
+    row[GPUS] = gpustat_integer(job->gpus);
+    row[JOB_TYPE] = gpustat_text(gpustat_list_join(ledger->pool, &job->types, ","));
+
+    row[PEAK_UTIL] = gpustat_integer_if(job->peak_util_pct || was_idle, job->peak_util_pct);
+    row[PEAK_MEM] = gpustat_memory_cell(job->peak_mib);
+    row[GPU_MEM] = gpustat_memory_cell(gpustat_card_of_job(ledger, bill));
+    row[ADVICE] = gpustat_text(gpustat_advise_job(ledger, bill));
+}
+
+static void fill_names(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+                       struct gpustat_cell *row)
+{
+    static const size_t name_columns[] = {
+        [GPUSTAT_BY_USER] = USER,           [GPUSTAT_BY_ACCOUNT] = ACCOUNT,
+        [GPUSTAT_BY_PARTITION] = PARTITION, [GPUSTAT_BY_JOB] = JOB,
+        [GPUSTAT_BY_TYPE] = TYPE,           [GPUSTAT_BY_MONTH] = MONTH,
+        [GPUSTAT_BY_SIZE] = SIZE,
+    };
+
+    row[CLUSTER] = gpustat_text(bill->cluster);
+    row[name_columns[ledger->query->by]] = gpustat_text(bill->name);
+    if (ledger->query->by != GPUSTAT_BY_ACCOUNT)
+        return;
+
+    const struct gpustat_list *line =
+        gpustat_line_of(ledger->pool, &ledger->study->accounts, bill->cluster, bill->name);
+    if (line->count > 1 && !gpustat_span_is(gpustat_span_of(line->items[1]), "root"))
+        row[PARENT] = gpustat_text(line->items[1]);
+}
+
+static struct gpustat_cell wait_cell(const struct gpustat_bill *bill, int percent)
+{
+    int64_t seconds = gpustat_wait_percentile(bill->waits, percent);
+    return gpustat_integer_if(seconds >= 0, seconds);
+}
+
+static void fill(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+                 struct gpustat_cell *row)
+{
+    fill_names(ledger, bill, row);
+    row[JOBS] = gpustat_integer(bill->runs);
+    row[GPU_HOURS] = gpustat_hours_cell(bill->seconds);
+    row[MEAN_UTIL] = gpustat_real(gpustat_mean_utilisation(bill), 1);
+    row[UNKNOWN_HOURS] = gpustat_hours_cell(fmax(0, bill->seconds - bill->mean_seconds));
+    row[WAIT_P50] = wait_cell(bill, 50);
+    row[WAIT_P90] = wait_cell(bill, 90);
+
+    if (gpustat_has_rates(ledger))
+        row[COST] = gpustat_real(gpustat_cost_of(bill), 2);
+    if (!ledger->study->lacks_states) {
+        row[FAILED_HOURS] = gpustat_hours_cell(gpustat_lost_seconds(bill));
+        row[TIMEOUT_HOURS] = gpustat_hours_cell(bill->timeout_seconds);
+        row[PREEMPTED_HOURS] = gpustat_hours_cell(bill->preempted_seconds);
+    }
+    if (bill->job) {
+        fill_job(ledger, bill, row);
+        return;
+    }
+
+    struct gpustat_supply supply = gpustat_supply_for(ledger, bill);
+    row[CAPACITY_HOURS] = gpustat_hours_cell(supply.seconds);
+    row[ALLOCATED_PCT] = gpustat_percent_cell(bill->seconds, supply.seconds);
+    row[DOWN_HOURS] = gpustat_hours_cell(supply.down_seconds);
+    row[DOWN_PCT] = gpustat_percent_cell(supply.down_seconds, supply.seconds);
+}
+
+static int newest_first(const void *first, const void *second)
+{
+    const struct gpustat_bill *a = *(void *const *)first;
+    const struct gpustat_bill *b = *(void *const *)second;
+
+    int order = gpustat_order(b->job->date, a->job->date);
+    return order ? order : gpustat_bills_by_name(first, second);
+}
+
+static struct gpustat_bill_table table_for(const struct gpustat_inputs *inputs)
+{
+    const struct gpustat_query *query = inputs->query;
+    struct gpustat_bill_table table = {gpustat_largest_bill_first, inputs->settings->sort.text,
+                                       (size_t)query->top, fill};
+
+    if (query->by == GPUSTAT_BY_JOB)
+        table.order = newest_first;
+    if (query->by == GPUSTAT_BY_MONTH || query->by == GPUSTAT_BY_SIZE)
+        table.order = gpustat_bills_by_name;
+
+    /* These are few, and are read as a whole. */
+    if (query->by >= GPUSTAT_BY_TYPE && !inputs->settings->top.is_set)
+        table.top = 0;
+    return table;
+}
+
+static bool any_known(const struct gpustat_report *report, size_t column)
+{
+    for (size_t i = 0; i < report->rows.count; i++)
+        if (report->rows.at[i][column].known)
+            return true;
+    return false;
+}
+
+/* A page has room for more than a terminal's 80 columns. */
+static void choose_columns(const struct gpustat_query *query, struct gpustat_report *report)
+{
+    bool is_of_own_capacity = query->by == GPUSTAT_BY_TYPE || query->by == GPUSTAT_BY_MONTH;
+    uint64_t spare = 0;
+
+    if (!is_of_own_capacity)
+        spare |= GPUSTAT_BIT(CAPACITY_HOURS) | GPUSTAT_BIT(DOWN_PCT);
+    if (!any_known(report, MEAN_UTIL))
+        spare |= GPUSTAT_BIT(UNKNOWN_HOURS);
+    if (!any_known(report, PEAK_UTIL))
+        spare |= GPUSTAT_BIT(PEAK_UTIL);
+    if (query->by == GPUSTAT_BY_JOB)
+        spare |= GPUSTAT_BIT(JOBS) | GPUSTAT_BIT(FAILED_HOURS) | GPUSTAT_BIT(UNKNOWN_HOURS) |
+                 GPUSTAT_BIT(WAIT_P50) | GPUSTAT_BIT(WAIT_P90) | GPUSTAT_BIT(ACCOUNT) |
+                 GPUSTAT_BIT(PARTITION);
+    report->spare_in_page = spare;
+
+    spare |= GPUSTAT_BIT(CAPACITY_HOURS);
+    if (any_known(report, COST))
+        spare |= GPUSTAT_BIT(FAILED_HOURS) | (is_of_own_capacity ? GPUSTAT_BIT(WAIT_P50) : 0);
+    if (query->jobs.count == 0)
+        spare |= GPUSTAT_BIT(STATE);
+    if (query->by == GPUSTAT_BY_JOB && (query->users.count == 1 || query->jobs.count))
+        spare |= GPUSTAT_BIT(USER);
+    report->spare_columns = spare;
+}
+
+static int check_types(const struct gpustat_ledger *ledger, struct gpustat_error *error)
+{
+    const struct gpustat_groups *types = &ledger->study->types;
+    struct gpustat_list known = {0};
+    struct gpustat_list chosen = {0};
+
+    for (size_t i = 0; i < types->count; i++) {
+        const struct gpustat_studied_type *type = types->items[i];
+        gpustat_list_add(ledger->pool, &known, type->name);
+    }
+    return known.count ? gpustat_choose_types(ledger->pool, ledger->query, &known, &chosen, error)
+                       : 0;
+}
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    struct gpustat_ledger *ledger = inputs->ledger;
+    const char *export = inputs->settings->from_sacct.text;
+    if (check_types(ledger, error) < 0 || gpustat_check_named_jobs(ledger, export, error) < 0)
+        return -1;
+    if (gpustat_report_bills(&view, ledger, table_for(inputs), report, error) < 0)
+        return -1;
+
+    choose_columns(inputs->query, report);
+    gpustat_explain_usage(ledger, export, report);
+    if (ledger->study->sheets[GPUSTAT_TYPE_SHEET])
+        gpustat_chart_usage(ledger, report);
+    return 0;
+}
+
+static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+{
+    const struct gpustat_list *jobs = &plan->query.jobs;
+
+    for (size_t i = 0; i < jobs->count; i++) {
+        struct gpustat_job_id id;
+        if (!gpustat_parse_job_id(jobs->items[i], &id) || id.id > UINT32_MAX)
+            return gpustat_misuse(error, "'%s' is no job id; give one such as 4711 or 4711_3",
+                                  jobs->items[i]);
+    }
+
+    if (plan->is_page)
+        plan->needs |= GPUSTAT_NEEDS_CHARTS;
+    return 0;
+}
+
+const struct gpustat_view_entry gpustat_usage_entry = {
+    .view = &view,
+    .help = "who used which GPUs, how well, and after what wait",
+    .takes = GPUSTAT_OUTPUT_SETTINGS GPUSTAT_JOB_FILTERS GPUSTAT_PERIOD
+    "jobs,partition,type,by-model,clusters,timeout,by,top,from-sacct",
+    .defaults = (const char *const[]){"timeout=60", NULL},
+    .by = "type,user,account,partition,job,month,size",
+    .needs = GPUSTAT_NEEDS_ACCOUNTING | GPUSTAT_NEEDS_STUDY,
+    .refine = refine,
+    .build = build,
+};

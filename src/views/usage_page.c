@@ -1,0 +1,332 @@
+#include "usage_page.h"
+
+#include "bills.h"
+#include "model/usage/ledger.h"
+#include "model/usage/timeline.h"
+#include "report/charts.h"
+#include "report/prose.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define HOUR 3600.0
+#define MOST_POINTS 130
+#define MOST_TRENDS 12
+#define MOST_ACCOUNTS 10
+/* Records that begin later in the period before than this share of it may have been purged. */
+#define LATE_BEGINNING 0.1
+
+struct page {
+    struct gpustat_pool *pool;
+    struct gpustat_charts *charts;
+    const struct gpustat_study *study;
+    struct gpustat_ledger *types;
+    const struct gpustat_ledger *earlier; /* NULL if there is nothing to compare with */
+    int64_t since, until;
+};
+
+enum figure {
+    HOURS,
+    ALLOCATED,
+    UTILISATION,
+    WAIT,
+    LOST,
+    COST,
+    FIGURE_COUNT
+};
+
+/* NAN if it is unknown. */
+static double figure_of(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+                        enum figure figure)
+{
+    int64_t wait = gpustat_wait_percentile(bill->waits, 50);
+
+    switch (figure) {
+    case HOURS:
+        return bill->seconds / HOUR;
+    case ALLOCATED:
+        return 100 * bill->seconds / gpustat_supply_for(ledger, bill).seconds;
+    case UTILISATION:
+        return gpustat_mean_utilisation(bill);
+    case WAIT:
+        return wait < 0 ? NAN : (double)wait;
+    case LOST:
+        return ledger->study->lacks_states ? NAN : 100 * gpustat_lost_seconds(bill) / bill->seconds;
+    default:
+        return gpustat_has_rates(ledger) ? gpustat_cost_of(bill) : NAN;
+    }
+}
+
+static const char *wait_text(struct gpustat_pool *pool, double seconds)
+{
+    if (seconds < 60)
+        return gpustat_print(pool, "%.0f s", seconds);
+    if (seconds < HOUR)
+        return gpustat_print(pool, "%.0f min", seconds / 60);
+    return gpustat_print(pool, "%s h", gpustat_amount_text(pool, seconds / HOUR));
+}
+
+static const char *figure_text(struct gpustat_pool *pool, enum figure figure, double value)
+{
+    if (figure == WAIT)
+        return wait_text(pool, value);
+
+    const char *amount = gpustat_amount_text(pool, value);
+    return figure == HOURS || figure == COST ? amount : gpustat_print(pool, "%s%%", amount);
+}
+
+/* NULL if the earlier one is unknown. */
+static const char *change_text(struct gpustat_pool *pool, enum figure figure, double now,
+                               double before)
+{
+    if (isnan(before))
+        return NULL;
+
+    const char *was = figure_text(pool, figure, before);
+    if (gpustat_span_is(gpustat_span_of(was), figure_text(pool, figure, now)))
+        return "as in the period before";
+
+    const char *way = now > before ? "up" : "down";
+    if ((figure != HOURS && figure != COST) || before == 0)
+        return gpustat_print(pool, "%s from %s", way, was);
+    return gpustat_print(pool, "%s %s%% from %s", way,
+                         gpustat_amount_text(pool, fabs(now / before - 1) * 100), was);
+}
+
+static void add_tiles(const struct page *page)
+{
+    static const char *const labels[FIGURE_COUNT] = {
+        [HOURS] = "GPU-hours",
+        [ALLOCATED] = "Capacity allocated",
+        [UTILISATION] = "Mean utilisation",
+        [WAIT] = "Median wait",
+        [LOST] = "Hours lost",
+        [COST] = "Cost",
+    };
+
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        double now = figure_of(page->types, &page->types->total, figure);
+        double before =
+            page->earlier ? figure_of(page->earlier, &page->earlier->total, figure) : NAN;
+        if (isnan(now))
+            continue;
+
+        struct gpustat_tile *tile =
+            GPUSTAT_APPEND(page->pool, page->charts->tiles, page->charts->tile_count);
+        if (tile)
+            *tile = (struct gpustat_tile){labels[figure], figure_text(page->pool, figure, now),
+                                          change_text(page->pool, figure, now, before)};
+    }
+}
+
+static const char *label_of(const struct page *page, const struct gpustat_bill *bill)
+{
+    const char *name = bill->name ? bill->name : "none";
+
+    if (page->types->clusters.count > 1)
+        return gpustat_print(page->pool, "%s (%s)", name, gpustat_span_of(bill->cluster).at);
+    return name;
+}
+
+static const char *remark_on_type(const struct page *page, const struct gpustat_bill *bill)
+{
+    struct gpustat_pool *pool = page->pool;
+    struct gpustat_buffer text = {0};
+    gpustat_putf(&text, "%s GPU-hours", figure_text(pool, HOURS, bill->seconds / HOUR));
+
+    if (page->earlier) {
+        const struct gpustat_bill *before = gpustat_bill_named(
+            page->study->sheets[GPUSTAT_EARLIER_SHEET], bill->cluster, bill->name);
+        if (before)
+            gpustat_putf(&text, ", %s",
+                         change_text(pool, HOURS, bill->seconds / HOUR, before->seconds / HOUR));
+    }
+
+    double allocated = figure_of(page->types, bill, ALLOCATED);
+    if (!isnan(allocated))
+        gpustat_putf(&text, "; %s of capacity", figure_text(pool, ALLOCATED, allocated));
+    return gpustat_buffer_keep(&text, pool);
+}
+
+static struct gpustat_point point_of(const struct page *page, struct gpustat_spell step,
+                                     bool has_capacity)
+{
+    double seconds = (double)(step.end - step.start);
+    struct gpustat_supply supply = gpustat_supply_of(&page->study->capacity, step);
+
+    return (struct gpustat_point){
+        .used = gpustat_timeline_seconds(page->types, step) / seconds,
+        .down = supply.down_seconds / seconds,
+        .capacity = has_capacity && supply.seconds > 0 ? supply.seconds / seconds : NAN,
+    };
+}
+
+static void add_trend(const struct page *page, const struct gpustat_bill *bill)
+{
+    /* A second's overhang makes no step of its own. */
+    int64_t length = page->until - page->since;
+    int64_t unit = page->study->step_seconds;
+    int64_t step = unit * (length / unit / MOST_POINTS + 1);
+    size_t count = (size_t)gpustat_max(1, (length + step - 2) / step);
+
+    struct gpustat_point *points = gpustat_alloc(page->pool, count, sizeof *points);
+    struct gpustat_trend *trend =
+        GPUSTAT_APPEND(page->pool, page->charts->trends, page->charts->trend_count);
+    if (!points || !trend)
+        return;
+
+    for (size_t i = 0; i < count; i++) {
+        int64_t start = page->since + (int64_t)i * step;
+        struct gpustat_spell times = {bill->cluster, bill->name, .start = start,
+                                      .end = gpustat_min(start + step, page->until)};
+        points[i] = point_of(page, times, page->study->capacity.is_known);
+    }
+    *trend = (struct gpustat_trend){label_of(page, bill),
+                                    remark_on_type(page, bill),
+                                    page->since,
+                                    page->until,
+                                    step,
+                                    count,
+                                    points};
+}
+
+static void add_bar(const struct page *page, struct gpustat_ranking *ranking,
+                    struct gpustat_ranked bar)
+{
+    struct gpustat_ranked *added = GPUSTAT_APPEND(page->pool, ranking->bars, ranking->count);
+    if (added)
+        *added = bar;
+}
+
+static void add_ranking(const struct page *page, struct gpustat_ranking ranking)
+{
+    if (ranking.count == 0)
+        return;
+
+    struct gpustat_ranking *added =
+        GPUSTAT_APPEND(page->pool, page->charts->rankings, page->charts->ranking_count);
+    if (added)
+        *added = ranking;
+}
+
+static void rank_waits(const struct page *page, const struct gpustat_groups *bills,
+                       const char *title)
+{
+    struct gpustat_ranking ranking = {title, "hours", "9 jobs in 10", "half of the jobs", 0, NULL};
+
+    for (size_t i = 0; i < bills->count; i++) {
+        const struct gpustat_bill *bill = bills->items[i];
+        double half = (double)gpustat_wait_percentile(bill->waits, 50);
+        double most = (double)gpustat_wait_percentile(bill->waits, 90);
+        if (half < 0)
+            continue;
+
+        const char *text = gpustat_print(page->pool, "%s / %s", wait_text(page->pool, half),
+                                         wait_text(page->pool, most));
+        add_bar(page, &ranking,
+                (struct gpustat_ranked){label_of(page, bill), text, most / HOUR, half / HOUR});
+    }
+    add_ranking(page, ranking);
+}
+
+/* Each with its own jobs alone, so that the shares add up. */
+static void rank_accounts(const struct page *page, const struct gpustat_groups *bills)
+{
+    struct gpustat_ranking ranking = {.title = "Largest accounts, by their own jobs",
+                                      .unit = "GPU-hours"};
+
+    for (size_t i = 0; i < bills->count && i < MOST_ACCOUNTS; i++) {
+        const struct gpustat_bill *bill = bills->items[i];
+        if (!bill->name || bill->seconds <= 0)
+            continue;
+
+        double hours = bill->seconds / HOUR;
+        const char *text =
+            gpustat_print(page->pool, "%s (%.0f%%)", figure_text(page->pool, HOURS, hours),
+                          100 * bill->seconds / page->types->total.seconds);
+        add_bar(page, &ranking, (struct gpustat_ranked){label_of(page, bill), text, hours, 0});
+    }
+    add_ranking(page, ranking);
+}
+
+static const struct gpustat_groups *sorted(const struct page *page, enum gpustat_sheet sheet,
+                                           int (*order)(const void *, const void *))
+{
+    struct gpustat_groups *bills = &page->study->sheets[sheet]->bills;
+
+    if (bills->count > 1)
+        qsort(bills->items, bills->count, sizeof(void *), order);
+    return bills;
+}
+
+/* An export of the period alone would show a growth that never was. */
+static const struct gpustat_ledger *comparable_period(const struct gpustat_study *study)
+{
+    const struct gpustat_ledger *earlier = study->sheets[GPUSTAT_EARLIER_SHEET];
+
+    if (!earlier || !study->first_end || study->first_end >= earlier->query->until)
+        return NULL;
+    return earlier;
+}
+
+static const char *describe_comparison(const struct page *page)
+{
+    if (!page->earlier)
+        return "The records do not cover the period before.";
+
+    const struct gpustat_query *query = page->earlier->query;
+    int64_t first_end = page->study->first_end;
+    const char *caveat = "";
+    if ((double)(first_end - query->since) > (double)(query->until - query->since) * LATE_BEGINNING)
+        caveat = gpustat_print(page->pool, ", though no job is on record before %s",
+                               gpustat_date_cell(page->pool, first_end).text);
+
+    return gpustat_print(page->pool, "Changes are on the same length of time from %s%s.",
+                         gpustat_date_cell(page->pool, query->since).text, caveat);
+}
+
+static void say_period(const struct page *page, struct gpustat_report *report)
+{
+    const char *first = gpustat_date_cell(page->pool, gpustat_max(1, page->since)).text;
+    const char *last = gpustat_date_cell(page->pool, page->until - 1).text;
+
+    gpustat_say(
+        page->pool, &report->lead,
+        gpustat_print(page->pool, "From %s to %s. %s", first, last, describe_comparison(page)));
+}
+
+void gpustat_chart_usage(struct gpustat_ledger *ledger, struct gpustat_report *report)
+{
+    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_study *study = ledger->study;
+    struct page page = {
+        .pool = report->pool,
+        .charts = gpustat_alloc(report->pool, 1, sizeof *page.charts),
+        .study = study,
+        .types = study->sheets[GPUSTAT_TYPE_SHEET],
+        .earlier = comparable_period(study),
+        .since = query->since ? query->since : gpustat_step_start(ledger, study->first_use),
+        .until = query->until ? gpustat_min(query->until, report->time + 1) : study->last_use,
+    };
+    if (!page.charts || page.types->bills.count == 0)
+        return;
+
+    report->charts = page.charts;
+    page.charts->trends_title = "Use over time";
+    page.charts->rankings_title = "Who used them, and after what wait";
+    page.charts->table_title = "The figures";
+    add_tiles(&page);
+
+    const struct gpustat_groups *types =
+        sorted(&page, GPUSTAT_TYPE_SHEET, gpustat_largest_bill_first);
+    if (page.until > gpustat_max(1, page.since)) {
+        say_period(&page, report);
+        for (size_t i = 0; i < types->count && i < MOST_TRENDS; i++)
+            add_trend(&page, types->items[i]);
+    }
+
+    rank_accounts(&page, sorted(&page, GPUSTAT_ACCOUNT_SHEET, gpustat_largest_bill_first));
+    rank_waits(&page, types, "Waits by GPU type");
+    rank_waits(&page, sorted(&page, GPUSTAT_SIZE_SHEET, gpustat_bills_by_name),
+               "Waits by GPUs in the job");
+}

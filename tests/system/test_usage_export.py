@@ -1,0 +1,241 @@
+"""usage --from-sacct, and what waste takes from an export's steps."""
+
+import math
+import random
+
+import pytest
+
+from .jobstats import summary
+from .product import gpustat, iso, refusal, report, rows, table
+
+HEADER = (
+    "JobID|JobName|User|Account|State|Submit|Eligible|Start|End|ElapsedRaw|AllocTRES|AdminComment"
+)
+STEPS = "JobID|User|ElapsedRaw|AllocTRES|TRESUsageInMax\n"
+NOON = 1772366400  # of 1 March 2026
+
+
+def job(number, tres="gres/gpu=1", comment="", state="COMPLETED", wait=0, start=NOON, held=0):
+    times = [iso(time)[:-1] for time in (start - wait - held, start - wait, start, start + 3600)]
+    return "|".join(
+        [str(number), f"run{number}", "ann", "lab", state, *times, "3600", tres, comment]
+    )
+
+
+def export(*jobs, without=()):
+    keep = [n for n, title in enumerate(HEADER.split("|")) if title not in without]
+    return "".join("|".join(line.split("|")[n] for n in keep) + "\n" for line in (HEADER, *jobs))
+
+
+def usage(text, arguments="", **options):
+    return report(None, f"usage --from-sacct - {arguments}", input=text, **options)
+
+
+def test_typed_and_untyped_gpus_count_once():
+    text = export(
+        job(1, "gres/gpu=6,gres/gpu:a100=2,gres/gpu:NVIDIA_A100_80GB=1,gres/gpumem=9G"),
+        job(2, "gres/gpu:a100=4", state="CANCELLED by 7"),
+        job(3, "gres/gpu:a100=1,gres/gpu=1", state="OUT_OF_MEMORY"),
+    )
+    found = usage(text)
+    assert table(found["rows"], "type", "jobs gpu_hours failed_hours") == {
+        "a100": (3, 7, 1),
+        "untyped": (1, 3, 0),
+        "NVIDIA_A100_80GB": (1, 1, 0),
+    }
+    assert table(found["totals"], "jobs", "gpu_hours capacity_hours") == {3: (11, None)}
+    assert table(usage(text, "--by-model")["rows"], "type", "jobs gpu_hours") == {
+        "a100": (3, 8),
+        "untyped": (1, 3),
+    }
+
+
+@pytest.mark.parametrize("count", [1, 2, 10, 3001])
+def test_waits_are_by_nearest_rank(count):
+    rng = random.Random(count)
+    waits = [int(rng.lognormvariate(6, 3)) for _ in range(count)]
+    (row,) = usage(export(*(job(n + 1, wait=wait, held=99) for n, wait in enumerate(waits))))[
+        "rows"
+    ]
+
+    for percent in (50, 90):
+        exact = sorted(waits)[math.ceil(count * percent / 100) - 1]
+        assert (
+            exact <= row[f"wait_p{percent}_s"] <= exact * 1.01
+            and row[f"wait_p{percent}_s"] in waits
+        )
+
+
+def test_a_large_site_fits_80_columns(tmp_path):
+    (tmp_path / "conf").write_text("Type=a100 Rate=1.25\n")
+    text = export(*(job(n, "gres/gpu:a100=4000", summary([50]), wait=50000) for n in range(1, 999)))
+    env = {"COLUMNS": "80", "SLURM_GPUSTAT_CONF": str(tmp_path / "conf")}
+
+    lines = gpustat(None, "usage --from-sacct -", input=text, env=env).stdout.splitlines()
+    assert lines[1].split() == "a100 998 3992000 50.0 3991002 13.9h 4990000.00".split()
+
+
+def test_a_wait_needs_a_start_in_the_period():
+    text = export(job(1, wait=50), job(2, wait=900, start=NOON - 60), without=["Eligible"])
+    assert table(usage(text, f"--since {iso(NOON)}")["rows"], "jobs", "wait_p90_s") == {2: 50}
+
+
+def test_months_are_local():
+    text = export(job(1, start=NOON - 12 * 3600 - 900))
+    assert table(usage(text, "--by month", env={"TZ": "CET-1"})["rows"], "month", "gpu_hours") == {
+        "2026-02": 0.25,
+        "2026-03": 0.75,
+    }
+
+
+def test_a_resized_job_with_another_between_its_records():
+    first = job(1, "gres/gpu=4", state="RESIZING", wait=70)
+    times = "|".join(iso(time)[:-1] for time in (NOON + 3600, NOON + 3600, NOON, NOON + 7200))
+    text = export(first, job(2, wait=70), f"1|run1|ann|lab|COMPLETED|{times}|7200|gres/gpu=2|")
+
+    assert table(usage(text)["rows"], "gpu_hours", "wait_p50_s") == {7: 70}
+    assert rows(None, "waste --from-sacct -", input=text)[0]["gpu_hours"] == 7
+
+
+@pytest.mark.parametrize(
+    "start, end, hours",
+    [
+        ("2026-03-01T08:00:00", "2026-03-01T10:00:00", 2),
+        ("1.3.2026 08:00", "1.3.2026 10:00", 2),
+        ("1.3.2026 08:00", "1.3.2026 09:01", 1),
+        ("1.3.2026", "2.3.2026", 1),
+        # Clocks go back, so one of these two reads an hour too long.
+        ("2026-10-25T01:30:00", "2026-10-25T02:30:00", 1),
+        ("2026-10-25T02:30:00", "2026-10-25T03:30:00", 1),
+    ],
+)
+def test_a_suspended_job_keeps_its_gpus(start, end, hours):
+    text = f"JobID|User|Start|End|ElapsedRaw|AllocTRES\n1|ann|{start}|{end}|3600|gres/gpu=1\n"
+    zone = {"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
+
+    assert usage(text, env=zone)["rows"][0]["gpu_hours"] == hours
+    assert rows(None, "waste --from-sacct -", input=text, env=zone)[0]["gpu_hours"] == 1
+
+
+@pytest.mark.parametrize(
+    "column, lost",
+    [
+        ("State", {"failed_hours", "timeout_hours", "preempted_hours"}),
+        ("Start", {"wait_p50_s", "wait_p90_s"}),
+        ("Submit,Eligible", {"wait_p50_s", "wait_p90_s"}),
+        ("AdminComment", {"mean_util_pct", "unknown_hours"}),
+        ("User,Account,JobName,End,Submit", set()),
+        ("ElapsedRaw", set()),
+    ],
+)
+def test_a_missing_column_costs_only_its_figures(column, lost):
+    one = job(1, comment=summary([30]), wait=5)
+    (whole,) = usage(export(one))["rows"]
+    found = usage(export(one, without=column.split(",")))
+
+    assert {key for key, value in found["rows"][0].items() if value != whole[key]} == lost
+    assert len(found["warnings"]) == bool(lost)
+    assert not lost or f"add {column.split(',')[-1]} to" in found["warnings"][0]
+
+
+def test_a_column_that_the_question_needs():
+    for column, arguments in (
+        ("User", "--by user"),
+        ("Start,End", "--by month"),
+        ("AllocTRES", ""),
+    ):
+        text = export(job(1), without=column.split(","))
+        said = refusal(None, f"usage --from-sacct - {arguments}", input=text)
+        assert f"no column {column.split(',')[0]}" in said
+
+
+def test_one_job_and_its_advice():
+    def on_h100(number, percents, used_gib, **more):
+        comment = summary(percents, used_gib=used_gib, card_gib=80)
+        return job(number, f"gres/gpu:h100={len(percents)}", comment, **more)
+
+    text = export(
+        on_h100(1, [12.5, 20], 9.5),
+        on_h100(2, [95], 30),
+        on_h100(3, [95], 45),
+        on_h100(4, [0], 0.5),
+        on_h100(5, [0, 80], 70),
+        on_h100(6, [5], 1, state="FAILED"),
+        job(7, "gres/gpu:l4=1,gres/gpu:l40s=1"),
+    )
+    (row,) = usage(text, "-j 1")["rows"]
+    assert table([row], "name", "date gpus mean_util_pct peak_gpu_mem_mib gpu_mem_mib") == {
+        "run1": ("2026-03-01", 2, 16.3, 9728, 81920)
+    }
+    assert table(usage(text, "--by job")["rows"], "job", "advice") == {
+        "1": "A smaller GPU would have done: l4 has 24G",
+        "2": "A smaller GPU would have done: l40s has 48G, though it may be slower",
+        "3": None,
+        "4": "It never used a GPU: check its code, or ask for none",
+        "5": "It left 1 of its 2 GPUs idle",
+        "6": None,
+        "7": None,
+    }
+    assert "has no job 8" in refusal(None, "usage --from-sacct - -j 8", input=text)
+
+
+def test_dates_that_read_two_ways():
+    text = "JobID|User|Submit|Start|ElapsedRaw|AllocTRES\n1|ann|03/04/2026 08:00|03/04/2026 09:00|60|gres/gpu=1\n"
+    assert table(usage(text, "--by job")["rows"], "job", "date wait_p50_s") == {"1": (None, 3600)}
+    assert "day or the month" in refusal(None, "usage --by month --from-sacct -", input=text)
+
+    text += "2|ann|13/04/2026 08:00|13/04/2026 09:00|60|cpu=1\n"
+    assert table(usage(text, "--by job")["rows"], "job", "date") == {"1": "2026-04-03"}
+
+
+def test_low_use():
+    text = export(
+        job(1, "gres/gpu=4", summary([0, 9.9, 10, 80])), job(2, comment=summary([5e-1])), job(3)
+    )
+    figures = "zero_hours low_hours low_pct unknown_hours mean_util_pct"
+
+    assert table(rows(None, "waste --from-sacct - --below 10", input=text), "user", figures) == {
+        "ann": (1, 3, 60, 1, 20.1)
+    }
+    found = rows(None, "waste --from-sacct - --by job", input=text)
+    assert table(found[:1], "job", "name date low_hours") == {"1": ("run1", "2026-03-01", None)}
+    assert "from 1 to 100" in refusal(None, "waste --below 0", status=2)
+
+
+def test_steps_give_peaks_and_never_a_mean():
+    def with_steps(number, *peaks, tres="gres/gpu:a100=2", seconds=3600):
+        lines = [f"{number}|ann|3600|{tres}|", f"{number}.extern||3600|{tres}|cpu=00:00:00"]
+        for step, peak in enumerate(peaks):
+            reading = "" if peak is None else f"cpu=00:01:02,gres/gpumem=1.50G,gres/gpuutil={peak}"
+            lines.append(f"{number}.{step}||{seconds}|{tres}|{reading}")
+        return "\n".join(lines) + "\n"
+
+    text = STEPS + "".join(
+        [
+            with_steps(1, 0, 0),
+            with_steps(2, 0, 180),
+            with_steps(3, 0, None),
+            with_steps(4, 8),
+            with_steps(5, 0, seconds=20),
+            with_steps(6, 0, tres="gres/gpu:mi210=2"),
+        ]
+    )
+    found = report(None, "waste --from-sacct - --by job --below 10", input=text)
+    assert table(found["rows"], "job", "zero_hours low_hours unknown_hours mean_util_pct") == {
+        "1": (2, 2, 0, None),
+        "4": (0, 2, 0, None),
+        **dict.fromkeys("2356", (0, 0, 2, None)),
+    }
+    assert [("sample" in w, "mi210" in w) for w in found["warnings"]] == [
+        (True, False),
+        (False, True),
+    ]
+
+    peaks = table(
+        usage(text, "-j 1,2,6")["rows"], "job", "peak_util_pct mean_util_pct peak_gpu_mem_mib"
+    )
+    assert peaks == {"1": (0, None, 1536), "2": (180, None, 1536), "6": (None, None, 1536)}
+    assert (
+        "without -X"
+        in gpustat(None, "waste --from-sacct -", input=STEPS + "1|ann|9|gres/gpu=1|\n").stderr
+    )
