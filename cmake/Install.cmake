@@ -3,11 +3,12 @@
 set(plugin_dir "${CMAKE_INSTALL_LIBDIR}/slurm-gpustat")
 set(examples_dir "${CMAKE_INSTALL_DATADIR}/slurm-gpustat/examples")
 set(completion_dir "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+set(units_dir lib/systemd/system)
 set(pkgconfig_dir "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
 set(folders "${CMAKE_INSTALL_BINDIR}" "${plugin_dir}" "${examples_dir}" "${completion_dir}"
     "${CMAKE_INSTALL_MANDIR}/man1" "${CMAKE_INSTALL_MANDIR}/man8" "${CMAKE_INSTALL_DOCDIR}"
-    "${pkgconfig_dir}" "${CMAKE_INSTALL_INCLUDEDIR}/gpustat")
+    "${pkgconfig_dir}" "${CMAKE_INSTALL_INCLUDEDIR}/gpustat" "${units_dir}")
 install(CODE "
   set(folders [[${folders}]])
   include([[${CMAKE_CURRENT_LIST_DIR}/InstallFolders.cmake]])")
@@ -34,6 +35,7 @@ install(CODE "
   set(bindir [[${CMAKE_INSTALL_BINDIR}]])
   set(plugin_dir [[${plugin_dir}]])
   set(examples_dir [[${examples_dir}]])
+  set(units_dir [[${units_dir}]])
   include([[${CMAKE_CURRENT_LIST_DIR}/InstallExamples.cmake]])")
 
 set(CPACK_GENERATOR DEB RPM)
@@ -53,10 +55,12 @@ set(library "libslurm${SLURM_API} | libslurm${SLURM_API}t64")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "${library} | slurm-smd (>= ${SLURM_RELEASE}), ${library} | slurm-smd (<< ${next_release})")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openssh-client, libjansson-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "logrotate, openssh-client, libjansson-dev, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_RELEASE "1+slurm${SLURM_RELEASE}")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+file(CONFIGURE OUTPUT conffiles CONTENT "/etc/logrotate.d/slurm-gpustat\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA "${PROJECT_BINARY_DIR}/conffiles")
 
 set(CPACK_RPM_PACKAGE_REQUIRES "libslurm.so.${SLURM_API}")
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
@@ -71,7 +75,9 @@ set(CPACK_RPM_PACKAGE_RELOCATABLE OFF)
 set(CPACK_PACKAGE_RELOCATABLE OFF)
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
     /usr/share/man /usr/share/man/man1 /usr/share/man/man8 /usr/share/bash-completion
-    /usr/share/bash-completion/completions "/usr/${pkgconfig_dir}")
+    /usr/share/bash-completion/completions "/usr/${pkgconfig_dir}" /usr/lib/systemd
+    /usr/lib/systemd/system /etc/logrotate.d)
+set(CPACK_RPM_USER_FILELIST "%config(noreplace) /etc/logrotate.d/slurm-gpustat")
 # gpustat.pc would otherwise bring development packages to every login node.
 set(CPACK_RPM_SPEC_MORE_DEFINE "%define __requires_exclude_from [.]pc$")
 include(CPack)

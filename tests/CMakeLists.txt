@@ -38,6 +38,7 @@ foreach(source IN LISTS unit_tests)
   target_link_libraries(unit_${name} PRIVATE gpustat PkgConfig::CMOCKA)
   add_test(NAME unit_${name} COMMAND unit_${name})
 endforeach()
+target_link_libraries(unit_top PRIVATE top_layout)
 target_sources(unit_command_line PRIVATE ../plugin/command_line.c)
 target_compile_definitions(unit_client PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 

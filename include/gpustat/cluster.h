@@ -47,6 +47,8 @@ struct gpustat_node {
     /* These two are 0 unless the cluster has its `schedule`. */
     int64_t planned_from; /* when backfill's plan first takes it, or 0 */
     int64_t top_tier;     /* the highest PriorityTier among its partitions, hidden ones included */
+
+    int64_t reason_time; /* when `reason` was set, or 0 */
 };
 
 enum gpustat_partition_flag {

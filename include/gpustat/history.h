@@ -30,6 +30,7 @@ struct gpustat_timeline {
     int64_t samples;
     struct gpustat_weighted weight;
     struct gpustat_groups tracks;
+    struct gpustat_course *course; /* only its weights */
 };
 
 /* One partition's or user's use of one type. A total has no name. */
@@ -40,6 +41,9 @@ struct gpustat_track {
     struct gpustat_weighted weight, used;
     double available;
     int64_t last_sample, used_in_it, total_in_it;
+
+    double total;                  /* like `available` */
+    struct gpustat_course *course; /* for a chart */
 };
 
 /* Start it zeroed, with `pool` and `query` set. Samples are given twice, in any order: first their
@@ -54,7 +58,8 @@ struct gpustat_history {
     struct gpustat_timeline *timeline;
     struct gpustat_weighted weight;
     size_t first_step, last_step;
-    bool is_private; /* some sample was marked so */
+    bool is_private;                        /* some sample was marked so */
+    int64_t sample_start_ms, sample_end_ms; /* from the period's start */
 };
 
 void gpustat_history_note_time(struct gpustat_history *history, const char *cluster,

@@ -56,6 +56,7 @@ struct gpustat_view {
     size_t column_count;
     /* The middle of the Prometheus names of rows and totals. */
     const char *row_metrics, *total_metrics;
+    bool has_sections; /* whose metrics are its own */
 };
 
 #define GPUSTAT_SERIES_LENGTH 36
@@ -64,6 +65,7 @@ struct gpustat_view {
 struct gpustat_series {
     double values[GPUSTAT_SERIES_LENGTH];
     double ceiling;
+    double unavailable[GPUSTAT_SERIES_LENGTH]; /* of the ceiling's GPUs; 0 if not known */
 };
 
 struct gpustat_bar {
@@ -130,6 +132,10 @@ struct gpustat_report {
      * does. */
     uint64_t spare_columns, spare_in_page;
     struct gpustat_charts *charts; /* for a page, or NULL */
+
+    /* Whole reports of other views, from the same reading. */
+    size_t section_count;
+    struct gpustat_report *sections;
 };
 
 /* A new row of unknown cells, or NULL when memory runs out. */

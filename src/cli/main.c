@@ -7,6 +7,7 @@
 #include "output.h"
 #include "progress.h"
 #include "streams.h"
+#include "top/top.h"
 #include "wait.h"
 #include "watch.h"
 
@@ -83,6 +84,8 @@ static int run(struct cli *cli, struct gpustat_pool *pool, int argc, char **argv
         return -1;
 
     allow_open_logs(cli->settings);
+    if (!cli->question->entry->build)
+        return cli_top(cli, arguments.settings.items, error);
     if (cli->settings->iterate.is_set)
         return cli_watch(cli, error);
     if (cli->settings->wait.is_set)

@@ -3,6 +3,7 @@
 
 #include "base/buffer_span.h"
 #include "gpustat/units.h"
+#include "keyboard.h"
 #include "screen.h"
 #include "signals.h"
 #include "streams.h"
@@ -19,6 +20,7 @@ struct watch {
     struct gpustat_result frame;  /* the last good one */
     int64_t frame_time;           /* 0 before the first */
     struct gpustat_error trouble; /* why the frame is old, if it is */
+    struct cli_keyboard keyboard;
     bool on_screen, stop;
 };
 
@@ -59,7 +61,7 @@ static void put_heading(struct gpustat_buffer *out, const struct watch *watch)
     gpustat_putf(out, "Every %g s, %s ", interval_of(watch),
                  is_old ? "NOT UPDATED since" : "as of");
     gpustat_put_time(out, watch->frame_time, GPUSTAT_LOCAL_ZONED);
-    gpustat_put(out, ". Ctrl-C quits.\n");
+    gpustat_put(out, watch->keyboard.is_taken ? ". q quits.\n" : ". Ctrl-C quits.\n");
 
     if (is_old)
         gpustat_put_message(out, gpustat_error_text(&watch->trouble));
@@ -109,12 +111,24 @@ static int show(const struct watch *watch, struct gpustat_error *error)
     return 0;
 }
 
-static bool wait_for_signal(const struct watch *watch, double seconds)
+/* Until the deadline, a signal, q, or the worker's answer if `socket` is not -1. Returns whether a
+ * signal is waiting. */
+static bool wait_until(struct watch *watch, double deadline, int socket)
 {
-    struct pollfd signals = {.fd = watch->worker.interrupt, .events = POLLIN};
-    int milliseconds = seconds > 0 ? (int)(seconds * 1000) + 1 : 0;
+    struct pollfd fds[] = {
+        {.fd = watch->worker.interrupt, .events = POLLIN},
+        {.fd = watch->keyboard.is_taken ? STDIN_FILENO : -1, .events = POLLIN},
+        {.fd = socket, .events = POLLIN},
+    };
 
-    return poll(&signals, 1, milliseconds) > 0;
+    for (;;) {
+        double seconds = deadline - gpustat_monotonic();
+        int ready = poll(fds, GPUSTAT_COUNT(fds), seconds > 0 ? (int)(seconds * 1000) + 1 : 0);
+        if (ready > 0 && fds[1].revents && cli_read_quit())
+            watch->stop = true;
+        if (ready <= 0 || watch->stop || fds[0].revents || fds[2].revents)
+            return ready > 0 && fds[0].revents;
+    }
 }
 
 static void keep_frame(struct watch *watch, struct gpustat_result frame)
@@ -135,10 +149,16 @@ static int refresh(struct watch *watch, struct gpustat_error *error)
     struct gpustat_result frame = {0};
     gpustat_error_clear(&watch->trouble);
 
-    if (gpustat_worker_call(&watch->worker, screen_size(watch).ws_col, timeout, &frame,
-                            &watch->trouble) == 0) {
+    struct gpustat_worker *worker = &watch->worker;
+    if (gpustat_worker_ask(worker, screen_size(watch).ws_col, timeout, error) < 0)
+        return -1;
+    wait_until(watch, worker->deadline, worker->socket);
+    if (watch->stop)
+        return 0;
+
+    if (gpustat_worker_collect(worker, &frame, &watch->trouble) == 0) {
         keep_frame(watch, frame);
-    } else if (wait_for_signal(watch, 0)) {
+    } else if (worker->interrupted) {
         gpustat_error_clear(&watch->trouble);
         return 0;
     } else if (watch->frame_time == 0) {
@@ -149,13 +169,21 @@ static int refresh(struct watch *watch, struct gpustat_error *error)
     return show(watch, error);
 }
 
+static void take_keyboard(struct watch *watch)
+{
+    if (watch->on_screen)
+        cli_take_keyboard(&watch->keyboard);
+}
+
 /* A resize only cuts the wait short. */
 static void take_signals(struct watch *watch)
 {
     for (int number; (number = cli_next_signal(watch->worker.interrupt));) {
         if (number == SIGTSTP) {
             switch_screen(watch, CLI_LEAVE_SCREEN);
+            cli_release_keyboard(&watch->keyboard);
             kill(getpid(), SIGSTOP);
+            take_keyboard(watch);
             switch_screen(watch, CLI_ENTER_SCREEN);
         } else if (number != SIGWINCH) {
             watch->stop = true;
@@ -181,17 +209,20 @@ int cli_watch(struct cli *cli, struct gpustat_error *error)
     if (watch.worker.interrupt < 0)
         return -1;
 
+    take_keyboard(&watch);
+
     int result = 0;
     while (result == 0 && !watch.stop) {
         double started = gpustat_monotonic();
         result = refresh(&watch, error);
 
         double next = started + interval_of(&watch);
-        if (result == 0 && wait_for_signal(&watch, next - gpustat_monotonic()))
+        if (result == 0 && !watch.stop && wait_until(&watch, next, -1))
             take_signals(&watch);
     }
 
     switch_screen(&watch, CLI_LEAVE_SCREEN);
+    cli_release_keyboard(&watch.keyboard);
     gpustat_worker_stop(&watch.worker);
     gpustat_result_release(&watch.frame);
     gpustat_error_clear(&watch.trouble);

@@ -40,7 +40,7 @@ static int make_style(struct gpustat_question *question, struct gpustat_error *e
 
     if (choose_format(settings, &style->format, error) < 0)
         return -1;
-    if (style->format == GPUSTAT_PROMETHEUS && !view->row_metrics)
+    if (style->format == GPUSTAT_PROMETHEUS && !view->row_metrics && !view->has_sections)
         return gpustat_misuse(error, "%s has no Prometheus metrics; use table, json, csv or html",
                               view->name);
     if (style->no_header && style->format != GPUSTAT_TABLE && style->format != GPUSTAT_CSV)

@@ -1,9 +1,11 @@
 /* Reads history logs. */
 #include "readers.h"
 
+#include "base/time_units.h"
 #include "gpustat/history.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool any_is_closed(const struct gpustat_list *logs)
 {
@@ -15,24 +17,69 @@ static bool any_is_closed(const struct gpustat_list *logs)
     return false;
 }
 
-int gpustat_read_history(struct gpustat_reading *reading, struct gpustat_error *error)
+static int read_logs(struct gpustat_reading *reading, const struct gpustat_list *logs,
+                     const struct gpustat_query *query, struct gpustat_error *error)
 {
-    const struct gpustat_list *logs = &reading->settings->log.list;
     struct gpustat_report *report = reading->report;
     struct gpustat_history *history = gpustat_alloc(reading->pool, 1, sizeof *history);
     if (!history)
         return gpustat_no_memory(error);
 
     history->pool = reading->pool;
-    history->query = &reading->query;
+    history->query = query;
     int result = gpustat_read_logs(logs, report->time, history, &report->warnings, error);
 
     /* The sums stay, in the pool. */
     gpustat_history_release(history);
-    reading->inputs.history = history;
+    if (result == 0)
+        reading->inputs.history = history;
 
     /* An admin who has opened the logs to all has chosen to share what they hold. */
-    bool is_sensitive = reading->query.by == GPUSTAT_BY_USER || history->is_private;
-    report->is_private = is_sensitive && any_is_closed(logs);
+    bool is_sensitive = query->by == GPUSTAT_BY_USER || history->is_private;
+    report->is_private |= is_sensitive && any_is_closed(logs);
     return result;
+}
+
+/* Right after logrotate, most of the week is in the file before. */
+static struct gpustat_list logs_of_week(struct gpustat_pool *pool, const struct gpustat_list *named)
+{
+    struct gpustat_list logs = {0};
+
+    for (size_t i = 0; i < named->count; i++) {
+        const char *rotated = gpustat_print(pool, "%s.1", named->items[i]);
+        bool has_rotated = access(rotated, R_OK) == 0;
+
+        if (has_rotated)
+            gpustat_list_add_once(pool, &logs, rotated);
+        if (!has_rotated || access(named->items[i], F_OK) == 0)
+            gpustat_list_add_once(pool, &logs, named->items[i]);
+    }
+    return logs;
+}
+
+static int read_week(struct gpustat_reading *reading, struct gpustat_error *error)
+{
+    struct gpustat_query *query = gpustat_alloc(reading->pool, 1, sizeof *query);
+    if (!query)
+        return gpustat_no_memory(error);
+
+    *query = reading->query;
+    query->until = reading->inputs.state->time + 1;
+    query->since = gpustat_max(1, query->until - GPUSTAT_WEEK_SECONDS);
+
+    struct gpustat_error problem = {0};
+    struct gpustat_list logs = logs_of_week(reading->pool, &reading->settings->log.list);
+    if (read_logs(reading, &logs, query, &problem) < 0)
+        gpustat_warn(reading->pool, &reading->report->warnings, "no trend: %s",
+                     gpustat_error_text(&problem));
+
+    gpustat_error_clear(&problem);
+    return 0;
+}
+
+int gpustat_read_history(struct gpustat_reading *reading, struct gpustat_error *error)
+{
+    if (reading->needs & GPUSTAT_NEEDS_WEEK)
+        return read_week(reading, error);
+    return read_logs(reading, &reading->settings->log.list, &reading->query, error);
 }

@@ -97,7 +97,8 @@ static int64_t kinds_shown(const struct gpustat_reading *reading)
 {
     int64_t kinds = GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS;
 
-    if (reading->needs & GPUSTAT_NEEDS_JOBS)
+    bool shows_queue = reading->entry->view->has_sections && reading->inputs.state->has_jobs;
+    if ((reading->needs & GPUSTAT_NEEDS_JOBS) || shows_queue)
         kinds |= GPUSTAT_PRIVATE_JOBS;
     if (reading->needs & GPUSTAT_NEEDS_REQUEST)
         kinds |= GPUSTAT_PRIVATE_LIMITS;

@@ -12,6 +12,8 @@
     VIEW(fit)           \
     VIEW(why)           \
     VIEW(quota)         \
+    VIEW(top) \
+    VIEW(status) \
     VIEW(nodes)         \
     VIEW(jobs)          \
     VIEW(users)         \

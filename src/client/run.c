@@ -3,9 +3,9 @@
 #include "client.h"
 #include "query.h"
 #include "question.h"
+#include "report/charts.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 /* The needs that have a reader of their own. The others go with the nodes. */
@@ -95,6 +95,10 @@ static int make_report(struct gpustat_reading *reading, struct gpustat_error *er
         return -1;
 
     make_independent(report, reading->inputs.state);
+    for (size_t i = 0; i < report->section_count; i++)
+        make_independent(&report->sections[i], reading->inputs.state);
+    for (size_t i = 0; report->charts && i < report->charts->panel_count; i++)
+        make_independent(&report->charts->panels[i], reading->inputs.state);
     return reading->pool->failed ? gpustat_no_memory(error) : 0;
 }
 
@@ -104,6 +108,11 @@ struct gpustat_report *gpustat_client_run(struct gpustat_client *client,
 {
     if (!client || !question)
         return NULL;
+    if (!question->entry->build) {
+        (void)gpustat_misuse(error, "%s is for a terminal; run 'slurm-gpustat %s'",
+                             question->entry->view->name, question->entry->view->name);
+        return NULL;
+    }
 
     struct owned_report *owned = calloc(1, sizeof *owned);
     if (!owned) {
@@ -131,17 +140,6 @@ struct gpustat_report *gpustat_client_run(struct gpustat_client *client,
         return NULL;
     }
     return &owned->report;
-}
-
-struct gpustat_cell gpustat_report_cell(const struct gpustat_report *report,
-                                        const struct gpustat_cell *row, const char *key)
-{
-    for (size_t i = 0; i < report->view->column_count; i++) {
-        const struct gpustat_column *column = &report->view->columns[i];
-        if (strcmp(column->key, key) == 0 && gpustat_column_exists(column, report->mode))
-            return row[i];
-    }
-    return (struct gpustat_cell){0};
 }
 
 void gpustat_report_free(struct gpustat_report *report)

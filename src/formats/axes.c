@@ -86,3 +86,18 @@ size_t gpustat_mark_times(int64_t since, int64_t until,
     }
     return count;
 }
+
+struct gpustat_time_mark gpustat_mark_end(int64_t time, int64_t length)
+{
+    struct gpustat_time_mark mark = {.time = time};
+    struct tm local = {0};
+    localtime_r(&(time_t){time}, &local);
+
+    if (length <= (int64_t)DAY)
+        (void)strftime(mark.text, sizeof mark.text, "%H:%M", &local);
+    else if (length <= (int64_t)10 * MONTH)
+        (void)strftime(mark.text, sizeof mark.text, "%d %b", &local);
+    else
+        (void)strftime(mark.text, sizeof mark.text, "%Y-%m", &local);
+    return mark;
+}

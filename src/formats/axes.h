@@ -25,4 +25,7 @@ struct gpustat_time_mark {
 size_t gpustat_mark_times(int64_t since, int64_t until,
                           struct gpustat_time_mark marks[GPUSTAT_MOST_TIME_MARKS]);
 
+/* For one end of a period of that length. */
+struct gpustat_time_mark gpustat_mark_end(int64_t time, int64_t length);
+
 #endif

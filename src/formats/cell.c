@@ -185,3 +185,26 @@ void gpustat_put_readable(struct gpustat_buffer *out, const struct gpustat_page 
     if (mark)
         gpustat_put(out, mark);
 }
+
+void gpustat_put_cell(struct gpustat_buffer *out, const struct gpustat_report *report,
+                      const struct gpustat_cell *row, size_t column)
+{
+    static const struct gpustat_style plain = {0};
+    struct gpustat_page page = {
+        .report = report, .style = &plain, .columns = report->view->columns};
+
+    gpustat_put_readable(out, &page, row, column);
+}
+
+bool gpustat_says_something(enum gpustat_kind kind, const struct gpustat_cell *cell)
+{
+    if (!cell->known)
+        return false;
+    if (kind == GPUSTAT_INTEGER)
+        return cell->integer != 0;
+    if (kind == GPUSTAT_BOOLEAN)
+        return cell->integer;
+    if (kind == GPUSTAT_LIST)
+        return cell->list->count > 0;
+    return true;
+}

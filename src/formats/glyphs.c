@@ -8,6 +8,7 @@
 #define BOLD_GREEN "\033[1;32m"
 
 #define TOP_LEVEL 7 /* of a sparkline */
+#define OUTAGE_SHARE 0.5
 
 enum {
     USED,
@@ -142,6 +143,8 @@ void gpustat_put_sparkline(struct gpustat_buffer *out, const struct gpustat_seri
 
     for (size_t i = 0; i < width; i++) {
         double value = mean_of(&series->values[i * steps_per_cell], steps_per_cell);
-        gpustat_put(out, glyph_for(value, series->ceiling, utf8));
+        double unavailable = mean_of(&series->unavailable[i * steps_per_cell], steps_per_cell);
+        bool is_outage = unavailable > 0 && unavailable >= series->ceiling * OUTAGE_SHARE;
+        gpustat_put(out, is_outage ? "x" : glyph_for(value, series->ceiling, utf8));
     }
 }

@@ -4,7 +4,12 @@
 #include "gpustat/units.h"
 #include "html_cards.h"
 #include "html_charts.h"
+#include "html_map.h"
+#include "html_table.h"
 #include "html_text.h"
+#include "report/charts.h"
+
+#include <inttypes.h>
 
 static const char style_sheet[] =
     ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b2027;--dim:#59626e;"
@@ -17,7 +22,7 @@ static const char style_sheet[] =
     "h1{font-size:1.6rem;margin:.5rem 0 0}h2{font-size:1.1rem;margin:1.6rem 0 .6rem}\n"
     "p{margin:.3rem 0;color:var(--dim)}\n"
     ".warning{color:var(--ink);border-left:4px solid var(--unavailable);padding-left:.6rem}\n"
-    ".cards{display:grid;gap:.7rem;grid-template-columns:repeat(auto-fill,minmax(18rem,1fr))}\n"
+    ".cards{display:grid;gap:.7rem;grid-template-columns:repeat(auto-fill,minmax(16rem,1fr))}\n"
     ".card,.scroll{background:var(--card);border:1px solid var(--rule);border-radius:8px}\n"
     ".card{padding:.7rem .9rem}.card h3{font-size:1rem;margin:0}.card p{font-size:.85rem}\n"
     ".card b{color:var(--ink)}\n"
@@ -27,14 +32,12 @@ static const char style_sheet[] =
     "transparent 4px 6px)}\n"
     ".key{display:inline-block;width:.85em;height:.85em;margin-right:.3em;border-radius:2px}\n"
     ".legend span{margin-right:1em;display:inline-block}\n"
-    "svg{display:block;width:100%;height:5rem;margin:.3rem 0;fill:var(--used);"
-    "border-top:1px dashed var(--rule)}\n"
-    ".card .axis{display:flex;justify-content:space-between;font-size:.75rem}\n"
     ".scroll{overflow-x:auto;margin:1rem 0}table{border-collapse:collapse;width:100%}\n"
     "th,td{padding:.35rem .7rem;text-align:left;white-space:nowrap;"
     "border-bottom:1px solid var(--rule)}\n"
     "th{font-size:.75rem;color:var(--dim)}.n{text-align:right;font-variant-numeric:tabular-nums}\n"
-    "tfoot{font-weight:600}\n"
+    "tfoot{font-weight:600}td.w{white-space:normal;min-width:7rem}\n"
+    "@media(max-width:30rem){th,td{padding:.3rem .35rem;font-size:.8rem}th{font-size:.65rem}}\n"
     "@media print{:root{color-scheme:light;--page:#fff;--card:#fff;--ink:#000;--dim:#444;"
     "--rule:#ccc;font-size:12px}body{padding:0;font-size:1rem;print-color-adjust:exact;"
     "-webkit-print-color-adjust:exact}.card,tr{break-inside:avoid}h2,.legend{break-after:avoid}"
@@ -49,90 +52,6 @@ static const char fixed_head[] =
     "<meta http-equiv=\"Content-Security-Policy\" "
     "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
     "<link rel=\"icon\" href=\"data:,\">\n";
-
-/* The attribute that aligns a column of numbers to the right, or "". */
-static const char *alignment_of(const struct gpustat_column *column)
-{
-    if (gpustat_is_number(column->kind))
-        return " class=\"n\"";
-    return "";
-}
-
-static void put_table_head(struct gpustat_page *page)
-{
-    struct gpustat_buffer *out = page->out;
-
-    gpustat_put(out, "<thead><tr>");
-    for (size_t i = 0; i < page->count; i++) {
-        const struct gpustat_column *column = gpustat_chosen_column(page, i);
-        if (gpustat_is_picture(column->kind))
-            continue;
-
-        gpustat_putf(out, "<th scope=\"col\"%s title=\"", alignment_of(column));
-        gpustat_put_html_text(out, column->help);
-        gpustat_putf(out, "\">%s</th>", column->title);
-    }
-    gpustat_put(out, "</tr></thead>\n");
-}
-
-static void put_row(struct gpustat_page *page, const struct gpustat_cell *row, bool is_total)
-{
-    struct gpustat_buffer *out = page->out;
-
-    gpustat_put(out, "<tr>");
-    for (size_t i = 0; i < page->count; i++) {
-        const struct gpustat_column *column = gpustat_chosen_column(page, i);
-        if (gpustat_is_picture(column->kind))
-            continue;
-
-        gpustat_put(out, "<td");
-        gpustat_put(out, alignment_of(column));
-        gpustat_put(out, ">");
-
-        bool has_value = !is_total || !(column->flags & GPUSTAT_ROWS_ONLY);
-        if (has_value)
-            gpustat_put_html_cell(page, row, page->chosen[i]);
-        else if (i == gpustat_total_position(page))
-            gpustat_put(out, "Total");
-
-        gpustat_put(out, "</td>");
-    }
-    gpustat_put(out, "</tr>\n");
-}
-
-static void put_table(struct gpustat_page *page)
-{
-    const struct gpustat_report *report = page->report;
-    struct gpustat_buffer *out = page->out;
-
-    /* With a tabindex, a wide table can be scrolled from the keyboard. */
-    gpustat_put(out, "<div class=\"scroll\" tabindex=\"0\"><table>\n");
-    put_table_head(page);
-
-    gpustat_put(out, "<tbody>\n");
-    for (size_t i = 0; i < report->rows.count; i++)
-        put_row(page, report->rows.at[i], false);
-    gpustat_put(out, "</tbody>\n");
-
-    if (gpustat_shows_totals(page)) {
-        gpustat_put(out, "<tfoot>\n");
-        for (size_t i = 0; i < report->totals.count; i++)
-            put_row(page, report->totals.at[i], true);
-        gpustat_put(out, "</tfoot>\n");
-    }
-
-    gpustat_put(out, "</table></div>\n");
-}
-
-static void put_paragraphs(struct gpustat_buffer *out, const char *opening_tag,
-                           const struct gpustat_list *texts)
-{
-    for (size_t i = 0; i < texts->count; i++) {
-        gpustat_put(out, opening_tag);
-        gpustat_put_html_text(out, texts->items[i]);
-        gpustat_put(out, "</p>\n");
-    }
-}
 
 static void put_prose(struct gpustat_buffer *out, const struct gpustat_prose *prose)
 {
@@ -155,18 +74,28 @@ static const char *title_of(const struct gpustat_report *report)
     return gpustat_print(report->pool, "%s: %s", report->view->title, clusters);
 }
 
-static void put_head(struct gpustat_buffer *out, const char *title, bool has_charts)
+static int64_t reload_seconds(const struct gpustat_report *report)
+{
+    return report->charts ? report->charts->reload_seconds : 0;
+}
+
+static void put_head(struct gpustat_buffer *out, const struct gpustat_report *report,
+                     const char *title)
 {
     gpustat_put(out, "<head>\n");
     gpustat_put(out, fixed_head);
+    if (reload_seconds(report))
+        gpustat_putf(out, "<meta http-equiv=\"refresh\" content=\"%" PRId64 "\">\n",
+                     reload_seconds(report));
 
     gpustat_put(out, "<title>");
     gpustat_put_html_text(out, title);
     gpustat_put(out, "</title>\n");
 
-    gpustat_putf(out, "<style>\n%s%s</style>\n", style_sheet,
-                 has_charts ? gpustat_chart_style : "");
-    gpustat_put(out, "</head>\n");
+    gpustat_putf(out, "<style>\n%s", style_sheet);
+    if (report->charts)
+        gpustat_putf(out, "%s%s", gpustat_chart_style, gpustat_map_style);
+    gpustat_put(out, "</style>\n</head>\n");
 }
 
 static void put_time_of_data(struct gpustat_buffer *out, const struct gpustat_report *report)
@@ -177,7 +106,34 @@ static void put_time_of_data(struct gpustat_buffer *out, const struct gpustat_re
     /* The zone's name comes from the environment. */
     gpustat_putf(out, "<p>As of <time datetime=\"%s\">", utc);
     gpustat_put_html_text(out, local);
-    gpustat_put(out, "</time></p>\n");
+    gpustat_put(out, "</time>");
+
+    if (reload_seconds(report))
+        gpustat_putf(out, ", when Slurm was read. This page reloads every %" PRId64 " s.",
+                     reload_seconds(report));
+    gpustat_put(out, "</p>\n");
+}
+
+static void put_panel(struct gpustat_page *page)
+{
+    gpustat_put_html_element(page->out, "h2", page->report->view->title);
+
+    if (page->report->rows.count)
+        gpustat_put_html_table(page);
+    gpustat_put_html_paragraphs(page->out, "<p>", &page->report->notes);
+}
+
+static void put_charts(struct gpustat_page *page)
+{
+    const struct gpustat_charts *charts = page->report->charts;
+
+    gpustat_put_html_tiles(page->out, charts);
+    for (size_t i = 0; i < charts->panel_count; i++)
+        gpustat_write_part(page, &charts->panels[i], put_panel);
+
+    gpustat_put_html_maps(page->out, charts);
+    gpustat_put_html_charts(page);
+    gpustat_put_html_element(page->out, "h2", charts->table_title);
 }
 
 static void put_body(struct gpustat_page *page, const char *title)
@@ -190,19 +146,20 @@ static void put_body(struct gpustat_page *page, const char *title)
     gpustat_put(out, "</h1>\n");
 
     put_time_of_data(out, report);
-    put_paragraphs(out, "<p class=\"warning\">", &report->warnings);
+    gpustat_put_html_paragraphs(out, "<p class=\"warning\">", &report->warnings);
     put_prose(out, &report->lead);
     if (report->charts)
-        gpustat_put_html_charts(page);
+        put_charts(page);
 
-    for (size_t i = 0; i < page->count; i++)
-        if (gpustat_is_picture(gpustat_chosen_column(page, i)->kind))
+    for (size_t i = 0; !report->charts && i < page->count; i++)
+        if (gpustat_chosen_column(page, i)->kind == GPUSTAT_BAR)
             gpustat_put_html_cards(page, page->chosen[i]);
 
-    if (report->rows.count || report->totals.count)
-        put_table(page);
+    bool has_table = !report->charts || report->charts->table_title;
+    if (has_table && (report->rows.count || report->totals.count))
+        gpustat_put_html_table(page);
 
-    put_paragraphs(out, "<p>", &report->notes);
+    gpustat_put_html_paragraphs(out, "<p>", &report->notes);
     put_prose(out, &report->close);
     gpustat_put(out, "</body>\n");
 }
@@ -212,7 +169,7 @@ void gpustat_write_html(struct gpustat_page *page)
     const char *title = title_of(page->report);
 
     gpustat_put(page->out, "<!DOCTYPE html>\n<html lang=\"en\">\n");
-    put_head(page->out, title, page->report->charts != NULL);
+    put_head(page->out, page->report, title);
     put_body(page, title);
     gpustat_put(page->out, "</html>\n");
 }

@@ -1,17 +1,9 @@
-/* Draws bars and charts on cards. Their classes are those of the style sheet in html.c. */
+/* Draws bars on cards. Their classes are those of the style sheet in html.c. */
 #include "html_cards.h"
 
-#include "gpustat/units.h"
 #include "html_text.h"
 
 #include <inttypes.h>
-#include <math.h>
-
-/* In the chart's own units, which the browser stretches to the card. */
-#define CHART_HEIGHT 100
-#define STEP_WIDTH 10
-#define STEP_GAP 1
-#define SLIVER_HEIGHT 2
 
 static void put_bar_part(struct gpustat_buffer *out, const char *name, int64_t count)
 {
@@ -22,7 +14,7 @@ static void put_bar_part(struct gpustat_buffer *out, const char *name, int64_t c
     gpustat_putf(out, "<i class=\"%s\" style=\"flex:%" PRId64 "\"></i>", name, count);
 }
 
-static void put_bar(struct gpustat_buffer *out, const struct gpustat_bar *bar)
+void gpustat_put_html_bar(struct gpustat_buffer *out, const struct gpustat_bar *bar)
 {
     /* A screen reader gets the same from the sentence below. */
     gpustat_put(out, "<div class=\"bar\" aria-hidden=\"true\">");
@@ -34,55 +26,6 @@ static void put_bar(struct gpustat_buffer *out, const struct gpustat_bar *bar)
     gpustat_putf(out, "<p><b>%" PRId64 " available</b>, ", bar->available);
     gpustat_putf(out, "%" PRId64 " used, ", bar->used);
     gpustat_putf(out, "%" PRId64 " unavailable</p>", bar->unavailable);
-}
-
-/* Zero keeps a sliver, which tells it from a gap. */
-static int height_of(double value, double ceiling)
-{
-    if (value <= 0)
-        return SLIVER_HEIGHT;
-
-    double above_sliver = (CHART_HEIGHT - SLIVER_HEIGHT) * value / fmax(ceiling, value);
-    return SLIVER_HEIGHT + (int)round(above_sliver);
-}
-
-static void put_step(struct gpustat_buffer *out, const struct gpustat_series *series, int step)
-{
-    double value = series->values[step];
-    if (isnan(value))
-        return;
-
-    int height = height_of(value, series->ceiling);
-    int left = step * STEP_WIDTH;
-    int top = CHART_HEIGHT - height;
-
-    gpustat_putf(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"><title>", left, top,
-                 STEP_WIDTH - STEP_GAP, height);
-    gpustat_put_real(out, value);
-    gpustat_put(out, "</title></rect>");
-}
-
-static void put_chart(struct gpustat_page *page, const struct gpustat_series *series)
-{
-    struct gpustat_buffer *out = page->out;
-
-    gpustat_put(out, "<p>GPUs in use, from 0 to ");
-    gpustat_put_real(out, series->ceiling);
-    gpustat_put(out, "</p>");
-
-    gpustat_putf(out,
-                 "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\" role=\"img\" "
-                 "aria-label=\"GPUs in use over time\">",
-                 GPUSTAT_SERIES_LENGTH * STEP_WIDTH, CHART_HEIGHT);
-    for (int step = 0; step < GPUSTAT_SERIES_LENGTH; step++)
-        put_step(out, series, step);
-    gpustat_put(out, "</svg>");
-
-    gpustat_put(out, "<p class=\"axis\"><span>");
-    gpustat_put_time(out, page->report->since, GPUSTAT_LOCAL);
-    gpustat_put(out, "</span><span>");
-    gpustat_put_time(out, page->report->until, GPUSTAT_LOCAL);
-    gpustat_put(out, "</span></p>");
 }
 
 /* The row's names, such as its partition and type. */
@@ -108,12 +51,10 @@ static void put_card(struct gpustat_page *page, const struct gpustat_cell *row, 
     gpustat_put(page->out, "<section class=\"card\">");
     put_card_title(page, row);
 
-    if (!row[picture].known)
-        gpustat_put(page->out, "<p>unknown</p>");
-    else if (page->columns[picture].kind == GPUSTAT_BAR)
-        put_bar(page->out, row[picture].bar);
+    if (row[picture].known)
+        gpustat_put_html_bar(page->out, row[picture].bar);
     else
-        put_chart(page, row[picture].series);
+        gpustat_put(page->out, "<p>unknown</p>");
 
     gpustat_put(page->out, "</section>\n");
 }
@@ -161,9 +102,7 @@ void gpustat_put_html_cards(struct gpustat_page *page, size_t picture)
 {
     const struct gpustat_report *report = page->report;
 
-    if (page->columns[picture].kind == GPUSTAT_BAR)
-        put_legend(page->out, report->unavailable);
-
+    put_legend(page->out, report->unavailable);
     if (!gpustat_totals_repeat_rows(page))
         put_cards_by(page, "type", &report->totals, picture);
 

@@ -4,8 +4,8 @@
 
 #include "axes.h"
 #include "gpustat/units.h"
+#include "html_cards.h"
 #include "html_text.h"
-#include "report/charts.h"
 
 #include <math.h>
 
@@ -15,14 +15,15 @@
 const char gpustat_chart_style[] =
     ".tiles{display:grid;gap:.7rem;margin-top:1rem;"
     "grid-template-columns:repeat(auto-fit,minmax(9.5rem,1fr))}\n"
-    ".tiles b{display:block;font-size:1.6rem;line-height:1.2}\n"
+    ".card strong{display:block;font-size:1.6rem;line-height:1.2}\n"
     ".charts{display:grid;gap:.7rem;"
     "grid-template-columns:repeat(auto-fit,minmax(min(21rem,100%),1fr))}\n"
     "figure{margin:0}.unit,.marks span{font-size:.75rem;color:var(--dim)}\n"
     ".plot{position:relative;height:9rem;margin:.6rem .4rem 1.5rem 2.8rem}\n"
-    ".plot svg{height:100%;margin:0;border:0;overflow:visible}\n"
+    ".plot svg{display:block;width:100%;height:100%;fill:var(--used);overflow:visible}\n"
     ".plot path{vector-effect:non-scaling-stroke}\n"
     ".plot .grid{stroke:var(--rule);fill:none}.plot .down{fill:url(#hatch)}\n"
+    ".plot .gap{fill:var(--dim);opacity:.22}.key.gap{background:var(--dim);opacity:.3}\n"
     ".plot .limit{fill:none;stroke:var(--ink);stroke-width:2}\n"
     ".key.limit{height:0;vertical-align:middle;border-top:2px solid var(--ink);border-radius:0}\n"
     ".marks span{position:absolute;white-space:nowrap}\n"
@@ -34,16 +35,6 @@ const char gpustat_chart_style[] =
     ".pale{background:var(--used);opacity:.35}\n"
     ".ranking .marks{position:relative;border-top:1px solid var(--dim);margin-bottom:1.2rem}\n"
     ".ranking .unit{grid-column:2;text-align:center}.ranking .n{white-space:nowrap}\n";
-
-static void put_element(struct gpustat_buffer *out, const char *tag, const char *text)
-{
-    if (!text)
-        return;
-
-    gpustat_putf(out, "<%s>", tag);
-    gpustat_put_html_text(out, text);
-    gpustat_putf(out, "</%s>", tag);
-}
 
 static void put_key(struct gpustat_buffer *out, const char *style, const char *text)
 {
@@ -81,8 +72,8 @@ static double share_of_period(const struct gpustat_trend *trend, int64_t time)
 
 static int left_of(const struct gpustat_trend *trend, size_t step)
 {
-    int64_t time = trend->since + (int64_t)step * trend->step_seconds;
-    return (int)round(share_of_period(trend, time) * SIZE);
+    double share = (double)step * trend->step_seconds / (double)(trend->until - trend->since);
+    return (int)round(fmin(1, share) * SIZE);
 }
 
 static int top_of(struct gpustat_scale scale, double value)
@@ -91,6 +82,7 @@ static int top_of(struct gpustat_scale scale, double value)
 }
 
 enum layer {
+    GAP,
     USED,
     DOWN,
     CAPACITY
@@ -100,7 +92,8 @@ enum layer {
 static void put_layer(struct gpustat_buffer *out, const struct gpustat_trend *trend,
                       struct gpustat_scale scale, enum layer layer)
 {
-    static const char *const styles[] = {[USED] = "use", [DOWN] = "down", [CAPACITY] = "limit"};
+    static const char *const styles[] = {
+        [GAP] = "gap", [USED] = "use", [DOWN] = "down", [CAPACITY] = "limit"};
     bool is_joined = false;
 
     gpustat_putf(out, "<path class=\"%s\" d=\"", styles[layer]);
@@ -109,11 +102,13 @@ static void put_layer(struct gpustat_buffer *out, const struct gpustat_trend *tr
         double top = layer == USED ? point->used : point->capacity;
         double bottom = layer == DOWN ? fmax(0, top - point->down) : 0;
         int left = left_of(trend, i);
+        if (layer == GAP)
+            top = isnan(point->used) ? scale.step * scale.steps : 0;
 
         if (!isnan(top) && layer == CAPACITY)
             gpustat_putf(out, "%c%d %dH%d", is_joined ? 'L' : 'M', left, top_of(scale, top),
                          left_of(trend, i + 1));
-        else if (top > bottom && (layer == USED || point->down > 0))
+        else if (top > bottom && (layer != DOWN || point->down > 0))
             gpustat_putf(out, "M%d %dH%dV%dH%dz", left, top_of(scale, top), left_of(trend, i + 1),
                          top_of(scale, bottom), left);
         is_joined = !isnan(top);
@@ -145,8 +140,8 @@ static void put_trend(struct gpustat_page *page, const struct gpustat_trend *tre
     struct gpustat_scale scale = gpustat_scale_for(most);
 
     gpustat_put(out, "<figure class=\"card\">");
-    put_element(out, "h3", trend->title);
-    put_element(out, "p", trend->remark);
+    gpustat_put_html_element(out, "h3", trend->title);
+    gpustat_put_html_element(out, "p", trend->remark);
 
     gpustat_putf(out,
                  "<div class=\"unit\">GPUs</div><div class=\"plot\"><svg viewBox=\"0 0 %d %d\" "
@@ -157,9 +152,8 @@ static void put_trend(struct gpustat_page *page, const struct gpustat_trend *tre
         gpustat_putf(out, "M0 %dH%d", top_of(scale, i * scale.step), SIZE);
     gpustat_put(out, "\"/>");
 
-    put_layer(out, trend, scale, USED);
-    put_layer(out, trend, scale, DOWN);
-    put_layer(out, trend, scale, CAPACITY);
+    for (enum layer layer = GAP; layer <= CAPACITY; layer++)
+        put_layer(out, trend, scale, layer);
     gpustat_put(out, "</svg>");
 
     put_scale(page, scale, true);
@@ -170,22 +164,27 @@ static void put_trend(struct gpustat_page *page, const struct gpustat_trend *tre
 static void put_trend_legend(struct gpustat_buffer *out, const struct gpustat_charts *charts)
 {
     bool has_capacity = false;
+    bool has_gaps = false;
     for (size_t t = 0; t < charts->trend_count; t++)
-        for (size_t i = 0; i < charts->trends[t].count; i++)
+        for (size_t i = 0; i < charts->trends[t].count; i++) {
             has_capacity |= !isnan(charts->trends[t].points[i].capacity);
+            has_gaps |= isnan(charts->trends[t].points[i].used) != 0;
+        }
 
     gpustat_put(out, "<p class=\"legend\">");
     put_key(out, "used", "allocated");
     if (has_capacity) {
-        put_key(out, "unavailable", "down");
+        put_key(out, "unavailable", charts->down_name);
         put_key(out, "limit", "capacity");
     }
+    if (has_gaps)
+        put_key(out, "gap", "no samples");
     gpustat_put(out, "<span>Each step is the mean of ");
-    gpustat_put_age(out, charts->trends[0].step_seconds);
+    gpustat_put_age(out, (int64_t)ceil(charts->trends[0].step_seconds));
     gpustat_put(out, "</span></p>\n");
 
     gpustat_put(out,
-                "<svg style=\"position:absolute;width:0;height:0;border:0\" aria-hidden=\"true\">"
+                "<svg style=\"position:absolute;width:0;height:0\" aria-hidden=\"true\">"
                 "<pattern id=\"hatch\" width=\"12\" height=\"12\" patternUnits=\"userSpaceOnUse\" "
                 "patternTransform=\"skewX(-20)\"><rect width=\"8\" height=\"12\" "
                 "style=\"fill:var(--unavailable)\"/></pattern></svg>\n");
@@ -194,7 +193,7 @@ static void put_trend_legend(struct gpustat_buffer *out, const struct gpustat_ch
 static void put_ranked(struct gpustat_buffer *out, const struct gpustat_ranking *ranking,
                        const struct gpustat_ranked *bar, double most)
 {
-    put_element(out, "span", bar->label);
+    gpustat_put_html_element(out, "span", bar->label);
 
     gpustat_put(out, "<div class=\"track\">");
     open_at(out, ranking->lesser_name ? "i class=\"pale\"" : "i class=\"used\"", "width",
@@ -219,7 +218,7 @@ static void put_ranking(struct gpustat_page *page, const struct gpustat_ranking 
     struct gpustat_scale scale = gpustat_scale_for(most);
 
     gpustat_put(out, "<figure class=\"card\">");
-    put_element(out, "h3", ranking->title);
+    gpustat_put_html_element(out, "h3", ranking->title);
     if (ranking->lesser_name) {
         gpustat_put(out, "<p class=\"legend\">");
         put_key(out, "used", ranking->lesser_name);
@@ -236,14 +235,22 @@ static void put_ranking(struct gpustat_page *page, const struct gpustat_ranking 
     gpustat_putf(out, "<span class=\"unit\">%s</span></div></figure>\n", ranking->unit);
 }
 
-static void put_tiles(struct gpustat_buffer *out, const struct gpustat_charts *charts)
+void gpustat_put_html_tiles(struct gpustat_buffer *out, const struct gpustat_charts *charts)
 {
-    gpustat_put(out, "<div class=\"tiles\">\n");
+    if (charts->tile_count == 0)
+        return;
+
+    gpustat_put_html_element(out, "h2", charts->tiles_title);
+    gpustat_putf(out, "<div class=\"%s\">\n", charts->tiles[0].bar ? "cards" : "tiles");
     for (size_t i = 0; i < charts->tile_count; i++) {
+        const struct gpustat_tile *tile = &charts->tiles[i];
+
         gpustat_put(out, "<section class=\"card\">");
-        put_element(out, "p", charts->tiles[i].label);
-        put_element(out, "b", charts->tiles[i].value);
-        put_element(out, "p", charts->tiles[i].remark);
+        gpustat_put_html_element(out, tile->bar ? "h3" : "p", tile->label);
+        gpustat_put_html_element(out, "strong", tile->value);
+        if (tile->bar)
+            gpustat_put_html_bar(out, tile->bar);
+        gpustat_put_html_element(out, "p", tile->remark);
         gpustat_put(out, "</section>\n");
     }
     gpustat_put(out, "</div>\n");
@@ -253,10 +260,9 @@ void gpustat_put_html_charts(struct gpustat_page *page)
 {
     const struct gpustat_charts *charts = page->report->charts;
     struct gpustat_buffer *out = page->out;
-    put_tiles(out, charts);
 
     if (charts->trend_count) {
-        put_element(out, "h2", charts->trends_title);
+        gpustat_put_html_element(out, "h2", charts->trends_title);
         put_trend_legend(out, charts);
         gpustat_put(out, "<div class=\"charts\">\n");
         for (size_t i = 0; i < charts->trend_count; i++)
@@ -265,12 +271,10 @@ void gpustat_put_html_charts(struct gpustat_page *page)
     }
 
     if (charts->ranking_count) {
-        put_element(out, "h2", charts->rankings_title);
+        gpustat_put_html_element(out, "h2", charts->rankings_title);
         gpustat_put(out, "<div class=\"charts\">\n");
         for (size_t i = 0; i < charts->ranking_count; i++)
             put_ranking(page, &charts->rankings[i]);
         gpustat_put(out, "</div>\n");
     }
-
-    put_element(out, "h2", charts->table_title);
 }

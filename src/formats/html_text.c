@@ -40,6 +40,16 @@ void gpustat_put_html_text(struct gpustat_buffer *out, const char *text)
     gpustat_release_piece(&safe, out);
 }
 
+void gpustat_put_html_element(struct gpustat_buffer *out, const char *tag, const char *text)
+{
+    if (!text)
+        return;
+
+    gpustat_putf(out, "<%s>", tag);
+    gpustat_put_html_text(out, text);
+    gpustat_putf(out, "</%s>", tag);
+}
+
 void gpustat_put_html_cell(struct gpustat_page *page, const struct gpustat_cell *row, size_t column)
 {
     struct gpustat_buffer *text = gpustat_empty_scratch(page);

@@ -116,7 +116,8 @@ static void put_times(const struct gpustat_page *page)
         put_member(out, "until", gpustat_json_time(report->until));
 }
 
-void gpustat_write_json(struct gpustat_page *page)
+/* Leaves the object open. */
+static void put_envelope(struct gpustat_page *page)
 {
     const struct gpustat_report *report = page->report;
     struct gpustat_buffer *out = page->out;
@@ -130,5 +131,19 @@ void gpustat_write_json(struct gpustat_page *page)
 
     gpustat_put(out, ",\n \"warnings\": ");
     gpustat_put_json(out, gpustat_json_list(&report->warnings), 0);
-    gpustat_put(out, "}\n");
+}
+
+void gpustat_write_json(struct gpustat_page *page)
+{
+    const struct gpustat_report *report = page->report;
+    struct gpustat_buffer *out = page->out;
+    put_envelope(page);
+
+    for (size_t i = 0; i < report->section_count; i++) {
+        gpustat_put(out, i == 0 ? ",\n \"sections\": {\n" : ",\n");
+        gpustat_putf(out, "\"%s\": ", report->sections[i].view->name);
+        gpustat_write_part(page, &report->sections[i], put_envelope);
+        gpustat_put(out, "}");
+    }
+    gpustat_put(out, report->section_count ? "}}\n" : "}\n");
 }

@@ -2,6 +2,8 @@
 #ifndef GPUSTAT_FORMATS_PAGE_H
 #define GPUSTAT_FORMATS_PAGE_H
 
+#include "cell.h"
+
 #include "gpustat/format.h"
 
 /* A report with its columns chosen. */
@@ -43,6 +45,12 @@ void gpustat_write_csv(struct gpustat_page *page);
 void gpustat_write_prometheus(struct gpustat_page *page);
 void gpustat_write_html(struct gpustat_page *page);
 
+/* Sets `chosen`, by the style's names or else by default. */
+int gpustat_choose_columns(struct gpustat_page *page, struct gpustat_error *error);
+/* Calls `write` with a page for another report, in the same format and with its default columns. */
+void gpustat_write_part(const struct gpustat_page *whole, const struct gpustat_report *report,
+                        void (*write)(struct gpustat_page *page));
+
 /* A cell as text, not yet escaped: exactly, for programs, or rounded and local, for people. */
 void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
                        const struct gpustat_cell *cell);
@@ -57,12 +65,6 @@ size_t gpustat_total_position(const struct gpustat_page *page);
 bool gpustat_totals_repeat_rows(struct gpustat_page *page);
 /* Whether a table for people has them. */
 bool gpustat_shows_totals(struct gpustat_page *page);
-
-static inline bool gpustat_is_number(enum gpustat_kind kind)
-{
-    return kind == GPUSTAT_INTEGER || kind == GPUSTAT_REAL || kind == GPUSTAT_SECONDS ||
-           kind == GPUSTAT_MIB;
-}
 
 static inline bool gpustat_is_picture(enum gpustat_kind kind)
 {

@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define PREFIX "slurm_gpustat_"
+#define TIME_METRIC PREFIX "sample_timestamp_seconds"
+#define WARNINGS_METRIC PREFIX "warnings"
 
 /* The {key="value",...} of one series, while it is written. */
 struct labels {
@@ -187,12 +189,9 @@ static void put_report_series(struct gpustat_page *page, const char *name, const
 }
 
 /* A metric of the report as a whole, once for each of its clusters. */
-static void put_report_metric(struct gpustat_page *page, const char *name, const char *help,
-                              int64_t value)
+static void put_report_metric(struct gpustat_page *page, const char *name, int64_t value)
 {
     const struct gpustat_list *clusters = &page->report->clusters;
-
-    put_heading(page->out, name, help);
 
     if (clusters->count == 0)
         put_report_series(page, name, NULL, value);
@@ -200,29 +199,47 @@ static void put_report_metric(struct gpustat_page *page, const char *name, const
         put_report_series(page, name, clusters->items[i], value);
 }
 
-/* A metric counts them. Their text goes in comments, for whoever opens the file. */
-static void put_warnings(struct gpustat_page *page)
-{
-    const struct gpustat_list *warnings = &page->report->warnings;
-
-    put_report_metric(page, PREFIX "warnings", "how many warnings the report has",
-                      (int64_t)warnings->count);
-
-    for (size_t i = 0; i < warnings->count; i++) {
-        gpustat_put(page->out, "# warning: ");
-        gpustat_put_safe(page->out, warnings->items[i], GPUSTAT_SHOW_CONTROLS);
-        gpustat_put(page->out, "\n");
-    }
-}
-
-void gpustat_write_prometheus(struct gpustat_page *page)
+static void put_rows_and_totals(struct gpustat_page *page)
 {
     const struct gpustat_report *report = page->report;
 
     put_metrics(page, report->view->row_metrics, &report->rows);
     put_metrics(page, report->view->total_metrics, &report->totals);
+}
 
-    put_report_metric(page, PREFIX "sample_timestamp_seconds", "when the data was read",
-                      report->time);
-    put_warnings(page);
+static void put_time(struct gpustat_page *page)
+{
+    put_report_metric(page, TIME_METRIC, page->report->time);
+}
+
+static void count_warnings(struct gpustat_page *page)
+{
+    put_report_metric(page, WARNINGS_METRIC, (int64_t)page->report->warnings.count);
+}
+
+/* A metric's series must stand together, under one heading. */
+static void put_for_each_section(struct gpustat_page *page, void (*put)(struct gpustat_page *page))
+{
+    if (page->report->section_count == 0)
+        put(page);
+    for (size_t i = 0; i < page->report->section_count; i++)
+        gpustat_write_part(page, &page->report->sections[i], put);
+}
+
+void gpustat_write_prometheus(struct gpustat_page *page)
+{
+    put_for_each_section(page, put_rows_and_totals);
+
+    put_heading(page->out, TIME_METRIC, "when the data was read");
+    put_for_each_section(page, put_time);
+    put_heading(page->out, WARNINGS_METRIC, "how many warnings the report has");
+    put_for_each_section(page, count_warnings);
+
+    /* For whoever opens the file. */
+    const struct gpustat_list *warnings = &page->report->warnings;
+    for (size_t i = 0; i < warnings->count; i++) {
+        gpustat_put(page->out, "# warning: ");
+        gpustat_put_safe(page->out, warnings->items[i], GPUSTAT_SHOW_CONTROLS);
+        gpustat_put(page->out, "\n");
+    }
 }

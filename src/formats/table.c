@@ -2,7 +2,9 @@
  * long for 10,000 rows as Slurm takes to send them, and allows a cell only one colour. */
 #include "page.h"
 
+#include "axes.h"
 #include "footer.h"
+#include "gpustat/views.h"
 #include "grid.h"
 #include "layout.h"
 #include "wrap.h"
@@ -231,6 +233,29 @@ static void put_lines(const struct table *table)
     }
 }
 
+/* The period's ends under the sparklines, and what these show. */
+static void put_time_axis(const struct table *table)
+{
+    struct gpustat_page *page = table->page;
+    const struct gpustat_report *report = page->report;
+    struct gpustat_time_mark first = gpustat_mark_end(report->since, report->until - report->since);
+    struct gpustat_time_mark last = gpustat_mark_end(report->until, report->until - report->since);
+    size_t taken = strlen(first.text) + strlen(last.text);
+
+    if (taken < table->picture_width) {
+        gpustat_put_spaces(page->out, gpustat_row_width(&table->grid));
+        gpustat_put(page->out, first.text);
+        gpustat_put_spaces(page->out, table->picture_width - taken);
+        gpustat_putf(page->out, "%s\n", last.text);
+    }
+
+    const char *legend =
+        report->mode == GPUSTAT_MODE_USER
+            ? "TREND runs from 0 to PEAK; blanks are gaps in the log"
+            : "TREND runs from 0 to TOTAL; x: most GPUs unavailable; blanks are gaps in the log";
+    gpustat_put_wrapped(page->out, legend, 0, page->style->width);
+}
+
 static void write_in_locale(struct gpustat_page *page)
 {
     struct table table = {
@@ -251,6 +276,8 @@ static void write_in_locale(struct gpustat_page *page)
 
     if (!page->style->no_header) {
         bool has_bars = table.picture_width > 0 && picture_is_bar(&table);
+        if (table.picture_width > 0 && !has_bars)
+            put_time_axis(&table);
         gpustat_put_footer(page, &table.grid, has_bars);
     }
 

@@ -51,10 +51,17 @@ struct gpustat_worker {
     bool interrupted;   /* the last call was ended by that, or by a signal's handler */
     pid_t pid;
     int socket, log;
+    double seconds, deadline; /* of the call that is under way; the second by gpustat_monotonic */
 };
 
 int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seconds,
                         struct gpustat_result *result, struct gpustat_error *error);
+/* The same in two halves, for a caller that has more to wait for. The second is quick once `socket`
+ * is readable or the deadline has passed. */
+int gpustat_worker_ask(struct gpustat_worker *worker, int argument, double seconds,
+                       struct gpustat_error *error);
+int gpustat_worker_collect(struct gpustat_worker *worker, struct gpustat_result *result,
+                           struct gpustat_error *error);
 /* Harmless if no child is running. */
 void gpustat_worker_stop(struct gpustat_worker *worker);
 

@@ -157,11 +157,13 @@ static int receive_text(const struct gpustat_worker *worker, struct gpustat_buff
     return problem;
 }
 
-static int exchange(const struct gpustat_worker *worker, int argument, double deadline,
-                    struct header *header, struct gpustat_result *result)
+static int receive_answer(const struct gpustat_worker *worker, struct header *header,
+                          struct gpustat_result *result)
 {
-    if (send(worker->socket, &argument, sizeof argument, MSG_NOSIGNAL) < 0)
-        return EPIPE;
+    /* An answer that has begun is not late, as when the caller was suspended meanwhile. */
+    double deadline = worker->deadline;
+    if (poll(&(struct pollfd){worker->socket, POLLIN, 0}, 1, 0) > 0)
+        deadline = gpustat_monotonic() + worker->seconds;
 
     int problem = receive(worker, (char *)header, sizeof *header, deadline);
     if (!problem)
@@ -186,14 +188,32 @@ static void explain_timeout(const struct gpustat_worker *worker, double seconds,
         gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_TIMEOUT_MESSAGE, worker->server, seconds);
 }
 
-int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seconds,
-                        struct gpustat_result *result, struct gpustat_error *error)
+int gpustat_worker_ask(struct gpustat_worker *worker, int argument, double seconds,
+                       struct gpustat_error *error)
 {
     if (!worker->pid && start(worker, error) < 0)
         return -1;
 
+    /* A child that has died shows when its answer is read. */
+    worker->seconds = seconds;
+    worker->deadline = gpustat_monotonic() + seconds;
+    send(worker->socket, &argument, sizeof argument, MSG_NOSIGNAL);
+    return 0;
+}
+
+int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seconds,
+                        struct gpustat_result *result, struct gpustat_error *error)
+{
+    if (gpustat_worker_ask(worker, argument, seconds, error) < 0)
+        return -1;
+    return gpustat_worker_collect(worker, result, error);
+}
+
+int gpustat_worker_collect(struct gpustat_worker *worker, struct gpustat_result *result,
+                           struct gpustat_error *error)
+{
     struct header header = {0};
-    int problem = exchange(worker, argument, gpustat_monotonic() + seconds, &header, result);
+    int problem = receive_answer(worker, &header, result);
     result->is_private = header.is_private;
     result->status = (enum gpustat_status)header.report_status;
     result->is_final = header.is_final;
@@ -206,7 +226,7 @@ int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seco
         gpustat_error_set(error, (enum gpustat_status)header.status, "%s",
                           gpustat_buffer_text(&result->out));
     else if (problem == ETIMEDOUT)
-        explain_timeout(worker, seconds, error);
+        explain_timeout(worker, worker->seconds, error);
     else
         gpustat_log_explain_exit(worker->log, error);
 

@@ -5,6 +5,12 @@
 
 #define GROUP_DIGITS 3
 
+const char *const gpustat_gpu_state_keys[GPUSTAT_SHOWN_STATES] = {
+    [GPUSTAT_SHOWN_USED] = "used",         [GPUSTAT_SHOWN_AVAILABLE] = "available",
+    [GPUSTAT_SHOWN_STRANDED] = "stranded", [GPUSTAT_SHOWN_RESERVED] = "reserved",
+    [GPUSTAT_SHOWN_DOWN] = "down",
+};
+
 const char *gpustat_amount_text(struct gpustat_pool *pool, double amount)
 {
     /* printf would follow a host program's locale to a decimal comma. */

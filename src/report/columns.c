@@ -1,7 +1,9 @@
-/* Finds the column that a user names. */
-#include "gpustat/report.h"
+/* Finds the column that a user or a program names. */
+#include "gpustat/gpustat.h"
 
 #include "base/suggest.h"
+
+#include <string.h>
 
 bool gpustat_column_exists(const struct gpustat_column *column, unsigned mode)
 {
@@ -53,4 +55,15 @@ int gpustat_find_column(const struct gpustat_view *view, unsigned mode, struct g
         return fail_to_find(view, mode, name, error);
 
     return position;
+}
+
+struct gpustat_cell gpustat_report_cell(const struct gpustat_report *report,
+                                        const struct gpustat_cell *row, const char *key)
+{
+    for (size_t i = 0; i < report->view->column_count; i++) {
+        const struct gpustat_column *column = &report->view->columns[i];
+        if (strcmp(column->key, key) == 0 && gpustat_column_exists(column, report->mode))
+            return row[i];
+    }
+    return (struct gpustat_cell){0};
 }

@@ -34,7 +34,7 @@ static const struct gpustat_field node_fields[] = {
     GPUSTAT_FIELD(flags, FLAGS),       GPUSTAT_FIELD(cpus, COUNT),
     GPUSTAT_FIELD(cpus_used, COUNT),   GPUSTAT_FIELD(cpus_per_core, COUNT),
     GPUSTAT_FIELD(mem_mib, COUNT),     GPUSTAT_FIELD(mem_used_mib, COUNT),
-    GPUSTAT_ADVISORY(top_tier, COUNT),
+    GPUSTAT_ADVISORY(top_tier, COUNT), GPUSTAT_ADVISORY(reason_time, NUMBER),
 };
 
 const struct gpustat_table gpustat_node_table = {

@@ -3,9 +3,12 @@
 
 #include "base/set.h"
 #include "gpustat/history.h"
+#include "history_trends.h"
 #include "model/count/type_filter.h"
+#include "report/charts.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     CLUSTER,
@@ -19,6 +22,8 @@ enum {
     MEAN_AVAILABLE,
     MAX_TOTAL,
     TREND,
+    USED_PCT,
+    MEAN_UNAVAILABLE,
 };
 
 #define NOT_BY_USER (~(unsigned)GPUSTAT_MODE_USER)
@@ -44,6 +49,12 @@ static const struct gpustat_column columns[] = {
                                  "the most GPUs that there were", .metric = "max_gpus"),
     [TREND] = GPUSTAT_COLUMN("trend", "TREND", GPUSTAT_SERIES, GPUSTAT_SHOWN,
                              "mean use in 36 equal steps; unknown in a gap"),
+    [USED_PCT] = GPUSTAT_COLUMN("used_pct", "USED%", GPUSTAT_REAL, GPUSTAT_IF_ANY,
+                                "the mean use as a share of the capacity of the time",
+                                .metric = "used_ratio", .scale = 0.01),
+    [MEAN_UNAVAILABLE] = GPUSTAT_COLUMN(
+        "mean_unavailable", "MEAN_UNAVAIL", GPUSTAT_REAL, GPUSTAT_IF_ANY,
+        "idle GPUs that were down, reserved or stranded", .metric = "mean_gpus_unavailable"),
 };
 
 const struct gpustat_view gpustat_history_view = {
@@ -55,26 +66,10 @@ const struct gpustat_view gpustat_history_view = {
     .total_metrics = "cluster_history",
 };
 
-static struct gpustat_cell trend_cell(struct gpustat_report *report,
-                                      const struct gpustat_track *track,
-                                      const struct gpustat_weighted *weight)
+static void add_row(struct gpustat_report *report, const struct gpustat_history *history,
+                    const struct gpustat_timeline *timeline, const struct gpustat_track *track)
 {
-    struct gpustat_series *series = gpustat_alloc(report->pool, 1, sizeof *series);
-    if (!series)
-        return (struct gpustat_cell){0};
-
-    series->ceiling = (double)gpustat_max(track->max_total, track->max_used);
-    for (size_t i = 0; i < GPUSTAT_SERIES_LENGTH; i++) {
-        series->values[i] = NAN;
-        if (weight->steps[i] > 0)
-            series->values[i] = gpustat_real(track->used.steps[i] / weight->steps[i], 2).real;
-    }
-    return (struct gpustat_cell){.known = true, .series = series};
-}
-
-static void add_row(struct gpustat_report *report, const struct gpustat_timeline *timeline,
-                    const struct gpustat_track *track, bool by_user)
-{
+    bool by_user = history->query->by == GPUSTAT_BY_USER;
     struct gpustat_cell *row =
         gpustat_add_row(report, track->name ? &report->rows : &report->totals);
     if (!row)
@@ -90,6 +85,9 @@ static void add_row(struct gpustat_report *report, const struct gpustat_timeline
         row[SAMPLES] = gpustat_integer(track->samples);
         row[MEAN_AVAILABLE] = gpustat_real(track->available / weight->all, 2);
         row[MAX_TOTAL] = gpustat_integer(track->max_total);
+        row[USED_PCT] = gpustat_real(100 * track->used.all / track->total, 1);
+        row[MEAN_UNAVAILABLE] = gpustat_real(
+            fmax(0, track->total - track->used.all - track->available) / weight->all, 2);
     }
 
     row[CLUSTER] = gpustat_text(timeline->cluster);
@@ -97,7 +95,7 @@ static void add_row(struct gpustat_report *report, const struct gpustat_timeline
     row[INFERRED] = gpustat_inferred_cell(report, track->inferred);
     row[MEAN_USED] = gpustat_real(track->used.all / weight->all, 2);
     row[MAX_USED] = gpustat_integer(track->max_used);
-    row[TREND] = trend_cell(report, track, weight);
+    row[TREND] = gpustat_series_of_track(history, timeline, track);
 }
 
 /* All the names in the log. */
@@ -152,6 +150,22 @@ static int check_names(const struct gpustat_history *history, struct gpustat_lis
     return gpustat_match_types(pool, query, &contents.types, types, warnings, error);
 }
 
+/* A track that the query asks for. */
+struct line {
+    const struct gpustat_timeline *timeline;
+    const struct gpustat_track *track;
+};
+
+/* The totals, and then the most used. */
+static int compare_lines(const void *first, const void *second)
+{
+    const struct gpustat_track *a = ((const struct line *)first)->track;
+    const struct gpustat_track *b = ((const struct line *)second)->track;
+
+    int order = gpustat_order(a->name != NULL, b->name != NULL);
+    return order ? order : gpustat_order((int64_t)b->used.all, (int64_t)a->used.all);
+}
+
 static void add_rows(const struct gpustat_history *history, const struct gpustat_list *types,
                      struct gpustat_report *report)
 {
@@ -160,6 +174,8 @@ static void add_rows(const struct gpustat_history *history, const struct gpustat
     struct gpustat_map wanted_types = gpustat_set_of(report->pool, types);
     struct gpustat_map wanted_names =
         gpustat_set_of(report->pool, by_user ? &query->users : &query->partitions);
+    struct line *lines = NULL;
+    size_t count = 0;
 
     for (size_t c = 0; c < history->timelines.count; c++) {
         const struct gpustat_timeline *timeline = history->timelines.items[c];
@@ -170,9 +186,17 @@ static void add_rows(const struct gpustat_history *history, const struct gpustat
         for (size_t t = 0; t < timeline->tracks.count; t++) {
             const struct gpustat_track *track = timeline->tracks.items[t];
             if (gpustat_set_admits(&wanted_types, track->type) &&
-                gpustat_set_admits(&wanted_names, track->name))
-                add_row(report, timeline, track, by_user);
+                gpustat_set_admits(&wanted_names, track->name) &&
+                GPUSTAT_APPEND(report->pool, lines, count))
+                lines[count - 1] = (struct line){timeline, track};
         }
+    }
+
+    if (count > 1)
+        qsort(lines, count, sizeof *lines, compare_lines);
+    for (size_t i = 0; i < count; i++) {
+        add_row(report, history, lines[i].timeline, lines[i].track);
+        gpustat_chart_track(history, lines[i].timeline, lines[i].track, report);
     }
 }
 
@@ -193,7 +217,12 @@ int gpustat_history(const struct gpustat_history *history, struct gpustat_report
     report->since = history->since_ms / 1000;
     report->until = (history->until_ms + 999) / 1000;
     add_rows(history, &types, report);
-    gpustat_note(report, "From %s to %s; blanks are gaps in the log",
+    if (report->charts)
+        report->charts->table_title = "The figures";
+
+    /* For a trend of some length at 80 columns. */
+    report->spare_columns = (uint64_t)1 << SAMPLES | (uint64_t)1 << MEAN_UNAVAILABLE;
+    gpustat_note(report, "From %s to %s",
                  gpustat_time_text(report->pool, report->since, GPUSTAT_LOCAL),
                  gpustat_time_text(report->pool, report->until, GPUSTAT_LOCAL));
 

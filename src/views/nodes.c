@@ -26,6 +26,7 @@ enum {
     GPU_MEM,
     STRANDED_BY,
     STRANDING_USERS,
+    DOWN_SINCE,
 };
 
 static const struct gpustat_column columns[] = {
@@ -61,6 +62,8 @@ static const struct gpustat_column columns[] = {
     [STRANDING_USERS] =
         GPUSTAT_COLUMN("stranding_users", "OF USERS", GPUSTAT_LIST, GPUSTAT_IF_ANY,
                        "whose jobs those are (with --who)", .modes = GPUSTAT_MODE_WHO),
+    [DOWN_SINCE] = GPUSTAT_COLUMN("down_since", "SINCE", GPUSTAT_TIME, 0,
+                                  "when a node that takes no jobs got its reason"),
 };
 
 static const struct gpustat_count_columns count_columns = {GPUSTAT_COUNT_NAMES};
@@ -231,6 +234,8 @@ static void add_row(struct lister *lister, const struct gpustat_gpu_node *node,
     row[STATE] = gpustat_text(gpustat_node_state(node->node));
     row[REASON] = gpustat_text(reason_for(lister, node, verdict, counts));
 
+    if (verdict->cause == GPUSTAT_CAUSE_NODE_STATE)
+        row[DOWN_SINCE] = gpustat_time_cell(node->node->reason_time);
     if (counts->available)
         row[AVAILABLE_UNTIL] = gpustat_time_cell(gpustat_free_until(survey, node));
     if (lister->tenancies) {

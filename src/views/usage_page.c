@@ -115,7 +115,7 @@ static void add_tiles(const struct page *page)
             GPUSTAT_APPEND(page->pool, page->charts->tiles, page->charts->tile_count);
         if (tile)
             *tile = (struct gpustat_tile){labels[figure], figure_text(page->pool, figure, now),
-                                          change_text(page->pool, figure, now, before)};
+                                          change_text(page->pool, figure, now, before), NULL};
     }
 }
 
@@ -185,7 +185,7 @@ static void add_trend(const struct page *page, const struct gpustat_bill *bill)
                                     remark_on_type(page, bill),
                                     page->since,
                                     page->until,
-                                    step,
+                                    (double)step,
                                     count,
                                     points};
 }
@@ -314,6 +314,7 @@ void gpustat_chart_usage(struct gpustat_ledger *ledger, struct gpustat_report *r
     report->charts = page.charts;
     page.charts->trends_title = "Use over time";
     page.charts->rankings_title = "Who used them, and after what wait";
+    page.charts->down_name = "down";
     page.charts->table_title = "The figures";
     add_tiles(&page);
 

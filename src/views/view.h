@@ -31,6 +31,8 @@ enum gpustat_needs {
     /* These go with accounting. */
     GPUSTAT_NEEDS_STUDY = 1 << 15,  /* types, waits, capacity and the tree of accounts */
     GPUSTAT_NEEDS_CHARTS = 1 << 16, /* the further sums of a page, and the period before */
+
+    GPUSTAT_NEEDS_WEEK = 1 << 17, /* of the log, which the report can do without */
 };
 
 /* What is to be read for a view, once its settings are known. */
@@ -89,7 +91,7 @@ struct gpustat_view_entry {
     /* Before anything is read: may refuse the settings, or change the query and the needs. May be
      * NULL. */
     int (*refine)(struct gpustat_plan *plan, struct gpustat_error *error);
-    /* Chooses and words the rows. */
+    /* Chooses and words the rows. NULL for the command's own `top`. */
     int (*build)(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error);
 };

@@ -2,11 +2,12 @@
 
 import sys
 
-from . import accounting, busy, controller, files, scale
+from . import accounting, busy, controller, files, scale, top
 
 BENCHMARKS = {
     "controller": controller.run,
     "busy": busy.run,
+    "top": top.run,
     "plugin": controller.plugin,
     "history": files.history,
     "waste": files.waste,

@@ -17,6 +17,7 @@ from ..cluster import Sandbox
 from .measure import CLI, NO_SLURM, Command, paired, ratio, verdict
 
 YEAR = 365 * 288
+FIRST_SAMPLE = 1400000000
 
 
 def write_log(path: Path, samples: int) -> None:
@@ -41,7 +42,7 @@ def write_log(path: Path, samples: int) -> None:
         )
     with path.open("w") as log:
         for n in range(samples):
-            stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(1400000000 + 300 * n))
+            stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(FIRST_SAMPLE + 300 * n))
             log.write(f'{{"slurm_gpustat_history":1,"time":"{stamp}","ms":0,{rng.choice(tails)}\n')
 
 
@@ -52,11 +53,19 @@ def history() -> list[bool]:
         for name, years in (("one year", 1), ("ten years", 10)):
             write_log(sandbox.path / name, years * YEAR)
             commands[name] = Command([CLI, "history", "--log", str(sandbox.path / name)], NO_SLURM)
+
+        # The log ends in the past, so its last week is named by its date.
+        since = time.strftime("%Y-%m-%dT%H:%MZ", time.gmtime(FIRST_SAMPLE + 300 * (YEAR - 7 * 288)))
+        commands["its last week"] = Command(
+            [*commands["one year"].words, "--since", since], NO_SLURM
+        )
+
         times = paired(commands, 3)
         print(f"  peak MiB, ten years: {commands['ten years'].peak_mib():.1f}")
         return [
             verdict("peak MiB, one year", commands["one year"].peak_mib(), 64),
             verdict("ten years / one year", ratio(times, "ten years", "one year"), 10),
+            verdict("the last week / one year", ratio(times, "its last week", "one year"), 0.1),
         ]
 
 

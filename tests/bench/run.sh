@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs the benchmarks, or those that are named:
-#   controller busy plugin history waste database export live scale
+#   controller busy top plugin history waste database export live scale
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 # shellcheck source=cmake/deps.sh

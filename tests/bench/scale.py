@@ -46,9 +46,7 @@ def write_snapshot(path: Path, nodes: int, types: int, ranges: list[str], jobs: 
         nodes=ranges,
         flags="whole_cores",
     )
-    cluster["reservations"] = {
-        key: 0 if key == "count" else [] for key in cluster["reservations"]
-    }
+    cluster["reservations"] = {key: 0 if key == "count" else [] for key in cluster["reservations"]}
     held = [[f"gpu:t{j % nodes % types}:1(IDX:0)"] for j in range(jobs)]
     cluster["jobs"] = like_first(
         cluster["jobs"],

@@ -59,7 +59,9 @@ def test_a_gap_is_not_zero_and_an_absent_user_is(tmp_path):
     (row,) = history(tmp_path, lines)["rows"]
     assert row["mean_used"] == 5 and row["trend"] == [8] * 6 + [None] * 24 + [2] * 6
     assert "██████" + " " * 24 + "▃▃▃▃▃▃" in gpustat(None, f"history --log {tmp_path}/log").stdout
-    assert gpustat(None, f"history --log {tmp_path}/log --format html").stdout.count("<rect") == 12
+    page = gpustat(None, f"history --log {tmp_path}/log --format html").stdout
+    gap = re.findall(r"M(\d+) 0H(\d+)", re.search('class="gap" d="(.*?)"', page)[1])
+    assert (gap[0][0], gap[-1][1], len(gap)) == ("167", "833", 96) and "no samples" in page
     by_user = history(tmp_path, lines, "--by user")["rows"]
     assert table(by_user, "user", "samples mean_used max_used") == {
         "ana": (24, 4, 8),
@@ -94,7 +96,7 @@ def test_the_sparkline_fits_the_terminal(sandbox):
     (sandbox.path / "log").write_text("".join(sample(m, 8 * (m < 180)) for m in range(0, 360, 5)))
     terminal = Terminal(sandbox, width=80)
     terminal.type(f"history --log {sandbox.path}/log")
-    assert re.search(r"^gpu .* 8  █{9}▁{9}$", terminal.wait_for("status=0"), re.M)
+    assert re.search(r"^gpu .* 50.0  █{9}▁{9}$", terminal.wait_for("status=0"), re.M)
 
 
 def test_more_logs_than_the_limit_on_files(tmp_path):

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -128,30 +129,43 @@ def test_examples_run(clone, scene, tmp_path, tmp_path_factory):
     prefix = tmp_path_factory.mktemp("prefix") / "my apps"
     install(clone, prefix)
 
-    def here(text):
-        return re.sub(r"/var/\S*/", f"{tmp_path}/", text)
+    cache, log = tmp_path / "cache/slurm-gpustat", tmp_path / "log/slurm-gpustat.jsonl"
+    log.parent.mkdir()
 
-    bare = {"SLURM_CONF": str(scene.conf)}
-    for line in here(example(prefix, "slurm-gpustat.cron")).splitlines()[1:]:
-        assert run("/bin/sh", "-c", line.split(None, 6)[6] + " 2>&1", env=bare) == ""
-    assert sorted(os.listdir(tmp_path)) == [
-        "gpus.html",
-        "gpus.prom",
-        "slurm-gpustat.jsonl",
-        "snapshot.json",
-    ]
-    (tmp_path / "snapshot.json").unlink()
-    run(
-        *shlex.split(
-            re.search("ExecStart=(.*)", here(example(prefix, "slurm-gpustat.service")))[1]
-        ),
-        env=bare,
-    )
+    def here(text):
+        return text.replace("/var/", f"{tmp_path}/")
+
+    cron = example(prefix, "slurm-gpustat.cron").splitlines()[1].split(None, 6)[6]
+    service = (prefix / "lib/systemd/system/slurm-gpustat.service").read_text()
+    assert re.search("ExecStart=(.*)", service)[1] == cron
+    (script,) = map(Path, shlex.split(cron))
+    script.write_text(here(script.read_text()))
+
+    def refresh():
+        assert (
+            run("/bin/sh", "-c", f"{cron} 2>&1", env={"SLURM_CONF": str(scene.conf)}, umask=0o77)
+            == ""
+        )
+
+    refresh()
+    refresh()
+    modes = {path.name: path.stat().st_mode & 0o777 for path in (cache, log, *cache.iterdir())}
+    public = dict.fromkeys(("snapshot.json", "status.txt", "status.html", "status.prom"), 0o644)
+    assert modes == {"slurm-gpustat": 0o755, log.name: 0o600, **public}
+    assert len(log.read_text().splitlines()) == 1
+    assert not any("daemon" in (cache / name).read_text() for name in public)
+
+    rotation = tmp_path / "logrotate.conf"
+    rotation.write_text(here(example(prefix, "slurm-gpustat.logrotate")))
+    run(program("logrotate"), "--force", "--state", tmp_path / "state", rotation)
+    assert log.read_text() == "" and log.stat().st_mode & 0o777 == 0o600
+    refresh()
+    assert "The last week" in (cache / "status.html").read_text() and log.read_text()
+
     banner = here(example(prefix, "login-banner.sh"))
-    assert "a snapshot" in run(
-        "/bin/sh", "-ic", banner, env=bare, stdin=subprocess.DEVNULL, start_new_session=True
-    )
-    assert run("/bin/sh", "-c", banner, env=bare) == ""
+    shown = run("/bin/sh", "-ic", banner, stdin=subprocess.DEVNULL, start_new_session=True)
+    assert "WAITING" in shown and "Cluster demo as of" in shown
+    assert run("/bin/sh", "-c", banner) == ""
 
 
 def test_packages(clone, scene, tmp_path):
@@ -165,11 +179,13 @@ def test_packages(clone, scene, tmp_path):
     assert "pkg" not in run("rpm", "-qp", "--requires", rpm)
     files = run("rpm", "-qlp", rpm)
     assert all(name in files for name in ("/libgpustat.a", "/gpustat.pc", "/gpustat/gpustat.h"))
-    assert "/usr/bin/slurm-gpustat" in files and "/etc/" not in files + run("dpkg-deb", "-c", deb)
+    for listing in (files, run("dpkg-deb", "-c", deb)):
+        assert "/usr/bin/slurm-gpustat" in listing and "/system/slurm-gpustat.timer" in listing
+        assert re.findall(r"/etc/.*[^/\n]$", listing, re.M) == ["/etc/logrotate.d/slurm-gpustat"]
     # Really installed, but into overlays that only this command sees.
     script = f"""set -e
         mount -t tmpfs none {tmp_path}/layers
-        for d in /usr /var; do
+        for d in /usr /var /etc; do
             l={tmp_path}/layers$d; mkdir $l $l.work
             mount -t overlay none -o lowerdir=$d,upperdir=$l,workdir=$l.work $d
         done
@@ -212,6 +228,21 @@ def test_a_view_is_one_file_and_one_line(clone, rebuild):
         "node,features",
         'plain,"h100,ib"',
     ]
+
+
+def test_a_build_without_ncurses(clone, rebuild, prefix):
+    (plugin,) = prefix.rglob("spank_gpustat.so")
+    assert "ncurses" not in run("ldd", plugin) and "ncursesw" in run(
+        "ldd", prefix / "bin/slurm-gpustat"
+    )
+
+    assert "without top" in run("cmake", clone / "build", "-DGPUSTAT_TOP=OFF")
+    assert rebuild().returncode == 0
+    done = subprocess.run(
+        [clone / "build/slurm-gpustat", "top"], env=environment(), capture_output=True
+    )
+    assert done.returncode == 1 and b"this build has no top" in done.stderr
+    assert "ncurses" not in run("ldd", clone / "build/slurm-gpustat")
 
 
 def test_a_call_the_wrong_way_does_not_build(clone, rebuild):

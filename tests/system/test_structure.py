@@ -6,9 +6,10 @@ import re
 from .product import ROOT
 
 SOURCES = [path for top in ("src", "plugin", "include") for path in (ROOT / top).rglob("*.[ch]")]
-# Beside gpustat.h: their own settings, the list of views for the help, deadlines, and saving.
+# Beside gpustat.h: their own settings, the list of views for the help, deadlines, saving, and
+# the text of cells.
 FOR_DOORS = ("base/", "settings/", "guard/", "client/question.h", "client/registry.h")
-FOR_DOORS += ("views/view.h", "store/save.h")
+FOR_DOORS += ("views/view.h", "store/save.h", "formats/cell.h", "formats/wrap.h")
 
 
 def includes(path):

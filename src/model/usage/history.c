@@ -3,6 +3,7 @@
 #include "gpustat/history.h"
 
 #include "base/copy.h"
+#include "course.h"
 #include "model/cluster/site_types.h"
 
 #include <stdlib.h>
@@ -266,12 +267,15 @@ void gpustat_history_begin(struct gpustat_history *history, const char *cluster,
     int64_t end_ms = gpustat_min(time_ms + weight_of(timeline, position), history->until_ms);
 
     history->weight.all = (double)(end_ms - start_ms);
-    spread_over_steps(history, start_ms - history->since_ms, end_ms - history->since_ms);
+    history->sample_start_ms = start_ms - history->since_ms;
+    history->sample_end_ms = end_ms - history->since_ms;
+    spread_over_steps(history, history->sample_start_ms, history->sample_end_ms);
     history->latest_ms = gpustat_max(history->latest_ms, time_ms);
 
     timeline->counted[position] = true;
     timeline->samples++;
     add_weighted(history, &timeline->weight, 1);
+    gpustat_add_to_course(history, &timeline->course, (struct gpustat_stretch){.weight = 1});
 }
 
 /* NULL when memory runs out. */
@@ -330,11 +334,18 @@ void gpustat_history_add(struct gpustat_history *history, const char *name, cons
         return;
 
     /* Merged by model, a track can have several rows in one sample. */
-    if (track->last_sample != history->timeline->samples)
+    bool is_first_row = track->last_sample != history->timeline->samples;
+    if (is_first_row)
         start_sample_in_track(history, track);
 
     add_weighted(history, &track->used, used);
     track->available += history->weight.all * (double)available;
+    track->total += history->weight.all * (double)total;
+
+    double unavailable = (double)gpustat_max(0, total - used - available);
+    gpustat_add_to_course(
+        history, &track->course,
+        (struct gpustat_stretch){is_first_row, (double)used, unavailable, (double)total});
 
     track->used_in_it += used;
     track->total_in_it += total;

@@ -1,0 +1,22 @@
+#!/bin/sh
+# Writes the snapshot, the history log and the status files. The timer runs it every minute.
+cache=/var/cache/slurm-gpustat
+log=/var/log/slurm-gpustat.jsonl
+gpustat="@bindir@/slurm-gpustat"
+
+umask 022
+mkdir -p "$cache" || exit
+"$gpustat" snapshot --output "$cache/snapshot.json" || exit
+
+# A sample every five minutes is enough.
+status=0
+[ -n "$(find "$log" -mmin -4.5 -size +0 2>/dev/null)" ] || "$gpustat" record --log "$log" || status=1
+
+# The queue needs the jobs, which name their users, so they stay in a private folder.
+private=$(mktemp -d) || exit
+trap 'rm -rf "$private"' EXIT
+"$gpustat" snapshot --with-jobs >"$private/state" || exit
+for file in status.txt status.html status.prom; do
+    "$gpustat" status --from "$private/state" --log "$log" --output "$cache/$file" || status=1
+done
+exit $status

@@ -1,0 +1,121 @@
+/* Chooses a page's columns. */
+#include "page.h"
+
+#include <limits.h>
+
+/* They get a choice of columns, and pictures; programs get all the data. */
+static bool is_for_people(const struct gpustat_page *page)
+{
+    return page->style->format == GPUSTAT_TABLE || page->style->format == GPUSTAT_HTML;
+}
+
+static bool any_says_something(const struct gpustat_page *page, const struct gpustat_rows *rows,
+                               size_t column)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (gpustat_says_something(page->columns[column].kind, &rows->at[i][column]))
+            return true;
+    return false;
+}
+
+static bool is_shown_by_default(const struct gpustat_page *page, size_t index)
+{
+    const struct gpustat_report *report = page->report;
+    const struct gpustat_column *column = &page->columns[index];
+
+    if (!gpustat_column_exists(column, report->mode))
+        return false;
+    if (!is_for_people(page))
+        return column->kind != GPUSTAT_BAR;
+
+    uint64_t spare =
+        page->style->format == GPUSTAT_HTML ? report->spare_in_page : report->spare_columns;
+    if (index < sizeof spare * CHAR_BIT && (spare >> index & 1))
+        return false;
+
+    if (column->flags & GPUSTAT_SHOWN)
+        return true;
+    if ((column->flags & GPUSTAT_IF_SEVERAL) && report->clusters.count > 1)
+        return true;
+    if (!(column->flags & GPUSTAT_IF_ANY))
+        return false;
+
+    return any_says_something(page, &report->rows, index) ||
+           any_says_something(page, &report->totals, index);
+}
+
+/* For people, sentences come after the short values. */
+static void choose_default_columns(struct gpustat_page *page)
+{
+    unsigned late = is_for_people(page) ? GPUSTAT_PROSE : 0;
+
+    for (int round = 0; round < 2; round++)
+        for (size_t i = 0; i < page->report->view->column_count; i++)
+            if (((page->columns[i].flags & late) != 0) == round && is_shown_by_default(page, i))
+                page->chosen[page->count++] = i;
+}
+
+static bool is_chosen(const struct gpustat_page *page, size_t index)
+{
+    for (size_t i = 0; i < page->count; i++)
+        if (page->chosen[i] == index)
+            return true;
+    return false;
+}
+
+static int choose_by_name(struct gpustat_page *page, struct gpustat_span name,
+                          struct gpustat_error *error)
+{
+    int index = gpustat_find_column(page->report->view, page->report->mode, name, error);
+    if (index < 0)
+        return -1;
+
+    const struct gpustat_column *column = &page->columns[index];
+    if (column->kind == GPUSTAT_BAR && !is_for_people(page))
+        return gpustat_misuse(error, "column '%s' is a picture; use --format table or html",
+                              column->key);
+
+    /* This also keeps `chosen` within its size. */
+    if (is_chosen(page, (size_t)index))
+        return gpustat_misuse(error, "column '%s' is named twice; name it once", column->key);
+
+    page->chosen[page->count++] = (size_t)index;
+    return 0;
+}
+
+int gpustat_choose_columns(struct gpustat_page *page, struct gpustat_error *error)
+{
+    const struct gpustat_report *report = page->report;
+
+    page->chosen = gpustat_alloc(report->pool, report->view->column_count, sizeof *page->chosen);
+    if (!page->chosen)
+        return gpustat_no_memory(error);
+
+    if (!page->style->columns) {
+        choose_default_columns(page);
+        return 0;
+    }
+
+    struct gpustat_span rest = gpustat_span_of(page->style->columns);
+    struct gpustat_span name;
+    while (gpustat_span_next(&rest, ',', &name))
+        if (choose_by_name(page, gpustat_span_trim(name), error) < 0)
+            return -1;
+    return 0;
+}
+
+void gpustat_write_part(const struct gpustat_page *whole, const struct gpustat_report *report,
+                        void (*write)(struct gpustat_page *page))
+{
+    struct gpustat_style style = *whole->style;
+    style.columns = NULL;
+
+    struct gpustat_error error = {0};
+    struct gpustat_page page = {
+        .report = report, .style = &style, .columns = report->view->columns, .out = whole->out};
+    if (gpustat_choose_columns(&page, &error) == 0)
+        write(&page);
+
+    gpustat_error_clear(&error);
+    gpustat_release_piece(&page.scratch, whole->out);
+}

@@ -1,0 +1,23 @@
+/* A track over the period, in finer steps than its series has. */
+#ifndef GPUSTAT_MODEL_COURSE_H
+#define GPUSTAT_MODEL_COURSE_H
+
+#include "gpustat/history.h"
+
+#define GPUSTAT_STEPS_IN_SERIES_STEP 4
+#define GPUSTAT_COURSE_LENGTH (GPUSTAT_SERIES_LENGTH * GPUSTAT_STEPS_IN_SERIES_STEP)
+
+/* The time that samples cover, and sums weighted by it. */
+struct gpustat_stretch {
+    double weight, used, unavailable, total;
+};
+
+struct gpustat_course {
+    struct gpustat_stretch steps[GPUSTAT_COURSE_LENGTH];
+};
+
+/* Adds these values of the history's current sample. Makes the course if it is NULL. */
+void gpustat_add_to_course(const struct gpustat_history *history, struct gpustat_course **course,
+                           struct gpustat_stretch values);
+
+#endif

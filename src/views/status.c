@@ -1,0 +1,236 @@
+/* status: the summary, the nodes and the queue from one reading. Its own rows are a banner. */
+#include "status_page.h"
+#include "status_sections.h"
+
+#include "base/words.h"
+#include "model/queue/backlog.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of the times at which GPUs are taken, so many are told apart. */
+#define MOST_STEPS 2
+
+enum {
+    CLUSTER,
+    TYPE,
+    INFERRED,
+    AVAILABLE,
+    TOTAL,
+    DOWN,
+    WAITING_JOBS,
+    FREE_UNTIL,
+    USAGE
+};
+
+static const struct gpustat_column columns[] = {
+    [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
+    [TYPE] = GPUSTAT_TYPE_COLUMN,
+    [INFERRED] = GPUSTAT_INFERRED_COLUMN,
+    [AVAILABLE] =
+        GPUSTAT_COLUMN("available", "AVAIL", GPUSTAT_INTEGER, GPUSTAT_SHOWN | GPUSTAT_KEPT,
+                       "GPUs that the scheduler would grant now"),
+    [TOTAL] = GPUSTAT_COLUMN("total", "TOTAL", GPUSTAT_INTEGER, GPUSTAT_SHOWN, "all GPUs"),
+    [DOWN] = GPUSTAT_COLUMN("down", "DOWN", GPUSTAT_INTEGER, GPUSTAT_IF_ANY,
+                            "idle GPUs whose node or partition takes no jobs"),
+    [WAITING_JOBS] = GPUSTAT_COLUMN("waiting_jobs", "WAITING", GPUSTAT_INTEGER, GPUSTAT_IF_ANY,
+                                    "jobs that name the type and only need room"),
+    [FREE_UNTIL] = GPUSTAT_COLUMN("free_until", "FREE FOR HOW LONG", GPUSTAT_TEXT,
+                                  GPUSTAT_IF_ANY | GPUSTAT_PROSE,
+                                  "when plans and reservations take the available GPUs"),
+    [USAGE] = GPUSTAT_COLUMN("usage", "USAGE", GPUSTAT_BAR, 0,
+                             "used, unavailable and available as a bar"),
+};
+
+static const struct gpustat_view view = {
+    .name = "status",
+    .title = "GPU status",
+    .columns = columns,
+    .column_count = GPUSTAT_COUNT(columns),
+    .has_sections = true,
+};
+
+/* One node's available GPUs. */
+struct window {
+    int64_t until; /* first, for gpustat_compare_int64 */
+    int64_t gpus;
+};
+
+/* What the other sections have on one type. */
+struct of_type {
+    int64_t open_ended;
+    size_t window_count;
+    struct window *windows;
+    int64_t waiting_jobs;
+};
+
+/* NULL when memory runs out. */
+static struct of_type *type_of(struct gpustat_groups *types, const struct gpustat_report *section,
+                               const struct gpustat_cell *row)
+{
+    const char *key[3] = {gpustat_type_label(section, row)};
+    return gpustat_group(section->pool, types, sizeof(struct of_type), key, &(bool){false});
+}
+
+static void collect_windows(struct gpustat_groups *types, const struct gpustat_report *nodes)
+{
+    for (size_t i = 0; i < nodes->rows.count; i++) {
+        const struct gpustat_cell *row = nodes->rows.at[i];
+        struct window window = {.gpus = gpustat_number_in(nodes, row, "available")};
+        struct of_type *type = window.gpus ? type_of(types, nodes, row) : NULL;
+        if (!type)
+            continue;
+
+        window.until = gpustat_number_in(nodes, row, "available_until");
+        if (!window.until)
+            type->open_ended += window.gpus;
+        else if (GPUSTAT_APPEND(nodes->pool, type->windows, type->window_count))
+            type->windows[type->window_count - 1] = window;
+    }
+}
+
+/* "2 open-ended, 1 until Tue 04:57, 5 until 03:17 or later". NULL if none is available. */
+static const char *describe_windows(const struct gpustat_report *report, struct of_type *type)
+{
+    struct gpustat_pool *pool = report->pool;
+    struct gpustat_list parts = {0};
+    if (type->open_ended)
+        gpustat_list_add(pool, &parts,
+                         gpustat_print(pool, "%" PRId64 " open-ended", type->open_ended));
+    if (type->window_count > 1)
+        qsort(type->windows, type->window_count, sizeof *type->windows, gpustat_compare_int64);
+
+    for (size_t left = type->window_count; left > 0;) {
+        int64_t latest = type->windows[left - 1].until;
+        bool takes_rest = parts.count + 1 >= MOST_STEPS;
+        struct window step = {0};
+
+        for (; left > 0 && (takes_rest || type->windows[left - 1].until == latest); left--)
+            step = (struct window){type->windows[left - 1].until,
+                                   step.gpus + type->windows[left - 1].gpus};
+        gpustat_list_add(pool, &parts,
+                         gpustat_print(pool, "%" PRId64 " until %s%s", step.gpus,
+                                       gpustat_moment_text(pool, step.until, report->time),
+                                       step.until == latest ? "" : " or later"));
+    }
+    return parts.count ? gpustat_list_join(pool, &parts, ", ") : NULL;
+}
+
+static void collect_waiting(struct gpustat_groups *types, struct gpustat_report *report)
+{
+    const struct gpustat_report *queue = &report->sections[GPUSTAT_QUEUE_SECTION];
+    int64_t for_any = 0;
+
+    for (size_t i = 0; i < queue->totals.count; i++) {
+        const struct gpustat_cell *row = queue->totals.at[i];
+        struct of_type *type = type_of(types, queue, row);
+        if (!type)
+            return;
+
+        type->waiting_jobs = gpustat_number_in(queue, row, "waiting_jobs");
+        if (strcmp(gpustat_text_in(queue, row, "type"), GPUSTAT_ANY_TYPE) == 0)
+            for_any += type->waiting_jobs;
+    }
+
+    if (for_any)
+        gpustat_note(report, "Jobs waiting for any type: %" PRId64, for_any);
+}
+
+static void add_rows(struct gpustat_report *report)
+{
+    const struct gpustat_report *summary = &report->sections[GPUSTAT_SUMMARY_SECTION];
+    bool has_queue = report->section_count > GPUSTAT_QUEUE_SECTION;
+    struct gpustat_groups types = {0};
+
+    collect_windows(&types, &report->sections[GPUSTAT_NODES_SECTION]);
+    if (has_queue)
+        collect_waiting(&types, report);
+
+    for (size_t i = 0; i < summary->totals.count; i++) {
+        const struct gpustat_cell *total = summary->totals.at[i];
+        struct of_type *type = type_of(&types, summary, total);
+        struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
+        if (!type || !row)
+            return;
+
+        for (size_t column = 0; column < GPUSTAT_COUNT(columns); column++)
+            row[column] = gpustat_report_cell(summary, total, columns[column].key);
+        row[INFERRED] = gpustat_inferred_cell(report, row[INFERRED].integer);
+        row[WAITING_JOBS] = gpustat_integer_if(has_queue, type->waiting_jobs);
+        row[FREE_UNTIL] = gpustat_text(describe_windows(report, type));
+    }
+}
+
+/* Each starts with the reader's warnings, as it would by itself. */
+static int add_sections(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                        struct gpustat_error *error)
+{
+    static gpustat_state_view *const views[GPUSTAT_SECTION_COUNT] = {
+        [GPUSTAT_SUMMARY_SECTION] = gpustat_summary,
+        [GPUSTAT_NODES_SECTION] = gpustat_nodes,
+        [GPUSTAT_QUEUE_SECTION] = gpustat_queue,
+    };
+    struct gpustat_pool *pool = report->pool;
+    size_t read_warnings = report->warnings.count;
+
+    report->sections = gpustat_alloc(pool, GPUSTAT_SECTION_COUNT, sizeof *report->sections);
+    if (!report->sections)
+        return gpustat_no_memory(error);
+    report->section_count = inputs->state->has_jobs ? GPUSTAT_SECTION_COUNT : GPUSTAT_QUEUE_SECTION;
+
+    for (size_t s = 0; s < report->section_count; s++) {
+        struct gpustat_report *section = &report->sections[s];
+        struct gpustat_query query = *inputs->query;
+        query.who = query.who && s == GPUSTAT_NODES_SECTION;
+
+        section->pool = pool;
+        for (size_t i = 0; i < read_warnings; i++)
+            gpustat_list_add(pool, &section->warnings, report->warnings.items[i]);
+        if (views[s](inputs->state, &query, section, error) < 0)
+            return -1;
+
+        for (size_t i = 0; i < section->warnings.count; i++)
+            gpustat_list_add_once(pool, &report->warnings, section->warnings.items[i]);
+    }
+    return 0;
+}
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    gpustat_date_report(&view, inputs->state, inputs->query, report);
+    if (add_sections(inputs, report, error) < 0)
+        return -1;
+    if (!inputs->state->has_jobs)
+        gpustat_warn(
+            report->pool, &report->warnings,
+            "the snapshot holds no jobs, so the queue is unknown; take it with --with-jobs");
+
+    add_rows(report);
+    gpustat_note(report, "What you can start now: slurm-gpustat free");
+    gpustat_chart_status(inputs, report);
+    return 0;
+}
+
+static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+{
+    (void)error;
+    if (plan->is_page && plan->settings.log.is_set)
+        plan->needs |= GPUSTAT_NEEDS_LOG | GPUSTAT_NEEDS_WEEK;
+
+    /* A cache without jobs is passed over, but a snapshot that is named must do. */
+    if (plan->settings.from.is_set && !plan->query.who)
+        plan->needs = (plan->needs & ~(unsigned)GPUSTAT_NEEDS_JOBS) | GPUSTAT_NEEDS_ANY_JOBS;
+    return 0;
+}
+
+const struct gpustat_view_entry gpustat_status_entry = {
+    .view = &view,
+    .help = "everything at a glance: a banner, a web page or metrics",
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "who,log",
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN,
+    .names_reservations = true,
+    .refine = refine,
+    .build = build,
+};
