@@ -1,5 +1,4 @@
-/* Cells as text: exact for programs, and rounded for people. */
-#include "page.h"
+#include "cell.h"
 
 #include "gpustat/hostlist.h"
 #include "gpustat/units.h"
@@ -155,45 +154,37 @@ static void put_rounded(struct gpustat_buffer *out, const struct gpustat_column 
 }
 
 /* What the view's next column adds to this one, as "*" to the default partition; or NULL. */
-static const char *mark_after(const struct gpustat_page *page, const struct gpustat_cell *row,
+static const char *mark_after(const struct gpustat_view *view, const struct gpustat_cell *row,
                               size_t column)
 {
-    /* Without the header there is no legend, and a script is reading. */
-    if (page->style->no_header)
-        return NULL;
-
     size_t next = column + 1;
-    if (next == page->report->view->column_count || !page->columns[next].mark)
+    if (next == view->column_count || !view->columns[next].mark)
         return NULL;
     if (!row[next].known || !row[next].integer)
         return NULL;
 
-    return page->columns[next].mark;
+    return view->columns[next].mark;
 }
 
-void gpustat_put_readable(struct gpustat_buffer *out, const struct gpustat_page *page,
-                          const struct gpustat_cell *row, size_t column)
+void gpustat_put_unmarked_cell(struct gpustat_buffer *out, const struct gpustat_column *column,
+                               const struct gpustat_cell *cell)
 {
     size_t start = out->length;
-    put_rounded(out, &page->columns[column], &row[column]);
+    put_rounded(out, column, cell);
 
     bool is_empty = out->length == start;
-    if (is_empty && !(page->columns[column].flags & GPUSTAT_PROSE))
+    if (is_empty && !(column->flags & GPUSTAT_PROSE))
         gpustat_put(out, "-");
-
-    const char *mark = mark_after(page, row, column);
-    if (mark)
-        gpustat_put(out, mark);
 }
 
 void gpustat_put_cell(struct gpustat_buffer *out, const struct gpustat_report *report,
                       const struct gpustat_cell *row, size_t column)
 {
-    static const struct gpustat_style plain = {0};
-    struct gpustat_page page = {
-        .report = report, .style = &plain, .columns = report->view->columns};
+    gpustat_put_unmarked_cell(out, &report->view->columns[column], &row[column]);
 
-    gpustat_put_readable(out, &page, row, column);
+    const char *mark = mark_after(report->view, row, column);
+    if (mark)
+        gpustat_put(out, mark);
 }
 
 bool gpustat_says_something(enum gpustat_kind kind, const struct gpustat_cell *cell)

@@ -1,10 +1,17 @@
-/* A report's cells for a door that lays them out itself. */
+/* Cells as text, not yet escaped: exactly, for programs, or rounded and local, for people. */
 #ifndef GPUSTAT_FORMATS_CELL_H
 #define GPUSTAT_FORMATS_CELL_H
 
 #include "gpustat/report.h"
 
-/* As a table has it, with its mark, and not yet escaped. */
+void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
+                       const struct gpustat_cell *cell);
+/* Without an exponent or trailing zeros, whatever the locale. */
+void gpustat_put_real(struct gpustat_buffer *out, double value);
+
+void gpustat_put_unmarked_cell(struct gpustat_buffer *out, const struct gpustat_column *column,
+                               const struct gpustat_cell *cell);
+/* As a table has it, with its mark. */
 void gpustat_put_cell(struct gpustat_buffer *out, const struct gpustat_report *report,
                       const struct gpustat_cell *row, size_t column);
 

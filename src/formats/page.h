@@ -51,13 +51,15 @@ int gpustat_choose_columns(struct gpustat_page *page, struct gpustat_error *erro
 void gpustat_write_part(const struct gpustat_page *whole, const struct gpustat_report *report,
                         void (*write)(struct gpustat_page *page));
 
-/* A cell as text, not yet escaped: exactly, for programs, or rounded and local, for people. */
-void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
-                       const struct gpustat_cell *cell);
-void gpustat_put_readable(struct gpustat_buffer *out, const struct gpustat_page *page,
-                          const struct gpustat_cell *row, size_t column);
-/* Without an exponent or trailing zeros, whatever the locale. */
-void gpustat_put_real(struct gpustat_buffer *out, double value);
+/* A cell for people. Without the header there is no legend for marks: a script is reading. */
+static inline void gpustat_put_readable(struct gpustat_buffer *out, const struct gpustat_page *page,
+                                        const struct gpustat_cell *row, size_t column)
+{
+    if (page->style->no_header)
+        gpustat_put_unmarked_cell(out, &page->columns[column], &row[column]);
+    else
+        gpustat_put_cell(out, page->report, row, column);
+}
 
 /* The position in `chosen` of the column that can say TOTAL; `count` if totals cannot be shown. */
 size_t gpustat_total_position(const struct gpustat_page *page);

@@ -83,7 +83,7 @@ def write_export(path: Path, count: int) -> None:
                 for moment in (submit, submit, start, start + elapsed)
             ]
             export.write(
-                f"{job}|user{job % 997}|lab{job % 31}|COMPLETED|{'|'.join(times)}|{elapsed}|billing=8,"
+                f"{job}|user{job % 997}|lab{job % 31}|COMPLETED|{'|'.join(times)}|{elapsed}|"
                 f"cpu=8,gres/gpu:{TYPES[job % 3]}={gpus},gres/gpu={gpus},mem=64G,node=1|{comment}\n"
             )
 

@@ -13,7 +13,7 @@ FIRST_ROW = 10**6
 
 class Past:
     def __init__(self, sandbox: Sandbox, *settings: str, tracked: tuple[str, ...] = TYPES) -> None:
-        """`settings` are for slurmdbd.conf. The nodes, which are named by their types, never run."""
+        """`settings` are for slurmdbd.conf. The nodes, named by their types, never run."""
         self.database = Accounting(sandbox, *settings)
         self.sql = self.database.sql
         self.cluster = Cluster(

@@ -27,7 +27,8 @@ def as_page(screen):
         spans.append(f'<span style="{style}">{html.escape(text)}</span>')
 
     font = "font:15px/18px 'DejaVu Sans Mono';margin:10px"
-    return f'<meta charset=utf-8><body style="margin:0;background:{COLORS[0]}"><pre style="{font}">{"".join(spans)}'
+    body = f'<body style="margin:0;background:{COLORS[0]}">'
+    return f'<meta charset=utf-8>{body}<pre style="{font}">{"".join(spans)}'
 
 
 def photograph(page, name, width, height):

@@ -72,6 +72,7 @@ def test_json(scene):
                 "available_until": None,
                 "reason": None,
                 "gpu_mem_mib": None,
+                "down_since": None,
             }
         ],
     }

@@ -1,15 +1,12 @@
 """--output, Prometheus and HTML."""
 
-import html
 import json
 import os
 import re
 import resource
-import subprocess
 
 import pytest
 
-from ..cluster.processes import IS_ROOT, program
 from .browser import open_page
 from .product import FIXTURES, check_metrics, edited_snapshot, gpustat, refusal, start
 

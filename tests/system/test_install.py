@@ -164,7 +164,7 @@ def test_examples_run(clone, scene, tmp_path, tmp_path_factory):
 
     banner = here(example(prefix, "login-banner.sh"))
     shown = run("/bin/sh", "-ic", banner, stdin=subprocess.DEVNULL, start_new_session=True)
-    assert "WAITING" in shown and "Cluster demo as of" in shown
+    assert "FREE FOR HOW LONG" in shown and "Cluster demo as of" in shown
     assert run("/bin/sh", "-c", banner) == ""
 
 

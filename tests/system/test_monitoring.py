@@ -34,7 +34,8 @@ def prometheus(module_sandbox):
     folder, port = module_sandbox.path, module_sandbox.port()
     gpustat(
         None,
-        f"status --from {FIXTURES}/snapshot-1.json --output {folder}/status.txt --format prometheus",
+        f"status --from {FIXTURES}/snapshot-1.json --output {folder}/status.txt "
+        "--format prometheus",
     )
     files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), files)

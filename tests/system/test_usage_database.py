@@ -216,7 +216,8 @@ def test_slurms_peaks_are_of_the_whole_job(sandbox):
     past = Past(sandbox)
     for name in ("gpuutil", "gpumem"):
         past.sql(
-            f"insert ignore into tres_table (creation_time, type, name) values (1, 'gres', '{name}')"
+            "insert ignore into tres_table (creation_time, type, name) "
+            f"values (1, 'gres', '{name}')"
         )
     ids = dict(past.sql("select name, id from tres_table"))
     sandbox.stop("slurmdbd")
@@ -235,8 +236,9 @@ def test_slurms_peaks_are_of_the_whole_job(sandbox):
     for row in (job, plain):
         for step, when, peak in ((0, MARCH, 0), (1, MARCH + 58 * DAY, 35)):
             past.sql(
-                "set sql_mode=''; insert into demo_step_table (job_db_inx, id_step, state, time_start, time_end, "
-                f"tres_usage_in_max) values ({row}, {step}, 3, {when}, {when + HOUR}, "
+                "set sql_mode=''; insert into demo_step_table "
+                "(job_db_inx, id_step, state, time_start, time_end, tres_usage_in_max) "
+                f"values ({row}, {step}, 3, {when}, {when + HOUR}, "
                 f"'{ids['gpuutil']}={peak},{ids['gpumem']}={peak << 30}')"
             )
 

@@ -180,7 +180,8 @@ def test_one_job_and_its_advice():
 
 
 def test_dates_that_read_two_ways():
-    text = "JobID|User|Submit|Start|ElapsedRaw|AllocTRES\n1|ann|03/04/2026 08:00|03/04/2026 09:00|60|gres/gpu=1\n"
+    text = "JobID|User|Submit|Start|ElapsedRaw|AllocTRES\n"
+    text += "1|ann|03/04/2026 08:00|03/04/2026 09:00|60|gres/gpu=1\n"
     assert table(usage(text, "--by job")["rows"], "job", "date wait_p50_s") == {"1": (None, 3600)}
     assert "day or the month" in refusal(None, "usage --by month --from-sacct -", input=text)
 

@@ -56,8 +56,8 @@ class Scene:
         """The record after a resize can keep the first start. sreport then counts both records
         for the hour of the resize."""
         ((start, submit),) = self.database.sql(
-            f"select time_start, time_submit from demo_job_table where id_job={self.jobs['resized']} "
-            "order by time_submit desc limit 1"
+            f"select time_start, time_submit from demo_job_table "
+            f"where id_job={self.jobs['resized']} order by time_submit desc limit 1"
         )
         hour = int(submit) // HOUR * HOUR
         return 2 * (int(submit) - max(hour, int(start))) if since <= hour < until else 0
@@ -112,7 +112,8 @@ def stretch_time(scene):
 
     # While a job is suspended, its time_suspended is a moment, and otherwise a duration.
     sql(
-        f"update demo_job_table set {moved('time_submit', 'time_eligible', 'time_start', 'time_end')};"
+        "update demo_job_table set "
+        f"{moved('time_submit', 'time_eligible', 'time_start', 'time_end')};"
         f"update demo_job_table set {moved('time_suspended')} where state=2;"
         f"update demo_job_table set time_suspended=time_suspended * {STRETCH} where state!=2;"
         f"update demo_suspend_table set {moved('time_start', 'time_end')};"
