@@ -56,7 +56,7 @@ def measure_year(past: Past, jobs: int, rounds: int, target: float) -> list[bool
 def database() -> list[bool]:
     with Sandbox() as sandbox:
         past, now = Past(sandbox), int(time.time())
-        past.add_event(now - 2 * YEAR, now, **dict.fromkeys(TYPES, 400))
+        past.add_event(now - 2 * YEAR, now, "", 0, **dict.fromkeys(TYPES, 400))
 
         print("a year of 100 jobs")
         fill(past, 100, now)

@@ -1,7 +1,7 @@
 #include "accounts.h"
 
 #include "base/copy.h"
-#include "ledger.h"
+#include "bill.h"
 
 #include <string.h>
 

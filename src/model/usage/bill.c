@@ -1,68 +1,34 @@
 #include "bill.h"
 
 #include "base/copy.h"
-#include "peaks.h"
+#include "base/set.h"
 
 #include <math.h>
 
-static void charge_summary(struct gpustat_bill *charge, int64_t gpus,
-                           const struct gpustat_usage *usage)
+static void note_cluster(struct gpustat_ledger *ledger, const char *cluster)
 {
-    /* A requeued job can list a node that it left. Surplus zeros go first. */
-    int64_t busy = gpustat_min(usage->busy, gpus);
-    int64_t zero = gpustat_min(usage->zero, gpus - busy);
-    int64_t low = gpustat_max(0, usage->low - (usage->busy - busy));
+    /* The source may have listed its clusters beforehand. */
+    if (ledger->cluster_set.count == 0)
+        ledger->cluster_set = gpustat_set_of(ledger->pool, &ledger->clusters);
 
-    charge->zero_seconds = (double)zero;
-    charge->low_seconds = (double)(zero + low);
-    charge->measured_seconds = (double)(zero + busy);
-    charge->judged_seconds = charge->measured_seconds;
-    charge->mean_seconds = charge->measured_seconds;
-    if (busy)
-        charge->percent_seconds = usage->percent_sum * (double)busy / (double)usage->busy;
+    if (cluster && gpustat_set_add(ledger->pool, &ledger->cluster_set, cluster))
+        gpustat_list_add(ledger->pool, &ledger->clusters, cluster);
 }
 
-/* A peak is never taken for a mean. A low one does bound the mean, but a high one says nothing. */
-static void charge_peaks(struct gpustat_bill *charge, const struct gpustat_query *query,
-                         const struct gpustat_run *run)
+struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
+                                        const char *name)
 {
-    const struct gpustat_run_details *details = gpustat_details_of(run);
-    int64_t busy = details->peaks.util_pct > 0 ? run->gpus : 0;
-    busy = gpustat_min(gpustat_max(busy, run->fallback.busy), run->gpus);
-    int64_t zero = gpustat_min(run->fallback.zero, run->gpus - busy);
+    const char *key[3] = {cluster, name};
+    bool added = false;
+    struct gpustat_bill *bill =
+        gpustat_group(ledger->pool, &ledger->bills, sizeof *bill, key, &added);
+    if (!bill || !added)
+        return bill;
 
-    charge->zero_seconds = (double)zero;
-    charge->measured_seconds = (double)(zero + busy);
-    charge->low_seconds = (double)(gpustat_peaked_below(run, query->below_pct) ? run->gpus : zero);
-    charge->judged_seconds = charge->low_seconds;
-}
-
-static void charge_outcome(struct gpustat_bill *charge, const char *state)
-{
-    struct gpustat_span word = gpustat_span_of(state);
-
-    if (gpustat_commas_have("FAILED,NODE_FAIL,OUT_OF_MEMORY,BOOT_FAIL", word))
-        charge->failed_seconds = charge->seconds;
-    else if (gpustat_commas_have("TIMEOUT,DEADLINE", word))
-        charge->timeout_seconds = charge->seconds;
-    else if (gpustat_span_is(word, "PREEMPTED"))
-        charge->preempted_seconds = charge->seconds;
-}
-
-struct gpustat_bill gpustat_charge_per_second(const struct gpustat_query *query,
-                                              const struct gpustat_run *run,
-                                              const struct gpustat_usage *usage)
-{
-    struct gpustat_bill charge = {.seconds = (double)run->gpus};
-    const char *state = gpustat_details_of(run)->state;
-
-    if (usage)
-        charge_summary(&charge, run->gpus, usage);
-    else
-        charge_peaks(&charge, query, run);
-    if (state)
-        charge_outcome(&charge, state);
-    return charge;
+    bill->cluster = gpustat_copy_if_any(ledger->pool, cluster);
+    bill->name = gpustat_copy_if_any(ledger->pool, name);
+    note_cluster(ledger, bill->cluster);
+    return bill;
 }
 
 void gpustat_add_time(struct gpustat_bill *bill, const struct gpustat_bill *other, double times)

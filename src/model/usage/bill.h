@@ -17,10 +17,9 @@ struct gpustat_job_facts {
     bool peak_is_sum; /* over the GPUs of a task */
 };
 
-/* What one second of the run adds to a bill. `usage` is NULL where it has no Jobstats summary. */
-struct gpustat_bill gpustat_charge_per_second(const struct gpustat_query *query,
-                                              const struct gpustat_run *run,
-                                              const struct gpustat_usage *usage);
+/* Finds the bill, or adds an empty one. NULL when memory runs out. */
+struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
+                                        const char *name);
 
 /* Adds the sums of GPU time in `other`, so many times. */
 void gpustat_add_time(struct gpustat_bill *bill, const struct gpustat_bill *other, double times);
@@ -30,7 +29,7 @@ void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_bill *bill,
 void gpustat_add_bill(struct gpustat_pool *pool, struct gpustat_bill *bill,
                       const struct gpustat_bill *other);
 
-/* For a bill of one job. `usage` is as above. */
+/* For a bill of one job. `usage` is NULL where the run has no Jobstats summary. */
 void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_bill *bill,
                       const struct gpustat_run *run, const struct gpustat_usage *usage);
 

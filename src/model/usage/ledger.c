@@ -2,7 +2,7 @@
 #include "ledger.h"
 
 #include "base/copy.h"
-#include "base/set.h"
+#include "charge.h"
 #include "peaks.h"
 #include "run_filter.h"
 #include "timeline.h"
@@ -50,32 +50,6 @@ bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_ru
         ledger->study ? ledger->study->sheets[GPUSTAT_EARLIER_SHEET] : NULL;
     return gpustat_share_inside(ledger->query, run) >= 0 ||
            (earlier && gpustat_share_inside(earlier->query, run) >= 0);
-}
-
-static void note_cluster(struct gpustat_ledger *ledger, const char *cluster)
-{
-    /* The source may have listed its clusters beforehand. */
-    if (ledger->cluster_set.count == 0)
-        ledger->cluster_set = gpustat_set_of(ledger->pool, &ledger->clusters);
-
-    if (cluster && gpustat_set_add(ledger->pool, &ledger->cluster_set, cluster))
-        gpustat_list_add(ledger->pool, &ledger->clusters, cluster);
-}
-
-struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
-                                        const char *name)
-{
-    const char *key[3] = {cluster, name};
-    bool added = false;
-    struct gpustat_bill *bill =
-        gpustat_group(ledger->pool, &ledger->bills, sizeof *bill, key, &added);
-    if (!bill || !added)
-        return bill;
-
-    bill->cluster = gpustat_copy_if_any(ledger->pool, cluster);
-    bill->name = gpustat_copy_if_any(ledger->pool, name);
-    note_cluster(ledger, bill->cluster);
-    return bill;
 }
 
 static const char *size_of(int64_t gpus)

@@ -10,10 +10,6 @@ bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_ru
 void gpustat_ledger_charge(struct gpustat_ledger *ledger, const struct gpustat_run *run,
                            const struct gpustat_usage *usage);
 
-/* Finds the bill, or adds an empty one. NULL when memory runs out. */
-struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
-                                        const char *name);
-
 /* Whether a source should read the steps. Their peaks are no means, so `usage` has a use for them
  * only beside single jobs. */
 static inline bool gpustat_needs_steps(const struct gpustat_ledger *ledger)

@@ -1,8 +1,8 @@
 #include "study.h"
 
 #include "base/copy.h"
+#include "bill.h"
 #include "gpustat/survey.h"
-#include "ledger.h"
 #include "model/cluster/gpu_memory.h"
 
 #include <math.h>
