@@ -32,6 +32,7 @@ enum gpustat_column_flag {
     GPUSTAT_ROUGH = 1 << 9,      /* for people: large numbers are whole, and times have one unit */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): released members keep their order */
 struct gpustat_column {
     const char *key, *title;
     enum gpustat_kind kind;

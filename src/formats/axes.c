@@ -5,7 +5,7 @@
 
 #define MOST_STEPS 5
 #define HOUR 3600
-#define DAY (24 * HOUR)
+#define DAY ((int64_t)24 * HOUR)
 #define MONTH (30 * DAY)
 
 struct gpustat_scale gpustat_scale_for(double most)
@@ -95,7 +95,7 @@ struct gpustat_time_mark gpustat_mark_end(int64_t time, int64_t length)
 
     if (length <= (int64_t)DAY)
         (void)strftime(mark.text, sizeof mark.text, "%H:%M", &local);
-    else if (length <= (int64_t)10 * MONTH)
+    else if (length <= 10 * MONTH)
         (void)strftime(mark.text, sizeof mark.text, "%d %b", &local);
     else
         (void)strftime(mark.text, sizeof mark.text, "%Y-%m", &local);

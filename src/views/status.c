@@ -177,9 +177,10 @@ static int add_sections(const struct gpustat_inputs *inputs, struct gpustat_repo
     report->sections = gpustat_alloc(pool, GPUSTAT_SECTION_COUNT, sizeof *report->sections);
     if (!report->sections)
         return gpustat_no_memory(error);
-    report->section_count = inputs->state->has_jobs ? GPUSTAT_SECTION_COUNT : GPUSTAT_QUEUE_SECTION;
+    size_t count = inputs->state->has_jobs ? GPUSTAT_SECTION_COUNT : GPUSTAT_QUEUE_SECTION;
+    report->section_count = count;
 
-    for (size_t s = 0; s < report->section_count; s++) {
+    for (size_t s = 0; s < count; s++) {
         struct gpustat_report *section = &report->sections[s];
         struct gpustat_query query = *inputs->query;
         query.who = query.who && s == GPUSTAT_NODES_SECTION;

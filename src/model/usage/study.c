@@ -9,10 +9,10 @@
 #include <strings.h>
 
 #define HOUR 3600
-#define DAY (24 * HOUR)
+#define DAY ((int64_t)24 * HOUR)
 /* Of the capacity. A job and an event are stamped at different moments. */
 #define MOST_USE 1.01
-#define LONGEST_HOURLY_PERIOD ((int64_t)10 * DAY)
+#define LONGEST_HOURLY_PERIOD (10 * DAY)
 
 /* A sheet, with the query that it alone has. */
 struct sheet {

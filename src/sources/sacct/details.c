@@ -72,7 +72,7 @@ static int64_t reading_of(struct gpustat_span rest, const char *key)
         if (!gpustat_span_skip(&item, key) || !gpustat_span_decimal(&item, &value))
             continue;
 
-        const char *unit = item.length == 1 ? memchr(units, *item.at, strlen(units)) : NULL;
+        const char *unit = item.length == 1 && *item.at ? strchr(units, *item.at) : NULL;
         if (unit)
             value *= pow(KIBI, (double)(unit - units + 1));
         if ((unit || item.length == 0) && value < LARGEST_READING)
