@@ -4,8 +4,8 @@
 #include <time.h>
 
 #define MOST_STEPS 5
-#define HOUR 3600
-#define DAY ((int64_t)24 * HOUR)
+#define HOUR INT64_C(3600)
+#define DAY (24 * HOUR)
 #define MONTH (30 * DAY)
 
 struct gpustat_scale gpustat_scale_for(double most)

@@ -1,4 +1,4 @@
-"""top on 10,000 nodes and 20,000 running jobs, through a pseudo-terminal."""
+"""top on 10,000 nodes and 20,000 jobs, through a pseudo-terminal."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ from pathlib import Path
 
 from ..cluster import Cluster, Sandbox, wait_until
 from ..cluster.processes import descendants
-from . import controller
-from .measure import CLI, verdict
+from . import controller, scale
+from .measure import CLI, NO_SLURM, verdict
 
 SIZE = 10000
 DOWN, END, HOME, PAGE = "\x1bOB", "\x1bOF", "\x1bOH", "\x1b[6~"
@@ -69,9 +69,9 @@ def figure(pid: int, file: str, name: str) -> int:
     return int(re.findall(rf"^{name}:\s*(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.M)[0])
 
 
-def keys(cluster: Cluster) -> list[bool]:
+def keys(snapshot: Path) -> list[bool]:
     """While the worker reads without a pause."""
-    with top(cluster.env, "-i", "0.001") as screen:
+    with top(NO_SLURM, "-i", "0.001", "--from", str(snapshot)) as screen:
         screen.drain(1)
         for tab in "341":
             screen.open_tab(tab)
@@ -102,16 +102,15 @@ def memory(cluster: Cluster) -> list[bool]:
 
 
 def run() -> list[bool]:
-    print(f"top, {SIZE} nodes, {2 * SIZE} running jobs")
     with Sandbox() as sandbox:
+        # A controller takes half an hour to start so many jobs, and keys never reach it anyway.
+        print(f"top on a snapshot of {SIZE} nodes, {2 * SIZE} running and {2 * SIZE} waiting jobs")
+        scale.write_snapshot(sandbox.path / "snapshot", SIZE, 4, [f"0-{SIZE - 1}"], 4 * SIZE)
+        met = keys(sandbox.path / "snapshot")
+
+        print(f"top on a controller with {SIZE} nodes and {2 * SIZE} jobs")
         cluster = controller.start(sandbox, SIZE)
-        users = controller.USERS
-        controller.submit(
-            cluster,
-            (
-                f"{users[n % len(users)].pw_uid} {users[n % len(users)].pw_gid} gpu n{n // 2:05} "
-                f"gres:gpu:{1 + n % 3 // 2} 4 4096 {60 + n % 999}\n"
-                for n in range(2 * SIZE)
-            ),
-        )
-        return keys(cluster) + memory(cluster)
+        controller.mix_states(cluster, SIZE)
+        held = 2 * SIZE - len(cluster.jobs())
+        controller.submit(cluster, controller.job_lines(SIZE, held, held=True))
+        return met + memory(cluster)
