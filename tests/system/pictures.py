@@ -92,7 +92,7 @@ def main():
         product.gpustat(
             cluster, f"status --log {sandbox.path}/log --output {sandbox.path}/status.html"
         )
-        photograph(sandbox.path / "status.html", "status.png", 1200, 1330)
+        photograph(sandbox.path / "status.html", "status.png", 1200, 1244)
 
 
 if __name__ == "__main__":
