@@ -14,6 +14,8 @@ const char *gpustat_model_of_type(struct gpustat_pool *pool, const char *type);
 const char *gpustat_model_of_features(const char *features, struct gpustat_span *feature);
 
 bool gpustat_is_mig_type(const char *type);
+/* Whether it names a card of AMD's. */
+bool gpustat_is_amd_type(const char *type);
 
 /* Lists those of the `known` types that the query's types mean: each by name in any letter case
  * or, failing that, as a model. Fails if one means none. */

@@ -4,6 +4,8 @@
 
 #include "gpustat/buffer.h"
 
+#include <string.h>
+
 /* Borrowed bytes, not terminated. */
 struct gpustat_span {
     const char *at;
@@ -15,11 +17,31 @@ struct gpustat_span {
 
 /* NULL gives the empty span. */
 struct gpustat_span gpustat_span_of(const char *text);
-bool gpustat_span_is(struct gpustat_span span, const char *text);
 bool gpustat_span_is_nocase(struct gpustat_span span, const char *text);
 struct gpustat_span gpustat_span_trim(struct gpustat_span span);
+
+/* These two are inline because readers call them with a literal for every field of every row. An
+ * empty span may point to NULL, which memcmp must not be given. */
+inline bool gpustat_span_is(struct gpustat_span span, const char *text)
+{
+    size_t length = strlen(text);
+    return length == span.length && (length == 0 || memcmp(span.at, text, length) == 0);
+}
+
 /* Removes `prefix` if the span starts with it. */
-bool gpustat_span_skip(struct gpustat_span *span, const char *prefix);
+inline bool gpustat_span_skip(struct gpustat_span *span, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    if (length == 0)
+        return true;
+    if (length > span->length || memcmp(span->at, prefix, length) != 0)
+        return false;
+
+    span->at += length;
+    span->length -= length;
+    return true;
+}
+
 /* Takes the text up to the next `separator` off `rest`. False once `rest` is empty. */
 bool gpustat_span_next(struct gpustat_span *rest, char separator, struct gpustat_span *piece);
 /* Takes 1 to 18 decimal digits off the front. */

@@ -15,14 +15,10 @@ struct gpustat_span gpustat_span_of(const char *text)
     return (struct gpustat_span){.at = text, .length = strlen(text)};
 }
 
-bool gpustat_span_is(struct gpustat_span span, const char *text)
-{
-    if (strlen(text) != span.length)
-        return false;
-
-    /* An empty span may point to NULL, which memcmp must not be given. */
-    return span.length == 0 || memcmp(span.at, text, span.length) == 0;
-}
+/* NOLINTBEGIN(readability-redundant-declaration): this is how C emits an inline function */
+extern inline bool gpustat_span_is(struct gpustat_span span, const char *text);
+extern inline bool gpustat_span_skip(struct gpustat_span *span, const char *prefix);
+/* NOLINTEND(readability-redundant-declaration) */
 
 bool gpustat_span_is_nocase(struct gpustat_span span, const char *text)
 {
@@ -45,17 +41,6 @@ struct gpustat_span gpustat_span_trim(struct gpustat_span span)
         span.length--;
 
     return span;
-}
-
-bool gpustat_span_skip(struct gpustat_span *span, const char *prefix)
-{
-    size_t length = 0;
-    for (; prefix[length]; length++)
-        if (length == span->length || span->at[length] != prefix[length])
-            return false;
-
-    gpustat_span_advance(span, length);
-    return true;
 }
 
 bool gpustat_span_next(struct gpustat_span *rest, char separator, struct gpustat_span *piece)

@@ -93,7 +93,7 @@ struct gpustat_time_mark gpustat_mark_end(int64_t time, int64_t length)
     struct tm local = {0};
     localtime_r(&(time_t){time}, &local);
 
-    if (length <= (int64_t)DAY)
+    if (length < DAY)
         (void)strftime(mark.text, sizeof mark.text, "%H:%M", &local);
     else if (length <= 10 * MONTH)
         (void)strftime(mark.text, sizeof mark.text, "%d %b", &local);

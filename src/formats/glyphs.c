@@ -143,7 +143,10 @@ void gpustat_put_sparkline(struct gpustat_buffer *out, const struct gpustat_seri
 
     for (size_t i = 0; i < width; i++) {
         double value = mean_of(&series->values[i * steps_per_cell], steps_per_cell);
-        double unavailable = mean_of(&series->unavailable[i * steps_per_cell], steps_per_cell);
+        double unavailable = 0;
+        for (size_t step = 0; step < steps_per_cell; step++)
+            unavailable = fmax(unavailable, series->unavailable[i * steps_per_cell + step]);
+
         bool is_outage = unavailable > 0 && unavailable >= series->ceiling * OUTAGE_SHARE;
         gpustat_put(out, is_outage ? "x" : glyph_for(value, series->ceiling, utf8));
     }

@@ -243,6 +243,20 @@ static void widen_again(struct gpustat_grid *grid, size_t terminal)
     }
 }
 
+/* A title over nothing but blanks says nothing. */
+static void move_emptied(struct gpustat_grid *grid)
+{
+    for (size_t i = 0; i < grid->column_count; i++) {
+        struct gpustat_grid_column *column = &grid->columns[i];
+        size_t displaced = 0;
+        for (size_t line = GPUSTAT_FIRST_ROW_LINE; line < grid->line_count; line++)
+            displaced += gpustat_is_under_row(column, line);
+
+        if (may_move(column) && displaced > 0 && displaced == count_values(grid, column))
+            column->place = GPUSTAT_UNDER_ROW;
+    }
+}
+
 void gpustat_fit_grid(struct gpustat_grid *grid, size_t width, bool keep_all)
 {
     if (!keep_all && !fits(grid, width))
@@ -254,4 +268,5 @@ void gpustat_fit_grid(struct gpustat_grid *grid, size_t width, bool keep_all)
 
     if (make_best_moves(grid, width))
         widen_again(grid, width);
+    move_emptied(grid);
 }

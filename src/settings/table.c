@@ -38,7 +38,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .letter = 'M', .variable = "SLURM_CLUSTERS"},
     {SETTING("job", job, NUMBER, "ID", "this job"),
      .lowest = 1, .highest = UINT32_MAX, .no_flag = true},
-    {SETTING("jobs", jobs, LIST, "JOB...", "only these jobs"),
+    {SETTING("jobs", jobs, LIST, "LIST", "only these jobs"),
      .letter = 'j'},
 
     /* Counting. */

@@ -263,6 +263,8 @@ void gpustat_chart_status(const struct gpustat_inputs *inputs, struct gpustat_re
     report->charts->reload_seconds = RELOAD_SECONDS;
     report->charts->tiles_title = "Free now";
     report->charts->trends_title = "The last week";
+    if (inputs->query->nodes.count || inputs->query->constraint)
+        report->charts->trends_title = "The last week, on all nodes";
     add_tiles(report);
 
     const struct gpustat_report *nodes = &report->sections[GPUSTAT_NODES_SECTION];

@@ -39,6 +39,7 @@ enum {
     UNKNOWN_HOURS,
     PEAK_UTIL,
     PEAK_MEM,
+    PEAK_MEM_SUMMED,
     GPU_MEM,
     WAIT_P50,
     WAIT_P90,
@@ -107,6 +108,8 @@ static const struct gpustat_column columns[] = {
                                      "Slurm's gpuutil: a peak, summed over a task's GPUs"),
     [PEAK_MEM] = GPUSTAT_JOB_COLUMN("peak_gpu_mem_mib", "PEAK_MEM", GPUSTAT_MIB, GPUSTAT_IF_ANY,
                                     "the most memory that one GPU used"),
+    [PEAK_MEM_SUMMED] = GPUSTAT_JOB_COLUMN("peak_mem_summed", "SUMMED", GPUSTAT_BOOLEAN, 0,
+                                           "that is Slurm's sum over a task's GPUs instead"),
     [GPU_MEM] = GPUSTAT_JOB_COLUMN("gpu_mem_mib", "OF", GPUSTAT_MIB, GPUSTAT_IF_ANY,
                                    "the memory of one GPU"),
     [WAIT_P50] =
@@ -148,6 +151,7 @@ static void fill_job(struct gpustat_ledger *ledger, const struct gpustat_bill *b
 
     row[PEAK_UTIL] = gpustat_integer_if(job->peak_util_pct || was_idle, job->peak_util_pct);
     row[PEAK_MEM] = gpustat_memory_cell(job->peak_mib);
+    row[PEAK_MEM_SUMMED] = gpustat_integer_if(job->peak_mib > 0, job->peak_is_sum);
     row[GPU_MEM] = gpustat_memory_cell(gpustat_card_of_job(ledger, bill));
     row[ADVICE] = gpustat_text(gpustat_advise_job(ledger, bill));
 }

@@ -89,7 +89,7 @@ static void fill(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
 
     if (query->below_pct) {
         row[LOW_HOURS] = gpustat_hours_cell(bill->low_seconds);
-        row[LOW_PCT] = gpustat_percent_cell(bill->low_seconds, bill->judged_seconds);
+        row[LOW_PCT] = gpustat_percent_cell(bill->low_seconds, bill->measured_seconds);
     }
     if (bill->job) {
         row[DATE] = gpustat_date_cell(ledger->pool, bill->job->date);
@@ -124,7 +124,8 @@ static void add_footer(const struct gpustat_ledger *ledger, struct gpustat_repor
         gpustat_note(report,
                      "Unknown hours had no reading, or Jobstats kept it in an external database");
     if (total->measured_seconds - known_seconds(query, total) >= 1)
-        gpustat_note(report, "Slurm's gpuutil is a peak, so one above %" PRId64 "%% is unknown too",
+        gpustat_note(report,
+                     "A peak above %" PRId64 "%% leaves the mean unknown, so LOW%% may be higher",
                      query->below_pct);
 
     gpustat_note_extent(ledger, report);

@@ -86,11 +86,15 @@ def memory(cluster: Cluster) -> list[bool]:
         screen.drain(1)
         screen.open_tab("4")
         (worker,) = descendants(screen.pid)
+        job = cluster.run("squeue -h -t running -o %i").stdout.split()[0]
 
         def resident_after(refreshes: int) -> int:
             # A refresh is four calls and one for the jobs.
             goal = cluster.calls() + 5 * refreshes
             while cluster.calls() < goal:
+                # Unless something has changed, Slurm sends no records.
+                cluster.run(f"scontrol update job={job} name=at-{time.time()}")
+                goal += 1
                 screen.press("r")
                 time.sleep(1)
             return sum(figure(pid, "status", "VmHWM") for pid in (screen.pid, worker))

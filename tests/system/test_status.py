@@ -150,6 +150,7 @@ def test_history_shows_an_outage_and_a_share(tmp_path):
     assert (row["used_pct"], row["mean_unavailable"]) == (25, 3.2)
     lines = gpustat(None, arguments, env={"COLUMNS": "80"}).stdout.splitlines()
     assert (
-        re.search("▃{7,8} {4,5}▃{3,4}xx$", lines[1]) and lines[2].split() == "01 Mar 08 Mar".split()
+        re.search("▃{7,8} {4,5}▃{3,4}xxx$", lines[1])
+        and lines[2].split() == "01 Mar 08 Mar".split()
     )
     assert len(lines[1]) == len(lines[2])

@@ -91,6 +91,30 @@ def test_moving_sorting_and_the_mouse(sandbox):
     top.press("Escape", then="NODES BY NAME")
 
 
+def test_keys_that_the_terminal_type_lacks_do_nothing(sandbox):
+    top = Top(sandbox, f"top {FROM}", before="TERM=screen")
+    top.wait_for("snapshot of")
+    top.press("4", then="Jobs: 1 of")
+    top.press("C-Down", "Down", then="Jobs: 2 of")
+
+
+def test_a_user_narrows_only_their_own_tabs(sandbox):
+    top = Top(sandbox, f"top {FROM} -u man")
+    top.wait_for("snapshot of")
+    top.press("4", then="Jobs: 1 of 11")
+    top.press("6", then="Mine: 1 of 4")
+
+
+def test_ctrl_z_inside_a_script(sandbox):
+    top = Top(sandbox, f"top {FROM}", before="""sh -c '"$@"; exit' sh""")
+    for _ in range(4):
+        top.wait_for("snapshot of")
+        top.press("C-z", then="")
+        wait_until(lambda: open(f"/proc/{top.pid()}/stat").read().split()[2] == "T", "it to stop")
+        top.press("Enter", "clear; fg", "Enter", then="snapshot of")
+    top.press("4", then="Jobs: 1 of")
+
+
 def test_any_size_without_colour_or_utf8(sandbox, tmp_path):
     hostile = "\x1b]2;owned\x07\x1b[41m\u202e\x9b冷" * 5
     path = edited_snapshot(tmp_path / "s", name=[hostile], reason=[None, None, hostile])

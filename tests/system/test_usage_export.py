@@ -124,7 +124,7 @@ def test_a_suspended_job_keeps_its_gpus(start, end, hours):
         ("Start", {"wait_p50_s", "wait_p90_s"}),
         ("Submit,Eligible", {"wait_p50_s", "wait_p90_s"}),
         ("AdminComment", {"mean_util_pct", "unknown_hours"}),
-        ("User,Account,JobName,End,Submit", set()),
+        ("User,Account,JobName,Submit", set()),
         ("ElapsedRaw", set()),
     ],
 )
@@ -135,7 +135,7 @@ def test_a_missing_column_costs_only_its_figures(column, lost):
 
     assert {key for key, value in found["rows"][0].items() if value != whole[key]} == lost
     assert len(found["warnings"]) == bool(lost)
-    assert not lost or f"add {column.split(',')[-1]} to" in found["warnings"][0]
+    assert not lost or f"add {column.split(',')[-1]}" in found["warnings"][0]
 
 
 def test_a_column_that_the_question_needs():
@@ -156,8 +156,8 @@ def test_one_job_and_its_advice():
 
     text = export(
         on_h100(1, [12.5, 20], 9.5),
-        on_h100(2, [95], 30),
-        on_h100(3, [95], 45),
+        on_h100(2, [75], 30),
+        on_h100(3, [75], 45),
         on_h100(4, [0], 0.5),
         on_h100(5, [0, 80], 70),
         on_h100(6, [5], 1, state="FAILED"),
@@ -177,6 +177,61 @@ def test_one_job_and_its_advice():
         "7": None,
     }
     assert "has no job 8" in refusal(None, "usage --from-sacct - -j 8", input=text)
+
+
+def test_advice_names_only_what_could_run_the_job():
+    def small(number, percents, **more):
+        comment = summary(percents, used_gib=5, card_gib=80)
+        return job(number, f"gres/gpu:h100={len(percents)}", comment, **more)
+
+    jobs = [
+        small(1, [20]),
+        small(2, [20, 20]),
+        small(3, [99]),
+        small(4, [50] * 8, state="REQUEUED"),
+        small(4, [50, 0], start=NOON + 7200),
+        job(5, "gres/gpu:1g.10gb=1,gres/gpu:mi100=1,gres/gpu:l40s=1"),
+    ]
+    assert table(usage(export(*jobs), "--by job")["rows"], "job", "advice") == {
+        "1": "A smaller GPU would have done: 1g.10gb has 10G",
+        "2": "A smaller GPU would have done: l40s has 48G",
+        "3": None,
+        "4": "It left 1 of its 2 GPUs idle",
+        "5": None,
+    }
+    assert usage(export(*jobs, without=["State"]), "-j 1")["rows"][0]["advice"] is None
+
+
+@pytest.mark.parametrize("seconds, advised", [(20, False), (600, True)])
+def test_advice_needs_a_sample(seconds, advised):
+    text = "JobID|User|State|ElapsedRaw|AllocTRES|TRESUsageInMax\n"
+    text += f"1|ann|COMPLETED|{seconds}|gres/gpu:h200=2|\n"
+    text += f"1.0||COMPLETED|{seconds}|gres/gpu:h200=2|gres/gpumem=400M,gres/gpuutil=5\n"
+    (row,) = usage(text, "-j 1")["rows"]
+    assert bool(row["advice"]) == advised and row["peak_mem_summed"] is True
+
+
+def test_an_id_that_two_users_had():
+    text = export(job(5, "gres/gpu=8"), job(5, start=NOON + 86400).replace("ann", "bob"))
+    assert table(usage(text, "-j 5")["rows"], "user", "gpu_hours") == {"ann": 8, "bob": 1}
+
+
+def test_columns_whose_lack_can_change_the_hours():
+    resized = export(job(1, state="RESIZING"), job(1), without=["Submit"])
+    assert "add Submit" in usage(resized)["warnings"][0]
+    assert "add Suspended" in usage(export(job(1), without=["End"]))["warnings"][0]
+
+
+@pytest.mark.parametrize("width", range(60, 90, 2))
+def test_no_title_stands_over_blanks(width):
+    comment = summary([5], used_gib=9.5, card_gib=80)
+    text = export(
+        job("12345671_10", "gres/gpu:h100=1", comment),
+        job("12345672_10", "gres/gpu:a100=1", comment, start=NOON + 86400),
+    ).replace("ann", "annabell")
+    shown = gpustat(None, "usage --from-sacct - --by job", input=text, env={"COLUMNS": str(width)})
+    header, first, *_ = shown.stdout.splitlines()
+    assert ("NAME" in header) == ("run1234" in first) and "run12345671_10" in shown.stdout
 
 
 def test_dates_that_read_two_ways():
@@ -227,6 +282,7 @@ def test_steps_give_peaks_and_never_a_mean():
         "4": (0, 2, 0, None),
         **dict.fromkeys("2356", (0, 0, 2, None)),
     }
+    assert found["totals"][0]["low_pct"] == 66.7
     assert [("sample" in w, "mi210" in w) for w in found["warnings"]] == [
         (True, False),
         (False, True),

@@ -7,7 +7,6 @@
 /* The last column may take the rest of the line. */
 #define WIDEST_COLUMN 22
 #define NARROWEST_BAR 5
-#define PICTURE_TITLE "GPUS"
 
 struct slot {
     int column; /* of the sheet, or -1 for the picture */
@@ -21,7 +20,7 @@ static const char *title_of(struct top_canvas *canvas, const struct top_state *s
 {
     const struct top_page *page = top_page_of(state);
     if (column < 0)
-        return PICTURE_TITLE;
+        return page->tab == TOP_NODES ? "GPUS" : "SHARE";
 
     const struct top_column *source = &top_sheet_of(state)->columns[column];
     if (page->sort != position + 1)

@@ -9,9 +9,22 @@
 
 #include <string.h>
 
-/* `more` is a further setting, or NULL. */
+/* Whose data a view is asked for: everyone's, or that of the user whom the settings name. */
+enum whose {
+    EVERYONES,
+    USERS
+};
+
+static bool passes_on(const struct gpustat_view_entry *entry, const char *word, enum whose whose)
+{
+    struct gpustat_span name = {word, strcspn(word, "=")};
+
+    return gpustat_view_takes(entry, gpustat_find_setting(name)) &&
+           (whose == USERS || !gpustat_commas_have("user,me", name));
+}
+
 static struct gpustat_report *run_view(const struct top_source *source, const char *view,
-                                       const char *more, struct gpustat_error *error)
+                                       enum whose whose, struct gpustat_error *error)
 {
     const struct gpustat_view_entry *entry = gpustat_find_view(view, true, error);
     if (!entry)
@@ -21,10 +34,10 @@ static struct gpustat_report *run_view(const struct top_source *source, const ch
     struct gpustat_pool pool = {0};
     struct gpustat_list settings = {0};
     for (const char *const *word = source->settings; word && *word; word++)
-        if (gpustat_view_takes(
-                entry, gpustat_find_setting((struct gpustat_span){*word, strcspn(*word, "=")})))
+        if (passes_on(entry, *word, whose))
             gpustat_list_add(&pool, &settings, *word);
-    gpustat_list_add(&pool, &settings, more);
+    if (whose == USERS && !source->names_user && strcmp(view, "jobs") == 0)
+        gpustat_list_add(&pool, &settings, "me");
     gpustat_list_add(&pool, &settings, NULL);
 
     struct gpustat_question *question = NULL;
@@ -43,25 +56,32 @@ static struct gpustat_report *run_view(const struct top_source *source, const ch
 static int fetch_own_jobs(const struct top_source *source, struct gpustat_buffer *out,
                           struct gpustat_error *error)
 {
-    struct gpustat_report *waiting = run_view(source, "why", NULL, error);
-    struct gpustat_report *running =
-        waiting ? run_view(source, "jobs", source->names_user ? NULL : "me", error) : NULL;
-    int result = running ? 0 : -1;
+    struct gpustat_report *running = run_view(source, "jobs", USERS, error);
+    if (!running)
+        return -1;
 
-    if (running) {
-        struct gpustat_report both = top_join_own_jobs(waiting, running);
-        top_pack(out, &both, false, source->escape);
-    }
+    /* Without the waiting jobs, the running ones are still worth showing. */
+    struct gpustat_error trouble = {0};
+    struct gpustat_report *waiting = run_view(source, "why", USERS, &trouble);
+    struct gpustat_report none = {
+        .pool = running->pool, .time = running->time, .clusters = running->clusters};
+    if (!waiting)
+        gpustat_warn(none.pool, &none.warnings, "%s", gpustat_error_text(&trouble));
 
+    struct gpustat_report both = top_join_own_jobs(waiting ? waiting : &none, running);
+    top_pack(out, &both, false, source->escape);
+
+    gpustat_error_clear(&trouble);
     gpustat_report_free(waiting);
     gpustat_report_free(running);
-    return result;
+    return 0;
 }
 
 static int fetch_view(const struct top_source *source, enum top_tab tab, struct gpustat_buffer *out,
                       struct gpustat_error *error)
 {
-    struct gpustat_report *report = run_view(source, top_tabs[tab].view, NULL, error);
+    struct gpustat_report *report =
+        run_view(source, top_tabs[tab].view, tab == TOP_FREE ? USERS : EVERYONES, error);
     if (!report)
         return -1;
 

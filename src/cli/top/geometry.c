@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define WIDEST_PICTURE 16
-#define WIDEST_NAME 16
+#define WIDEST_NAME 28
 /* Around a tab's name: a space, its number and a space, and then a space. */
 #define TAB_PADDING 4
 #define ALL_TABS_WIDTH 56

@@ -84,8 +84,17 @@ int top_open_terminal(bool with_color, struct gpustat_error *error)
 
 void top_leave_terminal(void)
 {
-    if (screen && !isendwin())
-        endwin();
+    if (!screen || isendwin())
+        return;
+
+    /* After Ctrl-Z the shell may have the terminal already, which would stop us halfway. */
+    sigset_t stop;
+    sigset_t before;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTTOU);
+    sigprocmask(SIG_BLOCK, &stop, &before);
+    endwin();
+    sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 void top_close_terminal(void)
@@ -135,6 +144,22 @@ static struct top_key read_mouse(void)
     return (struct top_key){event.bstate & BUTTON1_PRESSED ? TOP_KEY_CLICK : 0, event.y, event.x};
 }
 
+/* After Esc. Drops the rest of a key that terminfo does not know, lest it be taken for commands. */
+static bool drop_unknown_key(void)
+{
+    int code = getch();
+    if (code != '[' && code != 'O') {
+        if (code != ERR)
+            ungetch(code);
+        return false;
+    }
+
+    do
+        code = getch();
+    while (code >= ' ' && code < '@');
+    return true;
+}
+
 bool top_read_key(struct top_key *key)
 {
     static const int codes[][2] = {
@@ -146,6 +171,9 @@ bool top_read_key(struct top_key *key)
     };
 
     int code = getch();
+    if (code == '\033' && drop_unknown_key())
+        code = 0;
+
     *key =
         code == KEY_MOUSE ? read_mouse() : (struct top_key){.code = code < KEY_CODE_YES ? code : 0};
     for (size_t i = 0; i < GPUSTAT_COUNT(codes); i++)

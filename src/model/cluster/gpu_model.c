@@ -180,6 +180,15 @@ bool gpustat_is_mig_type(const char *type)
     return reading.slice[0] || gpustat_any_word_in(&reading.words, "mig");
 }
 
+bool gpustat_is_amd_type(const char *type)
+{
+    struct gpustat_gpu_name reading;
+    gpustat_read_gpu_name(gpustat_span_of(type), GPUSTAT_TYPE_NAME, &reading);
+
+    return gpustat_any_word_in(&reading.words, "amd,radeon,instinct") ||
+           (reading.match.model && strncmp(reading.match.model->name, "mi", 2) == 0);
+}
+
 const char *gpustat_model_of_type(struct gpustat_pool *pool, const char *type)
 {
     struct gpustat_gpu_name reading;

@@ -1,5 +1,6 @@
 #include "advice.h"
 
+#include "gpustat/gpu_model.h"
 #include "gpustat/units.h"
 #include "study.h"
 
@@ -12,6 +13,8 @@
 /* A card reports less than its nominal size. One that is this near it is the same size. */
 #define SAME_SIZE 0.9
 #define BUSY_PCT 50
+/* A job that keeps its GPU this busy is well placed, however little memory it takes. */
+#define FULL_PCT 90
 
 int64_t gpustat_card_of_job(struct gpustat_ledger *ledger, const struct gpustat_bill *bill)
 {
@@ -28,8 +31,18 @@ static int64_t size_on_offer(const struct gpustat_study *study,
     return study->knows_offer ? type->offered_mib : type->card_mib;
 }
 
+/* Code is built for one vendor, and MIG slices cannot work together. */
+static bool could_run_on(const struct gpustat_job_facts *job, const char *type)
+{
+    bool ran_on_amd = job->types.count && gpustat_is_amd_type(job->types.items[0]);
+
+    return gpustat_is_amd_type(type) == ran_on_amd &&
+           (job->gpus == 1 || !gpustat_is_mig_type(type));
+}
+
 /* The smallest of the site's types within those sizes, or NULL. */
 static const struct gpustat_studied_type *find_smaller(const struct gpustat_study *study,
+                                                       const struct gpustat_job_facts *job,
                                                        double least_mib, double most_mib)
 {
     const struct gpustat_studied_type *best = NULL;
@@ -37,7 +50,7 @@ static const struct gpustat_studied_type *find_smaller(const struct gpustat_stud
     for (size_t i = 0; i < study->types.count; i++) {
         const struct gpustat_studied_type *type = study->types.items[i];
         int64_t mib = size_on_offer(study, type);
-        if ((double)mib < least_mib || (double)mib > most_mib)
+        if ((double)mib < least_mib || (double)mib > most_mib || !could_run_on(job, type->name))
             continue;
 
         int order = best ? gpustat_order(mib, size_on_offer(study, best)) : -1;
@@ -51,12 +64,12 @@ static const char *advise_smaller(struct gpustat_ledger *ledger, const struct gp
 {
     double needed = (double)bill->job->peak_mib * HEADROOM;
     double card = (double)gpustat_card_of_job(ledger, bill);
-    if (needed == 0)
+    if (!bill->job->peak_was_sampled || gpustat_mean_utilisation(bill) >= FULL_PCT)
         return NULL;
 
     struct gpustat_buffer text = {0};
     const struct gpustat_studied_type *smaller =
-        find_smaller(ledger->study, needed, card * SAME_SIZE);
+        find_smaller(ledger->study, bill->job, needed, card * SAME_SIZE);
     if (smaller) {
         gpustat_putf(&text, "A smaller GPU would have done: %s has ", smaller->name);
         gpustat_put_size(&text, size_on_offer(ledger->study, smaller));
@@ -79,10 +92,10 @@ const char *gpustat_advise_job(struct gpustat_ledger *ledger, const struct gpust
         return "It never used a GPU: check its code, or ask for none";
     if (job->idle_gpus > 0)
         return gpustat_print(ledger->pool, "It left %" PRId64 " of its %" PRId64 " GPUs idle",
-                             job->idle_gpus, job->gpus);
+                             job->idle_gpus, job->latest_gpus);
 
     /* One that was cut short, or still runs, may not have reached its peak. */
-    if (job->state && !gpustat_commas_have("COMPLETED,TIMEOUT", gpustat_span_of(job->state)))
+    if (!gpustat_commas_have("COMPLETED,TIMEOUT", gpustat_span_of(job->state)))
         return NULL;
     return advise_smaller(ledger, bill);
 }

@@ -15,10 +15,10 @@ static void note_cluster(struct gpustat_ledger *ledger, const char *cluster)
         gpustat_list_add(ledger->pool, &ledger->clusters, cluster);
 }
 
-struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
-                                        const char *name)
+static struct gpustat_bill *find_bill(struct gpustat_ledger *ledger, const char *cluster,
+                                      const char *name, const char *owner)
 {
-    const char *key[3] = {cluster, name};
+    const char *key[3] = {cluster, name, owner};
     bool added = false;
     struct gpustat_bill *bill =
         gpustat_group(ledger->pool, &ledger->bills, sizeof *bill, key, &added);
@@ -29,6 +29,18 @@ struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const cha
     bill->name = gpustat_copy_if_any(ledger->pool, name);
     note_cluster(ledger, bill->cluster);
     return bill;
+}
+
+struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
+                                        const char *name)
+{
+    return find_bill(ledger, cluster, name, NULL);
+}
+
+struct gpustat_bill *gpustat_bill_of_job(struct gpustat_ledger *ledger,
+                                         const struct gpustat_run *run)
+{
+    return find_bill(ledger, run->cluster, run->job, run->user);
 }
 
 void gpustat_add_time(struct gpustat_bill *bill, const struct gpustat_bill *other, double times)
@@ -76,6 +88,7 @@ static void note_latest_run(struct gpustat_pool *pool, struct gpustat_job_facts 
     job->state = gpustat_copy_if_any(pool, details->state);
     job->account = gpustat_copy_if_any(pool, run->account);
     job->partition = gpustat_copy_if_any(pool, run->partition);
+    job->latest_gpus = run->gpus;
     job->idle_gpus = usage ? gpustat_max(0, gpustat_min(usage->zero, run->gpus - usage->busy)) : 0;
 }
 
@@ -98,6 +111,7 @@ void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_bill *bill,
     job->peak_util_pct = gpustat_max(job->peak_util_pct, details->peaks.util_pct);
 
     bool summary_has_memory = usage && usage->peak_mib;
+    job->peak_was_sampled |= summary_has_memory || details->peaks.memory_was_sampled;
     int64_t peak_mib = summary_has_memory ? usage->peak_mib : details->peaks.mem_mib;
     if (peak_mib > job->peak_mib) {
         job->peak_mib = peak_mib;

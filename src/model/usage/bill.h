@@ -9,17 +9,21 @@
 struct gpustat_job_facts {
     const char *name, *account, *partition, *state; /* the state is the latest run's */
     struct gpustat_list types;
-    int64_t date, latest_date; /* of its first run and its last */
-    int64_t gpus;              /* the most at one time */
-    int64_t idle_gpus;         /* in its latest run */
+    int64_t date, latest_date;      /* of its first run and its last */
+    int64_t gpus;                   /* the most at one time */
+    int64_t latest_gpus, idle_gpus; /* in its latest run */
     int64_t peak_util_pct;
     int64_t peak_mib, card_mib;
-    bool peak_is_sum; /* over the GPUs of a task */
+    bool peak_is_sum;      /* over the GPUs of a task */
+    bool peak_was_sampled; /* and not only glimpsed as a short step began or ended */
 };
 
 /* Finds the bill, or adds an empty one. NULL when memory runs out. */
 struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
                                         const char *name);
+/* The same for a run's job. Slurm's ids wrap around, so the user is part of its identity. */
+struct gpustat_bill *gpustat_bill_of_job(struct gpustat_ledger *ledger,
+                                         const struct gpustat_run *run);
 
 /* Adds the sums of GPU time in `other`, so many times. */
 void gpustat_add_time(struct gpustat_bill *bill, const struct gpustat_bill *other, double times);

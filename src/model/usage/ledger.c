@@ -71,8 +71,6 @@ static const char *billed_name(const struct entry *entry)
         return run->account;
     case GPUSTAT_BY_PARTITION:
         return run->partition;
-    case GPUSTAT_BY_JOB:
-        return run->job;
     case GPUSTAT_BY_TYPE:
         return entry->type;
     case GPUSTAT_BY_SIZE:
@@ -127,7 +125,10 @@ static void post_by_name(const struct entry *entry)
 {
     struct gpustat_ledger *ledger = entry->ledger;
     const struct gpustat_run *run = entry->run;
-    struct gpustat_bill *bill = gpustat_bill_named(ledger, run->cluster, billed_name(entry));
+    bool is_by_job = ledger->query->by == GPUSTAT_BY_JOB;
+    struct gpustat_bill *bill = is_by_job
+                                    ? gpustat_bill_of_job(ledger, run)
+                                    : gpustat_bill_named(ledger, run->cluster, billed_name(entry));
     if (!bill)
         return;
 
@@ -136,7 +137,7 @@ static void post_by_name(const struct entry *entry)
         bill->user = gpustat_copy_if_any(ledger->pool, run->user);
     post(entry, bill, entry->seconds, true);
 
-    if (ledger->query->by == GPUSTAT_BY_JOB && is_new_run)
+    if (is_by_job && is_new_run)
         gpustat_note_job(ledger->pool, bill, run, entry->usage);
     if (bill->job && entry->type)
         gpustat_list_add_once(ledger->pool, &bill->job->types, entry->type);

@@ -43,6 +43,7 @@ void gpustat_add_step(struct gpustat_peaks *peaks, struct gpustat_step step)
 {
     peaks->util_pct = gpustat_max(peaks->util_pct, step.util_pct);
     peaks->mem_mib = gpustat_max(peaks->mem_mib, (step.mem_bytes + MIB - 1) / MIB);
+    peaks->memory_was_sampled |= step.mem_bytes > 0 && step.was_sampled;
 
     /* The extern step holds only what ssh logins run, and may rightly have no reading. */
     if (step.util_pct < 0 && !step.is_extern)

@@ -25,7 +25,7 @@ struct gpustat_step {
 /* The same over all of a run's steps. Start it zeroed. */
 struct gpustat_peaks {
     int64_t util_pct, mem_mib;
-    bool any_zero, any_unsampled, any_unmeasured;
+    bool any_zero, any_unsampled, any_unmeasured, memory_was_sampled;
 
     /* GPUs that Slurm can measure either all or not at all: those of a type, or of an untyped
      * node. */

@@ -32,6 +32,8 @@ static bool scan_value(struct scanner *scanner, enum place place, int depth);
 
 static bool is_space(char character)
 {
+    if (character > ' ')
+        return false;
     return character == ' ' || character == '\n' || character == '\t' || character == '\r';
 }
 
@@ -40,7 +42,7 @@ static bool is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
-static void skip_spaces(struct scanner *scanner)
+static inline void skip_spaces(struct scanner *scanner)
 {
     while (scanner->at < scanner->end && is_space(*scanner->at))
         scanner->at++;

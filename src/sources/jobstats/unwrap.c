@@ -8,28 +8,35 @@
 #define GZIP_WINDOW (16 + MAX_WBITS)
 #define FIRST_ROOM ((size_t)4096)
 
-#define SEXTET_BITS 6
-#define SEXTET_MASK 63
-#define BYTE_BITS 8
 #define MAX_PADDING 2
+#define GROUP_CHARACTERS 4
+#define GROUP_BYTES 3
+#define GROUP_MASK 0xffffffU
 
-/* The six bits that a character stands for, or -1. */
-static int sextet_of(unsigned char character)
+/* The six bits that a character stands for, or all bits set. */
+static uint32_t sextet_of(char character)
 {
-    /* From '+' to 'z'. */
-    static const int16_t table[] = {
-        62, -1, -1, -1, 63, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, -1, -1, -1, -1, -1,
-        -1, -1, 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16, 17,
-        18, 19, 20, 21, 22, 23, 24, 25, -1, -1, -1, -1, -1, -1, 26, 27, 28, 29, 30, 31,
-        32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51,
+    /* One more than the value, so that 0 is for all other characters. */
+    static const uint8_t table[UINT8_MAX + 1] = {
+        ['+'] = 63, 0,  0,  0,  64, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 0,  0,  0,  0,  0,
+        0,          0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16, 17, 18,
+        19,         20, 21, 22, 23, 24, 25, 26, 0,  0,  0,  0,  0,  0,  27, 28, 29, 30, 31, 32,
+        33,         34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52,
     };
 
-    /* A character before '+' wraps round to a large position. */
-    unsigned position = character - (unsigned)'+';
-    if (position >= GPUSTAT_COUNT(table))
-        return -1;
+    return table[(unsigned char)character] - 1U;
+}
 
-    return table[position];
+/* Writes three bytes. What it returns has bits beyond GROUP_MASK if a character is no base64. */
+static inline uint32_t decode_group(const char *text, char *bytes)
+{
+    uint32_t bits = sextet_of(text[0]) << 18 | sextet_of(text[1]) << 12 | sextet_of(text[2]) << 6 |
+                    sextet_of(text[3]);
+
+    bytes[0] = (char)(bits >> 16);
+    bytes[1] = (char)(bits >> 8);
+    bytes[2] = (char)bits;
+    return bits;
 }
 
 static struct gpustat_span without_padding(struct gpustat_span text)
@@ -46,35 +53,26 @@ bool gpustat_decode_base64(struct gpustat_span text, struct gpustat_buffer *out)
     text = without_padding(text);
 
     /* Four characters make three bytes, and one left over makes none. */
-    if (text.length % 4 == 1)
-        return false;
-    if (!gpustat_buffer_reserve(out, text.length))
+    size_t left_over = text.length % GROUP_CHARACTERS;
+    if (left_over == 1 || !gpustat_buffer_reserve(out, text.length + GROUP_BYTES))
         return false;
 
     char *end = out->data + out->length;
-    uint32_t bits = 0;
-    int bits_held = 0;
+    size_t whole = text.length - left_over;
+    uint32_t all_bits = 0;
+    for (size_t i = 0; i < whole; i += GROUP_CHARACTERS, end += GROUP_BYTES)
+        all_bits |= decode_group(text.at + i, end);
 
-    /* Any -1 leaves this negative, which spares a test for each character. */
-    int all_sextets = 0;
-
-    for (size_t i = 0; i < text.length; i++) {
-        int sextet = sextet_of((unsigned char)text.at[i]);
-        all_sextets |= sextet;
-
-        bits = (bits << SEXTET_BITS) | ((uint32_t)sextet & SEXTET_MASK);
-        bits_held += SEXTET_BITS;
-
-        if (bits_held >= BYTE_BITS) {
-            bits_held -= BYTE_BITS;
-            *end++ = (char)(bits >> bits_held);
-        }
+    if (left_over) {
+        char last[] = "AAAA";
+        memcpy(last, text.at + whole, left_over);
+        all_bits |= decode_group(last, end);
+        end += left_over - 1;
     }
 
     *end = '\0';
     out->length = (size_t)(end - out->data);
-
-    return all_sextets >= 0;
+    return all_bits <= GROUP_MASK;
 }
 
 /* One stream serves all jobs, so that zlib does not allocate its state for each. */

@@ -14,10 +14,11 @@
 static struct gpustat_gpu_mix read_types(struct gpustat_pool *pool, struct gpustat_span tres)
 {
     struct gpustat_gpu_mix types = {0};
-    struct gpustat_span rest = gpustat_span_of(strstr(tres.at, "gres/gpu:"));
 
-    for (struct gpustat_gres entry; gpustat_gres_next(&rest, &entry) > 0;) {
-        if (entry.kind != GPUSTAT_GRES_GPU || entry.type.length == 0)
+    for (const char *at = tres.at; (at = strstr(at, "gres/gpu:")); at++) {
+        struct gpustat_span text = {at, strcspn(at, ",")};
+        struct gpustat_gres entry;
+        if (gpustat_gres_next(&text, &entry) <= 0 || entry.type.length == 0)
             continue;
 
         const char *type = gpustat_copy(pool, entry.type.at, entry.type.length);

@@ -6,8 +6,8 @@
 const char *gpustat_sacct_command(const struct gpustat_ledger *ledger)
 {
     if (ledger->study)
-        return "sacct -aXDP -o jobid,user,account,partition,state,submit,eligible,start,end,"
-               "elapsedraw,suspended,alloctres,admincomment";
+        return "sacct -aXDP -o jobid,jobname,user,account,partition,state,submit,eligible,start,"
+               "end,elapsedraw,suspended,alloctres,admincomment";
     return "sacct -a -X -P -o jobid,user,account,elapsedraw,alloctres,admincomment";
 }
 
@@ -66,12 +66,19 @@ static void find_gaps_of_usage(struct gaps *gaps, struct gpustat_ledger *ledger)
         miss(gaps, SACCT_ELIGIBLE, "waits");
     miss(gaps, SACCT_START, "waits");
 
+    bool has_end = gpustat_has_column(gaps->columns, SACCT_END);
+    if (!has_end || !gpustat_has_column(gaps->columns, SACCT_START))
+        miss(gaps, SACCT_SUSPENDED, "suspended time");
+
     if (ledger->query->by == GPUSTAT_BY_JOB) {
         miss(gaps, SACCT_START, "dates");
         miss(gaps, SACCT_NAME, "names");
+        miss(gaps, SACCT_USER, "users");
     }
     if (study->sheets[GPUSTAT_ACCOUNT_SHEET])
         miss(gaps, SACCT_ACCOUNT, "accounts");
+    if (study->sheets[GPUSTAT_TYPE_SHEET] && !has_end)
+        miss(gaps, SACCT_START, "charts");
 }
 
 static void warn_of_gaps(struct gpustat_ledger *ledger, const struct gpustat_sacct_columns *columns,

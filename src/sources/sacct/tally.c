@@ -149,6 +149,11 @@ static void take_job(struct gpustat_sacct_tally *tally, const struct gpustat_sac
     job->times = times_of(tally, columns, row);
     job->nodes = row->at[SACCT_NODES].at;
 
+    if (job->times.follows_resize && !gpustat_has_column(columns, SACCT_SUBMIT))
+        gpustat_list_add_once(tally->ledger->pool, tally->warnings,
+                              "a resized job's earlier time may be counted twice; add Submit to "
+                              "sacct's -o");
+
     int64_t suspended = 0;
     if (gpustat_counts_suspension(tally->ledger))
         job->times.lacks_suspension =
