@@ -86,7 +86,7 @@ def memory(cluster: Cluster) -> list[bool]:
         screen.drain(1)
         screen.open_tab("4")
         (worker,) = descendants(screen.pid)
-        job = cluster.run("squeue -h -t running -o %i").stdout.split()[0]
+        job = cluster.run("squeue -h -t pending -o %i").stdout.split()[0]
 
         def resident_after(refreshes: int) -> int:
             # A refresh is four calls and one for the jobs.

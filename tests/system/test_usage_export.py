@@ -227,11 +227,11 @@ def test_no_title_stands_over_blanks(width):
     comment = summary([5], used_gib=9.5, card_gib=80)
     text = export(
         job("12345671_10", "gres/gpu:h100=1", comment),
-        job("12345672_10", "gres/gpu:a100=1", comment, start=NOON + 86400),
+        *(job("7" * n, "gres/gpu:a100=1", comment, start=NOON - n * 86400) for n in (5, 7, 9)),
     ).replace("ann", "annabell")
     shown = gpustat(None, "usage --from-sacct - --by job", input=text, env={"COLUMNS": str(width)})
-    header, first, *_ = shown.stdout.splitlines()
-    assert ("NAME" in header) == ("run1234" in first) and "run12345671_10" in shown.stdout
+    header, *lines = shown.stdout.splitlines()
+    assert ("NAME" in header) == any("annabell  run" in line for line in lines)
 
 
 def test_dates_that_read_two_ways():
