@@ -141,6 +141,8 @@ static bool is_utf8(const char *text)
 {
     const unsigned char *at = (const unsigned char *)text;
 
+    while (*at >= ' ' && *at <= '~')
+        at++;
     while (*at) {
         const unsigned char *start = at;
         uint32_t code = next_character(&at);

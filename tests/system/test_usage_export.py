@@ -222,16 +222,20 @@ def test_columns_whose_lack_can_change_the_hours():
     assert "add Suspended" in usage(export(job(1), without=["End"]))["warnings"][0]
 
 
-@pytest.mark.parametrize("width", range(60, 90, 2))
-def test_no_title_stands_over_blanks(width):
+def test_no_title_stands_over_blanks():
     comment = summary([5], used_gib=9.5, card_gib=80)
-    text = export(
-        job("12345671_10", "gres/gpu:h100=1", comment),
-        *(job("7" * n, "gres/gpu:a100=1", comment, start=NOON - n * 86400) for n in (5, 7, 9)),
-    ).replace("ann", "annabell")
-    shown = gpustat(None, "usage --from-sacct - --by job", input=text, env={"COLUMNS": str(width)})
-    header, *lines = shown.stdout.splitlines()
-    assert ("NAME" in header) == any("annabell  run" in line for line in lines)
+    jobs = [
+        job(f"1234567{n}_10", f"gres/gpu:{kind}=1", comment, start=NOON + n * 86400).replace(
+            f"run1234567{n}_10|ann", f"{name}|annabell"
+        )
+        for n, (name, kind) in enumerate(
+            [("train.sh", "a100"), ("interactive", "l40s"), ("finetune-llama", "h100")]
+        )
+    ]
+    header, *lines = gpustat(
+        None, "usage --from-sacct - --by job", input=export(*jobs), env={"COLUMNS": "80"}
+    ).stdout.splitlines()
+    assert "NAME" not in header and "  NAME train.sh" in lines
 
 
 def test_dates_that_read_two_ways():

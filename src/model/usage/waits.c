@@ -17,17 +17,14 @@ static int64_t shortest_in_bin(int64_t seconds)
 /* The first bin with a wait that is at least so long. */
 static size_t find_bin(const struct gpustat_waits *waits, int64_t seconds)
 {
-    size_t low = 0;
-    size_t high = waits->bin_count;
+    if (waits->bin_count == 0)
+        return 0;
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (waits->bins[middle].longest < seconds)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    /* Waits come in no order, so a branch on the comparison would be mispredicted. */
+    size_t low = 0;
+    for (size_t count = waits->bin_count; count > 1; count -= count / 2)
+        low += waits->bins[low + count / 2].longest < seconds ? count / 2 : 0;
+    return low + (waits->bins[low].longest < seconds);
 }
 
 void gpustat_add_waits(struct gpustat_pool *pool, struct gpustat_waits *waits,

@@ -235,9 +235,9 @@ static int64_t parse_certain(struct gpustat_span text, bool *has_clock)
 }
 
 /* -1 if they are no digits. */
-static int two_digits(const char *text)
+static inline int two_digits(const char *text)
 {
-    if (!isdigit((unsigned char)text[0]) || !isdigit((unsigned char)text[1]))
+    if (text[0] < '0' || text[0] > '9' || text[1] < '0' || text[1] > '9')
         return -1;
     return (text[0] - '0') * 10 + (text[1] - '0');
 }
