@@ -229,7 +229,12 @@ def test_no_title_stands_over_blanks():
             f"run1234567{n}_10|ann", f"{name}|annabell"
         )
         for n, (name, kind) in enumerate(
-            [("train.sh", "a100"), ("interactive", "l40s"), ("finetune-llama", "h100")]
+            [
+                ("train.sh", "a100"),
+                ("interactive", "l40s"),
+                ("finetune-llama", "h100"),
+                ("sys/dashboard/sys/jupyter", "a100"),
+            ]
         )
     ]
     header, *lines = gpustat(
