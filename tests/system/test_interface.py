@@ -88,7 +88,7 @@ def parse(path):
         header.macros[name] = (parameters, value)
 
     code = re.sub(r"^#.*|GPUSTAT_PRINTF\(.*?\)", "", text, flags=re.M)
-    code = re.sub(r"^static inline (.*?)\n\{\n.*?^\}", r"\1;", code, flags=re.M | re.S)
+    code = re.sub(r"^(?:static )?inline (.*?)\n\{\n.*?^\}", r"\1;", code, flags=re.M | re.S)
     code = " ".join(code.split())
 
     for tag, body in re.findall(r"\benum (\w*) ?\{(.*?)\}", code):

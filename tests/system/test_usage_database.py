@@ -192,11 +192,11 @@ def test_slices_lose_nothing_and_privacy_is_told(sandbox):
     assert table(found["rows"], "account", "jobs gpu_hours capacity_hours") == {
         "lab": (151, 1000, None)
     }
-    for words in ("PrivateData=events", "other people's jobs"):
+    for words in ("PrivateData=events", "PrivateData may hide"):
         assert words in "\n".join(found["warnings"])
 
     mine = report(past.cluster, f"usage --me --by job {SPRING}", user="bin")
-    assert len(mine["rows"]) == 151 and "other people's" not in str(mine["warnings"])
+    assert len(mine["rows"]) == 151 and "may hide" not in str(mine["warnings"])
 
 
 def test_a_hidden_branch_of_the_accounts_is_told(sandbox):
@@ -209,7 +209,7 @@ def test_a_hidden_branch_of_the_accounts_is_told(sandbox):
 
     assert rows(past.cluster, f"usage -A lab --since {iso(MARCH)}")[0]["gpu_hours"] == 3
     found = report(past.cluster, f"usage -A lab --since {iso(MARCH)}", user="bin")
-    assert found["rows"][0]["gpu_hours"] == 1 and "account branch" in found["warnings"][0]
+    assert found["rows"][0]["gpu_hours"] == 1 and "may lack some" in found["warnings"][0]
 
 
 def test_slurms_peaks_are_of_the_whole_job(sandbox):
