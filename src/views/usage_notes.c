@@ -66,7 +66,7 @@ static void explain_capacity(const struct gpustat_ledger *ledger, const char *ex
 
     bool is_unknown = isnan(gpustat_supply_for(ledger, &ledger->total).seconds);
     if (export)
-        gpustat_note(report, "An export does not say what the capacity was");
+        gpustat_warn(pool, &report->warnings, "an export does not say what the capacity was");
     else if (is_unknown && capacity->recorded_since > query->since)
         gpustat_warn(pool, &report->warnings,
                      "slurmdbd's events begin at %s, so the capacity before that is unknown",

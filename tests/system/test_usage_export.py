@@ -134,7 +134,8 @@ def test_a_missing_column_costs_only_its_figures(column, lost):
     found = usage(export(one, without=column.split(",")))
 
     assert {key for key, value in found["rows"][0].items() if value != whole[key]} == lost
-    assert len(found["warnings"]) == bool(lost)
+    assert len(found["warnings"]) == 1 + bool(lost)
+    assert "what the capacity was" in found["warnings"][-1]
     assert not lost or f"add {column.split(',')[-1]}" in found["warnings"][0]
 
 
