@@ -215,8 +215,7 @@ static bool ends_cleanly(const struct gpustat_words *words, size_t end)
 /* Whether the name also speaks of a line of products that the model is not in. */
 static bool names_other_line(const struct gpustat_words *words, const struct gpustat_model *model)
 {
-    bool is_amds = strncmp(model->name, "mi", 2) == 0;
-    if (!is_amds && gpustat_any_word_in(words, "radeon"))
+    if (!gpustat_is_amd_model(model) && gpustat_any_word_in(words, "radeon"))
         return true;
 
     bool may_have_grace = model->name[0] == 'g';

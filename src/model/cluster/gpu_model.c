@@ -186,7 +186,7 @@ bool gpustat_is_amd_type(const char *type)
     gpustat_read_gpu_name(gpustat_span_of(type), GPUSTAT_TYPE_NAME, &reading);
 
     return gpustat_any_word_in(&reading.words, "amd,radeon,instinct") ||
-           (reading.match.model && strncmp(reading.match.model->name, "mi", 2) == 0);
+           (reading.match.model && gpustat_is_amd_model(reading.match.model));
 }
 
 const char *gpustat_model_of_type(struct gpustat_pool *pool, const char *type)
