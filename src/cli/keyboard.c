@@ -1,5 +1,7 @@
 #include "keyboard.h"
 
+#include "signals.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -16,8 +18,12 @@ void cli_take_keyboard(struct cli_keyboard *keyboard)
 
 void cli_release_keyboard(struct cli_keyboard *keyboard)
 {
-    if (keyboard->is_taken)
-        tcsetattr(STDIN_FILENO, TCSANOW, &keyboard->before);
+    if (!keyboard->is_taken)
+        return;
+
+    cli_block_terminal_stop(true);
+    tcsetattr(STDIN_FILENO, TCSANOW, &keyboard->before);
+    cli_block_terminal_stop(false);
     keyboard->is_taken = false;
 }
 

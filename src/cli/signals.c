@@ -44,3 +44,11 @@ void cli_end_by_sigpipe(void)
     /* The caller has it blocked. */
     _exit(GPUSTAT_FAILURE);
 }
+
+void cli_block_terminal_stop(bool is_blocked)
+{
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTTOU);
+    sigprocmask(is_blocked ? SIG_BLOCK : SIG_UNBLOCK, &stop, NULL);
+}

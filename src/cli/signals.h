@@ -4,10 +4,16 @@
 
 #include "gpustat/error.h"
 
+#include <stdbool.h>
+
 /* From now on these signals, ended by 0, are blocked and make the returned descriptor readable. */
 int cli_catch_signals(const int *signals, struct gpustat_error *error);
 /* The next signal that has arrived, or 0. */
 int cli_next_signal(int fd);
+
+/* For around the restoring of a terminal's modes. After Ctrl-Z in a script the shell may have the
+ * terminal already, and SIGTTOU would stop the program halfway. */
+void cli_block_terminal_stop(bool is_blocked);
 
 /* Ends the program in silence, as other commands do when their reader has gone. */
 _Noreturn void cli_end_by_sigpipe(void);

@@ -105,14 +105,17 @@ def test_a_user_narrows_only_their_own_tabs(sandbox):
     top.press("6", then="Mine: 1 of 4")
 
 
-def test_ctrl_z_inside_a_script(sandbox):
-    top = Top(sandbox, f"top {FROM}", before="""sh -c '"$@"; exit' sh""")
+@pytest.mark.parametrize("view, words", [("top", "snapshot of"), ("-i 1", "q quits")])
+def test_ctrl_z_inside_a_script(sandbox, view, words):
+    top = Top(sandbox, f"{view} {FROM}", before="""sh -c '"$@"; exit' sh""")
     for _ in range(4):
-        top.wait_for("snapshot of")
+        top.wait_for(words)
         top.press("C-z", then="")
         wait_until(lambda: open(f"/proc/{top.pid()}/stat").read().split()[2] == "T", "it to stop")
-        top.press("Enter", "clear; fg", "Enter", then="snapshot of")
-    top.press("4", then="Jobs: 1 of")
+        top.press("Enter", "clear; fg", "Enter", then=words)
+    if view == "top":
+        top.press("4", then="Jobs: 1 of")
+    top.press("q", then="ready>")
 
 
 def test_any_size_without_colour_or_utf8(sandbox, tmp_path):

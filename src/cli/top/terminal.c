@@ -1,5 +1,7 @@
 #include "terminal.h"
 
+#include "cli/signals.h"
+
 #include <curses.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -87,14 +89,9 @@ void top_leave_terminal(void)
     if (!screen || isendwin())
         return;
 
-    /* After Ctrl-Z the shell may have the terminal already, which would stop us halfway. */
-    sigset_t stop;
-    sigset_t before;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTTOU);
-    sigprocmask(SIG_BLOCK, &stop, &before);
+    cli_block_terminal_stop(true);
     endwin();
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    cli_block_terminal_stop(false);
 }
 
 void top_close_terminal(void)
