@@ -131,7 +131,7 @@ static void add_footer(const struct gpustat_ledger *ledger, struct gpustat_repor
     gpustat_note_extent(ledger, report);
     if (report->rows.count && query->below_pct)
         gpustat_note(report,
-                     "Low is a mean under %" PRId64 "%%; LOW%% leaves the unknown hours out",
+                     "Low is a mean under %" PRId64 "%%; LOW%% is its share of the measured hours",
                      query->below_pct);
     else if (report->rows.count)
         gpustat_note(report,
