@@ -1,12 +1,12 @@
 #include "axes.h"
 
+#include "base/time_units.h"
+
 #include <math.h>
 #include <time.h>
 
 #define MOST_STEPS 5
-#define HOUR INT64_C(3600)
-#define DAY (24 * HOUR)
-#define MONTH (30 * DAY)
+#define MONTH ((int64_t)30 * GPUSTAT_DAY_SECONDS)
 
 struct gpustat_scale gpustat_scale_for(double most)
 {
@@ -37,7 +37,8 @@ static struct interval interval_for(int64_t seconds)
 
     for (size_t i = 0; i < sizeof intervals / sizeof *intervals; i++) {
         struct interval interval = intervals[i];
-        int64_t length = interval.hours * HOUR + interval.days * DAY + interval.months * MONTH;
+        int64_t length = (int64_t)interval.hours * GPUSTAT_HOUR_SECONDS +
+                         (int64_t)interval.days * GPUSTAT_DAY_SECONDS + interval.months * MONTH;
         if (length * GPUSTAT_MOST_TIME_MARKS >= seconds)
             return interval;
     }
@@ -93,7 +94,7 @@ struct gpustat_time_mark gpustat_mark_end(int64_t time, int64_t length)
     struct tm local = {0};
     localtime_r(&(time_t){time}, &local);
 
-    if (length < DAY)
+    if (length < GPUSTAT_DAY_SECONDS)
         (void)strftime(mark.text, sizeof mark.text, "%H:%M", &local);
     else if (length <= 10 * MONTH)
         (void)strftime(mark.text, sizeof mark.text, "%d %b", &local);

@@ -52,6 +52,11 @@ static const char *describe_page(struct top_canvas *canvas, const struct top_sta
     return gpustat_buffer_keep(&text, &canvas->pool);
 }
 
+static bool has_old_data(const struct top_state *state)
+{
+    return state->tabs[top_page_of(state)->tab].trouble.status || state->is_kept_waiting;
+}
+
 static const char *describe_age(struct top_canvas *canvas, const struct top_state *state,
                                 int64_t now)
 {
@@ -65,7 +70,7 @@ static const char *describe_age(struct top_canvas *canvas, const struct top_stat
     localtime_r(&(time_t){tab->sheet.time}, &local);
     (void)strftime(clock, sizeof clock, "%H:%M:%S", &local);
 
-    bool is_old = tab->trouble.status || state->is_kept_waiting;
+    bool is_old = has_old_data(state);
     gpustat_putf(&text, "%s %s",
                  is_old                     ? "OLD DATA from"
                  : tab->sheet.from_snapshot ? "snapshot of"
@@ -86,8 +91,7 @@ static void put_status(struct top_canvas *canvas, const struct top_state *state,
 
     top_put(canvas, (struct top_place){TOP_STATUS_LINE, TOP_MARGIN, right - 2}, TOP_STRONG,
             describe_page(canvas, state));
-    top_put_at(canvas, TOP_STATUS_LINE, right, strncmp(age, "OLD", 3) == 0 ? TOP_ALARM : TOP_FAINT,
-               age);
+    top_put_at(canvas, TOP_STATUS_LINE, right, has_old_data(state) ? TOP_ALARM : TOP_FAINT, age);
 }
 
 static void put_aside(struct top_canvas *canvas, const struct top_state *state, bool is_map)

@@ -1,6 +1,7 @@
 #include "study.h"
 
 #include "base/copy.h"
+#include "base/time_units.h"
 #include "bill.h"
 #include "gpustat/survey.h"
 #include "model/cluster/gpu_memory.h"
@@ -8,11 +9,9 @@
 #include <math.h>
 #include <strings.h>
 
-#define HOUR 3600
-#define DAY ((int64_t)24 * HOUR)
 /* Of the capacity. A job and an event are stamped at different moments. */
 #define MOST_USE 1.01
-#define LONGEST_HOURLY_PERIOD (10 * DAY)
+#define LONGEST_HOURLY_PERIOD ((int64_t)10 * GPUSTAT_DAY_SECONDS)
 
 /* A sheet, with the query that it alone has. */
 struct sheet {
@@ -44,7 +43,8 @@ static void start_sheets(const struct gpustat_ledger *ledger, int64_t now)
 
     int64_t until = query.until ? gpustat_min(query.until, now + 1) : now + 1;
     int64_t length = until - query.since;
-    study->step_seconds = length <= LONGEST_HOURLY_PERIOD ? HOUR : DAY;
+    study->step_seconds =
+        length <= LONGEST_HOURLY_PERIOD ? GPUSTAT_HOUR_SECONDS : GPUSTAT_DAY_SECONDS;
     if (length <= 0 || length >= query.since)
         return;
 
@@ -153,8 +153,9 @@ struct gpustat_supply gpustat_supply_for(const struct gpustat_ledger *ledger,
 
     /* Jobs from before the first event show that events were purged. */
     int64_t first_use = gpustat_max(ledger->study->first_use, part.start);
-    bool is_recorded = capacity->is_known &&
-                       (!ledger->study->first_use || first_use + HOUR >= capacity->recorded_since);
+    bool is_recorded =
+        capacity->is_known &&
+        (!ledger->study->first_use || first_use + GPUSTAT_HOUR_SECONDS >= capacity->recorded_since);
 
     /* More use than capacity shows that the nodes have changed their types. */
     struct gpustat_supply supply = gpustat_supply_of(capacity, part);
