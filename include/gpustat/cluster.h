@@ -149,6 +149,8 @@ struct gpustat_job {
     int64_t start_time;        /* as Slurm expects it */
     const char *planned_nodes; /* those that backfill keeps for it from then on */
     int64_t considered_time;   /* when a scheduler last looked at it */
+
+    uint64_t sluid; /* names its cgroup from 26.05 on, or 0; a snapshot does not keep it */
 };
 
 enum gpustat_cluster_flag {

@@ -35,8 +35,8 @@ struct gpustat_door {
     int (*before_slurm)(void *context, const char *server, struct gpustat_error *error);
     void (*after_slurm)(void *context, struct gpustat_error *failure);
 
-    /* The ssh processes of `live` run between these two. The first returns a descriptor that stops
-     * them when it becomes readable, or -1 to give up. */
+    /* The ssh or srun processes of `live` run between these two. The first returns a descriptor
+     * that stops them when it becomes readable, or -1 to give up. */
     int (*before_probes)(void *context, struct gpustat_error *error);
     void (*after_probes)(void *context);
 

@@ -1,4 +1,4 @@
-/* What the GPUs are doing now, from nvidia-smi over ssh. */
+/* What the GPUs are doing now, from a probe on their nodes. */
 #ifndef GPUSTAT_LIVE_H
 #define GPUSTAT_LIVE_H
 
@@ -14,7 +14,8 @@ struct gpustat_device {
     int64_t index, processes;
     const char *uuid, *name;
     double power_w, util_pct, mem_used_mib, mem_total_mib;
-    bool mig;
+    bool mig;     /* it is cut into slices, which Slurm counts in its place */
+    int64_t card; /* 0, or a number that it has in common with the other die of its card */
 };
 
 struct gpustat_host {
@@ -25,8 +26,9 @@ struct gpustat_host {
     int64_t processes;
     size_t device_count;
     struct gpustat_device *devices;
-    int64_t port;   /* if not 0, `name` ends in it, as "gpu1:2201" */
-    bool logged_in; /* the query ran there, whatever came of it */
+    int64_t port;                      /* if not 0, `name` ends in it, as "gpu1:2201" */
+    bool logged_in;                    /* the query ran there, whatever came of it */
+    struct gpustat_evidence *evidence; /* the library's own; may be NULL */
 };
 
 struct gpustat_hosts {

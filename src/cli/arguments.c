@@ -106,10 +106,16 @@ static int take_code(struct splitter *splitter, int code, const char *word)
         return refuse_option(splitter, word);
 
     /* A colon stands for an option that lacks its value. */
-    if (code == ':')
-        take_option(splitter, setting_with(optopt), NULL);
-    else
-        take_option(splitter, setting_with(code), optarg);
+    const struct gpustat_setting *setting = setting_with(code == ':' ? optopt : code);
+    const char *value = code == ':' ? NULL : optarg;
+
+    /* getopt_long has taken the next option for a value. */
+    if (setting->when_alone && value == word && *word == '-') {
+        value = NULL;
+        optind--;
+    }
+
+    take_option(splitter, setting, value);
     return 0;
 }
 

@@ -94,7 +94,7 @@ _slurm_gpustat() {
         if [[ -n $choices ]]; then
             :
         # history takes any number of logs.
-        elif { [[ $option == -* ]] && grep -qE -- "$takes(FILE|COMMAND)" <<<"$help"; } ||
+        elif { [[ $option == -* ]] && grep -qE -- "$takes(FILE|\[COMMAND)" <<<"$help"; } ||
             [[ $view == history && $word != -* && " ${COMP_WORDS[*]} " == *" --log "* ]]; then
             compopt -o default 2>/dev/null
             return 0

@@ -4,6 +4,7 @@
 #include "gpustat/libslurm.h"
 #include "guard/guard.h"
 #include "progress.h"
+#include "pulse.h"
 #include "signals.h"
 #include "streams.h"
 
@@ -158,6 +159,7 @@ static void progress(void *context, const char *text)
     /* A year of accounting takes as long as it takes: the deadline is for each query. */
     if (deadline.is_running)
         restart_timer();
+    cli_pulse();
     cli_progress(text);
 }
 

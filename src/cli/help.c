@@ -17,6 +17,8 @@ static void put_option(struct gpustat_buffer *out, const struct gpustat_setting 
         gpustat_put(out, "      ");
     if (setting->may_lack_value)
         gpustat_putf(out, "--%s[=%s]", setting->name, setting->value_name);
+    else if (setting->when_alone)
+        gpustat_putf(out, "--%s [%s]", setting->name, setting->value_name);
     else
         gpustat_putf(out, "--%s %s", setting->name, gpustat_span_of(setting->value_name).at);
     gpustat_putf(out, "%*s", OPTION_WIDTH - (int)(out->length - start), "");

@@ -144,7 +144,7 @@ int cli_deliver(const struct cli *cli, const struct gpustat_result *result,
     int outcome = 0;
     if (!cli->style.in_file)
         outcome = cli_print(gpustat_buffer_span(&result->out), error);
-    else if (cli->status != GPUSTAT_FAILURE)
+    else if (result->status != GPUSTAT_FAILURE)
         outcome = save(cli, result, error);
 
     if (outcome == 0)

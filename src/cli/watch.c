@@ -4,6 +4,7 @@
 #include "base/buffer_span.h"
 #include "gpustat/units.h"
 #include "keyboard.h"
+#include "pulse.h"
 #include "screen.h"
 #include "signals.h"
 #include "streams.h"
@@ -13,6 +14,9 @@
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
+
+/* Probes report progress more often than this. */
+#define PULSE_SECONDS 1
 
 struct watch {
     struct cli *cli;
@@ -131,6 +135,20 @@ static bool wait_until(struct watch *watch, double deadline, int socket)
     }
 }
 
+/* Probes have deadlines of their own, so the worker's moves on for as long as they run. */
+static void wait_for_frame(struct watch *watch)
+{
+    struct gpustat_worker *worker = &watch->worker;
+
+    while (!wait_until(watch, worker->deadline, worker->socket) && !watch->stop) {
+        double next = cli_last_pulse() + fmax(worker->seconds, PULSE_SECONDS);
+        bool has_answered = gpustat_monotonic() < worker->deadline;
+        if (has_answered || next <= worker->deadline)
+            break;
+        worker->deadline = next;
+    }
+}
+
 static void keep_frame(struct watch *watch, struct gpustat_result frame)
 {
     bool is_first = watch->frame_time == 0;
@@ -152,7 +170,7 @@ static int refresh(struct watch *watch, struct gpustat_error *error)
     struct gpustat_worker *worker = &watch->worker;
     if (gpustat_worker_ask(worker, screen_size(watch).ws_col, timeout, error) < 0)
         return -1;
-    wait_until(watch, worker->deadline, worker->socket);
+    wait_for_frame(watch);
     if (watch->stop)
         return 0;
 
@@ -205,8 +223,9 @@ int cli_watch(struct cli *cli, struct gpustat_error *error)
         .context = cli,
         .server = GPUSTAT_SERVER(cli->settings->clusters.list.count),
         .interrupt = cli_catch_signals(signals, error),
+        .has_children = cli->question->plan.needs & GPUSTAT_NEEDS_PROBES,
     };
-    if (watch.worker.interrupt < 0)
+    if (watch.worker.interrupt < 0 || cli_share_pulse(error) < 0)
         return -1;
 
     take_keyboard(&watch);

@@ -4,6 +4,7 @@
 
 #include "gpustat/gpustat.h"
 #include "gpustat/libslurm.h"
+#include "gpustat/map.h"
 #include "settings/site_file.h"
 #include "views/view.h"
 
@@ -33,7 +34,8 @@ struct gpustat_client {
 
     struct gpustat_pool pool;
     struct gpustat_site site;
-    struct gpustat_slurm *slurm; /* NULL until a view needs it */
+    struct gpustat_slurm *slurm;    /* NULL until a view needs it */
+    struct gpustat_map spared_jobs; /* those in which `live` starts no more steps */
 };
 
 struct gpustat_client *gpustat_make_client(const struct gpustat_door *door,

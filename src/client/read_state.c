@@ -123,10 +123,9 @@ int gpustat_read_state(struct gpustat_reading *reading, struct gpustat_error *er
     return 0;
 }
 
-int gpustat_read_one_job(struct gpustat_reading *reading, struct gpustat_error *error)
+int gpustat_read_job(struct gpustat_reading *reading, uint32_t job_id, struct gpustat_error *error)
 {
     struct gpustat_client *client = reading->client;
-    uint32_t job_id = (uint32_t)reading->settings->job.number;
     if (make_room(reading, error) < 0)
         return -1;
 
@@ -135,4 +134,9 @@ int gpustat_read_one_job(struct gpustat_reading *reading, struct gpustat_error *
         result = gpustat_slurm_read_job(client->slurm, reading->pool, job_id, reading->inputs.state,
                                         error);
     return gpustat_end_calls(client, result, error);
+}
+
+int gpustat_read_one_job(struct gpustat_reading *reading, struct gpustat_error *error)
+{
+    return gpustat_read_job(reading, (uint32_t)reading->settings->job.number, error);
 }

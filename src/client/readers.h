@@ -11,4 +11,7 @@ int gpustat_read_probes(struct gpustat_reading *reading, struct gpustat_error *e
 int gpustat_read_ledger(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_history(struct gpustat_reading *reading, struct gpustat_error *error);
 
+/* A state of one job and its nodes, without partitions. */
+int gpustat_read_job(struct gpustat_reading *reading, uint32_t job_id, struct gpustat_error *error);
+
 #endif

@@ -84,6 +84,8 @@ static int take(const struct resolver *resolver, const char *word, enum gpustat_
     if (!setting)
         return gpustat_misuse(resolver->error, "no setting '%.*s'; see 'slurm-gpustat %s --help'",
                               GPUSTAT_SPAN_ARGS(name), resolver->entry->view->name);
+    if (!text && setting->when_alone && gpustat_view_takes(resolver->entry, setting))
+        setting = named(setting->when_alone);
     if (check_shape(setting, text, resolver->error) < 0)
         return -1;
 

@@ -41,13 +41,14 @@ struct gpustat_result {
 void gpustat_result_release(struct gpustat_result *result);
 
 /* Runs a task in a child process that can be killed at a deadline. The child lives on between
- * calls, with whatever it remembers, until a call fails. Set the first four; zero the rest. */
+ * calls, with whatever it remembers, until a call fails. Set the first five; zero the rest. */
 struct gpustat_worker {
     int (*task)(void *context, int argument, struct gpustat_result *result,
                 struct gpustat_error *error);
     void *context;
     const char *server; /* for the message at a deadline */
     int interrupt;      /* if not 0: a descriptor that ends the wait when it becomes readable */
+    bool has_children;  /* a task's, which it ends on SIGTERM; so it gets the time for that */
     bool interrupted;   /* the last call was ended by that, or by a signal's handler */
     pid_t pid;
     int socket, log;

@@ -17,6 +17,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define ENDING_SECONDS 2
+
 /* After a failure, `out` is the error's text. */
 struct header {
     size_t status, out_length, notes_length, is_private, report_status, is_final;
@@ -235,10 +237,25 @@ int gpustat_worker_collect(struct gpustat_worker *worker, struct gpustat_result 
     return -1;
 }
 
+/* Whatever it is at, its next use of the socket ends it. */
+static void let_worker_end(const struct gpustat_worker *worker)
+{
+    shutdown(worker->socket, SHUT_RDWR);
+    kill(worker->pid, SIGTERM);
+
+    siginfo_t info = {0};
+    double deadline = gpustat_monotonic() + ENDING_SECONDS;
+    while (waitid(P_PID, (id_t)worker->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           info.si_pid == 0 && gpustat_monotonic() < deadline)
+        usleep(2000);
+}
+
 void gpustat_worker_stop(struct gpustat_worker *worker)
 {
     if (!worker->pid)
         return;
+    if (worker->has_children)
+        let_worker_end(worker);
     kill(worker->pid, SIGKILL);
 
     /* A child stuck on a dead file server cannot die yet, and must not hold its parent up. */

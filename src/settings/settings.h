@@ -31,6 +31,7 @@ struct gpustat_setting {
     char letter;
     bool no_flag;
     bool may_lack_value;     /* its text is then "" */
+    const char *when_alone;  /* the setting that it stands for if no value follows; or NULL */
     bool is_common;          /* the overview lists it */
     const char *other_names; /* a comma list of what Slurm's commands call it, for a hint */
     const char *value_name;  /* in the help */
@@ -79,7 +80,7 @@ struct gpustat_settings {
     struct gpustat_value cpus_per_task, cpus_per_gpu, mem_per_cpu, mem_per_gpu;
     struct gpustat_value script, job_words, array, not_judged, jobs;
     struct gpustat_value within, wait, best, no_ask;
-    struct gpustat_value hostfile, per_gpu, ssh, fanout, host_timeout;
+    struct gpustat_value hostfile, per_gpu, samples, ssh, over_ssh, fanout, host_timeout;
     struct gpustat_value since, until, top, below, from_sacct, log;
     struct gpustat_value with_jobs, from, cache, max_age, timeout, plugin_timeout;
     struct gpustat_value format, json, output, columns, sort, noheader, iterate, color;

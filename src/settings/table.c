@@ -98,8 +98,11 @@ const struct gpustat_setting gpustat_setting_table[] = {
     /* Probes. */
     {SETTING("hostfile", hostfile, FILE, "FILE", "these hosts, one a line; - is stdin")},
     {SETTING("per-gpu", per_gpu, NOTHING, NULL, "a row per device")},
-    {SETTING("ssh", ssh, TEXT, "COMMAND", "the ssh to run, with its options"),
-     .fallback = "ssh", .site_key = "SSH"},
+    {SETTING("samples", samples, NUMBER, "N", "the mean of N readings, a second apart"),
+     .fallback = "1", .lowest = 1, .highest = 60},
+    {SETTING("ssh", ssh, TEXT, "COMMAND", "use ssh, or this one, even for your jobs"),
+     .fallback = "ssh", .site_key = "SSH", .when_alone = "over-ssh"},
+    {SETTING("over-ssh", over_ssh, NOTHING, NULL, "--ssh without a command"), .no_flag = true},
     {SETTING("fanout", fanout, NUMBER, "N", "hosts asked at once"),
      .fallback = "64", .lowest = 1, .highest = 4096, .site_key = "Fanout"},
     {SETTING("host-timeout", host_timeout, SECONDS, "SECONDS", "time allowed for each host"),

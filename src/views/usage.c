@@ -310,12 +310,8 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_list *jobs = &plan->query.jobs;
 
-    for (size_t i = 0; i < jobs->count; i++) {
-        struct gpustat_job_id id;
-        if (!gpustat_parse_job_id(jobs->items[i], &id) || id.id > UINT32_MAX)
-            return gpustat_misuse(error, "'%s' is no job id; give one such as 4711 or 4711_3",
-                                  jobs->items[i]);
-    }
+    if (gpustat_check_job_ids(jobs, error) < 0)
+        return -1;
 
     if (plan->is_page)
         plan->needs |= GPUSTAT_NEEDS_CHARTS;

@@ -32,7 +32,8 @@ enum gpustat_needs {
     GPUSTAT_NEEDS_STUDY = 1 << 15,  /* types, waits, capacity and the tree of accounts */
     GPUSTAT_NEEDS_CHARTS = 1 << 16, /* the further sums of a page, and the period before */
 
-    GPUSTAT_NEEDS_WEEK = 1 << 17, /* of the log, which the report can do without */
+    GPUSTAT_NEEDS_WEEK = 1 << 17,   /* of the log, which the report can do without */
+    GPUSTAT_NEEDS_INSIDE = 1 << 18, /* the probes run inside the caller's jobs, not over ssh */
 };
 
 /* What is to be read for a view, once its settings are known. */

@@ -4,6 +4,7 @@
 #include "base/plural.h"
 #include "base/words.h"
 #include "model/why/diagnosis.h"
+#include "model/why/named_jobs.h"
 #include "report/prose.h"
 #include "why_jobs.h"
 

@@ -13,16 +13,6 @@ struct chooser {
     struct gpustat_map seen;
 };
 
-int gpustat_check_job_ids(const struct gpustat_list *names, struct gpustat_error *error)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (!gpustat_parse_job_id(names->items[i], &(struct gpustat_job_id){0}))
-            return gpustat_misuse(
-                error, "bad job '%s'; give an id as squeue prints it, such as 4711 or 4711_3",
-                names->items[i]);
-    return 0;
-}
-
 /* Only a table and a page have a place for sentences. */
 static void remark(const struct chooser *chooser, const char *sentence)
 {

@@ -4,8 +4,6 @@
 
 #include "view.h"
 
-int gpustat_check_job_ids(const struct gpustat_list *names, struct gpustat_error *error);
-
 /* For each cluster, the positions of the waiting jobs that were named, or else of the user's. A
  * named job that does not wait gets a sentence in the report. NULL on failure, as when none is
  * known. */

@@ -1,7 +1,7 @@
 #!/bin/sh
-# A stand-in for nvidia-smi. It answers from the files in the folder named after the address that
-# the ssh session came in on: `before` is run first, then `gpus` or `apps` is printed.
-folder=$GPUSTAT_HOSTS/$(echo "$SSH_CONNECTION" | cut -d ' ' -f 3)
+# A stand-in for nvidia-smi. It answers from the files in the folder named after the step's node, or
+# the address that the ssh session came in on: `before` is run first, then `gpus` or `apps` is printed.
+folder=$GPUSTAT_HOSTS/${SLURMD_NODENAME:-$(echo "$SSH_CONNECTION" | cut -d ' ' -f 3)}
 # shellcheck source=/dev/null
 [ ! -e "$folder/before" ] || . "$folder/before"
 case $* in

@@ -1,83 +1,16 @@
 """live, through a real sshd with a stand-in nvidia-smi."""
 
 import json
-import shutil
 import signal
 import socket
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from ..cluster import Cluster, Node, wait_until
-from ..cluster.processes import descendants, listening, program
+from ..cluster.processes import descendants
+from .gpus import Hosts, alive
 from .product import Terminal, check_metrics, gpustat, refusal, report, rows, start, table
-
-
-class Hosts:
-    """Each host is a loopback address of one sshd."""
-
-    def __init__(self, sandbox, startups="100"):
-        self.path, self.port, self.count = sandbox.path, sandbox.port(), 0
-        for key in ("host_key", "user_key"):
-            subprocess.run(
-                ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.path / key], check=True
-            )
-        (self.path / "bin").mkdir()
-        shutil.copy(Path(__file__).with_name("nvidia_smi.sh"), self.path / "bin/nvidia-smi")
-        (self.path / "banner").write_text("0, GPU-banner, 1, 1, 1, 1, Disabled, Not a GPU\n")
-        (self.path / "login").write_text(
-            f"""
-cat {self.path}/banner
-export GPUSTAT_HOSTS={self.path} PATH={self.path}/bin:/usr/bin:/bin
-login={self.path}/$(echo "$SSH_CONNECTION" | cut -d ' ' -f 3)/login
-[ ! -e $login ] || . $login
-eval "$SSH_ORIGINAL_COMMAND"
-"""
-        )
-        (self.path / "sshd_config").write_text(
-            "".join(f"ListenAddress 127.0.0.{n}\n" for n in range(10, 26))
-            + f"""
-Port {self.port}
-HostKey {self.path}/host_key
-AuthorizedKeysFile {self.path}/user_key.pub
-PidFile none
-StrictModes no
-UsePAM no
-MaxStartups {startups}
-Banner {self.path}/banner
-ForceCommand /bin/sh {self.path}/login
-"""
-        )
-        (self.path / "known_hosts").write_text(f"known {(self.path / 'host_key.pub').read_text()}")
-        self.config = self.path / "ssh_config"
-        self.config.write_text("")
-        self.ssh = f"--host-timeout 50 --ssh 'ssh -F {self.config}'"
-        Path("/run/sshd").mkdir(exist_ok=True)
-        sandbox.start("sshd", [program("sshd"), "-D", "-e", "-f", str(self.path / "sshd_config")])
-        sandbox.wait_for("sshd", lambda: listening(self.port))
-
-    def add(self, name, gpus=(), apps="", options="", **scripts):
-        """`gpus` has each device's "watts, utilisation, MiB used"."""
-        self.count += 1
-        folder = self.path / f"127.0.0.{9 + self.count}"
-        folder.mkdir()
-        (folder / "gpus").write_text(
-            "".join(
-                f"{i}, GPU-{i}, {readings}, 81920, Disabled, NVIDIA H100\n"
-                for i, readings in enumerate(gpus)
-            )
-        )
-        (folder / "apps").write_text(apps)
-        for file, text in scripts.items():
-            (folder / file).write_text(text + "\n")
-        with self.config.open("a") as config:
-            config.write(
-                f"Host {name}\n{options}\nHostName {folder.name}\nPort {self.port}\n"
-                f"HostKeyAlias known\nIdentityFile {self.path}/user_key\n"
-                "KexAlgorithms curve25519-sha256\n"
-                f"UserKnownHostsFile {self.path}/known_hosts\n"
-            )
 
 
 @pytest.fixture
@@ -151,13 +84,6 @@ def test_hosts_that_fail(hosts, sandbox):
     assert "check that ssh" in gpustat(None, arguments, input="closed", status=1).stderr
     assert "line 1" in refusal(None, arguments, input="-oProxyCommand=id")
     assert "cannot run" in refusal(None, "live --hostfile - --ssh /nonexistent", input="good")
-
-
-def alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
 
 
 @pytest.mark.parametrize("interrupted", [False, True])
@@ -288,3 +214,71 @@ def test_ports_in_a_hostfile(hosts, sandbox):
     closed = sandbox.port()
     found = rows(None, f"live --hostfile - {hosts.ssh}", input=f"root@g1:{hosts.port}\ng1:{closed}")
     assert table(found, "node", "status") == {f"g1:{hosts.port}": "ok", f"g1:{closed}": "failed"}
+
+
+def test_amd_beside_nvidia(hosts):
+    hosts.add("green", ["100, 50, 1000"], "GPU-0, 7\n")
+    hosts.add_amd(
+        "red", [(90, 0, 10), (300, 80, 30000), (200, 40, 2000)], processes=[(7, 1), (7, 2)]
+    )
+    hosts.add_amd("dies", [(500, 100, 9), (None, 100, 9), (90, 0, 9), (0, 0, 9)], model="0x740c")
+    hosts.add_amd("odd", [(65535, 65535, 10**6), (None, "N/A", 0)])
+    hosts.add_amd("caged", [(90, 0, 10), (300, 80, 30000)], denied=[0])
+    hosts.add_amd("none", [(90, 0, 10)], denied=[0])
+    arguments = f"live --hostfile - {hosts.ssh}"
+    found = rows(None, arguments, input="green red dies odd caged none")
+    values = "gpus processes mean_power_w mean_util_pct mean_mem_used_mib mean_mem_total_mib"
+    assert table(found, "node", values) == {
+        "green": (1, 1, 100, 50, 1000, 81920),
+        "red": (3, 1, 196.67, 40, 10670, 65536),
+        "dies": (4, 0, 147.5, 50, 9, 65536),
+        "odd": (2, 0, None, None, 0, 65536),
+        "caged": (1, 0, 300, 80, 30000, 65536),
+        "none": (None,) * 6,
+    }
+    assert table(found, "node", "reason")["none"].startswith("no GPU is visible")
+    assert table(rows(None, f"{arguments} --per-gpu", input="red"), "gpu", "processes uuid") == {
+        i: (count, f"GPU-000000000000abc{i}") for i, count in enumerate([0, 1, 1])
+    }
+
+
+def test_samples_over_one_connection(hosts, sandbox):
+    """Eight samples take longer than one host's time, and a burst in one of them counts."""
+    count = f"echo >>{sandbox.path}/$N; n=$(wc -l <{sandbox.path}/$N)"
+    burst = "echo '0, GPU-0, 250, 80, 400, 81920, Disabled, H100'; exit"
+    hosts.add(
+        "bursts",
+        ["50, 0, 400"],
+        login=f"echo >>{sandbox.path}/logins",
+        before=f"N=bursts; {count}; [ $n != 5 ] || {{ {burst}; }}",
+    )
+    hosts.add("hangs", ["50, 10, 0"], before=f"N=hangs; {count}; [ $n != 5 ] || exec sleep 600")
+    arguments = f"live --hostfile - {hosts.ssh} --samples 8 --host-timeout 6"
+    found = rows(None, arguments, input="bursts hangs")
+    assert table(found, "node", "status mean_power_w mean_util_pct") == {
+        "bursts": ("ok", 75, 10),
+        "hangs": ("partial", 50, 10),
+    }
+    assert found[1]["reason"].startswith("only 2 of 8 samples: timed out")
+    assert (sandbox.path / "logins").read_text() == "\n"
+    assert "--samples" in refusal(None, "live --samples 0", status=2)
+
+
+def test_watching(hosts, sandbox):
+    """A frame may outlast --timeout, and q leaves no ssh behind."""
+    hang = f"[ ! -e {sandbox.path}/hang ] || {{ touch {sandbox.path}/hung; sleep 40; }}"
+    hosts.add("g1", ["50, 33, 0"], before=hang)
+    (sandbox.path / "hosts").write_text("g1")
+    terminal = Terminal(sandbox)
+    terminal.type(
+        f"live --hostfile {sandbox.path}/hosts {hosts.ssh} -i 0.1 --samples 4 --timeout 1"
+    )
+    terminal.wait_for("g1 ok 1 0 50.0 33.0")
+
+    (sandbox.path / "hang").touch()
+    wait_until((sandbox.path / "hung").exists, "the next frame")
+    children = descendants(sandbox.daemons["tmux"].pid)[1:]
+    terminal.run("send-keys", "q")
+    terminal.wait_for("status=0")
+    assert len(children) == 3 and not any(map(alive, children))
+    assert "stdin" in refusal(None, "live --hostfile - -i 1", status=2)

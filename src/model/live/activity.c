@@ -3,17 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* The driver itself may keep this much of an unused GPU. */
-#define IDLE_MEMORY_MIB 1024
-
-enum use {
-    IDLE,
-    BUSY,
-    IN_DOUBT,
-};
-
-/* Slurm's indices need not be nvidia-smi's, so only counts are compared: at most `may_be_busy` of
- * the node's GPUs are at work, and whoever holds more than that leaves one idle. */
+/* At most `may_be_busy` of the node's GPUs are at work. */
 struct idleness {
     int64_t may_be_busy;
     bool exact;
@@ -26,91 +16,48 @@ struct gpustat_activity gpustat_no_activity(void)
         .processes = GPUSTAT_NOT_KNOWN,
         .allocated = GPUSTAT_NOT_KNOWN,
         .idle_allocated = GPUSTAT_NOT_KNOWN,
+        .unallocated_busy = GPUSTAT_NOT_KNOWN,
     };
 }
 
-double gpustat_mean_value(struct gpustat_mean mean)
+static struct idleness find_idleness(const struct gpustat_probed *probed)
 {
-    return mean.count ? mean.sum / (double)mean.count : NAN;
-}
-
-static void add_reading(struct gpustat_mean *mean, double reading)
-{
-    if (isnan(reading))
-        return;
-    mean->sum += reading;
-    mean->count++;
-}
-
-static void add_readings(struct gpustat_activity *activity, const struct gpustat_device *device)
-{
-    add_reading(&activity->power_w, device->power_w);
-    add_reading(&activity->util_pct, device->util_pct);
-    add_reading(&activity->mem_used_mib, device->mem_used_mib);
-    add_reading(&activity->mem_total_mib, device->mem_total_mib);
-}
-
-/* nvidia-smi lists neither graphics processes (EGL, Vulkan) nor those of another PID namespace, so
- * an empty list alone proves nothing. */
-static enum use use_of(const struct gpustat_device *device)
-{
-    if (device->processes > 0 || device->util_pct > 0)
-        return BUSY;
-    if (device->processes == 0 && device->util_pct == 0 && device->mem_used_mib <= IDLE_MEMORY_MIB)
-        return IDLE;
-    return IN_DOUBT;
-}
-
-static struct idleness find_idleness(const struct gpustat_host *host,
-                                     const struct gpustat_joined_node *joined)
-{
-    int64_t idle = 0;
-    int64_t in_doubt = 0;
-    bool sliced = joined->mig;
-    for (size_t i = 0; i < host->device_count; i++) {
-        enum use use = use_of(&host->devices[i]);
-        if (use == IDLE)
-            idle++;
-        if (use == IN_DOUBT)
-            in_doubt++;
-        if (host->devices[i].mig)
-            sliced = true;
-    }
+    const struct gpustat_host *host = &probed->host;
+    int64_t total = probed->joined->total;
 
     /* A login may see only some slices of a card, so an idle card proves nothing. */
-    if (sliced || joined->node->unreadable)
-        return (struct idleness){.may_be_busy = joined->total};
+    if (gpustat_counts_differ(probed))
+        return (struct idleness){.may_be_busy = total};
+
+    int64_t idle = 0;
+    int64_t in_doubt = 0;
+    for (size_t i = 0; i < host->device_count; i++) {
+        enum gpustat_use use = gpustat_use_of(&host->devices[i]);
+        if (use == GPUSTAT_IDLE)
+            idle++;
+        if (use == GPUSTAT_IN_DOUBT)
+            in_doubt++;
+    }
 
     int64_t seen = (int64_t)host->device_count;
     return (struct idleness){
-        .may_be_busy = gpustat_max(joined->total, seen) - idle,
-        .exact = in_doubt == 0 && seen >= joined->total,
+        .may_be_busy = gpustat_max(total, seen) - idle,
+        .exact = in_doubt == 0 && seen >= total,
     };
 }
 
-/* The jobs that hold more than `most` of the node's GPUs. Shares count as one GPU. */
-static struct gpustat_job_names
-jobs_holding_over(struct gpustat_pool *pool, const struct gpustat_joined_node *joined, int64_t most)
+static void add_name(struct gpustat_pool *pool, struct gpustat_job_names *names,
+                     const struct gpustat_job *job)
 {
-    struct gpustat_job_names names = {.known = true};
-    int64_t gpus = 0;
+    gpustat_list_add(pool, &names->jobs, gpustat_job_name(pool, job));
+    gpustat_list_add_once(pool, &names->users, job->user);
+}
 
-    for (const struct gpustat_holding *held = joined->holdings; held; held = held->next_on_node) {
-        /* A job's holdings are next to each other. */
-        gpus += held->gpus;
-        if (held->next_on_node && held->next_on_node->job == held->job)
-            continue;
-
-        if (gpustat_max(gpus, 1) > most) {
-            gpustat_list_add(pool, &names.jobs, gpustat_job_name(pool, held->job));
-            gpustat_list_add_once(pool, &names.users, held->job->user);
-        }
-        gpus = 0;
-    }
-
-    gpustat_list_sort(&names.jobs);
-    gpustat_list_sort(&names.users);
-    return names;
+static void close_names(struct gpustat_job_names *names)
+{
+    names->known = true;
+    gpustat_list_sort(&names->jobs);
+    gpustat_list_sort(&names->users);
 }
 
 static void warn_of_doubt(struct gpustat_pool *pool, const struct gpustat_host *host,
@@ -118,42 +65,50 @@ static void warn_of_doubt(struct gpustat_pool *pool, const struct gpustat_host *
 {
     for (size_t i = 0; i < host->device_count; i++) {
         const struct gpustat_device *device = &host->devices[i];
-        if (device->processes != 0 || use_of(device) != IN_DOUBT)
+        if (device->processes != 0 || gpustat_use_of(device) != GPUSTAT_IN_DOUBT)
             continue;
 
-        const char *cause = "hold memory for a process that nvidia-smi does not list";
+        const char *cause = "hold memory for a process that the driver does not list";
         if (isnan(device->util_pct) || isnan(device->mem_used_mib))
             cause = "give no reading of utilisation or memory";
         gpustat_warn(pool, warnings, "some GPUs %s; they are not counted as idle", cause);
     }
 }
 
-static void compare_with_slurm(struct gpustat_pool *pool, const struct gpustat_host *host,
-                               const struct gpustat_joined_node *joined,
+static void compare_with_slurm(struct gpustat_pool *pool, const struct gpustat_probed *probed,
                                struct gpustat_activity *activity, struct gpustat_list *warnings)
 {
-    struct idleness idleness = find_idleness(host, joined);
-    int64_t idle = gpustat_max(0, joined->allocated - idleness.may_be_busy);
-    activity->idlers = jobs_holding_over(pool, joined, idleness.may_be_busy);
+    const struct gpustat_joined_node *joined = probed->joined;
+    int64_t idle_in_jobs = 0;
+
+    for (size_t i = 0; i < probed->stakes.count; i++) {
+        const struct gpustat_stake *stake = &probed->stakes.at[i];
+        if (stake->idle > 0)
+            add_name(pool, &activity->idlers, stake->job);
+        if (stake->idle > 0 && !stake->is_share)
+            idle_in_jobs += stake->idle;
+    }
+    close_names(&activity->idlers);
 
     /* A lower bound of zero says nothing. */
+    struct idleness idleness = find_idleness(probed);
+    int64_t idle = gpustat_max(idle_in_jobs, joined->allocated - idleness.may_be_busy);
     if (idle > 0 || idleness.exact || activity->allocated == 0)
         activity->idle_allocated = idle;
     else
-        warn_of_doubt(pool, host, warnings);
+        warn_of_doubt(pool, &probed->host, warnings);
 
     /* pam_slurm_adopt puts a login into a job's cgroup, which shows that job's GPUs alone. */
-    bool sliced = joined->mig || host->devices[0].mig;
-    if (!activity->trouble && !sliced && activity->gpus < joined->total)
+    if (!activity->trouble && !gpustat_counts_differ(probed) && activity->gpus < joined->total)
         activity->trouble = gpustat_print(pool, "this session sees %" PRId64 " of %" PRId64 " GPUs",
                                           activity->gpus, joined->total);
 }
 
 struct gpustat_activity gpustat_host_activity(struct gpustat_pool *pool,
-                                              const struct gpustat_host *host,
-                                              const struct gpustat_joined_node *joined,
+                                              const struct gpustat_probed *probed,
                                               struct gpustat_list *warnings)
 {
+    const struct gpustat_host *host = &probed->host;
     struct gpustat_activity activity = gpustat_no_activity();
     activity.failure = host->failure;
     activity.trouble = host->trouble;
@@ -161,48 +116,71 @@ struct gpustat_activity gpustat_host_activity(struct gpustat_pool *pool,
     if (!host->failure)
         activity.gpus = (int64_t)host->device_count;
     for (size_t i = 0; i < host->device_count; i++)
-        add_readings(&activity, &host->devices[i]);
+        gpustat_add_readings(&activity.means, &host->devices[i]);
 
-    if (!joined)
+    if (!probed->joined)
         return activity;
 
-    activity.cluster = joined->cluster;
-    activity.holders = jobs_holding_over(pool, joined, 0);
-    if (!joined->node->unreadable)
-        activity.allocated = joined->allocated;
+    for (size_t i = 0; i < probed->stakes.count; i++)
+        add_name(pool, &activity.holders, probed->stakes.at[i].job);
+    close_names(&activity.holders);
+
+    activity.cluster = probed->joined->cluster;
+    activity.unallocated_busy = probed->strays.gpus;
+    if (!probed->joined->node->unreadable)
+        activity.allocated = probed->joined->allocated;
     if (!host->failure)
-        compare_with_slurm(pool, host, joined, &activity, warnings);
+        compare_with_slurm(pool, probed, &activity, warnings);
     return activity;
 }
 
-struct gpustat_activity gpustat_device_activity(const struct gpustat_device *device,
-                                                const struct gpustat_activity *of_host,
-                                                const struct gpustat_joined_node *joined)
+/* 1, 0 or GPUSTAT_NOT_KNOWN. */
+static int64_t is_allocated(const struct gpustat_probed *probed, size_t position)
 {
+    const struct gpustat_joined_node *joined = probed->joined;
+    if (joined->node->unreadable)
+        return GPUSTAT_NOT_KNOWN;
+
+    bool jobs_have_all = joined->allocated == joined->total &&
+                         (int64_t)probed->host.device_count <= joined->total &&
+                         !probed->host.devices[position].mig;
+    if (jobs_have_all || gpustat_is_claimed(probed, position))
+        return 1;
+    return gpustat_is_rest_free(probed) ? 0 : GPUSTAT_NOT_KNOWN;
+}
+
+struct gpustat_activity gpustat_device_activity(struct gpustat_pool *pool,
+                                                const struct gpustat_probed *probed,
+                                                size_t position,
+                                                const struct gpustat_activity *of_host)
+{
+    const struct gpustat_device *device = &probed->host.devices[position];
     struct gpustat_activity activity = gpustat_no_activity();
     activity.gpus = 1;
     activity.processes = device->processes;
     activity.trouble = of_host->trouble;
     activity.cluster = of_host->cluster;
-    activity.holders = of_host->holders;
-    add_readings(&activity, device);
+    gpustat_add_readings(&activity.means, device);
 
-    if (!joined || of_host->allocated == GPUSTAT_NOT_KNOWN)
+    if (!probed->joined)
         return activity;
 
-    /* Which device a job has is certain only when jobs have all of them, or none. */
-    bool all_allocated =
-        joined->allocated == joined->total && of_host->gpus <= joined->total && !device->mig;
-    if (all_allocated)
-        activity.allocated = 1;
-    else if (joined->allocated == 0)
-        activity.allocated = 0;
+    for (size_t i = 0; i < probed->stakes.count; i++)
+        if (gpustat_may_hold(probed, &probed->stakes.at[i], position))
+            add_name(pool, &activity.holders, probed->stakes.at[i].job);
+    close_names(&activity.holders);
 
-    enum use use = use_of(device);
-    if (all_allocated && use == IDLE)
+    enum gpustat_use use = gpustat_use_of(device);
+    activity.allocated = is_allocated(probed, position);
+    if (activity.allocated == 1 && use == GPUSTAT_IDLE)
         activity.idle_allocated = 1;
-    else if (use == BUSY || joined->allocated == 0)
+    else if (activity.allocated == 0 || (use == GPUSTAT_BUSY && !probed->joined->node->unreadable))
         activity.idle_allocated = 0;
+
+    if (gpustat_has_device(probed->strays.devices, position))
+        activity.unallocated_busy = 1;
+    else if (probed->strays.gpus == (int64_t)probed->strays.devices.count)
+        activity.unallocated_busy = 0;
     return activity;
 }
 
@@ -212,21 +190,12 @@ static void add_count(int64_t *total, int64_t part)
         *total = gpustat_max(*total, 0) + part;
 }
 
-static void add_mean(struct gpustat_mean *total, struct gpustat_mean part)
-{
-    total->sum += part.sum;
-    total->count += part.count;
-}
-
 void gpustat_add_activity(struct gpustat_activity *total, const struct gpustat_activity *part)
 {
     add_count(&total->gpus, part->gpus);
     add_count(&total->processes, part->processes);
     add_count(&total->allocated, part->allocated);
     add_count(&total->idle_allocated, part->idle_allocated);
-
-    add_mean(&total->power_w, part->power_w);
-    add_mean(&total->util_pct, part->util_pct);
-    add_mean(&total->mem_used_mib, part->mem_used_mib);
-    add_mean(&total->mem_total_mib, part->mem_total_mib);
+    add_count(&total->unallocated_busy, part->unallocated_busy);
+    gpustat_add_means(&total->means, &part->means);
 }

@@ -39,6 +39,11 @@ struct gpustat_proof {
     int64_t doubted[DOUBT_COUNT]; /* runs */
 };
 
+bool gpustat_is_probe_step(const char *name)
+{
+    return gpustat_span_is(gpustat_span_of(name), GPUSTAT_PROBE_STEP);
+}
+
 void gpustat_add_step(struct gpustat_peaks *peaks, struct gpustat_step step)
 {
     peaks->util_pct = gpustat_max(peaks->util_pct, step.util_pct);

@@ -8,6 +8,11 @@
 /* Slurm's own, where JobAcctGatherFrequency sets none. */
 #define GPUSTAT_DEFAULT_SAMPLING_SECONDS 30
 
+/* The name of the steps in which `live` looks at a job. They use no GPU and are too short to be
+ * sampled, so their peaks say nothing of the job. */
+#define GPUSTAT_PROBE_STEP "slurm-gpustat"
+bool gpustat_is_probe_step(const char *name);
+
 void gpustat_add_step(struct gpustat_peaks *peaks, struct gpustat_step step);
 /* Adds a type to the kinds, and notes whether it is a MIG slice. */
 void gpustat_add_kind_of_type(struct gpustat_pool *pool, struct gpustat_peaks *peaks,

@@ -16,7 +16,19 @@ bool gpustat_parse_job_id(const char *name, struct gpustat_job_id *id)
     return rest.length == 0;
 }
 
-static bool is_named(const struct gpustat_job *job, const struct gpustat_job_id *id)
+int gpustat_check_job_ids(const struct gpustat_list *names, struct gpustat_error *error)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        struct gpustat_job_id id;
+        if (!gpustat_parse_job_id(names->items[i], &id) || id.id > UINT32_MAX)
+            return gpustat_misuse(
+                error, "bad job '%s'; give an id as squeue prints it, such as 4711 or 4711_3",
+                names->items[i]);
+    }
+    return 0;
+}
+
+bool gpustat_job_has_id(const struct gpustat_job *job, const struct gpustat_job_id *id)
 {
     if (id->task >= 0)
         return job->array_id == id->id && job->array_task == id->task;
@@ -31,7 +43,7 @@ struct gpustat_ids gpustat_find_jobs(struct gpustat_pool *pool,
 {
     struct gpustat_ids found = {0};
     for (size_t j = 0; j < cluster->job_count; j++)
-        if (is_named(&cluster->jobs[j], id))
+        if (gpustat_job_has_id(&cluster->jobs[j], id))
             gpustat_ids_add(pool, &found, j);
     if (found.count || id->task < 0 || gpustat_find_ended_job(cluster, id))
         return found;
@@ -70,7 +82,7 @@ bool gpustat_names_others_jobs(const struct gpustat_state *state, const struct g
         for (size_t c = 0; c < state->cluster_count; c++)
             for (size_t j = 0; j < state->clusters[c].job_count; j++) {
                 const struct gpustat_job *job = &state->clusters[c].jobs[j];
-                if (is_named(job, &id) && job->uid != query->request.uid)
+                if (gpustat_job_has_id(job, &id) && job->uid != query->request.uid)
                     return true;
             }
     }

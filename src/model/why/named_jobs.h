@@ -3,8 +3,14 @@
 #define GPUSTAT_MODEL_NAMED_JOBS_H
 
 #include "gpustat/cluster.h"
+#include "gpustat/error.h"
 #include "gpustat/query.h"
 #include "model/plan/schedule.h"
+
+/* Follows "no job 12". */
+#define GPUSTAT_IS_NOT_THERE                                                                       \
+    " is running: it has ended, does not exist, or is hidden from you; 'slurm-gpustat jobs --me' " \
+    "lists yours"
 
 struct gpustat_job_id {
     int64_t id;
@@ -13,6 +19,11 @@ struct gpustat_job_id {
 
 /* False if it is no such name. squeue's "12_[3-9]" is the whole array. */
 bool gpustat_parse_job_id(const char *name, struct gpustat_job_id *id);
+
+/* A usage error for the first that is none. */
+int gpustat_check_job_ids(const struct gpustat_list *names, struct gpustat_error *error);
+
+bool gpustat_job_has_id(const struct gpustat_job *job, const struct gpustat_job_id *id);
 
 /* The positions of the cluster's jobs that the id stands for. */
 struct gpustat_ids gpustat_find_jobs(struct gpustat_pool *pool,

@@ -1,9 +1,17 @@
-/* Recognises and quotes the complaints that come back from a host. */
 #include "complaint.h"
 
 #include <string.h>
 
 #define MAX_QUOTED_BYTES 160
+
+bool gpustat_next_line(struct gpustat_span *rest, struct gpustat_span *line)
+{
+    if (!gpustat_span_next(rest, '\n', line))
+        return false;
+
+    *line = gpustat_span_trim(*line);
+    return true;
+}
 
 bool gpustat_complaint_has(struct gpustat_span complaint, const char *words)
 {
@@ -13,19 +21,24 @@ bool gpustat_complaint_has(struct gpustat_span complaint, const char *words)
     return memmem(complaint.at, complaint.length, words, strlen(words)) != NULL;
 }
 
-bool gpustat_says_forbidden(struct gpustat_span line)
+struct gpustat_span gpustat_line_with(struct gpustat_span text, const char *words)
 {
-    return gpustat_complaint_has(line, "Insufficient Permissions") ||
-           gpustat_complaint_has(line, "blocked by the operating system");
+    for (struct gpustat_span line; gpustat_next_line(&text, &line);)
+        if (gpustat_complaint_has(line, words))
+            return line;
+
+    return gpustat_span_of("");
 }
 
-/* "Unknown Error" alone is not among the signs: a healthy GPU gives it for a single reading. */
-bool gpustat_says_lost(struct gpustat_span line)
+struct gpustat_span gpustat_last_line(struct gpustat_span text)
 {
-    if (gpustat_complaint_has(line, "GPU is lost") || gpustat_complaint_has(line, "requires reset"))
-        return true;
+    struct gpustat_span last = gpustat_span_of("");
 
-    return gpustat_complaint_has(line, "Unable to determine") && !gpustat_says_forbidden(line);
+    for (struct gpustat_span line; gpustat_next_line(&text, &line);)
+        if (line.length)
+            last = line;
+
+    return last;
 }
 
 const char *gpustat_quote_complaint(struct gpustat_pool *pool, const char *cause,

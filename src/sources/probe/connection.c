@@ -1,21 +1,24 @@
-/* The life of one ssh process: its pipes, its output and its end. */
+/* The life of one ssh or srun process: its pipes, its output and its end. */
 #include "connection.h"
+
+#include "outcome.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
+#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define READ_BYTES 16384
 
-void gpustat_connection_init(struct gpustat_connection *connection, struct pollfd *streams)
+void gpustat_connection_init(struct gpustat_connection *connection,
+                             const struct gpustat_carrier *carrier, struct pollfd *streams)
 {
-    *connection = (struct gpustat_connection){.streams = streams};
+    *connection = (struct gpustat_connection){.carrier = carrier, .streams = streams};
 
     /* poll passes over a negative descriptor. */
-    for (size_t i = 0; i < GPUSTAT_SSH_STREAMS; i++)
+    for (size_t i = 0; i < GPUSTAT_STREAMS; i++)
         streams[i] = (struct pollfd){.fd = -1};
 }
 
@@ -45,44 +48,94 @@ static void close_stream(struct pollfd *stream)
 
 static void close_streams(struct gpustat_connection *connection)
 {
-    for (size_t i = 0; i < GPUSTAT_SSH_STREAMS; i++)
+    for (size_t i = 0; i < GPUSTAT_STREAMS; i++)
         close_stream(&connection->streams[i]);
 }
 
-/* Returns 0 or an errno value. A failure may leave streams open. */
-static int start_ssh(struct gpustat_connection *connection,
-                     const struct gpustat_ssh_command *command)
+static void init_streams(posix_spawn_file_actions_t *actions, int out, int err)
 {
-    int out = open_stream(&connection->streams[GPUSTAT_SSH_OUT]);
+    posix_spawn_file_actions_init(actions);
+    posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(actions, out, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(actions, err, STDERR_FILENO);
+}
+
+/* In a session of its own, the carrier has no terminal to prompt on, and dies with all that it
+ * started. The signals that the caller blocks or ignores are not passed on to it. */
+static void init_session(posix_spawnattr_t *attributes)
+{
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+
+    posix_spawnattr_init(attributes);
+    posix_spawnattr_setsigmask(attributes, &none);
+    posix_spawnattr_setsigdefault(attributes, &all);
+    posix_spawnattr_setflags(attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+}
+
+/* Returns 0 or an errno value. */
+static int spawn(struct gpustat_connection *connection, const struct gpustat_list *command, int out,
+                 int err)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    init_streams(&actions, out, err);
+    init_session(&attributes);
+
+    char *const *words = (char *const *)command->items;
+    char *const *environment = (char *const *)connection->carrier->environment.items;
+    int problem =
+        posix_spawnp(&connection->pid, words[0], &actions, &attributes, words, environment);
+
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return problem;
+}
+
+/* The same. A failure may leave streams open. */
+static int start(struct gpustat_connection *connection, const struct gpustat_list *command)
+{
+    int out = open_stream(&connection->streams[GPUSTAT_OUT]);
     if (out < 0)
         return errno;
 
-    int err = open_stream(&connection->streams[GPUSTAT_SSH_ERR]);
+    int err = open_stream(&connection->streams[GPUSTAT_ERR]);
     if (err < 0) {
         int problem = errno;
         close(out);
         return problem;
     }
 
-    int problem = gpustat_ssh_command_spawn(command, out, err, &connection->pid);
+    int problem = spawn(connection, command, out, err);
 
     close(out);
     close(err);
     return problem;
 }
 
-int gpustat_connection_open(struct gpustat_pool *pool, struct gpustat_connection *connection,
-                            struct gpustat_ssh_command *command, struct gpustat_host *host)
+int gpustat_connection_open(struct gpustat_connection *connection, struct gpustat_host *host,
+                            bool is_retry)
 {
-    gpustat_ssh_command_set_host(pool, command, host);
+    const struct gpustat_carrier *carrier = connection->carrier;
+    struct gpustat_pool scratch = {0};
+    struct gpustat_list command = {0};
 
-    int problem = start_ssh(connection, command);
+    for (size_t i = 0; i < carrier->words.count; i++)
+        gpustat_list_add(&scratch, &command, carrier->words.items[i]);
+    carrier->address(&scratch, carrier, host, is_retry, &command);
+    gpustat_list_add(&scratch, &command, NULL);
+
+    int problem = scratch.failed || !command.items ? ENOMEM : start(connection, &command);
+    gpustat_pool_release(&scratch);
     if (problem) {
         close_streams(connection);
         return problem;
     }
 
     connection->host = host;
+    connection->is_retry = is_retry;
     return 0;
 }
 
@@ -101,7 +154,7 @@ bool gpustat_connection_receive(struct gpustat_connection *connection)
 {
     size_t received = 0;
 
-    for (size_t i = 0; i < GPUSTAT_SSH_STREAMS; i++) {
+    for (size_t i = 0; i < GPUSTAT_STREAMS; i++) {
         if (connection->streams[i].revents)
             read_stream(&connection->streams[i], &connection->text[i]);
 
@@ -128,8 +181,8 @@ static bool is_drained(struct pollfd *stream)
 
 bool gpustat_connection_has_ended(struct gpustat_connection *connection)
 {
-    struct pollfd *out = &connection->streams[GPUSTAT_SSH_OUT];
-    struct pollfd *err = &connection->streams[GPUSTAT_SSH_ERR];
+    struct pollfd *out = &connection->streams[GPUSTAT_OUT];
+    struct pollfd *err = &connection->streams[GPUSTAT_ERR];
 
     if (is_open(out))
         return false;
@@ -138,33 +191,6 @@ bool gpustat_connection_has_ended(struct gpustat_connection *connection)
 
     /* A ControlPersist master keeps stderr open after its ssh has gone. */
     return has_exited(connection->pid) && is_drained(err);
-}
-
-/* Beyond MaxStartups, by default 10, an sshd drops connections that have not logged in yet. A jump
- * host gets those of all hosts at once. */
-static bool was_turned_away(const char *err)
-{
-    static const char *const signs[] = {
-        "_exchange_identification",
-        "Connection closed by",
-        "Connection reset by",
-    };
-
-    /* These may come with the same signs, but another try would not help. */
-    static const char *const lasting_causes[] = {
-        "open failed",         "denied",    "Connection refused", "resolve",
-        "verification failed", "timed out",
-    };
-
-    for (size_t i = 0; i < GPUSTAT_COUNT(lasting_causes); i++)
-        if (strstr(err, lasting_causes[i]))
-            return false;
-
-    for (size_t i = 0; i < GPUSTAT_COUNT(signs); i++)
-        if (strstr(err, signs[i]))
-            return true;
-
-    return false;
 }
 
 /* Terminated. */
@@ -181,17 +207,19 @@ bool gpustat_connection_close(struct gpustat_pool *pool, struct gpustat_connecti
     close_streams(connection);
 
     struct gpustat_host *host = connection->host;
-    struct gpustat_span out = text_of(&connection->text[GPUSTAT_SSH_OUT]);
-    struct gpustat_span err = text_of(&connection->text[GPUSTAT_SSH_ERR]);
+    struct gpustat_span out = text_of(&connection->text[GPUSTAT_OUT]);
+    struct gpustat_span err = text_of(&connection->text[GPUSTAT_ERR]);
 
-    /* An earlier try may have left its failure. */
-    host->failure = NULL;
-    gpustat_read_probe(pool, out, err, failure, host);
-    bool turned_away = !failure && !host->logged_in && was_turned_away(err.at);
+    gpustat_read_outcome(pool, out, failure, host);
+    bool is_unexplained = !host->logged_in && !host->failure;
+    if (is_unexplained)
+        host->failure = connection->carrier->explain(pool, out, err);
+    bool deserves_retry =
+        is_unexplained && connection->carrier->deserves_retry(err, connection->is_retry);
 
-    for (size_t i = 0; i < GPUSTAT_SSH_STREAMS; i++)
+    for (size_t i = 0; i < GPUSTAT_STREAMS; i++)
         gpustat_buffer_release(&connection->text[i]);
     connection->host = NULL;
 
-    return turned_away;
+    return deserves_retry;
 }

@@ -1,289 +1,196 @@
-/* A sliding window of ssh processes under one poll loop. */
-#include "ssh.h"
+/* ssh as the probe's carrier: a command line with which it cannot prompt, and its refusals. */
+#include "carrier.h"
+#include "complaint.h"
+#include "outcome.h"
+#include "script.h"
 
-#include "connection.h"
+#include <math.h>
+#include <unistd.h>
 
-#include <errno.h>
-#include <string.h>
-#include <sys/resource.h>
-
-/* What the window leaves to the rest of the program, of the limit on open files. */
-#define SPARE_DESCRIPTORS 24
-
-/* How often to look for an ssh that has exited while something else holds its pipes open. */
-#define EXIT_CHECK_SECONDS 0.25
-
-struct slot {
-    struct gpustat_connection connection;
-    double deadline;
-};
-
-struct queue {
-    size_t count;
-    struct gpustat_host **at;
-    size_t started;
-};
-
-struct window {
-    struct gpustat_pool *pool;
-    const struct gpustat_ssh *ssh;
-    struct gpustat_ssh_command command;
-
-    struct slot *slots;
-    size_t size;
-    size_t running;
-
-    struct pollfd *polled; /* the streams of each slot, then the interrupt */
-    size_t polled_count;
-
-    struct queue turned_away; /* in this round */
-
-    struct gpustat_host_counter counter;
-    size_t hosts_done;
-    size_t host_count;
-};
-
-static bool is_free(const struct slot *slot)
+static bool is_blank(char character)
 {
-    return slot->connection.host == NULL;
+    return character == ' ' || character == '\t';
 }
 
-static struct pollfd *interrupt_of(const struct window *window)
+static const char *skip_blanks(const char *at)
 {
-    return &window->polled[window->polled_count - 1];
+    while (is_blank(*at))
+        at++;
+
+    return at;
 }
 
-static void enqueue(struct gpustat_pool *pool, struct queue *queue, struct gpustat_host *host)
+/* Copies one word without its quotes and backslashes. Returns where the text goes on, or NULL if a
+ * quote is not closed. */
+static const char *copy_word(const char *at, struct gpustat_buffer *word)
 {
-    struct gpustat_host **last = GPUSTAT_APPEND(pool, queue->at, queue->count);
-    if (last)
-        *last = host;
-}
+    char open_quote = 0;
 
-static bool has_waiting_hosts(const struct queue *queue)
-{
-    return queue->started < queue->count;
-}
-
-/* Returns 0 or an errno value. */
-static int start_next_host(struct window *window, struct slot *slot, struct queue *queue)
-{
-    struct gpustat_host *host = queue->at[queue->started];
-
-    int problem = gpustat_connection_open(window->pool, &slot->connection, &window->command, host);
-    if (problem)
-        return problem;
-
-    slot->deadline = gpustat_monotonic() + window->ssh->timeout;
-    queue->started++;
-    window->running++;
-
-    return 0;
-}
-
-static int fill_slots(struct window *window, struct queue *queue, size_t at_once,
-                      struct gpustat_error *error)
-{
-    for (size_t i = 0; i < window->size; i++) {
-        if (!has_waiting_hosts(queue) || window->running >= at_once)
-            break;
-        if (!is_free(&window->slots[i]))
-            continue;
-
-        int problem = start_next_host(window, &window->slots[i], queue);
-
-        /* Out of processes or files, it goes on with the connections that it has. */
-        bool is_shortage = problem == EAGAIN || problem == EMFILE;
-        if (is_shortage && window->running)
+    for (; *at; at++) {
+        if (!open_quote && is_blank(*at))
             break;
 
-        if (problem)
-            return gpustat_fail(error, "cannot run %s: %s; install ssh, or name one with --ssh",
-                                window->command.words.items[0], strerror(problem));
+        bool opens_quote = !open_quote && (*at == '\'' || *at == '"');
+        bool escapes_next = *at == '\\' && open_quote != '\'' && at[1] != '\0';
+
+        if (opens_quote) {
+            open_quote = *at;
+        } else if (*at == open_quote) {
+            open_quote = 0;
+        } else if (escapes_next) {
+            at++;
+            gpustat_put_bytes(word, at, 1);
+        } else {
+            gpustat_put_bytes(word, at, 1);
+        }
     }
 
+    return open_quote ? NULL : at;
+}
+
+/* False if a quote is not closed. */
+static bool split_words(struct gpustat_pool *pool, const char *text, struct gpustat_list *words)
+{
+    for (const char *at = skip_blanks(text); *at; at = skip_blanks(at)) {
+        struct gpustat_buffer word = {0};
+
+        at = copy_word(at, &word);
+        gpustat_list_add(pool, words, gpustat_buffer_keep(&word, pool));
+        if (!at)
+            return false;
+    }
+
+    return true;
+}
+
+/* Through sh, since the login shell may be csh. A hung query would outlive its connection, so it
+ * is ended soon after that. */
+static const char *remote_command(struct gpustat_pool *pool, double seconds, int samples)
+{
+    return gpustat_print(pool, "sh -c '%s'",
+                         gpustat_probe_script(pool, (int)ceil(seconds) + 1, samples));
+}
+
+const char *gpustat_probe_command(struct gpustat_pool *pool, double seconds)
+{
+    return remote_command(pool, seconds, 1);
+}
+
+static void address(struct gpustat_pool *pool, const struct gpustat_carrier *carrier,
+                    const struct gpustat_host *host, bool is_retry, struct gpustat_list *words)
+{
+    (void)is_retry;
+
+    /* ssh takes "name:port" only in a URI. */
+    const char *scheme = host->port ? "ssh://" : "";
+    const char *user = host->user ? gpustat_print(pool, "%s@", host->user) : "";
+
+    gpustat_list_add(pool, words, gpustat_print(pool, "%s%s%s", scheme, user, host->name));
+    gpustat_list_add(pool, words, carrier->script);
+}
+
+static const char *explain(struct gpustat_pool *pool, struct gpustat_span out,
+                           struct gpustat_span err)
+{
+    /* The more telling come first, since one refusal may print several. */
+    static const struct {
+        const char *words;
+        const char *cause;
+    } signs[] = {
+        {.words = "pam_slurm_adopt", .cause = "refused by pam_slurm_adopt"},
+        {.words = "you have no active jobs", .cause = "refused by pam_slurm_adopt"},
+        {.words = "Host key verification failed", .cause = "unreachable"},
+        {.words = "Permission denied", .cause = "login refused"},
+        {.words = "Connection timed out", .cause = "timed out"},
+    };
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(signs); i++) {
+        struct gpustat_span line = gpustat_line_with(err, signs[i].words);
+        if (line.length == 0)
+            line = gpustat_line_with(out, signs[i].words);
+
+        if (line.length)
+            return gpustat_quote_complaint(pool, signs[i].cause, line);
+    }
+
+    struct gpustat_span complaint = gpustat_last_line(err);
+    if (complaint.length == 0 && out.length)
+        return "the login did not run the query";
+
+    return gpustat_quote_complaint(pool, "unreachable", complaint);
+}
+
+void gpustat_read_probe(struct gpustat_pool *pool, struct gpustat_span out, struct gpustat_span err,
+                        const char *failure, struct gpustat_host *host)
+{
+    gpustat_read_outcome(pool, out, failure, host);
+    if (!host->logged_in && !host->failure)
+        host->failure = explain(pool, out, err);
+}
+
+/* Beyond MaxStartups, by default 10, an sshd drops connections that have not logged in yet. A jump
+ * host gets those of all hosts at once. */
+static bool was_turned_away(struct gpustat_span err, bool is_retry)
+{
+    static const char *const signs[] = {
+        "_exchange_identification",
+        "Connection closed by",
+        "Connection reset by",
+    };
+
+    /* These may come with the same signs, but another try would not help. */
+    static const char *const lasting_causes[] = {
+        "open failed",         "denied",    "Connection refused", "resolve",
+        "verification failed", "timed out",
+    };
+    (void)is_retry;
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(lasting_causes); i++)
+        if (gpustat_complaint_has(err, lasting_causes[i]))
+            return false;
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(signs); i++)
+        if (gpustat_complaint_has(err, signs[i]))
+            return true;
+
+    return false;
+}
+
+static struct gpustat_list make_environment(struct gpustat_pool *pool)
+{
+    struct gpustat_list environment = {0};
+
+    /* Without a terminal, ssh may prompt in a window instead. This comes before the user's own
+     * setting, since the first value of a variable is the one that counts. */
+    gpustat_list_add(pool, &environment, "SSH_ASKPASS_REQUIRE=never");
+
+    for (char **variable = environ; *variable; variable++)
+        gpustat_list_add(pool, &environment, *variable);
+    gpustat_list_add(pool, &environment, NULL);
+    return environment;
+}
+
+int gpustat_carry_by_ssh(struct gpustat_pool *pool, const char *command, double timeout,
+                         int samples, struct gpustat_carrier *carrier, struct gpustat_error *error)
+{
+    /* No terminal, no X11 forwarding and no prompts. */
+    static const char *const options[] = {"-T", "-x", "-o", "BatchMode=yes", "--"};
+
+    *carrier = (struct gpustat_carrier){
+        .script = remote_command(pool, timeout, samples),
+        .environment = make_environment(pool),
+        .advice = "install ssh, or name one with --ssh",
+        .address = address,
+        .explain = explain,
+        .deserves_retry = was_turned_away,
+    };
+
+    bool quotes_closed = split_words(pool, command, &carrier->words);
+    if (!quotes_closed || carrier->words.count == 0)
+        return gpustat_misuse(error, "bad --ssh '%s'; give a command, with its quotes closed",
+                              command);
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(options); i++)
+        gpustat_list_add(pool, &carrier->words, options[i]);
     return 0;
-}
-
-/* `failure` is why the connection is cut off, or NULL if it has ended by itself. */
-static void finish(struct window *window, struct slot *slot, const char *failure)
-{
-    struct gpustat_host *host = slot->connection.host;
-    bool turned_away = gpustat_connection_close(window->pool, &slot->connection, failure);
-
-    window->running--;
-    if (turned_away)
-        enqueue(window->pool, &window->turned_away, host);
-    else
-        window->hosts_done++;
-}
-
-static void attend(struct window *window, struct slot *slot, double now)
-{
-    double timeout = window->ssh->timeout;
-    bool within_limit = gpustat_connection_receive(&slot->connection);
-
-    if (!within_limit)
-        finish(window, slot, "endless output: stopped after 1 MiB");
-    else if (gpustat_connection_has_ended(&slot->connection))
-        finish(window, slot, NULL);
-    else if (now >= slot->deadline)
-        finish(window, slot, gpustat_print(window->pool, "timed out after %g s", timeout));
-}
-
-/* Until the nearest deadline, or the next look for an ssh that has exited. */
-static int milliseconds_to_wait(const struct window *window)
-{
-    double now = gpustat_monotonic();
-    double wake = now + EXIT_CHECK_SECONDS;
-
-    for (size_t i = 0; i < window->size; i++) {
-        const struct slot *slot = &window->slots[i];
-        if (!is_free(slot) && slot->deadline < wake)
-            wake = slot->deadline;
-    }
-
-    if (wake <= now)
-        return 0;
-
-    /* Rounded up, so as not to wake just before the deadline. */
-    return (int)((wake - now) * 1000) + 1;
-}
-
-/* Returns false when interrupted. */
-static bool wait_for_output(struct window *window)
-{
-    if (poll(window->polled, window->polled_count, milliseconds_to_wait(window)) < 0)
-        return errno == EINTR;
-
-    double now = gpustat_monotonic();
-    for (size_t i = 0; i < window->size; i++)
-        if (!is_free(&window->slots[i]))
-            attend(window, &window->slots[i], now);
-
-    return interrupt_of(window)->revents == 0;
-}
-
-static void report_progress(const struct window *window)
-{
-    const struct gpustat_host_counter *counter = &window->counter;
-
-    if (window->ssh->progress)
-        window->ssh->progress(window->hosts_done, window->host_count);
-    if (counter->count)
-        counter->count(counter->context, window->hosts_done, window->host_count);
-}
-
-/* Tries each host of the queue once. */
-static int run_round(struct window *window, struct queue *queue, size_t at_once,
-                     struct gpustat_error *error)
-{
-    window->turned_away = (struct queue){0};
-
-    while (has_waiting_hosts(queue) || window->running) {
-        if (fill_slots(window, queue, at_once, error) < 0)
-            return -1;
-        if (!wait_for_output(window))
-            return gpustat_fail(error, "interrupted");
-
-        report_progress(window);
-    }
-
-    return 0;
-}
-
-/* Hosts that were turned away are tried again, fewer at a time, for as long as that helps. */
-static int retry_turned_away(struct window *window, struct gpustat_error *error)
-{
-    static const size_t at_once[] = {8, 3, 1, 1};
-
-    for (size_t round = 0; round < GPUSTAT_COUNT(at_once); round++) {
-        struct queue queue = window->turned_away;
-        if (run_round(window, &queue, at_once[round], error) < 0)
-            return -1;
-
-        bool has_helped = window->turned_away.count < queue.count;
-        if (!has_helped)
-            break;
-    }
-
-    return 0;
-}
-
-static int probe_all(struct window *window, struct gpustat_hosts *hosts,
-                     struct gpustat_error *error)
-{
-    struct queue queue = {0};
-    for (size_t i = 0; i < hosts->count; i++)
-        if (!hosts->at[i].failure)
-            enqueue(window->pool, &queue, &hosts->at[i]);
-
-    window->host_count = hosts->count;
-    window->hosts_done = hosts->count - queue.count;
-
-    if (run_round(window, &queue, window->size, error) < 0)
-        return -1;
-
-    return retry_turned_away(window, error);
-}
-
-/* The fanout, or as many connections as the limit on open files allows. */
-static size_t window_size(size_t fanout)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) < 0)
-        return fanout;
-    if (files.rlim_cur >= fanout * GPUSTAT_SSH_STREAMS + SPARE_DESCRIPTORS)
-        return fanout;
-
-    int64_t usable = (int64_t)files.rlim_cur - SPARE_DESCRIPTORS;
-    return (size_t)gpustat_max(1, usable / GPUSTAT_SSH_STREAMS);
-}
-
-static int make_slots(struct window *window, struct gpustat_error *error)
-{
-    window->size = window_size(window->ssh->fanout);
-    window->polled_count = window->size * GPUSTAT_SSH_STREAMS + 1;
-
-    window->slots = gpustat_alloc(window->pool, window->size, sizeof *window->slots);
-    window->polled = gpustat_alloc(window->pool, window->polled_count, sizeof *window->polled);
-    if (window->pool->failed)
-        return gpustat_no_memory(error);
-
-    for (size_t i = 0; i < window->size; i++) {
-        struct pollfd *streams = &window->polled[i * GPUSTAT_SSH_STREAMS];
-        gpustat_connection_init(&window->slots[i].connection, streams);
-    }
-    *interrupt_of(window) = (struct pollfd){.fd = window->ssh->interrupt, .events = POLLIN};
-
-    return 0;
-}
-
-int gpustat_probe_and_count(struct gpustat_pool *pool, const struct gpustat_ssh *ssh,
-                            struct gpustat_host_counter counter, struct gpustat_hosts *hosts,
-                            struct gpustat_error *error)
-{
-    struct window window = {.pool = pool, .ssh = ssh, .counter = counter};
-
-    if (gpustat_ssh_command_build(pool, ssh, &window.command, error) < 0)
-        return -1;
-    if (make_slots(&window, error) < 0)
-        return -1;
-
-    int result = probe_all(&window, hosts, error);
-
-    /* No child may outlive a run that has failed. */
-    for (size_t i = 0; i < window.size; i++)
-        if (!is_free(&window.slots[i]))
-            finish(&window, &window.slots[i], "interrupted");
-
-    return result;
-}
-
-int gpustat_probe_hosts(struct gpustat_pool *pool, const struct gpustat_ssh *ssh,
-                        struct gpustat_hosts *hosts, struct gpustat_error *error)
-{
-    struct gpustat_host_counter no_counter = {0};
-
-    return gpustat_probe_and_count(pool, ssh, no_counter, hosts, error);
 }

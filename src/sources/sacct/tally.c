@@ -179,7 +179,8 @@ static void take_step(struct gpustat_sacct_tally *tally, const struct gpustat_sa
         return;
 
     tally->has_steps = true;
-    gpustat_add_step(&tally->held.details.peaks, gpustat_read_step(row, seconds));
+    if (!gpustat_is_probe_step(row->at[SACCT_NAME].at))
+        gpustat_add_step(&tally->held.details.peaks, gpustat_read_step(row, seconds));
 }
 
 void gpustat_sacct_tally_row(struct gpustat_sacct_tally *tally,

@@ -173,6 +173,17 @@ static inline int gpustat_load_job(const struct gpustat_slurm_api *api, job_info
 #endif
 }
 
+/* Only from 26.05 on does it name the job's cgroup. */
+static inline uint64_t gpustat_job_sluid(const slurm_job_info_t *record)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+    return record->step_id.sluid;
+#else
+    (void)record;
+    return 0;
+#endif
+}
+
 /* Makes libslurm log what it tells only with -v. */
 static inline void gpustat_log_verbosely(const struct gpustat_slurm_api *api)
 {

@@ -185,6 +185,7 @@ static void convert_job(struct gpustat_conversion *conversion, const slurm_job_i
         .cpus = or_zero32(record->num_cpus),
         .qos = record->qos,
         .association = record->assoc_id,
+        .sluid = gpustat_job_sluid(record),
     };
 
     if (record->array_task_id != NO_VAL)

@@ -2,10 +2,12 @@
 #include "read.h"
 
 #include "model/plan/schedule.h"
+#include "model/why/named_jobs.h"
 #include "schedule.h"
 #include "session.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
@@ -258,12 +260,20 @@ int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool
     return result;
 }
 
+/* Slurm answers alike for a job that PrivateData hides. */
+static int fail_for_job(struct gpustat_slurm *slurm, uint32_t job_id, struct gpustat_error *error)
+{
+    if (errno == ESLURM_INVALID_JOB_ID)
+        return gpustat_fail(error, "no job %" PRIu32 GPUSTAT_IS_NOT_THERE, job_id);
+    return gpustat_slurm_fail(slurm, "job", error);
+}
+
 static int load_one_job(struct gpustat_slurm *slurm, uint32_t job_id, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &slurm->api;
     struct gpustat_replies *replies = slurm->replies;
     if (gpustat_load_job(api, &replies->jobs, job_id, DETAILED) != 0)
-        return gpustat_slurm_fail(slurm, "job", error);
+        return fail_for_job(slurm, job_id, error);
     if (replies->jobs->record_count != 1)
         return 0;
 
@@ -320,4 +330,9 @@ int gpustat_slurm_read_job(struct gpustat_slurm *slurm, struct gpustat_pool *poo
     state->clusters->name = slurm->api.slurm_conf->cluster_name;
 
     return pool->failed ? gpustat_no_memory(error) : 0;
+}
+
+int64_t gpustat_most_steps(const struct gpustat_slurm *slurm)
+{
+    return slurm->api.slurm_conf->max_step_cnt;
 }

@@ -15,4 +15,7 @@ int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool
                           const struct gpustat_list *clusters, struct gpustat_extent extent,
                           struct gpustat_state *state, struct gpustat_error *error);
 
+/* MaxStepCount: the steps that one job may ever start. */
+int64_t gpustat_most_steps(const struct gpustat_slurm *slurm);
+
 #endif

@@ -73,6 +73,8 @@ struct gpustat_peaks gpustat_read_steps(const struct gpustat_database *database,
     for (size_t i = 0; i < steps.count; i++) {
         const slurmdb_step_rec_t *step = steps.at[i];
         const char *most = step->stats.tres_usage_in_max;
+        if (gpustat_is_probe_step(step->stepname))
+            continue;
 
         gpustat_add_step(&peaks, (struct gpustat_step){
                                      .util_pct = gpustat_tres_value(most, database->tres.gpuutil),

@@ -1,0 +1,202 @@
+/* A job's own devices, among those that a probe inside it has seen. With device cgroups it sees no
+ * others. Without, it sees them all, and the step's environment tells which are meant. */
+#include "inside.h"
+
+#include <inttypes.h>
+
+#define SHARED "its GPU is shared, so the readings in --per-gpu are not this job's alone"
+
+/* By the driver's index or by UUID. */
+static bool is_named(const struct gpustat_device *device, struct gpustat_span name)
+{
+    int64_t index = 0;
+    if (gpustat_span_number(name, &index))
+        return device->index == index;
+    return device->uuid && gpustat_span_is(name, device->uuid);
+}
+
+static struct gpustat_ids find_named(struct gpustat_pool *pool, const struct gpustat_host *host,
+                                     const char *names)
+{
+    struct gpustat_ids found = {0};
+    struct gpustat_span rest = gpustat_span_of(names);
+
+    for (struct gpustat_span name; gpustat_span_next(&rest, ',', &name);)
+        for (size_t i = 0; i < host->device_count; i++)
+            if (is_named(&host->devices[i], name) && !gpustat_has_device(found, i))
+                gpustat_ids_add(pool, &found, i);
+    return found;
+}
+
+static struct gpustat_ids find_own(struct gpustat_pool *pool, const struct gpustat_host *host,
+                                   int64_t held, int64_t on_node)
+{
+    const struct gpustat_evidence *evidence = host->evidence;
+    int64_t seen = (int64_t)host->device_count;
+
+    /* After a GPU is lost, the count may agree by chance. */
+    if (seen == held && (!host->trouble || held == on_node)) {
+        struct gpustat_ids all = {0};
+        for (size_t i = 0; i < host->device_count; i++)
+            gpustat_ids_add(pool, &all, i);
+        return all;
+    }
+
+    /* Flags=no_gpu_env leaves only Slurm's own indices, which count all of the node's GPUs. */
+    if (!evidence->visible_devices && seen == on_node)
+        return find_named(pool, host, evidence->slurm_indices);
+    return find_named(pool, host, evidence->visible_devices);
+}
+
+static bool has_slices(const struct gpustat_host *host, struct gpustat_ids own)
+{
+    for (size_t i = 0; i < own.count; i++)
+        if (host->devices[own.at[i]].mig)
+            return true;
+
+    struct gpustat_span names = gpustat_span_of(host->evidence->visible_devices);
+    return gpustat_span_skip(&names, "MIG-");
+}
+
+/* The position that the device has, or gets, among the node's. Jobs with shares may have one in
+ * common. */
+static size_t add_device(struct gpustat_pool *pool, struct gpustat_host *node,
+                         struct gpustat_device device, bool is_share)
+{
+    for (size_t i = 0; is_share && device.uuid && i < node->device_count; i++)
+        if (gpustat_span_is(gpustat_span_of(node->devices[i].uuid), device.uuid))
+            return i;
+
+    struct gpustat_device *added = GPUSTAT_APPEND(pool, node->devices, node->device_count);
+    if (!added)
+        return GPUSTAT_UNLISTED_DEVICE;
+
+    *added = device;
+    return node->device_count - 1;
+}
+
+static void add_processes(struct gpustat_pool *pool, const struct gpustat_host *host, size_t from,
+                          struct gpustat_processes *kept, size_t to)
+{
+    struct gpustat_processes all = host->evidence->processes;
+
+    for (size_t i = 0; i < all.count; i++) {
+        struct gpustat_process process = all.at[i];
+        process.device = to;
+        if (all.at[i].device == from)
+            gpustat_add_process(pool, kept, process);
+    }
+}
+
+/* Inside a cgroup every job's devices count from 0, so they get Slurm's indices. */
+static void add_devices(struct gpustat_pool *pool, const struct gpustat_host *host,
+                        struct gpustat_ids own, struct gpustat_host *node,
+                        struct gpustat_stake *stake)
+{
+    struct gpustat_span indices = gpustat_span_of(host->evidence->slurm_indices);
+    bool is_whole = (int64_t)own.count == stake->gpus;
+
+    for (size_t i = 0; i < own.count; i++) {
+        struct gpustat_device device = gpustat_device_among(host, own, own.at[i]);
+        struct gpustat_span index;
+        if (is_whole && gpustat_span_next(&indices, ',', &index))
+            gpustat_span_number(index, &device.index);
+
+        size_t position = add_device(pool, node, device, stake->is_share);
+        if (position == GPUSTAT_UNLISTED_DEVICE)
+            return;
+
+        gpustat_ids_add(pool, &stake->devices, position);
+        add_processes(pool, host, own.at[i], &node->evidence->processes, position);
+    }
+}
+
+static struct gpustat_stake take_stake(struct gpustat_pool *pool, const struct gpustat_host *host,
+                                       int64_t on_node, struct gpustat_host *node)
+{
+    struct gpustat_stake stake = {
+        .job = host->evidence->job,
+        .gpus = gpustat_max(host->evidence->gpus, 1),
+        .is_share = host->evidence->gpus == 0,
+        .failure = host->failure,
+    };
+    if (host->failure)
+        return stake;
+
+    struct gpustat_ids own = find_own(pool, host, stake.gpus, on_node);
+    int64_t found = (int64_t)own.count;
+    if (has_slices(host, own))
+        stake.failure = "a slice of a GPU has no readings of its own";
+    else if (found == 0 || (found > stake.gpus && !stake.is_share))
+        stake.failure = "the step's CUDA_VISIBLE_DEVICES does not tell which GPUs are the job's";
+    if (stake.failure)
+        return stake;
+
+    add_devices(pool, host, own, node, &stake);
+    stake.is_tied = !stake.is_share;
+    stake.trouble = stake.is_share ? SHARED : host->trouble;
+    if (!stake.trouble && found < stake.gpus)
+        stake.trouble = gpustat_print(pool, "only %" PRId64 " of its %" PRId64 " GPUs are in sight",
+                                      found, stake.gpus);
+    return stake;
+}
+
+/* The node's row has the first of its jobs' problems. */
+static void sum_up(struct gpustat_pool *pool, struct gpustat_probed *probed)
+{
+    struct gpustat_host *node = &probed->host;
+    const char *problem = NULL;
+
+    for (size_t i = 0; !problem && i < probed->stakes.count; i++) {
+        const struct gpustat_stake *stake = &probed->stakes.at[i];
+        problem = stake->failure ? stake->failure : stake->trouble;
+        if (problem && probed->stakes.count > 1)
+            problem =
+                gpustat_print(pool, "job %s: %s", gpustat_job_name(pool, stake->job), problem);
+    }
+
+    node->processes = GPUSTAT_NOT_KNOWN;
+    if (node->device_count == 0) {
+        node->failure = problem;
+        return;
+    }
+
+    node->trouble = problem;
+    for (size_t i = 0; i < node->device_count; i++)
+        if (node->devices[i].processes == GPUSTAT_NOT_KNOWN)
+            return;
+    node->processes = gpustat_count_processes(pool, node->evidence->processes);
+}
+
+struct gpustat_probed gpustat_keep_own_devices(struct gpustat_pool *pool,
+                                               struct gpustat_hosts hosts,
+                                               const struct gpustat_joined_node *joined)
+{
+    struct gpustat_joined_node *own = gpustat_alloc(pool, 1, sizeof *own);
+    struct gpustat_probed probed = {
+        .host = {.name = hosts.at->name,
+                 .cluster = hosts.at->cluster,
+                 .evidence = gpustat_alloc(pool, 1, sizeof(struct gpustat_evidence))},
+        .joined = own,
+        .stakes = {hosts.count, gpustat_alloc(pool, hosts.count, sizeof(struct gpustat_stake))},
+        .strays.gpus = GPUSTAT_NOT_KNOWN,
+    };
+    if (!own || !probed.host.evidence || !probed.stakes.at)
+        return (struct gpustat_probed){.host = *hosts.at};
+
+    int64_t unread = 0;
+    for (size_t i = 0; i < hosts.count; i++) {
+        struct gpustat_stake stake = take_stake(pool, &hosts.at[i], joined->total, &probed.host);
+        probed.stakes.at[i] = stake;
+        probed.host.logged_in |= hosts.at[i].logged_in;
+        unread += gpustat_max(0, stake.gpus - (int64_t)stake.devices.count);
+    }
+
+    int64_t held = (int64_t)probed.host.device_count + unread;
+    *own = (struct gpustat_joined_node){
+        .cluster = joined->cluster, .node = joined->node, .total = held, .allocated = held};
+
+    sum_up(pool, &probed);
+    gpustat_count_idle(&probed);
+    return probed;
+}

@@ -1,0 +1,10 @@
+#ifndef GPUSTAT_MODEL_STRAYS_H
+#define GPUSTAT_MODEL_STRAYS_H
+
+#include "stakes.h"
+
+/* For a node of Slurm's that has answered, once its devices are tied to its jobs. */
+struct gpustat_strays gpustat_find_strays(struct gpustat_pool *pool,
+                                          const struct gpustat_probed *probed);
+
+#endif

@@ -1,0 +1,160 @@
+/* Ties a node's devices to its jobs, where that is certain. Slurm's indices play no part: they
+ * follow gres.conf, and need not be the driver's. */
+#include "ties.h"
+
+#include "strays.h"
+
+#include <inttypes.h>
+
+/* Whether a process of the job is on the device, and whether one of any other job is. */
+struct presence {
+    bool own, other;
+};
+
+static struct presence presence_on(const struct gpustat_host *host, size_t position,
+                                   const struct gpustat_job *job)
+{
+    struct gpustat_processes processes = host->evidence->processes;
+    struct presence presence = {0};
+
+    for (size_t i = 0; i < processes.count; i++) {
+        const struct gpustat_process *process = &processes.at[i];
+        if (process->device != position || !gpustat_is_in_some_job(process->cgroup))
+            continue;
+
+        if (gpustat_is_in_job(process->cgroup, job))
+            presence.own = true;
+        else
+            presence.other = true;
+    }
+    return presence;
+}
+
+/* The job holds all the node's GPUs, or pam_slurm_adopt has put the login into its cgroup, which
+ * shows its GPUs alone. */
+static bool has_all_in_sight(const struct gpustat_probed *probed, const struct gpustat_stake *stake)
+{
+    int64_t seen = (int64_t)probed->host.device_count;
+    if (stake->is_share || gpustat_counts_differ(probed))
+        return false;
+
+    if (stake->gpus == probed->joined->total)
+        return seen <= stake->gpus;
+    return seen == stake->gpus && gpustat_is_in_job(probed->host.evidence->login, stake->job);
+}
+
+static void tie_all(struct gpustat_pool *pool, const struct gpustat_host *host,
+                    struct gpustat_stake *stake)
+{
+    for (size_t i = 0; i < host->device_count; i++)
+        gpustat_ids_add(pool, &stake->devices, i);
+    stake->is_tied = true;
+
+    if (!stake->trouble && (int64_t)host->device_count < stake->gpus)
+        stake->trouble = gpustat_print(pool, "only %zu of its %" PRId64 " GPUs are in sight",
+                                       host->device_count, stake->gpus);
+}
+
+static void tie_by_processes(struct gpustat_pool *pool, const struct gpustat_host *host,
+                             struct gpustat_stake *stake)
+{
+    struct gpustat_ids alone_on = {0};
+    int64_t used = 0;
+
+    for (size_t i = 0; i < host->device_count; i++) {
+        struct presence presence = presence_on(host, i, stake->job);
+        if (presence.own)
+            used++;
+        if (presence.own && !presence.other && !host->devices[i].mig)
+            gpustat_ids_add(pool, &alone_on, i);
+    }
+
+    /* Without device cgroups, nothing keeps a job off the GPUs of others. */
+    if (used > stake->gpus && !stake->is_share) {
+        stake->trouble = gpustat_print(pool, "it runs on %" PRId64 " GPUs, but holds %" PRId64,
+                                       used, stake->gpus);
+        return;
+    }
+
+    stake->devices = alone_on;
+    stake->is_tied = (int64_t)alone_on.count == gpustat_max(used, stake->gpus);
+}
+
+/* If just as many devices are left as the job still lacks, they are its own. */
+static void tie_the_rest(struct gpustat_pool *pool, const struct gpustat_probed *probed,
+                         struct gpustat_stake *stake)
+{
+    const struct gpustat_host *host = &probed->host;
+    if (stake->is_tied || stake->is_share || (int64_t)host->device_count != probed->joined->total ||
+        gpustat_counts_differ(probed))
+        return;
+
+    struct gpustat_ids devices = {0};
+    for (size_t i = 0; i < host->device_count; i++) {
+        if (!gpustat_has_device(stake->devices, i) && gpustat_is_claimed(probed, i))
+            continue;
+        if (presence_on(host, i, stake->job).other)
+            return;
+        gpustat_ids_add(pool, &devices, i);
+    }
+
+    if ((int64_t)devices.count == stake->gpus) {
+        stake->devices = devices;
+        stake->is_tied = true;
+    }
+}
+
+static const char *why_untied(const struct gpustat_probed *probed,
+                              const struct gpustat_stake *stake)
+{
+    if (stake->is_share)
+        return "it shares its GPU";
+    if (gpustat_counts_differ(probed))
+        return "the node's GPUs are cut into slices";
+    return "its processes do not show which GPUs it has";
+}
+
+static void tie_stakes(struct gpustat_pool *pool, struct gpustat_probed *probed)
+{
+    struct gpustat_stakes stakes = probed->stakes;
+
+    for (size_t i = 0; i < stakes.count; i++) {
+        stakes.at[i].trouble = probed->host.trouble;
+        if (has_all_in_sight(probed, &stakes.at[i]))
+            tie_all(pool, &probed->host, &stakes.at[i]);
+        else
+            tie_by_processes(pool, &probed->host, &stakes.at[i]);
+    }
+
+    for (size_t i = 0; i < stakes.count; i++) {
+        tie_the_rest(pool, probed, &stakes.at[i]);
+        if (!stakes.at[i].is_tied && !stakes.at[i].trouble)
+            stakes.at[i].trouble = why_untied(probed, &stakes.at[i]);
+    }
+}
+
+struct gpustat_probed gpustat_tie_devices(struct gpustat_pool *pool,
+                                          const struct gpustat_host *host,
+                                          const struct gpustat_joined_node *joined)
+{
+    static struct gpustat_evidence no_evidence;
+
+    struct gpustat_probed probed = {
+        .host = *host,
+        .joined = joined,
+        .stakes = gpustat_stakes_on(pool, joined),
+        .strays.gpus = GPUSTAT_NOT_KNOWN,
+    };
+    if (!host->evidence)
+        probed.host.evidence = &no_evidence;
+
+    for (size_t i = 0; i < probed.stakes.count; i++)
+        probed.stakes.at[i].failure = host->failure;
+    if (!joined || host->failure)
+        return probed;
+
+    tie_stakes(pool, &probed);
+    gpustat_count_idle(&probed);
+    probed.strays = gpustat_find_strays(pool, &probed);
+    return probed;
+}
