@@ -229,7 +229,8 @@ class Cluster:
 
     def cancel_all(self) -> None:
         self.run("scancel -t pending")
-        self.run(["scancel", *self.run("squeue -a -h -o %A").stdout.split()], check=False)
+        # 22.05 may refuse an array's task by its own id, so those go by the array's.
+        self.run(["scancel", *self.run("squeue -a -h -o %F").stdout.split()], check=False)
         wait_until(lambda: not self.jobs(), "all jobs to end")
 
     def reserve(self, name: str, options: str) -> None:
