@@ -46,6 +46,13 @@ target_compile_definitions(unit_client PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_
 add_executable(ask_again system/ask_again.c)
 target_link_libraries(ask_again PRIVATE gpustat)
 
+# Beside the nvidia-smi that run.sh unpacks, which can load no sanitized library.
+add_library(nvidia-ml SHARED system/nvml.c)
+set_target_properties(nvidia-ml PROPERTIES SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/nvidia)
+target_compile_options(nvidia-ml PRIVATE -fno-sanitize=all)
+target_link_options(nvidia-ml PRIVATE -fno-sanitize=all)
+
 # The system's own Python first: that is the one that its pytest package serves.
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 set(environment GPUSTAT_BUILD=${PROJECT_BINARY_DIR} SLURM_ROOT=${SLURM_ROOT} SLURM_CONF=/nonexistent)

@@ -36,7 +36,7 @@ install_test_cluster
 install_slurm slurmdbd slurm-wlm-mysql-plugin
 install_missing libcmocka-dev python3-pytest mariadb-server-core mariadb-client openssh-server \
     openssh-client chromium fonts-dejavu-core tmux git rpm file dpkg-dev groff-base procps mount \
-    logrotate prometheus
+    logrotate prometheus tcsh
 # Debian 12 ships promtool with the server; Debian 13 on its own.
 command -v promtool >/dev/null || install_missing promtool
 
@@ -44,6 +44,8 @@ build=$root/build
 [ $strict = OFF ] || build+=-strict
 [ -z "${SLURM_ROOT:-}" ] || build+=-$(basename "$SLURM_ROOT")
 build=${BUILD_DIR:-$build}
+"$root/tests/get-nvidia-smi.sh" "$build/nvidia" ||
+    echo "Debian's nvidia-smi could not be had, so its tests will be skipped" >&2
 cmake -S "$root" -B "$build" -DGPUSTAT_TESTS=ON "-DGPUSTAT_WERROR=${WERROR:-$strict}" \
     -DGPUSTAT_SANITIZE=$strict "-DSLURM_ROOT=${SLURM_ROOT:-}"
 cmake --build "$build" -j "$(nproc)" | { grep -v '^\[' || true; }

@@ -112,7 +112,7 @@ class Cluster:
         self.conf.write_text("\n".join(text) + "\n")
         (self.path / "gres.conf").write_text("".join(map(self.gres_lines, self.nodes)))
         (self.path / "plugstack.conf").touch()
-        if release() >= (24, 5):
+        if release() >= (24, 5) and not (self.path / "cgroup.conf").exists():
             (self.path / "cgroup.conf").write_text("CgroupPlugin=disabled\n")
 
     def gres_lines(self, node: Node) -> str:

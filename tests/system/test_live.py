@@ -282,3 +282,25 @@ def test_watching(hosts, sandbox):
     terminal.wait_for("status=0")
     assert len(children) == 3 and not any(map(alive, children))
     assert "stdin" in refusal(None, "live --hostfile - -i 1", status=2)
+
+
+def test_ssh_for_ones_own_jobs(hosts, sandbox):
+    """--ssh alone means the site's command, and keeps the row of the whole node."""
+    cluster = Cluster(sandbox, [Node("a", "gpu:2"), Node("b", "gpu:2")])
+    hosts.add("a", ["50, 0, 0", "300, 98, 900"])
+    cluster.allocate("-w a --gres=gpu:1", "root")
+    cluster.allocate("-w a --gres=gpu:1", "bin")
+    (sandbox.path / "site").write_text(f'SSH="ssh -F {hosts.config}"\nHostTimeout=50\n')
+
+    for arguments in ("--me --ssh", "--ssh --me"):
+        found = rows(
+            cluster, f"live {arguments}", env={"SLURM_GPUSTAT_CONF": sandbox.path / "site"}
+        )
+        assert table(found, "node", "mean_util_pct users") == {"a": (49, ["bin", "root"])}
+
+
+@pytest.mark.parametrize("shell", ["tcsh", "bash"])
+def test_login_shells(hosts, shell):
+    hosts.add("g1", ["50, 7, 0"], "GPU-0, 1\n", login=f'exec {shell} -c "$SSH_ORIGINAL_COMMAND"')
+    found = rows(None, f"live --hostfile - {hosts.ssh}", input="g1")
+    assert table(found, "node", "status processes mean_util_pct") == {"g1": ("ok", 1, 7)}

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from ..cluster import Cluster, Node, wait_until
+from ..cluster.accounting import Accounting
 from ..cluster.processes import as_user, program
 from .gpus import alive, install_nvidia_smi, write_amd, write_nvidia
 from .product import check_metrics, gpustat, refusal, report, rows, start, table
@@ -284,6 +285,38 @@ def test_watching_leaves_a_job_half_of_its_steps(sandbox):
     assert "MaxStepCount" in frames[-1]
     step = site.cluster.run(f"srun --jobid={job} printenv SLURM_STEP_ID", "daemon").stdout
     assert step == "3\n"
+
+
+def test_what_a_step_is_told_of_its_gpus(sandbox):
+    """The task prolog stands in for sites whose gres.conf gives UUIDs, slices, or no variable."""
+    prolog = sandbox.path / "prolog"
+    prolog.touch(0o755)
+    site = Site(sandbox, [Node("a")], settings={"TaskProlog": prolog})
+    job = site.cluster.allocate("--gres=gpu:2")
+    unset = "unset CUDA_VISIBLE_DEVICES\nunset ROCR_VISIBLE_DEVICES"
+    wanted = {
+        "export CUDA_VISIBLE_DEVICES=GPU-3,GPU-2": ("ok", 2, 35),
+        unset: ("ok", 2, 15),
+        "export CUDA_VISIBLE_DEVICES=1,7": ("partial", 2, 20),
+        "export CUDA_VISIBLE_DEVICES=0,1,2,3": ("failed", 2, None),
+        "export CUDA_VISIBLE_DEVICES=MIG-a,MIG-b": ("failed", 2, None),
+    }
+    for lines, figures in wanted.items():
+        prolog.write_text(f"#!/bin/sh\necho '{lines}'\n")
+        found = site.rows(f"-j {job}", status=int(figures[0] == "failed"))
+        assert table(found, "job", FIGURES) == {job: figures}, lines
+
+
+def test_a_job_on_another_cluster(sandbox):
+    settings = Accounting(sandbox).settings()
+    here = Cluster(sandbox, [Node("b")], settings=settings, name="here")
+    site = Site(sandbox, [Node("a")], settings=settings)
+    job = site.cluster.allocate("--gres=gpu:2")
+    assert here.allocate("--gres=gpu:1") == job
+    here.env["PATH"], here.env["GPUSTAT_HOSTS"] = site.cluster.env["PATH"], str(site.path)
+
+    found = rows(here, f"live -j {job} -M demo,here", user="daemon")
+    assert table(found, "cluster", FIGURES) == {"demo": ("ok", 2, 15), "here": ("ok", 1, 60)}
 
 
 def test_amd_and_the_dies_of_a_card(sandbox):

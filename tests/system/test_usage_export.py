@@ -306,3 +306,21 @@ def test_steps_give_peaks_and_never_a_mean():
         "without -X"
         in gpustat(None, "waste --from-sacct -", input=STEPS + "1|ann|9|gres/gpu=1|\n").stderr
     )
+
+
+def test_the_steps_of_live_are_no_reading():
+    text = """JobID|JobName|User|ElapsedRaw|AllocTRES|TRESUsageInMax
+1|idle|ann|3600|gres/gpu:a100=1|
+1.batch|batch||3600|gres/gpu:a100=1|gres/gpuutil=0
+1.0|slurm-gpustat||0|gres/gpu:a100=1|gres/gpuutil=0
+2|stepless|ann|3600|gres/gpu:a100=1|
+2.0|slurm-gpustat||60|gres/gpu:a100=1|gres/gpuutil=0
+3|busy|ann|3600|gres/gpu:a100=1|
+3.batch|batch||3600|gres/gpu:a100=1|gres/gpuutil=80
+"""
+    found = report(None, "waste --from-sacct - --by job", input=text)["rows"]
+    assert table(found, "job", "zero_hours unknown_hours") == {
+        "1": (1, 0),
+        "2": (0, 1),
+        "3": (0, 0),
+    }

@@ -9,6 +9,7 @@ import pytest
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.accounting import Accounting
 from ..cluster.slurm import release
+from .gpus import install_nvidia_smi, write_nvidia
 from .jobstats import summary
 from .product import gpustat, iso, refusal, report, rows, table
 
@@ -172,6 +173,42 @@ def test_slurms_own_utilisation(site, sandbox):
     assert "slurmdbd" in refusal(cluster, "waste --timeout 2")
     site.database.start()
     assert table(rows(cluster, "waste --by job"), "job", "zero_hours unknown_hours") == wanted
+
+
+def test_a_look_with_live_changes_no_verdict(site, sandbox):
+    """The probe's step is recorded with a peak of 0, as Slurm 23.02 and later would."""
+    cluster, sql = site.cluster, site.database.sql
+    stepless = cluster.allocate("-w a --gres=gpu:1")
+    idle, busy = (cluster.submit("-w a --gres=gpu:1") for _ in range(2))
+    wait_until(lambda: len(sql("select 1 from demo_step_table")) == 2, "the batch steps")
+    write_nvidia(sandbox.path / "a", ["50, 0, 0"] * 4)
+    assert (
+        len(
+            rows(cluster, "live --me --by job", user="daemon", env=install_nvidia_smi(sandbox.path))
+        )
+        == 3
+    )
+
+    for job in (idle, busy, stepless):
+        site.finish(job, [(0, 1)])
+    wait_until(lambda: len(sql("select 1 from demo_step_table where time_end")) == 5, "the steps")
+    site.settle()
+    sql("insert ignore into tres_table (creation_time, type, name) values (1, 'gres', 'gpuutil')")
+    ((tres,),) = sql("select id from tres_table where name='gpuutil'")
+    sql(
+        f"update demo_step_table set tres_usage_in_max='{tres}=0';"
+        f"update demo_step_table set tres_usage_in_max='{tres}=80' "
+        f"where id_step<0 and job_db_inx={site.runs(busy)[0][0]};"
+        f"update demo_step_table set time_end=time_start where job_db_inx={site.runs(idle)[0][0]} "
+        "and id_step=0"
+    )
+    sandbox.stop("slurmdbd")
+    site.database.start()
+    assert table(rows(cluster, "waste --by job"), "job", "zero_hours unknown_hours") == {
+        idle: (1, 0),
+        busy: (0, 0),
+        stepless: (0, 1),
+    }
 
 
 def test_untracked_gpus(sandbox):

@@ -1,8 +1,10 @@
-/* The hostfile and nvidia-smi readers. */
+/* The readers of hostfiles, and of what a probe prints. */
 #include "unit.h"
 
 #include "gpustat/live.h"
+#include "sources/probe/cgroup.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static const char *read_hostfile(struct gpustat_pool *pool, const char *text)
@@ -196,11 +198,38 @@ TEST(random_readings_read_back_and_a_cut_answer_is_never_whole)
     }
 }
 
+TEST(the_job_in_a_cgroups_path)
+{
+    /* The path, and its job's id and SLUID. */
+    static const char *const cases[][2] = {
+        {"6:freezer:/slurm/uid_1000/job_42/step_0", "42 0"},
+        {"4:cpu,cpuacct:/slurm_gpu1/uid_7/job_42/step_batch/task_0", "42 0"},
+        {"0::/system.slice/slurmstepd.scope/job_42/step_extern/user/task_special", "42 0"},
+        {"0::/system.slice/slurmstepd.scope/s000000000010Z/step_0/user/task_0", "0 1055"},
+        {"0::/../../job_42/step_0/user/job_43", "42 0"},
+        {"0::/user.slice/user-5.slice/user@5.service/app.slice/job_42", "0 0"},
+        {"0::/system.slice/slurmstepd.scope/system", "0 0"},
+        {"0::/system.slice/job_42.service", "0 0"},
+        {"0::/myjob_42/job_/job_-1", "0 0"},
+    };
+    for (size_t i = 0; i < GPUSTAT_COUNT(cases); i++) {
+        struct gpustat_pool pool = {0};
+        struct gpustat_cgroup cgroup = gpustat_read_cgroup(gpustat_span_of(cases[i][0]));
+
+        expect(cases[i][0],
+               gpustat_print(&pool, "%" PRId64 " %" PRIu64, cgroup.job_id, cgroup.sluid),
+               cases[i][1]);
+        gpustat_pool_release(&pool);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(hostfiles), cmocka_unit_test(refusals_name_the_kind_of_file),
+        cmocka_unit_test(hostfiles),
+        cmocka_unit_test(refusals_name_the_kind_of_file),
         cmocka_unit_test(failures_of_nvidia_smi_are_told_apart),
+        cmocka_unit_test(the_job_in_a_cgroups_path),
         cmocka_unit_test(decoration_does_not_change_a_hostfile),
         cmocka_unit_test(random_readings_read_back_and_a_cut_answer_is_never_whole)};
     return cmocka_run_group_tests(tests, NULL, NULL);
