@@ -2,7 +2,7 @@
 
 import sys
 
-from . import accounting, busy, controller, files, scale, top
+from . import accounting, busy, controller, files, live, scale, top
 
 BENCHMARKS = {
     "controller": controller.run,
@@ -13,7 +13,7 @@ BENCHMARKS = {
     "waste": files.waste,
     "database": accounting.database,
     "export": accounting.export,
-    "live": files.live,
+    "live": live.run,
     "scale": scale.run,
 }
 

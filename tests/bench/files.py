@@ -1,4 +1,4 @@
-"""The views that need no controller: history, waste from an export, and live."""
+"""The views that need no controller: history, and waste from an export."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import gzip
 import json
 import math
 import random
-import statistics
 import subprocess
 import sys
 import time
@@ -111,19 +110,3 @@ def waste() -> list[bool]:
             verdict("peak MiB", ours.peak_mib(), 64),
             verdict("Python / waste", ratio(times, "Python", "waste"), 2.5, at_least=True),
         ]
-
-
-def live() -> list[bool]:
-    print("live, 1,000 hosts of 200 ms, 64 at a time")
-    with Sandbox() as sandbox:
-        ssh, hosts = sandbox.path / "ssh", sandbox.path / "hosts"
-        ssh.write_text(
-            "#!/bin/sh\nsleep 0.2\necho '@slurm-gpustat gpus\n"
-            "0, GPU-0, 71.3, 50, 100, 81920, Disabled, H100\n"
-            "@slurm-gpustat processes 0\nGPU-0, 7\n@slurm-gpustat end 0'\n"
-        )
-        ssh.chmod(0o755)
-        hosts.write_text("host[0001-1000]\n")
-        command = Command([CLI, "live", "--hostfile", str(hosts), "--ssh", str(ssh)], NO_SLURM)
-        seconds = statistics.median(paired({"live": command}, 5)["live"])
-    return [verdict("live / the window's ideal", seconds / (math.ceil(1000 / 64) * 0.2), 1.3)]
