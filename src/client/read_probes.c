@@ -70,6 +70,9 @@ static int probe_inside(struct gpustat_reading *reading, struct gpustat_hosts *h
 {
     const struct gpustat_settings *settings = reading->settings;
     struct gpustat_client *client = reading->client;
+    if (hosts->count && gpustat_steps_reset_clocks(client->slurm))
+        return gpustat_fail(error, "this site sets GpuFreqDef, so a step would change the clocks "
+                                   "of your job's GPUs; add --ssh");
 
     for (size_t i = 0; i < hosts->count; i++)
         if (gpustat_set_has(&client->spared_jobs, job_key(reading->pool, &hosts->at[i])))

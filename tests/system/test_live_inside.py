@@ -9,6 +9,7 @@ import pytest
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.accounting import Accounting
 from ..cluster.processes import as_user, program
+from ..cluster.slurm import release
 from .gpus import alive, install_nvidia_smi, write_amd, write_nvidia
 from .product import check_metrics, gpustat, refusal, report, rows, start, table
 
@@ -285,6 +286,15 @@ def test_watching_leaves_a_job_half_of_its_steps(sandbox):
     assert "MaxStepCount" in frames[-1]
     step = site.cluster.run(f"srun --jobid={job} printenv SLURM_STEP_ID", "daemon").stdout
     assert step == "3\n"
+
+
+def test_no_step_where_it_would_reset_the_clocks(sandbox):
+    site = Site(sandbox, [Node("a")], settings={"GpuFreqDef": "low"})
+    job = site.cluster.allocate("--gres=gpu:1")
+    if release() < (23, 2):
+        assert table(site.rows(f"-j {job}"), "job", FIGURES) == {job: ("ok", 1, 10)}
+    else:
+        assert "GpuFreqDef" in refusal(site.cluster, f"live -j {job}", user="daemon")
 
 
 def test_what_a_step_is_told_of_its_gpus(sandbox):

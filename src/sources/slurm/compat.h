@@ -184,6 +184,12 @@ static inline uint64_t gpustat_job_sluid(const slurm_job_info_t *record)
 #endif
 }
 
+/* 22.05 always has a GpuFreqDef, but applies it only to a step that asks with --gpu-freq. */
+static inline bool gpustat_applies_gpu_freq(const slurm_conf_t *conf)
+{
+    return SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0) && conf->gpu_freq_def;
+}
+
 /* Makes libslurm log what it tells only with -v. */
 static inline void gpustat_log_verbosely(const struct gpustat_slurm_api *api)
 {

@@ -336,3 +336,8 @@ int64_t gpustat_most_steps(const struct gpustat_slurm *slurm)
 {
     return slurm->api.slurm_conf->max_step_cnt;
 }
+
+bool gpustat_steps_reset_clocks(const struct gpustat_slurm *slurm)
+{
+    return gpustat_applies_gpu_freq(slurm->api.slurm_conf);
+}

@@ -17,5 +17,7 @@ int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool
 
 /* MaxStepCount: the steps that one job may ever start. */
 int64_t gpustat_most_steps(const struct gpustat_slurm *slurm);
+/* GpuFreqDef: whether the end of any step resets the clocks of its GPUs. */
+bool gpustat_steps_reset_clocks(const struct gpustat_slurm *slurm);
 
 #endif
