@@ -110,7 +110,7 @@ static int take_code(struct splitter *splitter, int code, const char *word)
     const char *value = code == ':' ? NULL : optarg;
 
     /* getopt_long has taken the next option for a value. */
-    if (setting->when_alone && value == word && *word == '-') {
+    if (setting->when_alone && value && value == word && *word == '-') {
         value = NULL;
         optind--;
     }

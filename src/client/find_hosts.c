@@ -3,8 +3,6 @@
 
 #include "base/buffer_span.h"
 #include "gpustat/files.h"
-#include "gpustat/snapshot.h"
-#include "guard/guard.h"
 #include "model/live/choice.h"
 #include "model/live/evidence.h"
 #include "readers.h"
@@ -28,39 +26,6 @@ static int read_hostfile(struct gpustat_pool *pool, const char *path, struct gpu
     return result;
 }
 
-/* In the worker, whose parent keeps the deadline and libslurm's stderr. */
-static int send_state(void *context, int unused, struct gpustat_result *result,
-                      struct gpustat_error *error)
-{
-    (void)unused;
-    struct gpustat_reading *reading = context;
-    reading->client->door = (struct gpustat_door){.captures_stderr = true};
-
-    if (gpustat_read_state(reading, error) < 0)
-        return -1;
-    return gpustat_write_snapshot(reading->inputs.state, &result->out, error);
-}
-
-static int read_state_apart(struct gpustat_reading *reading, struct gpustat_state *state,
-                            struct gpustat_error *error)
-{
-    struct gpustat_worker worker = {
-        .task = send_state,
-        .context = reading,
-        .server = GPUSTAT_SERVER(reading->query.clusters.count),
-    };
-    struct gpustat_result reply = {0};
-
-    int result = gpustat_worker_call(&worker, 0, reading->settings->timeout.seconds, &reply, error);
-    if (result == 0)
-        result = gpustat_parse_snapshot(reading->pool, gpustat_buffer_span(&reply.out), "of Slurm",
-                                        state, error);
-
-    gpustat_worker_stop(&worker);
-    gpustat_result_release(&reply);
-    return result;
-}
-
 /* With a hostfile Slurm is a bonus, so it is asked from a child process, which may hang or die. */
 static void try_slurm(struct gpustat_reading *reading)
 {
@@ -69,7 +34,7 @@ static void try_slurm(struct gpustat_reading *reading)
     if (!state || !gpustat_has_slurm_conf())
         return;
 
-    if (read_state_apart(reading, state, &problem) == 0) {
+    if (gpustat_read_state_apart(reading, state, &problem) == 0) {
         reading->inputs.state = state;
         reading->report->is_private = gpustat_private_kinds(state) != 0;
     } else {

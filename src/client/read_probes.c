@@ -2,6 +2,7 @@
 #include "readers.h"
 
 #include "base/set.h"
+#include "confirm_strays.h"
 #include "find_hosts.h"
 #include "model/live/choice.h"
 #include "model/live/evidence.h"
@@ -55,7 +56,9 @@ static int probe_over_ssh(struct gpustat_reading *reading, struct gpustat_hosts 
     if (gpustat_carry_by_ssh(reading->pool, settings->ssh.text, settings->host_timeout.seconds,
                              (int)settings->samples.number, &ssh, error) < 0)
         return -1;
-    return probe(reading, &ssh, hosts, error);
+    if (probe(reading, &ssh, hosts, error) < 0)
+        return -1;
+    return settings->from.is_set ? 0 : gpustat_confirm_strays(reading, hosts, error);
 }
 
 static const char *job_key(struct gpustat_pool *pool, const struct gpustat_host *host)
@@ -65,6 +68,23 @@ static const char *job_key(struct gpustat_pool *pool, const struct gpustat_host 
 
 /* Each probe is a step, and a job that has used up MaxStepCount can start none of its own. So a
  * client that keeps asking leaves a job alone once half of them are gone. */
+static void spare_if_short_of_steps(struct gpustat_reading *reading,
+                                    const struct gpustat_host *host)
+{
+    struct gpustat_client *client = reading->client;
+    const char *key = job_key(reading->pool, host);
+    int64_t most = gpustat_most_steps(client->slurm);
+    if (2 * (host->evidence->step_id + 1) < most || gpustat_set_has(&client->spared_jobs, key))
+        return;
+
+    gpustat_set_add(&client->pool, &client->spared_jobs, key);
+    gpustat_warn(
+        reading->pool, &reading->report->warnings,
+        "job %s has used half or more of its %" PRId64
+        " steps (MaxStepCount), and each look takes one on each node; add --ssh to spare them",
+        gpustat_job_name(reading->pool, host->evidence->job), most);
+}
+
 static int probe_inside(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
                         struct gpustat_error *error)
 {
@@ -86,9 +106,7 @@ static int probe_inside(struct gpustat_reading *reading, struct gpustat_hosts *h
         return -1;
 
     for (size_t i = 0; i < hosts->count; i++)
-        if (2 * (hosts->at[i].evidence->step_id + 1) >= gpustat_most_steps(client->slurm))
-            gpustat_set_add(&client->pool, &client->spared_jobs,
-                            job_key(reading->pool, &hosts->at[i]));
+        spare_if_short_of_steps(reading, &hosts->at[i]);
     return 0;
 }
 

@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define ENDING_SECONDS 2
+#define ENDING_SECONDS 3
 
 /* After a failure, `out` is the error's text. */
 struct header {

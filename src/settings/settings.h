@@ -31,8 +31,8 @@ struct gpustat_setting {
     char letter;
     bool no_flag;
     bool may_lack_value;     /* its text is then "" */
-    const char *when_alone;  /* the setting that it stands for if no value follows; or NULL */
     bool is_common;          /* the overview lists it */
+    const char *when_alone;  /* the setting that it stands for if no value follows; or NULL */
     const char *other_names; /* a comma list of what Slurm's commands call it, for a hint */
     const char *value_name;  /* in the help */
     const char *help;        /* NULL for a choice, whose choices are its help */

@@ -77,6 +77,21 @@ static void add_strays(struct gpustat_report *report, const struct gpustat_probe
     row[LIVE_REASON] = gpustat_text(explain_strays(pool, probed->strays.processes));
 }
 
+/* The GPUs that are in no job's row. */
+static void add_the_jobless(struct gpustat_report *report, const struct gpustat_probed_nodes *nodes)
+{
+    for (size_t i = 0; i < nodes->count; i++) {
+        const struct gpustat_probed *probed = &nodes->at[i];
+        if (probed->strays.gpus > 0)
+            add_strays(report, probed);
+
+        if (probed->joined && probed->joined->has_unseen_jobs)
+            gpustat_warn(report->pool, &report->warnings,
+                         "some GPUs are held by jobs that are not shown: those of hidden "
+                         "partitions, which --all adds, or those that PrivateData hides");
+    }
+}
+
 struct gpustat_activity gpustat_add_live_jobs(struct gpustat_report *report,
                                               const struct gpustat_probed_nodes *nodes,
                                               const struct gpustat_job_choice *choice)
@@ -93,9 +108,8 @@ struct gpustat_activity gpustat_add_live_jobs(struct gpustat_report *report,
             untied++;
     }
 
-    for (size_t i = 0; gpustat_chooses_all_jobs(choice) && i < nodes->count; i++)
-        if (nodes->at[i].strays.gpus > 0)
-            add_strays(report, &nodes->at[i]);
+    if (gpustat_chooses_all_jobs(choice))
+        add_the_jobless(report, nodes);
 
     if (untied)
         gpustat_warn(report->pool, &report->warnings,

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from ..cluster import Cluster, Node, Sandbox, wait_until
+from ..cluster.processes import program
 from .cgroups import Cgroups, hierarchy, remove
 from .gpus import Hosts, install_nvidia_smi, write_nvidia
 from .product import check_metrics, gpustat, report, rows, table
@@ -83,6 +84,37 @@ def test_every_job_over_ssh(sandbox, cgroups):
     # Over ssh, anyone's job can be asked for.
     assert table(rows(cluster, f"live -j {busy} {hosts.ssh}"), "job", "mean_util_pct") == {busy: 98}
     assert [row["gpu"] for row in rows(cluster, f"live -j {idle} --per-gpu {hosts.ssh}")] == [1, 3]
+
+
+def test_nobody_is_blamed_or_credited_in_doubt(sandbox, cgroups):
+    names = ("squat", "monitor", "blip", "late", "hidden")
+    partitions = ["gpu Nodes=ALL Default=YES", "secret Nodes=hidden Hidden=YES"]
+    cluster, hosts = Cluster(sandbox, [*map(Node, names)], partitions), Hosts(sandbox)
+    outside = cgroups.named("system.slice")
+
+    squatted = cluster.allocate("-w squat --gres=gpu:4", "bin")
+    hosts.add("squat", [at(99)] + [IDLE] * 3, apps(cgroups.start("games", outside)))
+
+    watched = cluster.allocate("-w monitor --gres=gpu:4", "bin")
+    hosts.add("monitor", [at(90)] * 4, apps(*[cgroups.start("root", outside)] * 4))
+
+    hosts.add("blip", ["50, 1, 0"] + [IDLE] * 3)
+
+    cluster.allocate("-p secret --gres=gpu:1", "man")
+    hosts.add("hidden", [at(50)] + [IDLE] * 3, apps(cgroups.start("man", outside)))
+
+    # This job starts after Slurm has been read.
+    salloc = f"{program('salloc')} -Q --no-shell -w late --gres=gpu:1"
+    late = apps(cgroups.start("root", outside))
+    hosts.add("late", [at(50)] + [IDLE] * 3, late, login=f"SLURM_CONF={cluster.conf} {salloc}")
+
+    found = report(cluster, f"live --by job {hosts.ssh}")
+    assert table(found["rows"], "job", f"user {FIGURES}") == {
+        squatted: ("bin", "partial", 4, None),
+        watched: ("bin", "ok", 4, 90),
+        None: ("games", "unallocated", 1, 99),
+    }
+    assert [text for text in found["warnings"] if "--all" in text] == found["warnings"][:1]
 
 
 def test_inside_slurms_device_cgroups(sandbox):

@@ -130,6 +130,49 @@ def test_every_way_to_ask_for_gpus(site, options):
     assert sorted(row["mean_util_pct"] for row in site.rows("--me --per-gpu")) == sorted(expected)
 
 
+@pytest.mark.parametrize("options", ["--gpus=5", "-n5 --gpus-per-task=1"])
+@pytest.mark.parametrize("crowded, mean", [("a", 68), ("b", 38)])
+def test_unlike_numbers_on_the_nodes(site, options, crowded, mean):
+    site.cluster.allocate(f"-w {crowded} --gres=gpu:3", "bin")
+    job = site.cluster.allocate(f"-w a,b -N2 {options}")
+    assert table(site.rows(f"-j {job}"), "job", FIGURES) == {job: ("ok", 5, mean)}
+
+
+@pytest.mark.parametrize("signalled", [False, True])
+def test_a_job_that_ends_or_is_signalled_meanwhile(site, signalled):
+    cluster, asked = site.cluster, site.path / f"out/asked-{signalled}"
+    (site.path / "a/before").write_text(f"touch {asked}")
+    job = cluster.submit("-w a --gres=gpu:1", script=f"until [ -e {asked}.go ]; do sleep 0.1; done")
+    cluster.wait_for_job(job)
+    live = start(
+        cluster, f"live -j {job} --samples 60", stdout=subprocess.PIPE, **as_user("daemon")
+    )
+    wait_until(asked.exists, "the first sample")
+
+    if signalled:
+        cluster.run(f"scancel -s USR2 {job}")
+        live.wait(30)
+    asked.with_suffix(".go").touch()
+    live.communicate(timeout=30)
+    wait_until(lambda: not cluster.jobs(), "the job to end")
+    assert site.derived_exit_code(job) == "0:0"
+
+
+def test_an_interrupt_during_the_launch(site):
+    job = site.cluster.allocate("-w a --gres=gpu:1")
+    slurmd = site.cluster.sandbox.daemons["demo-a"]
+    slurmd.send_signal(signal.SIGSTOP)
+    try:
+        live = start(site.cluster, f"live -j {job} --samples 60", **as_user("daemon"))
+        wait_until(lambda: site.steps(job), "the step")
+        live.terminate()
+    finally:
+        slurmd.send_signal(signal.SIGCONT)
+
+    live.wait()
+    wait_until(lambda: not site.steps(job), "the probe's step to go", 30)
+
+
 def test_arrays_and_heterogeneous_jobs(site):
     cluster = site.cluster
     array = cluster.submit("-w a --gres=gpu:2 -a 1-3")
@@ -286,6 +329,19 @@ def test_watching_leaves_a_job_half_of_its_steps(sandbox):
     assert "MaxStepCount" in frames[-1]
     step = site.cluster.run(f"srun --jobid={job} printenv SLURM_STEP_ID", "daemon").stdout
     assert step == "3\n"
+    assert "MaxStepCount" in gpustat(site.cluster, f"live -j {job}", user="daemon").stderr
+
+
+def test_sruns_own_hooks_are_not_run(sandbox):
+    hook = sandbox.path / "hook"
+    hook.write_text(f"#!/bin/sh\necho >>{sandbox.path}/out/ran\n")
+    hook.chmod(0o755)
+    site = Site(sandbox, [Node("a")], settings={"SrunProlog": hook, "SrunEpilog": hook})
+    job = site.cluster.allocate("--gres=gpu:1")
+
+    site.cluster.run(f"srun --jobid={job} true", "daemon")
+    assert site.rows(f"-j {job}")[0]["status"] == "ok"
+    assert (site.path / "out/ran").read_text() == "\n\n"
 
 
 def test_no_step_where_it_would_reset_the_clocks(sandbox):

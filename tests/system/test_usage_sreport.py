@@ -221,7 +221,7 @@ def test_single_jobs(scene):
     assert (running["name"], running["user"], running["state"]) == ("train", "games", "RUNNING")
     assert "had no GPUs" in report(scene.cluster, f"usage -j {ids['cpu']}")["warnings"][0]
     assert "has no job 999" in refusal(scene.cluster, "usage -j 999")
-    assert "no job id" in refusal(scene.cluster, "usage -j train", status=2)
+    assert "bad job" in refusal(scene.cluster, "usage -j train", status=2)
 
 
 def test_an_account_includes_those_below_it(scene):

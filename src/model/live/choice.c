@@ -147,6 +147,7 @@ void gpustat_sift_hosts(const struct gpustat_join *join, const struct gpustat_qu
 }
 
 static void add_job_host(struct gpustat_pool *pool, const struct gpustat_host *host,
+                         const struct gpustat_joined_node *joined,
                          const struct gpustat_stake *stake, struct gpustat_hosts *parted)
 {
     struct gpustat_evidence *evidence = gpustat_alloc(pool, 1, sizeof *evidence);
@@ -155,6 +156,7 @@ static void add_job_host(struct gpustat_pool *pool, const struct gpustat_host *h
         return;
 
     evidence->job = stake->job;
+    evidence->cluster_nodes = joined->cluster_nodes;
     evidence->gpus = stake->is_share ? 0 : stake->gpus;
     *added = *host;
     added->evidence = evidence;
@@ -174,11 +176,12 @@ void gpustat_part_hosts_by_job(const struct gpustat_join *join, const struct gpu
 
     for (size_t h = 0; h < hosts->count; h++) {
         const struct gpustat_host *host = &hosts->at[h];
-        struct gpustat_stakes stakes = gpustat_stakes_on(join->pool, gpustat_joined(join, host));
+        const struct gpustat_joined_node *joined = gpustat_joined(join, host);
+        struct gpustat_stakes stakes = gpustat_stakes_on(join->pool, joined);
 
         for (size_t i = 0; i < stakes.count; i++)
             if (gpustat_chooses_job(&choice, stakes.at[i].job))
-                add_job_host(join->pool, host, &stakes.at[i], &parted);
+                add_job_host(join->pool, host, joined, &stakes.at[i], &parted);
     }
     *hosts = parted;
 }

@@ -25,3 +25,13 @@ int64_t gpustat_count_processes(struct gpustat_pool *pool, struct gpustat_proces
     }
     return count;
 }
+
+/* Outside any job's cgroup only the user tells, since a site may keep no cgroups at all. */
+bool gpustat_may_belong_to(const struct gpustat_process *process, const struct gpustat_job *job)
+{
+    if (!gpustat_is_in_some_job(process->cgroup))
+        return process->uid == GPUSTAT_NOT_KNOWN || process->uid == job->uid;
+
+    /* A snapshot has no SLUIDs. */
+    return gpustat_is_in_job(process->cgroup, job) || (process->cgroup.sluid && !job->sluid);
+}

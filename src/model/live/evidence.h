@@ -29,7 +29,8 @@ struct gpustat_processes {
 struct gpustat_evidence {
     /* Set beforehand, for a probe that runs as a step of this job. */
     const struct gpustat_job *job;
-    int64_t gpus; /* the whole ones that it holds on the host */
+    int64_t gpus;                             /* the whole ones that it holds on the host */
+    const struct gpustat_node *cluster_nodes; /* those that the job's `nodes` count */
 
     /* From that step's environment. The lists are NULL without one. */
     int64_t step_id;
@@ -38,6 +39,8 @@ struct gpustat_evidence {
 
     struct gpustat_cgroup login; /* the probe's own */
     struct gpustat_processes processes;
+
+    bool has_new_job; /* one may have started since Slurm was read */
 };
 
 /* The job that the host is probed in, or NULL. */
@@ -55,6 +58,14 @@ static inline bool gpustat_is_in_job(struct gpustat_cgroup cgroup, const struct 
 {
     return cgroup.sluid ? cgroup.sluid == job->sluid : cgroup.job_id == job->id;
 }
+
+/* Root's, outside any job: a monitor, or a container that any job may have started. */
+static inline bool gpustat_is_service(const struct gpustat_process *process)
+{
+    return process->uid == 0 && !gpustat_is_in_some_job(process->cgroup);
+}
+
+bool gpustat_may_belong_to(const struct gpustat_process *process, const struct gpustat_job *job);
 
 void gpustat_add_process(struct gpustat_pool *pool, struct gpustat_processes *processes,
                          struct gpustat_process process);

@@ -10,7 +10,7 @@ static const char *key_of(struct gpustat_pool *pool, const char *cluster, const 
     return gpustat_print(pool, "%s %s", cluster, name);
 }
 
-static void join_node(struct gpustat_join *join, const char *cluster,
+static void join_node(struct gpustat_join *join, const struct gpustat_cluster *cluster,
                       const struct gpustat_gpu_node *node, const struct gpustat_holding *holdings,
                       bool may_lack_jobs)
 {
@@ -19,7 +19,10 @@ static void join_node(struct gpustat_join *join, const char *cluster,
     if (!joined)
         return;
 
-    *joined = (struct gpustat_joined_node){.cluster = cluster, .node = node, .holdings = holdings};
+    *joined = (struct gpustat_joined_node){.cluster = cluster->name,
+                                           .cluster_nodes = cluster->nodes,
+                                           .node = node,
+                                           .holdings = holdings};
     for (size_t i = 0; i < node->stock_count; i++) {
         const struct gpustat_stock *stock = &node->stocks[i];
         joined->total += stock->total;
@@ -37,7 +40,8 @@ static void join_node(struct gpustat_join *join, const char *cluster,
     struct gpustat_span name = gpustat_span_of(node->node->name);
     if (!gpustat_map_get(&join->by_name, name))
         gpustat_map_put(pool, &join->by_name, name, joined);
-    gpustat_map_put(pool, &join->by_name, gpustat_span_of(key_of(pool, cluster, name.at)), joined);
+    gpustat_map_put(pool, &join->by_name, gpustat_span_of(key_of(pool, cluster->name, name.at)),
+                    joined);
 }
 
 static int join_cluster(struct gpustat_join *join, struct gpustat_survey *survey,
@@ -55,7 +59,7 @@ static int join_cluster(struct gpustat_join *join, struct gpustat_survey *survey
         return -1;
 
     for (size_t n = 0; n < survey->node_count; n++)
-        join_node(join, survey->cluster->name, &survey->nodes[n], holdings.by_node[n],
+        join_node(join, survey->cluster, &survey->nodes[n], holdings.by_node[n],
                   holdings.incomplete);
     return 0;
 }

@@ -7,6 +7,7 @@
 
 struct gpustat_joined_node {
     const char *cluster;
+    const struct gpustat_node *cluster_nodes;
     const struct gpustat_gpu_node *node;
     const struct gpustat_holding *holdings; /* the first on the node, of any type */
     int64_t total, allocated;

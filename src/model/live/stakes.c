@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* The driver itself may keep this much of an unused GPU. */
-#define IDLE_MEMORY_MIB 1024
-
 struct gpustat_stakes gpustat_stakes_on(struct gpustat_pool *pool,
                                         const struct gpustat_joined_node *joined)
 {
@@ -89,7 +86,8 @@ enum gpustat_use gpustat_use_of(const struct gpustat_device *device)
 {
     if (device->processes > 0 || device->util_pct > 0)
         return GPUSTAT_BUSY;
-    if (device->processes == 0 && device->util_pct == 0 && device->mem_used_mib <= IDLE_MEMORY_MIB)
+    if (device->processes == 0 && device->util_pct == 0 &&
+        device->mem_used_mib <= GPUSTAT_IDLE_MEMORY_MIB)
         return GPUSTAT_IDLE;
     return GPUSTAT_IN_DOUBT;
 }

@@ -5,6 +5,9 @@
 #include "evidence.h"
 #include "join.h"
 
+/* The driver itself may keep this much of an unused GPU. */
+#define GPUSTAT_IDLE_MEMORY_MIB 1024
+
 struct gpustat_stake {
     const struct gpustat_job *job;
     int64_t gpus; /* by Slurm's records; shares count as one */

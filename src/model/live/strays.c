@@ -1,23 +1,20 @@
 /* GPUs in use with no allocation. Someone is blamed for each, so doubt clears them. */
 #include "strays.h"
 
-/* Outside any job's cgroup only the user tells, since a site may keep no cgroups at all. */
-static bool may_belong_to(const struct gpustat_process *process, const struct gpustat_job *job)
+/* An unused GPU can show a percent or two. */
+static bool is_surely_in_use(const struct gpustat_device *device)
 {
-    if (!gpustat_is_in_some_job(process->cgroup))
-        return process->uid == GPUSTAT_NOT_KNOWN || process->uid == job->uid;
-
-    /* A snapshot has no SLUIDs. */
-    return gpustat_is_in_job(process->cgroup, job) || (process->cgroup.sluid && !job->sluid);
+    return device->processes > 0 ||
+           (device->util_pct > 0 && device->mem_used_mib > GPUSTAT_IDLE_MEMORY_MIB);
 }
 
 static bool is_stray(const struct gpustat_probed *probed, const struct gpustat_process *process)
 {
-    if (!process->cgroup.is_known || probed->joined->has_unseen_jobs)
+    if (!process->cgroup.is_known || gpustat_is_service(process) || probed->joined->has_unseen_jobs)
         return false;
 
     for (size_t i = 0; i < probed->stakes.count; i++)
-        if (may_belong_to(process, probed->stakes.at[i].job))
+        if (gpustat_may_belong_to(process, probed->stakes.at[i].job))
             return false;
     return true;
 }
@@ -40,14 +37,14 @@ struct gpustat_strays gpustat_find_strays(struct gpustat_pool *pool,
 {
     const struct gpustat_host *host = &probed->host;
     struct gpustat_strays strays = {.gpus = GPUSTAT_NOT_KNOWN};
-    if (probed->joined->node->unreadable)
+    if (probed->joined->node->unreadable || host->evidence->has_new_job)
         return strays;
 
     bool is_rest_free = gpustat_is_rest_free(probed);
     int64_t busy = 0;
 
     for (size_t i = 0; i < host->device_count; i++) {
-        if (gpustat_use_of(&host->devices[i]) != GPUSTAT_BUSY)
+        if (!is_surely_in_use(&host->devices[i]))
             continue;
         busy++;
 
@@ -58,4 +55,23 @@ struct gpustat_strays gpustat_find_strays(struct gpustat_pool *pool,
 
     strays.gpus = gpustat_max((int64_t)strays.devices.count, busy - probed->joined->allocated);
     return strays;
+}
+
+static bool holds_gpus_on(const struct gpustat_joined_node *joined, int64_t job_id)
+{
+    for (const struct gpustat_holding *held = joined->holdings; held; held = held->next_on_node)
+        if (held->job->id == job_id)
+            return true;
+    return false;
+}
+
+bool gpustat_has_gained_a_job(const struct gpustat_joined_node *before,
+                              const struct gpustat_joined_node *after)
+{
+    for (const struct gpustat_holding *held = after->holdings; held; held = held->next_on_node)
+        if (!holds_gpus_on(before, held->job->id))
+            return true;
+
+    /* For the jobs that this reader cannot see. */
+    return after->allocated > before->allocated;
 }

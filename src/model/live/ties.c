@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* Whether a process of the job is on the device, and whether one of any other job is. */
+/* Whether a process of the job is on the device, and whether one is that is surely not its own. */
 struct presence {
     bool own, other;
 };
@@ -19,12 +19,12 @@ static struct presence presence_on(const struct gpustat_host *host, size_t posit
 
     for (size_t i = 0; i < processes.count; i++) {
         const struct gpustat_process *process = &processes.at[i];
-        if (process->device != position || !gpustat_is_in_some_job(process->cgroup))
+        if (process->device != position || gpustat_is_service(process))
             continue;
 
         if (gpustat_is_in_job(process->cgroup, job))
             presence.own = true;
-        else
+        else if (!gpustat_may_belong_to(process, job))
             presence.other = true;
     }
     return presence;
@@ -46,9 +46,14 @@ static bool has_all_in_sight(const struct gpustat_probed *probed, const struct g
 static void tie_all(struct gpustat_pool *pool, const struct gpustat_host *host,
                     struct gpustat_stake *stake)
 {
-    for (size_t i = 0; i < host->device_count; i++)
-        gpustat_ids_add(pool, &stake->devices, i);
     stake->is_tied = true;
+    for (size_t i = 0; i < host->device_count; i++) {
+        gpustat_ids_add(pool, &stake->devices, i);
+        if (presence_on(host, i, stake->job).other) {
+            stake->is_tied = false;
+            stake->trouble = "a process that is not its own is on its GPUs";
+        }
+    }
 
     if (!stake->trouble && (int64_t)host->device_count < stake->gpus)
         stake->trouble = gpustat_print(pool, "only %zu of its %" PRId64 " GPUs are in sight",

@@ -83,8 +83,9 @@ static bool clear_host(struct gpustat_pool *pool, struct gpustat_host *host)
     if (!host->evidence)
         return false;
 
-    *host->evidence =
-        (struct gpustat_evidence){.job = host->evidence->job, .gpus = host->evidence->gpus};
+    struct gpustat_evidence old = *host->evidence;
+    *host->evidence = (struct gpustat_evidence){
+        .job = old.job, .gpus = old.gpus, .cluster_nodes = old.cluster_nodes};
     return true;
 }
 

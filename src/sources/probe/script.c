@@ -39,7 +39,7 @@ const char *gpustat_probe_script(struct gpustat_pool *pool, int seconds, int sam
 {
     struct gpustat_buffer out = {0};
 
-    gpustat_put(&out, "trap \"exit 0\" USR1; " OWNER OWNERS);
+    gpustat_put(&out, "trap \"exit 0\" HUP INT QUIT USR1 USR2 ALRM TERM; " OWNER OWNERS);
     gpustat_putf(&out, "limit=; command -v timeout >/dev/null && limit=\"timeout -s KILL %d\"; ",
                  seconds);
     gpustat_putf(&out, "n=%d; s=; echo; echo \"" GPUSTAT_MARK "begin $n;" STEP "\"; ", samples);

@@ -21,8 +21,9 @@
 /* The pause between two samples. */
 #define GPUSTAT_SAMPLE_SECONDS 1
 
-/* For sh -c. A query that hangs is ended after `seconds`, and the script with it. SIGUSR1 ends it
- * too. Its exit status is always 0, since Slurm makes a step's part of the job's own record. */
+/* For sh -c. A query that hangs is ended after `seconds`, and the script with it. So do the signals
+ * that a job may be sent. Its exit status is always 0, since Slurm makes a step's part of the job's
+ * own record. */
 const char *gpustat_probe_script(struct gpustat_pool *pool, int seconds, int samples);
 
 #endif

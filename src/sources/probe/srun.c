@@ -7,22 +7,46 @@
 #include "complaint.h"
 #include "script.h"
 
+#include "gpustat/hostlist.h"
 #include "model/live/evidence.h"
 #include "model/usage/peaks.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 /* For the launch, and so that a hung query is ended by the script, which leaves no failed step. */
 #define LAUNCH_SECONDS 2
 
-#define NO_STEP "Unable to create step"
+/* Where a job has unlike numbers of GPUs on its nodes, 22.05 and 24.11 hold the step's number
+ * against nodes that it has not asked for, unless those are excluded. */
+static void ask_for_node(struct gpustat_pool *pool, const struct gpustat_host *host,
+                         struct gpustat_list *words)
+{
+    const struct gpustat_evidence *evidence = host->evidence;
+    struct gpustat_list others = {0};
 
-/* A step inherits its job's request, not its GPUs, so it has to ask for them by number. Where the
- * job has unlike numbers on its nodes, 22.05 may refuse one spelling, and 24.11 the other. Shares
- * of a GPU are inherited. */
+    for (size_t i = 0; i < evidence->job->nodes.count; i++) {
+        const char *name = evidence->cluster_nodes[evidence->job->nodes.at[i]].name;
+        if (name && strcmp(name, host->name) != 0)
+            gpustat_list_add(pool, &others, name);
+    }
+
+    gpustat_list_add(pool, words, gpustat_print(pool, "--nodelist=%s", host->name));
+    if (others.count == 0)
+        return;
+
+    struct gpustat_buffer option = {0};
+    gpustat_put(&option, "--exclude=");
+    gpustat_hostlist_compress(&option, &others);
+    gpustat_list_add(pool, words, gpustat_buffer_keep(&option, pool));
+}
+
+/* A step inherits its job's request, not its GPUs, so it has to ask for them by number; shares of a
+ * GPU are inherited. 22.05 holds that number against the job's own in the same spelling, so one of
+ * the two may be refused. */
 static void ask_for_gpus(struct gpustat_pool *pool, int64_t gpus, bool is_retry,
                          struct gpustat_list *words)
 {
@@ -44,7 +68,7 @@ static void address(struct gpustat_pool *pool, const struct gpustat_carrier *car
     if (carrier->names_clusters)
         gpustat_list_add(pool, words, gpustat_print(pool, "--clusters=%s", host->cluster));
 
-    gpustat_list_add(pool, words, gpustat_print(pool, "--nodelist=%s", host->name));
+    ask_for_node(pool, host, words);
     ask_for_gpus(pool, host->evidence->gpus, is_retry, words);
 
     gpustat_list_add(pool, words, "/bin/sh");
@@ -67,7 +91,7 @@ static const char *explain(struct gpustat_pool *pool, struct gpustat_span out,
 
 static bool deserves_retry(struct gpustat_span err, bool is_retry)
 {
-    return !is_retry && gpustat_complaint_has(err, NO_STEP);
+    return !is_retry && gpustat_complaint_has(err, "Unable to create step");
 }
 
 /* srun takes options from the environment, and inside a job Slurm fills that with the job's own.
@@ -95,8 +119,8 @@ struct gpustat_carrier gpustat_carry_by_srun(struct gpustat_pool *pool, double t
 {
     /* It shares all that the job's own steps use, and never waits. The node may lack our folder. */
     static const char *const words[] = {
-        "srun",       "--overlap",    "--immediate", "--nodes=1", "--ntasks=1",
-        "--mpi=none", "--input=none", "--chdir=/",   "--quiet",
+        "srun",         "--overlap", "--immediate", "--nodes=1",     "--ntasks=1",    "--mpi=none",
+        "--input=none", "--chdir=/", "--quiet",     "--prolog=none", "--epilog=none",
     };
 
     struct gpustat_carrier carrier = {

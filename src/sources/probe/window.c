@@ -17,7 +17,7 @@
 #define EXIT_CHECK_SECONDS 0.25
 
 /* How long a carrier gets to end its script, before it is killed. */
-#define STOP_SECONDS 1
+#define STOP_SECONDS 2
 
 struct slot {
     struct gpustat_connection connection;
@@ -136,6 +136,13 @@ static void finish(struct window *window, struct slot *slot, const char *failure
         window->hosts_done++;
 }
 
+/* srun drops a signal that comes before its task has started. */
+static void ask_to_stop(const struct window *window, const struct slot *slot)
+{
+    if (slot->connection.text[GPUSTAT_OUT].length)
+        kill(slot->connection.pid, window->carrier->stop_signal);
+}
+
 static void cut_off(struct window *window, struct slot *slot, const char *failure)
 {
     if (!window->carrier->stop_signal) {
@@ -143,7 +150,7 @@ static void cut_off(struct window *window, struct slot *slot, const char *failur
         return;
     }
 
-    kill(slot->connection.pid, window->carrier->stop_signal);
+    ask_to_stop(window, slot);
     slot->failure = failure;
     slot->deadline = slot->last_deadline = gpustat_monotonic() + STOP_SECONDS;
 }
@@ -151,7 +158,8 @@ static void cut_off(struct window *window, struct slot *slot, const char *failur
 static void attend(struct window *window, struct slot *slot, double now)
 {
     /* A host that answers gets the time for its next sample. */
-    if (slot->connection.streams[GPUSTAT_OUT].revents)
+    bool has_answered = slot->connection.streams[GPUSTAT_OUT].revents != 0;
+    if (has_answered)
         slot->deadline =
             fmin(slot->last_deadline, now + time_for_a_sample(window) + GPUSTAT_SAMPLE_SECONDS);
 
@@ -161,6 +169,8 @@ static void attend(struct window *window, struct slot *slot, double now)
 
     if (has_ended || (slot->failure && (is_late || !within_limit)))
         finish(window, slot, slot->failure);
+    else if (slot->failure && has_answered)
+        ask_to_stop(window, slot);
     else if (!within_limit)
         cut_off(window, slot, "endless output: stopped after 1 MiB");
     else if (is_late)
