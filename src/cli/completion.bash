@@ -57,6 +57,8 @@ _slurm_gpustat() {
     [[ $word != = ]] || word=""
     [[ ${COMP_WORDS[at]} != = ]] || at=$((at - 1))
     local option=${COMP_WORDS[at]}
+    # --ssh may stand alone.
+    [[ $option != --ssh || $word != -* ]] || option=""
 
     views=$("$program" --help | _slurm_gpustat_section Views)
     for ((i = 1; i < COMP_CWORD; i++)); do

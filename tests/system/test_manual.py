@@ -92,6 +92,7 @@ def test_completion_of_values():
     assert complete("-S", "-av") == {"-available"}
     assert complete("--format", "") == {"table", "json", "csv", "prometheus", "html"}
     assert complete("nodes", "--color", "=", "a") == {"auto", "always"}
+    assert complete("live", "--ssh", "--sa") == {"--samples"}
     assert complete("users", "--by", "") == {"user", "account"}
     assert complete("nodes", "--wh") == {"--who"} and complete("--output", "") == set()
 
