@@ -27,11 +27,14 @@ def one_job(sandbox: Sandbox) -> bool:
 
     commands = {
         "srun": Command(["srun", "--overlap", f"--jobid={job}", "true"], env),
+        "squeue": Command(["squeue", "-j", job], env),
         "live": Command([CLI, "live", "-j", job], env),
     }
-    return verdict(
-        "live -j / srun --overlap true", ratio(paired(commands, 101), "live", "srun"), 1.3
-    )
+    times = paired(commands, 101)
+
+    # live has to read the job before it can start a step in it.
+    print(f"  squeue -j / srun --overlap true: {ratio(times, 'squeue', 'srun'):.2f}")
+    return verdict("live -j / srun --overlap true", ratio(times, "live", "srun"), 1.3)
 
 
 def many_hosts(sandbox: Sandbox) -> bool:
