@@ -64,7 +64,7 @@ def write_snapshot(path: Path, nodes: int, types: int, ranges: list[str], jobs: 
     path.write_text(json.dumps(data))
 
 
-def growth(view: list[str], small: Path, large: Path) -> list[bool]:
+def growth(view: list[str], small: Path, large: Path, most_mib: int) -> list[bool]:
     commands = {
         name: Command([CLI, *view, "--from", str(path)], NO_SLURM)
         for name, path in (("small", small), ("large", large))
@@ -75,6 +75,7 @@ def growth(view: list[str], small: Path, large: Path) -> list[bool]:
     return [
         verdict("time, large / small", ratio(times, "large", "small"), IN_STEP),
         verdict("memory, large / small", peaks[1] / peaks[0], IN_STEP),
+        verdict("peak MiB, large", peaks[1], most_mib),
     ]
 
 
@@ -85,12 +86,12 @@ def run() -> list[bool]:
         print("fit, 10,000 nodes of 100 types, all in 50 and in 500 partitions")
         for path, partitions in ((small, 50), (large, 500)):
             write_snapshot(path, 10000, 100, ["0-9999"] * partitions, 1)
-        results = growth(["fit"], small, large)
+        results = growth(["fit"], small, large, 1024)
 
         print("queue, 1,000 nodes, 200 partitions, 200 types and 2,000 jobs, and ten times each")
         for path, n in ((small, 1000), (large, 10000)):
             write_snapshot(path, n, n // 5, [f"{p}-{p + 4}" for p in range(0, n, 5)], 2 * n)
-        results += growth(["queue"], small, large)
+        results += growth(["queue"], small, large, 64)
 
         print("jobs, 80,000 jobs, with and without -u and 15,000 names")
         write_snapshot(large, 10000, 4, ["0-9999"], 80000)

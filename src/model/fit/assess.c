@@ -24,17 +24,6 @@ static bool is_large_enough(const struct gpustat_choice *choice, const struct gp
     return node->mem_mib >= need->mem_mib;
 }
 
-static void keep_share(struct gpustat_pool *pool, struct gpustat_choice *choice,
-                       const struct gpustat_share *share)
-{
-    if (choice->without_shares)
-        return;
-
-    struct gpustat_share *added = GPUSTAT_APPEND(pool, choice->shares, choice->share_count);
-    if (added)
-        *added = *share;
-}
-
 static void keep_if_closest(struct gpustat_findings *found, const struct gpustat_gpu_node *node,
                             const struct gpustat_verdict *verdict)
 {
@@ -62,7 +51,8 @@ static void assess_node(struct gpustat_pool *pool, struct gpustat_choice *choice
 
     int64_t wanted = choice->survey->query->request.gpus;
     share.has_room = counts.available >= wanted;
-    keep_share(pool, choice, &share);
+    if (choice->shares)
+        choice->shares[choice->share_count++] = share;
 
     int64_t idle = counts.total - counts.used;
     if (share.has_room)
@@ -76,6 +66,10 @@ static struct gpustat_findings assess_nodes(struct gpustat_pool *pool,
 {
     const struct gpustat_ids *candidates = gpustat_candidates(choice);
     struct gpustat_findings found = {0};
+
+    choice->shares = NULL;
+    if (!choice->without_shares)
+        choice->shares = gpustat_alloc(pool, candidates->count, sizeof *choice->shares);
 
     for (size_t n = 0; n < candidates->count; n++) {
         const struct gpustat_gpu_node *node = choice->survey->by_id[candidates->at[n]];

@@ -209,26 +209,30 @@ static void judge_without_room(const struct gpustat_board *board,
     }
 }
 
+static struct gpustat_list lasting_nodes(struct gpustat_pool *pool,
+                                         const struct gpustat_choice *choice,
+                                         const struct gpustat_openings *openings, int64_t idle_gpus)
+{
+    struct gpustat_list names = {0};
+
+    for (size_t i = 0; i < openings->count; i++) {
+        const struct gpustat_opening *opening = &openings->at[i];
+        if (opening->seconds >= choice->seconds && opening->idle_gpus >= idle_gpus)
+            gpustat_list_add(pool, &names, opening->node->node->name);
+    }
+    return names;
+}
+
 /* Lists the nodes that last long enough, and notes whether the job needs to preempt for them. */
 static void note_nodes(struct gpustat_pool *pool, const struct gpustat_choice *choice,
                        const struct gpustat_openings *openings, struct gpustat_outlook *outlook)
 {
     const struct gpustat_request *request = &choice->survey->query->request;
-    struct gpustat_list idle = {0};
 
-    for (size_t i = 0; i < openings->count; i++) {
-        const struct gpustat_opening *opening = &openings->at[i];
-        if (opening->seconds < choice->seconds)
-            continue;
-
-        gpustat_list_add(pool, &outlook->nodes, opening->node->node->name);
-        if (opening->idle_gpus >= request->gpus)
-            gpustat_list_add(pool, &idle, opening->node->node->name);
-    }
-
-    outlook->preempts = (int64_t)idle.count < request->nodes;
-    if (!outlook->preempts)
-        outlook->nodes = idle;
+    outlook->nodes = lasting_nodes(pool, choice, openings, request->gpus);
+    outlook->preempts = (int64_t)outlook->nodes.count < request->nodes;
+    if (outlook->preempts)
+        outlook->nodes = lasting_nodes(pool, choice, openings, 0);
 }
 
 static void judge_with_room(const struct gpustat_board *board, const struct gpustat_choice *choice,
@@ -282,15 +286,22 @@ struct gpustat_outlook gpustat_judge_start(const struct gpustat_board *board,
     if (outlook.is_barred || (choice->reservation && choice->reservation->start > board->now))
         return outlook;
 
-    struct gpustat_openings openings = gpustat_find_openings(board, choice, rank);
+    /* A report has many outlooks, and none of them keeps its openings. */
+    struct gpustat_pool scratch = {0};
+    struct gpustat_board on_scratch = *board;
+    on_scratch.pool = &scratch;
+    struct gpustat_openings openings = gpustat_find_openings(&on_scratch, choice, rank);
+
     outlook.has_room = (int64_t)openings.count >= choice->survey->query->request.nodes;
     if (outlook.has_room) {
         judge_with_room(board, choice, limits, &openings, &outlook);
-        return outlook;
+    } else {
+        if (openings.others_wait)
+            outlook.why = "the idle GPUs are kept for jobs that wait ahead";
+        judge_without_room(board, choice, limits, rank, &outlook);
     }
 
-    if (openings.others_wait)
-        outlook.why = "the idle GPUs are kept for jobs that wait ahead";
-    judge_without_room(board, choice, limits, rank, &outlook);
+    board->pool->failed = board->pool->failed || scratch.failed;
+    gpustat_pool_release(&scratch);
     return outlook;
 }
