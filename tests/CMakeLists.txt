@@ -36,11 +36,11 @@ foreach(source IN LISTS unit_tests)
   string(REPLACE _test "" name ${name})
   add_executable(unit_${name} ${source})
   target_link_libraries(unit_${name} PRIVATE gpustat PkgConfig::CMOCKA)
+  target_compile_definitions(unit_${name} PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   add_test(NAME unit_${name} COMMAND unit_${name})
 endforeach()
 target_link_libraries(unit_top PRIVATE top_layout)
 target_sources(unit_command_line PRIVATE ../plugin/command_line.c)
-target_compile_definitions(unit_client PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 # A caller of the library that lives long, for the system tests.
 add_executable(ask_again system/ask_again.c)

@@ -177,6 +177,22 @@ def test_format_1_stays_readable():
     }
 
 
+def test_a_stored_log_with_private_samples_reads_whole():
+    log = f"history --log {FIXTURES}/history-1-private.jsonl"
+    found = report(None, f"{log} --type h100")
+    assert found["warnings"] == []
+    assert table(found["rows"], "partition", "samples max_used max_total") == {
+        "lab": (3, 0, 4),
+        "scavenge": (3, 2, 8),
+        "vision": (3, 2, 8),
+    }
+    assert table(found["totals"], "type", "max_used max_total") == {"h100": (2, 8)}
+    assert table(rows(None, f"{log} --by user --type l40s"), "user", "max_used") == {
+        "daemon": 1,
+        "games": 4,
+    }
+
+
 def test_record(scene, tmp_path):
     log = tmp_path / "log"
     done = gpustat(scene, f"record --log {log}")

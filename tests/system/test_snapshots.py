@@ -201,3 +201,26 @@ def test_allow_groups(sandbox):
     assert len(rows(cluster, "-a", user="daemon")) == 2
     gpustat(cluster, f"--output {page}", umask=0o22)
     assert mode(page) == 0o600
+
+
+def test_a_stored_snapshot_with_limits_and_a_plan_answers_as_slurm_did():
+    """The values are those of squeue and sinfo when it was taken."""
+    stored = f"--from {FIXTURES}/snapshot-1-limits.json"
+    summary = report(None, f"-a {stored}")
+    assert summary["warnings"] == []
+    assert table(summary["totals"], "type", "used available down") == {
+        "a100": (13, 3, 0),
+        "h100": (2, 2, 4),
+        "l40s": (5, 3, 0),
+        "v100": (0, 4, 0),
+    }
+    assert {"lab", "staff"} < {row["partition"] for row in summary["rows"]}
+
+    until = table(rows(None, f"nodes {stored}"), "node", "available_until")
+    assert until["a3"].startswith("2027-01-02T11:37") and until["v1"].startswith("2027-01-02T13:17")
+    (limited,) = rows(None, f"why 10 {stored}")
+    assert limited["reason"] == "AssocGrpGRES" and "course" in limited["explanation"]
+    quota = rows(None, f"quota -u man {stored}")
+    assert {("GrpTRES", 6, 6), ("MaxTRESPerUser", 8, 2)} <= {
+        (row["limit_name"], row["limit"], row["used"]) for row in quota
+    }
