@@ -1,11 +1,10 @@
 cmake_minimum_required(VERSION 3.20)
-project(slurm-gpustat VERSION 0.1.0 LANGUAGES C
+project(slurm-gpustat VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "GPU report for Slurm clusters")
 
 option(GPUSTAT_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUSTAT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(GPUSTAT_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
-option(GPUSTAT_TOP "Build top, if ncursesw is there" ON)
 option(GPUSTAT_TESTS "Build the tests (needs cmocka and pytest)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,7 +20,7 @@ include(GNUInstallDirs)
 include(cmake/Slurm.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
-pkg_check_modules(NCURSES QUIET IMPORTED_TARGET ncursesw)
+pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -73,18 +72,11 @@ target_link_libraries(slurm-gpustat PRIVATE gpustat rt)
 
 # Of top, only two files need the terminal. The rest is a library, so that it has unit tests.
 file(GLOB top_sources CONFIGURE_DEPENDS src/cli/top/*.c)
-list(FILTER top_sources EXCLUDE REGEX "/(top|terminal|left_out)\\.c$")
+list(FILTER top_sources EXCLUDE REGEX "/(top|terminal)\\.c$")
 add_library(top_layout STATIC ${top_sources})
 target_link_libraries(top_layout PUBLIC gpustat)
-add_library(top_left_out OBJECT src/cli/top/left_out.c)
-target_link_libraries(top_left_out PRIVATE gpustat_dependencies)
-if(GPUSTAT_TOP AND NCURSES_FOUND)
-  target_sources(slurm-gpustat PRIVATE src/cli/top/top.c src/cli/top/terminal.c)
-  target_link_libraries(slurm-gpustat PRIVATE top_layout PkgConfig::NCURSES)
-else()
-  message(STATUS "Building without top, which needs ncursesw (Debian: libncurses-dev)")
-  target_link_libraries(slurm-gpustat PRIVATE top_left_out)
-endif()
+target_sources(slurm-gpustat PRIVATE src/cli/top/top.c src/cli/top/terminal.c)
+target_link_libraries(slurm-gpustat PRIVATE top_layout PkgConfig::NCURSES)
 
 # Not linked with libslurm: its calls go to the copy that srun has loaded.
 file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)

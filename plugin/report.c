@@ -1,8 +1,9 @@
 #include "report.h"
 
+#include "base/units.h"
 #include "client/question.h"
+#include "formats/format.h"
 #include "gpustat/gpustat.h"
-#include "gpustat/units.h"
 #include "guard/guard.h"
 #include "stream.h"
 

@@ -1,6 +1,6 @@
 #include "stream.h"
 
-#include "gpustat/units.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,6 @@
-/* The front door of the library: open a client, put a question to it, read or render the report,
- * and close. The command and the plugin do no more than that. docs/library.md has an example.
+/* The whole interface of the library: open a client, put a question to it, read or render the
+ * report, and close. The command and the plugin do no more than that. docs/library.md has an
+ * example.
  *
  * A function that fails returns NULL or -1, and sets its error. One that takes an error and is
  * given NULL for a client or a question fails too, and leaves the error alone, so a chain of calls
@@ -9,7 +10,161 @@
 #ifndef GPUSTAT_H
 #define GPUSTAT_H
 
-#include "gpustat/format.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* These values are the program's exit statuses. */
+enum gpustat_status {
+    GPUSTAT_OK = 0,
+    GPUSTAT_FAILURE = 1,
+    GPUSTAT_USAGE = 2,
+    GPUSTAT_NO_ROOM = 3,
+};
+
+/* Start it zeroed and release it with gpustat_error_clear. */
+struct gpustat_error {
+    enum gpustat_status status;
+    char *text;
+};
+
+/* Records "cause; what to do". The arguments may point into the error's present text. */
+void gpustat_error_set(struct gpustat_error *error, enum gpustat_status status, const char *format,
+                       ...) __attribute__((format(printf, 3, 4)));
+/* Borrowed, never NULL. */
+const char *gpustat_error_text(const struct gpustat_error *error);
+void gpustat_error_clear(struct gpustat_error *error);
+
+struct gpustat_list {
+    size_t count;
+    const char **items;
+};
+
+/* A growing string. Start it zeroed. After an allocation fails, `failed` stays set and additions
+ * are dropped. */
+struct gpustat_buffer {
+    char *data;
+    size_t length, capacity;
+    bool failed;
+};
+
+/* Borrowed and terminated, never NULL. */
+const char *gpustat_buffer_text(const struct gpustat_buffer *buffer);
+void gpustat_buffer_release(struct gpustat_buffer *buffer);
+
+enum gpustat_kind {
+    GPUSTAT_TEXT,
+    GPUSTAT_INTEGER,
+    GPUSTAT_REAL,
+    GPUSTAT_BOOLEAN,
+    GPUSTAT_TIME,
+    GPUSTAT_SECONDS,
+    GPUSTAT_MIB,
+    GPUSTAT_LIST,
+    GPUSTAT_HOSTS,  /* a list that people read as ranges */
+    GPUSTAT_SERIES, /* values over the report's period */
+    GPUSTAT_BAR,    /* a picture of other columns, for tables and pages only */
+};
+
+struct gpustat_column {
+    const char *key, *title, *help;
+    enum gpustat_kind kind;
+
+    /* The rest is the library's own, and can change with any release. */
+    unsigned flags;
+    const char *metric; /* the end of its Prometheus name, if it has one */
+    double scale;       /* to the metric's base unit, if not 1 */
+    const char *mark;   /* for a boolean: what people see after the previous column's text */
+    unsigned modes;     /* if not 0, the column exists only in these modes of its view */
+    int decimals;       /* of a real number for people, if not 1 */
+};
+
+struct gpustat_view {
+    const char *name, *title;
+    const struct gpustat_column *columns;
+    size_t column_count;
+
+    /* The rest is the library's own. */
+    const char *row_metrics, *total_metrics; /* the middle of their Prometheus names */
+    bool has_sections;                       /* whose metrics are its own */
+};
+
+/* A zeroed cell is unknown. Pointers are borrowed. */
+struct gpustat_cell {
+    bool known;
+    union {
+        int64_t integer; /* also a boolean, a time, seconds or MiB */
+        double real;
+        const char *text;
+        const struct gpustat_list *list;
+        const struct gpustat_series *series; /* these two are for gpustat_render */
+        const struct gpustat_bar *bar;
+    };
+};
+
+struct gpustat_rows {
+    size_t count;
+    struct gpustat_cell **at;
+};
+
+struct gpustat_prose {
+    size_t count;
+    struct gpustat_line *at;
+};
+
+struct gpustat_report {
+    const struct gpustat_view *view;
+    int64_t time;         /* when the data was read */
+    int64_t since, until; /* the period it covers, or 0 */
+    struct gpustat_list clusters;
+    struct gpustat_rows rows, totals;
+    struct gpustat_list notes, warnings;
+    /* A view without columns, such as `snapshot`, gives its text here, or NULL. */
+    const char *document;
+    /* Whole reports of other views, from the same reading. */
+    size_t section_count;
+    struct gpustat_report *sections;
+    /* GPUSTAT_NO_ROOM if a job does not fit now, and GPUSTAT_FAILURE if no host answered. */
+    enum gpustat_status status;
+    bool is_private; /* it shows what not every user may see */
+    bool from_snapshot;
+
+    /* The rest is the library's own. */
+    bool by_model; /* its types are merged by model */
+    bool is_final; /* no waiting would change its status */
+    unsigned mode;
+    struct gpustat_pool *pool; /* owns all that the report points to */
+    const char *unavailable;   /* for the bar's legend: "6 down, 4 reserved" */
+    int64_t private_kinds;     /* the GPUSTAT_PRIVATE flags that cover a snapshot */
+    /* For people: what comes before the rows, and after the notes. */
+    struct gpustat_prose lead, close;
+    /* The last rows, which a table leaves out unless its columns are named; and a note on that. */
+    size_t spare_rows;
+    const char *spare_note;
+    /* A bit for each column that a table leaves out unless it is named, and for each that a page
+     * does. */
+    uint64_t spare_columns, spare_in_page;
+    struct gpustat_charts *charts; /* for a page, or NULL */
+};
+
+enum gpustat_format {
+    GPUSTAT_TABLE,
+    GPUSTAT_JSON,
+    GPUSTAT_CSV,
+    GPUSTAT_PROMETHEUS,
+    GPUSTAT_HTML,
+    GPUSTAT_FORMAT_COUNT,
+};
+
+/* A zeroed style is a plain table with the default columns. */
+struct gpustat_style {
+    enum gpustat_format format;
+    const char *columns; /* a comma list, or NULL */
+    bool no_header, color;
+    bool in_file; /* a table then carries its time, cluster and warnings */
+    size_t width; /* of the terminal, or 0 */
+    int64_t now;  /* for the age of a snapshot */
+};
 
 /* The way to one site's Slurm and files. It remembers Slurm's last replies, so that a later run
  * fetches only what has changed. */
@@ -90,7 +245,11 @@ double gpustat_client_least_interval(const struct gpustat_client *client);
 struct gpustat_cell gpustat_report_cell(const struct gpustat_report *report,
                                         const struct gpustat_cell *row, const char *key);
 
-/* For the reports of gpustat_client_run alone. Accepts NULL. */
+/* Appends the report to `out`. A table is in UTF-8 if the environment's locale is. */
+int gpustat_render(const struct gpustat_report *report, const struct gpustat_style *style,
+                   struct gpustat_buffer *out, struct gpustat_error *error);
+
+/* Accepts NULL. */
 void gpustat_report_free(struct gpustat_report *report);
 
 #endif

@@ -1,5 +1,5 @@
 /* A growing string that is always terminated. */
-#include "gpustat/buffer.h"
+#include "buffer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #ifndef GPUSTAT_BUFFER_SPAN_H
 #define GPUSTAT_BUFFER_SPAN_H
 
-#include "gpustat/text.h"
+#include "text.h"
 
 /* Borrows all of a buffer's text. */
 static inline struct gpustat_span gpustat_buffer_span(const struct gpustat_buffer *buffer)

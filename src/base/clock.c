@@ -1,5 +1,5 @@
 /* Tells the time: as text, and for deadlines. */
-#include "gpustat/units.h"
+#include "units.h"
 
 #include <time.h>
 

@@ -1,7 +1,7 @@
 #ifndef GPUSTAT_BASE_COPY_H
 #define GPUSTAT_BASE_COPY_H
 
-#include "gpustat/pool.h"
+#include "pool.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Records failures and warnings for the caller to show. */
-#include "gpustat/error.h"
+#include "error.h"
 
 #include "set.h"
 

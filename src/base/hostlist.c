@@ -1,5 +1,5 @@
 /* Turns Slurm's host ranges, such as gpu[01-16,20], into names, and names back into ranges. */
-#include "gpustat/hostlist.h"
+#include "hostlist.h"
 
 #include "scan.h"
 

@@ -1,5 +1,5 @@
 /* Reads the files that users name, in the encodings that editors and spreadsheets save them in. */
-#include "gpustat/files.h"
+#include "files.h"
 
 #include "scan.h"
 #include "unicode.h"

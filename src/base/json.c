@@ -1,7 +1,7 @@
 /* Carries the project's texts, lists and times into jansson's values, and values into text. */
-#include "gpustat/json.h"
+#include "json.h"
 
-#include "gpustat/units.h"
+#include "units.h"
 
 #include <string.h>
 

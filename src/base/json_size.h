@@ -3,7 +3,7 @@
 #ifndef GPUSTAT_JSON_SIZE_H
 #define GPUSTAT_JSON_SIZE_H
 
-#include "gpustat/text.h"
+#include "text.h"
 
 #define GPUSTAT_JSON_LIMITS "12,000,000 values or 1,000,000 arrays, objects and keys"
 

@@ -1,5 +1,5 @@
 /* Lists of names, as arrays and as the comma lists that Slurm keeps them in. */
-#include "gpustat/text.h"
+#include "text.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* A hash table with linear probing. Nothing is ever removed, so a free entry ends every search. */
-#include "gpustat/map.h"
+#include "map.h"
 
 #include <string.h>
 

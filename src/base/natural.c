@@ -1,5 +1,5 @@
 /* The order in which people expect numbered names: gpu2 before gpu10. */
-#include "gpustat/text.h"
+#include "text.h"
 
 #include "scan.h"
 

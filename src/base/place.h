@@ -5,7 +5,7 @@
 #ifndef GPUSTAT_PLACE_H
 #define GPUSTAT_PLACE_H
 
-#include "gpustat/error.h"
+#include "error.h"
 
 #include <linux/limits.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 /* The arena: memory is cut from large zeroed blocks, and is only ever freed all at once. */
-#include "gpustat/pool.h"
+#include "pool.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Replacing a file: the content goes into a draft beside it, which is then renamed. */
 #include "place.h"
 
-#include "gpustat/files.h"
+#include "files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -250,18 +250,4 @@ int gpustat_replace_at(const struct gpustat_place *place, struct gpustat_span co
     if (replace(place, content, mode, keep_access) < 0)
         return gpustat_fail_to_write(place->path, error);
     return 0;
-}
-
-int gpustat_replace_file(const char *path, struct gpustat_span content, unsigned mode,
-                         bool *created, struct gpustat_error *error)
-{
-    struct gpustat_place place;
-    if (gpustat_find_place(path, &place, error) < 0)
-        return -1;
-
-    *created = !place.exists && place.descriptor < 0;
-    int result = gpustat_replace_at(&place, content, mode, true, error);
-
-    close(place.folder);
-    return result;
 }

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_BASE_SCAN_H
 #define GPUSTAT_BASE_SCAN_H
 
-#include "gpustat/text.h"
+#include "text.h"
 
 static inline bool gpustat_is_digit(char byte)
 {

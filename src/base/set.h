@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SET_H
 #define GPUSTAT_SET_H
 
-#include "gpustat/map.h"
+#include "map.h"
 
 /* A number as the key of a map. It is borrowed. */
 static inline struct gpustat_span gpustat_number_key(const int64_t *number)

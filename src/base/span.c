@@ -1,5 +1,5 @@
 /* Reads text in place, a piece at a time, without copying it and whatever the locale. */
-#include "gpustat/text.h"
+#include "text.h"
 
 #include "scan.h"
 

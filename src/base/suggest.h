@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SUGGEST_H
 #define GPUSTAT_SUGGEST_H
 
-#include "gpustat/text.h"
+#include "text.h"
 
 /* The nearest of `names`, in any letter case, or NULL if none is near. */
 const char *gpustat_nearest(struct gpustat_span word, const struct gpustat_list *names);

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_TIME_UNITS_H
 #define GPUSTAT_TIME_UNITS_H
 
-#include "gpustat/text.h"
+#include "text.h"
 
 enum {
     GPUSTAT_MINUTE_SECONDS = 60,

@@ -1,5 +1,5 @@
 /* Reads and writes sizes and durations, as Slurm's --mem and --time spell them. */
-#include "gpustat/units.h"
+#include "units.h"
 
 #include "scan.h"
 #include "time_units.h"

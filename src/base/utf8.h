@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_UTF8_H
 #define GPUSTAT_UTF8_H
 
-#include "gpustat/text.h"
+#include "text.h"
 
 /* The text itself if it is UTF-8. If not, it is read as Latin-1, as spreadsheets save it. */
 const char *gpustat_utf8_or_latin1(struct gpustat_pool *pool, const char *text);

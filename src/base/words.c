@@ -1,8 +1,8 @@
 #include "words.h"
 
-#include "gpustat/hostlist.h"
-#include "gpustat/units.h"
+#include "hostlist.h"
 #include "time_units.h"
+#include "units.h"
 
 #include <string.h>
 #include <time.h>

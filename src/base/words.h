@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_BASE_WORDS_H
 #define GPUSTAT_BASE_WORDS_H
 
-#include "gpustat/text.h"
+#include "text.h"
 
 const char *gpustat_duration_text(struct gpustat_pool *pool, int64_t seconds);
 const char *gpustat_size_text(struct gpustat_pool *pool, int64_t mib);

@@ -1,11 +1,11 @@
 #include "door.h"
 
-#include "gpustat/files.h"
-#include "gpustat/libslurm.h"
+#include "base/files.h"
 #include "guard/guard.h"
 #include "progress.h"
 #include "pulse.h"
 #include "signals.h"
+#include "sources/slurm/libslurm.h"
 #include "streams.h"
 
 #include <errno.h>

@@ -1,7 +1,8 @@
 #include "output.h"
 
 #include "base/buffer_span.h"
-#include "gpustat/files.h"
+#include "base/files.h"
+#include "formats/format.h"
 #include "signals.h"
 #include "store/save.h"
 #include "streams.h"

@@ -1,7 +1,7 @@
 /* A timer draws the line, as one call to Slurm or one read of a pipe can take long. */
 #include "progress.h"
 
-#include "gpustat/files.h"
+#include "base/files.h"
 #include "streams.h"
 
 #include <errno.h>

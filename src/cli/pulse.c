@@ -1,6 +1,6 @@
 #include "pulse.h"
 
-#include "gpustat/units.h"
+#include "base/units.h"
 
 #include <sys/mman.h>
 

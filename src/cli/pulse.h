@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_CLI_PULSE_H
 #define GPUSTAT_CLI_PULSE_H
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 /* Before the worker starts. Until then the others do nothing. */
 int cli_share_pulse(struct gpustat_error *error);

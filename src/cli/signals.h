@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_CLI_SIGNALS_H
 #define GPUSTAT_CLI_SIGNALS_H
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 #include <stdbool.h>
 

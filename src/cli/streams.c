@@ -1,7 +1,7 @@
 #include "streams.h"
 
-#include "gpustat/files.h"
-#include "gpustat/format.h"
+#include "base/files.h"
+#include "formats/format.h"
 #include "signals.h"
 
 #include <errno.h>

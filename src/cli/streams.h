@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_CLI_STREAMS_H
 #define GPUSTAT_CLI_STREAMS_H
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 /* To be called first: makes sure that descriptors 0, 1 and 2 are taken. */
 void cli_plug_streams(void);

@@ -1,8 +1,8 @@
 /* A worker process asks, so that a controller that goes away costs one round and not the wait. */
 #include "wait.h"
 
-#include "gpustat/files.h"
-#include "gpustat/units.h"
+#include "base/files.h"
+#include "base/units.h"
 #include "signals.h"
 #include "streams.h"
 

@@ -2,7 +2,8 @@
 #include "watch.h"
 
 #include "base/buffer_span.h"
-#include "gpustat/units.h"
+#include "base/units.h"
+#include "formats/format.h"
 #include "keyboard.h"
 #include "pulse.h"
 #include "screen.h"

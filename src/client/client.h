@@ -2,10 +2,10 @@
 #ifndef GPUSTAT_CLIENT_CLIENT_H
 #define GPUSTAT_CLIENT_CLIENT_H
 
+#include "base/map.h"
 #include "gpustat/gpustat.h"
-#include "gpustat/libslurm.h"
-#include "gpustat/map.h"
 #include "settings/site_file.h"
+#include "sources/slurm/libslurm.h"
 #include "views/view.h"
 
 /* One run, while its inputs are read. */

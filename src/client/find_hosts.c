@@ -2,7 +2,7 @@
 #include "find_hosts.h"
 
 #include "base/buffer_span.h"
-#include "gpustat/files.h"
+#include "base/files.h"
 #include "model/live/choice.h"
 #include "model/live/evidence.h"
 #include "readers.h"
@@ -50,7 +50,7 @@ static int choose_hosts(const struct gpustat_state *state, const struct gpustat_
 {
     if (hosts->count == 0) {
         struct gpustat_surveys surveys;
-        if (gpustat_begin_report(&gpustat_live_view, state, query, report, &surveys, error) < 0)
+        if (gpustat_begin_report(report->view, state, query, report, &surveys, error) < 0)
             return -1;
         gpustat_add_surveyed_hosts(report->pool, &surveys, hosts);
     }
@@ -63,13 +63,6 @@ static int choose_hosts(const struct gpustat_state *state, const struct gpustat_
     if (is_inside)
         gpustat_part_hosts_by_job(&join, query, hosts);
     return report->pool->failed ? gpustat_no_memory(error) : 0;
-}
-
-int gpustat_choose_hosts(const struct gpustat_state *state, const struct gpustat_query *query,
-                         struct gpustat_hosts *hosts, struct gpustat_report *report,
-                         struct gpustat_error *error)
-{
-    return choose_hosts(state, query, false, hosts, report, error);
 }
 
 /* The id of the one job that is all there is to read, or 0. */

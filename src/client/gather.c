@@ -2,13 +2,13 @@
 #include "gather.h"
 
 #include "base/buffer_span.h"
-#include "gpustat/files.h"
-#include "gpustat/snapshot.h"
-#include "gpustat/survey.h"
+#include "base/files.h"
+#include "model/count/survey.h"
 #include "model/plan/schedule.h"
 #include "model/policy/terms.h"
 #include "sources/slurm/read.h"
 #include "store/groups.h"
+#include "store/snapshot.h"
 #include "views/view.h"
 
 #include <string.h>
@@ -252,17 +252,8 @@ static int read_slurm(const struct gathering *gathering, struct gpustat_error *e
 }
 
 int gpustat_gather(struct gpustat_pool *pool, const struct gpustat_origin *origin,
-                   const struct gpustat_query *query, bool with_jobs, struct gpustat_state *state,
+                   const struct gpustat_query *query, unsigned needs, struct gpustat_state *state,
                    struct gpustat_list *warnings, struct gpustat_error *error)
-{
-    unsigned needs = with_jobs ? GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN : 0;
-    return gpustat_gather_needs(pool, origin, query, needs, state, warnings, error);
-}
-
-int gpustat_gather_needs(struct gpustat_pool *pool, const struct gpustat_origin *origin,
-                         const struct gpustat_query *query, unsigned needs,
-                         struct gpustat_state *state, struct gpustat_list *warnings,
-                         struct gpustat_error *error)
 {
     struct gathering gathering = {
         .pool = pool,

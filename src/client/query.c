@@ -1,10 +1,10 @@
 /* From settings to a query: the filters, as the model wants them. */
 #include "query.h"
 
+#include "base/hostlist.h"
 #include "base/lower_case.h"
-#include "gpustat/constraint.h"
-#include "gpustat/hostlist.h"
-#include "gpustat/units.h"
+#include "base/units.h"
+#include "model/cluster/constraint.h"
 #include "request.h"
 #include "settings/value.h"
 

@@ -1,11 +1,11 @@
 /* Making a question: everything that can be checked before any slow work. */
 #include "question.h"
 
+#include "formats/format.h"
 #include "query.h"
 #include "registry.h"
 #include "resolve.h"
-
-#include "gpustat/views.h"
+#include "views/common.h"
 
 #include <stdlib.h>
 #include <string.h>

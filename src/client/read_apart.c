@@ -2,8 +2,8 @@
 #include "readers.h"
 
 #include "base/buffer_span.h"
-#include "gpustat/snapshot.h"
 #include "guard/guard.h"
+#include "store/snapshot.h"
 
 /* In the worker, whose parent keeps the deadline and libslurm's stderr. */
 static int send_state(void *context, int unused, struct gpustat_result *result,

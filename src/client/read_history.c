@@ -2,7 +2,7 @@
 #include "readers.h"
 
 #include "base/time_units.h"
-#include "gpustat/history.h"
+#include "store/log.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

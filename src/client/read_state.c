@@ -3,11 +3,13 @@
 
 #include "gather.h"
 #include "guard/guard.h"
+#include "model/fit/conclusion.h"
+#include "model/fit/estimate.h"
 #include "model/policy/terms.h"
 #include "model/why/named_jobs.h"
-#include "place.h"
 #include "sources/slurm/federation.h"
 #include "sources/slurm/policy.h"
+#include "sources/slurm/will_run.h"
 #include "spread.h"
 #include "store/privacy.h"
 
@@ -21,8 +23,8 @@ static int gather(struct gpustat_reading *reading, struct gpustat_error *error)
         .slurm = reading->client->slurm,
     };
 
-    return gpustat_gather_needs(reading->pool, &origin, &reading->query, reading->needs,
-                                reading->inputs.state, &reading->report->warnings, error);
+    return gpustat_gather(reading->pool, &origin, &reading->query, reading->needs,
+                          reading->inputs.state, &reading->report->warnings, error);
 }
 
 /* Whose limits to read: NULL for nobody's, and a request without a user for everyone's. */
@@ -38,16 +40,43 @@ static const struct gpustat_request *whose_limits(const struct gpustat_reading *
     return &reading->query.request;
 }
 
+static int ask_about_best(struct gpustat_reading *reading, struct gpustat_placements *placements,
+                          struct gpustat_error *error)
+{
+    gpustat_rank_placements(placements);
+
+    for (struct gpustat_placement *next; (next = gpustat_next_to_ask(placements));) {
+        struct gpustat_answer answer = {0};
+        if (gpustat_ask_will_run(reading->client->slurm, reading->pool, &next->choice, &answer,
+                                 error) < 0)
+            return -1;
+        gpustat_take_answer(reading->pool, placements, next, &answer);
+    }
+    return 0;
+}
+
+/* Judges the query's request everywhere, best first. */
 static int place(struct gpustat_reading *reading, bool ask, struct gpustat_error *error)
 {
-    struct gpustat_scheduler scheduler = gpustat_slurm_scheduler(reading->client->slurm);
-    gpustat_spread_request(reading->pool, reading->settings, reading->inputs.state,
-                           &reading->query);
+    struct gpustat_pool *pool = reading->pool;
+    const struct gpustat_state *state = reading->inputs.state;
+    struct gpustat_list *warnings = &reading->report->warnings;
+    struct gpustat_placements *placements = gpustat_alloc(pool, 1, sizeof *placements);
+    if (!placements)
+        return gpustat_no_memory(error);
 
-    reading->inputs.placements =
-        gpustat_place_job(reading->pool, reading->inputs.state, &reading->query,
-                          ask ? &scheduler : NULL, &reading->report->warnings, error);
-    return reading->inputs.placements ? 0 : -1;
+    gpustat_spread_request(pool, reading->settings, state, &reading->query);
+    if (gpustat_place_within_limits(pool, state, &reading->query, placements, warnings, error) < 0)
+        return -1;
+    if (ask && ask_about_best(reading, placements, error) < 0)
+        return -1;
+
+    gpustat_conclude(pool, placements, warnings);
+    if (!ask)
+        gpustat_warn(pool, warnings,
+                     "judged from the records alone: the site's submit filters were not asked");
+    reading->inputs.placements = placements;
+    return 0;
 }
 
 /* A snapshot has these already, or they cannot be had. */

@@ -1,7 +1,7 @@
 /* record: adds a sample to a history log. It is registered as a view, but it stands here because it
  * writes to the store. */
 #include "base/buffer_span.h"
-#include "gpustat/history.h"
+#include "store/log.h"
 #include "store/log_write.h"
 #include "store/privacy.h"
 #include "views/common.h"

@@ -1,7 +1,7 @@
 #ifndef GPUSTAT_CLIENT_REQUEST_H
 #define GPUSTAT_CLIENT_REQUEST_H
 
-#include "gpustat/query.h"
+#include "model/cluster/query.h"
 #include "settings/settings.h"
 
 /* Fills query->request, once the query has its filters. */

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_CLIENT_REQUEST_SIZES_H
 #define GPUSTAT_CLIENT_REQUEST_SIZES_H
 
-#include "gpustat/query.h"
+#include "model/cluster/query.h"
 #include "settings/settings.h"
 
 /* Fills those parts of the query's request, and adds a type that it names to the query's. */

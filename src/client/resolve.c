@@ -4,7 +4,7 @@
 
 #include "base/buffer_span.h"
 #include "base/copy.h"
-#include "gpustat/files.h"
+#include "base/files.h"
 #include "registry.h"
 #include "settings/job_options.h"
 #include "settings/value.h"

@@ -1,6 +1,6 @@
 /* snapshot: the state as a document. It is registered as a view, but it stands here because it uses
  * the store. */
-#include "gpustat/snapshot.h"
+#include "store/snapshot.h"
 #include "store/privacy.h"
 #include "views/common.h"
 

@@ -1,6 +1,6 @@
 #include "spread.h"
 
-#include "gpustat/hostlist.h"
+#include "base/hostlist.h"
 #include "model/fit/conclusion.h"
 #include "request_sizes.h"
 

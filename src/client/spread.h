@@ -2,8 +2,8 @@
 #ifndef GPUSTAT_CLIENT_SPREAD_H
 #define GPUSTAT_CLIENT_SPREAD_H
 
-#include "gpustat/cluster.h"
-#include "gpustat/query.h"
+#include "model/cluster/cluster.h"
+#include "model/cluster/query.h"
 #include "settings/settings.h"
 
 /* Without -N, Slurm spreads a job's tasks, or its total of GPUs, over as many nodes as it takes.

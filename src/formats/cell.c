@@ -1,7 +1,7 @@
 #include "cell.h"
 
-#include "gpustat/hostlist.h"
-#include "gpustat/units.h"
+#include "base/hostlist.h"
+#include "base/units.h"
 
 #include <math.h>
 

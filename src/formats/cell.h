@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_FORMATS_CELL_H
 #define GPUSTAT_FORMATS_CELL_H
 
-#include "gpustat/report.h"
+#include "report/report.h"
 
 void gpustat_put_exact(struct gpustat_buffer *out, enum gpustat_kind kind,
                        const struct gpustat_cell *cell);

@@ -1,7 +1,7 @@
 /* Says under a table what its rows do not: shared values, the legend, notes and the data's age. */
 #include "footer.h"
 
-#include "gpustat/units.h"
+#include "base/units.h"
 #include "wrap.h"
 
 #define PROSE_INDENT 2

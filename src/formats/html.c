@@ -1,7 +1,7 @@
 /* One self-contained page: no script, and nothing to fetch. */
 #include "page.h"
 
-#include "gpustat/units.h"
+#include "base/units.h"
 #include "html_cards.h"
 #include "html_charts.h"
 #include "html_map.h"

@@ -3,7 +3,7 @@
 #include "html_charts.h"
 
 #include "axes.h"
-#include "gpustat/units.h"
+#include "base/units.h"
 #include "html_cards.h"
 #include "html_text.h"
 

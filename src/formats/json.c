@@ -1,7 +1,7 @@
 /* The JSON envelope, written a row to a line so that memory stays small and grep is of use. */
 #include "page.h"
 
-#include "gpustat/json.h"
+#include "base/json.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 
 #include "cell.h"
 
-#include "gpustat/format.h"
+#include "format.h"
 
 /* A report with its columns chosen. */
 struct gpustat_page {

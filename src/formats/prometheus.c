@@ -2,7 +2,6 @@
 #include "page.h"
 
 #include "base/utf8.h"
-#include "gpustat/views.h"
 
 #include <inttypes.h>
 #include <string.h>

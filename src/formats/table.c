@@ -4,7 +4,6 @@
 
 #include "axes.h"
 #include "footer.h"
-#include "gpustat/views.h"
 #include "grid.h"
 #include "layout.h"
 #include "wrap.h"

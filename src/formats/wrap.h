@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_FORMATS_WRAP_H
 #define GPUSTAT_FORMATS_WRAP_H
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 size_t gpustat_width_of(struct gpustat_span text);
 

@@ -3,7 +3,7 @@
 #ifndef GPUSTAT_GUARD_H
 #define GPUSTAT_GUARD_H
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 #include <sys/types.h>
 

@@ -1,9 +1,9 @@
 /* A child process that does the calls to Slurm, and can be killed. */
 #include "guard.h"
 
-#include "gpustat/files.h"
-#include "gpustat/libslurm.h"
-#include "gpustat/units.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "sources/slurm/libslurm.h"
 
 #include <errno.h>
 #include <fcntl.h>

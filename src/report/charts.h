@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_REPORT_CHARTS_H
 #define GPUSTAT_REPORT_CHARTS_H
 
-#include "gpustat/report.h"
+#include "report.h"
 
 /* A headline figure. */
 struct gpustat_tile {

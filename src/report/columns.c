@@ -1,5 +1,5 @@
 /* Finds the column that a user or a program names. */
-#include "gpustat/gpustat.h"
+#include "report.h"
 
 #include "base/suggest.h"
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_REPORT_PROSE_H
 #define GPUSTAT_REPORT_PROSE_H
 
-#include "gpustat/report.h"
+#include "report.h"
 
 /* Each borrows its text, and does nothing for NULL. An empty sentence is a blank line. */
 void gpustat_say(struct gpustat_pool *pool, struct gpustat_prose *prose, const char *sentence);

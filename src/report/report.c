@@ -1,5 +1,5 @@
 /* Fills a report with rows, cells and notes. */
-#include "gpustat/report.h"
+#include "report.h"
 
 #include <math.h>
 

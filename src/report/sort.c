@@ -1,5 +1,5 @@
 /* Sorts a report's rows by the columns that a user names. */
-#include "gpustat/report.h"
+#include "report.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #ifndef GPUSTAT_SETTINGS_CONF_LINES_H
 #define GPUSTAT_SETTINGS_CONF_LINES_H
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 struct gpustat_conf_pair {
     const char *key, *value;

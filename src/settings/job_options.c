@@ -1,6 +1,6 @@
 #include "job_options.h"
 
-#include "gpustat/constraint.h"
+#include "model/cluster/constraint.h"
 
 #include <stdlib.h>
 #include <string.h>

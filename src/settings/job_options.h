@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SETTINGS_JOB_OPTIONS_H
 #define GPUSTAT_SETTINGS_JOB_OPTIONS_H
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 /* As sbatch's own default, max_script_size. */
 #define GPUSTAT_MAX_SCRIPT_BYTES ((size_t)4 << 20)

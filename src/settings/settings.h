@@ -3,7 +3,7 @@
 #ifndef GPUSTAT_SETTINGS_H
 #define GPUSTAT_SETTINGS_H
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 /* Each says which member of a value it fills, beside `text`. */
 enum gpustat_setting_type {

@@ -1,10 +1,10 @@
 #include "site_file.h"
 
 #include "base/buffer_span.h"
+#include "base/files.h"
 #include "base/suggest.h"
+#include "base/units.h"
 #include "conf_lines.h"
-#include "gpustat/files.h"
-#include "gpustat/units.h"
 #include "value.h"
 
 #include <math.h>

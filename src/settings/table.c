@@ -1,8 +1,7 @@
 /* The settings, in the order of --help. A released name never changes. */
 #include "settings.h"
 
-#include "gpustat/gather.h"
-#include "gpustat/hostlist.h"
+#include "base/hostlist.h"
 
 #define SETTING(name_, member, type_, value_name_, help_)                                          \
     .name = (name_), .offset = offsetof(struct gpustat_settings, member),                          \
@@ -10,9 +9,6 @@
 
 #define UP_TO_A_DAY .lowest = 0.001, .highest = 86400
 #define CPU_COUNT .lowest = 1, .highest = INT16_MAX
-
-#define QUOTED(number) #number
-#define TEXT_OF(macro) QUOTED(macro)
 
 /* clang-format off */
 const struct gpustat_setting gpustat_setting_table[] = {
@@ -128,7 +124,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .no_flag = true, .variable = "SLURM_GPUSTAT_CACHE", .site_key = "Cache",
      .plugin_argument = "cache"},
     {SETTING("max-age", max_age, NUMBER, "SECONDS", "the oldest SLURM_GPUSTAT_CACHE to use"),
-     .fallback = TEXT_OF(GPUSTAT_DEFAULT_MAX_AGE), .highest = INT32_MAX, .not_beside = "from",
+     .fallback = "120", .highest = INT32_MAX, .not_beside = "from",
      .site_key = "MaxAge", .plugin_argument = "max_age"},
     {SETTING("timeout", timeout, SECONDS, "SECONDS",
              "deadline for slurmctld, or a slurmdbd query"),

@@ -2,7 +2,7 @@
 
 #include "base/lower_case.h"
 #include "base/time_units.h"
-#include "gpustat/units.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "groups.h"
 
-#include "gpustat/map.h"
+#include "base/map.h"
 
 #include <grp.h>
 #include <pwd.h>

@@ -1,9 +1,9 @@
 /* Adds samples to a history log, whole or not at all, beside other writers. */
 #include "log_file.h"
 
+#include "base/files.h"
 #include "base/place.h"
-#include "gpustat/files.h"
-#include "gpustat/history.h"
+#include "log.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_LOG_FILE_H
 #define GPUSTAT_LOG_FILE_H
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 #include <sys/stat.h>
 

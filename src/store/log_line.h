@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_LOG_LINE_H
 #define GPUSTAT_LOG_LINE_H
 
-#include "gpustat/history.h"
+#include "log.h"
 
 #include <jansson.h>
 

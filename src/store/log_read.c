@@ -2,7 +2,7 @@
 #include "log_file.h"
 #include "log_line.h"
 
-#include "gpustat/files.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <inttypes.h>

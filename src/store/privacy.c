@@ -1,8 +1,8 @@
 #include "privacy.h"
 
-#include "gpustat/snapshot.h"
 #include "groups.h"
 #include "model/policy/policy.h"
+#include "snapshot.h"
 
 bool gpustat_holds_private_data(const struct gpustat_state *state)
 {

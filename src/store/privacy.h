@@ -2,8 +2,8 @@
 #ifndef GPUSTAT_PRIVACY_H
 #define GPUSTAT_PRIVACY_H
 
-#include "gpustat/cluster.h"
-#include "gpustat/query.h"
+#include "model/cluster/cluster.h"
+#include "model/cluster/query.h"
 
 /* The GPUSTAT_PRIVATE flags that cover a snapshot of the state. They go by the cluster's settings,
  * not by what it holds this minute: the next run writes the same file. */

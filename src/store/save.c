@@ -1,10 +1,10 @@
 #include "save.h"
 
 #include "base/buffer_span.h"
+#include "base/files.h"
 #include "base/place.h"
-#include "gpustat/files.h"
-#include "gpustat/snapshot.h"
 #include "privacy.h"
+#include "snapshot.h"
 
 #include <errno.h>
 #include <fcntl.h>

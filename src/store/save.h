@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_STORE_SAVE_H
 #define GPUSTAT_STORE_SAVE_H
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 /* As in a report. */
 struct gpustat_secrecy {

@@ -5,7 +5,7 @@
 #ifndef GPUSTAT_SNAPSHOT_FIELDS_H
 #define GPUSTAT_SNAPSHOT_FIELDS_H
 
-#include "gpustat/snapshot.h"
+#include "snapshot.h"
 
 #define GPUSTAT_SNAPSHOT_MARK "slurm_gpustat_snapshot"
 #define GPUSTAT_SNAPSHOT_VERSION 1

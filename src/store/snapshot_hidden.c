@@ -1,5 +1,5 @@
 /* Takes hidden partitions out of a state, with all that is seen only through them. */
-#include "gpustat/snapshot.h"
+#include "snapshot.h"
 
 #include "groups.h"
 #include "model/cluster/lookup.h"

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SNAPSHOT_POLICY_H
 #define GPUSTAT_SNAPSHOT_POLICY_H
 
-#include "gpustat/cluster.h"
+#include "model/cluster/cluster.h"
 
 /* An item of `caps` is "NAME TRES MOST", with "-" for no TRES. An item of `use` is "TRES HELD
  * SECONDS_AHEAD SECONDS_SPENT", or "jobs RUNNING SUBMITTED WALL_SECONDS". */

@@ -2,8 +2,8 @@
 #include "snapshot_policy.h"
 #include "snapshot_values.h"
 
+#include "base/json.h"
 #include "base/json_size.h"
-#include "gpustat/json.h"
 #include "model/plan/schedule.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef GPUSTAT_SNAPSHOT_RUNS_H
 #define GPUSTAT_SNAPSHOT_RUNS_H
 
-#include "gpustat/json.h"
+#include "base/json.h"
 
 struct gpustat_run_walk {
     const json_t *values;

@@ -3,7 +3,7 @@
 
 #include "snapshot_runs.h"
 
-#include "gpustat/hostlist.h"
+#include "base/hostlist.h"
 
 #include <string.h>
 

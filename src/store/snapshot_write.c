@@ -6,8 +6,8 @@
 #include "snapshot_fields.h"
 #include "snapshot_policy.h"
 
-#include "gpustat/json.h"
-#include "gpustat/map.h"
+#include "base/json.h"
+#include "base/map.h"
 #include "model/plan/schedule.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "common.h"
 
 #include "base/plural.h"
-#include "gpustat/holdings.h"
+#include "model/count/holdings.h"
 
 #include <inttypes.h>
 
@@ -57,9 +57,9 @@ static int find_all_holdings(struct gpustat_pool *pool, const struct gpustat_sta
     return gpustat_fail(error, "%s", warnings.items[warnings.count - 1]);
 }
 
-const char *gpustat_describe_allocation(struct gpustat_pool *pool,
-                                        const struct gpustat_state *state, uint32_t job_id,
-                                        struct gpustat_error *error)
+/* "job 7 got n1: 2 a100 (index 0-1)". NULL on failure. */
+static const char *describe(struct gpustat_pool *pool, const struct gpustat_state *state,
+                            uint32_t job_id, struct gpustat_error *error)
 {
     struct gpustat_holdings holdings;
     if (find_all_holdings(pool, state, &holdings, error) < 0)
@@ -81,7 +81,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 {
     uint32_t job_id = (uint32_t)inputs->settings->job.number;
 
-    report->document = gpustat_describe_allocation(report->pool, inputs->state, job_id, error);
+    report->document = describe(report->pool, inputs->state, job_id, error);
     return report->document ? 0 : -1;
 }
 

@@ -56,6 +56,24 @@ int gpustat_check_job_users(struct gpustat_pool *pool, const struct gpustat_stat
     return gpustat_check_users(pool, query, &users, error);
 }
 
+unsigned gpustat_mode(const struct gpustat_query *query)
+{
+    static const enum gpustat_mode modes[] = {
+        [GPUSTAT_BY_DEFAULT] = GPUSTAT_MODE_PLAIN,
+        [GPUSTAT_BY_USER] = GPUSTAT_MODE_USER,
+        [GPUSTAT_BY_ACCOUNT] = GPUSTAT_MODE_ACCOUNT,
+        [GPUSTAT_BY_PARTITION] = GPUSTAT_MODE_PARTITION,
+        [GPUSTAT_BY_JOB] = GPUSTAT_MODE_JOB,
+        [GPUSTAT_BY_TYPE] = GPUSTAT_MODE_TYPE,
+        [GPUSTAT_BY_MONTH] = GPUSTAT_MODE_MONTH,
+        [GPUSTAT_BY_SIZE] = GPUSTAT_MODE_SIZE,
+    };
+
+    if (query->who)
+        return GPUSTAT_MODE_WHO;
+    return query->per_gpu ? GPUSTAT_MODE_PER_GPU : modes[query->by];
+}
+
 void gpustat_name_report(const struct gpustat_view *view, const struct gpustat_query *query,
                          struct gpustat_report *report)
 {

@@ -2,8 +2,7 @@
 #ifndef GPUSTAT_VIEWS_COMMON_H
 #define GPUSTAT_VIEWS_COMMON_H
 
-#include "gpustat/survey.h"
-#include "gpustat/views.h"
+#include "model/count/survey.h"
 #include "view.h"
 
 #define GPUSTAT_CLUSTER_COLUMN                                                                     \
@@ -68,6 +67,9 @@ static inline struct gpustat_cell gpustat_limit_cell(int64_t seconds)
 /* Applies --top. Without it, a plain table shows the first `few` rows. */
 void gpustat_keep_first_rows(struct gpustat_report *report, const struct gpustat_settings *settings,
                              size_t few);
+
+/* The mode that a query gives any view. */
+unsigned gpustat_mode(const struct gpustat_query *query);
 
 /* Says which view the report is of, and in which of its modes. */
 void gpustat_name_report(const struct gpustat_view *view, const struct gpustat_query *query,

@@ -53,7 +53,7 @@ static const struct gpustat_column columns[] = {
                                 "the longest time limit with which it would"),
 };
 
-const struct gpustat_view gpustat_fit_view = {
+static const struct gpustat_view view = {
     .name = "fit",
     .title = "Where the job fits",
     .columns = columns,
@@ -175,7 +175,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     const struct gpustat_placement *good = NULL;
     size_t possible = 0;
     bool stays_unsure = false;
-    gpustat_date_report(&gpustat_fit_view, inputs->state, inputs->query, report);
+    gpustat_date_report(&view, inputs->state, inputs->query, report);
     warn_of_request(report, inputs);
 
     for (size_t i = 0; i < placements->count; i++) {
@@ -204,7 +204,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 }
 
 const struct gpustat_view_entry gpustat_fit_entry = {
-    .view = &gpustat_fit_view,
+    .view = &view,
     .help = "where and when a job would start, and the options to ask with",
     .example = "fit -G 2 -t 4h",
     .example_help = "where would my job start?",

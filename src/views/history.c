@@ -2,9 +2,9 @@
 #include "common.h"
 
 #include "base/set.h"
-#include "gpustat/history.h"
 #include "history_trends.h"
 #include "model/count/type_filter.h"
+#include "model/usage/history.h"
 #include "report/charts.h"
 
 #include <math.h>
@@ -57,7 +57,7 @@ static const struct gpustat_column columns[] = {
         "idle GPUs that were down, reserved or stranded", .metric = "mean_gpus_unavailable"),
 };
 
-const struct gpustat_view gpustat_history_view = {
+static const struct gpustat_view view = {
     .name = "history",
     .title = "GPU history",
     .columns = columns,
@@ -76,24 +76,24 @@ static void add_row(struct gpustat_report *report, const struct gpustat_history 
         return;
 
     /* A user who is not in a sample held nothing; a partition that is not was not there. */
-    const struct gpustat_weighted *weight = by_user ? &timeline->weight : &track->weight;
+    double weight = by_user ? timeline->weight : track->weight;
     if (by_user) {
         row[USER] = gpustat_text(track->name);
         row[SAMPLES] = gpustat_integer(timeline->samples);
     } else {
         row[PARTITION] = gpustat_text(track->name);
         row[SAMPLES] = gpustat_integer(track->samples);
-        row[MEAN_AVAILABLE] = gpustat_real(track->available / weight->all, 2);
+        row[MEAN_AVAILABLE] = gpustat_real(track->available / weight, 2);
         row[MAX_TOTAL] = gpustat_integer(track->max_total);
-        row[USED_PCT] = gpustat_real(100 * track->used.all / track->total, 1);
-        row[MEAN_UNAVAILABLE] = gpustat_real(
-            fmax(0, track->total - track->used.all - track->available) / weight->all, 2);
+        row[USED_PCT] = gpustat_real(100 * track->used / track->total, 1);
+        row[MEAN_UNAVAILABLE] =
+            gpustat_real(fmax(0, track->total - track->used - track->available) / weight, 2);
     }
 
     row[CLUSTER] = gpustat_text(timeline->cluster);
     row[TYPE] = gpustat_text(track->type);
     row[INFERRED] = gpustat_inferred_cell(report, track->inferred);
-    row[MEAN_USED] = gpustat_real(track->used.all / weight->all, 2);
+    row[MEAN_USED] = gpustat_real(track->used / weight, 2);
     row[MAX_USED] = gpustat_integer(track->max_used);
     row[TREND] = gpustat_series_of_track(history, timeline, track);
 }
@@ -163,7 +163,7 @@ static int compare_lines(const void *first, const void *second)
     const struct gpustat_track *b = ((const struct line *)second)->track;
 
     int order = gpustat_order(a->name != NULL, b->name != NULL);
-    return order ? order : gpustat_order((int64_t)b->used.all, (int64_t)a->used.all);
+    return order ? order : gpustat_order((int64_t)b->used, (int64_t)a->used);
 }
 
 static void add_rows(const struct gpustat_history *history, const struct gpustat_list *types,
@@ -200,11 +200,23 @@ static void add_rows(const struct gpustat_history *history, const struct gpustat
     }
 }
 
-int gpustat_history(const struct gpustat_history *history, struct gpustat_report *report,
-                    struct gpustat_error *error)
+static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 {
+    const struct gpustat_query *query = &plan->query;
+
+    if (query->by == GPUSTAT_BY_USER && query->partitions.count)
+        return gpustat_misuse(error, "the log does not split users by partition; leave -p out");
+    if (query->by != GPUSTAT_BY_USER && query->users.count)
+        return gpustat_misuse(error, "a filter on users needs --by user");
+    return 0;
+}
+
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
+{
+    const struct gpustat_history *history = inputs->history;
     struct gpustat_list types = {0};
-    gpustat_name_report(&gpustat_history_view, history->query, report);
+    gpustat_name_report(&view, history->query, report);
     if (check_names(history, &types, &report->warnings, error) < 0)
         return -1;
 
@@ -231,25 +243,8 @@ int gpustat_history(const struct gpustat_history *history, struct gpustat_report
     return gpustat_sort(report, "cluster,partition,type,type_inferred", error);
 }
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
-{
-    const struct gpustat_query *query = &plan->query;
-
-    if (query->by == GPUSTAT_BY_USER && query->partitions.count)
-        return gpustat_misuse(error, "the log does not split users by partition; leave -p out");
-    if (query->by != GPUSTAT_BY_USER && query->users.count)
-        return gpustat_misuse(error, "a filter on users needs --by user");
-    return 0;
-}
-
-static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
-                 struct gpustat_error *error)
-{
-    return gpustat_history(inputs->history, report, error);
-}
-
 const struct gpustat_view_entry gpustat_history_entry = {
-    .view = &gpustat_history_view,
+    .view = &view,
     .help = "mean and peak use over time, from the log that record writes",
     .takes =
         GPUSTAT_OUTPUT_SETTINGS GPUSTAT_PERIOD "log,by,partition,type,user,me,clusters,by-model",

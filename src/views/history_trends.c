@@ -8,6 +8,8 @@
 /* A page with more would be of no use. The table has all. */
 #define MOST_TRENDS 60
 
+#define STEPS_IN_SERIES_STEP (GPUSTAT_COURSE_LENGTH / GPUSTAT_SERIES_LENGTH)
+
 /* Means over some steps of the course; NAN in a gap. */
 static struct gpustat_point mean_over(const struct gpustat_history *history,
                                       const struct gpustat_timeline *timeline,
@@ -42,8 +44,7 @@ struct gpustat_cell gpustat_series_of_track(const struct gpustat_history *histor
     series->ceiling = (double)gpustat_max(track->max_total, track->max_used);
     for (size_t i = 0; i < GPUSTAT_SERIES_LENGTH; i++) {
         struct gpustat_point mean =
-            mean_over(history, timeline, track, i * GPUSTAT_STEPS_IN_SERIES_STEP,
-                      GPUSTAT_STEPS_IN_SERIES_STEP);
+            mean_over(history, timeline, track, i * STEPS_IN_SERIES_STEP, STEPS_IN_SERIES_STEP);
         series->values[i] = gpustat_real(mean.used, 2).real;
         series->unavailable[i] = mean.down;
     }
@@ -98,5 +99,5 @@ void gpustat_chart_track(const struct gpustat_history *history,
     charts->down_name = "unavailable";
     if (track->total > 0)
         trend->remark =
-            gpustat_print(pool, "%.0f%% of capacity in use", 100 * track->used.all / track->total);
+            gpustat_print(pool, "%.0f%% of capacity in use", 100 * track->used / track->total);
 }

@@ -42,7 +42,7 @@ static const struct gpustat_column columns[] = {
                        "each node with Slurm's indices of the devices"),
 };
 
-const struct gpustat_view gpustat_jobs_view = {
+static const struct gpustat_view view = {
     .name = "jobs",
     .title = "Jobs holding GPUs",
     .columns = columns,
@@ -124,24 +124,18 @@ static void fill(struct gpustat_report *report, struct gpustat_cell *row,
         row[USER] = gpustat_text(GPUSTAT_HIDDEN);
 }
 
-int gpustat_jobs(const struct gpustat_state *state, const struct gpustat_query *query,
-                 struct gpustat_report *report, struct gpustat_error *error)
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
 {
-    const struct gpustat_holder_view view = {&gpustat_jobs_view, GPUSTAT_BY_JOB, fill};
+    const struct gpustat_holder_view holders = {&view, GPUSTAT_BY_JOB, fill};
 
-    if (gpustat_report_holders(&view, state, query, report, error) < 0)
+    if (gpustat_report_holders(&holders, inputs->state, inputs->query, report, error) < 0)
         return -1;
     return gpustat_sort(report, "cluster,job,type,type_inferred", error);
 }
 
-static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
-                 struct gpustat_error *error)
-{
-    return gpustat_jobs(inputs->state, inputs->query, report, error);
-}
-
 const struct gpustat_view_entry gpustat_jobs_entry = {
-    .view = &gpustat_jobs_view,
+    .view = &view,
     .help = "the jobs that hold GPUs",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS,

@@ -183,13 +183,6 @@ static int fill_report(const struct gpustat_state *state, const struct gpustat_q
     return gpustat_sort(report, order_of(report->mode), error);
 }
 
-int gpustat_live(const struct gpustat_state *state, const struct gpustat_query *query,
-                 const struct gpustat_hosts *hosts, struct gpustat_report *report,
-                 struct gpustat_error *error)
-{
-    return fill_report(state, query, hosts, report, &(struct gpustat_probed_nodes){0}, error);
-}
-
 static int check_settings(const struct gpustat_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_query *query = &plan->query;

@@ -5,6 +5,8 @@
 #include "common.h"
 #include "model/live/activity.h"
 
+extern const struct gpustat_view gpustat_live_view;
+
 enum {
     LIVE_CLUSTER,
     LIVE_JOB,

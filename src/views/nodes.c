@@ -68,7 +68,7 @@ static const struct gpustat_column columns[] = {
 
 static const struct gpustat_count_columns count_columns = {GPUSTAT_COUNT_NAMES};
 
-const struct gpustat_view gpustat_nodes_view = {
+static const struct gpustat_view view = {
     .name = "nodes",
     .title = "GPU nodes",
     .columns = columns,
@@ -259,31 +259,6 @@ static void add_node(struct lister *lister, const struct gpustat_gpu_node *node)
     }
 }
 
-int gpustat_nodes(const struct gpustat_state *state, const struct gpustat_query *query,
-                  struct gpustat_report *report, struct gpustat_error *error)
-{
-    struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&gpustat_nodes_view, state, query, report, &surveys, error) < 0)
-        return -1;
-
-    for (size_t s = 0; s < surveys.count; s++) {
-        const struct gpustat_survey *survey = &surveys.at[s];
-        struct lister lister = {.report = report, .survey = survey};
-        if (query->who && find_jobs(&lister) < 0)
-            return gpustat_no_memory(error);
-
-        for (size_t n = 0; n < survey->node_count; n++)
-            if (survey->nodes[n].selected)
-                add_node(&lister, &survey->nodes[n]);
-    }
-
-    if (report->rows.count)
-        gpustat_note(report, "CPUS and MEM are what is free on the node");
-    else if (query->only_available)
-        gpustat_note(report, "No GPU is available. See why: slurm-gpustat nodes");
-    return gpustat_sort(report, "cluster,node,type", error);
-}
-
 static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 {
     (void)error;
@@ -295,11 +270,30 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    return gpustat_nodes(inputs->state, inputs->query, report, error);
+    struct gpustat_surveys surveys;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
+        return -1;
+
+    for (size_t s = 0; s < surveys.count; s++) {
+        const struct gpustat_survey *survey = &surveys.at[s];
+        struct lister lister = {.report = report, .survey = survey};
+        if (inputs->query->who && find_jobs(&lister) < 0)
+            return gpustat_no_memory(error);
+
+        for (size_t n = 0; n < survey->node_count; n++)
+            if (survey->nodes[n].selected)
+                add_node(&lister, &survey->nodes[n]);
+    }
+
+    if (report->rows.count)
+        gpustat_note(report, "CPUS and MEM are what is free on the node");
+    else if (inputs->query->only_available)
+        gpustat_note(report, "No GPU is available. See why: slurm-gpustat nodes");
+    return gpustat_sort(report, "cluster,node,type", error);
 }
 
 const struct gpustat_view_entry gpustat_nodes_entry = {
-    .view = &gpustat_nodes_view,
+    .view = &view,
     .help = "GPUs by node, and why idle ones cannot be had",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "available,who",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_WINDOWS,

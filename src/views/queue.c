@@ -39,7 +39,7 @@ static const struct gpustat_column columns[] = {
                                  .metric = "next_free_timestamp_seconds"),
 };
 
-const struct gpustat_view gpustat_queue_view = {
+static const struct gpustat_view view = {
     .name = "queue",
     .title = "GPU queue",
     .columns = columns,
@@ -78,11 +78,11 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
                      GPUSTAT_ANY_TYPE ": jobs that name no type, beside the GPUs of all types");
 }
 
-int gpustat_queue(const struct gpustat_state *state, const struct gpustat_query *query,
-                  struct gpustat_report *report, struct gpustat_error *error)
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
 {
     struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&gpustat_queue_view, state, query, report, &surveys, error) < 0)
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
         return -1;
 
     for (size_t s = 0; s < surveys.count; s++) {
@@ -97,14 +97,8 @@ int gpustat_queue(const struct gpustat_state *state, const struct gpustat_query 
     return gpustat_sort(report, "cluster,partition,type,type_inferred", error);
 }
 
-static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
-                 struct gpustat_error *error)
-{
-    return gpustat_queue(inputs->state, inputs->query, report, error);
-}
-
 const struct gpustat_view_entry gpustat_queue_entry = {
-    .view = &gpustat_queue_view,
+    .view = &view,
     .help = "pending demand for GPUs, beside what is available",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS GPUSTAT_THRESHOLDS,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS,

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+extern const struct gpustat_view_entry gpustat_summary_entry, gpustat_nodes_entry,
+    gpustat_queue_entry;
+
 /* Of the times at which GPUs are taken, so many are told apart. */
 #define MOST_STEPS 2
 
@@ -166,10 +169,10 @@ static void add_rows(struct gpustat_report *report)
 static int add_sections(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                         struct gpustat_error *error)
 {
-    static gpustat_state_view *const views[GPUSTAT_SECTION_COUNT] = {
-        [GPUSTAT_SUMMARY_SECTION] = gpustat_summary,
-        [GPUSTAT_NODES_SECTION] = gpustat_nodes,
-        [GPUSTAT_QUEUE_SECTION] = gpustat_queue,
+    static const struct gpustat_view_entry *const entries[GPUSTAT_SECTION_COUNT] = {
+        [GPUSTAT_SUMMARY_SECTION] = &gpustat_summary_entry,
+        [GPUSTAT_NODES_SECTION] = &gpustat_nodes_entry,
+        [GPUSTAT_QUEUE_SECTION] = &gpustat_queue_entry,
     };
     struct gpustat_pool *pool = report->pool;
     size_t read_warnings = report->warnings.count;
@@ -183,12 +186,13 @@ static int add_sections(const struct gpustat_inputs *inputs, struct gpustat_repo
     for (size_t s = 0; s < count; s++) {
         struct gpustat_report *section = &report->sections[s];
         struct gpustat_query query = *inputs->query;
+        struct gpustat_inputs own = {.query = &query, .state = inputs->state};
         query.who = query.who && s == GPUSTAT_NODES_SECTION;
 
         section->pool = pool;
         for (size_t i = 0; i < read_warnings; i++)
             gpustat_list_add(pool, &section->warnings, report->warnings.items[i]);
-        if (views[s](inputs->state, &query, section, error) < 0)
+        if (entries[s]->build(&own, section, error) < 0)
             return -1;
 
         for (size_t i = 0; i < section->warnings.count; i++)

@@ -4,7 +4,7 @@
 #include "status_sections.h"
 
 #include "base/copy.h"
-#include "gpustat/units.h"
+#include "base/units.h"
 #include "report/charts.h"
 
 #include <inttypes.h>

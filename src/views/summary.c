@@ -43,7 +43,7 @@ static const struct gpustat_column columns[] = {
 
 static const struct gpustat_count_columns count_columns = {GPUSTAT_COUNT_NAMES};
 
-const struct gpustat_view gpustat_summary_view = {
+static const struct gpustat_view view = {
     .name = "summary",
     .title = "GPU availability",
     .columns = columns,
@@ -186,11 +186,11 @@ static void add_footer(struct gpustat_report *report, const struct remarks *rema
         gpustat_note(report, "What you can start now: slurm-gpustat free");
 }
 
-int gpustat_summary(const struct gpustat_state *state, const struct gpustat_query *query,
-                    struct gpustat_report *report, struct gpustat_error *error)
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
 {
     struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&gpustat_summary_view, state, query, report, &surveys, error) < 0)
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
         return -1;
 
     struct remarks remarks = {0};
@@ -202,14 +202,8 @@ int gpustat_summary(const struct gpustat_state *state, const struct gpustat_quer
     return gpustat_sort(report, "cluster,partition,type,type_inferred", error);
 }
 
-static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
-                 struct gpustat_error *error)
-{
-    return gpustat_summary(inputs->state, inputs->query, report, error);
-}
-
 const struct gpustat_view_entry gpustat_summary_entry = {
-    .view = &gpustat_summary_view,
+    .view = &view,
     .help = "GPUs by partition and type (the default)",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_WINDOWS,

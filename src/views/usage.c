@@ -3,7 +3,7 @@
 #include "usage_notes.h"
 #include "usage_page.h"
 
-#include "gpustat/gpu_model.h"
+#include "model/cluster/gpu_model.h"
 #include "model/usage/advice.h"
 #include "model/usage/study.h"
 #include "model/why/named_jobs.h"

@@ -1,7 +1,7 @@
 #include "usage_notes.h"
 
+#include "base/files.h"
 #include "bills.h"
-#include "gpustat/files.h"
 #include "model/usage/study.h"
 #include "report/charts.h"
 

@@ -30,7 +30,7 @@ static const struct gpustat_column columns[] = {
                                   "the holder's GPUs of all types in this report"),
 };
 
-const struct gpustat_view gpustat_users_view = {
+static const struct gpustat_view view = {
     .name = "users",
     .title = "Who holds the GPUs",
     .columns = columns,
@@ -56,29 +56,23 @@ static void fill(struct gpustat_report *report, struct gpustat_cell *row,
     row[TOTAL_GPUS] = gpustat_integer_if(!is_total, holder->gpus_of_all_types);
 }
 
-int gpustat_users(const struct gpustat_state *state, const struct gpustat_query *query,
-                  struct gpustat_report *report, struct gpustat_error *error)
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
 {
-    struct gpustat_holder_view view = {&gpustat_users_view, GPUSTAT_BY_USER, fill};
+    struct gpustat_holder_view holders = {&view, GPUSTAT_BY_USER, fill};
     const char *order = "cluster,-total_gpus,user,-gpus,type";
-    if (query->by == GPUSTAT_BY_ACCOUNT) {
-        view.by = GPUSTAT_BY_ACCOUNT;
+    if (inputs->query->by == GPUSTAT_BY_ACCOUNT) {
+        holders.by = GPUSTAT_BY_ACCOUNT;
         order = "cluster,-total_gpus,account,-gpus,type";
     }
 
-    if (gpustat_report_holders(&view, state, query, report, error) < 0)
+    if (gpustat_report_holders(&holders, inputs->state, inputs->query, report, error) < 0)
         return -1;
     return gpustat_sort(report, order, error);
 }
 
-static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
-                 struct gpustat_error *error)
-{
-    return gpustat_users(inputs->state, inputs->query, report, error);
-}
-
 const struct gpustat_view_entry gpustat_users_entry = {
-    .view = &gpustat_users_view,
+    .view = &view,
     .help = "GPUs held by each user or account",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS "by",
     .by = "user,account",

@@ -3,9 +3,9 @@
 #ifndef GPUSTAT_VIEWS_VIEW_H
 #define GPUSTAT_VIEWS_VIEW_H
 
-#include "gpustat/cluster.h"
-#include "gpustat/query.h"
-#include "gpustat/report.h"
+#include "model/cluster/cluster.h"
+#include "model/cluster/query.h"
+#include "report/report.h"
 #include "settings/settings.h"
 
 /* The client reads this much and no more. */

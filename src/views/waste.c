@@ -51,7 +51,7 @@ static const struct gpustat_column columns[] = {
     [NAME] = GPUSTAT_JOB_NAME_COLUMN,
 };
 
-const struct gpustat_view gpustat_waste_view = {
+static const struct gpustat_view view = {
     .name = "waste",
     .title = "GPU-hours at zero utilisation",
     .columns = columns,
@@ -148,11 +148,13 @@ static uint64_t spare_columns(const struct gpustat_query *query)
     return spare;
 }
 
-int gpustat_waste(struct gpustat_ledger *ledger, const char *sort, struct gpustat_report *report,
-                  struct gpustat_error *error)
+static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_error *error)
 {
-    struct gpustat_bill_table table = {most_waste_first, sort, (size_t)ledger->query->top, fill};
-    if (gpustat_report_bills(&gpustat_waste_view, ledger, table, report, error) < 0)
+    struct gpustat_ledger *ledger = inputs->ledger;
+    struct gpustat_bill_table table = {most_waste_first, inputs->settings->sort.text,
+                                       (size_t)ledger->query->top, fill};
+    if (gpustat_report_bills(&view, ledger, table, report, error) < 0)
         return -1;
 
     report->spare_columns = spare_columns(ledger->query);
@@ -160,14 +162,8 @@ int gpustat_waste(struct gpustat_ledger *ledger, const char *sort, struct gpusta
     return report->pool->failed ? gpustat_no_memory(error) : 0;
 }
 
-static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
-                 struct gpustat_error *error)
-{
-    return gpustat_waste(inputs->ledger, inputs->settings->sort.text, report, error);
-}
-
 const struct gpustat_view_entry gpustat_waste_entry = {
-    .view = &gpustat_waste_view,
+    .view = &view,
     .help = "GPU-hours spent at zero or low utilisation",
     .takes = GPUSTAT_OUTPUT_SETTINGS GPUSTAT_JOB_FILTERS GPUSTAT_PERIOD
     "partition,clusters,timeout,by,below,top,from-sacct",

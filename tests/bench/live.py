@@ -41,7 +41,7 @@ def many_hosts(sandbox: Sandbox) -> bool:
     print("live, 1,000 hosts of 200 ms, 64 at a time")
     ssh, hosts = sandbox.path / "ssh", sandbox.path / "hosts"
     ssh.write_text(
-        f"#!/bin/sh\nsleep 0.2\necho '@slurm-gpustat gpus\n{GPU}\n"
+        f"#!/bin/sh\nsleep 0.2\necho '@slurm-gpustat gpus nvidia\n{GPU}\n"
         f"@slurm-gpustat processes 0\n{PROCESS}\n@slurm-gpustat end 0'\n"
     )
     ssh.chmod(0o755)

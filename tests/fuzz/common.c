@@ -1,7 +1,8 @@
 #include "common.h"
 
-#include "gpustat/files.h"
-#include "gpustat/json.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "client/registry.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +21,8 @@ const char *fuzz_file(const uint8_t *data, size_t size)
     return path;
 }
 
-void fuzz_render(const struct gpustat_report *report)
+/* In every format. No escape may get out, and the JSON must parse. */
+static void render(const struct gpustat_report *report)
 {
     /* A few bytes can name half a million rows, which only makes the run slow. */
     for (int format = 0; report->rows.count < 200 && format < GPUSTAT_FORMAT_COUNT; format++) {
@@ -36,4 +38,19 @@ void fuzz_render(const struct gpustat_report *report)
         }
         gpustat_buffer_release(&out);
     }
+}
+
+bool fuzz_view(const char *name, struct gpustat_inputs inputs, struct gpustat_report *report)
+{
+    static const struct gpustat_settings defaults;
+    struct gpustat_error error = {0};
+    if (!inputs.settings)
+        inputs.settings = &defaults;
+
+    bool is_built = gpustat_find_view(name, true, &error)->build(&inputs, report, &error) == 0;
+    if (is_built)
+        render(report);
+
+    gpustat_error_clear(&error);
+    return is_built;
 }

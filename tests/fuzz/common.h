@@ -2,7 +2,8 @@
 #ifndef GPUSTAT_FUZZ_COMMON_H
 #define GPUSTAT_FUZZ_COMMON_H
 
-#include "gpustat/format.h"
+#include "formats/format.h"
+#include "views/view.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* A path that reads as these bytes, until the next call. */
 const char *fuzz_file(const uint8_t *data, size_t size);
-/* Renders the report in every format. No escape may get out, and the JSON must parse. */
-void fuzz_render(const struct gpustat_report *report);
+/* Builds the named view, with the default settings unless `inputs` has some, and renders it if it
+ * does not refuse. Returns whether it was built. */
+bool fuzz_view(const char *name, struct gpustat_inputs inputs, struct gpustat_report *report);
 
 #endif

@@ -1,8 +1,9 @@
 /* The input is a node's gres, gres_used and features, a line each. */
 #include "common.h"
 
-#include "gpustat/count.h"
-#include "gpustat/gres.h"
+#include "model/cluster/gres.h"
+#include "model/count/count.h"
+#include "model/count/tally.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -18,12 +19,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct gpustat_state state = {.cluster_count = 1, .clusters = &cluster};
     struct gpustat_query query = {.by_model = size % 2};
     struct gpustat_surveys surveys;
-    struct gpustat_tally tally;
+    struct gpustat_supply supply;
     struct gpustat_error error = {0};
     REQUIRE(gpustat_survey_state(&pool, &state, &query, &surveys, &(struct gpustat_list){0},
                                  &error) == 0);
-    REQUIRE(gpustat_tally(&pool, surveys.at, &tally) == 0);
-    for (const struct gpustat_counts *c = tally.by_type; c < tally.by_type + tally.type_count; c++)
+    REQUIRE(gpustat_count_supply(&pool, surveys.at, &supply) == 0);
+    for (const struct gpustat_counts *c = supply.by_type;
+         c < supply.by_type + surveys.at->types.count; c++)
         REQUIRE(c->used >= 0 && c->down >= 0 && c->used + c->down == c->total);
     gpustat_pool_release(&pool);
     return 0;

@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "gpustat/history.h"
+#include "store/log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -13,10 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct gpustat_history history = {.pool = &pool, .query = &query};
         struct gpustat_report report = {.pool = &pool};
         if (gpustat_read_logs(&(struct gpustat_list){1, &path}, 0, &history, &report.warnings,
-                              &error) == 0) {
-            REQUIRE(gpustat_history(&history, &report, &error) == 0);
-            fuzz_render(&report);
-        }
+                              &error) == 0)
+            REQUIRE(fuzz_view("history", (struct gpustat_inputs){.history = &history}, &report));
         gpustat_history_release(&history);
         gpustat_error_clear(&error);
         gpustat_pool_release(&pool);

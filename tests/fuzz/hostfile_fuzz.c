@@ -1,7 +1,7 @@
 #include "common.h"
 
-#include "gpustat/hostlist.h"
-#include "gpustat/live.h"
+#include "base/hostlist.h"
+#include "model/live/live.h"
 
 #include <string.h>
 

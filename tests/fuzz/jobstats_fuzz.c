@@ -1,7 +1,7 @@
 /* The input is tried as a whole comment, and as the JSON inside one. */
 #include "common.h"
 
-#include "gpustat/jobstats.h"
+#include "sources/jobstats/scan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (gpustat_read_jobstats(&reader, text, &usage) != GPUSTAT_SUMMARY_READ)
         REQUIRE(usage.zero == 0 && usage.busy == 0);
     gpustat_jobstats_release(&reader);
-    if (gpustat_scan_summary(text, &usage))
+    if (gpustat_scan_summary(text, 0, &usage))
         REQUIRE(usage.zero + usage.busy <= (int64_t)size);
     return 0;
 }

@@ -3,6 +3,8 @@
 #include "common.h"
 
 #include "model/live/evidence.h"
+#include "sources/probe/carrier.h"
+#include "sources/probe/outcome.h"
 
 #include <math.h>
 
@@ -31,8 +33,7 @@ static struct gpustat_cluster cluster = {
     .job_count = JOB_COUNT,
     .jobs = jobs,
 };
-static const struct gpustat_state state = {
-    .has_jobs = true, .cluster_count = 1, .clusters = &cluster};
+static struct gpustat_state state = {.has_jobs = true, .cluster_count = 1, .clusters = &cluster};
 
 static void make_jobs(void)
 {
@@ -53,7 +54,13 @@ static struct gpustat_host read_host(struct gpustat_pool *pool, struct gpustat_s
                                      struct gpustat_evidence *evidence)
 {
     struct gpustat_host host = {.name = "n", .evidence = evidence};
-    gpustat_read_probe(pool, text, text, NULL, &host);
+    gpustat_read_outcome(pool, text, NULL, &host);
+    if (!host.logged_in && !host.failure) {
+        struct gpustat_carrier ssh;
+        REQUIRE(gpustat_carry_by_ssh(pool, "ssh", 1, 1, &ssh, &(struct gpustat_error){0}) == 0);
+        host.failure = ssh.explain(pool, text, text);
+    }
+
     REQUIRE((host.failure != NULL) == (host.device_count == 0));
 
     for (size_t i = 0; i < host.device_count; i++) {
@@ -64,13 +71,13 @@ static struct gpustat_host read_host(struct gpustat_pool *pool, struct gpustat_s
 }
 
 /* Returns the number of rows. */
-static size_t show(struct gpustat_pool *pool, const struct gpustat_state *slurm,
+static size_t show(struct gpustat_pool *pool, struct gpustat_state *slurm,
                    struct gpustat_query query, struct gpustat_hosts hosts)
 {
     struct gpustat_report report = {.pool = pool};
-    REQUIRE(gpustat_live(slurm, &query, &hosts, &report, &(struct gpustat_error){0}) == 0);
+    struct gpustat_inputs inputs = {.query = &query, .state = slurm, .hosts = &hosts};
 
-    fuzz_render(&report);
+    REQUIRE(fuzz_view("live", inputs, &report));
     return report.rows.count;
 }
 

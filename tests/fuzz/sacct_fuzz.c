@@ -1,6 +1,5 @@
 #include "common.h"
 
-#include "client/registry.h"
 #include "model/usage/study.h"
 
 static void fuzz_usage(const char *path, struct gpustat_query query)
@@ -15,8 +14,7 @@ static void fuzz_usage(const char *path, struct gpustat_query query)
     gpustat_start_study(&ledger, true, report.time);
     if (gpustat_read_sacct(path, &ledger, &report.warnings, &error) == 0) {
         gpustat_finish_study(&ledger);
-        REQUIRE(gpustat_find_view("usage", true, &error)->build(&inputs, &report, &error) == 0);
-        fuzz_render(&report);
+        REQUIRE(fuzz_view("usage", inputs, &report));
     }
 
     gpustat_ledger_release(&ledger);
@@ -38,8 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             const struct gpustat_bill *total = &ledger.total;
             REQUIRE(total->zero_seconds >= 0 && total->zero_seconds <= total->measured_seconds &&
                     total->measured_seconds <= total->seconds);
-            REQUIRE(gpustat_waste(&ledger, NULL, &report, &error) == 0);
-            fuzz_render(&report);
+            REQUIRE(fuzz_view("waste", (struct gpustat_inputs){.query = &query, .ledger = &ledger},
+                              &report));
         }
         gpustat_ledger_release(&ledger);
         gpustat_error_clear(&error);

@@ -1,8 +1,8 @@
 /* Sizes, durations, times and feature expressions. */
 #include "common.h"
 
-#include "gpustat/constraint.h"
-#include "gpustat/units.h"
+#include "base/units.h"
+#include "model/cluster/constraint.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

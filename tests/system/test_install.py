@@ -105,10 +105,11 @@ def test_the_library_builds_the_example(prefix, scene, tmp_path):
     assert failed.returncode == 1 and b"cannot read SLURM_CONF" in failed.stderr
 
 
-def test_each_installed_header_stands_alone(prefix):
-    headers = sorted((prefix / "include/gpustat").iterdir())
-    assert [path.name for path in headers] == sorted(os.listdir(ROOT / "include/gpustat"))
-    run("cc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", f"-I{prefix}/include", *headers)
+def test_one_header_is_installed_and_has_all_that_the_manual_names(prefix):
+    (header,) = (prefix / "include/gpustat").iterdir()
+    run("cc", "-std=c11", "-Wall", "-Wpedantic", "-Werror", "-fsyntax-only", header)
+    named = set(re.findall(r"gpustat_\w+", (ROOT / "docs/library.md").read_text()))
+    assert len(named) > 10 and named <= set(re.findall(r"\w+", header.read_text()))
 
 
 def test_destdir(clone, tmp_path):
@@ -230,19 +231,10 @@ def test_a_view_is_one_file_and_one_line(clone, rebuild):
     ]
 
 
-def test_a_build_without_ncurses(clone, rebuild, prefix):
+def test_only_the_command_needs_ncurses(prefix):
     (plugin,) = prefix.rglob("spank_gpustat.so")
-    assert "ncurses" not in run("ldd", plugin) and "ncursesw" in run(
-        "ldd", prefix / "bin/slurm-gpustat"
-    )
-
-    assert "without top" in run("cmake", clone / "build", "-DGPUSTAT_TOP=OFF")
-    assert rebuild().returncode == 0
-    done = subprocess.run(
-        [clone / "build/slurm-gpustat", "top"], env=environment(), capture_output=True
-    )
-    assert done.returncode == 1 and b"this build has no top" in done.stderr
-    assert "ncurses" not in run("ldd", clone / "build/slurm-gpustat")
+    assert "ncurses" not in run("ldd", plugin)
+    assert "ncursesw" in run("ldd", prefix / "bin/slurm-gpustat")
 
 
 def test_a_call_the_wrong_way_does_not_build(clone, rebuild):

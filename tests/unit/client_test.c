@@ -1,12 +1,7 @@
-/* The front door, and the released functions beside it, on the stored snapshot. */
+/* The library's interface, on the stored snapshot. */
 #include "unit.h"
 
-#include "gpustat/fit.h"
-#include "gpustat/gather.h"
 #include "gpustat/gpustat.h"
-#include "gpustat/history.h"
-#include "gpustat/views.h"
-#include "store/log_write.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -134,90 +129,6 @@ TEST(null_passes_down_a_chain)
     assert_true(gpustat_client_least_interval(NULL) == 0);
 }
 
-static struct gpustat_state read_state(struct gpustat_pool *pool, const struct gpustat_query *query)
-{
-    const struct gpustat_origin origin = {.from = SNAPSHOT};
-    struct gpustat_error error = {0};
-    struct gpustat_state stored;
-
-    assert_int_equal(
-        gpustat_gather(pool, &origin, query, true, &stored, &(struct gpustat_list){0}, &error), 0);
-    return stored;
-}
-
-static int refuse(void *calls, struct gpustat_pool *pool, const struct gpustat_choice *choice,
-                  struct gpustat_answer *answer, struct gpustat_error *error)
-{
-    (void)pool, (void)choice, (void)error;
-    ++*(int *)calls;
-    *answer = (struct gpustat_answer){.kind = GPUSTAT_REFUSED, .why = "no"};
-    return 0;
-}
-
-static int no_limits(void *calls, struct gpustat_pool *pool, const struct gpustat_choice *choice,
-                     struct gpustat_limits *limits, struct gpustat_error *error)
-{
-    (void)calls, (void)pool, (void)choice, (void)limits, (void)error;
-    return 0;
-}
-
-TEST(the_released_fit_asks_its_callers_scheduler)
-{
-    struct gpustat_pool pool = {0};
-    struct gpustat_error error = {0};
-    struct gpustat_query query = {.request = {.gpus = 1, .nodes = 1, .mem_mib = 1024}};
-    struct gpustat_state stored = read_state(&pool, &query);
-    struct gpustat_report report = {.pool = &pool};
-
-    int calls = 0;
-    bool fits_now = true;
-    const struct gpustat_scheduler scheduler = {&calls, refuse, no_limits};
-    assert_int_equal(gpustat_fit(&stored, &query, &scheduler, &report, &fits_now, &error), 0);
-
-    assert_int_equal(calls, 5);
-    assert_false(fits_now);
-    assert_ptr_equal(report.view, &gpustat_fit_view);
-    assert_string_equal(
-        gpustat_report_cell(&report, report.rows.at[report.rows.count - 1], "why_not").text, "no");
-    gpustat_pool_release(&pool);
-}
-
-TEST(the_released_sample_writer_agrees_with_record)
-{
-    static const char *types[] = {"t4"};
-    struct gpustat_pool pool = {0};
-    struct gpustat_error error = {0};
-    struct gpustat_query query = {.types = {1, types}};
-    struct gpustat_state stored = read_state(&pool, &query);
-
-    struct gpustat_report summary = {.pool = &pool};
-    struct gpustat_report users = {.pool = &pool};
-    struct gpustat_buffer from_reports = {0};
-    assert_int_equal(gpustat_summary(&stored, &query, &summary, &error), 0);
-    assert_int_equal(gpustat_users(&stored, &query, &users, &error), 0);
-    gpustat_write_samples(&summary, &users, 1017, &from_reports);
-
-    struct gpustat_surveys surveys;
-    struct gpustat_sample sample = {.time_ms = 1017};
-    struct gpustat_buffer from_model = {0};
-    assert_int_equal(
-        gpustat_survey_state(&pool, &stored, &query, &surveys, &summary.warnings, &error), 0);
-    assert_int_equal(gpustat_take_sample(&pool, surveys.at, &sample), 0);
-    gpustat_put_sample(&from_model, &sample);
-
-    assert_string_equal(from_reports.data, from_model.data);
-    assert_string_equal(
-        from_model.data,
-        "{\"slurm_gpustat_history\":1,\"time\":\"1970-01-01T00:00:01Z\",\"ms\":17,\"cluster\":"
-        "\"demo\","
-        "\"partitions\":[[\"gpu\",\"t4\",false,1,1,2],[\"preempt\",\"t4\",false,1,1,2]],"
-        "\"totals\":[[\"t4\",false,1,1,2]],\"users\":[[\"bin\",\"t4\",false,1]]}\n");
-
-    gpustat_buffer_release(&from_reports);
-    gpustat_buffer_release(&from_model);
-    gpustat_pool_release(&pool);
-}
-
 int main(void)
 {
     setenv("SLURM_CONF", "/nonexistent/slurm.conf", 1);
@@ -230,8 +141,6 @@ int main(void)
         cmocka_unit_test(an_embedded_client_reads_no_log),
         cmocka_unit_test(a_relative_time_counts_from_each_run),
         cmocka_unit_test(null_passes_down_a_chain),
-        cmocka_unit_test(the_released_fit_asks_its_callers_scheduler),
-        cmocka_unit_test(the_released_sample_writer_agrees_with_record),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

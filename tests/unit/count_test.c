@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "count_examples.h"
+#include "model/count/tally.h"
 
 #include <inttypes.h>
 
@@ -86,12 +87,12 @@ static struct gpustat_counts count_node(const struct gpustat_survey *survey,
 static struct gpustat_counts count_totals(struct gpustat_pool *pool,
                                           const struct gpustat_survey *survey)
 {
-    struct gpustat_tally tally;
-    assert_int_equal(gpustat_tally(pool, survey, &tally), 0);
+    struct gpustat_supply supply;
+    assert_int_equal(gpustat_count_supply(pool, survey, &supply), 0);
 
     struct gpustat_counts sum = {0};
-    for (size_t i = 0; i < tally.type_count; i++)
-        gpustat_counts_add(&sum, &tally.by_type[i]);
+    for (size_t i = 0; i < survey->types.count; i++)
+        gpustat_counts_add(&sum, &supply.by_type[i]);
     return sum;
 }
 

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "gpustat/demand.h"
-#include "gpustat/gres.h"
-#include "gpustat/survey.h"
+#include "model/cluster/gres.h"
+#include "model/count/survey.h"
+#include "model/queue/demand.h"
 
 /* "type=used/total ..." for a node with these texts, or "unreadable". */
 static const char *read_node(struct gpustat_pool *pool, const char *gres, const char *used)

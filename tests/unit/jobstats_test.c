@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "gpustat/jobstats.h"
-#include "gpustat/json.h"
+#include "base/json.h"
+#include "sources/jobstats/scan.h"
 
 #include <stdlib.h>
 
@@ -88,13 +88,13 @@ TEST(the_scanner_agrees_with_jansson_on_random_documents)
                                           (pick(&seed, 2) ? JSON_COMPACT : JSON_ENSURE_ASCII));
         struct gpustat_usage got, wanted = usage_by_jansson(root);
         struct gpustat_span span = gpustat_span_of(text);
-        assert_true(gpustat_scan_summary(span, &got));
+        assert_true(gpustat_scan_summary(span, 0, &got));
         assert_int_equal(got.zero, wanted.zero);
         assert_int_equal(got.busy, wanted.busy);
         zeros += got.zero;
         busy += got.busy;
         span.length = (size_t)pick(&seed, (int)span.length);
-        assert_false(gpustat_scan_summary(span, &got));
+        assert_false(gpustat_scan_summary(span, 0, &got));
         free(text);
         json_decref(root);
     }
@@ -111,7 +111,7 @@ TEST(nesting_is_limited)
         gpustat_put_repeated(&text, "]", arrays);
         gpustat_put(&text, "}");
         assert_int_equal(
-            gpustat_scan_summary(gpustat_span_of(text.data), &(struct gpustat_usage){0}),
+            gpustat_scan_summary(gpustat_span_of(text.data), 0, &(struct gpustat_usage){0}),
             arrays < GPUSTAT_MAX_SUMMARY_DEPTH);
         gpustat_buffer_release(&text);
     }

@@ -1,8 +1,9 @@
 /* The readers of hostfiles, and of what a probe prints. */
 #include "unit.h"
 
-#include "gpustat/live.h"
+#include "model/live/live.h"
 #include "sources/probe/cgroup.h"
+#include "sources/probe/outcome.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -112,9 +113,10 @@ TEST(failures_of_nvidia_smi_are_told_apart)
         struct gpustat_pool pool = {0};
         struct gpustat_host host = {0};
         const char *out = gpustat_print(
-            &pool, "@slurm-gpustat gpus\n%s\n@slurm-gpustat processes %s\n@slurm-gpustat end 0\n",
+            &pool,
+            "@slurm-gpustat gpus nvidia\n%s\n@slurm-gpustat processes %s\n@slurm-gpustat end 0\n",
             cases[i][0], cases[i][1]);
-        gpustat_read_probe(&pool, gpustat_span_of(out), gpustat_span_of(""), NULL, &host);
+        gpustat_read_outcome(&pool, gpustat_span_of(out), NULL, &host);
 
         const char *cause = host.failure ? host.failure : host.trouble;
         expect(out, cause ? gpustat_copy(&pool, cause, strcspn(cause, ":")) : "ok", cases[i][2]);
@@ -164,7 +166,7 @@ TEST(random_readings_read_back_and_a_cut_answer_is_never_whole)
         struct gpustat_buffer out = {0};
         const char *end = pick(&seed, 2) ? "\n" : "\r\n";
         int count = 1 + pick(&seed, 8), centiwatts[8], processes[8], pid = 0;
-        gpustat_putf(&out, "%s@slurm-gpustat gpus%s", PICK_FROM(&seed, banners), end);
+        gpustat_putf(&out, "%s@slurm-gpustat gpus nvidia%s", PICK_FROM(&seed, banners), end);
         for (int g = 0; g < count; g++) {
             centiwatts[g] = pick(&seed, 4) ? pick(&seed, 70000) : -1;
             gpustat_putf(&out, "%d, GPU-%d, %s, 5, 6, 7, [N/A], Card, rev 2%s", g, g,
@@ -180,8 +182,7 @@ TEST(random_readings_read_back_and_a_cut_answer_is_never_whole)
         size_t cut = (size_t)pick(&seed, (int)out.length);
         gpustat_putf(&out, "@slurm-gpustat end 0%s%s", end, PICK_FROM(&seed, banners));
         struct gpustat_host host = {0}, short_host = {0};
-        gpustat_read_probe(&pool, (struct gpustat_span){out.data, out.length}, gpustat_span_of(""),
-                           NULL, &host);
+        gpustat_read_outcome(&pool, (struct gpustat_span){out.data, out.length}, NULL, &host);
         assert_true(!host.failure && !host.trouble && host.processes == pid);
         assert_int_equal(host.device_count, count);
         for (int g = 0; g < count; g++) {
@@ -190,9 +191,9 @@ TEST(random_readings_read_back_and_a_cut_answer_is_never_whole)
             assert_int_equal(host.devices[g].processes, processes[g]);
             assert_string_equal(host.devices[g].name, "Card, rev 2");
         }
-        gpustat_read_probe(&pool, (struct gpustat_span){out.data, cut}, gpustat_span_of(""), NULL,
-                           &short_host);
-        assert_true((short_host.failure || short_host.trouble) && short_host.processes == -1);
+        gpustat_read_outcome(&pool, (struct gpustat_span){out.data, cut}, NULL, &short_host);
+        assert_true(short_host.failure || short_host.trouble || !short_host.logged_in);
+        assert_int_equal(short_host.processes, -1);
         gpustat_buffer_release(&out);
         gpustat_pool_release(&pool);
     }

@@ -1,9 +1,9 @@
 /* GPU models, feature expressions, host ranges and escaping. */
 #include "unit.h"
 
-#include "gpustat/constraint.h"
-#include "gpustat/gpu_model.h"
-#include "gpustat/hostlist.h"
+#include "base/hostlist.h"
+#include "model/cluster/constraint.h"
+#include "model/cluster/gpu_model.h"
 
 TEST(models_of_types)
 {

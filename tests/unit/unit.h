@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "gpustat/units.h"
+#include "base/units.h"
 #include "sources/sacct/times.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_TOP_CANVAS_H
 #define GPUSTAT_TOP_CANVAS_H
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 enum top_style {
     TOP_PLAIN,

@@ -4,7 +4,7 @@
 #include "body.h"
 #include "pictures.h"
 
-#include "gpustat/units.h"
+#include "base/units.h"
 
 #include <string.h>
 #include <time.h>

@@ -1,6 +1,7 @@
 #include "own_jobs.h"
 
 #include "base/words.h"
+#include "report/report.h"
 
 #include <inttypes.h>
 

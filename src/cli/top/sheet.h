@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_TOP_SHEET_H
 #define GPUSTAT_TOP_SHEET_H
 
-#include "gpustat/report.h"
+#include "report/report.h"
 
 /* In place of the partition, in a total. */
 #define TOP_ALL "(all)"

@@ -5,7 +5,7 @@
 #include "canvas.h"
 #include "keys.h"
 
-#include "gpustat/error.h"
+#include "base/error.h"
 
 /* From here to top_close_terminal, a signal that ends the program restores the terminal first. */
 int top_open_terminal(bool with_color, struct gpustat_error *error);

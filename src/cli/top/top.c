@@ -6,8 +6,8 @@
 #include "pace.h"
 #include "terminal.h"
 
+#include "base/units.h"
 #include "cli/signals.h"
-#include "gpustat/units.h"
 
 #include <langinfo.h>
 #include <locale.h>

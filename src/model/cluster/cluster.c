@@ -1,5 +1,5 @@
 /* Small questions about a cluster's records. */
-#include "gpustat/cluster.h"
+#include "cluster.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -52,18 +52,6 @@ void gpustat_ids_add(struct gpustat_pool *pool, struct gpustat_ids *ids, size_t 
     uint32_t *added = GPUSTAT_APPEND(pool, ids->at, ids->count);
     if (added)
         *added = (uint32_t)id;
-}
-
-const struct gpustat_partition *gpustat_find_partition(const struct gpustat_cluster *cluster,
-                                                       const char *name)
-{
-    if (!name)
-        return NULL;
-
-    for (size_t i = 0; i < cluster->partition_count; i++)
-        if (strcmp(cluster->partitions[i].name, name) == 0)
-            return &cluster->partitions[i];
-    return NULL;
 }
 
 const char *gpustat_job_name(struct gpustat_pool *pool, const struct gpustat_job *job)

@@ -1,8 +1,8 @@
 /* Holds a feature expression against one node's features. Each reader moves `*at` past what it has
  * read, and returns 1 if that holds, 0 if not, or MALFORMED. */
-#include "gpustat/constraint.h"
+#include "constraint.h"
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* What a type or a feature names: a whole card of some model, or a MIG slice of one. A wrong merge
  * is worse than none, so a size that cannot be accounted for leaves the name alone. */
-#include "gpustat/gpu_model.h"
+#include "gpu_model.h"
 
 #include "base/lower_case.h"
 #include "gpu_name.h"

@@ -2,7 +2,7 @@
  * workstations and for consumers, and then AMD's. */
 #include "gpu_table.h"
 
-#include "gpustat/pool.h"
+#include "base/pool.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_GPU_WORDS_H
 #define GPUSTAT_GPU_WORDS_H
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 #define GPUSTAT_MAX_WORDS 48
 

@@ -3,9 +3,9 @@
  *     [gres:|gres/]NAME[:TYPE][:no_consume][(:|=)COUNT[K|M|G|T|P]][(DETAIL)]
  *
  * Every release's spelling is taken from any release, as -M and upgrades mix them. */
-#include "gpustat/gres.h"
+#include "gres.h"
 
-#include "gpustat/hostlist.h"
+#include "base/hostlist.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #define GPUSTAT_MODEL_LOOKUP_H
 
 #include "base/set.h"
-#include "gpustat/cluster.h"
-#include "gpustat/query.h"
+#include "cluster.h"
+#include "query.h"
 
 /* From names to the cluster's partitions. */
 static inline struct gpustat_map gpustat_index_partitions(struct gpustat_pool *pool,

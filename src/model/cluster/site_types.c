@@ -1,7 +1,7 @@
 /* Looks up what a site says of its own GPU types. */
 #include "site_types.h"
 
-#include "gpustat/gpu_model.h"
+#include "gpu_model.h"
 
 #include <strings.h>
 

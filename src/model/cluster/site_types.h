@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_SITE_TYPES_H
 #define GPUSTAT_MODEL_SITE_TYPES_H
 
-#include "gpustat/query.h"
+#include "query.h"
 
 struct gpustat_site_type {
     const char *name;

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_BOOKING_H
 #define GPUSTAT_MODEL_BOOKING_H
 
-#include "gpustat/count.h"
+#include "count.h"
 
 /* Slurm does not start a job whose time limit runs into a reservation, so one that is yet to begin
  * can be in the way too. Those that have ended are not among a node's bookings. */

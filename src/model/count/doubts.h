@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_DOUBTS_H
 #define GPUSTAT_MODEL_DOUBTS_H
 
-#include "gpustat/survey.h"
+#include "survey.h"
 
 /* Covers the survey's selected nodes, and then its cluster. */
 void gpustat_warn_of_doubts(struct gpustat_pool *pool, const struct gpustat_survey *survey,

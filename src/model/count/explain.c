@@ -1,5 +1,5 @@
 /* Verdicts in words. */
-#include "gpustat/count.h"
+#include "count.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_HOLDERS_H
 #define GPUSTAT_MODEL_HOLDERS_H
 
-#include "gpustat/holdings.h"
+#include "holdings.h"
 
 /* The name for GPUs that the nodes report as used, and that no visible job explains. */
 #define GPUSTAT_HIDDEN "(hidden)"

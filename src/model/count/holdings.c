@@ -1,8 +1,8 @@
 /* Which jobs hold which GPUs, and what the nodes have in use that no visible job explains. */
-#include "gpustat/holdings.h"
+#include "holdings.h"
 
-#include "gpustat/gres.h"
-#include "gpustat/hostlist.h"
+#include "base/hostlist.h"
+#include "model/cluster/gres.h"
 #include "model/cluster/lookup.h"
 #include "shares.h"
 
@@ -165,12 +165,6 @@ int gpustat_find_holdings(struct gpustat_pool *pool, const struct gpustat_survey
 
     link_by_node(survey, holdings);
     return pool->failed ? -1 : 0;
-}
-
-bool gpustat_job_selected(const struct gpustat_query *query, const struct gpustat_job *job)
-{
-    return gpustat_list_admits(&query->users, job->user) &&
-           gpustat_list_admits(&query->accounts, job->account);
 }
 
 bool gpustat_unexplained(const struct gpustat_holding *first_on_node,

@@ -1,10 +1,10 @@
 /* Reads each node's GRES text: how many GPUs of each type it has, and how many are in use. A node's
  * TRES would not do, as they list only what AccountingStorageTRES tracks. */
-#include "gpustat/gpu_model.h"
-#include "gpustat/gres.h"
-#include "gpustat/survey.h"
 #include "model/cluster/gpu_memory.h"
+#include "model/cluster/gpu_model.h"
+#include "model/cluster/gres.h"
 #include "shares.h"
+#include "survey.h"
 
 #include <string.h>
 

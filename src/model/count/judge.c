@@ -1,6 +1,6 @@
 /* The first half of the counting rule: whether Slurm would start a job on a node, and if not, why.
  * The node is down, reserved or stranded, whichever applies first; see docs/counting.md. */
-#include "gpustat/count.h"
+#include "count.h"
 
 #include "booking.h"
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_SHARES_H
 #define GPUSTAT_MODEL_SHARES_H
 
-#include "gpustat/gres.h"
+#include "model/cluster/gres.h"
 
 /* The position of a shard or MPS entry's kind in a stock's `share_capacity`. */
 static inline size_t gpustat_share_kind(const struct gpustat_gres *entry)

@@ -103,31 +103,3 @@ int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_survey 
 
     return pool->failed ? -1 : 0;
 }
-
-int gpustat_tally(struct gpustat_pool *pool, const struct gpustat_survey *survey,
-                  struct gpustat_tally *tally)
-{
-    size_t types = survey->types.count;
-    size_t partitions = survey->cluster->partition_count;
-    struct gpustat_counts *grid = gpustat_alloc(pool, types * partitions, sizeof *grid);
-    if (!grid)
-        return -1;
-
-    struct gpustat_supply supply;
-    if (gpustat_count_supply(pool, survey, &supply) < 0)
-        return -1;
-
-    for (size_t p = 0; p < partitions; p++) {
-        for (size_t i = 0; i < supply.by_partition[p].count; i++) {
-            const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
-            grid[p * types + sum->type->index] = sum->counts;
-        }
-    }
-
-    *tally = (struct gpustat_tally){
-        .type_count = types,
-        .by_partition = grid,
-        .by_type = supply.by_type,
-    };
-    return 0;
-}

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_TALLY_H
 #define GPUSTAT_MODEL_TALLY_H
 
-#include "gpustat/count.h"
+#include "count.h"
 
 struct gpustat_type_counts {
     const struct gpustat_type *type;

@@ -1,6 +1,6 @@
 #include "tenancy.h"
 
-#include "gpustat/gres.h"
+#include "model/cluster/gres.h"
 
 const struct gpustat_tenancy **gpustat_find_tenancies(struct gpustat_pool *pool,
                                                       const struct gpustat_cluster *cluster)

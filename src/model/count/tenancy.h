@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_TENANCY_H
 #define GPUSTAT_MODEL_TENANCY_H
 
-#include "gpustat/count.h"
+#include "count.h"
 
 struct gpustat_tenancy {
     const struct gpustat_job *job;

@@ -2,8 +2,8 @@
 #ifndef GPUSTAT_TYPE_FILTER_H
 #define GPUSTAT_TYPE_FILTER_H
 
-#include "gpustat/gpu_model.h"
-#include "gpustat/map.h"
+#include "base/map.h"
+#include "model/cluster/gpu_model.h"
 
 /* The types on offer. Start it zeroed. */
 struct gpustat_type_names {

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_ALLOWANCE_H
 #define GPUSTAT_MODEL_ALLOWANCE_H
 
-#include "gpustat/fit.h"
+#include "fit.h"
 
 /* Each limit is NULL if there is no such one. */
 struct gpustat_allowance {

@@ -1,5 +1,5 @@
 /* What the records say of one choice: which of its nodes are large enough, and which have room. */
-#include "gpustat/fit.h"
+#include "fit.h"
 
 #include "defaults.h"
 #include "why_not.h"
@@ -64,12 +64,10 @@ static void assess_node(struct gpustat_pool *pool, struct gpustat_choice *choice
 static struct gpustat_findings assess_nodes(struct gpustat_pool *pool,
                                             struct gpustat_choice *choice)
 {
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    const struct gpustat_ids *candidates = &choice->candidates;
     struct gpustat_findings found = {0};
 
-    choice->shares = NULL;
-    if (!choice->without_shares)
-        choice->shares = gpustat_alloc(pool, candidates->count, sizeof *choice->shares);
+    choice->shares = gpustat_alloc(pool, candidates->count, sizeof *choice->shares);
 
     for (size_t n = 0; n < candidates->count; n++) {
         const struct gpustat_gpu_node *node = choice->survey->by_id[candidates->at[n]];

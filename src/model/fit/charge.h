@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_CHARGE_H
 #define GPUSTAT_MODEL_CHARGE_H
 
-#include "gpustat/fit.h"
+#include "fit.h"
 
 /* A job, on the nodes that have room for it or on any that are large enough. */
 struct gpustat_charged_job {

@@ -95,7 +95,7 @@ struct gpustat_choices gpustat_find_choices(struct gpustat_pool *pool,
 
 int64_t gpustat_choice_gpu_mem(const struct gpustat_choice *choice)
 {
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    const struct gpustat_ids *candidates = &choice->candidates;
     int64_t smallest = GPUSTAT_UNLIMITED;
 
     for (size_t i = 0; i < candidates->count; i++) {

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_CHOICES_H
 #define GPUSTAT_MODEL_CHOICES_H
 
-#include "gpustat/fit.h"
+#include "fit.h"
 
 /* Those of one partition follow each other. */
 struct gpustat_choices {

@@ -103,10 +103,10 @@ void gpustat_conclude(struct gpustat_pool *pool, struct gpustat_placements *plac
     gpustat_rank_placements(placements);
 }
 
-int gpustat_place_by_records(struct gpustat_pool *pool, const struct gpustat_state *state,
-                             const struct gpustat_query *query,
-                             struct gpustat_placements *placements, struct gpustat_list *warnings,
-                             struct gpustat_error *error)
+int gpustat_place_within_limits(struct gpustat_pool *pool, const struct gpustat_state *state,
+                                const struct gpustat_query *query,
+                                struct gpustat_placements *placements,
+                                struct gpustat_list *warnings, struct gpustat_error *error)
 {
     if (gpustat_find_placements(pool, state, query, placements, warnings, error) < 0)
         return -1;
@@ -119,6 +119,17 @@ int gpustat_place_by_records(struct gpustat_pool *pool, const struct gpustat_sta
 
         gpustat_hold_to_limits(pool, &placements->at[i], &limits, warnings);
     }
+
+    return pool->failed ? gpustat_no_memory(error) : 0;
+}
+
+int gpustat_place_by_records(struct gpustat_pool *pool, const struct gpustat_state *state,
+                             const struct gpustat_query *query,
+                             struct gpustat_placements *placements, struct gpustat_list *warnings,
+                             struct gpustat_error *error)
+{
+    if (gpustat_place_within_limits(pool, state, query, placements, warnings, error) < 0)
+        return -1;
 
     gpustat_conclude(pool, placements, warnings);
     return pool->failed ? gpustat_no_memory(error) : 0;

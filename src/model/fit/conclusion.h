@@ -9,7 +9,13 @@
 void gpustat_conclude(struct gpustat_pool *pool, struct gpustat_placements *placements,
                       struct gpustat_list *warnings);
 
-/* All steps at once, from the records and the clusters' policies alone. */
+/* The steps before it, from the records and the clusters' policies alone. */
+int gpustat_place_within_limits(struct gpustat_pool *pool, const struct gpustat_state *state,
+                                const struct gpustat_query *query,
+                                struct gpustat_placements *placements,
+                                struct gpustat_list *warnings, struct gpustat_error *error);
+
+/* Both at once. */
 int gpustat_place_by_records(struct gpustat_pool *pool, const struct gpustat_state *state,
                              const struct gpustat_query *query,
                              struct gpustat_placements *placements, struct gpustat_list *warnings,

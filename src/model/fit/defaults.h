@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_DEFAULTS_H
 #define GPUSTAT_MODEL_DEFAULTS_H
 
-#include "gpustat/fit.h"
+#include "fit.h"
 
 static inline bool gpustat_takes_whole_nodes(const struct gpustat_choice *choice)
 {

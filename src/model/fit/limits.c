@@ -193,7 +193,7 @@ bool gpustat_apply_limits(struct gpustat_pool *pool, struct gpustat_choice *choi
     const struct gpustat_charged_job job = {
         .choice = choice,
         .limits = limits,
-        .scratch = gpustat_alloc(pool, gpustat_candidates(choice)->count, sizeof(int64_t)),
+        .scratch = gpustat_alloc(pool, choice->candidates.count, sizeof(int64_t)),
     };
     if (!job.scratch)
         return false;

@@ -3,7 +3,7 @@
 #include "options.h"
 
 #include "base/words.h"
-#include "gpustat/constraint.h"
+#include "model/cluster/constraint.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,7 +31,7 @@ static const char *choose_gres(struct gpustat_pool *pool, const struct gpustat_c
 /* The feature that all of an inferred type's nodes have, if they spell it alike. */
 static const char *common_feature(const struct gpustat_choice *choice)
 {
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    const struct gpustat_ids *candidates = &choice->candidates;
     const char *feature = NULL;
 
     for (size_t n = 0; n < candidates->count; n++) {

@@ -2,9 +2,10 @@
 #ifndef GPUSTAT_MODEL_PLACEMENT_H
 #define GPUSTAT_MODEL_PLACEMENT_H
 
-#include "gpustat/demand.h"
 #include "model/plan/forecast.h"
 #include "model/plan/outlook.h"
+#include "model/queue/demand.h"
+#include "model/queue/line_ahead.h"
 
 struct gpustat_placement {
     struct gpustat_choice choice;

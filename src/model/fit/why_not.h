@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_WHY_NOT_H
 #define GPUSTAT_MODEL_WHY_NOT_H
 
-#include "gpustat/fit.h"
+#include "fit.h"
 
 /* What was found on a choice's nodes. */
 struct gpustat_findings {

@@ -1,6 +1,6 @@
 #include "choice.h"
 
-#include "gpustat/gres.h"
+#include "model/cluster/gres.h"
 #include "stakes.h"
 
 #define UNREACHABLE (GPUSTAT_NODE_DOWN | GPUSTAT_NODE_SILENT | GPUSTAT_NODE_POWERED_DOWN)

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_EVIDENCE_H
 #define GPUSTAT_MODEL_EVIDENCE_H
 
-#include "gpustat/live.h"
+#include "live.h"
 
 #define GPUSTAT_NOT_KNOWN (-1)
 #define GPUSTAT_UNLISTED_DEVICE SIZE_MAX

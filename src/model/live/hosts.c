@@ -1,5 +1,5 @@
 /* The list of hosts to probe. */
-#include "gpustat/live.h"
+#include "live.h"
 
 #include <string.h>
 

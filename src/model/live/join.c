@@ -1,7 +1,7 @@
 #include "join.h"
 
 #include "base/set.h"
-#include "gpustat/gpu_model.h"
+#include "model/cluster/gpu_model.h"
 
 #include <string.h>
 

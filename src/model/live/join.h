@@ -2,8 +2,8 @@
 #ifndef GPUSTAT_MODEL_JOIN_H
 #define GPUSTAT_MODEL_JOIN_H
 
-#include "gpustat/holdings.h"
-#include "gpustat/live.h"
+#include "live.h"
+#include "model/count/holdings.h"
 
 struct gpustat_joined_node {
     const char *cluster;

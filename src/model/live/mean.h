@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_MEAN_H
 #define GPUSTAT_MODEL_MEAN_H
 
-#include "gpustat/live.h"
+#include "live.h"
 
 struct gpustat_mean {
     double sum;

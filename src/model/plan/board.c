@@ -150,7 +150,7 @@ bool gpustat_is_preemptible(const struct gpustat_board *board, const struct gpus
         choice->partition->preemption == GPUSTAT_NOT_PREEMPTED)
         return false;
 
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    const struct gpustat_ids *candidates = &choice->candidates;
     for (size_t i = 0; i < candidates->count; i++)
         if (board->cluster->nodes[candidates->at[i]].top_tier > rank->tier)
             return true;

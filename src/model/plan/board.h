@@ -2,8 +2,8 @@
 #ifndef GPUSTAT_MODEL_BOARD_H
 #define GPUSTAT_MODEL_BOARD_H
 
-#include "gpustat/fit.h"
 #include "model/count/tenancy.h"
+#include "model/fit/fit.h"
 #include "model/policy/policy.h"
 #include "schedule.h"
 

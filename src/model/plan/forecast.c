@@ -250,7 +250,7 @@ static int64_t choose_start(const struct forecaster *forecaster)
 static bool mind_the_plan(const struct forecaster *forecaster, struct gpustat_forecast *forecast)
 {
     const struct gpustat_board *board = forecaster->board;
-    const struct gpustat_ids *candidates = gpustat_candidates(forecaster->choice);
+    const struct gpustat_ids *candidates = &forecaster->choice->candidates;
 
     for (size_t i = 0; i < candidates->count; i++) {
         struct gpustat_contest contest =
@@ -267,7 +267,7 @@ static bool mind_the_plan(const struct forecaster *forecaster, struct gpustat_fo
 static int64_t run_round(struct forecaster *forecaster)
 {
     const struct gpustat_choice *choice = forecaster->choice;
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    const struct gpustat_ids *candidates = &choice->candidates;
     forecaster->chances.count = 0;
 
     for (size_t i = 0; i < candidates->count; i++) {

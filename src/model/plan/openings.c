@@ -70,7 +70,7 @@ struct gpustat_contest gpustat_contest_on(const struct gpustat_board *board,
 static bool shares_a_node(const struct gpustat_board *board, const struct gpustat_choice *choice,
                           const struct gpustat_claim *claim)
 {
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    const struct gpustat_ids *candidates = &choice->candidates;
 
     for (size_t i = 0; i < candidates->count; i++)
         for (const struct gpustat_claim_link *link = board->claims[candidates->at[i]]; link;
@@ -248,7 +248,7 @@ struct gpustat_openings gpustat_find_openings(const struct gpustat_board *board,
                                               const struct gpustat_choice *choice,
                                               const struct gpustat_rank *rank)
 {
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    const struct gpustat_ids *candidates = &choice->candidates;
     const struct gpustat_rank *preemptor = gpustat_may_preempt(board, rank) ? rank : NULL;
     int64_t wanted = choice->survey->query->request.gpus;
     struct gpustat_openings openings = {0};

@@ -157,7 +157,7 @@ struct gpustat_window gpustat_window_of(const struct gpustat_board *board,
 static struct gpustat_openings stand_ins(struct gpustat_pool *pool,
                                          const struct gpustat_choice *choice)
 {
-    const struct gpustat_ids *candidates = gpustat_candidates(choice);
+    const struct gpustat_ids *candidates = &choice->candidates;
     const struct gpustat_request *request = &choice->survey->query->request;
     struct gpustat_openings openings = {0};
 

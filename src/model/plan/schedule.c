@@ -1,8 +1,8 @@
 #include "schedule.h"
 
-#include "gpustat/demand.h"
-#include "gpustat/hostlist.h"
+#include "base/hostlist.h"
 #include "model/cluster/lookup.h"
+#include "model/queue/demand.h"
 
 #include <stdlib.h>
 #include <string.h>

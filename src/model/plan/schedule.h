@@ -3,7 +3,7 @@
 #ifndef GPUSTAT_MODEL_SCHEDULE_H
 #define GPUSTAT_MODEL_SCHEDULE_H
 
-#include "gpustat/cluster.h"
+#include "model/cluster/cluster.h"
 
 /* A claim has one of the first five. */
 enum gpustat_claim_flag {

@@ -2,7 +2,7 @@
 
 #include "base/time_units.h"
 #include "base/words.h"
-#include "gpustat/gres.h"
+#include "model/cluster/gres.h"
 #include "model/cluster/lookup.h"
 
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 #ifndef GPUSTAT_MODEL_POLICY_H
 #define GPUSTAT_MODEL_POLICY_H
 
-#include "gpustat/cluster.h"
-#include "gpustat/limits.h"
+#include "limits.h"
+#include "model/cluster/cluster.h"
 
 /* The limits, by sacctmgr's names. */
 enum gpustat_cap_name {

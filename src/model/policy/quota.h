@@ -2,8 +2,8 @@
 #ifndef GPUSTAT_MODEL_QUOTA_H
 #define GPUSTAT_MODEL_QUOTA_H
 
-#include "gpustat/survey.h"
 #include "limit_use.h"
+#include "model/count/survey.h"
 
 struct gpustat_quota {
     struct gpustat_limit limit;

@@ -5,8 +5,8 @@
 
 #include "policy.h"
 
-#include "gpustat/error.h"
-#include "gpustat/query.h"
+#include "base/error.h"
+#include "model/cluster/query.h"
 
 /* Whether associations or QOS can bear on the job in this partition. */
 bool gpustat_policy_matters(const struct gpustat_policy *policy,

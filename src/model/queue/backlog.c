@@ -1,9 +1,9 @@
 #include "backlog.h"
 
 #include "bound_type.h"
-#include "gpustat/demand.h"
-#include "gpustat/holdings.h"
+#include "demand.h"
 #include "model/cluster/lookup.h"
+#include "model/count/holdings.h"
 #include "model/count/tally.h"
 
 static const struct gpustat_wanted any_type = {.name = GPUSTAT_ANY_TYPE, .is_any = true};

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_BACKLOG_H
 #define GPUSTAT_MODEL_BACKLOG_H
 
-#include "gpustat/count.h"
+#include "model/count/count.h"
 
 #define GPUSTAT_ANY_TYPE "any"
 

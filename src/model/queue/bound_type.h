@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_BOUND_TYPE_H
 #define GPUSTAT_MODEL_BOUND_TYPE_H
 
-#include "gpustat/survey.h"
+#include "model/count/survey.h"
 
 /* Set the first two; zero the rest. */
 struct gpustat_binder {

@@ -3,7 +3,7 @@
 #ifndef GPUSTAT_MODEL_FEATURE_INDEX_H
 #define GPUSTAT_MODEL_FEATURE_INDEX_H
 
-#include "gpustat/survey.h"
+#include "model/count/survey.h"
 
 /* Nodes with the same features and GRES. */
 struct gpustat_alike {

@@ -205,15 +205,3 @@ struct gpustat_line_ahead gpustat_line_in(struct gpustat_lines *lines,
     }
     return ahead;
 }
-
-struct gpustat_line_ahead gpustat_line_ahead(struct gpustat_pool *pool,
-                                             const struct gpustat_cluster *cluster,
-                                             const struct gpustat_partition *partition,
-                                             const int64_t *waiting)
-{
-    struct gpustat_lines *lines = gpustat_find_lines(pool, cluster, waiting);
-    if (!lines)
-        return (struct gpustat_line_ahead){0};
-
-    return gpustat_line_in(lines, partition);
-}

@@ -2,8 +2,15 @@
 #ifndef GPUSTAT_MODEL_LINE_AHEAD_H
 #define GPUSTAT_MODEL_LINE_AHEAD_H
 
-#include "gpustat/demand.h"
-#include "gpustat/map.h"
+#include "base/map.h"
+#include "demand.h"
+
+/* The waiting jobs that a new job in one partition comes after. */
+struct gpustat_line_ahead {
+    int64_t rivals;    /* they may run on its nodes */
+    int64_t elsewhere; /* they may not, yet keep Slurm from granting it at once */
+    bool any_pending;  /* in this partition, blocked or not */
+};
 
 struct gpustat_lines;
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_ACCOUNTS_H
 #define GPUSTAT_MODEL_ACCOUNTS_H
 
-#include "gpustat/waste.h"
+#include "usage.h"
 
 /* Start it zeroed. */
 struct gpustat_account_tree {

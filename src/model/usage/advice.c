@@ -1,7 +1,7 @@
 #include "advice.h"
 
-#include "gpustat/gpu_model.h"
-#include "gpustat/units.h"
+#include "base/units.h"
+#include "model/cluster/gpu_model.h"
 #include "study.h"
 
 #include <inttypes.h>

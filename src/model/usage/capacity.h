@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_CAPACITY_H
 #define GPUSTAT_MODEL_CAPACITY_H
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 /* A time during which so many GPUs of a type existed, or were down. */
 struct gpustat_spell {

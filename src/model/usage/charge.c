@@ -25,8 +25,7 @@ static void charge_peaks(struct gpustat_bill *charge, const struct gpustat_query
 {
     const struct gpustat_run_details *details = gpustat_details_of(run);
     int64_t busy = details->peaks.util_pct > 0 ? run->gpus : 0;
-    busy = gpustat_min(gpustat_max(busy, run->fallback.busy), run->gpus);
-    int64_t zero = gpustat_min(run->fallback.zero, run->gpus - busy);
+    int64_t zero = 0;
 
     charge->zero_seconds = (double)zero;
     charge->measured_seconds = (double)(zero + busy);

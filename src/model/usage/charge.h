@@ -1,6 +1,6 @@
 /* How a run's GPU time divides into busy, idle, unmeasured and lost. */
-#ifndef GPUSTAT_MODEL_CHARGE_H
-#define GPUSTAT_MODEL_CHARGE_H
+#ifndef GPUSTAT_USAGE_CHARGE_H
+#define GPUSTAT_USAGE_CHARGE_H
 
 #include "run.h"
 

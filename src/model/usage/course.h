@@ -1,11 +1,10 @@
-/* A track over the period, in finer steps than its series has. */
+/* A track over the period, in equal steps. */
 #ifndef GPUSTAT_MODEL_COURSE_H
 #define GPUSTAT_MODEL_COURSE_H
 
-#include "gpustat/history.h"
+#include "history.h"
 
-#define GPUSTAT_STEPS_IN_SERIES_STEP 4
-#define GPUSTAT_COURSE_LENGTH (GPUSTAT_SERIES_LENGTH * GPUSTAT_STEPS_IN_SERIES_STEP)
+#define GPUSTAT_COURSE_LENGTH 144
 
 /* The time that samples cover, and sums weighted by it. */
 struct gpustat_stretch {

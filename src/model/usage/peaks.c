@@ -3,7 +3,7 @@
 #include "base/copy.h"
 #include "base/plural.h"
 #include "bill.h"
-#include "gpustat/gpu_model.h"
+#include "model/cluster/gpu_model.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_RUN_H
 #define GPUSTAT_MODEL_RUN_H
 
-#include "gpustat/waste.h"
+#include "usage.h"
 
 struct gpustat_typed_gpus {
     const char *type;

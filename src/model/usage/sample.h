@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_SAMPLE_H
 #define GPUSTAT_MODEL_SAMPLE_H
 
-#include "gpustat/survey.h"
+#include "model/count/survey.h"
 
 /* A partition's, a user's or the cluster's GPUs of one type. A user's has only `used`. */
 struct gpustat_sample_row {

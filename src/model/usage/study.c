@@ -3,8 +3,8 @@
 #include "base/copy.h"
 #include "base/time_units.h"
 #include "bill.h"
-#include "gpustat/survey.h"
 #include "model/cluster/gpu_memory.h"
+#include "model/count/survey.h"
 
 #include <math.h>
 #include <strings.h>

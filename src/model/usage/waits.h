@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_WAITS_H
 #define GPUSTAT_MODEL_WAITS_H
 
-#include "gpustat/pool.h"
+#include "base/pool.h"
 
 /* Waits within 1% of each other share a bin. */
 struct gpustat_wait_bin {

@@ -1,9 +1,9 @@
 #include "job_request.h"
 
+#include "base/hostlist.h"
 #include "base/set.h"
-#include "gpustat/constraint.h"
-#include "gpustat/demand.h"
-#include "gpustat/hostlist.h"
+#include "model/cluster/constraint.h"
+#include "model/queue/demand.h"
 
 static bool read_hosts(struct gpustat_pool *pool, const char *hostlist, struct gpustat_map *set)
 {

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_JOB_REQUEST_H
 #define GPUSTAT_MODEL_JOB_REQUEST_H
 
-#include "gpustat/fit.h"
+#include "model/fit/fit.h"
 #include "place_in_line.h"
 
 struct gpustat_job_request {

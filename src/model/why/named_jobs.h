@@ -2,9 +2,9 @@
 #ifndef GPUSTAT_MODEL_NAMED_JOBS_H
 #define GPUSTAT_MODEL_NAMED_JOBS_H
 
-#include "gpustat/cluster.h"
-#include "gpustat/error.h"
-#include "gpustat/query.h"
+#include "base/error.h"
+#include "model/cluster/cluster.h"
+#include "model/cluster/query.h"
 #include "model/plan/schedule.h"
 
 /* Follows "no job 12". */

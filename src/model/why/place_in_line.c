@@ -2,7 +2,7 @@
  * that wait for the same thing form a group, and each other job is counted once for each group. */
 #include "place_in_line.h"
 
-#include "gpustat/demand.h"
+#include "model/queue/demand.h"
 #include "model/queue/line_ahead.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_MODEL_REASONS_H
 #define GPUSTAT_MODEL_REASONS_H
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 enum gpustat_wait_cause {
     GPUSTAT_FOR_RESOURCES,

@@ -271,8 +271,7 @@ static bool scan_value(struct scanner *scanner, enum place place, int depth)
     return scan_scalar(scanner, place);
 }
 
-bool gpustat_scan_summary_below(struct gpustat_span json, int64_t below_pct,
-                                struct gpustat_usage *usage)
+bool gpustat_scan_summary(struct gpustat_span json, int64_t below_pct, struct gpustat_usage *usage)
 {
     struct scanner scanner = {json.at, json.at + json.length, below_pct, usage};
     *usage = (struct gpustat_usage){0};
@@ -282,9 +281,4 @@ bool gpustat_scan_summary_below(struct gpustat_span json, int64_t below_pct,
 
     skip_spaces(&scanner);
     return scanner.at == scanner.end;
-}
-
-bool gpustat_scan_summary(struct gpustat_span json, struct gpustat_usage *usage)
-{
-    return gpustat_scan_summary_below(json, 0, usage);
 }

@@ -135,7 +135,7 @@ static bool read_summary(struct gpustat_jobstats *reader, struct gpustat_span ba
         return false;
 
     struct gpustat_span json = {.at = reader->json.data, .length = reader->json.length};
-    return gpustat_scan_summary_below(json, reader->below_pct, usage);
+    return gpustat_scan_summary(json, reader->below_pct, usage);
 }
 
 enum gpustat_summary_kind gpustat_read_jobstats(struct gpustat_jobstats *reader,

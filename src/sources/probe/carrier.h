@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_PROBE_CARRIER_H
 #define GPUSTAT_PROBE_CARRIER_H
 
-#include "gpustat/live.h"
+#include "model/live/live.h"
 
 struct gpustat_carrier {
     struct gpustat_list words; /* those that all hosts have in common */

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_PROBE_COMPLAINT_H
 #define GPUSTAT_PROBE_COMPLAINT_H
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 /* Takes the next line off `rest`, trimmed. */
 bool gpustat_next_line(struct gpustat_span *rest, struct gpustat_span *line);

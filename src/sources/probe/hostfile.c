@@ -1,9 +1,9 @@
 /* Reads a hostfile: a plain list, one for MPI or pssh, or a table from sinfo. */
 #include "hostfile_shape.h"
 
-#include "gpustat/hostlist.h"
-#include "gpustat/live.h"
-#include "gpustat/map.h"
+#include "base/hostlist.h"
+#include "base/map.h"
+#include "model/live/live.h"
 
 #include <string.h>
 

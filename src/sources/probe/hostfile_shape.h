@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_HOSTFILE_SHAPE_H
 #define GPUSTAT_HOSTFILE_SHAPE_H
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 #define GPUSTAT_NOT_FIRST_COLUMN                                                                   \
     "the hosts are not this table's first column; list them with 'sinfo -h -N -o %N'"

@@ -1,7 +1,7 @@
 #ifndef GPUSTAT_PROBE_OUTCOME_H
 #define GPUSTAT_PROBE_OUTCOME_H
 
-#include "gpustat/live.h"
+#include "model/live/live.h"
 
 /* Fills the host from what the script printed. `failure` is what is known to have gone wrong, or
  * NULL. If the script never ran and that is NULL, the caller has to give the host its failure. */

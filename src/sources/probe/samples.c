@@ -1,6 +1,6 @@
 #include "samples.h"
 
-#include "gpustat/map.h"
+#include "base/map.h"
 #include "model/live/mean.h"
 
 #include <math.h>

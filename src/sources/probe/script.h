@@ -14,7 +14,7 @@
 #ifndef GPUSTAT_PROBE_SCRIPT_H
 #define GPUSTAT_PROBE_SCRIPT_H
 
-#include "gpustat/pool.h"
+#include "base/pool.h"
 
 #define GPUSTAT_MARK "@slurm-gpustat "
 

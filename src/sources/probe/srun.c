@@ -7,7 +7,7 @@
 #include "complaint.h"
 #include "script.h"
 
-#include "gpustat/hostlist.h"
+#include "base/hostlist.h"
 #include "model/live/evidence.h"
 #include "model/usage/peaks.h"
 

@@ -1,7 +1,6 @@
 /* ssh as the probe's carrier: a command line with which it cannot prompt, and its refusals. */
 #include "carrier.h"
 #include "complaint.h"
-#include "outcome.h"
 #include "script.h"
 
 #include <math.h>
@@ -71,11 +70,6 @@ static const char *remote_command(struct gpustat_pool *pool, double seconds, int
                          gpustat_probe_script(pool, (int)ceil(seconds) + 1, samples));
 }
 
-const char *gpustat_probe_command(struct gpustat_pool *pool, double seconds)
-{
-    return remote_command(pool, seconds, 1);
-}
-
 static void address(struct gpustat_pool *pool, const struct gpustat_carrier *carrier,
                     const struct gpustat_host *host, bool is_retry, struct gpustat_list *words)
 {
@@ -118,14 +112,6 @@ static const char *explain(struct gpustat_pool *pool, struct gpustat_span out,
         return "the login did not run the query";
 
     return gpustat_quote_complaint(pool, "unreachable", complaint);
-}
-
-void gpustat_read_probe(struct gpustat_pool *pool, struct gpustat_span out, struct gpustat_span err,
-                        const char *failure, struct gpustat_host *host)
-{
-    gpustat_read_outcome(pool, out, failure, host);
-    if (!host->logged_in && !host->failure)
-        host->failure = explain(pool, out, err);
 }
 
 /* Beyond MaxStartups, by default 10, an sshd drops connections that have not logged in yet. A jump

@@ -59,11 +59,10 @@ static void keep_owner(struct reader *reader, int64_t pid, struct gpustat_proces
     gpustat_map_put(reader->pool, &reader->transcript.owners, gpustat_number_key(&pid), kept);
 }
 
-/* The first release's marker names no vendor. */
 static const struct gpustat_vendor *vendor_named(struct gpustat_span name)
 {
     for (const struct gpustat_vendor *const *vendor = gpustat_vendors; *vendor; vendor++)
-        if (name.length == 0 || gpustat_span_is(name, (*vendor)->name))
+        if (gpustat_span_is(name, (*vendor)->name))
             return *vendor;
     return NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "vendor.h"
 
-#include "gpustat/map.h"
+#include "base/map.h"
 
 struct gpustat_transcript {
     bool has_begun;

@@ -326,28 +326,3 @@ int gpustat_run_probes(struct gpustat_pool *pool, const struct gpustat_carrier *
     stop_all(&window);
     return result;
 }
-
-static void tell_caller(const void *context, size_t done, size_t all)
-{
-    const struct gpustat_ssh *ssh = context;
-    if (ssh->progress)
-        ssh->progress(done, all);
-}
-
-int gpustat_probe_hosts(struct gpustat_pool *pool, const struct gpustat_ssh *ssh,
-                        struct gpustat_hosts *hosts, struct gpustat_error *error)
-{
-    struct gpustat_probing probing = {
-        .fanout = ssh->fanout,
-        .timeout = ssh->timeout,
-        .samples = 1,
-        .interrupt = ssh->interrupt,
-        .progress = tell_caller,
-        .context = ssh,
-    };
-
-    struct gpustat_carrier carrier;
-    if (gpustat_carry_by_ssh(pool, ssh->command, ssh->timeout, 1, &carrier, error) < 0)
-        return -1;
-    return gpustat_run_probes(pool, &carrier, &probing, hosts, error);
-}

@@ -14,7 +14,7 @@ struct gpustat_probing {
     const void *context;
 };
 
-/* As gpustat_probe_hosts, by any carrier. */
+/* Probes each host that has not failed already. No child is left when it returns. */
 int gpustat_run_probes(struct gpustat_pool *pool, const struct gpustat_carrier *carrier,
                        const struct gpustat_probing *probing, struct gpustat_hosts *hosts,
                        struct gpustat_error *error);

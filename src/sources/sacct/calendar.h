@@ -4,7 +4,7 @@
 
 #include "times.h"
 
-#include "gpustat/waste.h"
+#include "model/usage/usage.h"
 
 /* A file's dates are all in one order, which any row may give away, so a run for which the order
  * matters waits until one does. Start it zeroed, with `ledger` set. */

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_DELIMITED_H
 #define GPUSTAT_DELIMITED_H
 
-#include "gpustat/files.h"
+#include "base/files.h"
 
 #define GPUSTAT_MAX_RECORD_BYTES ((size_t)8 << 20)
 #define GPUSTAT_MAX_FIELDS 512

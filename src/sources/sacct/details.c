@@ -1,8 +1,8 @@
 #include "details.h"
 
 #include "base/utf8.h"
-#include "gpustat/gres.h"
-#include "gpustat/survey.h"
+#include "model/cluster/gres.h"
+#include "model/count/survey.h"
 #include "model/usage/peaks.h"
 
 #include <math.h>

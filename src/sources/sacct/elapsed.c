@@ -1,7 +1,7 @@
 /* Reads the cells that say how long a job ran. */
 #include "elapsed.h"
 
-#include "gpustat/units.h"
+#include "base/units.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SACCT_ELAPSED_H
 #define GPUSTAT_SACCT_ELAPSED_H
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 /* ElapsedRaw: "7200", or with a spreadsheet's formatting, "7,200", "7 200" or "7200.00". */
 bool gpustat_read_elapsed_raw(struct gpustat_span text, int64_t *seconds);

@@ -4,7 +4,7 @@
 
 #include "columns.h"
 
-#include "gpustat/waste.h"
+#include "model/usage/usage.h"
 
 /* The command that messages recommend. */
 const char *gpustat_sacct_command(const struct gpustat_ledger *ledger);

@@ -4,7 +4,7 @@
 
 #include "times.h"
 
-#include "gpustat/waste.h"
+#include "model/usage/usage.h"
 
 struct gpustat_row_times {
     struct gpustat_cell_time submit, eligible, start, end;

@@ -5,7 +5,7 @@
 #include "elapsed.h"
 
 #include "base/utf8.h"
-#include "gpustat/gres.h"
+#include "model/cluster/gres.h"
 
 #include <ctype.h>
 #include <string.h>

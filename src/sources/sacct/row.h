@@ -4,7 +4,7 @@
 
 #include "columns.h"
 
-#include "gpustat/waste.h"
+#include "model/usage/usage.h"
 
 /* Fills `run` but for its times, and `row` with the cells that it came from. Both borrow from the
  * fields and from `scratch`. Returns what is wrong with the row, or NULL. */

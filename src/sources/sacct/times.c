@@ -1,7 +1,7 @@
 /* Reads the time in one cell of an export, in whatever format and locale it was saved. */
 #include "times.h"
 
-#include "gpustat/units.h"
+#include "base/units.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SACCT_TIMES_H
 #define GPUSTAT_SACCT_TIMES_H
 
-#include "gpustat/text.h"
+#include "base/text.h"
 
 #define GPUSTAT_SACCT_DAY_SECONDS 86400
 /* Two times that have lost their seconds may be this much further apart than the job ran. */

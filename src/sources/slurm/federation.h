@@ -1,7 +1,7 @@
 #ifndef GPUSTAT_SLURM_FEDERATION_H
 #define GPUSTAT_SLURM_FEDERATION_H
 
-#include "gpustat/libslurm.h"
+#include "libslurm.h"
 
 /* Sets `siblings` in each cluster of the session's last read. */
 int gpustat_read_siblings(struct gpustat_slurm *slurm, struct gpustat_pool *pool,

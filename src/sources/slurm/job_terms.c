@@ -1,7 +1,7 @@
 #include "job_terms.h"
 
 #include "base/time_units.h"
-#include "gpustat/gres.h"
+#include "model/cluster/gres.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SLURM_LOAD_H
 #define GPUSTAT_SLURM_LOAD_H
 
-#include "gpustat/libslurm.h"
+#include "libslurm.h"
 
 /* Opens a session on the installed libslurm, and runs slurm_init unless the program has. NULL on
  * failure. libslurm ends the process if it cannot read slurm.conf. */

@@ -68,10 +68,10 @@ static int load_records(struct gpustat_slurm *slurm, struct gpustat_replies *rep
     return result;
 }
 
-struct gpustat_policy *gpustat_read_policy(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                                           const struct gpustat_request *request,
-                                           const struct gpustat_cluster *cluster, size_t position,
-                                           struct gpustat_error *error)
+static struct gpustat_policy *read_policy(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                                          const struct gpustat_request *request,
+                                          const struct gpustat_cluster *cluster, size_t position,
+                                          struct gpustat_error *error)
 {
     struct gpustat_replies *replies = &slurm->replies[position];
     struct gpustat_policy policy = {0};
@@ -144,8 +144,7 @@ int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool
 {
     for (size_t i = 0; i < state->cluster_count; i++) {
         struct gpustat_cluster *cluster = &state->clusters[i];
-        struct gpustat_policy *policy =
-            gpustat_read_policy(slurm, pool, request, cluster, i, error);
+        struct gpustat_policy *policy = read_policy(slurm, pool, request, cluster, i, error);
         if (!policy)
             return -1;
 

@@ -3,8 +3,8 @@
 #ifndef GPUSTAT_SLURM_POLICY_H
 #define GPUSTAT_SLURM_POLICY_H
 
-#include "gpustat/libslurm.h"
-#include "gpustat/query.h"
+#include "libslurm.h"
+#include "model/cluster/query.h"
 
 /* Sets each cluster's `policy`, with as much as can bear on this job. A request without a user
  * stands for everyone's jobs, and NULL for none: that makes no call, and gives only the settings.
@@ -12,11 +12,5 @@
 int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                           const struct gpustat_request *request, struct gpustat_state *state,
                           struct gpustat_error *error);
-
-/* The same for the cluster at `position`, without looking for the account. NULL on failure. */
-struct gpustat_policy *gpustat_read_policy(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                                           const struct gpustat_request *request,
-                                           const struct gpustat_cluster *cluster, size_t position,
-                                           struct gpustat_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SLURM_RATE_LIMIT_H
 #define GPUSTAT_SLURM_RATE_LIMIT_H
 
-#include "gpustat/libslurm.h"
+#include "libslurm.h"
 
 #define GPUSTAT_RATE_LIMITED                                                                       \
     "the controller's rate limit (rl_enable) holds back your calls; stop whatever polls Slurm in " \

@@ -221,14 +221,6 @@ static int begin_state(const struct gpustat_slurm *slurm, struct gpustat_pool *p
     return state->clusters ? 0 : gpustat_no_memory(error);
 }
 
-int gpustat_slurm_read(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                       const struct gpustat_list *clusters, bool with_jobs,
-                       struct gpustat_state *state, struct gpustat_error *error)
-{
-    struct gpustat_extent extent = {.jobs = with_jobs, .plan = with_jobs};
-    return gpustat_read_clusters(slurm, pool, clusters, extent, state, error);
-}
-
 int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                           const struct gpustat_list *clusters, struct gpustat_extent extent,
                           struct gpustat_state *state, struct gpustat_error *error)

@@ -1,7 +1,7 @@
 #ifndef GPUSTAT_SLURM_READ_H
 #define GPUSTAT_SLURM_READ_H
 
-#include "gpustat/libslurm.h"
+#include "libslurm.h"
 
 /* What is read beside nodes, partitions and reservations. */
 struct gpustat_extent {
@@ -10,7 +10,8 @@ struct gpustat_extent {
     bool windows; /* the plan, but only where it could take a node with idle GPUs */
 };
 
-/* As gpustat_slurm_read. */
+/* Reads the named clusters, or the local one if there are none. The state borrows its text from
+ * `slurm` until the next read, which fetches only the records that have changed. */
 int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                           const struct gpustat_list *clusters, struct gpustat_extent extent,
                           struct gpustat_state *state, struct gpustat_error *error);

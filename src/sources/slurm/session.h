@@ -2,9 +2,9 @@
 #ifndef GPUSTAT_SLURM_SESSION_H
 #define GPUSTAT_SLURM_SESSION_H
 
+#include "base/map.h"
 #include "compat.h"
-#include "gpustat/libslurm.h"
-#include "gpustat/map.h"
+#include "libslurm.h"
 
 /* One controller's latest replies. */
 struct gpustat_replies {

@@ -5,7 +5,7 @@
 #include "site_partitions.h"
 #include "site_reservations.h"
 
-#include "gpustat/files.h"
+#include "base/files.h"
 
 #include <string.h>
 #include <unistd.h>

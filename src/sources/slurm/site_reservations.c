@@ -4,7 +4,7 @@
 #include "flag_pairs.h"
 #include "site_nodes.h"
 
-#include "gpustat/hostlist.h"
+#include "base/hostlist.h"
 
 static const struct gpustat_flag_pair plain_flags[] = {
     {RESERVE_FLAG_MAINT, GPUSTAT_RESERVATION_MAINTENANCE},

@@ -1,10 +1,7 @@
-/* Asks the scheduler when a job would start. */
-#include "session.h"
+#include "will_run.h"
 
-#include "gpustat/fit.h"
-#include "gpustat/hostlist.h"
-#include "model/policy/terms.h"
-#include "policy.h"
+#include "base/hostlist.h"
+#include "session.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -127,10 +124,10 @@ static int read_estimate(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
     return result;
 }
 
-static int ask(void *context, struct gpustat_pool *pool, const struct gpustat_choice *choice,
-               struct gpustat_answer *answer, struct gpustat_error *error)
+int gpustat_ask_will_run(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                         const struct gpustat_choice *choice, struct gpustat_answer *answer,
+                         struct gpustat_error *error)
 {
-    struct gpustat_slurm *slurm = context;
     const struct gpustat_slurm_api *api = &slurm->api;
     const struct gpustat_replies *replies = &slurm->replies[choice->cluster];
 
@@ -151,26 +148,4 @@ static int ask(void *context, struct gpustat_pool *pool, const struct gpustat_ch
     *api->working_cluster_rec = NULL;
 
     return result;
-}
-
-static int find_limits(void *context, struct gpustat_pool *pool,
-                       const struct gpustat_choice *choice, struct gpustat_limits *limits,
-                       struct gpustat_error *error)
-{
-    const struct gpustat_cluster *cluster = choice->survey->cluster;
-    const struct gpustat_request *request = &choice->survey->query->request;
-
-    const struct gpustat_policy *policy = cluster->policy;
-    if (!policy)
-        policy = gpustat_read_policy(context, pool, request, cluster, choice->cluster, error);
-    if (!policy)
-        return -1;
-
-    *limits = gpustat_find_limits(pool, cluster, policy, request, choice->partition);
-    return pool->failed ? gpustat_no_memory(error) : 0;
-}
-
-struct gpustat_scheduler gpustat_slurm_scheduler(struct gpustat_slurm *slurm)
-{
-    return (struct gpustat_scheduler){.context = slurm, .ask = ask, .limits = find_limits};
 }

@@ -1,10 +1,10 @@
 #include "hardware.h"
 
-#include "gpustat/gpu_model.h"
-#include "gpustat/gres.h"
-#include "gpustat/hostlist.h"
-#include "gpustat/survey.h"
+#include "base/hostlist.h"
 #include "model/cluster/gpu_memory.h"
+#include "model/cluster/gpu_model.h"
+#include "model/cluster/gres.h"
+#include "model/count/survey.h"
 #include "model/usage/peaks.h"
 #include "model/usage/study.h"
 

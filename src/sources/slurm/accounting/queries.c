@@ -1,6 +1,6 @@
 #include "queries.h"
 
-#include "gpustat/units.h"
+#include "base/units.h"
 #include "model/usage/study.h"
 #include "model/why/named_jobs.h"
 #include "records.h"

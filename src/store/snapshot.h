@@ -1,0 +1,22 @@
+/* A state as versioned JSON. docs/files.md describes the format. */
+#ifndef GPUSTAT_SNAPSHOT_H
+#define GPUSTAT_SNAPSHOT_H
+
+#include "base/error.h"
+#include "model/cluster/cluster.h"
+
+#define GPUSTAT_MAX_SNAPSHOT_BYTES ((size_t)256 << 20)
+
+/* Removes the partitions that Hidden or AllowGroups hides, and the nodes, jobs and reservations
+ * seen only through them. */
+int gpustat_drop_hidden(struct gpustat_pool *pool, struct gpustat_state *state);
+/* Whether the state holds anything that the cluster's PrivateData covers. */
+bool gpustat_holds_private_data(const struct gpustat_state *state);
+
+int gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_buffer *out,
+                           struct gpustat_error *error);
+/* `name` is for messages. The state keeps nothing of `text`. */
+int gpustat_parse_snapshot(struct gpustat_pool *pool, struct gpustat_span text, const char *name,
+                           struct gpustat_state *state, struct gpustat_error *error);
+
+#endif
