@@ -22,7 +22,7 @@ groups:
         annotations:
           summary: "{{ $value }} {{ $labels.type }} GPUs of {{ $labels.cluster }} are down or drained"
 
-      # The type "any" is that of jobs which name none.
+      # The type "any" is that of jobs which name none. Where the queue is private, jobs may wait.
       - alert: SlurmGpusStranded
         expr: |
           sum by (cluster, type) (slurm_gpustat_cluster_gpus_stranded{by=""}) > 0
@@ -30,6 +30,9 @@ groups:
           or
           sum by (cluster, type) (slurm_gpustat_cluster_gpus_stranded{by=""}) > 0
             and on (cluster) slurm_gpustat_cluster_queue_waiting_jobs{type="any",by=""} > 0
+          or
+          sum by (cluster, type) (slurm_gpustat_cluster_gpus_stranded{by=""}) > 0
+            unless on (cluster) slurm_gpustat_sample_timestamp_seconds{view="queue"}
         for: 1h
         labels: {severity: info}
         annotations:

@@ -6,7 +6,7 @@ gpustat="@bindir@/slurm-gpustat"
 
 umask 022
 mkdir -p "$cache" || exit
-"$gpustat" snapshot --output "$cache/snapshot.json" || exit
+"$gpustat" snapshot --public --output "$cache/snapshot.json" || exit
 
 # A sample every five minutes is enough.
 status=0
@@ -15,8 +15,10 @@ status=0
 # The queue needs the jobs, which name their users, so they stay in a private folder.
 private=$(mktemp -d) || exit
 trap 'rm -rf "$private"' EXIT
-"$gpustat" snapshot --with-jobs >"$private/state" || exit
-for file in status.txt status.html status.prom; do
-    "$gpustat" status --from "$private/state" --log "$log" --output "$cache/$file" || status=1
-done
+"$gpustat" snapshot --all --with-jobs >"$private/state" || exit
+write() { "$gpustat" status --public --from "$private/state" "$@" || status=1; }
+write --output "$cache/status.txt"
+write --output "$cache/status.html" --log "$log"
+# An alert must be able to fire for any GPU, and Slurm shows hidden partitions to anyone who asks.
+write --output "$cache/status.prom" --all
 exit $status

@@ -135,7 +135,6 @@ struct gpustat_report {
     unsigned mode;
     struct gpustat_pool *pool; /* owns all that the report points to */
     const char *unavailable;   /* for the bar's legend: "6 down, 4 reserved" */
-    int64_t private_kinds;     /* the GPUSTAT_PRIVATE flags that cover a snapshot */
     /* For people: what comes before the rows, and after the notes. */
     struct gpustat_prose lead, close;
     /* The last rows, which a table leaves out unless its columns are named; and a note on that. */

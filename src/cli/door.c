@@ -1,9 +1,9 @@
 #include "door.h"
 
 #include "base/files.h"
+#include "base/units.h"
 #include "guard/guard.h"
 #include "progress.h"
-#include "pulse.h"
 #include "signals.h"
 #include "sources/slurm/libslurm.h"
 #include "streams.h"
@@ -20,6 +20,9 @@
 /* Not SIGALRM, whose handler libslurm takes away while it talks to munged. */
 #define DEADLINE_SIGNAL SIGRTMIN
 
+/* Probes report progress more often than this. */
+#define PULSE_SECONDS 1
+
 /* For the signal and exit handlers, which get no argument. */
 static struct {
     double seconds;
@@ -33,6 +36,13 @@ static struct {
     int interrupt;
     sigset_t mask_before;
 } probes;
+
+static const struct gpustat_worker *worker;
+
+void cli_report_to(const struct gpustat_worker *parent)
+{
+    worker = parent;
+}
 
 void cli_set_deadline(double seconds)
 {
@@ -96,6 +106,8 @@ static void handle_deadline(void)
 static int before_slurm(void *context, const char *server, struct gpustat_error *error)
 {
     (void)context;
+    if (worker)
+        worker->pulse->server = server;
     if (deadline.seconds == 0)
         return 0;
 
@@ -159,7 +171,10 @@ static void progress(void *context, const char *text)
     /* A year of accounting takes as long as it takes: the deadline is for each query. */
     if (deadline.is_running)
         restart_timer();
-    cli_pulse();
+
+    /* Probes have deadlines of their own. */
+    if (worker)
+        worker->pulse->deadline = gpustat_monotonic() + fmax(worker->seconds, PULSE_SECONDS);
     cli_progress(text);
 }
 

@@ -3,12 +3,15 @@
 #ifndef GPUSTAT_CLI_DOOR_H
 #define GPUSTAT_CLI_DOOR_H
 
-#include "gpustat/gpustat.h"
+#include "guard/guard.h"
 
 extern const struct gpustat_door cli_door;
 
 /* Until this is called there is none: for -i, the worker's parent keeps the deadline and the log.
  */
 void cli_set_deadline(double seconds);
+
+/* Has the child of this worker tell its parent whom it asks, and that its probes still run. */
+void cli_report_to(const struct gpustat_worker *parent);
 
 #endif

@@ -24,8 +24,7 @@ static void put_option(struct gpustat_buffer *out, const struct gpustat_setting 
     gpustat_putf(out, "%*s", OPTION_WIDTH - (int)(out->length - start), "");
 
     struct gpustat_pool pool = {0};
-    gpustat_put(out,
-                setting->choices ? gpustat_alternatives(&pool, setting->choices) : setting->help);
+    gpustat_put(out, setting->help ? setting->help : gpustat_alternatives(&pool, setting->choices));
     gpustat_pool_release(&pool);
 
     if (fallback)

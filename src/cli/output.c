@@ -101,7 +101,6 @@ int cli_produce(struct cli *cli, struct gpustat_result *result, struct gpustat_e
         return -1;
 
     cli->status = report->status;
-    cli->private_kinds = report->private_kinds;
     result->is_private = report->is_private;
     result->status = report->status;
     result->is_final = report->is_final;
@@ -116,8 +115,11 @@ static int save(const struct cli *cli, const struct gpustat_result *result,
                 struct gpustat_error *error)
 {
     const char *path = cli->settings->output.text;
-    struct gpustat_secrecy secrecy = {.is_private = result->is_private,
-                                      .private_kinds = cli->private_kinds};
+    struct gpustat_secrecy secrecy = {
+        .is_private = result->is_private,
+        .is_shared = cli->settings->share.number,
+        .is_public = cli->settings->public.is_set,
+    };
     bool closed = false;
 
     errno = 0;
@@ -129,10 +131,7 @@ static int save(const struct cli *cli, const struct gpustat_result *result,
 
     if (closed) {
         struct gpustat_pool pool = {0};
-        cli_say(gpustat_print(&pool,
-                              "%s holds what not every user may see, so it has mode 0600; chmod it "
-                              "to share it, and later runs keep that mode",
-                              path));
+        cli_say(gpustat_print(&pool, GPUSTAT_CLOSED_NOTE, path));
         gpustat_pool_release(&pool);
     }
     return 0;
@@ -141,6 +140,12 @@ static int save(const struct cli *cli, const struct gpustat_result *result,
 int cli_deliver(const struct cli *cli, const struct gpustat_result *result,
                 struct gpustat_error *error)
 {
+    /* A file is closed instead, but standard output may lead anywhere. */
+    if (cli->settings->public.is_set && result->is_private && !cli->settings->share.number &&
+        !cli->style.in_file)
+        return gpustat_fail(error, "PrivateData hides the nodes or the partitions, so nothing of "
+                                   "this is public; add --share to show it");
+
     /* A report of nothing but failures does not replace a good one. */
     int outcome = 0;
     if (!cli->style.in_file)

@@ -13,7 +13,6 @@ struct cli {
 
     /* Of the last report. */
     enum gpustat_status status;
-    int64_t private_kinds;
 };
 
 /* Suits the style to where the report goes. Fails if that is a file which is to be read. */

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "door.h"
 #include "signals.h"
 #include "streams.h"
 
@@ -119,6 +120,7 @@ int cli_wait(struct cli *cli, struct gpustat_error *error)
     };
     if (waiter.worker.interrupt < 0)
         return -1;
+    cli_report_to(&waiter.worker);
 
     int result = ask_until_done(&waiter, error);
     gpustat_worker_stop(&waiter.worker);

@@ -3,9 +3,9 @@
 
 #include "base/buffer_span.h"
 #include "base/units.h"
+#include "door.h"
 #include "formats/format.h"
 #include "keyboard.h"
-#include "pulse.h"
 #include "screen.h"
 #include "signals.h"
 #include "streams.h"
@@ -15,9 +15,6 @@
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
-
-/* Probes report progress more often than this. */
-#define PULSE_SECONDS 1
 
 struct watch {
     struct cli *cli;
@@ -136,18 +133,14 @@ static bool wait_until(struct watch *watch, double deadline, int socket)
     }
 }
 
-/* Probes have deadlines of their own, so the worker's moves on for as long as they run. */
+/* The worker moves its deadline on for as long as probes run. */
 static void wait_for_frame(struct watch *watch)
 {
-    struct gpustat_worker *worker = &watch->worker;
+    const struct gpustat_worker *worker = &watch->worker;
 
-    while (!wait_until(watch, worker->deadline, worker->socket) && !watch->stop) {
-        double next = cli_last_pulse() + fmax(worker->seconds, PULSE_SECONDS);
-        bool has_answered = gpustat_monotonic() < worker->deadline;
-        if (has_answered || next <= worker->deadline)
-            break;
-        worker->deadline = next;
-    }
+    while (!wait_until(watch, worker->pulse->deadline, worker->socket) && !watch->stop &&
+           !gpustat_worker_is_done(worker, 0))
+        continue;
 }
 
 static void keep_frame(struct watch *watch, struct gpustat_result frame)
@@ -226,8 +219,9 @@ int cli_watch(struct cli *cli, struct gpustat_error *error)
         .interrupt = cli_catch_signals(signals, error),
         .has_children = cli->question->plan.needs & GPUSTAT_NEEDS_PROBES,
     };
-    if (watch.worker.interrupt < 0 || cli_share_pulse(error) < 0)
+    if (watch.worker.interrupt < 0)
         return -1;
+    cli_report_to(&watch.worker);
 
     take_keyboard(&watch);
 

@@ -46,9 +46,16 @@ void gpustat_client_close(struct gpustat_client *client)
     if (!client)
         return;
 
+    gpustat_worker_stop(&client->worker);
     gpustat_slurm_close(client->slurm);
     gpustat_pool_release(&client->pool);
     free(client);
+}
+
+static int turn_to(void *client, const char *server, struct gpustat_error *error)
+{
+    gpustat_end_calls(client, 0, error);
+    return gpustat_begin_calls(client, server, error);
 }
 
 int gpustat_begin_calls(struct gpustat_client *client, const char *server,
@@ -67,6 +74,7 @@ int gpustat_begin_calls(struct gpustat_client *client, const char *server,
     if (!client->slurm)
         return -1;
 
+    gpustat_slurm_on_turn(client->slurm, turn_to, client);
     if (door->captures_stderr)
         gpustat_log_rate_limit(client->slurm);
     return 0;
@@ -87,5 +95,7 @@ void gpustat_tell_progress(const struct gpustat_client *client, const char *text
 
 double gpustat_client_least_interval(const struct gpustat_client *client)
 {
-    return client ? gpustat_least_interval(client->slurm) : 0;
+    if (!client)
+        return 0;
+    return client->slurm ? gpustat_least_interval(client->slurm) : client->least_interval;
 }

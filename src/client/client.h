@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "gpustat/gpustat.h"
+#include "guard/guard.h"
 #include "settings/site_file.h"
 #include "sources/slurm/libslurm.h"
 #include "views/view.h"
@@ -34,8 +35,14 @@ struct gpustat_client {
 
     struct gpustat_pool pool;
     struct gpustat_site site;
-    struct gpustat_slurm *slurm;    /* NULL until a view needs it */
-    struct gpustat_map spared_jobs; /* those in which `live` starts no more steps */
+    struct gpustat_slurm *slurm;     /* NULL until a view needs it */
+    struct gpustat_list spared_jobs; /* those in which `live` starts no more steps */
+
+    /* For a program that keeps no deadline of its own. */
+    struct gpustat_worker worker;
+    uint64_t questions;       /* made so far, to number them */
+    uint64_t worker_question; /* the one that the worker runs */
+    double least_interval;    /* as the worker told it */
 };
 
 struct gpustat_client *gpustat_make_client(const struct gpustat_door *door,

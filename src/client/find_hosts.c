@@ -7,7 +7,6 @@
 #include "model/live/evidence.h"
 #include "readers.h"
 #include "sources/slurm/load.h"
-#include "store/privacy.h"
 #include "views/common.h"
 
 #include <unistd.h>
@@ -34,13 +33,12 @@ static void try_slurm(struct gpustat_reading *reading)
     if (!state || !gpustat_has_slurm_conf())
         return;
 
-    if (gpustat_read_state_apart(reading, state, &problem) == 0) {
+    if (gpustat_read_state_apart(reading, state, &problem) == 0)
         reading->inputs.state = state;
-        reading->report->is_private = gpustat_private_kinds(state) != 0;
-    } else {
+    else
         gpustat_warn(reading->pool, &reading->report->warnings, "jobs are not shown: %s",
                      gpustat_error_text(&problem));
-    }
+
     gpustat_error_clear(&problem);
 }
 

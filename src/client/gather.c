@@ -86,7 +86,8 @@ static int read_given_snapshot(const struct gathering *gathering, struct gpustat
     if (check_contents(gathering, error) < 0)
         return -1;
 
-    if (gpustat_lacks_own_partitions(gathering->pool, gathering->state))
+    if (!gathering->origin->is_for_public &&
+        gpustat_lacks_own_partitions(gathering->pool, gathering->state))
         gpustat_warn(
             gathering->pool, gathering->warnings,
             "the snapshot leaves out partitions that AllowGroups opens to you; run without "
@@ -142,7 +143,8 @@ static bool knows_prospects(const struct gathering *gathering,
                             const struct gpustat_cluster *cluster)
 {
     const struct gpustat_policy *policy = cluster->policy;
-    if (!has_open_plan(cluster) || !policy)
+    if (!has_open_plan(cluster) || !policy ||
+        gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_RESERVATIONS))
         return false;
     if (!gathering->state->has_jobs &&
         (cluster->schedule->flags & (GPUSTAT_TIERS_PREEMPT | GPUSTAT_QOS_PREEMPT)))
@@ -179,6 +181,10 @@ static bool can_serve(const struct gathering *gathering, struct gpustat_error *e
     if (!is_of_here_and_now(gathering, error) || check_contents(gathering, error) < 0)
         return false;
     if ((gathering->needs & GPUSTAT_NEEDS_JOBS) && has_thinned_jobs(state))
+        return false;
+
+    /* Root would be shown the reservations that a public snapshot lacks. */
+    if (geteuid() == 0 && gpustat_is_hidden(state->clusters, GPUSTAT_PRIVATE_RESERVATIONS))
         return false;
 
     for (size_t i = 0; (gathering->needs & GPUSTAT_NEEDS_POLICY) && i < state->cluster_count; i++)

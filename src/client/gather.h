@@ -10,6 +10,7 @@ struct gpustat_origin {
     const char *cache;           /* a snapshot that may serve, or NULL */
     int64_t max_age;             /* of the cache, in seconds */
     struct gpustat_slurm *slurm; /* not needed with `from` */
+    bool is_for_public;          /* so the reader's own partitions are not missed */
 };
 
 /* `needs` are a view's GPUSTAT_NEEDS. A cache that is missing, old, foreign or lacks something is

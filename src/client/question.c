@@ -112,6 +112,7 @@ struct gpustat_question *gpustat_question_new(struct gpustat_client *client, con
     }
 
     question->entry = entry;
+    question->number = ++client->questions;
     if (prepare(question, client, settings, error) < 0) {
         gpustat_question_free(question);
         return NULL;

@@ -3,17 +3,15 @@
 
 #include "base/time_units.h"
 #include "store/log.h"
+#include "store/privacy.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool any_is_closed(const struct gpustat_list *logs)
 {
-    for (size_t i = 0; i < logs->count; i++) {
-        struct stat status;
-        if (stat(logs->items[i], &status) == 0 && !(status.st_mode & S_IROTH))
+    for (size_t i = 0; i < logs->count; i++)
+        if (gpustat_is_closed_input(logs->items[i]))
             return true;
-    }
     return false;
 }
 
@@ -27,6 +25,7 @@ static int read_logs(struct gpustat_reading *reading, const struct gpustat_list 
 
     history->pool = reading->pool;
     history->query = query;
+    history->only_visible = reading->settings->public.is_set && !query->all;
     int result = gpustat_read_logs(logs, report->time, history, &report->warnings, error);
 
     /* The sums stay, in the pool. */
@@ -35,7 +34,8 @@ static int read_logs(struct gpustat_reading *reading, const struct gpustat_list 
         reading->inputs.history = history;
 
     /* An admin who has opened the logs to all has chosen to share what they hold. */
-    bool is_sensitive = query->by == GPUSTAT_BY_USER || history->is_private;
+    bool is_sensitive =
+        query->by == GPUSTAT_BY_USER || (history->is_private && !reading->settings->public.is_set);
     report->is_private |= is_sensitive && any_is_closed(logs);
     return result;
 }

@@ -2,6 +2,7 @@
 #include "readers.h"
 
 #include "model/usage/study.h"
+#include "store/privacy.h"
 
 #include <inttypes.h>
 
@@ -42,7 +43,7 @@ static int read_database(struct gpustat_reading *reading, struct gpustat_ledger 
 {
     struct gpustat_client *client = reading->client;
 
-    int result = gpustat_begin_calls(client, "slurmdbd", error);
+    int result = gpustat_begin_calls(client, GPUSTAT_SLURMDBD, error);
     if (result == 0)
         result = gpustat_read_accounting(client->slurm, ledger, &reading->report->warnings, error);
     return gpustat_end_calls(client, result, error);
@@ -83,6 +84,6 @@ int gpustat_read_ledger(struct gpustat_reading *reading, struct gpustat_error *e
     /* The sums stay, in the pool. */
     gpustat_ledger_release(ledger);
     reading->inputs.ledger = ledger;
-    reading->report->is_private = ledger->is_private;
+    reading->report->is_private = export ? gpustat_is_closed_input(export) : ledger->is_private;
     return result;
 }

@@ -1,7 +1,7 @@
 /* Probes the GPUs, over ssh or inside the caller's jobs. */
 #include "readers.h"
 
-#include "base/set.h"
+#include "base/copy.h"
 #include "confirm_strays.h"
 #include "find_hosts.h"
 #include "model/live/choice.h"
@@ -74,10 +74,10 @@ static void spare_if_short_of_steps(struct gpustat_reading *reading,
     struct gpustat_client *client = reading->client;
     const char *key = job_key(reading->pool, host);
     int64_t most = gpustat_most_steps(client->slurm);
-    if (2 * (host->evidence->step_id + 1) < most || gpustat_set_has(&client->spared_jobs, key))
+    if (2 * (host->evidence->step_id + 1) < most || gpustat_list_has(&client->spared_jobs, key))
         return;
 
-    gpustat_set_add(&client->pool, &client->spared_jobs, key);
+    gpustat_list_add(&client->pool, &client->spared_jobs, gpustat_copy_of(&client->pool, key));
     gpustat_warn(
         reading->pool, &reading->report->warnings,
         "job %s has used half or more of its %" PRId64
@@ -95,7 +95,7 @@ static int probe_inside(struct gpustat_reading *reading, struct gpustat_hosts *h
                                    "of your job's GPUs; add --ssh");
 
     for (size_t i = 0; i < hosts->count; i++)
-        if (gpustat_set_has(&client->spared_jobs, job_key(reading->pool, &hosts->at[i])))
+        if (gpustat_list_has(&client->spared_jobs, job_key(reading->pool, &hosts->at[i])))
             hosts->at[i].failure =
                 GPUSTAT_NOT_TRIED ": the job has used half of the steps that MaxStepCount allows";
 

@@ -2,7 +2,6 @@
 #include "readers.h"
 
 #include "gather.h"
-#include "guard/guard.h"
 #include "model/fit/conclusion.h"
 #include "model/fit/estimate.h"
 #include "model/policy/terms.h"
@@ -12,6 +11,7 @@
 #include "sources/slurm/will_run.h"
 #include "spread.h"
 #include "store/privacy.h"
+#include "store/snapshot.h"
 
 static int gather(struct gpustat_reading *reading, struct gpustat_error *error)
 {
@@ -21,6 +21,7 @@ static int gather(struct gpustat_reading *reading, struct gpustat_error *error)
         .cache = settings->cache.text,
         .max_age = settings->max_age.number,
         .slurm = reading->client->slurm,
+        .is_for_public = settings->public.is_set,
     };
 
     return gpustat_gather(reading->pool, &origin, &reading->query, reading->needs,
@@ -115,25 +116,23 @@ static int read_from_origin(struct gpustat_reading *reading, struct gpustat_erro
         return read_all(reading, error);
 
     /* Even the cache needs libslurm, to know which cluster this is. */
-    int result =
-        gpustat_begin_calls(reading->client, GPUSTAT_SERVER(reading->query.clusters.count), error);
+    int result = gpustat_begin_calls(reading->client, GPUSTAT_SLURMCTLD, error);
     if (result == 0)
         result = read_all(reading, error);
     return gpustat_end_calls(reading->client, result, error);
 }
 
-static int64_t kinds_shown(const struct gpustat_reading *reading)
+/* For --public. What is shared may stay. */
+static int keep_public(struct gpustat_reading *reading, struct gpustat_error *error)
 {
-    int64_t kinds = GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS;
+    const struct gpustat_settings *settings = reading->settings;
+    struct gpustat_state *state = reading->inputs.state;
 
-    bool shows_queue = reading->entry->view->has_sections && reading->inputs.state->has_jobs;
-    if ((reading->needs & GPUSTAT_NEEDS_JOBS) || shows_queue)
-        kinds |= GPUSTAT_PRIVATE_JOBS;
-    if (reading->needs & GPUSTAT_NEEDS_REQUEST)
-        kinds |= GPUSTAT_PRIVATE_LIMITS;
-    if (reading->entry->names_reservations)
-        kinds |= GPUSTAT_PRIVATE_RESERVATIONS;
-    return kinds;
+    if (!settings->all.is_set && gpustat_drop_hidden(reading->pool, state) < 0)
+        return gpustat_no_memory(error);
+    if (!settings->share.number)
+        gpustat_drop_private(state);
+    return 0;
 }
 
 static int make_room(struct gpustat_reading *reading, struct gpustat_error *error)
@@ -147,9 +146,7 @@ int gpustat_read_state(struct gpustat_reading *reading, struct gpustat_error *er
     if (make_room(reading, error) < 0 || read_from_origin(reading, error) < 0)
         return -1;
 
-    reading->report->is_private =
-        gpustat_report_is_private(reading->inputs.state, &reading->query, kinds_shown(reading));
-    return 0;
+    return reading->settings->public.is_set ? keep_public(reading, error) : 0;
 }
 
 int gpustat_read_job(struct gpustat_reading *reading, uint32_t job_id, struct gpustat_error *error)
@@ -158,7 +155,7 @@ int gpustat_read_job(struct gpustat_reading *reading, uint32_t job_id, struct gp
     if (make_room(reading, error) < 0)
         return -1;
 
-    int result = gpustat_begin_calls(client, GPUSTAT_SERVER(false), error);
+    int result = gpustat_begin_calls(client, GPUSTAT_SLURMCTLD, error);
     if (result == 0)
         result = gpustat_slurm_read_job(client->slurm, reading->pool, job_id, reading->inputs.state,
                                         error);

@@ -4,6 +4,7 @@
 #include "store/log.h"
 #include "store/log_write.h"
 #include "store/privacy.h"
+#include "store/snapshot.h"
 #include "views/common.h"
 
 #include <string.h>
@@ -30,40 +31,65 @@ static int64_t now_in_milliseconds(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void put_samples(struct gpustat_buffer *lines, struct gpustat_pool *pool,
-                        const struct gpustat_inputs *inputs, const struct gpustat_surveys *surveys)
+static int take_samples(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                        struct gpustat_sample *samples, struct gpustat_error *error)
 {
-    /* The mark is for the counts. The users' names make any log private. */
-    int64_t shown = GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS;
-    bool is_private = gpustat_report_is_private(inputs->state, inputs->query, shown);
+    struct gpustat_surveys surveys;
+    if (gpustat_survey_state(report->pool, inputs->state, inputs->query, &surveys,
+                             &report->warnings, error) < 0)
+        return -1;
+
+    for (size_t s = 0; s < surveys.count; s++)
+        if (gpustat_take_sample(report->pool, &surveys.at[s], &samples[s]) < 0)
+            return gpustat_no_memory(error);
+    return 0;
+}
+
+/* This takes the hidden partitions out of the state. */
+static int put_samples(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                       struct gpustat_buffer *lines, struct gpustat_error *error)
+{
+    size_t count = inputs->state->cluster_count;
+    struct gpustat_sample *samples = gpustat_alloc(report->pool, count, sizeof *samples);
+    struct gpustat_sample *visible = gpustat_alloc(report->pool, count, sizeof *visible);
+    if (!samples || !visible)
+        return gpustat_no_memory(error);
+    if (take_samples(inputs, report, samples, error) < 0)
+        return -1;
+
+    /* The mark is for the counts. A public page draws its trend from the visible ones. */
+    bool is_private = gpustat_report_is_private(inputs->state, inputs->query, GPUSTAT_PRIVATE_SITE);
+    if (is_private && gpustat_drop_hidden(report->pool, inputs->state) < 0)
+        return gpustat_no_memory(error);
+    if (is_private &&
+        take_samples(inputs, &(struct gpustat_report){.pool = report->pool}, visible, error) < 0)
+        return -1;
+
     int64_t time_ms = now_in_milliseconds();
-
-    for (size_t s = 0; s < surveys->count; s++) {
-        struct gpustat_sample sample = {.time_ms = time_ms, .is_private = is_private};
-
-        if (gpustat_take_sample(pool, &surveys->at[s], &sample) == 0)
-            gpustat_put_sample(lines, &sample);
-        else
-            lines->failed = true;
+    for (size_t s = 0; s < count; s++) {
+        samples[s].time_ms = time_ms;
+        samples[s].is_private = is_private;
+        samples[s].visible = visible[s].totals;
+        gpustat_put_sample(lines, &samples[s]);
     }
+    return lines->failed ? gpustat_no_memory(error) : 0;
 }
 
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
-        return -1;
-
+    const char *log = inputs->settings->log.text;
+    struct gpustat_secrecy secrecy = {.is_private = report->is_private,
+                                      .is_shared = inputs->settings->share.number};
     struct gpustat_buffer lines = {0};
-    put_samples(&lines, report->pool, inputs, &surveys);
+    bool closed = false;
 
-    int result = 0;
-    if (lines.failed)
-        result = gpustat_no_memory(error);
-    else
-        result =
-            gpustat_append_to_log(inputs->settings->log.text, gpustat_buffer_span(&lines), error);
+    gpustat_date_report(&view, inputs->state, inputs->query, report);
+    int result = put_samples(inputs, report, &lines, error);
+    if (result == 0)
+        result = gpustat_append_to_log(log, gpustat_buffer_span(&lines), secrecy, &closed, error);
+    if (closed)
+        gpustat_warn(report->pool, &report->warnings, GPUSTAT_CLOSED_NOTE, log);
 
     gpustat_buffer_release(&lines);
     return result;
@@ -72,7 +98,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 const struct gpustat_view_entry gpustat_record_entry = {
     .view = &view,
     .help = "add one sample to a history log",
-    .takes = GPUSTAT_SLURM_SETTINGS GPUSTAT_THRESHOLDS "log",
+    .takes = GPUSTAT_SLURM_SETTINGS GPUSTAT_THRESHOLDS "log,share",
     .required = "log",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS,
     .refine = refine,

@@ -1,9 +1,10 @@
 /* One run: read the inputs, have the view build its report, and hand that over. */
-#include "base/copy.h"
 #include "client.h"
 #include "query.h"
 #include "question.h"
-#include "report/charts.h"
+#include "report/carry.h"
+#include "run_apart.h"
+#include "store/privacy.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -17,6 +18,7 @@
 struct owned_report {
     struct gpustat_report report;
     struct gpustat_pool pool;
+    struct gpustat_buffer packed; /* if it came from the worker */
 };
 
 static int read_inputs(struct gpustat_reading *reading, struct gpustat_error *error)
@@ -37,43 +39,18 @@ static int read_inputs(struct gpustat_reading *reading, struct gpustat_error *er
     return 0;
 }
 
-/* The list is the report's own already; only its items may be borrowed. */
-static void copy_items(struct gpustat_pool *pool, const struct gpustat_list *list)
+/* The kinds of record that the report tells of. */
+static int64_t kinds_shown(const struct gpustat_reading *reading)
 {
-    for (size_t i = 0; i < list->count; i++)
-        list->items[i] = gpustat_copy_of(pool, list->items[i]);
-}
+    int64_t kinds = GPUSTAT_PRIVATE_SITE;
 
-static void copy_cells(const struct gpustat_report *report, const struct gpustat_rows *rows)
-{
-    for (size_t r = 0; r < rows->count; r++)
-        for (size_t c = 0; c < report->view->column_count; c++) {
-            struct gpustat_cell *cell = &rows->at[r][c];
-            enum gpustat_kind kind = report->view->columns[c].kind;
-
-            if (cell->known && kind == GPUSTAT_TEXT)
-                cell->text = gpustat_copy_of(report->pool, cell->text);
-            if (cell->known && (kind == GPUSTAT_LIST || kind == GPUSTAT_HOSTS))
-                copy_items(report->pool, cell->list);
-        }
-}
-
-static void copy_prose(struct gpustat_pool *pool, const struct gpustat_prose *prose)
-{
-    for (size_t i = 0; i < prose->count; i++)
-        prose->at[i].text = gpustat_copy_of(pool, prose->at[i].text);
-}
-
-/* A state borrows its text from Slurm's replies, which the next run frees. What comes from files is
- * in the report's pool from the start. */
-static void make_independent(struct gpustat_report *report, const struct gpustat_state *state)
-{
-    copy_items(report->pool, &report->clusters);
-    copy_prose(report->pool, &report->lead);
-    copy_prose(report->pool, &report->close);
-    copy_cells(report, &report->totals);
-    if (state && !state->file)
-        copy_cells(report, &report->rows);
+    if (reading->needs & (GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_ANY_JOBS | GPUSTAT_NEEDS_ONE_JOB))
+        kinds |= GPUSTAT_PRIVATE_JOBS;
+    if (reading->needs & GPUSTAT_NEEDS_REQUEST)
+        kinds |= GPUSTAT_PRIVATE_LIMITS;
+    if (reading->entry->names_reservations)
+        kinds |= GPUSTAT_PRIVATE_RESERVATIONS;
+    return kinds;
 }
 
 static int make_report(struct gpustat_reading *reading, struct gpustat_error *error)
@@ -89,17 +66,29 @@ static int make_report(struct gpustat_reading *reading, struct gpustat_error *er
         return -1;
     if (read_inputs(reading, error) < 0)
         return -1;
+
+    if (reading->inputs.state)
+        report->is_private |=
+            gpustat_report_is_private(reading->inputs.state, &reading->query, kinds_shown(reading));
     if (reading->entry->build(&reading->inputs, report, error) < 0)
         return -1;
     if (sort && gpustat_sort(report, sort, error) < 0)
         return -1;
 
-    make_independent(report, reading->inputs.state);
-    for (size_t i = 0; i < report->section_count; i++)
-        make_independent(&report->sections[i], reading->inputs.state);
-    for (size_t i = 0; report->charts && i < report->charts->panel_count; i++)
-        make_independent(&report->charts->panels[i], reading->inputs.state);
+    /* A state borrows its text from Slurm's replies, which the next run frees. What comes from
+     * files is in the report's pool from the start. */
+    gpustat_own_texts(report, reading->inputs.state && !reading->inputs.state->file);
     return reading->pool->failed ? gpustat_no_memory(error) : 0;
+}
+
+static int fetch_report(struct gpustat_client *client, const struct gpustat_question *question,
+                        struct owned_report *owned, struct gpustat_error *error)
+{
+    if (gpustat_run_apart(client, question, &owned->packed, error) < 0)
+        return -1;
+
+    gpustat_unpack_report(&owned->report, &owned->packed);
+    return 0;
 }
 
 struct gpustat_report *gpustat_client_run(struct gpustat_client *client,
@@ -135,7 +124,10 @@ struct gpustat_report *gpustat_client_run(struct gpustat_client *client,
     reading.inputs.settings = reading.settings;
     reading.inputs.query = &reading.query;
 
-    if (make_report(&reading, error) < 0) {
+    int result = gpustat_needs_worker(client, question)
+                     ? fetch_report(client, question, owned, error)
+                     : make_report(&reading, error);
+    if (result < 0) {
         gpustat_report_free(&owned->report);
         return NULL;
     }
@@ -147,6 +139,7 @@ void gpustat_report_free(struct gpustat_report *report)
     if (!report)
         return;
 
+    gpustat_buffer_release(&((struct owned_report *)report)->packed);
     gpustat_pool_release(report->pool);
     free(report);
 }

@@ -27,8 +27,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
         return gpustat_no_memory(error);
 
     gpustat_date_report(&view, state, inputs->query, report);
-    report->private_kinds = gpustat_private_kinds(state);
-    report->is_private = report->private_kinds != 0;
+    report->is_private = gpustat_holds_private_data(state, GPUSTAT_PRIVATE_ANY);
 
     struct gpustat_buffer text = {0};
     int result = gpustat_write_snapshot(state, &text, error);
@@ -39,7 +38,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 const struct gpustat_view_entry gpustat_snapshot_entry = {
     .view = &view,
     .help = "save the cluster's state, for --from and the cache",
-    .takes = GPUSTAT_SLURM_SETTINGS "output,with-jobs",
+    .takes = GPUSTAT_SLURM_SETTINGS "output,share,public,with-jobs",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_POLICY,
     .refine = refine,
     .build = build,

@@ -4,14 +4,16 @@
 #define GPUSTAT_GUARD_H
 
 #include "base/error.h"
+#include "sources/slurm/libslurm.h"
 
 #include <sys/types.h>
 
 #define GPUSTAT_TIMEOUT_MESSAGE                                                                    \
     "%s did not answer within %g s; check that it is running, or allow more time"
-/* Who may be keeping a report waiting. Other clusters are found through slurmdbd. */
+/* Who may be keeping a worker waiting, until it tells. Other clusters are found through slurmdbd.
+ */
 #define GPUSTAT_SERVER(other_clusters)                                                             \
-    ((other_clusters) ? "slurmdbd or a controller (slurmctld)" : "the controller (slurmctld)")
+    ((other_clusters) ? "slurmdbd or a controller (slurmctld)" : GPUSTAT_SLURMCTLD)
 
 /* Call the first before libslurm runs, and before setting a handler for SIGRTMIN. The second takes
  * that process's /proc/PID/status, and is safe in a signal handler. */
@@ -40,6 +42,13 @@ struct gpustat_result {
 };
 void gpustat_result_release(struct gpustat_result *result);
 
+/* What a worker's child tells its parent during a call, in memory that they share. */
+struct gpustat_pulse {
+    _Atomic double deadline;    /* by gpustat_monotonic */
+    const char *_Atomic server; /* a literal */
+    char progress[80];
+};
+
 /* Runs a task in a child process that can be killed at a deadline. The child lives on between
  * calls, with whatever it remembers, until a call fails. Set the first five; zero the rest. */
 struct gpustat_worker {
@@ -52,7 +61,8 @@ struct gpustat_worker {
     bool interrupted;   /* the last call was ended by that, or by a signal's handler */
     pid_t pid;
     int socket, log;
-    double seconds, deadline; /* of the call that is under way; the second by gpustat_monotonic */
+    double asked_at, seconds; /* of the last call; the first by gpustat_monotonic */
+    struct gpustat_pulse *pulse;
 };
 
 int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seconds,
@@ -63,6 +73,12 @@ int gpustat_worker_ask(struct gpustat_worker *worker, int argument, double secon
                        struct gpustat_error *error);
 int gpustat_worker_collect(struct gpustat_worker *worker, struct gpustat_result *result,
                            struct gpustat_error *error);
+/* Whether the answer can be collected within so many seconds, or the call has ended otherwise. */
+bool gpustat_worker_is_done(const struct gpustat_worker *worker, double seconds);
+
+/* Between calls. The child ends with the thread that started it. */
+bool gpustat_worker_is_alive(const struct gpustat_worker *worker);
+
 /* Harmless if no child is running. */
 void gpustat_worker_stop(struct gpustat_worker *worker);
 

@@ -7,17 +7,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define ENDING_SECONDS 3
+#define LONGEST_PAUSE_IN_ANSWER 0.5
 
 /* After a failure, `out` is the error's text. */
 struct header {
@@ -68,8 +71,9 @@ static bool answer(const struct gpustat_worker *worker, int socket, int argument
     return sent && ftruncate(worker->log, 0) == 0 && lseek(worker->log, 0, SEEK_SET) == 0;
 }
 
-static _Noreturn void serve(const struct gpustat_worker *worker, int socket)
+static _Noreturn void serve(struct gpustat_worker *worker, int socket)
 {
+    worker->socket = socket;
     gpustat_watch_munge();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 
@@ -90,7 +94,10 @@ static int start(struct gpustat_worker *worker, struct gpustat_error *error)
 {
     int pair[2] = {-1, -1};
     worker->log = gpustat_log_open();
-    bool ready = worker->log >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0;
+    worker->pulse = mmap(NULL, sizeof *worker->pulse, PROT_READ | PROT_WRITE,
+                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    bool ready = worker->log >= 0 && worker->pulse != MAP_FAILED &&
+                 socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0;
 
     /* The parent's signal handlers must not run in the child, which the parent alone stops. */
     sigset_t all;
@@ -110,6 +117,8 @@ static int start(struct gpustat_worker *worker, struct gpustat_error *error)
     if (pid < 0) {
         close(pair[0]);
         close(worker->log);
+        if (worker->pulse != MAP_FAILED)
+            munmap(worker->pulse, sizeof *worker->pulse);
         return gpustat_fail(error, "cannot start a process: %s; check your limits",
                             strerror(cause));
     }
@@ -119,27 +128,45 @@ static int start(struct gpustat_worker *worker, struct gpustat_error *error)
     return 0;
 }
 
+/* Returns 0 once the socket is readable, EAGAIN if that takes longer than `seconds`, or why the
+ * call is over. */
+static int await(const struct gpustat_worker *worker, double seconds)
+{
+    double left = worker->pulse->deadline - gpustat_monotonic();
+    int interrupt = worker->interrupt ? worker->interrupt : -1;
+    struct pollfd fds[] = {{worker->socket, POLLIN, 0}, {interrupt, POLLIN, 0}};
+
+    /* From 26.05 on, srun and salloc take Ctrl-C in a handler. */
+    int ready = poll(fds, 2, left > 0 ? (int)(fmin(left, seconds) * 1000) + 1 : 0);
+    if ((ready < 0 && worker->interrupt) || fds[1].revents)
+        return EINTR;
+
+    /* An answer that is there is not late, as when the caller was suspended meanwhile. */
+    if (ready > 0)
+        return 0;
+    return left > 0 ? EAGAIN : ETIMEDOUT;
+}
+
+bool gpustat_worker_is_done(const struct gpustat_worker *worker, double seconds)
+{
+    return await(worker, seconds) != EAGAIN;
+}
+
 /* This and the next two return 0 or an errno value. */
-static int receive(const struct gpustat_worker *worker, char *bytes, size_t length, double deadline)
+static int receive(const struct gpustat_worker *worker, char *bytes, size_t length)
 {
     while (length) {
-        double left = deadline - gpustat_monotonic();
-        if (left <= 0)
-            return ETIMEDOUT;
-
-        int interrupt = worker->interrupt ? worker->interrupt : -1;
-        struct pollfd fds[] = {{worker->socket, POLLIN, 0}, {interrupt, POLLIN, 0}};
-
-        /* From 26.05 on, srun and salloc take Ctrl-C in a handler. */
-        int ready = poll(fds, 2, (int)(left * 1000) + 1);
-        if (ready < 0 || fds[1].revents)
-            return EINTR;
-        if (ready == 0)
+        int problem = await(worker, worker->seconds);
+        if (problem == EAGAIN)
             continue;
+        if (problem)
+            return problem;
 
         ssize_t got = TEMP_FAILURE_RETRY(read(worker->socket, bytes, length));
         if (got <= 0)
             return EPIPE;
+        worker->pulse->deadline =
+            fmax(worker->pulse->deadline, gpustat_monotonic() + LONGEST_PAUSE_IN_ANSWER);
         bytes += got;
         length -= (size_t)got;
     }
@@ -147,12 +174,12 @@ static int receive(const struct gpustat_worker *worker, char *bytes, size_t leng
 }
 
 static int receive_text(const struct gpustat_worker *worker, struct gpustat_buffer *text,
-                        size_t length, double deadline)
+                        size_t length)
 {
     if (!gpustat_buffer_reserve(text, length))
         return ENOMEM;
 
-    int problem = receive(worker, text->data + text->length, length, deadline);
+    int problem = receive(worker, text->data + text->length, length);
     if (!problem)
         text->length += length;
     text->data[text->length] = '\0';
@@ -162,16 +189,11 @@ static int receive_text(const struct gpustat_worker *worker, struct gpustat_buff
 static int receive_answer(const struct gpustat_worker *worker, struct header *header,
                           struct gpustat_result *result)
 {
-    /* An answer that has begun is not late, as when the caller was suspended meanwhile. */
-    double deadline = worker->deadline;
-    if (poll(&(struct pollfd){worker->socket, POLLIN, 0}, 1, 0) > 0)
-        deadline = gpustat_monotonic() + worker->seconds;
-
-    int problem = receive(worker, (char *)header, sizeof *header, deadline);
+    int problem = receive(worker, (char *)header, sizeof *header);
     if (!problem)
-        problem = receive_text(worker, &result->out, header->out_length, deadline);
+        problem = receive_text(worker, &result->out, header->out_length);
     if (!problem)
-        problem = receive_text(worker, &result->notes, header->notes_length, deadline);
+        problem = receive_text(worker, &result->notes, header->notes_length);
     return problem;
 }
 
@@ -187,7 +209,8 @@ static void explain_timeout(const struct gpustat_worker *worker, double seconds,
     else if (gpustat_waits_for_munge(status_path, seconds))
         gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_NO_MUNGE);
     else
-        gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_TIMEOUT_MESSAGE, worker->server, seconds);
+        gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_TIMEOUT_MESSAGE, worker->pulse->server,
+                          seconds);
 }
 
 int gpustat_worker_ask(struct gpustat_worker *worker, int argument, double seconds,
@@ -198,7 +221,9 @@ int gpustat_worker_ask(struct gpustat_worker *worker, int argument, double secon
 
     /* A child that has died shows when its answer is read. */
     worker->seconds = seconds;
-    worker->deadline = gpustat_monotonic() + seconds;
+    worker->asked_at = gpustat_monotonic();
+    worker->pulse->deadline = worker->asked_at + seconds;
+    worker->pulse->server = worker->server;
     send(worker->socket, &argument, sizeof argument, MSG_NOSIGNAL);
     return 0;
 }
@@ -237,6 +262,11 @@ int gpustat_worker_collect(struct gpustat_worker *worker, struct gpustat_result 
     return -1;
 }
 
+bool gpustat_worker_is_alive(const struct gpustat_worker *worker)
+{
+    return worker->pid && poll(&(struct pollfd){worker->socket, POLLIN, 0}, 1, 0) <= 0;
+}
+
 /* Whatever it is at, its next use of the socket ends it. */
 static void let_worker_end(const struct gpustat_worker *worker)
 {
@@ -264,5 +294,6 @@ void gpustat_worker_stop(struct gpustat_worker *worker)
 
     close(worker->socket);
     close(worker->log);
+    munmap(worker->pulse, sizeof *worker->pulse);
     worker->pid = 0;
 }

@@ -9,7 +9,7 @@
 enum gpustat_setting_type {
     GPUSTAT_TAKES_NOTHING,
     GPUSTAT_TAKES_TEXT,
-    GPUSTAT_TAKES_CHOICE,     /* number: its position among the choices */
+    GPUSTAT_TAKES_CHOICE,     /* number: its position among the choices; alone, it is the last */
     GPUSTAT_TAKES_LIST,       /* list; it may be repeated */
     GPUSTAT_TAKES_FILE,       /* list: the one file, which is read */
     GPUSTAT_TAKES_FILES,      /* list; it may be repeated */
@@ -83,7 +83,8 @@ struct gpustat_settings {
     struct gpustat_value hostfile, per_gpu, samples, ssh, over_ssh, fanout, host_timeout;
     struct gpustat_value since, until, top, below, from_sacct, log;
     struct gpustat_value with_jobs, from, cache, max_age, timeout, plugin_timeout;
-    struct gpustat_value format, json, output, columns, sort, noheader, iterate, color;
+    struct gpustat_value format, json, output, share, public, columns, sort, noheader, iterate,
+        color;
     struct gpustat_value help, version;
 };
 

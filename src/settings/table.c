@@ -44,7 +44,8 @@ const struct gpustat_setting gpustat_setting_table[] = {
     {SETTING("min-mem", min_mem, SIZE, "SIZE", "memory that it needs beside it"),
      .fallback = "1G", .site_key = "MinMem"},
     {SETTING("available", available, NOTHING, NULL, "only nodes with a GPU to give")},
-    {SETTING("who", who, NOTHING, NULL, "add the users on each node")},
+    {SETTING("who", who, NOTHING, NULL, "add the users on each node"),
+     .not_beside = "public"},
     {SETTING("by", by, TEXT, "WHAT", "a row per user, job, or the like")},
 
     /* A job to find room for. */
@@ -118,7 +119,8 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .site_key = "HistoryLog"},
 
     /* Where the state comes from. */
-    {SETTING("with-jobs", with_jobs, NOTHING, NULL, "put jobs and users in the snapshot")},
+    {SETTING("with-jobs", with_jobs, NOTHING, NULL, "put jobs and users in the snapshot"),
+     .not_beside = "public"},
     {SETTING("from", from, FILE, "FILE", "read a snapshot; ask Slurm nothing")},
     {SETTING("cache", cache, FILE, "FILE", "a snapshot to use while it is fresh"),
      .no_flag = true, .variable = "SLURM_GPUSTAT_CACHE", .site_key = "Cache",
@@ -141,6 +143,9 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .is_common = true},
     {SETTING("output", output, TEXT, "FILE", "replace FILE; its extension picks the format"),
      .is_common = true},
+    {SETTING("share", share, CHOICE, "no", "let others read a file with private data"),
+     .choices = "no,yes", .may_lack_value = true, .site_key = "Share"},
+    {SETTING("public", public, NOTHING, NULL, "leave out what not every user may see")},
     {SETTING("columns", columns, LIST, "LIST", "these columns, by their JSON keys"),
      .letter = 'o'},
     {SETTING("sort", sort, LIST, "LIST", "sort by these columns; -NAME descends"),

@@ -50,7 +50,7 @@ static const char *parse_choice(struct gpustat_pool *pool, struct gpustat_value 
     struct gpustat_span rest = gpustat_span_of(value->setting->choices);
 
     for (struct gpustat_span choice; gpustat_span_next(&rest, ',', &choice); value->number++)
-        if (gpustat_span_is_nocase(choice, value->text))
+        if (gpustat_span_is_nocase(choice, value->text) || (!*value->text && !rest.length))
             return NULL;
     return gpustat_alternatives(pool, value->setting->choices);
 }

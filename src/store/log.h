@@ -3,13 +3,16 @@
 #define GPUSTAT_STORE_LOG_H
 
 #include "model/usage/history.h"
+#include "save.h"
 
 #define GPUSTAT_HISTORY_MARK "slurm_gpustat_history"
 #define GPUSTAT_HISTORY_VERSION 1
 #define GPUSTAT_MAX_SAMPLE_BYTES ((size_t)8 << 20)
 
-/* Adds the lines to the log whole or not at all. A new log has mode 0600. */
-int gpustat_append_to_log(const char *path, struct gpustat_span lines, struct gpustat_error *error);
+/* Adds the lines to the log whole or not at all. Sets *closed if others could read it until now. */
+int gpustat_append_to_log(const char *path, struct gpustat_span lines,
+                          struct gpustat_secrecy secrecy, bool *closed,
+                          struct gpustat_error *error);
 
 /* Reads logs, gzipped or not, into the history. Damaged lines give a warning. */
 int gpustat_read_logs(const struct gpustat_list *paths, int64_t now,

@@ -17,7 +17,6 @@
 #define LOCK_PAUSE_US 10000
 
 #define HEAD_BYTES 4096
-#define NEW_LOG_MODE 0600
 #define QUOTED_MARK "\"" GPUSTAT_HISTORY_MARK
 #define SAMPLE_START "{" QUOTED_MARK
 
@@ -122,7 +121,7 @@ static int open_log_at(const char *path, const struct gpustat_place *place,
     if (is_own_descriptor)
         fd = open(path, flags | O_CLOEXEC);
     else
-        fd = gpustat_open_place(place, flags | O_CREAT, NEW_LOG_MODE);
+        fd = gpustat_open_place(place, flags | O_CREAT, GPUSTAT_CLOSED_MODE);
     if (fd < 0)
         return gpustat_fail(error, "cannot open the log %s: %s; check its folder and permissions",
                             path, strerror(errno));
@@ -137,8 +136,30 @@ static int open_log_at(const char *path, const struct gpustat_place *place,
     return fd;
 }
 
+/* Returns -1 with errno set. */
+static int set_access(int fd, const struct stat *status, struct gpustat_secrecy secrecy,
+                      bool *closed)
+{
+    /* A log names users, and so starts closed whatever PrivateData is. */
+    bool is_open = status->st_mode & (S_IRWXG | S_IRWXO);
+    secrecy.is_private |= !is_open && secrecy.is_shared;
+
+    enum gpustat_access access = gpustat_access_for(secrecy, status);
+    if (access == GPUSTAT_OPEN) {
+        mode_t mask = umask(S_IRWXG | S_IRWXO);
+        umask(mask);
+        return fchmod(fd, GPUSTAT_OPEN_MODE & ~mask);
+    }
+
+    *closed = access == GPUSTAT_CLOSE && (is_open || status->st_uid != geteuid());
+    if (*closed && fchown(fd, geteuid(), (gid_t)-1) < 0)
+        return -1;
+    return *closed ? fchmod(fd, GPUSTAT_CLOSED_MODE) : 0;
+}
+
 /* The lock lasts until `fd` is closed. */
 static int lock_and_append(int fd, const char *path, struct gpustat_span lines,
+                           struct gpustat_secrecy secrecy, bool *closed,
                            struct gpustat_error *error)
 {
     if (!wait_for_lock(fd))
@@ -151,6 +172,12 @@ static int lock_and_append(int fd, const char *path, struct gpustat_span lines,
         return gpustat_fail(error, "%s is not an uncompressed history log; name another file",
                             path);
 
+    /* Only its owner can open a log, and another writer's sample is no worse for that. */
+    if (set_access(fd, &status, secrecy, closed) < 0 && *closed)
+        return gpustat_fail(
+            error, "cannot close the log %s to others: %s; run this as its owner, or add --share",
+            path, strerror(errno));
+
     if (append(fd, status.st_size, lines) < 0)
         return gpustat_fail(error,
                             "cannot write to the log %s: %s; its earlier samples are safe, free "
@@ -159,7 +186,8 @@ static int lock_and_append(int fd, const char *path, struct gpustat_span lines,
     return 0;
 }
 
-int gpustat_append_to_log(const char *path, struct gpustat_span lines, struct gpustat_error *error)
+int gpustat_append_to_log(const char *path, struct gpustat_span lines,
+                          struct gpustat_secrecy secrecy, bool *closed, struct gpustat_error *error)
 {
     struct gpustat_place place;
     if (gpustat_find_place(path, &place, error) < 0)
@@ -170,7 +198,7 @@ int gpustat_append_to_log(const char *path, struct gpustat_span lines, struct gp
     if (fd < 0)
         return -1;
 
-    int result = lock_and_append(fd, path, lines, error);
+    int result = lock_and_append(fd, path, lines, secrecy, closed, error);
     close(fd);
     return result;
 }

@@ -21,6 +21,7 @@ struct row_shape {
 static const struct row_shape user_rows = {.key = "users", .has_name = true, .counts = 1};
 static const struct row_shape partition_rows = {.key = "partitions", .has_name = true, .counts = 3};
 static const struct row_shape total_rows = {.key = "totals", .has_name = false, .counts = 3};
+static const struct row_shape visible_rows = {.key = "visible", .has_name = false, .counts = 3};
 
 struct row {
     const char *name;
@@ -163,27 +164,32 @@ static bool read_rows(const json_t *sample, const struct row_shape *shape,
 }
 
 static bool read_wanted_rows(const json_t *sample, enum gpustat_by by,
-                             struct gpustat_history *history)
+                             const struct row_shape *totals, struct gpustat_history *history)
 {
     if (by == GPUSTAT_BY_USER)
         return read_rows(sample, &user_rows, history);
 
-    return read_rows(sample, &partition_rows, history) && read_rows(sample, &total_rows, history);
+    return read_rows(sample, &partition_rows, history) && read_rows(sample, totals, history);
 }
 
 bool gpustat_count_line(struct gpustat_log_line *line, struct gpustat_history *history)
 {
     const json_t *sample = json_of(line);
     enum gpustat_by by = history->query->by;
+    bool is_private = json_is_true(json_object_get(sample, "private"));
+
+    /* 0.1.0 wrote no visible totals, so there its private samples are a gap. */
+    const struct row_shape *totals =
+        is_private && history->only_visible ? &visible_rows : &total_rows;
+    if (totals == &visible_rows && !json_object_get(sample, totals->key))
+        return true;
 
     /* A row cannot be taken back, so all are checked before the first is added. */
-    if (!read_wanted_rows(sample, by, NULL))
+    if (!read_wanted_rows(sample, by, totals, NULL))
         return false;
 
     gpustat_history_begin(history, gpustat_buffer_text(line->cluster), line->time_ms);
-    read_wanted_rows(sample, by, history);
-
-    if (json_is_true(json_object_get(sample, "private")))
-        history->is_private = true;
+    read_wanted_rows(sample, by, totals, history);
+    history->is_private |= is_private;
     return true;
 }

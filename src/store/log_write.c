@@ -37,7 +37,7 @@ static void put_rows(struct gpustat_buffer *out, const char *key,
 
 void gpustat_put_sample(struct gpustat_buffer *out, const struct gpustat_sample *sample)
 {
-    /* The reader has a quick way through a line that starts exactly like this. */
+    /* The reader has a quick way through a line that starts exactly like this, and ends in rows. */
     gpustat_putf(out, "{\"" GPUSTAT_HISTORY_MARK "\":%d,\"time\":", GPUSTAT_HISTORY_VERSION);
     gpustat_put_json(out, gpustat_json_time(sample->time_ms / 1000), 0);
     gpustat_putf(out, ",\"ms\":%d,\"cluster\":", (int)(sample->time_ms % 1000));
@@ -45,9 +45,10 @@ void gpustat_put_sample(struct gpustat_buffer *out, const struct gpustat_sample 
 
     put_rows(out, "partitions", &sample->partitions, false);
     put_rows(out, "totals", &sample->totals, false);
-    put_rows(out, "users", &sample->users, true);
-
-    if (sample->is_private)
+    if (sample->is_private) {
         gpustat_put(out, ",\"private\":true");
+        put_rows(out, "visible", &sample->visible, false);
+    }
+    put_rows(out, "users", &sample->users, true);
     gpustat_put(out, "}\n");
 }

@@ -2,40 +2,32 @@
 
 #include "groups.h"
 #include "model/policy/policy.h"
-#include "snapshot.h"
 
-bool gpustat_holds_private_data(const struct gpustat_state *state)
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int64_t private_kinds(const struct gpustat_state *state,
+                             const struct gpustat_cluster *cluster)
 {
-    for (size_t i = 0; i < state->cluster_count; i++) {
-        const struct gpustat_cluster *cluster = &state->clusters[i];
-
-        int64_t held = GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS;
-        if (state->has_jobs)
-            held |= GPUSTAT_PRIVATE_JOBS;
-        if (cluster->reservation_count)
-            held |= GPUSTAT_PRIVATE_RESERVATIONS;
-
-        if ((cluster->flags & held) || (gpustat_private_kinds(state) & GPUSTAT_PRIVATE_LIMITS))
-            return true;
-    }
-    return false;
-}
-
-int64_t gpustat_private_kinds(const struct gpustat_state *state)
-{
-    int64_t held =
-        GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS | GPUSTAT_PRIVATE_RESERVATIONS;
+    int64_t held = GPUSTAT_PRIVATE_SITE;
     if (state->has_jobs)
         held |= GPUSTAT_PRIVATE_JOBS;
 
-    int64_t kinds = 0;
-    for (size_t i = 0; i < state->cluster_count; i++) {
-        const struct gpustat_cluster *cluster = &state->clusters[i];
-        kinds |= cluster->flags & held;
-        if (state->has_jobs && cluster->policy && cluster->policy->is_private)
-            kinds |= GPUSTAT_PRIVATE_LIMITS;
-    }
-    return kinds;
+    /* That an admin sees no reservation is more than others know. */
+    if (cluster->reservation_count || (cluster->flags & GPUSTAT_READ_BY_ADMIN))
+        held |= GPUSTAT_PRIVATE_RESERVATIONS;
+
+    bool has_private_limits = state->has_jobs && cluster->policy && cluster->policy->is_private;
+    return (cluster->flags & held) | (has_private_limits ? GPUSTAT_PRIVATE_LIMITS : 0);
+}
+
+bool gpustat_holds_private_data(const struct gpustat_state *state, int64_t shown)
+{
+    for (size_t i = 0; i < state->cluster_count; i++)
+        if (private_kinds(state, &state->clusters[i]) & shown)
+            return true;
+    return false;
 }
 
 static bool shows_group_partition(const struct gpustat_cluster *cluster)
@@ -51,11 +43,10 @@ static bool shows_group_partition(const struct gpustat_cluster *cluster)
 bool gpustat_report_is_private(const struct gpustat_state *state, const struct gpustat_query *query,
                                int64_t shown)
 {
-    if (gpustat_private_kinds(state) & shown)
+    if (gpustat_holds_private_data(state, shown))
         return true;
 
-    /* A hidden partition that was asked for, with -a or by name, is there by the writer's choice.
-     */
+    /* Slurm shows a hidden partition to anyone who asks for it, with -a or by name. */
     if (query->all || query->partitions.count)
         return false;
 
@@ -63,4 +54,30 @@ bool gpustat_report_is_private(const struct gpustat_state *state, const struct g
         if (shows_group_partition(&state->clusters[c]))
             return true;
     return false;
+}
+
+void gpustat_drop_private(struct gpustat_state *state)
+{
+    if (gpustat_holds_private_data(state, GPUSTAT_PRIVATE_JOBS))
+        state->has_jobs = false;
+
+    for (size_t i = 0; i < state->cluster_count; i++) {
+        struct gpustat_cluster *cluster = &state->clusters[i];
+        if (!state->has_jobs)
+            cluster->job_count = 0;
+
+        /* As for any user, a node's flag is then the only sign of its reservation. */
+        if (cluster->flags & GPUSTAT_PRIVATE_RESERVATIONS) {
+            cluster->reservation_count = 0;
+            cluster->flags &= ~(int64_t)GPUSTAT_READ_BY_ADMIN;
+        }
+    }
+}
+
+bool gpustat_is_closed_input(const char *path)
+{
+    struct stat status;
+    int result = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status);
+
+    return result < 0 || !S_ISREG(status.st_mode) || !(status.st_mode & S_IROTH);
 }

@@ -1,17 +1,28 @@
-/* What Slurm keeps from some users, and so a file must not hand to all. */
-#ifndef GPUSTAT_PRIVACY_H
-#define GPUSTAT_PRIVACY_H
+/* What Slurm keeps from some users, and so a file must not hand to all. save.h acts on it. */
+#ifndef GPUSTAT_STORE_PRIVACY_H
+#define GPUSTAT_STORE_PRIVACY_H
 
 #include "model/cluster/cluster.h"
 #include "model/cluster/query.h"
 
-/* The GPUSTAT_PRIVATE flags that cover a snapshot of the state. They go by the cluster's settings,
- * not by what it holds this minute: the next run writes the same file. */
-int64_t gpustat_private_kinds(const struct gpustat_state *state);
+#define GPUSTAT_PRIVATE_SITE (GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS)
+#define GPUSTAT_PRIVATE_ANY                                                                        \
+    (GPUSTAT_PRIVATE_SITE | GPUSTAT_PRIVATE_JOBS | GPUSTAT_PRIVATE_RESERVATIONS |                  \
+     GPUSTAT_PRIVATE_LIMITS)
 
-/* Whether a report on the state shows what not every user may see. `shown` has the GPUSTAT_PRIVATE
- * flags of the kinds of record that it tells of. */
+/* Whether PrivateData covers anything in the state of the kinds in `shown`, which are
+ * GPUSTAT_PRIVATE flags. */
+bool gpustat_holds_private_data(const struct gpustat_state *state, int64_t shown);
+
+/* The same for a report, which can also show a partition that AllowGroups hides from others. */
 bool gpustat_report_is_private(const struct gpustat_state *state, const struct gpustat_query *query,
                                int64_t shown);
+
+/* Takes out the jobs and the reservations that PrivateData covers. */
+void gpustat_drop_private(struct gpustat_state *state);
+
+/* Whether what is read from this file must be taken for private: a log or an export does not say
+ * what PrivateData was, so its mode speaks for it. A pipe has none. */
+bool gpustat_is_closed_input(const char *path);
 
 #endif

@@ -10,8 +10,6 @@
 /* Removes the partitions that Hidden or AllowGroups hides, and the nodes, jobs and reservations
  * seen only through them. */
 int gpustat_drop_hidden(struct gpustat_pool *pool, struct gpustat_state *state);
-/* Whether the state holds anything that the cluster's PrivateData covers. */
-bool gpustat_holds_private_data(const struct gpustat_state *state);
 
 int gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_buffer *out,
                            struct gpustat_error *error);

@@ -171,7 +171,6 @@ static bool read_header(const json_t *root, struct gpustat_state *state)
 
     state->has_jobs = json_is_true(json_object_get(contains, "jobs"));
     state->has_hidden = json_is_true(json_object_get(contains, "hidden_partitions"));
-    state->marked_private = json_is_true(json_object_get(contains, "private"));
 
     const char *time = json_string_value(json_object_get(root, "time"));
     return gpustat_read_utc(time, &state->time);

@@ -262,7 +262,7 @@ static void put_header(struct gpustat_buffer *out, const struct gpustat_state *s
 
     gpustat_putf(out, ",\n \"contains\": {\"jobs\": %s", boolean_text(state->has_jobs));
     gpustat_putf(out, ", \"hidden_partitions\": %s", boolean_text(state->has_hidden));
-    if (gpustat_private_kinds(state))
+    if (gpustat_holds_private_data(state, GPUSTAT_PRIVATE_ANY))
         gpustat_put(out, ", \"private\": true");
     gpustat_put(out, "}");
 }

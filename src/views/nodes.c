@@ -295,7 +295,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 const struct gpustat_view_entry gpustat_nodes_entry = {
     .view = &view,
     .help = "GPUs by node, and why idle ones cannot be had",
-    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "available,who",
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "available,who,public",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_WINDOWS,
     .names_reservations = true,
     .refine = refine,

@@ -207,7 +207,10 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     gpustat_date_report(&view, inputs->state, inputs->query, report);
     if (add_sections(inputs, report, error) < 0)
         return -1;
-    if (!inputs->state->has_jobs)
+    if (!inputs->state->has_jobs && inputs->settings->public.is_set &&
+        (inputs->state->clusters->flags & GPUSTAT_PRIVATE_JOBS))
+        gpustat_note(report, "The queue is private (PrivateData=jobs)");
+    else if (!inputs->state->has_jobs)
         gpustat_warn(
             report->pool, &report->warnings,
             "the snapshot holds no jobs, so the queue is unknown; take it with --with-jobs");
@@ -233,7 +236,7 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 const struct gpustat_view_entry gpustat_status_entry = {
     .view = &view,
     .help = "everything at a glance: a banner, a web page or metrics",
-    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "who,log",
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "who,log,public",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN,
     .names_reservations = true,
     .refine = refine,

@@ -57,7 +57,7 @@ struct gpustat_inputs {
 };
 
 /* Names for an entry's `takes`. Each ends in a comma, so that they can be joined. */
-#define GPUSTAT_OUTPUT_SETTINGS "format,json,output,columns,sort,noheader,color,"
+#define GPUSTAT_OUTPUT_SETTINGS "format,json,output,share,columns,sort,noheader,color,"
 #define GPUSTAT_SLURM_SETTINGS "all,clusters,timeout,"
 #define GPUSTAT_SNAPSHOT_SETTINGS "from,cache,max-age,"
 #define GPUSTAT_NODE_FILTERS "partition,type,gpu-mem,nodelist,constraint,"

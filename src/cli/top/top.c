@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "cli/signals.h"
+#include "cli/door.h"
 
 #include <langinfo.h>
 #include <locale.h>
@@ -107,7 +108,7 @@ static void take_signals(struct top *top)
 
 static void draw(struct top *top)
 {
-    double asked_at = top->worker.deadline - top->worker.seconds;
+    double asked_at = top->worker.asked_at;
     top->state.is_kept_waiting =
         top->is_reading && gpustat_monotonic() - asked_at > PATIENCE_SECONDS;
 
@@ -138,7 +139,8 @@ static int take_a_turn(struct top *top, struct gpustat_error *error)
         {.fd = STDIN_FILENO, .events = POLLIN},
         {.fd = top->is_reading ? top->worker.socket : -1, .events = POLLIN},
     };
-    double wake = top->is_reading ? top->worker.deadline : next_read(top);
+    double deadline = top->worker.asked_at + top->worker.seconds;
+    double wake = top->is_reading ? deadline : next_read(top);
     double seconds = fmax(0, fmin(wake - gpustat_monotonic(), TICK_SECONDS));
     poll(fds, GPUSTAT_COUNT(fds), (int)ceil(seconds * 1000));
 
@@ -150,7 +152,7 @@ static int take_a_turn(struct top *top, struct gpustat_error *error)
         draw(top);
     }
 
-    bool has_outcome = fds[2].revents || gpustat_monotonic() >= top->worker.deadline;
+    bool has_outcome = fds[2].revents || gpustat_monotonic() >= deadline;
     return top->is_reading && has_outcome && !top->state.quits ? finish_reading(top, error) : 0;
 }
 
@@ -214,6 +216,7 @@ int cli_top(struct cli *cli, const char *const *settings, struct gpustat_error *
         .context = &top.source,
         .server = GPUSTAT_SERVER(cli->settings->clusters.list.count),
     };
+    cli_report_to(&top.worker);
 
     int result = run(&top, cli->style.color, error);
     gpustat_worker_stop(&top.worker);

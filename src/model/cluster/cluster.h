@@ -191,7 +191,6 @@ struct gpustat_state {
     const char *file; /* the snapshot it came from, or NULL */
     size_t cluster_count;
     struct gpustat_cluster *clusters;
-    bool marked_private; /* the snapshot's writer took it for private */
 };
 
 /* Whether one of the PRIVATE flags kept records from this reader. */

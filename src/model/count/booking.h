@@ -18,9 +18,9 @@ static inline bool gpustat_is_in_the_way(const struct gpustat_survey *survey,
  * reservation. So a flag that no reservation explains is the only sign of a private one. */
 static inline bool gpustat_has_hidden_reservation(const struct gpustat_survey *survey,
                                                   const struct gpustat_node *node,
-                                                  bool sees_active_one)
+                                                  bool is_explained)
 {
-    return !sees_active_one && (node->flags & GPUSTAT_NODE_RESERVED) &&
+    return !is_explained && (node->flags & GPUSTAT_NODE_RESERVED) &&
            gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_RESERVATIONS);
 }
 

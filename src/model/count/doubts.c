@@ -52,22 +52,22 @@ static void warn_of_jobs(struct gpustat_pool *pool, const struct gpustat_survey 
 static void warn_of_reservations(struct gpustat_pool *pool, const struct gpustat_survey *survey,
                                  const struct gpustat_gpu_node *node, struct gpustat_list *warnings)
 {
-    bool any_active = false;
+    bool is_explained = false;
 
     for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next) {
         const struct gpustat_reservation *reservation = booking->reservation;
         if (reservation->start > survey->time)
             continue;
 
-        any_active = true;
+        is_explained |= !booking->cores && !(reservation->flags & GPUSTAT_RESERVATION_GRES);
         if ((reservation->flags & GPUSTAT_RESERVATION_GRES) && reservation->nodes.count > 1)
-            gpustat_warn(pool, warnings,
-                         "Slurm does not say where reservation %s keeps its GPUs; they are taken "
-                         "off each of its nodes",
-                         reservation->name);
+            gpustat_warn(
+                pool, warnings,
+                "Slurm does not say where a reservation of GPUs keeps them; they are taken "
+                "off each of its nodes");
     }
 
-    if (gpustat_has_hidden_reservation(survey, node->node, any_active))
+    if (gpustat_has_hidden_reservation(survey, node->node, is_explained))
         gpustat_warn(pool, warnings,
                      "PrivateData hides reservations; all idle GPUs on the nodes that one touches "
                      "count as reserved");

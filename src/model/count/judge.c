@@ -23,7 +23,6 @@ struct kept {
     const struct gpustat_reservation *whole; /* the last to end of those with the whole node */
     const struct gpustat_reservation *maintenance;
     int64_t cpus;
-    bool any_active;
     bool is_own; /* the node is in the job's own reservation */
 };
 
@@ -56,8 +55,6 @@ static struct kept find_kept(const struct gpustat_survey *survey,
             kept.any = reservation;
         if (reservation->flags & GPUSTAT_RESERVATION_MAINTENANCE)
             kept.maintenance = reservation;
-        if (reservation->start <= survey->time)
-            kept.any_active = true;
 
         bool is_whole = booking->cores == 0;
         if (is_whole && (!kept.whole || reservation->end > kept.whole->end))
@@ -116,8 +113,9 @@ static enum gpustat_cause why_reserved(const struct gpustat_survey *survey,
     if (kept->any && (lacks_cpus || needs_every_core))
         return GPUSTAT_CAUSE_RESERVATION;
 
-    /* Nothing tells how much of the node it keeps, so it may be all. */
-    if (gpustat_has_hidden_reservation(survey, node, kept->any_active || kept->is_own))
+    /* Nothing tells how much of the node it keeps, so it may be all. It can lie beside one in
+     * sight. */
+    if (gpustat_has_hidden_reservation(survey, node, kept->is_own))
         return GPUSTAT_CAUSE_HIDDEN_RESERVATION;
 
     if ((rules & GPUSTAT_PARTITION_NEEDS_RESERVATION) && !kept->is_own)

@@ -35,6 +35,7 @@ struct gpustat_track {
 struct gpustat_history {
     struct gpustat_pool *pool;
     const struct gpustat_query *query;
+    bool only_visible; /* the totals leave out hidden partitions */
     int64_t since_ms, until_ms, latest_ms;
     struct gpustat_groups timelines;
     struct gpustat_map models; /* a type -> its model */

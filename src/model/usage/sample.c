@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-void gpustat_add_sample_row(struct gpustat_pool *pool, struct gpustat_sample_rows *rows,
-                            struct gpustat_sample_row row)
+static void add_row(struct gpustat_pool *pool, struct gpustat_sample_rows *rows,
+                    struct gpustat_sample_row row)
 {
     struct gpustat_sample_row *added = GPUSTAT_APPEND(pool, rows->at, rows->count);
     if (added)
@@ -29,7 +29,7 @@ static void add_counts(struct gpustat_pool *pool, struct gpustat_sample_rows *ro
         .available = counts->available,
         .total = counts->total,
     };
-    gpustat_add_sample_row(pool, rows, row);
+    add_row(pool, rows, row);
 }
 
 static int compare_rows(const void *first, const void *second)
@@ -78,7 +78,7 @@ int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_survey *
             .inferred = user->type->inferred,
             .used = user->gpus,
         };
-        gpustat_add_sample_row(pool, &sample->users, row);
+        add_row(pool, &sample->users, row);
     }
 
     sort_rows(&sample->partitions);

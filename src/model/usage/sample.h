@@ -22,10 +22,8 @@ struct gpustat_sample {
     int64_t time_ms;
     bool is_private; /* not every user may see its counts */
     struct gpustat_sample_rows partitions, totals, users;
+    struct gpustat_sample_rows visible; /* if so: the totals without the hidden partitions */
 };
-
-void gpustat_add_sample_row(struct gpustat_pool *pool, struct gpustat_sample_rows *rows,
-                            struct gpustat_sample_row row);
 
 /* Fills the cluster and the rows, from a state with jobs. Returns -1 when memory runs out. */
 int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_survey *survey,

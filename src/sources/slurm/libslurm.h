@@ -13,6 +13,14 @@
 
 struct gpustat_slurm;
 
+#define GPUSTAT_SLURMCTLD "the controller (slurmctld)"
+#define GPUSTAT_SLURMDBD "slurmdbd"
+
+/* Is told of each daemon before the calls to it, since it may be the one that keeps them waiting.
+ */
+typedef int gpustat_turn_hook(void *context, const char *server, struct gpustat_error *error);
+void gpustat_slurm_on_turn(struct gpustat_slurm *slurm, gpustat_turn_hook *hook, void *context);
+
 /* The release this was compiled for, such as "22.05". */
 const char *gpustat_slurm_release(struct gpustat_pool *pool);
 

@@ -105,9 +105,10 @@ static bool lists_account(const struct gpustat_slurm *slurm, struct gpustat_pool
     return false;
 }
 
-/* Asks for an account that the user has no part in. Without an answer, it may exist. */
-static bool may_exist(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                      const struct gpustat_replies *replies, const char *account)
+/* Asks for an account that the user has no part in. */
+static int look_for_account(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                            const struct gpustat_replies *replies, const char *account,
+                            bool *is_lacking, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &slurm->api;
     assoc_mgr_info_request_msg_t request = {
@@ -118,24 +119,26 @@ static bool may_exist(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
 
     assoc_mgr_info_msg_t *reply = NULL;
     *api->working_cluster_rec = replies->remote;
-    bool answered = api->slurm_load_assoc_mgr_info(&request, &reply) == 0 && reply;
+    int result = 0;
+    if (api->slurm_load_assoc_mgr_info(&request, &reply) != 0 || !reply)
+        result = gpustat_slurm_fail(slurm, "accounts", error);
+    else
+        *is_lacking = !lists_account(slurm, pool, reply, account);
     *api->working_cluster_rec = NULL;
 
-    bool exists = !answered || lists_account(slurm, pool, reply, account);
     api->slurm_free_assoc_mgr_info_msg(reply);
     api->slurm_list_destroy(request.acct_list);
-    return exists;
+    return result;
 }
 
-static bool lacks_account(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                          const struct gpustat_replies *replies, const char *account)
+static bool may_lack_account(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                             const struct gpustat_replies *replies, const char *account)
 {
     /* An account that is hidden from the user looks like one that does not exist. */
     if ((replies->conf->private_data & PRIVATE_DATA_USAGE) && geteuid() != 0)
         return false;
 
-    return !lists_account(slurm, pool, replies->limits, account) &&
-           !may_exist(slurm, pool, replies, account);
+    return !lists_account(slurm, pool, replies->limits, account);
 }
 
 int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
@@ -149,9 +152,13 @@ int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool
             return -1;
 
         /* Unless associations are enforced, Slurm runs a job under any account. */
-        if (request && request->account && policy->has_records && policy->enforces_associations)
-            policy->lacks_account =
-                lacks_account(slurm, pool, &slurm->replies[i], request->account);
+        const struct gpustat_replies *replies = &slurm->replies[i];
+        bool is_checked =
+            request && request->account && policy->has_records && policy->enforces_associations;
+        if (is_checked && may_lack_account(slurm, pool, replies, request->account) &&
+            look_for_account(slurm, pool, replies, request->account, &policy->lacks_account,
+                             error) < 0)
+            return -1;
         cluster->policy = policy;
     }
     return 0;

@@ -175,6 +175,8 @@ static int find_remotes(struct gpustat_slurm *slurm, const struct gpustat_list *
     if (!gpustat_list_has(names, "all"))
         wanted = gpustat_list_join(&slurm->read_pool, names, ",");
 
+    if (gpustat_turn_to_slurmdbd(slurm, error) < 0)
+        return -1;
     slurm->remotes = slurm->api.slurmdb_get_info_cluster((char *)wanted);
     *remotes = gpustat_items_of(slurm, &slurm->read_pool, slurm->remotes);
 
@@ -184,7 +186,7 @@ static int find_remotes(struct gpustat_slurm *slurm, const struct gpustat_list *
                                 "cannot find cluster '%s'; -M needs a running slurmdbd at which "
                                 "it is registered, see 'sacctmgr list clusters'",
                                 names->items[i]);
-    return 0;
+    return gpustat_turn_to_slurmctld(slurm, error);
 }
 
 /* Makes room for the replies of the named clusters, or of the local one. */
@@ -320,6 +322,9 @@ int gpustat_slurm_read_job(struct gpustat_slurm *slurm, struct gpustat_pool *poo
     gpustat_convert_nodes(&c);
     gpustat_convert_jobs(&c, true);
     state->clusters->name = slurm->api.slurm_conf->cluster_name;
+
+    /* The job is there, so PrivateData has hidden nothing that was asked for. */
+    state->clusters->flags = gpustat_cluster_flags(slurm->api.slurm_conf) | GPUSTAT_READ_BY_ADMIN;
 
     return pool->failed ? gpustat_no_memory(error) : 0;
 }

@@ -56,6 +56,36 @@ struct gpustat_slurm *gpustat_slurm_open(void *library, struct gpustat_error *er
     return NULL;
 }
 
+void gpustat_slurm_on_turn(struct gpustat_slurm *slurm, gpustat_turn_hook *hook, void *context)
+{
+    slurm->on_turn = hook;
+    slurm->context = context;
+}
+
+int gpustat_turn_to_slurmctld(struct gpustat_slurm *slurm, struct gpustat_error *error)
+{
+    return slurm->on_turn(slurm->context, GPUSTAT_SLURMCTLD, error);
+}
+
+/* When slurmdbd goes away in the middle of a call, its plugin words the error with functions that
+ * libslurm does not export, and the loader ends the process. Slurm's own commands take them from
+ * this library, which lies among the plugins. */
+static void complete_libslurm(struct gpustat_slurm *slurm)
+{
+    struct gpustat_span folders = gpustat_span_of(slurm->api.slurm_conf->plugindir);
+
+    for (struct gpustat_span folder; !dlsym(RTLD_DEFAULT, "slurmdbd_msg_type_2_str") &&
+                                     gpustat_span_next(&folders, ':', &folder);)
+        dlopen(gpustat_print(&slurm->pool, "%.*s/libslurmfull.so", GPUSTAT_SPAN_ARGS(folder)),
+               RTLD_LAZY | RTLD_GLOBAL);
+}
+
+int gpustat_turn_to_slurmdbd(struct gpustat_slurm *slurm, struct gpustat_error *error)
+{
+    complete_libslurm(slurm);
+    return slurm->on_turn(slurm->context, GPUSTAT_SLURMDBD, error);
+}
+
 void gpustat_forget_replies(struct gpustat_slurm *slurm)
 {
     const struct gpustat_slurm_api *api = &slurm->api;

@@ -21,6 +21,8 @@ struct gpustat_slurm {
     struct gpustat_slurm_api api;
     struct gpustat_pool pool;
     struct gpustat_map user_names;
+    gpustat_turn_hook *on_turn;
+    void *context;
 
     /* What the last read was of, and its replies. */
     struct gpustat_pool read_pool;
@@ -29,6 +31,10 @@ struct gpustat_slurm {
     size_t count;
     struct gpustat_replies *replies; /* in the order of the state's clusters */
 };
+
+/* Before the calls to that daemon. */
+int gpustat_turn_to_slurmctld(struct gpustat_slurm *slurm, struct gpustat_error *error);
+int gpustat_turn_to_slurmdbd(struct gpustat_slurm *slurm, struct gpustat_error *error);
 
 /* Frees the replies, and with them the text of the last state. */
 void gpustat_forget_replies(struct gpustat_slurm *slurm);
@@ -39,6 +45,8 @@ int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpu
 const char *gpustat_auth_advice(const struct gpustat_slurm *slurm);
 /* Looked up once for each user; the number if it has no name. */
 const char *gpustat_user_name(struct gpustat_slurm *slurm, uint32_t uid);
+int64_t gpustat_cluster_flags(const slurm_conf_t *conf);
+
 bool gpustat_uses_slurmdbd(const slurm_conf_t *conf);
 /* "host:port" */
 const char *gpustat_controller_of(struct gpustat_pool *pool, const slurm_conf_t *conf);

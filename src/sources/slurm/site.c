@@ -48,7 +48,7 @@ static bool yaml_may_have_blocks(const struct gpustat_conversion *conversion)
     return may_have;
 }
 
-static int64_t cluster_flags(const slurm_conf_t *conf)
+int64_t gpustat_cluster_flags(const slurm_conf_t *conf)
 {
     int64_t flags =
         gpustat_translate_flags(conf->private_data, private_data, GPUSTAT_COUNT(private_data));
@@ -70,7 +70,7 @@ void gpustat_convert_site(struct gpustat_conversion *conversion)
     cluster->name = conf->cluster_name ? conf->cluster_name : "";
     cluster->controller = gpustat_controller_of(conversion->pool, conf);
     cluster->slurm_version = conf->version;
-    cluster->flags = cluster_flags(conf);
+    cluster->flags = gpustat_cluster_flags(conf);
     if (yaml_may_have_blocks(conversion))
         cluster->flags |= GPUSTAT_HAS_BLOCKS;
 
