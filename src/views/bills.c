@@ -2,6 +2,7 @@
 
 #include "base/plural.h"
 #include "base/set.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -93,6 +94,29 @@ static int add_top_rows(struct gpustat_ledger *ledger, const struct gpustat_bill
     return 0;
 }
 
+static void warn_of_purge(const struct gpustat_ledger *ledger, struct gpustat_report *report)
+{
+    const struct gpustat_purge *purge = &ledger->purge;
+    const char *jobs_until = gpustat_time_text(report->pool, purge->jobs_until, GPUSTAT_LOCAL);
+
+    if (purge->rollups_until > report->since)
+        gpustat_warn(report->pool, &report->warnings,
+                     "slurmdbd has purged both the jobs and their sums, so hours before %s are "
+                     "unknown; give a later --since",
+                     gpustat_time_text(report->pool, purge->rollups_until, GPUSTAT_LOCAL));
+
+    if (ledger->total.purged_seconds > 0)
+        gpustat_warn(report->pool, &report->warnings,
+                     "jobs before %s were purged, so those hours are sreport's, and what needs the "
+                     "jobs is unknown",
+                     jobs_until);
+    else if (purge->jobs_until > report->since && !purge->has_rollups)
+        gpustat_warn(
+            report->pool, &report->warnings,
+            "jobs before %s were purged, and their sums know no %s; leave that out for the hours",
+            jobs_until, ledger->query->partitions.count ? "-p" : "--by job");
+}
+
 int gpustat_report_bills(const struct gpustat_view *view, struct gpustat_ledger *ledger,
                          struct gpustat_bill_table table, struct gpustat_report *report,
                          struct gpustat_error *error)
@@ -107,13 +131,20 @@ int gpustat_report_bills(const struct gpustat_view *view, struct gpustat_ledger 
         return -1;
 
     ledger->total.cluster = report->clusters.count == 1 ? report->clusters.items[0] : NULL;
-    struct gpustat_cell *total =
-        ledger->bills.count ? gpustat_add_row(report, &report->totals) : NULL;
+    struct gpustat_cell *total = ledger->bills.count || gpustat_lacks_hours(ledger, &ledger->total)
+                                     ? gpustat_add_row(report, &report->totals)
+                                     : NULL;
     if (total)
         table.fill(ledger, &ledger->total, total);
 
+    warn_of_purge(ledger, report);
     if (ledger->total.runs == 0 && report->warnings.count == 0 && query->jobs.count == 0)
         gpustat_warn(report->pool, &report->warnings, "no job with GPUs matches");
+    if (ledger->runs_at_zero)
+        gpustat_warn(report->pool, &report->warnings,
+                     "%" PRId64 " job%s with gres/gpuutil=0 counted as unknown: Slurm writes that "
+                     "too for a GPU whose work it did not see",
+                     ledger->runs_at_zero, gpustat_plural(ledger->runs_at_zero));
     if (ledger->damaged)
         gpustat_warn(report->pool, &report->warnings,
                      "%" PRId64 " job%s with a damaged or oversized jobstats summary counted as "

@@ -5,6 +5,7 @@
 #include "common.h"
 
 #include "model/usage/bill.h"
+#include "model/usage/ledger.h"
 
 #define GPUSTAT_RUNS_COLUMN(flags)                                                                 \
     GPUSTAT_COLUMN("jobs", "JOBS", GPUSTAT_INTEGER, flags,                                         \
@@ -20,6 +21,10 @@
 #define GPUSTAT_MEAN_UTIL_COLUMN(flags)                                                            \
     GPUSTAT_PERCENT_COLUMN("mean_util_pct", "UTIL%", flags, "mean_utilization_ratio",              \
                            "the mean utilisation, over the hours that have one")
+
+#define GPUSTAT_PURGED_COLUMN                                                                      \
+    GPUSTAT_HOURS_COLUMN("purged_hours", "PURGED", GPUSTAT_IF_ANY | GPUSTAT_ROUGH,                 \
+                         "purged_seconds", "the part from rollups, as its jobs were purged")
 
 /* A column that only the rows of single jobs have. */
 #define GPUSTAT_JOB_COLUMN(key, title, kind, flags, help)                                          \
@@ -41,6 +46,12 @@ static inline struct gpustat_cell gpustat_hours_cell(double seconds)
 static inline struct gpustat_cell gpustat_percent_cell(double part, double whole)
 {
     return gpustat_real(100 * part / whole, 1);
+}
+
+/* The column of purged hours, as a bit, unless there are such hours. */
+static inline uint64_t gpustat_spare_if_unpurged(const struct gpustat_ledger *ledger, size_t column)
+{
+    return ledger->total.purged_seconds > 0 ? 0 : GPUSTAT_BIT(column);
 }
 
 /* Unknown for 0. */

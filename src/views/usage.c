@@ -20,12 +20,14 @@ enum {
     MONTH,
     SIZE,
     TYPE,
+    TYPE_INFERRED,
     NAME,
     DATE,
     START_TIME,
     STATE,
     GPUS,
     JOB_TYPE,
+    JOB_TYPE_INFERRED,
     JOBS,
     GPU_HOURS,
     CAPACITY_HOURS,
@@ -44,11 +46,19 @@ enum {
     WAIT_P50,
     WAIT_P90,
     COST,
+    COST_INFERRED,
     ADVICE,
+    PURGED_HOURS,
 };
 
 #define BY_TYPE (GPUSTAT_MODE_PLAIN | GPUSTAT_MODE_TYPE)
 #define OF_SUMS .modes = ~(unsigned)GPUSTAT_MODE_JOB
+
+/* It comes right after what gets its mark. */
+#define INFERRED_COLUMN(modes_)                                                                    \
+    GPUSTAT_COLUMN("type_inferred", "INFERRED", GPUSTAT_BOOLEAN, 0,                                \
+                   "it rests on a type that is taken from today's nodes",                          \
+                   .metric = "type_inferred", .mark = "~", .modes = (modes_))
 
 static const struct gpustat_column columns[] = {
     [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
@@ -69,6 +79,7 @@ static const struct gpustat_column columns[] = {
     [SIZE] = GPUSTAT_NAME_COLUMN("size", "SIZE", "the GPUs of a job (with --by size)",
                                  .modes = GPUSTAT_MODE_SIZE),
     [TYPE] = GPUSTAT_NAME_COLUMN("type", "TYPE", "the GPU type", .modes = BY_TYPE),
+    [TYPE_INFERRED] = INFERRED_COLUMN(BY_TYPE),
     [NAME] = GPUSTAT_JOB_NAME_COLUMN,
     [DATE] = GPUSTAT_DATE_COLUMN,
     [START_TIME] =
@@ -78,6 +89,7 @@ static const struct gpustat_column columns[] = {
                                 "the most that it had at one time"),
     [JOB_TYPE] = GPUSTAT_JOB_COLUMN("type", "TYPE", GPUSTAT_TEXT, GPUSTAT_SHOWN,
                                     "by job: its types, with commas between"),
+    [JOB_TYPE_INFERRED] = INFERRED_COLUMN(GPUSTAT_MODE_JOB),
     [JOBS] = GPUSTAT_RUNS_COLUMN(GPUSTAT_SHOWN),
     [GPU_HOURS] =
         GPUSTAT_HOURS_COLUMN("gpu_hours", "HOURS", GPUSTAT_SHOWN | GPUSTAT_KEPT | GPUSTAT_ROUGH,
@@ -107,7 +119,7 @@ static const struct gpustat_column columns[] = {
     [PEAK_UTIL] = GPUSTAT_JOB_COLUMN("peak_util_pct", "PEAK%", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
                                      "Slurm's gpuutil: a peak, summed over a task's GPUs"),
     [PEAK_MEM] = GPUSTAT_JOB_COLUMN("peak_gpu_mem_mib", "PEAK_MEM", GPUSTAT_MIB, GPUSTAT_IF_ANY,
-                                    "the most memory that one GPU used"),
+                                    "the most memory that one GPU is known to have used"),
     [PEAK_MEM_SUMMED] = GPUSTAT_JOB_COLUMN("peak_mem_summed", "SUMMED", GPUSTAT_BOOLEAN, 0,
                                            "that is Slurm's sum over a task's GPUs instead"),
     [GPU_MEM] = GPUSTAT_JOB_COLUMN("gpu_mem_mib", "OF", GPUSTAT_MIB, GPUSTAT_IF_ANY,
@@ -120,6 +132,8 @@ static const struct gpustat_column columns[] = {
                        "nine in ten waited no longer", .metric = "wait_p90_seconds"),
     [COST] = GPUSTAT_COLUMN("cost", "COST", GPUSTAT_REAL, GPUSTAT_IF_ANY,
                             "by the rates in gpustat.conf", .metric = "cost", .decimals = 2),
+    [COST_INFERRED] = INFERRED_COLUMN(~(unsigned)(BY_TYPE | GPUSTAT_MODE_JOB)),
+    [PURGED_HOURS] = GPUSTAT_PURGED_COLUMN,
     [ADVICE] = GPUSTAT_JOB_COLUMN("advice", "ADVICE", GPUSTAT_TEXT, GPUSTAT_IF_ANY | GPUSTAT_PROSE,
                                   "what it could ask for next time"),
 };
@@ -137,7 +151,6 @@ static void fill_job(struct gpustat_ledger *ledger, const struct gpustat_bill *b
                      struct gpustat_cell *row)
 {
     const struct gpustat_job_facts *job = bill->job;
-    bool was_idle = bill->mean_seconds == 0 && bill->zero_seconds > 0;
 
     row[USER] = gpustat_text(bill->user);
     row[ACCOUNT] = gpustat_text(job->account);
@@ -149,7 +162,7 @@ static void fill_job(struct gpustat_ledger *ledger, const struct gpustat_bill *b
     row[GPUS] = gpustat_integer(job->gpus);
     row[JOB_TYPE] = gpustat_text(gpustat_list_join(ledger->pool, &job->types, ","));
 
-    row[PEAK_UTIL] = gpustat_integer_if(job->peak_util_pct || was_idle, job->peak_util_pct);
+    row[PEAK_UTIL] = gpustat_integer_if(job->peak_util_pct > 0, job->peak_util_pct);
     row[PEAK_MEM] = gpustat_memory_cell(job->peak_mib);
     row[PEAK_MEM_SUMMED] = gpustat_integer_if(job->peak_mib > 0, job->peak_is_sum);
     row[GPU_MEM] = gpustat_memory_cell(gpustat_card_of_job(ledger, bill));
@@ -183,34 +196,54 @@ static struct gpustat_cell wait_cell(const struct gpustat_bill *bill, int percen
     return gpustat_integer_if(seconds >= 0, seconds);
 }
 
-static void fill(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
-                 struct gpustat_cell *row)
+/* All that only the jobs can tell. */
+static void fill_outcomes(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+                          struct gpustat_cell *row)
 {
-    fill_names(ledger, bill, row);
     row[JOBS] = gpustat_integer(bill->runs);
-    row[GPU_HOURS] = gpustat_hours_cell(bill->seconds);
     row[MEAN_UTIL] = gpustat_real(gpustat_mean_utilisation(bill), 1);
-    row[UNKNOWN_HOURS] = gpustat_hours_cell(fmax(0, bill->seconds - bill->mean_seconds));
     row[WAIT_P50] = wait_cell(bill, 50);
     row[WAIT_P90] = wait_cell(bill, 90);
 
-    if (gpustat_has_rates(ledger))
-        row[COST] = gpustat_real(gpustat_cost_of(bill), 2);
     if (!ledger->study->lacks_states) {
         row[FAILED_HOURS] = gpustat_hours_cell(gpustat_lost_seconds(bill));
         row[TIMEOUT_HOURS] = gpustat_hours_cell(bill->timeout_seconds);
         row[PREEMPTED_HOURS] = gpustat_hours_cell(bill->preempted_seconds);
     }
-    if (bill->job) {
-        fill_job(ledger, bill, row);
-        return;
-    }
+}
 
-    struct gpustat_supply supply = gpustat_supply_for(ledger, bill);
+static void fill_hours(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+                       double capacity, struct gpustat_cell *row)
+{
+    row[GPU_HOURS] = gpustat_hours_cell(bill->seconds);
+    row[PURGED_HOURS] = gpustat_hours_cell(bill->purged_seconds);
+    row[UNKNOWN_HOURS] = gpustat_hours_cell(fmax(0, bill->seconds - bill->mean_seconds));
+    row[ALLOCATED_PCT] = gpustat_percent_cell(bill->seconds, capacity);
+    if (gpustat_has_rates(ledger))
+        row[COST] = gpustat_real(gpustat_cost_of(bill), 2);
+}
+
+static void fill(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+                 struct gpustat_cell *row)
+{
+    struct gpustat_supply supply = {NAN, NAN, false, false};
+    fill_names(ledger, bill, row);
+
+    if (bill->job)
+        fill_job(ledger, bill, row);
+    else
+        supply = gpustat_supply_for(ledger, bill);
     row[CAPACITY_HOURS] = gpustat_hours_cell(supply.seconds);
-    row[ALLOCATED_PCT] = gpustat_percent_cell(bill->seconds, supply.seconds);
     row[DOWN_HOURS] = gpustat_hours_cell(supply.down_seconds);
     row[DOWN_PCT] = gpustat_percent_cell(supply.down_seconds, supply.seconds);
+
+    if (!gpustat_lacks_hours(ledger, bill))
+        fill_hours(ledger, bill, supply.seconds, row);
+    if (!gpustat_lacks_jobs(ledger, bill))
+        fill_outcomes(ledger, bill, row);
+
+    row[TYPE_INFERRED] = row[JOB_TYPE_INFERRED] = row[COST_INFERRED] =
+        gpustat_integer(gpustat_rests_on_inference(ledger, bill));
 }
 
 static int newest_first(const void *first, const void *second)
@@ -248,10 +281,11 @@ static bool any_known(const struct gpustat_report *report, size_t column)
 }
 
 /* A page has room for more than a terminal's 80 columns. */
-static void choose_columns(const struct gpustat_query *query, struct gpustat_report *report)
+static void choose_columns(const struct gpustat_ledger *ledger, struct gpustat_report *report)
 {
+    const struct gpustat_query *query = ledger->query;
     bool is_of_own_capacity = query->by == GPUSTAT_BY_TYPE || query->by == GPUSTAT_BY_MONTH;
-    uint64_t spare = 0;
+    uint64_t spare = gpustat_spare_if_unpurged(ledger, PURGED_HOURS);
 
     if (!is_of_own_capacity)
         spare |= GPUSTAT_BIT(CAPACITY_HOURS) | GPUSTAT_BIT(DOWN_PCT);
@@ -266,6 +300,8 @@ static void choose_columns(const struct gpustat_query *query, struct gpustat_rep
     report->spare_in_page = spare;
 
     spare |= GPUSTAT_BIT(CAPACITY_HOURS);
+    if (!any_known(report, JOBS))
+        spare |= GPUSTAT_BIT(JOBS);
     if (any_known(report, COST))
         spare |= GPUSTAT_BIT(FAILED_HOURS) | (is_of_own_capacity ? GPUSTAT_BIT(WAIT_P50) : 0);
     if (query->jobs.count == 0)
@@ -283,7 +319,8 @@ static int check_types(const struct gpustat_ledger *ledger, struct gpustat_error
 
     for (size_t i = 0; i < types->count; i++) {
         const struct gpustat_studied_type *type = types->items[i];
-        gpustat_list_add(ledger->pool, &known, type->name);
+        gpustat_list_add_once(ledger->pool, &known,
+                              gpustat_is_unknown_type(type->name) ? GPUSTAT_UNTYPED : type->name);
     }
     return known.count ? gpustat_choose_types(ledger->pool, ledger->query, &known, &chosen, error)
                        : 0;
@@ -299,7 +336,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     if (gpustat_report_bills(&view, ledger, table_for(inputs), report, error) < 0)
         return -1;
 
-    choose_columns(inputs->query, report);
+    choose_columns(ledger, report);
     gpustat_explain_usage(ledger, export, report);
     if (ledger->study->sheets[GPUSTAT_TYPE_SHEET])
         gpustat_chart_usage(ledger, report);

@@ -14,7 +14,7 @@ static const char *no_such_job(const struct gpustat_ledger *ledger, const char *
         return gpustat_print(ledger->pool, "%s has no job %s", gpustat_input_name(export), job);
 
     return gpustat_print(ledger->pool, "slurmdbd has no job %s%s; check the id with sacct", job,
-                         ledger->is_private ? " that you may see" : "");
+                         ledger->hides_jobs ? " that you may see" : "");
 }
 
 int gpustat_check_named_jobs(const struct gpustat_ledger *ledger, const char *export,
@@ -78,6 +78,11 @@ static void explain_capacity(const struct gpustat_ledger *ledger, const char *ex
                      "the capacity of some rows is unknown: accounting does not name their type, "
                      "and the nodes do not tell");
 
+    if (!is_unknown && query->since < capacity->outages_since)
+        gpustat_warn(pool, &report->warnings,
+                     "slurmdbd purges its events, so the outages before %s are unknown",
+                     gpustat_time_text(pool, capacity->outages_since, GPUSTAT_LOCAL));
+
     bool is_of_all = query->partitions.count || query->by == GPUSTAT_BY_PARTITION;
     if (!is_unknown && is_of_all)
         gpustat_note(report,
@@ -86,25 +91,56 @@ static void explain_capacity(const struct gpustat_ledger *ledger, const char *ex
 
 static void explain_utilisation(const struct gpustat_ledger *ledger, struct gpustat_report *report)
 {
-    const struct gpustat_bill *total = &ledger->total;
     bool has_peaks = false;
-    bool has_sums = false;
+    bool has_slurms_memory = false;
+    bool all_run = ledger->query->by == GPUSTAT_BY_JOB;
 
     for (size_t i = 0; i < ledger->bills.count; i++) {
         const struct gpustat_job_facts *job = ((struct gpustat_bill *)ledger->bills.items[i])->job;
         has_peaks |= job && job->peak_util_pct;
-        has_sums |= job && job->peak_is_sum;
+        has_slurms_memory |= job && job->peak_is_slurms;
+        all_run &= job && gpustat_commas_have("RUNNING,SUSPENDED", gpustat_span_of(job->state));
     }
 
-    if (total->mean_seconds == 0 && !ledger->lacks_readings)
+    bool is_unexplained = ledger->total.mean_seconds == 0 && !ledger->lacks_readings;
+    if (is_unexplained && all_run)
         gpustat_warn(report->pool, &report->warnings,
-                     "mean utilisation is unknown: it needs Jobstats summaries in AdminComment, "
-                     "which a job gets when it ends");
+                     "mean utilisation is unknown while a job runs; 'slurm-gpustat live -j JOB' "
+                     "shows the present");
+    else if (is_unexplained && ledger->has_summaries)
+        gpustat_warn(report->pool, &report->warnings,
+                     "mean utilisation is unknown: Jobstats measured no GPU, as for a short job or "
+                     "a MIG slice");
+    else if (is_unexplained)
+        gpustat_warn(report->pool, &report->warnings,
+                     "mean utilisation is unknown: the site has stored no Jobstats summary in "
+                     "AdminComment, and Slurm keeps no mean");
+
     if (has_peaks)
         gpustat_note(report,
                      "PEAK%% is Slurm's highest sample, summed over a task's GPUs: no mean");
-    if (has_sums)
-        gpustat_note(report, "Without Jobstats, PEAK_MEM is summed over a task's GPUs");
+    if (has_slurms_memory)
+        gpustat_note(report, "Without Jobstats, PEAK_MEM is one task's, summed over its GPUs");
+}
+
+static void explain_types(const struct gpustat_ledger *ledger, struct gpustat_report *report)
+{
+    bool any_inferred = false;
+    for (size_t i = 0; i < ledger->bills.count && !any_inferred; i++)
+        any_inferred = gpustat_rests_on_inference(ledger, ledger->bills.items[i]);
+
+    if (any_inferred && (ledger->query->by == GPUSTAT_BY_TYPE ||
+                         ledger->query->by == GPUSTAT_BY_JOB || gpustat_has_rates(ledger)))
+        gpustat_note(report,
+                     "~ the type is taken from today's nodes, as accounting does not name it");
+    else if (any_inferred)
+        gpustat_note(report,
+                     "The type is taken from today's nodes, as accounting does not name it");
+
+    if (ledger->study->has_unknown_types)
+        gpustat_warn(report->pool, &report->warnings,
+                     "some hours count as untyped, since their nodes have changed or their jobs "
+                     "were purged; naming each type in AccountingStorageTRES keeps it from now on");
 }
 
 static void explain_cost(const struct gpustat_ledger *ledger, struct gpustat_report *report)
@@ -115,7 +151,9 @@ static void explain_cost(const struct gpustat_ledger *ledger, struct gpustat_rep
     for (size_t i = 0; i < types->count; i++) {
         const struct gpustat_studied_type *type = types->items[i];
         if (type->was_used && isnan(type->rate))
-            gpustat_list_add(report->pool, &unpriced, type->name);
+            gpustat_list_add(report->pool, &unpriced,
+                             gpustat_is_unknown_type(type->name) ? "those hours (Type=unknown)"
+                                                                 : type->name);
     }
 
     if (unpriced.count && gpustat_has_rates(ledger))
@@ -128,7 +166,10 @@ static void explain_columns(const struct gpustat_ledger *ledger, struct gpustat_
 {
     const struct gpustat_bill *total = &ledger->total;
 
-    if (!ledger->study->lacks_states)
+    if (gpustat_lacks_jobs(ledger, total) && ledger->query->by != GPUSTAT_BY_MONTH)
+        return;
+
+    if (!ledger->study->lacks_states && !gpustat_lacks_jobs(ledger, total))
         gpustat_note(report, "%s GPU-hours were lost to failed, timed-out and preempted jobs",
                      gpustat_amount_text(report->pool, gpustat_lost_seconds(total) / 3600));
     if (total->mean_seconds > 0)
@@ -144,11 +185,13 @@ void gpustat_explain_usage(struct gpustat_ledger *ledger, const char *export,
     const struct gpustat_query *query = ledger->query;
     explain_named_jobs(ledger, export, report);
 
-    if (ledger->total.runs) {
+    bool has_hours = ledger->total.runs || ledger->total.seconds > 0;
+    if (has_hours)
         explain_capacity(ledger, export, report);
+    if (ledger->total.runs)
         explain_utilisation(ledger, report);
-        explain_cost(ledger, report);
-    }
+    explain_types(ledger, report);
+    explain_cost(ledger, report);
 
     if (ledger->total.runs && query->by != GPUSTAT_BY_JOB)
         explain_columns(ledger, report);

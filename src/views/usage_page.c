@@ -41,6 +41,10 @@ static double figure_of(const struct gpustat_ledger *ledger, const struct gpusta
 {
     int64_t wait = gpustat_wait_percentile(bill->waits, 50);
 
+    bool needs_jobs = figure == UTILISATION || figure == WAIT || figure == LOST;
+    if (needs_jobs ? gpustat_lacks_jobs(ledger, bill) : gpustat_lacks_hours(ledger, bill))
+        return NAN;
+
     switch (figure) {
     case HOURS:
         return bill->seconds / HOUR;
@@ -113,15 +117,21 @@ static void add_tiles(const struct page *page)
 
         struct gpustat_tile *tile =
             GPUSTAT_APPEND(page->pool, page->charts->tiles, page->charts->tile_count);
+        const char *mark = figure == COST && page->types->total.inferred_seconds > 0 ? "~" : "";
         if (tile)
-            *tile = (struct gpustat_tile){labels[figure], figure_text(page->pool, figure, now),
-                                          change_text(page->pool, figure, now, before), NULL};
+            *tile = (struct gpustat_tile){
+                labels[figure],
+                gpustat_print(page->pool, "%s%s", figure_text(page->pool, figure, now), mark),
+                change_text(page->pool, figure, now, before), NULL};
     }
 }
 
-static const char *label_of(const struct page *page, const struct gpustat_bill *bill)
+static const char *label_of(const struct page *page, const struct gpustat_ledger *sheet,
+                            const struct gpustat_bill *bill)
 {
     const char *name = bill->name ? bill->name : "none";
+    if (bill->name && gpustat_times_of(sheet, bill).type && gpustat_rests_on_inference(sheet, bill))
+        name = gpustat_print(page->pool, "%s~", name);
 
     if (page->types->clusters.count > 1)
         return gpustat_print(page->pool, "%s (%s)", name, gpustat_span_of(bill->cluster).at);
@@ -181,7 +191,7 @@ static void add_trend(const struct page *page, const struct gpustat_bill *bill)
                                       .end = gpustat_min(start + step, page->until)};
         points[i] = point_of(page, times, page->study->capacity.is_known);
     }
-    *trend = (struct gpustat_trend){label_of(page, bill),
+    *trend = (struct gpustat_trend){label_of(page, page->types, bill),
                                     remark_on_type(page, bill),
                                     page->since,
                                     page->until,
@@ -209,22 +219,24 @@ static void add_ranking(const struct page *page, struct gpustat_ranking ranking)
         *added = ranking;
 }
 
-static void rank_waits(const struct page *page, const struct gpustat_groups *bills,
+static void rank_waits(const struct page *page, const struct gpustat_ledger *sheet,
                        const char *title)
 {
+    const struct gpustat_groups *bills = &sheet->bills;
     struct gpustat_ranking ranking = {title, "hours", "9 jobs in 10", "half of the jobs", 0, NULL};
 
     for (size_t i = 0; i < bills->count; i++) {
         const struct gpustat_bill *bill = bills->items[i];
         double half = (double)gpustat_wait_percentile(bill->waits, 50);
         double most = (double)gpustat_wait_percentile(bill->waits, 90);
-        if (half < 0)
+        if (half < 0 || gpustat_lacks_jobs(page->types, &page->types->total))
             continue;
 
         const char *text = gpustat_print(page->pool, "%s / %s", wait_text(page->pool, half),
                                          wait_text(page->pool, most));
-        add_bar(page, &ranking,
-                (struct gpustat_ranked){label_of(page, bill), text, most / HOUR, half / HOUR});
+        add_bar(
+            page, &ranking,
+            (struct gpustat_ranked){label_of(page, sheet, bill), text, most / HOUR, half / HOUR});
     }
     add_ranking(page, ranking);
 }
@@ -244,7 +256,10 @@ static void rank_accounts(const struct page *page, const struct gpustat_groups *
         const char *text =
             gpustat_print(page->pool, "%s (%.0f%%)", figure_text(page->pool, HOURS, hours),
                           100 * bill->seconds / page->types->total.seconds);
-        add_bar(page, &ranking, (struct gpustat_ranked){label_of(page, bill), text, hours, 0});
+        add_bar(
+            page, &ranking,
+            (struct gpustat_ranked){
+                label_of(page, page->study->sheets[GPUSTAT_ACCOUNT_SHEET], bill), text, hours, 0});
     }
     add_ranking(page, ranking);
 }
@@ -264,7 +279,8 @@ static const struct gpustat_ledger *comparable_period(const struct gpustat_study
 {
     const struct gpustat_ledger *earlier = study->sheets[GPUSTAT_EARLIER_SHEET];
 
-    if (!earlier || !study->first_end || study->first_end >= earlier->query->until)
+    if (!earlier || gpustat_lacks_hours(earlier, &earlier->total) || !study->first_end ||
+        study->first_end >= earlier->query->until)
         return NULL;
     return earlier;
 }
@@ -308,7 +324,8 @@ void gpustat_chart_usage(struct gpustat_ledger *ledger, struct gpustat_report *r
         .since = query->since ? query->since : gpustat_step_start(ledger, study->first_use),
         .until = query->until ? gpustat_min(query->until, report->time + 1) : study->last_use,
     };
-    if (!page.charts || page.types->bills.count == 0)
+    if (!page.charts || page.types->bills.count == 0 ||
+        gpustat_lacks_hours(page.types, &page.types->total))
         return;
 
     report->charts = page.charts;
@@ -327,7 +344,7 @@ void gpustat_chart_usage(struct gpustat_ledger *ledger, struct gpustat_report *r
     }
 
     rank_accounts(&page, sorted(&page, GPUSTAT_ACCOUNT_SHEET, gpustat_largest_bill_first));
-    rank_waits(&page, types, "Waits by GPU type");
-    rank_waits(&page, sorted(&page, GPUSTAT_SIZE_SHEET, gpustat_bills_by_name),
-               "Waits by GPUs in the job");
+    rank_waits(&page, page.types, "Waits by GPU type");
+    sorted(&page, GPUSTAT_SIZE_SHEET, gpustat_bills_by_name);
+    rank_waits(&page, study->sheets[GPUSTAT_SIZE_SHEET], "Waits by GPUs in the job");
 }

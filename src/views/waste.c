@@ -20,6 +20,7 @@ enum {
     MEAN_UTIL,
     DATE,
     NAME,
+    PURGED_HOURS,
 };
 
 static const struct gpustat_column columns[] = {
@@ -49,6 +50,7 @@ static const struct gpustat_column columns[] = {
     [MEAN_UTIL] = GPUSTAT_MEAN_UTIL_COLUMN(GPUSTAT_IF_ANY),
     [DATE] = GPUSTAT_DATE_COLUMN,
     [NAME] = GPUSTAT_JOB_NAME_COLUMN,
+    [PURGED_HOURS] = GPUSTAT_PURGED_COLUMN,
 };
 
 static const struct gpustat_view view = {
@@ -60,10 +62,10 @@ static const struct gpustat_view view = {
     .total_metrics = "overall_waste",
 };
 
-/* With --below, a peak above it leaves the mean unknown. */
+/* With --below, a peak leaves the mean unknown. */
 static double known_seconds(const struct gpustat_query *query, const struct gpustat_bill *bill)
 {
-    return query->below_pct ? bill->judged_seconds : bill->measured_seconds;
+    return query->below_pct ? bill->mean_seconds : bill->measured_seconds;
 }
 
 static void fill(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
@@ -80,7 +82,11 @@ static void fill(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
     row[USER] = gpustat_text(bill->user);
     row[name_columns[query->by]] = gpustat_text(bill->name);
 
-    row[JOBS] = gpustat_integer(bill->runs);
+    if (gpustat_lacks_hours(ledger, bill))
+        return;
+
+    row[JOBS] = gpustat_integer_if(!gpustat_lacks_jobs(ledger, bill), bill->runs);
+    row[PURGED_HOURS] = gpustat_hours_cell(bill->purged_seconds);
     row[GPU_HOURS] = gpustat_hours_cell(bill->seconds);
     row[ZERO_HOURS] = gpustat_hours_cell(bill->zero_seconds);
     row[UNKNOWN_HOURS] = gpustat_hours_cell(fmax(0, bill->seconds - known_seconds(query, bill)));
@@ -114,7 +120,7 @@ static void add_footer(const struct gpustat_ledger *ledger, struct gpustat_repor
     const struct gpustat_bill *total = &ledger->total;
     bool has_no_data = total->seconds > 0 && total->measured_seconds == 0;
 
-    if (has_no_data && !ledger->lacks_readings)
+    if (has_no_data && !ledger->lacks_readings && total->runs && !ledger->runs_at_zero)
         gpustat_warn(
             report->pool, &report->warnings,
             "no job has utilisation data; that needs Jobstats summaries in AdminComment, or "
@@ -124,16 +130,16 @@ static void add_footer(const struct gpustat_ledger *ledger, struct gpustat_repor
         gpustat_note(report,
                      "Unknown hours had no reading, or Jobstats kept it in an external database");
     if (total->measured_seconds - known_seconds(query, total) >= 1)
-        gpustat_note(report,
-                     "A peak above %" PRId64 "%% leaves the mean unknown, so LOW%% may be higher",
-                     query->below_pct);
+        gpustat_note(report, "A peak leaves the mean unknown, so LOW%% may be higher");
 
     gpustat_note_extent(ledger, report);
-    if (report->rows.count && query->below_pct)
+    if (report->rows.count && query->below_pct && query->by == GPUSTAT_BY_JOB)
+        gpustat_note(report, "Low is a mean under %" PRId64 "%%", query->below_pct);
+    else if (report->rows.count && query->below_pct)
         gpustat_note(report,
                      "Low is a mean under %" PRId64 "%%; LOW%% is its share of the measured hours",
                      query->below_pct);
-    else if (report->rows.count)
+    else if (report->rows.count && query->by != GPUSTAT_BY_JOB)
         gpustat_note(report,
                      "ZERO%% is the share of the measured hours, which leave the unknown ones out");
 }
@@ -141,10 +147,13 @@ static void add_footer(const struct gpustat_ledger *ledger, struct gpustat_repor
 /* For 80 columns. */
 static uint64_t spare_columns(const struct gpustat_query *query)
 {
-    uint64_t spare = query->below_pct ? GPUSTAT_BIT(ZERO_HOURS) | GPUSTAT_BIT(ZERO_PCT) : 0;
+    /* Purged hours are among the unknown ones, and a warning tells of them. */
+    uint64_t spare = GPUSTAT_BIT(PURGED_HOURS);
 
+    if (query->below_pct)
+        spare |= GPUSTAT_BIT(ZERO_HOURS) | GPUSTAT_BIT(ZERO_PCT);
     if (query->by == GPUSTAT_BY_JOB)
-        spare |= GPUSTAT_BIT(JOBS) | GPUSTAT_BIT(UNKNOWN_HOURS);
+        spare |= GPUSTAT_BIT(JOBS) | GPUSTAT_BIT(ZERO_PCT) | GPUSTAT_BIT(LOW_PCT);
     return spare;
 }
 
@@ -158,6 +167,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
         return -1;
 
     report->spare_columns = spare_columns(ledger->query);
+    report->spare_in_page = gpustat_spare_if_unpurged(ledger, PURGED_HOURS);
     add_footer(ledger, report);
     return report->pool->failed ? gpustat_no_memory(error) : 0;
 }

@@ -7,8 +7,8 @@
 #include "terminal.h"
 
 #include "base/units.h"
-#include "cli/signals.h"
 #include "cli/door.h"
+#include "cli/signals.h"
 
 #include <langinfo.h>
 #include <locale.h>

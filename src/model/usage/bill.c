@@ -49,13 +49,14 @@ void gpustat_add_time(struct gpustat_bill *bill, const struct gpustat_bill *othe
     bill->zero_seconds += other->zero_seconds * times;
     bill->measured_seconds += other->measured_seconds * times;
     bill->low_seconds += other->low_seconds * times;
-    bill->judged_seconds += other->judged_seconds * times;
     bill->mean_seconds += other->mean_seconds * times;
     bill->percent_seconds += other->percent_seconds * times;
     bill->failed_seconds += other->failed_seconds * times;
     bill->timeout_seconds += other->timeout_seconds * times;
     bill->preempted_seconds += other->preempted_seconds * times;
     bill->unpriced_seconds += other->unpriced_seconds * times;
+    bill->inferred_seconds += other->inferred_seconds * times;
+    bill->purged_seconds += other->purged_seconds * times;
     bill->cost += other->cost * times;
 }
 
@@ -111,15 +112,16 @@ void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_bill *bill,
     job->peak_util_pct = gpustat_max(job->peak_util_pct, details->peaks.util_pct);
 
     bool summary_has_memory = usage && usage->peak_mib;
-    job->peak_was_sampled |= summary_has_memory || details->peaks.memory_was_sampled;
+    job->peak_may_be_higher |= !summary_has_memory || usage->memories < run->gpus;
     int64_t peak_mib = summary_has_memory ? usage->peak_mib : details->peaks.mem_mib;
     if (peak_mib > job->peak_mib) {
         job->peak_mib = peak_mib;
         job->peak_is_sum = !summary_has_memory && run->gpus > 1;
+        job->peak_is_slurms = !summary_has_memory;
     }
 
-    int64_t card_mib = usage && usage->card_mib ? usage->card_mib : details->card_mib;
-    job->card_mib = gpustat_max(job->card_mib, card_mib);
+    if (usage)
+        job->card_mib = gpustat_max(job->card_mib, usage->card_mib);
 }
 
 double gpustat_mean_utilisation(const struct gpustat_bill *bill)

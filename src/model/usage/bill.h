@@ -14,8 +14,9 @@ struct gpustat_job_facts {
     int64_t latest_gpus, idle_gpus; /* in its latest run */
     int64_t peak_util_pct;
     int64_t peak_mib, card_mib;
-    bool peak_is_sum;      /* over the GPUs of a task */
-    bool peak_was_sampled; /* and not only glimpsed as a short step began or ended */
+    bool peak_is_slurms;     /* one task's */
+    bool peak_is_sum;        /* over the GPUs of that task */
+    bool peak_may_be_higher; /* some GPU of some run has none from Jobstats */
 };
 
 /* Finds the bill, or adds an empty one. NULL when memory runs out. */

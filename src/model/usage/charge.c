@@ -1,7 +1,5 @@
 #include "charge.h"
 
-#include "peaks.h"
-
 static void charge_summary(struct gpustat_bill *charge, int64_t gpus,
                            const struct gpustat_usage *usage)
 {
@@ -13,24 +11,9 @@ static void charge_summary(struct gpustat_bill *charge, int64_t gpus,
     charge->zero_seconds = (double)zero;
     charge->low_seconds = (double)(zero + low);
     charge->measured_seconds = (double)(zero + busy);
-    charge->judged_seconds = charge->measured_seconds;
     charge->mean_seconds = charge->measured_seconds;
     if (busy)
         charge->percent_seconds = usage->percent_sum * (double)busy / (double)usage->busy;
-}
-
-/* A peak is never taken for a mean. A low one does bound the mean, but a high one says nothing. */
-static void charge_peaks(struct gpustat_bill *charge, const struct gpustat_query *query,
-                         const struct gpustat_run *run)
-{
-    const struct gpustat_run_details *details = gpustat_details_of(run);
-    int64_t busy = details->peaks.util_pct > 0 ? run->gpus : 0;
-    int64_t zero = 0;
-
-    charge->zero_seconds = (double)zero;
-    charge->measured_seconds = (double)(zero + busy);
-    charge->low_seconds = (double)(gpustat_peaked_below(run, query->below_pct) ? run->gpus : zero);
-    charge->judged_seconds = charge->low_seconds;
 }
 
 static void charge_outcome(struct gpustat_bill *charge, const char *state)
@@ -45,8 +28,7 @@ static void charge_outcome(struct gpustat_bill *charge, const char *state)
         charge->preempted_seconds = charge->seconds;
 }
 
-struct gpustat_bill gpustat_charge_per_second(const struct gpustat_query *query,
-                                              const struct gpustat_run *run,
+struct gpustat_bill gpustat_charge_per_second(const struct gpustat_run *run,
                                               const struct gpustat_usage *usage)
 {
     struct gpustat_bill charge = {.seconds = (double)run->gpus};
@@ -54,8 +36,11 @@ struct gpustat_bill gpustat_charge_per_second(const struct gpustat_query *query,
 
     if (usage)
         charge_summary(&charge, run->gpus, usage);
-    else
-        charge_peaks(&charge, query, run);
+    else if (gpustat_details_of(run)->peaks.util_pct > 0)
+        charge.measured_seconds = charge.seconds;
+
+    if (run->is_rollup)
+        charge.purged_seconds = charge.seconds;
     if (state)
         charge_outcome(&charge, state);
     return charge;

@@ -5,8 +5,7 @@
 #include "run.h"
 
 /* What one second of the run adds to a bill. `usage` is NULL where it has no Jobstats summary. */
-struct gpustat_bill gpustat_charge_per_second(const struct gpustat_query *query,
-                                              const struct gpustat_run *run,
+struct gpustat_bill gpustat_charge_per_second(const struct gpustat_run *run,
                                               const struct gpustat_usage *usage);
 
 #endif

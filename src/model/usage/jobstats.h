@@ -11,6 +11,7 @@
 struct gpustat_usage {
     int64_t zero, busy;
     int64_t low;                /* those of `busy` that are under the reader's `below_pct` */
+    int64_t memories;           /* GPUs whose used memory was read */
     double percent_sum;         /* of their means */
     int64_t peak_mib, card_mib; /* the most memory that one GPU used, and that one has; or 0 */
 };

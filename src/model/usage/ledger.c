@@ -3,7 +3,6 @@
 
 #include "base/copy.h"
 #include "charge.h"
-#include "peaks.h"
 #include "run_filter.h"
 #include "timeline.h"
 
@@ -40,7 +39,6 @@ static void observe(struct gpustat_ledger *ledger, const struct gpustat_run *run
 
 bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_run *run)
 {
-    gpustat_learn_from_peaks(ledger, run);
     if (ledger->study)
         observe(ledger, run);
     if (!gpustat_passes_filters(ledger, run) || run->gpus <= 0)
@@ -74,7 +72,7 @@ static const char *billed_name(const struct entry *entry)
     case GPUSTAT_BY_TYPE:
         return entry->type;
     case GPUSTAT_BY_SIZE:
-        return size_of(run->gpus);
+        return run->is_rollup ? NULL : size_of(run->gpus);
     default:
         return run->user;
     }
@@ -88,7 +86,7 @@ static void post(const struct entry *entry, struct gpustat_bill *bill, double se
     const struct gpustat_run *run = entry->run;
 
     gpustat_add_time(bill, &entry->charge, seconds);
-    if (bill->last_run == ledger->runs_charged)
+    if (bill->last_run == ledger->runs_charged || run->is_rollup)
         return;
 
     bill->last_run = ledger->runs_charged;
@@ -133,7 +131,7 @@ static void post_by_name(const struct entry *entry)
         return;
 
     bool is_new_run = bill->last_run != ledger->runs_charged;
-    if (bill->runs == 0)
+    if (bill->runs == 0 && is_by_job)
         bill->user = gpustat_copy_if_any(ledger->pool, run->user);
     post(entry, bill, entry->seconds, true);
 
@@ -141,10 +139,6 @@ static void post_by_name(const struct entry *entry)
         gpustat_note_job(ledger->pool, bill, run, entry->usage);
     if (bill->job && entry->type)
         gpustat_list_add_once(ledger->pool, &bill->job->types, entry->type);
-
-    double unknown = entry->charge.seconds - entry->charge.measured_seconds;
-    if (!entry->usage && gpustat_needs_steps(ledger))
-        gpustat_weigh_zero(ledger, run, bill, unknown * entry->seconds);
 }
 
 static void enter(const struct entry *entry)
@@ -180,12 +174,16 @@ static void enter_type(struct entry entry, struct gpustat_typed_gpus part)
     if (part.gpus <= 0)
         return;
     struct gpustat_studied_type *type = gpustat_study_type(entry.ledger, part.type);
+    entry.ledger->study->has_unknown_types |=
+        !is_earlier(entry.ledger) && gpustat_is_unknown_type(part.type);
     if (!type->is_wanted)
         return;
 
     type->was_used |= !is_earlier(entry.ledger);
     entry.type = type->row;
     entry.seconds *= (double)part.gpus / (double)entry.run->gpus;
+    if (part.is_inferred)
+        entry.charge.inferred_seconds = entry.charge.seconds;
     if (isnan(type->rate))
         entry.charge.unpriced_seconds = entry.charge.seconds;
     else
@@ -216,7 +214,8 @@ static void charge_one(struct gpustat_ledger *ledger, struct entry entry)
     const struct gpustat_gpu_mix *types = &gpustat_details_of(run)->types;
     for (size_t i = 0; i < types->count; i++)
         enter_type(entry, types->at[i]);
-    enter_type(entry, (struct gpustat_typed_gpus){NULL, run->gpus - gpustat_gpus_in(types, NULL)});
+    enter_type(entry,
+               (struct gpustat_typed_gpus){.gpus = run->gpus - gpustat_gpus_in(types, NULL)});
 }
 
 void gpustat_ledger_charge(struct gpustat_ledger *ledger, const struct gpustat_run *run,
@@ -225,11 +224,46 @@ void gpustat_ledger_charge(struct gpustat_ledger *ledger, const struct gpustat_r
     struct entry entry = {
         .run = run,
         .usage = usage,
-        .charge = gpustat_charge_per_second(ledger->query, run, usage),
+        .charge = gpustat_charge_per_second(run, usage),
     };
+
+    const struct gpustat_peaks *peaks = &gpustat_details_of(run)->peaks;
+    ledger->runs_at_zero += !usage && peaks->has_util && peaks->util_pct == 0;
 
     charge_one(ledger, entry);
     for (size_t i = 0; ledger->study && i < GPUSTAT_SHEET_COUNT; i++)
         if (ledger->study->sheets[i])
             charge_one(ledger->study->sheets[i], entry);
+}
+
+static void restart(struct gpustat_ledger *ledger, struct gpustat_purge purge)
+{
+    ledger->purge = purge;
+    if (!purge.has_rollups)
+        return;
+
+    ledger->bills = (struct gpustat_groups){0};
+    ledger->total = (struct gpustat_bill){0};
+    ledger->damaged = ledger->runs_at_zero = 0;
+}
+
+void gpustat_note_purge(struct gpustat_ledger *ledger, struct gpustat_purge purge)
+{
+    struct gpustat_study *study = ledger->study;
+
+    restart(ledger, purge);
+    for (size_t i = 0; study && i < GPUSTAT_SHEET_COUNT; i++)
+        if (study->sheets[i])
+            restart(study->sheets[i], purge);
+
+    if (study && purge.has_rollups)
+        study->timelines = (struct gpustat_groups){0};
+}
+
+bool gpustat_lacks_hours(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill)
+{
+    const struct gpustat_purge *purge = &ledger->purge;
+    int64_t until = gpustat_max(purge->rollups_until, purge->has_rollups ? 0 : purge->jobs_until);
+
+    return !bill->job && gpustat_times_of(ledger, bill).start < until;
 }

@@ -24,4 +24,17 @@ static inline bool gpustat_counts_suspension(const struct gpustat_ledger *ledger
     return ledger->study != NULL;
 }
 
+/* If rollups stand in, the sums begin again, and the source gives those and the later runs. */
+void gpustat_note_purge(struct gpustat_ledger *ledger, struct gpustat_purge purge);
+
+/* Whether some of the bill's GPU time may be gone. */
+bool gpustat_lacks_hours(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill);
+
+/* Whether some of its jobs are, so that only its hours can be known. */
+static inline bool gpustat_lacks_jobs(const struct gpustat_ledger *ledger,
+                                      const struct gpustat_bill *bill)
+{
+    return bill->purged_seconds > 0 || gpustat_lacks_hours(ledger, bill);
+}
+
 #endif

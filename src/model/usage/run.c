@@ -10,19 +10,19 @@ const struct gpustat_run_details *gpustat_details_of(const struct gpustat_run *r
     return run->details ? run->details : &none;
 }
 
-void gpustat_add_gpus(struct gpustat_pool *pool, struct gpustat_gpu_mix *mix, const char *type,
-                      int64_t gpus)
+void gpustat_add_gpus(struct gpustat_pool *pool, struct gpustat_gpu_mix *mix,
+                      struct gpustat_typed_gpus part)
 {
     for (size_t i = 0; i < mix->count; i++) {
-        if (strcmp(mix->at[i].type, type) == 0) {
-            mix->at[i].gpus += gpus;
+        if (strcmp(mix->at[i].type, part.type) == 0) {
+            mix->at[i].gpus += part.gpus;
             return;
         }
     }
 
     struct gpustat_typed_gpus *added = GPUSTAT_APPEND(pool, mix->at, mix->count);
     if (added)
-        *added = (struct gpustat_typed_gpus){type, gpus};
+        *added = part;
 }
 
 int64_t gpustat_gpus_in(const struct gpustat_gpu_mix *mix, const char *type)
@@ -57,13 +57,10 @@ static const struct gpustat_run_details *copy_details(struct gpustat_pool *pool,
     copy->types = (struct gpustat_gpu_mix){0};
     for (size_t i = 0; i < details->types.count; i++) {
         struct gpustat_typed_gpus part = details->types.at[i];
-        gpustat_add_gpus(pool, &copy->types, gpustat_copy_of(pool, part.type), part.gpus);
+        part.type = gpustat_copy_of(pool, part.type);
+        gpustat_add_gpus(pool, &copy->types, part);
     }
 
-    const struct gpustat_list *kinds = &details->peaks.kinds;
-    copy->peaks.kinds = (struct gpustat_list){0};
-    for (size_t i = 0; i < kinds->count; i++)
-        gpustat_list_add(pool, &copy->peaks.kinds, gpustat_copy_of(pool, kinds->items[i]));
     return copy;
 }
 

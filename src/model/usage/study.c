@@ -78,7 +78,7 @@ static void add_idle_rows(struct gpustat_ledger *ledger)
         const struct gpustat_spell *spell = &capacity->spells[i];
         int64_t start = gpustat_max(spell->start, query->since);
         int64_t end = gpustat_min(spell->end, query->until);
-        if (spell->is_down || start >= end)
+        if (spell->is_down || spell->is_vague || start >= end)
             continue;
 
         if (query->by == GPUSTAT_BY_TYPE)
@@ -126,6 +126,16 @@ bool gpustat_needs_capacity(const struct gpustat_ledger *ledger)
     return query->by != GPUSTAT_BY_JOB || ledger->study->sheets[GPUSTAT_TYPE_SHEET];
 }
 
+bool gpustat_needs_types(const struct gpustat_ledger *ledger)
+{
+    const struct gpustat_query *query = ledger->query;
+    if (!ledger->study)
+        return false;
+
+    return query->by == GPUSTAT_BY_TYPE || query->by == GPUSTAT_BY_JOB || query->types.count ||
+           ledger->study->sheets[GPUSTAT_TYPE_SHEET] || gpustat_has_rates(ledger);
+}
+
 bool gpustat_has_rates(const struct gpustat_ledger *ledger)
 {
     const struct gpustat_site_types *described = ledger->query->site_types;
@@ -136,11 +146,10 @@ bool gpustat_has_rates(const struct gpustat_ledger *ledger)
     return false;
 }
 
-struct gpustat_supply gpustat_supply_for(const struct gpustat_ledger *ledger,
-                                         const struct gpustat_bill *bill)
+struct gpustat_spell gpustat_times_of(const struct gpustat_ledger *ledger,
+                                      const struct gpustat_bill *bill)
 {
     const struct gpustat_query *query = ledger->query;
-    const struct gpustat_capacity *capacity = &ledger->study->capacity;
     struct gpustat_spell part = {bill->cluster, .start = query->since, .end = query->until};
 
     if (bill->name && query->by == GPUSTAT_BY_TYPE)
@@ -150,6 +159,14 @@ struct gpustat_supply gpustat_supply_for(const struct gpustat_ledger *ledger,
         part.start = gpustat_max(part.start, month.start);
         part.end = gpustat_min(part.end, month.end);
     }
+    return part;
+}
+
+struct gpustat_supply gpustat_supply_for(const struct gpustat_ledger *ledger,
+                                         const struct gpustat_bill *bill)
+{
+    const struct gpustat_capacity *capacity = &ledger->study->capacity;
+    struct gpustat_spell part = gpustat_times_of(ledger, bill);
 
     /* Jobs from before the first event show that events were purged. */
     int64_t first_use = gpustat_max(ledger->study->first_use, part.start);
@@ -159,8 +176,14 @@ struct gpustat_supply gpustat_supply_for(const struct gpustat_ledger *ledger,
 
     /* More use than capacity shows that the nodes have changed their types. */
     struct gpustat_supply supply = gpustat_supply_of(capacity, part);
-    if (!is_recorded || supply.seconds <= 0 || bill->seconds > supply.seconds * MOST_USE)
-        return (struct gpustat_supply){NAN, NAN};
+    bool is_of_types = part.type || ledger->query->types.count;
+    bool is_in_doubt = is_of_types && supply.is_vague && supply.is_inferred;
+    if (!is_recorded || is_in_doubt || supply.seconds <= 0 ||
+        bill->seconds > supply.seconds * MOST_USE)
+        supply.seconds = supply.down_seconds = NAN;
+
+    if (part.start < capacity->outages_since)
+        supply.down_seconds = NAN;
     return supply;
 }
 
@@ -172,16 +195,22 @@ static bool is_wanted(const struct gpustat_list *wanted, const char *name, const
     return wanted->count == 0;
 }
 
+bool gpustat_is_unknown_type(const char *name)
+{
+    return gpustat_span_is(gpustat_span_of(name), GPUSTAT_UNKNOWN_TYPE);
+}
+
 static struct gpustat_studied_type
 describe_type(struct gpustat_pool *pool, const struct gpustat_query *query, const char *name)
 {
     const struct gpustat_site_type *described = gpustat_find_site_type(query->site_types, name);
-    const char *model = gpustat_model_at_site(pool, query, name);
+    const char *shown = gpustat_is_unknown_type(name) ? GPUSTAT_UNTYPED : name;
+    const char *model = gpustat_model_at_site(pool, query, shown);
 
     return (struct gpustat_studied_type){
         .name = name,
-        .row = query->by_model ? model : name,
-        .is_wanted = is_wanted(&query->types, name, model),
+        .row = query->by_model ? model : shown,
+        .is_wanted = is_wanted(&query->types, shown, model),
         .rate = described ? described->rate : NAN,
         .card_mib = gpustat_find_gpu_memory(query->site_types, name, NULL).mib,
     };
@@ -206,7 +235,11 @@ struct gpustat_studied_type *gpustat_study_type(struct gpustat_ledger *ledger, c
 void gpustat_add_spell(struct gpustat_ledger *ledger, struct gpustat_spell spell)
 {
     const struct gpustat_studied_type *type = gpustat_study_type(ledger, spell.type);
-    if (!type->is_wanted || spell.gpus <= 0 || spell.start >= spell.end)
+    if (!type->is_wanted)
+        spell.gpus = 0;
+
+    bool is_in_period = spell.start < gpustat_min(spell.end, ledger->query->until);
+    if (!is_in_period || (spell.gpus <= 0 && !spell.is_vague))
         return;
 
     struct gpustat_capacity *capacity = &ledger->study->capacity;
@@ -217,4 +250,14 @@ void gpustat_add_spell(struct gpustat_ledger *ledger, struct gpustat_spell spell
     *kept = spell;
     kept->cluster = gpustat_copy_of(ledger->pool, spell.cluster);
     kept->type = type->row;
+}
+
+bool gpustat_rests_on_inference(const struct gpustat_ledger *ledger,
+                                const struct gpustat_bill *bill)
+{
+    bool is_of_types = gpustat_times_of(ledger, bill).type || ledger->query->types.count;
+    if (bill->inferred_seconds > 0)
+        return is_of_types || bill->job || gpustat_has_rates(ledger);
+
+    return is_of_types && !bill->job && gpustat_supply_for(ledger, bill).is_inferred;
 }

@@ -1,4 +1,4 @@
-/* GPU-hours spent at zero utilisation. Runs are summed as they are read, and none is kept. */
+/* The GPU-hours of `usage` and `waste`. Runs are summed as they are read, and none is kept. */
 #ifndef GPUSTAT_WASTE_H
 #define GPUSTAT_WASTE_H
 
@@ -16,6 +16,7 @@ struct gpustat_run {
     int64_t date;     /* its start, if that is certain; or 0 */
     int64_t eligible; /* when its wait began; 0 if unknown, or if it had none */
     const struct gpustat_run_details *details; /* may be NULL */
+    bool is_rollup; /* no run, but `seconds` of GPU time of jobs that were purged */
 };
 
 struct gpustat_bill {
@@ -25,10 +26,10 @@ struct gpustat_bill {
     double seconds, zero_seconds, measured_seconds; /* each times GPUs */
 
     /* Likewise. */
-    double low_seconds, judged_seconds;   /* under the query's `below_pct`; known to be so or not */
+    double low_seconds;                   /* under the query's `below_pct` */
     double mean_seconds, percent_seconds; /* with a mean utilisation; the same, times that mean */
     double failed_seconds, timeout_seconds, preempted_seconds;
-    double unpriced_seconds;
+    double unpriced_seconds, inferred_seconds, purged_seconds;
 
     double cost;
     int64_t last_run; /* the ledger's count when it got its latest run */
@@ -40,6 +41,13 @@ struct gpustat_seen {
     struct gpustat_map map;
     struct gpustat_list names;
     struct gpustat_map wanted; /* the filter, as a set */
+};
+
+/* What slurmdbd has purged. Each time is 0 where that is nothing of the period. */
+struct gpustat_purge {
+    int64_t jobs_until;
+    int64_t rollups_until; /* before this, nothing is left */
+    bool has_rollups;      /* they stand in for the jobs */
 };
 
 /* Start it zeroed, with `pool` and `query` set. */
@@ -58,11 +66,14 @@ struct gpustat_ledger {
     /* Called now and then while reading, with the share done or -1. May be NULL. */
     void (*progress)(void *context, int64_t records, double share);
     void *context;
-    bool is_private; /* PrivateData covers these jobs */
+    bool is_private; /* PrivateData may cover what was read */
+    bool hides_jobs; /* it may have kept some from this reader */
+    struct gpustat_purge purge;
     struct gpustat_map cluster_set;
-    struct gpustat_proof *proof; /* what Slurm's own readings have shown so far */
+    int64_t runs_at_zero;        /* by gres/gpuutil alone */
     struct gpustat_study *study; /* what `usage` needs beyond the bills, or NULL */
     int64_t runs_charged;
+    bool has_summaries;  /* some run has one of Jobstats */
     bool lacks_readings; /* the source has none, and has said so */
 };
 

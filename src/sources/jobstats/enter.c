@@ -18,6 +18,7 @@ void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run 
     struct gpustat_usage usage;
     ledger->jobstats.below_pct = ledger->query->below_pct;
     enum gpustat_summary_kind kind = gpustat_read_jobstats(&ledger->jobstats, run->comment, &usage);
+    ledger->has_summaries |= kind != GPUSTAT_NO_SUMMARY;
     if (kind == GPUSTAT_SUMMARY_DAMAGED)
         count_damaged(ledger, run);
 

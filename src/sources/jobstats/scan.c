@@ -150,6 +150,7 @@ static void take_reading(const struct scanner *scanner, enum place place, double
     if (exponent != 0 && digits != 0)
         value = exponent < 0 ? digits / pow(10, -exponent) : digits * pow(10, exponent);
 
+    scanner->usage->memories += place == USED_MEMORY && value / MIB <= LARGEST_MIB;
     if (place == UTILISATION)
         count_utilisation(scanner, value, digits == 0);
     else if (place == USED_MEMORY)

@@ -20,7 +20,6 @@ static const char *const titles[SACCT_FIELDS] = {
     [SACCT_CONSTRAINTS] = "Constraints",
     [SACCT_NAME] = "JobName",
     [SACCT_STATE] = "State",
-    [SACCT_NODES] = "NodeList",
     [SACCT_PEAKS] = "TRESUsageInMax",
     [SACCT_SUSPENDED] = "Suspended",
     [SACCT_ELIGIBLE] = "Eligible",

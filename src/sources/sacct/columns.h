@@ -18,7 +18,6 @@ enum gpustat_sacct_field {
     SACCT_CONSTRAINTS,
     SACCT_NAME,
     SACCT_STATE,
-    SACCT_NODES,
     SACCT_PEAKS,
     SACCT_SUSPENDED,
     SACCT_ELIGIBLE, /* the times come last */

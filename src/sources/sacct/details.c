@@ -2,7 +2,6 @@
 
 #include "base/utf8.h"
 #include "model/cluster/gres.h"
-#include "model/count/survey.h"
 #include "model/usage/peaks.h"
 
 #include <math.h>
@@ -22,7 +21,9 @@ static struct gpustat_gpu_mix read_types(struct gpustat_pool *pool, struct gpust
             continue;
 
         const char *type = gpustat_copy(pool, entry.type.at, entry.type.length);
-        gpustat_add_gpus(pool, &types, gpustat_utf8_or_latin1(pool, type), entry.count);
+        gpustat_add_gpus(pool, &types,
+                         (struct gpustat_typed_gpus){.type = gpustat_utf8_or_latin1(pool, type),
+                                                     .gpus = entry.count});
     }
     return types;
 }
@@ -46,21 +47,8 @@ struct gpustat_run_details gpustat_read_details(struct gpustat_pool *pool,
         .name = gpustat_utf8_or_latin1(pool, row->at[SACCT_NAME].at),
         .state = read_state(pool, state),
         .raw_id = row->at[SACCT_JOB_RAW].at,
-        .is_running = gpustat_span_is(state, "RUNNING") || gpustat_span_is(state, "SUSPENDED") ||
-                      gpustat_span_is(row->at[SACCT_END], "Unknown"),
         .types = read_types(pool, row->at[SACCT_TRES]),
     };
-}
-
-void gpustat_add_kinds(struct gpustat_pool *pool, struct gpustat_run_details *details, int64_t gpus,
-                       const char *nodes)
-{
-    for (size_t i = 0; i < details->types.count; i++)
-        gpustat_add_kind_of_type(pool, &details->peaks, details->types.at[i].type);
-
-    if (gpustat_gpus_in(&details->types, NULL) < gpus)
-        gpustat_list_add(pool, &details->peaks.kinds,
-                         *nodes ? gpustat_print(pool, "those of %s", nodes) : GPUSTAT_UNTYPED);
 }
 
 /* From "cpu=00:01:02,gres/gpumem=1.50G,gres/gpuutil=97". -1 if it is not there. */
@@ -82,13 +70,9 @@ static int64_t reading_of(struct gpustat_span rest, const char *key)
     return -1;
 }
 
-struct gpustat_step gpustat_read_step(const struct gpustat_sacct_row *row, int64_t seconds)
+void gpustat_read_step(const struct gpustat_sacct_row *row, struct gpustat_peaks *peaks)
 {
-    return (struct gpustat_step){
-        .util_pct = reading_of(row->at[SACCT_PEAKS], "gres/gpuutil="),
-        .mem_bytes = reading_of(row->at[SACCT_PEAKS], "gres/gpumem="),
-        .is_extern = strstr(row->at[SACCT_JOB].at, ".extern") != NULL,
-        /* An export does not say what the site's interval is. */
-        .was_sampled = seconds > GPUSTAT_DEFAULT_SAMPLING_SECONDS,
-    };
+    gpustat_add_step(peaks, row->at[SACCT_NAME].at,
+                     reading_of(row->at[SACCT_PEAKS], "gres/gpuutil="),
+                     reading_of(row->at[SACCT_PEAKS], "gres/gpumem="));
 }

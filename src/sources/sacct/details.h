@@ -10,11 +10,7 @@
 struct gpustat_run_details gpustat_read_details(struct gpustat_pool *pool,
                                                 const struct gpustat_sacct_row *row);
 
-/* Adds the kinds of the job's GPUs to its peaks. `nodes` may be empty. */
-void gpustat_add_kinds(struct gpustat_pool *pool, struct gpustat_run_details *details, int64_t gpus,
-                       const char *nodes);
-
-/* From a step's row. */
-struct gpustat_step gpustat_read_step(const struct gpustat_sacct_row *row, int64_t seconds);
+/* Adds a step's row to its job's peaks. */
+void gpustat_read_step(const struct gpustat_sacct_row *row, struct gpustat_peaks *peaks);
 
 #endif

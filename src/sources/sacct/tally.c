@@ -43,9 +43,6 @@ void gpustat_sacct_tally_bad_row(struct gpustat_sacct_tally *tally, int64_t line
     tally->rows++;
     tally->bad_rows++;
 
-    /* It may have been the one busy step of the job above. */
-    tally->held.details.peaks.any_unmeasured = true;
-
     if (tally->bad_rows <= MAX_ROWS_NAMED)
         gpustat_warn(tally->ledger->pool, tally->warnings,
                      "%s, line %" PRId64 ": %s; the row is left out", tally->name, line, problem);
@@ -55,8 +52,6 @@ void gpustat_sacct_tally_bad_row(struct gpustat_sacct_tally *tally, int64_t line
 
 static void enter_job(struct gpustat_sacct_tally *tally, struct gpustat_sacct_job *job)
 {
-    if (gpustat_has_reading(&job->details.peaks))
-        gpustat_add_kinds(&tally->recent, &job->details, job->run.gpus, job->nodes);
     job->run.details = &job->details;
 
     const char *problem = gpustat_calendar_add(&tally->calendar, &job->run, &job->times);
@@ -127,7 +122,6 @@ static void hold(struct gpustat_sacct_tally *tally, const struct gpustat_sacct_j
     held->run.details = &job->details;
     gpustat_copy_run(pool, &held->run);
     held->details = *gpustat_details_of(&held->run);
-    held->nodes = gpustat_copy_of(pool, job->nodes);
 
     struct gpustat_time_cells *times = &held->times;
     struct gpustat_span *cells[] = {&times->submit, &times->eligible, &times->start, &times->end};
@@ -147,7 +141,6 @@ static void take_job(struct gpustat_sacct_tally *tally, const struct gpustat_sac
 
     job->details = gpustat_read_details(&tally->recent, row);
     job->times = times_of(tally, columns, row);
-    job->nodes = row->at[SACCT_NODES].at;
 
     if (job->times.follows_resize && !gpustat_has_column(columns, SACCT_SUBMIT))
         gpustat_list_add_once(tally->ledger->pool, tally->warnings,
@@ -171,16 +164,14 @@ static void take_job(struct gpustat_sacct_tally *tally, const struct gpustat_sac
 }
 
 /* A step counts only right below its job, where sacct puts it. */
-static void take_step(struct gpustat_sacct_tally *tally, const struct gpustat_sacct_row *row,
-                      int64_t seconds)
+static void take_step(struct gpustat_sacct_tally *tally, const struct gpustat_sacct_row *row)
 {
     struct gpustat_span id = row->at[SACCT_JOB];
     if (!tally->is_holding || !gpustat_span_skip(&id, tally->held.run.job) || *id.at != '.')
         return;
 
     tally->has_steps = true;
-    if (!gpustat_is_probe_step(row->at[SACCT_NAME].at))
-        gpustat_add_step(&tally->held.details.peaks, gpustat_read_step(row, seconds));
+    gpustat_read_step(row, &tally->held.details.peaks);
 }
 
 void gpustat_sacct_tally_row(struct gpustat_sacct_tally *tally,
@@ -198,7 +189,7 @@ void gpustat_sacct_tally_row(struct gpustat_sacct_tally *tally,
     if (problem)
         gpustat_sacct_tally_bad_row(tally, line, problem);
     else if (gpustat_sacct_is_step(tally, columns, &row))
-        take_step(tally, &row, job.run.seconds);
+        take_step(tally, &row);
     else
         take_job(tally, columns, &row, &job);
 
@@ -220,7 +211,6 @@ int gpustat_sacct_tally_finish(struct gpustat_sacct_tally *tally, struct gpustat
     if (gpustat_calendar_settle(&tally->calendar, tally->name, error) < 0)
         return -1;
 
-    gpustat_settle_zeros(tally->ledger, tally->warnings);
     if (tally->has_held && !tally->has_steps)
         gpustat_warn(pool, tally->warnings,
                      "%s has no rows of steps, which hold TRESUsageInMax; export it without -X",

@@ -12,7 +12,6 @@ struct gpustat_sacct_job {
     struct gpustat_run run;
     struct gpustat_run_details details;
     struct gpustat_time_cells times;
-    const char *nodes;
     int64_t line;
 };
 

@@ -2,6 +2,7 @@
 #ifndef GPUSTAT_SLURM_COMPAT_H
 #define GPUSTAT_SLURM_COMPAT_H
 
+#include <dlfcn.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <slurm/slurmdb.h>
@@ -56,8 +57,10 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
 #define GPUSTAT_FREE_CONF slurm_free_conf
+#define GPUSTAT_CONFIG_SYMBOLS(X) X(slurmdb_config_get_keypairs)
 #else
 #define GPUSTAT_FREE_CONF slurm_free_ctl_conf
+#define GPUSTAT_CONFIG_SYMBOLS(X)
 #endif
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
@@ -69,6 +72,7 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
 #define GPUSTAT_SLURM_SYMBOLS(X)                                                                   \
     GPUSTAT_LOG_SYMBOLS(X)                                                                         \
     GPUSTAT_NODE_SYMBOLS(X)                                                                        \
+    GPUSTAT_CONFIG_SYMBOLS(X)                                                                      \
     X(GPUSTAT_FREE_CONF)                                                                           \
     X(GPUSTAT_REASON_STRING)                                                                       \
     X(slurm_api_version)                                                                           \
@@ -114,6 +118,7 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
     X(slurmdb_get_info_cluster)                                                                    \
     X(slurmdb_init_tres_cond)                                                                      \
     X(slurmdb_jobs_get)                                                                            \
+    X(slurmdb_users_get)                                                                           \
     X(slurmdb_tres_get)                                                                            \
     X(working_cluster_rec)
 
@@ -206,14 +211,42 @@ struct gpustat_key_pair {
     char *name, *value;
 };
 
-/* slurmdbd.conf as a list of those, or NULL. From 26.05 on, the reply lacks PrivateData. */
+/* slurmdbd.conf as a list of those, or NULL. */
 static inline void *gpustat_database_settings(const struct gpustat_slurm_api *api, void *connection)
 {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-    (void)api, (void)connection;
-    return NULL;
+    slurmdbd_conf_t *conf = NULL;
+    if (api->slurmdb_config_get(connection, &conf) != 0 || !conf)
+        return NULL;
+    void *list = api->slurmdb_config_get_keypairs(conf);
+
+    /* The header declares it, but only libslurmfull has it. */
+    void (*free_conf)(slurmdbd_conf_t *) = NULL;
+    *(void **)&free_conf = dlsym(RTLD_DEFAULT, "slurmdbd_free_conf");
+    if (free_conf)
+        free_conf(conf);
+    return list;
 #else
     return api->slurmdb_config_get(connection);
+#endif
+}
+
+/* From 26.05 on, the PrivateData in that list is the one of slurm.conf. */
+#define GPUSTAT_SLURMDBD_TELLS_PRIVACY (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0))
+
+/* Later releases purge a job by its end. */
+#define GPUSTAT_PURGES_BY_SUBMIT (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0))
+
+/* Whether the usage of a user's association includes that of their associations with a partition.
+ */
+#define GPUSTAT_USAGE_BY_LINEAGE (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0))
+
+static inline void gpustat_ask_for_usage(slurmdb_assoc_cond_t *condition)
+{
+#ifdef ASSOC_COND_FLAG_WITH_USAGE
+    condition->flags |= ASSOC_COND_FLAG_WITH_USAGE;
+#else
+    condition->with_usage = 1;
 #endif
 }
 

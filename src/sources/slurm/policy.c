@@ -20,8 +20,7 @@ static void convert_settings(const slurm_conf_t *conf, struct gpustat_policy *po
 
     policy->is_private =
         conf->private_data & (PRIVATE_DATA_USAGE | PRIVATE_DATA_USERS | PRIVATE_DATA_ACCOUNTS);
-    policy->is_thinned = (conf->private_data & PRIVATE_DATA_USAGE) && geteuid() != 0 &&
-                         geteuid() != conf->slurm_user_id;
+    policy->is_thinned = (conf->private_data & PRIVATE_DATA_USAGE) && !gpustat_is_admin(conf);
 
     if (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES)
         policy->billing = GPUSTAT_BILL_LARGEST;

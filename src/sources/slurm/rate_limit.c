@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Slurm's defaults: so many tokens every so many seconds. */
 #define REFILL_RATE 2
@@ -36,8 +35,8 @@ static double interval_for(const struct gpustat_replies *replies)
     if (!parameters || !strcasestr(parameters, "rl_enable") || !GPUSTAT_HAS_RATE_LIMIT)
         return 0;
 
-    /* The controller exempts these two. */
-    if (geteuid() == 0 || geteuid() == conf->slurm_user_id)
+    /* The controller exempts them. */
+    if (gpustat_is_admin(conf))
         return 0;
 
     double calls = replies->jobs ? SITE_CALLS + 1 : SITE_CALLS;

@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define QUOTED(name) #name
 
@@ -117,6 +118,11 @@ void gpustat_slurm_close(struct gpustat_slurm *slurm)
     gpustat_forget_replies(slurm);
     gpustat_pool_release(&slurm->pool);
     free(slurm);
+}
+
+bool gpustat_is_admin(const slurm_conf_t *conf)
+{
+    return geteuid() == 0 || geteuid() == conf->slurm_user_id;
 }
 
 bool gpustat_uses_slurmdbd(const slurm_conf_t *conf)

@@ -45,6 +45,8 @@ int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpu
 const char *gpustat_auth_advice(const struct gpustat_slurm *slurm);
 /* Looked up once for each user; the number if it has no name. */
 const char *gpustat_user_name(struct gpustat_slurm *slurm, uint32_t uid);
+/* Whether this is root or SlurmUser, from whom PrivateData hides nothing. */
+bool gpustat_is_admin(const slurm_conf_t *conf);
 int64_t gpustat_cluster_flags(const slurm_conf_t *conf);
 
 bool gpustat_uses_slurmdbd(const slurm_conf_t *conf);

@@ -53,8 +53,7 @@ int64_t gpustat_cluster_flags(const slurm_conf_t *conf)
     int64_t flags =
         gpustat_translate_flags(conf->private_data, private_data, GPUSTAT_COUNT(private_data));
 
-    /* PrivateData hides nothing from root or SlurmUser. */
-    if (geteuid() == 0 || geteuid() == conf->slurm_user_id)
+    if (gpustat_is_admin(conf))
         flags |= GPUSTAT_READ_BY_ADMIN;
 
     if (conf->topology_plugin && strstr(conf->topology_plugin, "block"))

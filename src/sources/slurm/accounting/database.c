@@ -4,6 +4,25 @@
 
 #include <errno.h>
 
+void gpustat_begin_query(const struct gpustat_database *database)
+{
+    const struct gpustat_ledger *ledger = database->ledger;
+    if (ledger->progress)
+        ledger->progress(ledger->context, database->runs, database->share_read);
+
+    /* libslurm leaves errno as it is when the connection breaks. */
+    errno = 0;
+}
+
+struct gpustat_recorded_cluster *gpustat_recorded_cluster(const struct gpustat_database *database,
+                                                          const char *name)
+{
+    for (size_t i = 0; i < database->ledger->clusters.count; i++)
+        if (gpustat_span_is(gpustat_span_of(name), database->recorded[i].name))
+            return &database->recorded[i];
+    return NULL;
+}
+
 int gpustat_fail_to_ask(const struct gpustat_database *database, struct gpustat_error *error)
 {
     if (errno == ESLURM_ACCESS_DENIED)
@@ -13,7 +32,8 @@ int gpustat_fail_to_ask(const struct gpustat_database *database, struct gpustat_
         return gpustat_fail(error, "%s", gpustat_auth_advice(database->slurm));
 
     return gpustat_fail(error, "cannot reach slurmdbd: %s; check it with 'sacctmgr list clusters'",
-                        database->slurm->api.slurm_strerror(errno));
+                        errno > 0 ? database->slurm->api.slurm_strerror(errno)
+                                  : "the connection was lost");
 }
 
 slurmdb_job_cond_t gpustat_job_condition(const struct gpustat_database *database, int64_t from,
@@ -35,12 +55,4 @@ slurmdb_job_cond_t gpustat_job_condition(const struct gpustat_database *database
     if (!database->tres.gpuutil || !gpustat_needs_steps(database->ledger))
         condition.flags |= JOBCOND_FLAG_NO_STEP;
     return condition;
-}
-
-void gpustat_tell_share_read(const struct gpustat_database *database)
-{
-    const struct gpustat_ledger *ledger = database->ledger;
-
-    if (ledger->progress)
-        ledger->progress(ledger->context, database->runs, database->share_read);
 }

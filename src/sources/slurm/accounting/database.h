@@ -4,6 +4,22 @@
 
 #include "tres.h"
 
+/* What slurmdbd.conf says. Its PrivateData is its own, apart from slurm.conf's. */
+struct gpustat_dbd_conf {
+    const char *private_data; /* NULL if it is not told */
+    /* The latest time up to which each kind of record may have been purged, or 0. */
+    int64_t job_cutoff, event_cutoff, usage_cutoff;
+};
+
+/* One of the clusters that are asked about. Each part belongs to the file that it is named for. */
+struct gpustat_recorded_cluster {
+    const char *name;
+    bool is_registered; /* its controller is */
+    struct gpustat_events *events;
+    struct gpustat_hardware *hardware;
+    struct gpustat_job_seconds *job_seconds;
+};
+
 struct gpustat_database {
     struct gpustat_slurm *slurm;
     struct gpustat_ledger *ledger;
@@ -11,17 +27,23 @@ struct gpustat_database {
     void *clusters; /* a list of Slurm's, with the names to ask about */
     void *users;    /* another, of uids; NULL for everyone */
     struct gpustat_tres_ids tres;
-    struct gpustat_map protocols; /* a cluster's name -> its uint16_t protocol version */
+    struct gpustat_dbd_conf conf;
+    struct gpustat_recorded_cluster *recorded; /* one for each of the ledger's clusters */
 
-    /* The local cluster's nodes of today, read when they are first needed. */
-    bool asked_for_nodes;
-    node_info_msg_t *node_reply;
-    struct gpustat_map nodes;
+    int64_t since, until; /* of the runs that are read; `since` is 0 for jobs that are named */
+    int64_t events_since; /* the start of the earliest run that can need them */
 
     /* Read so far, whatever the filters. */
     int64_t runs, gpu_runs, runs_of_others;
     double share_read; /* of the period */
 };
+
+/* Right before each query, which gets a deadline of its own. */
+void gpustat_begin_query(const struct gpustat_database *database);
+
+/* NULL if it is none of them. */
+struct gpustat_recorded_cluster *gpustat_recorded_cluster(const struct gpustat_database *database,
+                                                          const char *name);
 
 /* Sets the error from errno after a failed call to slurmdbd, and returns -1. */
 int gpustat_fail_to_ask(const struct gpustat_database *database, struct gpustat_error *error);
@@ -39,8 +61,5 @@ static inline slurm_selected_step_t gpustat_select_job(uint32_t id)
         .step_id = {.job_id = id, .step_het_comp = NO_VAL, .step_id = NO_VAL},
     };
 }
-
-/* After each query: this also gives the next one its own deadline. */
-void gpustat_tell_share_read(const struct gpustat_database *database);
 
 #endif

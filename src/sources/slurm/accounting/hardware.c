@@ -1,56 +1,38 @@
 #include "hardware.h"
 
+#include "base/copy.h"
 #include "base/hostlist.h"
-#include "model/cluster/gpu_memory.h"
 #include "model/cluster/gpu_model.h"
 #include "model/cluster/gres.h"
 #include "model/count/survey.h"
-#include "model/usage/peaks.h"
 #include "model/usage/study.h"
 
-#include <string.h>
+#include <errno.h>
 
-/* Short, since the report can do without the controller. */
-#define NODE_TIMEOUT_SECONDS 2
-
-/* The high byte of a protocol version, which rises with each major release. */
-#define PROTOCOL_23_11 40
-#define PROTOCOL_24_05 41
-
-struct node {
-    const node_info_t *record;
-    struct gpustat_gpu_mix gpus; /* untyped ones too */
-    bool names_types;            /* in its GRES, and not only in its features */
+/* A cluster's nodes of today. */
+struct gpustat_hardware {
+    struct gpustat_map nodes; /* of struct gpustat_gpu_mix */
+    bool is_all_untyped;
 };
 
-void gpustat_note_cluster_release(struct gpustat_database *database,
-                                  const slurmdb_cluster_rec_t *cluster)
+/* The GPUs that some nodes had, of the types that accounting does not name. */
+struct gpustat_inference {
+    struct gpustat_gpu_mix types;
+    bool lacks_nodes; /* which are gone, or have other GPUs now */
+    int64_t largest_node;
+
+    /* For an event of the cluster. */
+    struct gpustat_gpu_mix named;
+    int64_t surplus;
+    bool is_refuted; /* some node has other GPUs now, and the events do not say which */
+};
+
+static void add_node(struct gpustat_pool *pool, struct gpustat_hardware *hardware,
+                     const node_info_t *record)
 {
-    struct gpustat_pool *pool = database->ledger->pool;
-    uint16_t *version = gpustat_alloc(pool, 1, sizeof *version);
-    if (!version)
+    struct gpustat_gpu_mix *gpus = gpustat_alloc(pool, 1, sizeof *gpus);
+    if (!gpus || !record->name)
         return;
-
-    *version = cluster->rpc_version;
-    gpustat_map_put(pool, &database->protocols, gpustat_span_of(cluster->name), version);
-}
-
-/* 0 if it is not known. */
-static int protocol_of(const struct gpustat_database *database, const char *cluster)
-{
-    const uint16_t *version = gpustat_map_get(&database->protocols, gpustat_span_of(cluster));
-    if (!version)
-        return 0;
-    return *version >> 8;
-}
-
-static void add_node(struct gpustat_database *database, const node_info_t *record)
-{
-    struct gpustat_pool *pool = database->ledger->pool;
-    struct node *node = gpustat_alloc(pool, 1, sizeof *node);
-    if (!node)
-        return;
-    node->record = record;
 
     struct gpustat_span rest = gpustat_span_of(record->gres);
     for (struct gpustat_gres entry; gpustat_gres_next(&rest, &entry) > 0;) {
@@ -58,189 +40,244 @@ static void add_node(struct gpustat_database *database, const node_info_t *recor
             continue;
 
         const char *type = gpustat_copy(pool, entry.type.at, entry.type.length);
-        node->names_types |= *type != '\0';
         if (!*type)
             type = gpustat_model_of_features(record->features, &(struct gpustat_span){0});
-        gpustat_add_gpus(pool, &node->gpus, type ? type : GPUSTAT_UNTYPED, entry.count);
+        hardware->is_all_untyped &= !type;
+        gpustat_add_gpus(
+            pool, gpus,
+            (struct gpustat_typed_gpus){type ? type : GPUSTAT_UNTYPED, entry.count, type != NULL});
     }
-    gpustat_map_put(pool, &database->nodes, gpustat_span_of(record->name), node);
+    gpustat_map_put(pool, &hardware->nodes, gpustat_span_of(record->name), gpus);
 }
 
-/* Whether the nodes are known: only the local cluster's are, and only if its controller is up. */
-static bool load_nodes(struct gpustat_database *database, const char *cluster)
+/* `remote` is NULL for the local cluster. */
+static int load_nodes(struct gpustat_database *database, slurmdb_cluster_rec_t *remote,
+                      struct gpustat_hardware *hardware, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
-    if (!gpustat_span_is(gpustat_span_of(cluster), api->slurm_conf->cluster_name))
-        return false;
-    if (database->asked_for_nodes)
-        return database->node_reply != NULL;
-    database->asked_for_nodes = true;
-
     node_info_msg_t *reply = NULL;
-    uint16_t usual_timeout = api->slurm_conf->msg_timeout;
-    api->slurm_conf->msg_timeout = NODE_TIMEOUT_SECONDS;
-    int result = api->slurm_load_node(0, &reply, SHOW_ALL);
-    api->slurm_conf->msg_timeout = usual_timeout;
-    if (result != 0 || !reply)
-        return false;
+    if (gpustat_turn_to_slurmctld(database->slurm, error) < 0)
+        return -1;
 
-    database->node_reply = reply;
-    for (size_t i = 0; i < reply->record_count; i++)
-        add_node(database, &reply->node_array[i]);
-    return true;
+    int result = 0;
+    *api->working_cluster_rec = remote;
+    if (api->slurm_load_node(0, &reply, SHOW_ALL) != 0 && errno != ESLURM_ACCESS_DENIED)
+        result = gpustat_slurm_fail(database->slurm, "nodes", error);
+    *api->working_cluster_rec = NULL;
+
+    hardware->is_all_untyped = reply != NULL;
+    for (size_t i = 0; reply && i < reply->record_count; i++)
+        add_node(database->ledger->pool, hardware, &reply->node_array[i]);
+    api->slurm_free_node_info_msg(reply);
+
+    return result < 0 ? -1 : gpustat_turn_to_slurmdbd(database->slurm, error);
 }
 
-/* NULL if it is not known. */
-static const struct node *find_node(struct gpustat_database *database, const char *cluster,
-                                    const char *name)
+/* A retired cluster has no nodes, and neither has one whose PrivateData hides them. */
+static int read_hardware(struct gpustat_database *database,
+                         struct gpustat_recorded_cluster *cluster, struct gpustat_error *error)
 {
-    if (!load_nodes(database, cluster))
-        return NULL;
-    return gpustat_map_get(&database->nodes, gpustat_span_of(name));
+    const struct gpustat_slurm_api *api = &database->slurm->api;
+    if (cluster->hardware)
+        return 0;
+
+    cluster->hardware = gpustat_alloc(database->ledger->pool, 1, sizeof *cluster->hardware);
+    if (!cluster->hardware)
+        return gpustat_no_memory(error);
+    if (gpustat_read_events(database, error) < 0)
+        return -1;
+
+    if (gpustat_span_is(gpustat_span_of(api->slurm_conf->cluster_name), cluster->name))
+        return load_nodes(database, NULL, cluster->hardware, error);
+    if (!cluster->is_registered)
+        return 0;
+
+    gpustat_begin_query(database);
+    void *list = api->slurmdb_get_info_cluster((char *)cluster->name);
+    struct gpustat_items remotes = gpustat_items_of(database->slurm, database->ledger->pool, list);
+    int result = remotes.count ? load_nodes(database, remotes.at[0], cluster->hardware, error)
+                               : gpustat_fail_to_ask(database, error);
+    if (list)
+        api->slurm_list_destroy(list);
+    return result;
 }
 
-/* As many as can be read. */
-static struct gpustat_list hosts_of(struct gpustat_pool *pool, const char *nodes)
+/* Cards fail, and are mended, one or two at a time. New ones come in another power of two. */
+static bool are_same_cards(int64_t then, int64_t now)
 {
+    return 2 * gpustat_min(then, now) > gpustat_max(then, now);
+}
+
+/* A node's GPUs change only with an event of the cluster, so its own next event after the start of
+ * that says how many it had. */
+static void infer_node(const struct gpustat_database *database, struct gpustat_pool *pool,
+                       const struct gpustat_recorded_cluster *cluster, const char *name,
+                       int64_t time, struct gpustat_inference *inference)
+{
+    const struct gpustat_gpu_mix *today =
+        gpustat_map_get(&cluster->hardware->nodes, gpustat_span_of(name));
+    const struct gpustat_event *event =
+        gpustat_event_from(gpustat_map_get(&cluster->events->by_node, gpustat_span_of(name)), time);
+    int64_t now = today ? gpustat_gpus_in(today, NULL) : 0;
+    int64_t then = event ? gpustat_gpus_by_ids(&database->tres, event->tres) : now;
+    if (event && then == 0)
+        return;
+
+    if (!today || (then != now && (today->count != 1 || !are_same_cards(then, now)))) {
+        inference->lacks_nodes = true;
+        return;
+    }
+
+    inference->largest_node = gpustat_max(inference->largest_node, then);
+    for (size_t i = 0; i < today->count; i++) {
+        struct gpustat_typed_gpus part = today->at[i];
+        part.gpus += then - now;
+        if (gpustat_gpus_in(&inference->named, part.type) == 0)
+            gpustat_add_gpus(pool, &inference->types, part);
+    }
+}
+
+static void infer_nodes(const struct gpustat_database *database, struct gpustat_pool *pool,
+                        struct gpustat_recorded_gpus gpus, struct gpustat_inference *inference)
+{
+    struct gpustat_pool scratch = {0};
     struct gpustat_list hosts = {0};
     struct gpustat_error ignored = {0};
 
-    gpustat_hostlist_expand(pool, gpustat_span_of(nodes), &hosts, &ignored);
+    if (gpustat_hostlist_expand(&scratch, gpustat_span_of(gpus.nodes), &hosts, &ignored) < 0 ||
+        hosts.count == 0)
+        inference->lacks_nodes = true;
+    for (size_t i = 0; i < hosts.count; i++)
+        infer_node(database, pool, gpus.cluster, hosts.items[i], gpus.time, inference);
+
+    pool->failed |= scratch.failed;
     gpustat_error_clear(&ignored);
-    return hosts;
+    gpustat_pool_release(&scratch);
 }
 
-/* The nodes' GPUs of the types that are not `named`. Returns whether all nodes are known. */
-static bool count_others(struct gpustat_database *database, struct gpustat_pool *scratch,
-                         const struct gpustat_recorded_gpus *gpus,
-                         const struct gpustat_gpu_mix *named, struct gpustat_gpu_mix *others)
+/* Holds today's nodes against an event of the cluster, once. NULL when memory runs out. */
+static const struct gpustat_inference *inference_for(const struct gpustat_database *database,
+                                                     struct gpustat_recorded_cluster *cluster,
+                                                     struct gpustat_event *event)
 {
-    struct gpustat_list hosts = hosts_of(scratch, gpus->nodes);
-    bool knows_all = true;
+    struct gpustat_pool *pool = database->ledger->pool;
+    if (event->inference)
+        return event->inference;
 
-    for (size_t h = 0; h < hosts.count; h++) {
-        const struct node *node = find_node(database, gpus->cluster, hosts.items[h]);
-        knows_all &= node != NULL;
+    struct gpustat_inference *inference = event->inference =
+        gpustat_alloc(pool, 1, sizeof *inference);
+    if (!inference)
+        return NULL;
 
-        for (size_t t = 0; node && t < node->gpus.count; t++)
-            if (gpustat_gpus_in(named, node->gpus.at[t].type) == 0)
-                gpustat_add_gpus(scratch, others, node->gpus.at[t].type, node->gpus.at[t].gpus);
+    inference->named = gpustat_types_by_ids(pool, &database->tres, event->tres);
+    infer_nodes(database, pool,
+                (struct gpustat_recorded_gpus){cluster, event->nodes, event->tres, event->start},
+                inference);
+
+    int64_t surplus = gpustat_gpus_by_ids(&database->tres, event->tres) -
+                      gpustat_gpus_in(&inference->named, NULL) -
+                      gpustat_gpus_in(&inference->types, NULL);
+    if (surplus < 0 || !inference->lacks_nodes) {
+        inference->surplus = surplus;
+        inference->is_refuted =
+            surplus && !are_same_cards(inference->largest_node + surplus, inference->largest_node);
     }
-    return knows_all;
+    return inference;
 }
 
-struct gpustat_gpu_mix gpustat_find_types(struct gpustat_database *database,
-                                          struct gpustat_pool *scratch,
-                                          struct gpustat_recorded_gpus gpus)
+static void add_unknown(struct gpustat_pool *pool, const struct gpustat_recorded_cluster *cluster,
+                        struct gpustat_gpu_mix *mix, int64_t gpus)
 {
-    struct gpustat_gpu_mix mix = gpustat_types_by_ids(scratch, &database->tres, gpus.tres);
-    int64_t unnamed = gpustat_gpus_by_ids(&database->tres, gpus.tres) - gpustat_gpus_in(&mix, NULL);
-    if (unnamed <= 0)
-        return mix;
+    if (gpus > 0 && !cluster->hardware->is_all_untyped)
+        gpustat_add_gpus(pool, mix,
+                         (struct gpustat_typed_gpus){.type = GPUSTAT_UNKNOWN_TYPE, .gpus = gpus});
+}
 
-    struct gpustat_gpu_mix others = {0};
-    bool knows_all = count_others(database, scratch, &gpus, &mix, &others);
-    if (knows_all && others.count == 1)
-        others.at[0].gpus = unnamed;
+static void add_all(struct gpustat_pool *pool, struct gpustat_gpu_mix *mix,
+                    const struct gpustat_gpu_mix *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        gpustat_add_gpus(pool, mix, more->at[i]);
+}
+
+/* Sets `mix` to the types that are named. Returns how many GPUs are left to infer, or -1. */
+static int64_t find_named(struct gpustat_database *database, struct gpustat_pool *pool,
+                          struct gpustat_recorded_gpus gpus, struct gpustat_gpu_mix *mix,
+                          struct gpustat_error *error)
+{
+    *mix = gpustat_types_by_ids(pool, &database->tres, gpus.tres);
+    int64_t unnamed = gpustat_gpus_by_ids(&database->tres, gpus.tres) - gpustat_gpus_in(mix, NULL);
+    if (unnamed <= 0 || !gpus.cluster || !gpustat_needs_types(database->ledger))
+        return 0;
+
+    return read_hardware(database, gpus.cluster, error) < 0 ? -1 : unnamed;
+}
+
+int gpustat_find_types(struct gpustat_database *database, struct gpustat_pool *scratch,
+                       struct gpustat_recorded_gpus gpus, struct gpustat_gpu_mix *mix,
+                       struct gpustat_error *error)
+{
+    int64_t unnamed = find_named(database, scratch, gpus, mix, error);
+    if (unnamed <= 0)
+        return (int)unnamed;
+
+    /* An event that begins later stands in for those that were purged, but names no type for them.
+     */
+    struct gpustat_event *event = gpustat_event_from(&gpus.cluster->events->of_cluster, gpus.time);
+    const struct gpustat_inference *whole =
+        event ? inference_for(database, gpus.cluster, event) : NULL;
+    bool is_within = whole && event->start <= gpus.time;
+
+    struct gpustat_inference own = {.named = is_within ? whole->named : *mix};
+    if (is_within)
+        gpus.time = event->start;
+    if (!gpus.nodes && is_within)
+        own = *whole;
+    else
+        infer_nodes(database, scratch, gpus, &own);
 
     /* Of several types, only the count can tell how many of each there were. */
-    int64_t counted = gpustat_gpus_in(&others, NULL);
-    bool adds_up = gpus.is_all ? counted <= unnamed : knows_all && counted == unnamed;
-    for (size_t i = 0; adds_up && i < others.count; i++)
-        gpustat_add_gpus(scratch, &mix, others.at[i].type, others.at[i].gpus);
-    return mix;
+    bool is_sound = !own.lacks_nodes && own.types.count && !(whole && whole->is_refuted);
+    if (is_sound && own.types.count == 1)
+        gpustat_add_gpus(
+            scratch, mix,
+            (struct gpustat_typed_gpus){own.types.at->type, unnamed, own.types.at->is_inferred});
+    else if (is_sound && gpus.nodes && gpustat_gpus_in(&own.types, NULL) == unnamed)
+        add_all(scratch, mix, &own.types);
+    else if (!is_sound || !gpus.nodes)
+        add_unknown(scratch, gpus.cluster, mix, unnamed);
+    return 0;
 }
 
-static int64_t card_on(const struct gpustat_database *database, const struct node *node,
-                       size_t position)
+int gpustat_find_cluster_types(struct gpustat_database *database,
+                               struct gpustat_recorded_cluster *cluster,
+                               struct gpustat_event *event, struct gpustat_gpu_mix *mix,
+                               int64_t *surplus, struct gpustat_error *error)
 {
-    const char *features = node->gpus.count == 1 ? node->record->features : NULL;
+    struct gpustat_pool *pool = database->ledger->pool;
+    int64_t unnamed = find_named(
+        database, pool, (struct gpustat_recorded_gpus){.cluster = cluster, .tres = event->tres},
+        mix, error);
+    *surplus = 0;
+    if (unnamed <= 0)
+        return (int)unnamed;
 
-    return gpustat_find_gpu_memory(database->ledger->query->site_types,
-                                   node->gpus.at[position].type, features)
-        .mib;
-}
+    const struct gpustat_inference *inference = inference_for(database, cluster, event);
+    if (!inference)
+        return gpustat_no_memory(error);
 
-int64_t gpustat_find_card(struct gpustat_database *database, struct gpustat_pool *scratch,
-                          const slurmdb_job_rec_t *job)
-{
-    struct gpustat_list hosts = hosts_of(scratch, job->nodes);
-    int64_t mib = 0;
-
-    for (size_t i = 0; i < hosts.count; i++) {
-        const struct node *node = find_node(database, job->cluster, hosts.items[i]);
-        int64_t here = node && node->gpus.count == 1 ? card_on(database, node, 0) : 0;
-        if (here == 0 || (mib && here != mib))
-            return 0;
-        mib = here;
-    }
-    return mib;
-}
-
-/* On a node of several types, the job may have had any of them. `node` may be NULL. */
-static void add_kinds_of_node(struct gpustat_pool *scratch, struct gpustat_peaks *peaks,
-                              const char *name, const struct node *node)
-{
-    if (!node || !node->names_types) {
-        gpustat_list_add(scratch, &peaks->kinds, gpustat_print(scratch, "those of %s", name));
-        return;
+    if (!inference->is_refuted) {
+        add_all(pool, mix, &inference->types);
+        unnamed -= gpustat_gpus_in(&inference->types, NULL) + inference->surplus;
+        *surplus = inference->surplus;
     }
 
-    for (size_t i = 0; i < node->gpus.count; i++)
-        gpustat_add_kind_of_type(scratch, peaks, node->gpus.at[i].type);
-}
-
-static bool may_run_24_05_0(const struct node *node)
-{
-    return !node || !node->record->version || strcmp(node->record->version, "24.05.0") == 0;
-}
-
-void gpustat_find_kinds(struct gpustat_database *database, struct gpustat_pool *scratch,
-                        const slurmdb_job_rec_t *job, struct gpustat_peaks *peaks)
-{
-    const struct gpustat_tres_ids *tres = &database->tres;
-    struct gpustat_gpu_mix named = gpustat_types_by_ids(scratch, tres, job->tres_alloc_str);
-    for (size_t i = 0; i < named.count; i++)
-        gpustat_add_kind_of_type(scratch, peaks, named.at[i].type);
-
-    int64_t gpus = gpustat_gpus_by_ids(tres, job->tres_alloc_str);
-    bool needs_types = gpustat_gpus_in(&named, NULL) < gpus;
-
-    /* 23.11 and 24.05.0 record only the last of several GPUs. The protocol does not tell 24.05.0
-     * from the rest of 24.05; the nodes do. */
-    int protocol = gpus > 1 ? protocol_of(database, job->cluster) : 0;
-    bool needs_versions = protocol == PROTOCOL_24_05;
-    peaks->only_last_gpu_recorded = protocol == PROTOCOL_23_11;
-    if (!needs_types && !needs_versions)
-        return;
-
-    struct gpustat_list hosts = hosts_of(scratch, job->nodes);
-    for (size_t i = 0; i < hosts.count; i++) {
-        const struct node *node = find_node(database, job->cluster, hosts.items[i]);
-        if (needs_versions && may_run_24_05_0(node))
-            peaks->only_last_gpu_recorded = true;
-        if (needs_types)
-            add_kinds_of_node(scratch, peaks, hosts.items[i], node);
+    /* With one type there is no doubt whose they were. */
+    if (*surplus && inference->types.count == 1) {
+        mix->at[mix->count - 1].gpus += *surplus;
+        *surplus = 0;
     }
-}
 
-void gpustat_note_offer(struct gpustat_database *database)
-{
-    struct gpustat_ledger *ledger = database->ledger;
-    if (ledger->clusters.count != 1 || !load_nodes(database, ledger->clusters.items[0]))
-        return;
-
-    ledger->study->knows_offer = true;
-    for (size_t n = 0; n < database->node_reply->record_count; n++) {
-        const char *name = database->node_reply->node_array[n].name;
-        const struct node *node = gpustat_map_get(&database->nodes, gpustat_span_of(name));
-
-        /* A job that asks for the type can get its smallest card. */
-        for (size_t t = 0; node && t < node->gpus.count; t++) {
-            struct gpustat_studied_type *type = gpustat_study_type(ledger, node->gpus.at[t].type);
-            int64_t mib = card_on(database, node, t);
-            type->offered_mib = type->is_offered ? gpustat_min(type->offered_mib, mib) : mib;
-            type->is_offered = true;
-        }
-    }
+    add_unknown(pool, cluster, mix, unnamed);
+    return 0;
 }

@@ -1,32 +1,27 @@
-/* What a finished job's GPUs were. Where accounting does not say, the nodes of today may. */
+/* The types of past GPUs. Where accounting does not name them, they are inferred from the nodes of
+ * today, unless the events show that those have changed. Only that asks the controller. */
 #ifndef GPUSTAT_ACCOUNTING_HARDWARE_H
 #define GPUSTAT_ACCOUNTING_HARDWARE_H
 
-#include "database.h"
+#include "events.h"
 
-/* Some GPUs, as a record of slurmdbd has them. */
+/* The GPUs of a job, or of a node's event. `nodes` is NULL for some of any of the cluster's. */
 struct gpustat_recorded_gpus {
-    const char *cluster, *nodes, *tres;
-    bool is_all; /* of those nodes */
+    struct gpustat_recorded_cluster *cluster;
+    const char *nodes, *tres;
+    int64_t time;
 };
 
-/* Before the first job: remembers which release a cluster runs. */
-void gpustat_note_cluster_release(struct gpustat_database *database,
-                                  const slurmdb_cluster_rec_t *cluster);
+/* Those that `mix` leaves out are untyped. */
+int gpustat_find_types(struct gpustat_database *database, struct gpustat_pool *scratch,
+                       struct gpustat_recorded_gpus gpus, struct gpustat_gpu_mix *mix,
+                       struct gpustat_error *error);
 
-struct gpustat_gpu_mix gpustat_find_types(struct gpustat_database *database,
-                                          struct gpustat_pool *scratch,
-                                          struct gpustat_recorded_gpus gpus);
-
-/* The memory of each of the job's GPUs, if its nodes have one size only; or 0. */
-int64_t gpustat_find_card(struct gpustat_database *database, struct gpustat_pool *scratch,
-                          const slurmdb_job_rec_t *job);
-
-/* Adds to `peaks` all that bears on whether Slurm could measure the job's GPUs. */
-void gpustat_find_kinds(struct gpustat_database *database, struct gpustat_pool *scratch,
-                        const slurmdb_job_rec_t *job, struct gpustat_peaks *peaks);
-
-/* Tells the ledger's study which types the nodes have today. */
-void gpustat_note_offer(struct gpustat_database *database);
+/* The same for an event of the cluster. Sets *surplus to the GPUs that it has beyond `mix`, if a
+ * node that cannot be told has lost some since; or below 0, gained some. */
+int gpustat_find_cluster_types(struct gpustat_database *database,
+                               struct gpustat_recorded_cluster *cluster,
+                               struct gpustat_event *event, struct gpustat_gpu_mix *mix,
+                               int64_t *surplus, struct gpustat_error *error);
 
 #endif

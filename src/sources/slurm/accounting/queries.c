@@ -32,6 +32,7 @@ static enum outcome query(struct gpustat_database *database, slurmdb_job_cond_t 
     const struct gpustat_slurm_api *api = &database->slurm->api;
 
     reply->condition = condition;
+    gpustat_begin_query(database);
     reply->list = api->slurmdb_jobs_get(database->connection, condition);
     if (!reply->list) {
         bool can_be_less = !condition->step_list && reply->to - reply->from > 1;
@@ -61,8 +62,8 @@ static int64_t next_length(const struct gpustat_job_reply *reply, double seconds
  * one is seldom too full. */
 static int query_period(struct gpustat_database *database, struct gpustat_error *error)
 {
-    int64_t since = gpustat_read_since(database->ledger);
-    int64_t until = gpustat_min(database->ledger->query->until, time(NULL) + 1);
+    int64_t since = database->since;
+    int64_t until = database->until;
     int64_t length = FIRST_SLICE_SECONDS;
     int64_t longest = LONGEST_SLICE_SECONDS;
 
@@ -84,7 +85,6 @@ static int query_period(struct gpustat_database *database, struct gpustat_error 
         to = reply.from;
         length = gpustat_min(longest, next_length(&reply, gpustat_monotonic() - began));
         database->share_read = (double)(until - to) / (double)(until - since);
-        gpustat_tell_share_read(database);
     }
     return 0;
 }

@@ -2,10 +2,9 @@
 
 #include "hardware.h"
 #include "model/usage/ledger.h"
-#include "model/usage/peaks.h"
 #include "model/usage/study.h"
+#include "purge.h"
 #include "second_look.h"
-#include "steps.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -70,7 +69,7 @@ static bool belongs_here(const struct batch *batch, const slurmdb_job_rec_t *job
 {
     int64_t first = has_started(job) ? start_of(job) : job->eligible;
 
-    first = gpustat_max(first, gpustat_read_since(batch->database->ledger));
+    first = gpustat_max(first, batch->database->since);
     return first >= batch->reply->from && first < batch->reply->to;
 }
 
@@ -104,6 +103,7 @@ static int64_t bytes_of(const struct batch *batch, const slurmdb_job_rec_t *job)
 /* Notes what the record tells of others, and what it lacks itself. */
 static void survey(struct batch *batch, const slurmdb_job_rec_t *job)
 {
+    struct gpustat_database *database = batch->database;
     const int64_t key[2] = {job->jobid, job->end};
     if (job->state & JOB_RESIZING)
         gpustat_map_put(&batch->pool, &batch->resizes, resize_key(&key), job);
@@ -111,8 +111,13 @@ static void survey(struct batch *batch, const slurmdb_job_rec_t *job)
         return;
 
     batch->reply->bytes += bytes_of(batch, job);
-    if (!has_started(job) || gpustat_gpus_by_ids(&batch->database->tres, job->tres_alloc_str) <= 0)
+    int64_t gpus = has_started(job) ? gpustat_gpus_by_ids(&database->tres, job->tres_alloc_str) : 0;
+    gpustat_count_job_seconds(database, job, gpus, end_of(batch, job));
+    if (gpus <= 0)
         return;
+
+    if (!database->since)
+        database->events_since = gpustat_min(database->events_since, start_of(job));
 
     /* A reply has only the steps that touch the times asked about. */
     const slurmdb_job_cond_t *asked = batch->reply->condition;
@@ -121,34 +126,60 @@ static void survey(struct batch *batch, const slurmdb_job_rec_t *job)
         gpustat_look_again_at(&batch->pool, &batch->all_steps, job);
 }
 
-static void describe_gpus(struct batch *batch, const slurmdb_job_rec_t *job,
-                          struct gpustat_run_details *details)
+static void read_peaks(struct batch *batch, const slurmdb_job_rec_t *job,
+                       struct gpustat_peaks *peaks)
 {
-    struct gpustat_database *database = batch->database;
-    const struct gpustat_ledger *ledger = database->ledger;
-    struct gpustat_pool *pool = &batch->pool;
+    const struct gpustat_tres_ids *tres = &batch->database->tres;
+    const slurmdb_job_rec_t *whole = gpustat_seen_again(&batch->pool, &batch->all_steps, job);
+    struct gpustat_items steps =
+        gpustat_items_of(batch->database->slurm, &batch->pool, (whole ? whole : job)->steps);
 
-    struct gpustat_recorded_gpus gpus = {job->cluster, job->nodes, job->tres_alloc_str, false};
-    if (ledger->study)
-        details->types = gpustat_find_types(database, pool, gpus);
-    if (ledger->study && ledger->query->by == GPUSTAT_BY_JOB)
-        details->card_mib = gpustat_find_card(database, pool, job);
-    if (batch->reply->condition->flags & JOBCOND_FLAG_NO_STEP)
-        return;
-
-    const slurmdb_job_rec_t *whole = gpustat_seen_again(pool, &batch->all_steps, job);
-    details->peaks = gpustat_read_steps(database, pool, whole ? whole : job);
-    if (gpustat_has_reading(&details->peaks))
-        gpustat_find_kinds(database, pool, job, &details->peaks);
+    for (size_t i = 0; i < steps.count; i++) {
+        const slurmdb_step_rec_t *step = steps.at[i];
+        const char *most = step->stats.tres_usage_in_max;
+        gpustat_add_step(peaks, step->stepname, gpustat_tres_value(most, tres->gpuutil),
+                         gpustat_tres_value(most, tres->gpumem));
+    }
 }
 
-static void add_run(struct batch *batch, const slurmdb_job_rec_t *job)
+static int describe_gpus(struct batch *batch, const slurmdb_job_rec_t *job,
+                         struct gpustat_run_details *details, struct gpustat_error *error)
+{
+    struct gpustat_database *database = batch->database;
+    if (!(batch->reply->condition->flags & JOBCOND_FLAG_NO_STEP))
+        read_peaks(batch, job, &details->peaks);
+    if (!database->ledger->study)
+        return 0;
+
+    struct gpustat_recorded_gpus gpus = {
+        .cluster = gpustat_recorded_cluster(database, job->cluster),
+        .nodes = gpustat_span_of(job->nodes).at,
+        .tres = job->tres_alloc_str,
+        .time = gpustat_max(start_of(job), database->since),
+    };
+    return gpustat_find_types(database, &batch->pool, gpus, &details->types, error);
+}
+
+/* The rollups have what came before. Returns whether anything is left of the run. */
+static bool clip_to_rollups(const struct gpustat_purge *purge, struct gpustat_run *run)
+{
+    if (!purge->has_rollups || run->start >= purge->jobs_until)
+        return true;
+    if (run->end <= purge->jobs_until)
+        return false;
+
+    run->seconds = run->seconds * (run->end - purge->jobs_until) / (run->end - run->start);
+    run->start = purge->jobs_until;
+    run->eligible = 0;
+    return true;
+}
+
+static int add_run(struct batch *batch, const slurmdb_job_rec_t *job, struct gpustat_error *error)
 {
     struct gpustat_database *database = batch->database;
     struct gpustat_run_details details = {
         .name = job->jobname,
         .state = database->slurm->api.slurm_job_state_string(job->state),
-        .is_running = job->end == 0,
     };
     struct gpustat_run run = {
         .cluster = job->cluster,
@@ -173,13 +204,15 @@ static void add_run(struct batch *batch, const slurmdb_job_rec_t *job)
     if (database->ledger->query->jobs.count)
         details.raw_id = gpustat_print(&batch->pool, "%u", job->jobid);
 
-    if (run.gpus > 0)
-        describe_gpus(batch, job, &details);
+    if (run.gpus > 0 && describe_gpus(batch, job, &details, error) < 0)
+        return -1;
 
     database->runs++;
     database->gpu_runs += run.gpus > 0;
     database->runs_of_others += job->uid != geteuid();
-    gpustat_ledger_add(database->ledger, &run);
+    if (clip_to_rollups(&database->ledger->purge, &run))
+        gpustat_ledger_add(database->ledger, &run);
+    return 0;
 }
 
 int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_reply *reply,
@@ -196,7 +229,7 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
     int result = gpustat_look_again(database, &batch.pool, &batch.all_steps, whole, error);
     for (size_t i = 0; i < jobs.count && result == 0; i++)
         if ((has_started(jobs.at[i]) || are_named) && belongs_here(&batch, jobs.at[i]))
-            add_run(&batch, jobs.at[i]);
+            result = add_run(&batch, jobs.at[i], error);
 
     if (result == 0 && (batch.pool.failed || database->ledger->pool->failed))
         result = gpustat_no_memory(error);

@@ -26,10 +26,10 @@ static int ask(struct gpustat_database *database, struct gpustat_pool *pool,
     if (!reply)
         return gpustat_no_memory(error);
 
+    gpustat_begin_query(database);
     *reply = database->slurm->api.slurmdb_jobs_get(database->connection, condition);
     if (!*reply)
         return gpustat_fail_to_ask(database, error);
-    gpustat_tell_share_read(database);
 
     struct gpustat_items jobs = gpustat_items_of(database->slurm, pool, *reply);
     for (size_t i = 0; i < jobs.count; i++)

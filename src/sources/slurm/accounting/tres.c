@@ -68,7 +68,8 @@ struct gpustat_gpu_mix gpustat_types_by_ids(struct gpustat_pool *pool,
     for (size_t i = 0; i < ids->type_count; i++) {
         int64_t gpus = gpustat_tres_value(text, ids->types[i].id);
         if (gpus > 0)
-            gpustat_add_gpus(pool, &mix, ids->types[i].type, gpus);
+            gpustat_add_gpus(pool, &mix,
+                             (struct gpustat_typed_gpus){.type = ids->types[i].type, .gpus = gpus});
     }
     return mix;
 }
