@@ -6,8 +6,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #define CHUNK ((size_t)64 * 1024)
@@ -34,28 +36,39 @@ static int fail_to_read(const char *path, const char *what, struct gpustat_error
                         what, gpustat_input_name(path), strerror(errno));
 }
 
-/* Standard input is copied, so that the caller can close whatever it gets. */
-static int open_or_copy(const char *path)
+/* One that a shell made for `|` or `<(...)` has a writer, and ends with it. */
+static bool is_named_pipe(int fd, const struct stat *status)
 {
-    if (is_stdin(path))
-        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    return open(path, O_RDONLY | O_CLOEXEC);
+    struct statfs place;
+    return S_ISFIFO(status->st_mode) && fstatfs(fd, &place) == 0 && place.f_type != PIPEFS_MAGIC;
 }
 
 int gpustat_open_input(const char *path, const char *what, struct gpustat_error *error)
 {
-    int fd = open_or_copy(path);
-    if (fd < 0)
+    /* Standard input is copied, so that the caller can close whatever it gets. */
+    int fd = is_stdin(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                            : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
         return fail_to_read(path, what, error);
 
     /* A folder opens like any file, and would fail only when it is read. */
-    struct stat status;
-    if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
+    if (S_ISDIR(status.st_mode)) {
         close(fd);
         errno = EISDIR;
         return fail_to_read(path, what, error);
     }
+    if (is_stdin(path))
+        return fd;
 
+    if (is_named_pipe(fd, &status)) {
+        close(fd);
+        return gpustat_fail(error,
+                            "the %s %s is a named pipe, which may never end; name a file, or give "
+                            "- and pipe it in",
+                            what, path);
+    }
+    fcntl(fd, F_SETFL, 0);
     return fd;
 }
 

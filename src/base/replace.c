@@ -190,12 +190,15 @@ static int replace_by_draft(struct draft *draft, const char *name)
 
 static int write_to_device(const struct gpustat_place *place, struct gpustat_span content)
 {
-    int fd = gpustat_open_place(place, O_WRONLY, 0);
+    /* A named pipe that nobody reads would hold the opening up for ever. */
+    int fd = gpustat_open_place(place, O_WRONLY | O_NONBLOCK, 0);
+    if (fd < 0 && errno == ENXIO && S_ISFIFO(place->status.st_mode))
+        errno = EPIPE;
     if (fd < 0)
         return -1;
 
     struct stat opened;
-    if (fstat(fd, &opened) < 0)
+    if (fstat(fd, &opened) < 0 || fcntl(fd, F_SETFL, 0) < 0)
         return close_after(fd, -1);
 
     /* The name may have been given to something else since it was looked at. */

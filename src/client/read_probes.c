@@ -6,6 +6,7 @@
 #include "find_hosts.h"
 #include "model/live/choice.h"
 #include "model/live/evidence.h"
+#include "roll_call.h"
 #include "sources/probe/window.h"
 #include "sources/slurm/read.h"
 
@@ -99,9 +100,13 @@ static int probe_inside(struct gpustat_reading *reading, struct gpustat_hosts *h
             hosts->at[i].failure =
                 GPUSTAT_NOT_TRIED ": the job has used half of the steps that MaxStepCount allows";
 
-    struct gpustat_carrier srun =
-        gpustat_carry_by_srun(reading->pool, settings->host_timeout.seconds,
-                              (int)settings->samples.number, reading->query.clusters.count > 0);
+    /* libslurm knows the ports of this cluster's nodes alone. */
+    bool is_elsewhere = reading->query.clusters.count > 0;
+    if (!is_elsewhere && gpustat_call_roll(reading, hosts, error) < 0)
+        return -1;
+
+    struct gpustat_carrier srun = gpustat_carry_by_srun(
+        reading->pool, settings->host_timeout.seconds, (int)settings->samples.number, is_elsewhere);
     if (probe(reading, &srun, hosts, error) < 0)
         return -1;
 

@@ -1,9 +1,11 @@
 #include "conf_lines.h"
 
+#include "base/scan.h"
+
 #include <string.h>
 
 #define MAX_QUOTED 60
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 
 static bool is_blank_or_comment(struct gpustat_span text)
 {
@@ -29,6 +31,21 @@ static bool put_content(struct gpustat_buffer *out, struct gpustat_span text)
     return false;
 }
 
+/* A line ends in LF, CRLF or CR. False once `rest` is empty. */
+static bool take_piece(struct gpustat_span *rest, struct gpustat_span *piece)
+{
+    *piece = (struct gpustat_span){.at = rest->at};
+    while (piece->length < rest->length && rest->at[piece->length] != '\n' &&
+           rest->at[piece->length] != '\r')
+        piece->length++;
+
+    bool has_more = rest->length > 0;
+    gpustat_span_advance(rest, piece->length);
+    gpustat_span_skip(rest, "\r");
+    gpustat_span_skip(rest, "\n");
+    return has_more;
+}
+
 /* NULL if it holds a NUL. */
 static const char *take_whole_line(struct gpustat_pool *pool, struct gpustat_conf_reader *reader)
 {
@@ -36,7 +53,7 @@ static const char *take_whole_line(struct gpustat_pool *pool, struct gpustat_con
     struct gpustat_span piece;
     reader->line_number = reader->lines_read + 1;
 
-    while (gpustat_span_next(&reader->rest, '\n', &piece)) {
+    while (take_piece(&reader->rest, &piece)) {
         reader->lines_read++;
         if (!put_content(&content, piece))
             break;

@@ -17,6 +17,8 @@
 /* A file with this many wrong lines is some other file, and the rest of it is not read. */
 #define MAX_PROBLEMS 5
 
+#define QUOTE_ONE_VALUE "give one name, and leave the other keys outside its quotes"
+
 static bool is_key(const struct gpustat_conf_pair *pair, const char *key)
 {
     return key && strcasecmp(pair->key, key) == 0;
@@ -86,6 +88,8 @@ static int describe_type(const struct gpustat_conf_pair *pair, struct gpustat_si
                          struct gpustat_error *error)
 {
     if (is_key(pair, "Model")) {
+        if (strchr(pair->value, '='))
+            return gpustat_fail(error, "bad Model '%s'; " QUOTE_ONE_VALUE, pair->value);
         type->model = pair->value;
         return 0;
     }
@@ -115,6 +119,8 @@ static int take_type(struct gpustat_pool *pool, const struct gpustat_conf_line *
     const char *name = line->pairs[0].value;
     if (strchr(name, ','))
         return gpustat_fail(error, "bad Type '%s'; give each type a line of its own", name);
+    if (strpbrk(name, "= \t"))
+        return gpustat_fail(error, "bad Type '%s'; " QUOTE_ONE_VALUE, name);
 
     const struct gpustat_site_type *earlier = gpustat_find_site_type(types, name);
     if (!earlier && types->count == GPUSTAT_MAX_SITE_TYPES)

@@ -21,7 +21,8 @@ static bool any_takes_blocks(const struct gpustat_cluster *cluster)
 bool gpustat_blocks_matter(const struct gpustat_cluster *cluster)
 {
     bool exclusive_topo = any_takes_blocks(cluster);
-    if (!exclusive_topo && !(cluster->flags & GPUSTAT_HAS_BLOCKS) && !any_blocked(cluster))
+    bool may_have_blocks = cluster->flags & (GPUSTAT_HAS_BLOCKS | GPUSTAT_MAY_HAVE_BLOCKS);
+    if (!exclusive_topo && !may_have_blocks && !any_blocked(cluster))
         return false;
 
     /* A full node has nothing to give, whoever holds its block. Under ExclusiveTopo its jobs still
@@ -113,9 +114,11 @@ void gpustat_note_blocks(struct gpustat_pool *pool, struct gpustat_cluster *clus
     if (!has_seen_job)
         return;
 
-    /* Asked first, while the only flags are Slurm's own. */
-    bool holder_may_be_hidden =
-        gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS) && any_blocked(cluster);
+    /* Asked first, while the only flags are Slurm's own. A job on all of its block's nodes leaves
+     * none to flag. */
+    bool holder_may_be_hidden = gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS) &&
+                                ((cluster->flags & GPUSTAT_HAS_BLOCKS) ||
+                                 any_takes_blocks(cluster) || any_blocked(cluster));
 
     flag_holders_nodes(pool, cluster, has_seen_job);
 

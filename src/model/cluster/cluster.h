@@ -158,10 +158,11 @@ enum gpustat_cluster_flag {
     GPUSTAT_PRIVATE_NODES = 1 << 1,
     GPUSTAT_PRIVATE_PARTITIONS = 1 << 2,
     GPUSTAT_PRIVATE_RESERVATIONS = 1 << 3,
-    GPUSTAT_READ_BY_ADMIN = 1 << 4,  /* PrivateData hid nothing from this reader */
-    GPUSTAT_JOBS_WITHHELD = 1 << 5,  /* a snapshot left out the jobs of hidden partitions */
-    GPUSTAT_HAS_BLOCKS = 1 << 6,     /* topology/block */
-    GPUSTAT_PRIVATE_LIMITS = 1 << 7, /* a kind of private data; never among a cluster's flags */
+    GPUSTAT_READ_BY_ADMIN = 1 << 4,   /* PrivateData hid nothing from this reader */
+    GPUSTAT_JOBS_WITHHELD = 1 << 5,   /* a snapshot left out the jobs of hidden partitions */
+    GPUSTAT_HAS_BLOCKS = 1 << 6,      /* topology/block, in a release with --exclusive=topo */
+    GPUSTAT_PRIVATE_LIMITS = 1 << 7,  /* a kind of private data; never among a cluster's flags */
+    GPUSTAT_MAY_HAVE_BLOCKS = 1 << 8, /* its topology.yaml is out of reach */
 };
 
 struct gpustat_cluster {

@@ -28,6 +28,7 @@ enum gpustat_cause {
     GPUSTAT_CAUSE_CPUS,
     GPUSTAT_CAUSE_CPU_CAP,
     GPUSTAT_CAUSE_MEMORY,
+    GPUSTAT_CAUSE_NO_CONSUME,
 };
 
 /* What a job needs on a node beside its GPUs. */

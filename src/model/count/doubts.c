@@ -13,9 +13,6 @@ static void warn_of_gres(struct gpustat_pool *pool, const struct gpustat_gpu_nod
         gpustat_warn(pool, warnings,
                      "node %s: cannot read the GRES text '%s'; its GPUs are left out of the sums",
                      node->node->name, node->unreadable);
-
-    if (node->no_consume)
-        gpustat_warn(pool, warnings, "some GPUs are no_consume; Slurm never records those as used");
 }
 
 /* The doubt is an ExclusiveTopo partition's alone: the node's other partitions count exactly. */

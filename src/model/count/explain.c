@@ -164,6 +164,8 @@ const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_surv
         return explain_cpu_cap(pool, partition);
     case GPUSTAT_CAUSE_MEMORY:
         return explain_memory(pool, verdict->mem_free_mib);
+    case GPUSTAT_CAUSE_NO_CONSUME:
+        return "its jobs may be using its no_consume GPUs";
     }
     return NULL;
 }

@@ -240,6 +240,10 @@ static enum gpustat_cause why_stranded(const struct gpustat_gpu_node *gpu_node,
     if (lacks_memory(node, verdict))
         return GPUSTAT_CAUSE_MEMORY;
 
+    /* Slurm records no use of these, so only an empty node proves them idle. */
+    if (gpu_node->no_consume && node->cpus_used)
+        return GPUSTAT_CAUSE_NO_CONSUME;
+
     return GPUSTAT_NO_CAUSE;
 }
 

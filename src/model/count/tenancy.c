@@ -79,6 +79,7 @@ bool gpustat_strands(const struct gpustat_tenancy *tenancy, const struct gpustat
     case GPUSTAT_CAUSE_BLOCKED:
     case GPUSTAT_CAUSE_WHOLE_NODES:
     case GPUSTAT_CAUSE_NEIGHBOURS:
+    case GPUSTAT_CAUSE_NO_CONSUME:
         return true;
     default:
         return false;

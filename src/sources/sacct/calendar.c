@@ -23,7 +23,7 @@ static bool has_period(const struct gpustat_calendar *calendar)
     return query->since || query->until;
 }
 
-/* Times are slow to read, and `waste` can often do without. */
+/* `waste` can often do without. */
 static bool needs_times(const struct gpustat_calendar *calendar)
 {
     const struct gpustat_ledger *ledger = calendar->ledger;
@@ -186,7 +186,7 @@ static void add_or_keep(struct gpustat_calendar *calendar, const struct gpustat_
     bool matters = in_both_orders(possible) && order_matters(ledger, placed);
 
     if (!matters && !(in_both_orders(possible) && order_helps(ledger, placed))) {
-        gpustat_ledger_add(ledger, choose(placed, possible));
+        gpustat_enter_once(&calendar->joined, ledger, choose(placed, possible));
         return;
     }
 
@@ -194,7 +194,7 @@ static void add_or_keep(struct gpustat_calendar *calendar, const struct gpustat_
         calendar->example = gpustat_copy_of(ledger->pool, date);
 
     if (in_either_order(calendar->shown))
-        gpustat_ledger_add(ledger, choose(placed, calendar->shown));
+        gpustat_enter_once(&calendar->joined, ledger, choose(placed, calendar->shown));
     else
         keep_waiting(calendar, placed);
 }
@@ -216,18 +216,6 @@ static const char *check_times(const struct gpustat_row_times *times, int64_t se
     return NULL;
 }
 
-/* The record after a resize can start before it was submitted. */
-static bool may_follow_resize(const struct gpustat_time_cells *cells)
-{
-    if (cells->submit.length == 0)
-        return false;
-
-    return cells->repeats_job || cells->follows_resize ||
-           (gpustat_looks_like_iso_date(cells->start) &&
-            cells->start.length == cells->submit.length &&
-            strcmp(cells->submit.at, cells->start.at) > 0);
-}
-
 /* A start or an end that is no time leaves no order possible. */
 static struct gpustat_row_times read_times(struct gpustat_calendar *calendar,
                                            const struct gpustat_time_cells *cells)
@@ -237,6 +225,7 @@ static struct gpustat_row_times read_times(struct gpustat_calendar *calendar,
         .follows_resize = cells->follows_resize,
         .lacks_elapsed = cells->lacks_elapsed,
         .lacks_suspension = cells->lacks_suspension,
+        .uncounted_seconds = cells->uncounted_seconds,
     };
     const struct gpustat_span *texts[] = {&cells->start, &cells->end, &cells->submit,
                                           &cells->eligible};
@@ -259,9 +248,8 @@ const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct
         see(calendar, cells->start);
         see(calendar, cells->end);
     }
-    if (run->gpus == 0 ||
-        !(needs_times(calendar) || may_follow_resize(cells) || cells->lacks_elapsed)) {
-        gpustat_ledger_add(calendar->ledger, run);
+    if (run->gpus == 0 || !(needs_times(calendar) || cells->start.length)) {
+        gpustat_enter_once(&calendar->joined, calendar->ledger, run);
         return NULL;
     }
 
@@ -307,7 +295,7 @@ static int add_waiting_runs(struct gpustat_calendar *calendar, const char *name,
             run.date = 0;
         if (!in_one_order(calendar->shown) && waits_differ(placed))
             run.eligible = 0;
-        gpustat_ledger_add(calendar->ledger, &run);
+        gpustat_enter_once(&calendar->joined, calendar->ledger, &run);
     }
 
     return 0;
@@ -322,6 +310,7 @@ int gpustat_calendar_settle(struct gpustat_calendar *calendar, const char *name,
     *calendar = (struct gpustat_calendar){
         .ledger = calendar->ledger,
         .approximate = calendar->approximate,
+        .joined = calendar->joined,
     };
 
     return result;

@@ -2,6 +2,7 @@
 #ifndef GPUSTAT_SACCT_CALENDAR_H
 #define GPUSTAT_SACCT_CALENDAR_H
 
+#include "joined.h"
 #include "times.h"
 
 #include "model/usage/usage.h"
@@ -15,6 +16,7 @@ struct gpustat_calendar {
     bool approximate;                /* a run at the period's edge had no time of day */
 
     struct gpustat_known_days days;
+    struct gpustat_joined joined;
 
     /* The runs that wait, with copies of their texts. */
     struct gpustat_pool pool;
@@ -29,6 +31,8 @@ struct gpustat_time_cells {
     bool follows_resize; /* surely */
     bool lacks_elapsed;
     bool lacks_suspension; /* in its seconds, where it counts */
+    int64_t
+        uncounted_seconds; /* between its start and its end: suspended, where that does not count */
 };
 
 /* Adds the run to the ledger, now or later. Returns what is wrong with the times, or NULL. */

@@ -47,6 +47,15 @@ static bool is_title(struct gpustat_span text, const char *title)
     return *title == '\0';
 }
 
+static bool is_among(struct gpustat_span text, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (is_title(text, names[i]))
+            return true;
+
+    return false;
+}
+
 /* Whether the column's text can hold the delimiter: free text a bar, and AllocTRES a comma. */
 static bool is_loose(struct gpustat_span title, char delimiter)
 {
@@ -57,14 +66,19 @@ static bool is_loose(struct gpustat_span title, char delimiter)
 
     if (delimiter == ',')
         return is_title(title, titles[SACCT_TRES]);
-    if (delimiter != '|')
-        return false;
+    return gpustat_is_saccts(delimiter) && is_among(title, free_text, GPUSTAT_COUNT(free_text));
+}
 
-    for (size_t i = 0; i < GPUSTAT_COUNT(free_text); i++)
-        if (is_title(title, free_text[i]))
-            return true;
+/* Whether a job's cell always starts with a digit. In `-o ALL` these stand among the free texts. */
+static bool is_numeric(struct gpustat_span title)
+{
+    static const char *const numeric[] = {
+        "AllocCPUS", "AllocNodes", "AssocID", "CPUTime", "CPUTimeRAW", "DBIndex", "DerivedExitCode",
+        "ExitCode",  "GID",        "NCPUS",   "NNodes",  "Priority",   "ReqCPUS", "Suspended",
+        "SystemCPU", "TotalCPU",   "UID",     "UserCPU", "WCKeyID",
+    };
 
-    return false;
+    return is_among(title, numeric, GPUSTAT_COUNT(numeric));
 }
 
 /* Returns whether the title is a known one, and the first of its kind. */
@@ -97,6 +111,8 @@ size_t gpustat_read_titles(const struct gpustat_fields *fields, char delimiter,
             columns->width = i + 1;
         if (has_room && is_loose(title, delimiter))
             columns->loose[columns->loose_count++] = i;
+        if (columns->numeric_count < GPUSTAT_COUNT(columns->numeric) && is_numeric(title))
+            columns->numeric[columns->numeric_count++] = i;
         if (place_title(columns, title, i))
             known++;
     }
@@ -139,4 +155,16 @@ void gpustat_pick_fields(const struct gpustat_sacct_columns *columns,
         if (position < fields->count)
             row->at[field] = fields->at[position];
     }
+}
+
+size_t gpustat_count_numbers(const struct gpustat_sacct_columns *columns,
+                             const struct gpustat_fields *fields, const size_t *extra)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < columns->numeric_count; i++) {
+        size_t position = columns->numeric[i] + shift_of(columns, extra, columns->numeric[i]);
+        count += position < fields->count && isdigit((unsigned char)fields->at[position].at[0]);
+    }
+    return count;
 }

@@ -36,6 +36,10 @@ struct gpustat_sacct_columns {
      * which sacct does not escape. */
     size_t loose[SACCT_FIELDS];
     size_t loose_count;
+
+    /* The positions of columns that always hold a number, which show where a bar belongs. */
+    size_t numeric[SACCT_FIELDS];
+    size_t numeric_count;
 };
 
 static inline bool gpustat_has_column(const struct gpustat_sacct_columns *columns,
@@ -60,5 +64,9 @@ struct gpustat_sacct_row {
 void gpustat_pick_fields(const struct gpustat_sacct_columns *columns,
                          const struct gpustat_fields *fields, const size_t *extra,
                          struct gpustat_sacct_row *row);
+
+/* How many of the numeric columns hold a number, if the row is read in that way. */
+size_t gpustat_count_numbers(const struct gpustat_sacct_columns *columns,
+                             const struct gpustat_fields *fields, const size_t *extra);
 
 #endif

@@ -44,8 +44,8 @@ static const char *closing_quote(const char *open, const char *end)
 /* Whether the text ends inside a quoted field, so that the record goes on in the next line. */
 static bool ends_in_quotes(struct gpustat_span text, char delimiter)
 {
-    /* sacct itself never quotes, so with its bar a quote cannot join lines. */
-    if (!delimiter || delimiter == '|')
+    /* sacct itself never quotes, so in its own text a quote cannot join lines. */
+    if (!delimiter || gpustat_is_saccts(delimiter))
         return false;
 
     const char *at = text.at;
@@ -168,6 +168,20 @@ static int find_record_end(struct gpustat_delimited *reader, size_t *end)
     return lines;
 }
 
+void gpustat_shorten_delimiters(struct gpustat_delimited *reader)
+{
+    struct gpustat_span rest = reader->record;
+    char *start = reader->window.data + (rest.at - reader->window.data);
+    char *out = start;
+
+    while (rest.length) {
+        bool is_delimiter = *rest.at == *reader->own.at && gpustat_span_skip(&rest, reader->own.at);
+        *out++ = is_delimiter ? GPUSTAT_OWN_DELIMITER : *rest.at++;
+        rest.length -= !is_delimiter;
+    }
+    reader->record.length = (size_t)(out - start);
+}
+
 int gpustat_next_record(struct gpustat_delimited *reader)
 {
     reader->too_long = false;
@@ -185,6 +199,8 @@ int gpustat_next_record(struct gpustat_delimited *reader)
     reader->start += length;
     if (has_line_end)
         reader->start++;
+    if (reader->own.length && reader->record.length)
+        gpustat_shorten_delimiters(reader);
 
     return has_line_end || length > 0 || reader->too_long;
 }

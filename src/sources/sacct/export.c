@@ -71,6 +71,33 @@ static size_t count_titles(struct export_file *file, char delimiter)
     return 0;
 }
 
+/* Whether the record is a header under sacct --delimiter: what follows its first word. Blanks alone
+ * are those of sacct without -P, which cuts its values short. */
+static bool has_own_delimiter(struct export_file *file)
+{
+    struct gpustat_delimited *reader = &file->reader;
+    const char *at = reader->record.at;
+    const char *end = at + reader->record.length;
+
+    while (at < end && isalnum((unsigned char)*at))
+        at++;
+    struct gpustat_span own = {.at = at};
+    while (at + own.length < end && at[own.length] && !isalnum((unsigned char)at[own.length]))
+        own.length++;
+    if (gpustat_span_trim(own).length == 0)
+        return false;
+
+    own.at = gpustat_copy(file->ledger->pool, own.at, own.length);
+    reader->own = gpustat_span_of(own.at);
+    if (reader->own.length)
+        gpustat_shorten_delimiters(reader);
+    if (count_titles(file, GPUSTAT_OWN_DELIMITER))
+        return true;
+
+    reader->own.length = 0;
+    return false;
+}
+
 /* The delimiter under which the record has the most titles, or 0 if it is no header. */
 static char detect_delimiter(struct export_file *file)
 {
@@ -85,7 +112,7 @@ static char detect_delimiter(struct export_file *file)
         }
     }
 
-    return best;
+    return best || !has_own_delimiter(file) ? best : GPUSTAT_OWN_DELIMITER;
 }
 
 static int refuse_compressed(const struct export_file *file, struct gpustat_error *error)
@@ -138,14 +165,10 @@ static int take_later_header(struct export_file *file, struct gpustat_error *err
     struct gpustat_sacct_tally *tally = &file->tally;
     gpustat_sacct_tally_flush(tally);
 
-    if (tally->rows)
-        gpustat_warn(
-            file->ledger->pool, tally->warnings,
-            "%s is several exports joined; a job that is in more than one counts each time",
-            file->name);
-
     if (gpustat_calendar_settle(&tally->calendar, file->name, error) < 0)
         return -1;
+    if (!gpustat_begin_next_export(&tally->calendar.joined))
+        return gpustat_no_memory(error);
 
     return take_header(file, error);
 }
@@ -170,10 +193,10 @@ static bool lacks_fields(const struct export_file *file)
     return file->fields.count < file->columns.width;
 }
 
-/* Only with bars: under any other delimiter, a spreadsheet quotes a cell that has a newline. */
+/* A spreadsheet quotes a cell that has a newline. */
 static bool has_unquoted_free_text(const struct export_file *file)
 {
-    return file->reader.delimiter == '|' && file->columns.loose_count > 0;
+    return gpustat_is_saccts(file->reader.delimiter) && file->columns.loose_count > 0;
 }
 
 /* sacct prints a newline in a job's command line or comment as it is, which cuts the row short. */
@@ -204,7 +227,7 @@ static bool split_held_row(struct export_file *file)
 {
     struct gpustat_span row = {.at = file->held.data, .length = file->held.length};
 
-    return gpustat_split_record(row, '|', &file->storage, &file->fields);
+    return gpustat_split_record(row, file->reader.delimiter, &file->storage, &file->fields);
 }
 
 /* Reads what was held as the row that it is, whole or not. The fields are then that row's. */

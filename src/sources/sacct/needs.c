@@ -87,6 +87,9 @@ static void warn_of_gaps(struct gpustat_ledger *ledger, const struct gpustat_sac
     struct gaps gaps = {.columns = columns, .pool = ledger->pool};
     if (ledger->study)
         find_gaps_of_usage(&gaps, ledger);
+    else if (!gpustat_has_column(columns, SACCT_ELAPSED) &&
+             !gpustat_has_column(columns, SACCT_SUSPENDED))
+        miss(&gaps, SACCT_ELAPSED_RAW, "hours without their suspended time");
 
     bool has_peaks = gpustat_needs_steps(ledger) && gpustat_has_column(columns, SACCT_PEAKS);
     if (!has_peaks && miss(&gaps, SACCT_COMMENT, "utilisation"))

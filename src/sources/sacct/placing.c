@@ -95,7 +95,7 @@ bool gpustat_place_run(const struct gpustat_query *query, const struct gpustat_r
     run->end = times->end.at[order];
     run->eligible = eligible_of(times, order);
     if (times->lacks_elapsed && run->start > 0)
-        run->seconds = gpustat_max(0, run->end - run->start);
+        run->seconds = gpustat_max(0, run->end - run->start - times->uncounted_seconds);
     if (times->lacks_suspension)
         run->seconds += suspension_of(times, run);
 

@@ -9,6 +9,7 @@
 struct gpustat_row_times {
     struct gpustat_cell_time submit, eligible, start, end;
     bool may_follow_resize, follows_resize, lacks_elapsed, lacks_suspension;
+    int64_t uncounted_seconds;
 };
 
 /* Returns whether the result is a guess that matters. */

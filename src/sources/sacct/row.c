@@ -38,7 +38,8 @@ struct search {
     struct gpustat_sacct_row *row;
     struct gpustat_run *run;
     enum evidence best;
-    bool in_doubt; /* another with as much evidence disagrees */
+    size_t numbers; /* that it finds where they belong, which counts before other evidence */
+    bool in_doubt;  /* another with as much evidence disagrees */
 };
 
 static bool is_summary(const char *text)
@@ -218,14 +219,15 @@ static enum evidence weigh_constraints(const struct search *search)
 static void weigh_reading(struct search *search, const struct gpustat_sacct_row *row,
                           const struct gpustat_run *run)
 {
-    if (!has_times(row))
+    size_t numbers = gpustat_count_numbers(search->columns, search->fields, search->extra);
+    if (!has_times(row) || numbers < search->numbers)
         return;
 
     enum evidence evidence = weigh_constraints(search);
-    if (evidence == IMPOSSIBLE || evidence < search->best)
+    bool is_better = numbers > search->numbers || evidence > search->best;
+    if (evidence == IMPOSSIBLE || (!is_better && evidence < search->best))
         return;
 
-    bool is_better = evidence > search->best;
     if (is_better)
         search->in_doubt = false;
     else if (!agree(search->run, run))
@@ -236,6 +238,7 @@ static void weigh_reading(struct search *search, const struct gpustat_sacct_row 
         *search->row = *row;
         *search->run = *run;
         search->best = evidence;
+        search->numbers = numbers;
     }
 }
 
@@ -286,7 +289,8 @@ static const char *read_plainly(const struct search *search, char delimiter)
 
     /* Spreadsheets leave an empty last cell out. */
     bool comment_is_last = (size_t)columns->position[SACCT_COMMENT] + 1 == columns->width;
-    bool lacks_only_comment = delimiter != '|' && comment_is_last && width + 1 == columns->width;
+    bool lacks_only_comment =
+        !gpustat_is_saccts(delimiter) && comment_is_last && width + 1 == columns->width;
 
     if (width != columns->width && !lacks_only_comment)
         return gpustat_print(search->scratch, "%zu field%s where the header has %zu", width,

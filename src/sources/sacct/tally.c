@@ -79,38 +79,75 @@ void gpustat_sacct_tally_flush(struct gpustat_sacct_tally *tally)
     }
 }
 
-/* sacct sorts by the time of submission, so other jobs can come between a job's two records. */
-static bool follows_resize(struct gpustat_sacct_tally *tally, const struct gpustat_sacct_row *row)
+/* When the job was resized, if this row is its record after that; else NULL. sacct sorts by the
+ * time of submission, so other jobs can come between a job's two records. */
+static const char *take_resize(struct gpustat_sacct_tally *tally,
+                               const struct gpustat_sacct_row *row)
 {
     struct gpustat_pool *pool = tally->ledger->pool;
     bool is_resizing = gpustat_span_is(row->at[SACCT_STATE], "RESIZING");
-    bool *is_awaited = gpustat_map_get(&tally->resized, row->at[SACCT_JOB]);
-    bool follows = is_awaited && *is_awaited;
+    const char **awaited = gpustat_map_get(&tally->resized, row->at[SACCT_JOB]);
+    const char *resized_at = awaited ? *awaited : NULL;
 
-    if (is_resizing && !is_awaited) {
-        is_awaited = gpustat_alloc(pool, 1, sizeof *is_awaited);
-        if (is_awaited)
-            gpustat_map_put(pool, &tally->resized, row->at[SACCT_JOB], is_awaited);
+    if (is_resizing && !awaited) {
+        awaited = (const char **)gpustat_alloc(pool, 1, sizeof *awaited);
+        if (awaited)
+            gpustat_map_put(pool, &tally->resized, row->at[SACCT_JOB], (void *)awaited);
     }
-    if (is_awaited)
-        *is_awaited = is_resizing;
-    return follows;
+    if (awaited)
+        *awaited = is_resizing ? gpustat_copy_of(pool, row->at[SACCT_END].at) : NULL;
+    return resized_at;
 }
 
 static struct gpustat_time_cells times_of(struct gpustat_sacct_tally *tally,
                                           const struct gpustat_sacct_columns *columns,
                                           const struct gpustat_sacct_row *row)
 {
-    return (struct gpustat_time_cells){
+    const char *resized_at = take_resize(tally, row);
+    struct gpustat_time_cells times = {
         .submit = row->at[SACCT_SUBMIT],
         .eligible = row->at[SACCT_ELIGIBLE],
         .start = row->at[SACCT_START],
         .end = row->at[SACCT_END],
         .repeats_job = gpustat_span_is(row->at[SACCT_JOB], gpustat_buffer_text(&tally->last_job)),
-        .follows_resize = follows_resize(tally, row),
+        .follows_resize = resized_at != NULL,
         .lacks_elapsed = !gpustat_has_column(columns, SACCT_ELAPSED_RAW) &&
                          !gpustat_has_column(columns, SACCT_ELAPSED),
     };
+
+    /* Slurm gives the new record the time of the resize as its Submit. */
+    if (resized_at && times.submit.length == 0)
+        times.submit = gpustat_span_of(resized_at);
+    if (resized_at && (times.submit.length == 0 || times.start.length == 0))
+        gpustat_list_add_once(tally->ledger->pool, tally->warnings,
+                              "only Start and Submit tell whether a resized job's new record "
+                              "repeats its earlier time; add them to sacct's -o");
+    return times;
+}
+
+/* ElapsedRaw leaves out the time for which a job was suspended, and Start and End include it. */
+static void settle_suspension(struct gpustat_sacct_tally *tally,
+                              const struct gpustat_sacct_row *row, struct gpustat_sacct_job *job)
+{
+    int64_t suspended = 0;
+    bool is_known = gpustat_read_elapsed(row->at[SACCT_SUSPENDED].at, &suspended);
+
+    if (!gpustat_counts_suspension(tally->ledger))
+        job->times.uncounted_seconds = is_known ? suspended : 0;
+    else if (is_known)
+        job->run.seconds += suspended;
+    else
+        job->times.lacks_suspension = true;
+
+    bool is_running =
+        job->run.gpus > 0 && job->run.seconds > 0 && gpustat_span_is(row->at[SACCT_END], "Unknown");
+    if (job->times.lacks_suspension && is_running && !tally->has_open_suspension) {
+        tally->has_open_suspension = true;
+        gpustat_warn(tally->ledger->pool, tally->warnings,
+                     "%s does not give the suspended time of jobs that still ran; add Suspended "
+                     "to sacct's -o",
+                     tally->name);
+    }
 }
 
 static void hold(struct gpustat_sacct_tally *tally, const struct gpustat_sacct_job *job)
@@ -141,17 +178,7 @@ static void take_job(struct gpustat_sacct_tally *tally, const struct gpustat_sac
 
     job->details = gpustat_read_details(&tally->recent, row);
     job->times = times_of(tally, columns, row);
-
-    if (job->times.follows_resize && !gpustat_has_column(columns, SACCT_SUBMIT))
-        gpustat_list_add_once(tally->ledger->pool, tally->warnings,
-                              "a resized job's earlier time may be counted twice; add Submit to "
-                              "sacct's -o");
-
-    int64_t suspended = 0;
-    if (gpustat_counts_suspension(tally->ledger))
-        job->times.lacks_suspension =
-            !gpustat_read_elapsed(row->at[SACCT_SUSPENDED].at, &suspended);
-    job->run.seconds += job->times.lacks_suspension ? 0 : suspended;
+    settle_suspension(tally, row, job);
 
     gpustat_buffer_truncate(&tally->last_job, 0);
     gpustat_put(&tally->last_job, job->run.job);
@@ -221,6 +248,12 @@ int gpustat_sacct_tally_finish(struct gpustat_sacct_tally *tally, struct gpustat
                      "%s has dates without times, so the runs at the period's edges are estimates",
                      tally->name);
 
+    if (tally->calendar.joined.matched_without_start)
+        gpustat_warn(pool, tally->warnings,
+                     "%s is several exports joined, and a job that is in more than one counts "
+                     "once; if they were cut with sacct -T, add Start to its -o",
+                     tally->name);
+
     if (tally->rows == 0)
         return 0;
 
@@ -247,4 +280,5 @@ void gpustat_sacct_tally_release(struct gpustat_sacct_tally *tally)
     gpustat_buffer_release(&tally->last_job);
     gpustat_pool_release(&tally->recent);
     gpustat_pool_release(&tally->calendar.pool);
+    gpustat_joined_release(&tally->calendar.joined);
 }

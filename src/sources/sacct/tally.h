@@ -28,7 +28,9 @@ struct gpustat_sacct_tally {
     int64_t gpu_rows;
     const char *first_problem;
 
-    struct gpustat_map resized; /* a job's id -> whether its record after a resize is to come */
+    struct gpustat_map
+        resized;              /* a job's id -> when it was resized, while its next record is due */
+    bool has_open_suspension; /* a running job lacks its suspended time */
 
     /* For the details of the last few jobs, and how long their rows were. */
     struct gpustat_pool recent;

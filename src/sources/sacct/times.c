@@ -16,7 +16,7 @@
 #define NARROW_NO_BREAK_SPACE "\xe2\x80\xaf"
 
 /* What may stand between a date and its clock. */
-#define BEFORE_CLOCK " ,T"
+#define BEFORE_CLOCK " ,T-_"
 #define DOTS_IN_DATE 2
 
 /* Seconds since 1970 have this many digits from 1973 on. */

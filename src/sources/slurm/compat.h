@@ -17,6 +17,7 @@ extern int32_t slurm_bit_set_count(bitstr_t *bits);
 extern int slurm_bit_test(bitstr_t *bits, int64_t bit);
 extern int64_t slurm_bit_size(bitstr_t *bits);
 extern void slurm_free_will_run_response_msg(will_run_response_msg_t *message);
+extern void slurm_reset_alias(char *name, char *address, char *hostname);
 extern slurm_conf_t slurm_conf;
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
@@ -69,10 +70,24 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
 #define GPUSTAT_NODE_SYMBOLS(X) X(slurm_get_select_nodeinfo)
 #endif
 
+/* 22.05 leaves no_consume out of a node's record, so it is taken from slurm.conf. These are the
+ * first members of that release's slurm_conf_node_t. */
+struct gpustat_conf_node {
+    char *nodenames, *hostnames, *addresses, *bcast_addresses, *gres;
+};
+extern int slurm_conf_nodename_array(struct gpustat_conf_node ***lines);
+#define GPUSTAT_DROPS_NO_CONSUME (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0))
+#if GPUSTAT_DROPS_NO_CONSUME
+#define GPUSTAT_CONF_NODE_SYMBOLS(X) X(slurm_conf_nodename_array)
+#else
+#define GPUSTAT_CONF_NODE_SYMBOLS(X)
+#endif
+
 #define GPUSTAT_SLURM_SYMBOLS(X)                                                                   \
     GPUSTAT_LOG_SYMBOLS(X)                                                                         \
     GPUSTAT_NODE_SYMBOLS(X)                                                                        \
     GPUSTAT_CONFIG_SYMBOLS(X)                                                                      \
+    GPUSTAT_CONF_NODE_SYMBOLS(X)                                                                   \
     X(GPUSTAT_FREE_CONF)                                                                           \
     X(GPUSTAT_REASON_STRING)                                                                       \
     X(slurm_api_version)                                                                           \
@@ -90,6 +105,7 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
     X(slurm_init)                                                                                  \
     X(slurm_init_job_desc_msg)                                                                     \
     X(slurm_job_state_string)                                                                      \
+    X(slurm_job_step_get_pids)                                                                     \
     X(slurm_job_will_run2)                                                                         \
     X(slurm_list_append)                                                                           \
     X(slurm_list_count)                                                                            \
@@ -107,6 +123,7 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
     X(slurm_load_node_single)                                                                      \
     X(slurm_load_partitions)                                                                       \
     X(slurm_load_reservations)                                                                     \
+    X(slurm_reset_alias)                                                                           \
     X(slurm_strerror)                                                                              \
     X(slurmdb_associations_get)                                                                    \
     X(slurmdb_events_get)                                                                          \
@@ -163,6 +180,19 @@ static inline void gpustat_node_allocation(const struct gpustat_slurm_api *api,
                                    NODE_STATE_ALLOCATED, cpus);
     api->slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_MEM_ALLOC,
                                    NODE_STATE_ALLOCATED, mib);
+#endif
+}
+
+/* The NodeName lines of slurm.conf, where they tell more than the nodes' records. */
+static inline int gpustat_conf_nodes(const struct gpustat_slurm_api *api,
+                                     struct gpustat_conf_node ***lines)
+{
+#if GPUSTAT_DROPS_NO_CONSUME
+    return api->slurm_conf_nodename_array(lines);
+#else
+    (void)api;
+    (void)lines;
+    return 0;
 #endif
 }
 

@@ -21,31 +21,32 @@ static const struct gpustat_flag_pair private_data[] = {
 
 /* From 25.05, topology.yaml can define blocks, and TopologyPlugin then does not tell. The file is
  * read here, because slurm_load_topo_config brings down a controller that was built without one of
- * its serializers. A wrong yes only costs a call for the jobs. */
-static bool yaml_may_have_blocks(const struct gpustat_conversion *conversion)
+ * its serializers. */
+static int64_t flags_of_topology_yaml(const struct gpustat_conversion *conversion)
 {
     if (!gpustat_runs_at_least(conversion->cluster, 25, 5))
-        return false;
+        return 0;
 
     /* Another cluster's files are not here, nor those that libslurm has fetched into memory. */
     const char *conf = gpustat_span_of(conversion->slurm->api.slurm_conf->slurm_conf).at;
     if (conversion->replies->remote || strncmp(conf, "/proc/", strlen("/proc/")) == 0)
-        return true;
+        return GPUSTAT_MAY_HAVE_BLOCKS;
 
     const char *slash = strrchr(conf, '/');
     int folder_length = slash ? (int)(slash + 1 - conf) : 0;
     const char *path = gpustat_print(conversion->pool, "%.*stopology.yaml", folder_length, conf);
     if (access(path, F_OK) < 0)
-        return false;
+        return 0;
 
     struct gpustat_buffer text = {0};
     struct gpustat_error ignored = {0};
-    bool may_have = gpustat_read_file(path, "topology", MAX_TOPOLOGY_BYTES, &text, &ignored) < 0 ||
-                    strstr(gpustat_buffer_text(&text), "blocks:");
+    int64_t flags = GPUSTAT_MAY_HAVE_BLOCKS;
+    if (gpustat_read_file(path, "topology", MAX_TOPOLOGY_BYTES, &text, &ignored) == 0)
+        flags = strstr(gpustat_buffer_text(&text), "blocks:") ? GPUSTAT_HAS_BLOCKS : 0;
 
     gpustat_buffer_release(&text);
     gpustat_error_clear(&ignored);
-    return may_have;
+    return flags;
 }
 
 int64_t gpustat_cluster_flags(const slurm_conf_t *conf)
@@ -56,7 +57,8 @@ int64_t gpustat_cluster_flags(const slurm_conf_t *conf)
     if (gpustat_is_admin(conf))
         flags |= GPUSTAT_READ_BY_ADMIN;
 
-    if (conf->topology_plugin && strstr(conf->topology_plugin, "block"))
+    if (PART_FLAG_EXCLUSIVE_TOPO != 0 && conf->topology_plugin &&
+        strstr(conf->topology_plugin, "block"))
         flags |= GPUSTAT_HAS_BLOCKS;
     return flags;
 }
@@ -69,9 +71,7 @@ void gpustat_convert_site(struct gpustat_conversion *conversion)
     cluster->name = conf->cluster_name ? conf->cluster_name : "";
     cluster->controller = gpustat_controller_of(conversion->pool, conf);
     cluster->slurm_version = conf->version;
-    cluster->flags = gpustat_cluster_flags(conf);
-    if (yaml_may_have_blocks(conversion))
-        cluster->flags |= GPUSTAT_HAS_BLOCKS;
+    cluster->flags = gpustat_cluster_flags(conf) | flags_of_topology_yaml(conversion);
 
     gpustat_convert_partitions(conversion);
     gpustat_convert_reservations(conversion);

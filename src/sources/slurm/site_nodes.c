@@ -3,6 +3,10 @@
 
 #include "flag_pairs.h"
 
+#include "base/hostlist.h"
+#include "base/set.h"
+#include "model/cluster/gres.h"
+
 /* In a conversion's `ids`. */
 #define NAMELESS (-1)
 #define LEFT_OUT (-2)
@@ -91,6 +95,41 @@ static struct gpustat_node convert_node(const struct gpustat_slurm_api *api,
     };
 }
 
+static bool has_no_consume_gpus(const char *gres)
+{
+    struct gpustat_span rest = gpustat_span_of(gres);
+    struct gpustat_gres entry;
+
+    while (gpustat_gres_next(&rest, &entry) > 0)
+        if (entry.no_consume)
+            return true;
+    return false;
+}
+
+static void restore_no_consume(struct gpustat_conversion *conversion)
+{
+    struct gpustat_cluster *cluster = conversion->cluster;
+    struct gpustat_conf_node **lines = NULL;
+    int count =
+        conversion->replies->remote ? 0 : gpustat_conf_nodes(&conversion->slurm->api, &lines);
+
+    for (int i = 0; i < count; i++) {
+        if (!has_no_consume_gpus(lines[i]->gres))
+            continue;
+
+        struct gpustat_list names = {0};
+        struct gpustat_error ignored = {0};
+        gpustat_hostlist_expand(conversion->pool, gpustat_span_of(lines[i]->nodenames), &names,
+                                &ignored);
+        gpustat_error_clear(&ignored);
+
+        struct gpustat_map named = gpustat_set_of(conversion->pool, &names);
+        for (size_t n = 0; n < cluster->node_count; n++)
+            if (gpustat_set_has(&named, cluster->nodes[n].name))
+                cluster->nodes[n].gres = lines[i]->gres;
+    }
+}
+
 void gpustat_convert_nodes(struct gpustat_conversion *conversion)
 {
     const node_info_msg_t *reply = conversion->replies->nodes;
@@ -115,6 +154,7 @@ void gpustat_convert_nodes(struct gpustat_conversion *conversion)
             cluster->nodes[cluster->node_count++] = convert_node(&conversion->slurm->api, node);
         }
     }
+    restore_no_consume(conversion);
 }
 
 struct gpustat_ids gpustat_convert_node_ranges(struct gpustat_conversion *conversion,

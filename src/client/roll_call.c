@@ -1,0 +1,79 @@
+/* A step that cannot be launched stays in its job's record, as DerivedExitCode 0:53. So before a
+ * probe becomes a step, its node is asked something that leaves no trace there. */
+#include "roll_call.h"
+
+#include "model/live/evidence.h"
+#include "sources/slurm/slurmd.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#define MOST_AT_ONCE 64
+#define PROGRESS_SECONDS 0.5
+
+struct roll {
+    const struct gpustat_slurm *slurm;
+    const struct gpustat_hosts *hosts;
+    _Atomic size_t next;
+    _Atomic bool *has_answered; /* for each host, in memory that the worker shares */
+};
+
+static void *call_hosts(void *context)
+{
+    struct roll *roll = context;
+
+    for (size_t i; (i = roll->next++) < roll->hosts->count;) {
+        const struct gpustat_host *host = &roll->hosts->at[i];
+        if (!host->failure)
+            roll->has_answered[i] =
+                gpustat_slurmd_answers(roll->slurm, host->name, host->evidence->job->id);
+    }
+    return NULL;
+}
+
+/* In the worker. */
+static int call_all(void *context, int unused, struct gpustat_result *result,
+                    struct gpustat_error *error)
+{
+    (void)unused, (void)result, (void)error;
+    struct roll *roll = context;
+    pthread_t threads[MOST_AT_ONCE];
+    size_t count = 0;
+
+    gpustat_learn_addresses(roll->slurm);
+    while (count < MOST_AT_ONCE && count + 1 < roll->hosts->count &&
+           pthread_create(&threads[count], NULL, call_hosts, roll) == 0)
+        count++;
+
+    call_hosts(roll);
+    while (count)
+        pthread_join(threads[--count], NULL);
+    return 0;
+}
+
+int gpustat_call_roll(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
+                      struct gpustat_error *error)
+{
+    struct roll roll = {.slurm = reading->client->slurm, .hosts = hosts};
+    size_t size = hosts->count * sizeof *roll.has_answered;
+    if (size == 0)
+        return 0;
+
+    void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return gpustat_no_memory(error);
+    roll.has_answered = shared;
+
+    struct gpustat_worker worker = {.task = call_all, .context = &roll};
+    int result = gpustat_worker_ask(&worker, 0, reading->settings->host_timeout.seconds, error);
+    while (result == 0 && !gpustat_worker_is_done(&worker, PROGRESS_SECONDS))
+        gpustat_tell_progress(reading->client, "waiting for a node's slurmd");
+    gpustat_worker_stop(&worker);
+
+    for (size_t i = 0; i < hosts->count; i++)
+        if (!hosts->at[i].failure && !roll.has_answered[i])
+            hosts->at[i].failure = "its slurmd does not answer";
+
+    munmap(shared, size);
+    return result;
+}

@@ -1,0 +1,84 @@
+/* sacct prints the whole of a job that ran in its period at all, so the exports of two months
+ * share the jobs that ran across the turn. */
+#include "joined.h"
+
+#include <string.h>
+
+#define FNV_OFFSET_BASIS 14695981039346656037U
+#define FNV_PRIME 1099511628211U
+
+struct counted {
+    uint64_t key;
+    int64_t seconds;
+};
+
+/* A requeued job has one id for several runs, and `sacct -T` cuts a run in two, so the start is
+ * part of the key. It counts by the minute, as a spreadsheet may have dropped the seconds. */
+static uint64_t key_of(const struct gpustat_run *run)
+{
+    const char *const names[] = {run->cluster, run->job, run->user};
+    uint64_t key = FNV_OFFSET_BASIS;
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(names); i++) {
+        for (const char *at = names[i]; *at; at++)
+            key = (key ^ (unsigned char)*at) * FNV_PRIME;
+        key *= FNV_PRIME;
+    }
+    return key ^ (uint64_t)(run->start / 60);
+}
+
+static struct gpustat_span bytes_of(const uint64_t *key)
+{
+    return (struct gpustat_span){.at = (const char *)key, .length = sizeof *key};
+}
+
+void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
+                        const struct gpustat_run *run)
+{
+    struct gpustat_run rest = *run;
+    uint64_t key = key_of(run);
+    const int64_t *counted = gpustat_map_get(&joined->earlier, bytes_of(&key));
+
+    if (counted) {
+        joined->matched_without_start |= run->start == 0;
+        if (run->seconds <= *counted)
+            return;
+
+        /* It was still running when the earlier export was made. */
+        rest.seconds -= *counted;
+        rest.start += rest.start ? *counted : 0;
+        rest.eligible = 0;
+    }
+
+    struct counted entry = {.key = key, .seconds = rest.seconds};
+    if (run->gpus > 0)
+        gpustat_put_bytes(&joined->current, (const char *)&entry, sizeof entry);
+    gpustat_ledger_add(ledger, &rest);
+}
+
+bool gpustat_begin_next_export(struct gpustat_joined *joined)
+{
+    for (size_t at = 0; at < joined->current.length; at += sizeof(struct counted)) {
+        struct counted entry;
+        memcpy(&entry, joined->current.data + at, sizeof entry);
+
+        int64_t *seconds = gpustat_map_get(&joined->earlier, bytes_of(&entry.key));
+        if (!seconds)
+            seconds = gpustat_alloc(&joined->pool, 1, sizeof *seconds);
+        if (!seconds)
+            return false;
+
+        *seconds += entry.seconds;
+        gpustat_map_put(&joined->pool, &joined->earlier, bytes_of(&entry.key), seconds);
+    }
+
+    bool is_whole = !joined->current.failed && !joined->pool.failed;
+    gpustat_buffer_truncate(&joined->current, 0);
+    return is_whole;
+}
+
+void gpustat_joined_release(struct gpustat_joined *joined)
+{
+    gpustat_buffer_release(&joined->current);
+    gpustat_pool_release(&joined->pool);
+}
