@@ -36,5 +36,5 @@ groups:
         for: 1h
         labels: {severity: info}
         annotations:
-          summary: "{{ $value }} {{ $labels.type }} GPUs of {{ $labels.cluster }} are stranded while jobs wait"
+          summary: "{{ $value }} {{ $labels.type }} GPUs of {{ $labels.cluster }} are stranded while jobs may wait"
           description: slurm-gpustat nodes --who names the jobs that hold their cores or memory

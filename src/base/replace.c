@@ -192,8 +192,6 @@ static int write_to_device(const struct gpustat_place *place, struct gpustat_spa
 {
     /* A named pipe that nobody reads would hold the opening up for ever. */
     int fd = gpustat_open_place(place, O_WRONLY | O_NONBLOCK, 0);
-    if (fd < 0 && errno == ENXIO && S_ISFIFO(place->status.st_mode))
-        errno = EPIPE;
     if (fd < 0)
         return -1;
 
@@ -250,7 +248,10 @@ int gpustat_replace_at(const struct gpustat_place *place, struct gpustat_span co
                             "name another file",
                             place->path);
 
-    if (replace(place, content, mode, keep_access) < 0)
-        return gpustat_fail_to_write(place->path, error);
-    return 0;
+    if (replace(place, content, mode, keep_access) == 0)
+        return 0;
+    if (errno == ENXIO && S_ISFIFO(place->status.st_mode))
+        return gpustat_fail(error, "nothing reads the pipe %s; start its reader first",
+                            place->path);
+    return gpustat_fail_to_write(place->path, error);
 }

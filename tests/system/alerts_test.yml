@@ -33,12 +33,15 @@ tests:
           - exp_labels: {cluster: c, type: a100, severity: warning}
             exp_annotations: {summary: 4 a100 GPUs of c are down or drained}
 
-  - name: stranded GPUs matter only where jobs wait for their type, or for any
+  - name: stranded GPUs matter only where jobs may wait for their type, or for any
     interval: 1m
     input_series:
       - {series: 'slurm_gpustat_cluster_gpus_stranded{cluster="c",type="a100"}', values: 3x70}
       - {series: 'slurm_gpustat_cluster_gpus_stranded{cluster="c",type="t4"}', values: 1x70}
       - {series: 'slurm_gpustat_cluster_gpus_stranded{cluster="d",type="t4"}', values: 2x70}
+      - {series: 'slurm_gpustat_cluster_gpus_stranded{cluster="private",type="t4"}', values: 4x70}
+      - {series: 'slurm_gpustat_sample_timestamp_seconds{cluster="c",view="queue"}', values: 0+60x70}
+      - {series: 'slurm_gpustat_sample_timestamp_seconds{cluster="d",view="queue"}', values: 0+60x70}
       - {series: 'slurm_gpustat_cluster_queue_waiting_jobs{cluster="c",type="a100"}', values: 5x70}
       - {series: 'slurm_gpustat_cluster_queue_waiting_jobs{cluster="c",type="t4"}', values: 0x70}
       - {series: 'slurm_gpustat_cluster_queue_waiting_jobs{cluster="d",type="any"}', values: 1x70}
@@ -49,9 +52,14 @@ tests:
         exp_alerts:
           - exp_labels: {cluster: c, type: a100, severity: info}
             exp_annotations:
-              summary: 3 a100 GPUs of c are stranded while jobs wait
+              summary: 3 a100 GPUs of c are stranded while jobs may wait
               description: &who slurm-gpustat nodes --who names the jobs that hold their cores or memory
           - exp_labels: {cluster: d, type: t4, severity: info}
             exp_annotations:
-              summary: 2 t4 GPUs of d are stranded while jobs wait
+              summary: 2 t4 GPUs of d are stranded while jobs may wait
+              description: *who
+
+          - exp_labels: {cluster: private, type: t4, severity: info}
+            exp_annotations:
+              summary: 4 t4 GPUs of private are stranded while jobs may wait
               description: *who

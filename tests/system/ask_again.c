@@ -1,8 +1,10 @@
 /* Keeps one client open. For each line of input, "VIEW SETTING...", it runs that question and
- * prints the report as CSV, then a line with a dot. At the end it prints every report again. */
+ * prints the report, then a line with a dot. At the end it prints every report again. The format is
+ * CSV, or that whose number is the argument. */
 #include "gpustat/gpustat.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAX_WORDS 16
@@ -21,19 +23,23 @@ static struct gpustat_report *run_line(struct gpustat_client *client, char *line
     return report;
 }
 
-static void print(const struct gpustat_report *report, struct gpustat_error *error)
+static void print(const struct gpustat_report *report, enum gpustat_format format,
+                  struct gpustat_error *error)
 {
     struct gpustat_buffer text = {0};
     if (report)
-        gpustat_render(report, &(struct gpustat_style){.format = GPUSTAT_CSV}, &text, error);
+        gpustat_render(report, &(struct gpustat_style){.format = format, .now = report->time},
+                       &text, error);
 
     printf("%s.\n", gpustat_buffer_text(&text));
     (void)fflush(stdout);
     gpustat_buffer_release(&text);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    enum gpustat_format format =
+        argc > 1 ? (enum gpustat_format)strtol(argv[1], NULL, 10) : GPUSTAT_CSV;
     struct gpustat_error error = {0};
     struct gpustat_client *client = gpustat_client_open(NULL, &error);
     struct gpustat_report *reports[MAX_REPORTS];
@@ -41,12 +47,12 @@ int main(void)
 
     for (char line[1024]; count < MAX_REPORTS && fgets(line, sizeof line, stdin); count++) {
         reports[count] = run_line(client, line, &error);
-        print(reports[count], &error);
+        print(reports[count], format, &error);
     }
     gpustat_client_close(client);
 
     for (size_t i = 0; i < count; i++) {
-        print(reports[i], &error);
+        print(reports[i], format, &error);
         gpustat_report_free(reports[i]);
     }
 

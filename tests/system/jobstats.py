@@ -18,7 +18,11 @@ def summary(*nodes, used_gib=0, card_gib=0):
         sizes = {"gpu_used_memory": used_gib, "gpu_total_memory": card_gib}
         return {
             "gpu_utilization": dict(enumerate(values)),
-            **{key: {0: int(gib * 2**30)} for key, gib in sizes.items() if gib},
+            **{
+                key: dict.fromkeys(range(len(values)), int(gib * 2**30))
+                for key, gib in sizes.items()
+                if gib
+            },
         }
 
     by_name = {f"n{n}.example": node(values) for n, values in enumerate(nodes)}

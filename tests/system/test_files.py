@@ -4,11 +4,12 @@ import json
 import os
 import re
 import resource
+import subprocess
 
 import pytest
 
 from .browser import open_page
-from .product import FIXTURES, check_metrics, edited_snapshot, gpustat, refusal, start
+from .product import FIXTURES, check_metrics, edited_snapshot, gpustat, paths, refusal, start
 
 FROM = f"--from {FIXTURES}/snapshot-1.json"
 
@@ -147,3 +148,27 @@ def test_page_in_a_browser(tmp_path, width, dark):
     text, widths = open_page(tmp_path, width, dark, bar)
     assert "node <img src=x>" in text and "As of 2026-12-25" in text
     assert [round(28 * w / sum(widths)) for w in widths] == [8, 15, 5]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "status --format html --log {}",
+        "history --log {}",
+        "fit {}",
+        "--from {}",
+        "live --ssh false --hostfile {}",
+        "waste --from-sacct {}",
+        "record --log {}",
+        "--output {}",
+    ],
+)
+def test_a_named_pipe_holds_nothing_up(scene, tmp_path, arguments):
+    os.mkfifo(tmp_path / "pipe")
+    done = gpustat(scene, arguments.format(tmp_path / "pipe"), status=(0, 1), timeout=20)
+    assert str(tmp_path / "pipe") in done.stderr + done.stdout
+
+
+def test_a_shells_pipe_is_read():
+    script = f"{paths['cli']} -h -o type --from <(sleep 0.3; cat {FIXTURES}/snapshot-1.json)"
+    assert "a100" in subprocess.check_output(["bash", "-c", script], text=True)

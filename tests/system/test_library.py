@@ -1,11 +1,14 @@
 """One client that stays open while the cluster changes."""
 
 import csv
+import re
 import subprocess
+
+import pytest
 
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.accounting import Accounting
-from .product import BUILD, environment, table
+from .product import BUILD, environment, gpustat, table
 
 
 class Client:
@@ -60,3 +63,15 @@ def test_each_run_reads_afresh(sandbox):
     other = east.allocate("--gres=gpu:1", "root")
     assert table(client.ask("jobs"), "job", "gpus") == {job: "2", other: "1"}
     client.close()
+
+
+@pytest.mark.parametrize("number, name", enumerate(["table", "json", "csv", "prometheus", "html"]))
+def test_a_report_comes_whole_from_the_worker(scene, number, name):
+    def timeless(text):
+        return re.sub(r"\d", "0", text) if name != "csv" else re.sub(r"\d{4,}", "0", text)
+
+    for view in ("summary", "nodes", "users", "queue", "status"):
+        wanted = gpustat(scene, f"{view} --format {name}", status=(0, 2))
+        found = scene.run([BUILD / "tests/ask_again", str(number)], input=view, check=False)
+        assert found.returncode == wanted.returncode
+        assert timeless(found.stdout) == timeless(f"{wanted.stdout}.\n" * 2)

@@ -8,7 +8,7 @@ import pytest
 
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.accounting import Accounting
-from ..cluster.processes import as_user, program
+from ..cluster.processes import as_user, program, program
 from ..cluster.slurm import release
 from .gpus import alive, install_nvidia_smi, write_amd, write_nvidia
 from .product import check_metrics, gpustat, refusal, report, rows, start, table
@@ -161,9 +161,23 @@ def test_a_job_that_ends_or_is_signalled_meanwhile(site, signalled):
 def test_an_interrupt_during_the_launch(site):
     job = site.cluster.allocate("-w a --gres=gpu:1")
     slurmd = site.cluster.sandbox.daemons["demo-a"]
+
+    # slurmd stops once it has answered, and before srun starts.
+    gate = site.cluster.sandbox.path / "gate"
+    gate.mkdir()
+    gate.chmod(0o777)
+    (gate / "srun").write_text(
+        f'#!/bin/sh\n: >{gate}/shut\nwhile [ -e {gate}/shut ]; do sleep 0.1; done\n'
+        f'exec {program("srun")} "$@"\n'
+    )
+    (gate / "srun").chmod(0o755)
+    env = {"PATH": f"{gate}:{site.cluster.env['PATH']}"}
+    live = start(site.cluster, f"live -j {job} --samples 60", env, **as_user("daemon"))
+    wait_until((gate / "shut").exists, "srun")
+
     slurmd.send_signal(signal.SIGSTOP)
     try:
-        live = start(site.cluster, f"live -j {job} --samples 60", **as_user("daemon"))
+        (gate / "shut").unlink()
         wait_until(lambda: site.steps(job), "the step")
         live.terminate()
     finally:
@@ -285,10 +299,12 @@ def test_a_silent_slurmd_costs_its_own_row(site):
     slurmd.send_signal(signal.SIGSTOP)
     try:
         found = site.rows(f"-j {job} --by node --host-timeout 4")
+        assert site.steps(job) == []
     finally:
         slurmd.send_signal(signal.SIGCONT)
     assert table(found, "node", FIGURES) == {"a": ("ok", 1, 10), "b": ("failed", None, None)}
-    assert site.cluster.jobs("-t running") == [job]
+    assert "slurmd does not answer" in found[1]["reason"]
+    assert site.cluster.jobs("-t running") == [job] and site.derived_exit_code(job) == "0:0"
 
 
 @pytest.mark.parametrize("arguments", ["", "-i 1"])

@@ -101,4 +101,4 @@ def test_the_rules_name_series_that_exist(prometheus):
     selectors = set(
         re.findall(r"slurm_gpustat_\w+\{.*?\}", ALERTS.read_text().replace('type="any",', ""))
     )
-    assert len(selectors) == 5 and [name for name in selectors if not prometheus(name)] == []
+    assert len(selectors) == 6 and [name for name in selectors if not prometheus(name)] == []

@@ -261,15 +261,19 @@ def test_a_held_topology_block(sandbox, private):
     )
     for options in ("-w a --exclusive=topo", "-w a -p blocks", "-w a,b --exclusive=topo"):
         job = cluster.allocate(options)
-        if not private or "a,b" not in options:
-            found = oracle.check(cluster)
-            assert table(found, "node", "available") == {"a": 0, "b": 0, "c": 4, "d": 4}
-            assert all("topology block" in row["reason"] for row in found if row["unavailable"])
+        found = oracle.check(cluster)
+        assert table(found, "node", "available") == {"a": 0, "b": 0, "c": 4, "d": 4}
+        assert all("topology block" in row["reason"] for row in found if row["unavailable"])
         if not private:
             oracle.check(cluster, "blocks")
         cluster.cancel(job)
     cluster.allocate("-w a")
-    assert {row["available"] for row in oracle.check(cluster)} == {4}
+    if private:
+        # Too low on purpose: a hidden job could be one that holds its block.
+        found = rows(cluster, "nodes -p gpu", user=oracle.PROBER)
+        assert table(found, "node", "available") == {"a": 0, "b": 4, "c": 4, "d": 4}
+    else:
+        assert {row["available"] for row in oracle.check(cluster)} == {4}
     # Too low on purpose: the records do not say that c and d are in another block than a.
     found = report(cluster, "nodes -p blocks")
     assert {row["stranded"] for row in found["rows"]} == {4}
@@ -412,8 +416,15 @@ def test_planned_gpus(sandbox):
 
 
 def test_no_consume_gpus(sandbox):
-    cluster = Cluster(sandbox, [Node("a", "gpu:a100:no_consume:2")])
-    # 22.05 does not tell.
-    assert any("no_consume" in text for text in report(cluster)["warnings"]) == (
-        release() > (22, 5)
-    )
+    """Slurm records no use of them, so a job on the node may have them all."""
+    kinds = [*(Node(name, "gpu:a100:no_consume:2") for name in "ab"), Node("c")]
+    cluster = Cluster(sandbox, kinds)
+    for name in "ac":
+        cluster.allocate(f"-w {name} --gres=gpu:1")
+
+    found = rows(cluster, "nodes")
+    assert table(found, "node", "available") == {"a": 0, "b": 2, "c": 3}
+    assert "no_consume" in found[0]["reason"]
+
+    gpustat(cluster, f"snapshot --output {sandbox.path}/s")
+    assert rows(None, f"nodes --from {sandbox.path}/s") == found

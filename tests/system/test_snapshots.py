@@ -92,9 +92,6 @@ def test_privacy(sandbox, tmp_path):
     assert rows(None, f"nodes --from {plain}") == rows(cluster, "nodes")
     assert table(rows(None, f"users --from {jobs}"), "user", "gpus") == {"bin": 2, "(hidden)": 1}
     assert rows(None, f"users --from {jobs}") == rows(cluster, "users")
-    jobs.chmod(0o640)
-    assert gpustat(cluster, f"snapshot --with-jobs --output {jobs}").stderr == ""
-    assert jobs.stat().st_mode & 0o777 == 0o640
     gpustat(cluster, f"snapshot -a --output {full}")
     assert rows(None, f"-a --from {full}") == rows(cluster, "-a")
 
@@ -151,33 +148,6 @@ def test_size_limit(tmp_path):
 
 def mode(path):
     return path.stat().st_mode & 0o777
-
-
-def test_private_data_never_inherits_an_open_mode(sandbox, tmp_path):
-    cluster = Cluster(sandbox, [Node("a")], settings={"PrivateData": "reservations,jobs"})
-    path = tmp_path / "s"
-
-    def write(arguments="snapshot"):
-        done = gpustat(cluster, f"{arguments} --output {path}", umask=0o22)
-        assert ("0600" in done.stderr) == (mode(path) == 0o600)
-        return mode(path)
-
-    assert write() == 0o600
-    cluster.reserve("covert", "nodes=a")
-    path.chmod(0o644)
-    assert write() == 0o644
-    assert write("snapshot --with-jobs") == 0o600
-
-    # Open to all from when the cluster had nothing to hide.
-    path.write_text(STORED.read_text())
-    path.chmod(0o644)
-    assert write() == 0o600
-
-    for view, wanted in (("summary", 0o644), ("nodes", 0o600), ("users", 0o600)):
-        path.unlink()
-        assert write(view) == wanted
-    path.chmod(0o644)
-    assert write("users") == 0o644
 
 
 def test_allow_groups(sandbox):

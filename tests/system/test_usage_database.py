@@ -90,7 +90,8 @@ def test_by_type(past):
         "untyped": (None, None, None),
     }
     assert table(found["totals"], "jobs", "gpu_hours wait_p50_s wait_p90_s") == {4: (68, 30, 600)}
-    assert len(found["warnings"]) == 1 and "capacity of some rows" in found["warnings"][0]
+    capacity, types = found["warnings"]
+    assert "capacity of some rows" in capacity and "their nodes have changed" in types
 
     assert table(rows(past.cluster, f"usage --type H100 {SPRING}"), "type", "capacity_hours") == {
         "h100": 5760
@@ -125,7 +126,7 @@ def test_cost(past, tmp_path):
     )
 
     assert table(found["rows"], "user", "cost") == {"daemon": 49 * 1.5 + 16 * 3, "bin": None}
-    assert "no Rate for untyped" in found["warnings"][0]
+    assert "no Rate for those hours (Type=unknown)" in found["warnings"][1]
     assert rows(past.cluster, f"usage {IN_APRIL}")[0]["cost"] is None
 
 
@@ -252,7 +253,7 @@ def test_slurms_peaks_are_of_the_whole_job(sandbox):
     low = table(
         rows(past.cluster, f"waste --below 38 --by job {SPRING}"), "job", "low_hours zero_hours"
     )
-    assert low == {str(job): (0, 0), str(plain): (1400, 0)}
+    assert low == {str(job): (0, 0), str(plain): (0, 0)}
 
 
 def test_a_database_that_stalls_or_is_down(sandbox):

@@ -96,6 +96,9 @@ def test_a_resized_job_with_another_between_its_records():
     assert table(usage(text)["rows"], "gpu_hours", "wait_p50_s") == {7: 70}
     assert rows(None, "waste --from-sacct -", input=text)[0]["gpu_hours"] == 7
 
+    text = export(*text.splitlines()[1:], without=["Submit"])
+    assert usage(text)["rows"][0]["gpu_hours"] == 7
+
 
 @pytest.mark.parametrize(
     "start, end, hours",
@@ -203,13 +206,27 @@ def test_advice_names_only_what_could_run_the_job():
     assert usage(export(*jobs, without=["State"]), "-j 1")["rows"][0]["advice"] is None
 
 
-@pytest.mark.parametrize("seconds, advised", [(20, False), (600, True)])
-def test_advice_needs_a_sample(seconds, advised):
+def test_one_tasks_peak_advises_no_smaller_card():
+    """Four tasks of 15G each share an 80G card."""
     text = "JobID|User|State|ElapsedRaw|AllocTRES|TRESUsageInMax\n"
-    text += f"1|ann|COMPLETED|{seconds}|gres/gpu:h200=2|\n"
-    text += f"1.0||COMPLETED|{seconds}|gres/gpu:h200=2|gres/gpumem=400M,gres/gpuutil=5\n"
+    text += "1|ann|COMPLETED|3600|gres/gpu:h100=1|\n"
+    text += "1.0||COMPLETED|3600|gres/gpu:h100=1|gres/gpumem=15G,gres/gpuutil=20\n"
+    text += "2|ann|COMPLETED|3600|gres/gpu:l4=1|\n"
     (row,) = usage(text, "-j 1")["rows"]
-    assert bool(row["advice"]) == advised and row["peak_mem_summed"] is True
+    assert (row["advice"], row["peak_gpu_mem_mib"]) == (None, 15360)
+
+
+def test_a_gpu_without_a_reading_of_memory_advises_no_smaller_card():
+    comment = summary([20], used_gib=5, card_gib=80)
+    text = export(job(1, "gres/gpu:h100=2", comment), job(2, "gres/gpu:l4=1"))
+    assert usage(text, "-j 1")["rows"][0]["advice"] is None
+
+
+def test_why_a_job_has_no_mean():
+    said = [
+        usage(export(job(1, state=state)), "-j 1")["warnings"][0] for state in ("COMPLETED", "RUNNING")
+    ]
+    assert "site has stored no Jobstats summary" in said[0] and "live -j" in said[1]
 
 
 def test_an_id_that_two_users_had():
@@ -218,9 +235,43 @@ def test_an_id_that_two_users_had():
 
 
 def test_columns_whose_lack_can_change_the_hours():
-    resized = export(job(1, state="RESIZING"), job(1), without=["Submit"])
-    assert "add Submit" in usage(resized)["warnings"][0]
+    resized = export(job(1, state="RESIZING"), job(1), without=["Submit", "End"])
+    assert "only Start and Submit tell" in str(usage(resized)["warnings"])
     assert "add Suspended" in usage(export(job(1), without=["End"]))["warnings"][0]
+
+    running = "JobID|User|Start|End|ElapsedRaw|AllocTRES\n"
+    running += "1|ann|2026-03-01T00:00:00|Unknown|7200|gres/gpu=4\n"
+    assert "still ran; add Suspended" in str(usage(running)["warnings"])
+
+
+def test_suspended_time_without_elapsed():
+    text = "JobID|User|Start|End|Suspended|AllocTRES\n"
+    text += "1|ann|2026-03-01T00:00:00|2026-03-01T10:00:00|08:00:00|gres/gpu=4\n"
+    assert usage(text)["rows"][0]["gpu_hours"] == 40
+    assert rows(None, "waste --from-sacct -", input=text)[0]["gpu_hours"] == 8
+
+    found = report(None, "waste --from-sacct -", input=text.replace("Suspended", "Other"))
+    assert "suspended time" in found["warnings"][0] and "add ElapsedRaw" in found["warnings"][0]
+
+
+@pytest.mark.parametrize("view", ["usage --by user", "waste"])
+def test_joined_exports_count_a_run_once(view):
+    def hours(*exports):
+        found = report(None, f"{view} --from-sacct -", input="".join(exports))
+        return found["totals"][0]["gpu_hours"], "joined" in str(found["warnings"])
+
+    early = export(job(1), job(2, "gres/gpu=2"))
+    assert hours(early, export(job(2, "gres/gpu=2"), job(3, "gres/gpu=4")), early) == (7, False)
+
+    # Job 2 is requeued, or cut in two by sacct -T.
+    assert hours(early, export(job(2, "gres/gpu=2", start=NOON + 3600))) == (5, False)
+
+    running = early.replace(f"{iso(NOON + 3600)[:-1]}|3600", "Unknown|900")
+    assert hours(running) == (0.75, False)
+    assert hours(running, early) == hours(early, running) == (3, False)
+
+    timeless = export(job(1), without=["Start", "End"])
+    assert hours(timeless, timeless) == (1, True)
 
 
 def test_no_title_stands_over_blanks():
@@ -268,40 +319,28 @@ def test_low_use():
     assert "from 1 to 100" in refusal(None, "waste --below 0", status=2)
 
 
-def test_steps_give_peaks_and_never_a_mean():
-    def with_steps(number, *peaks, tres="gres/gpu:a100=2", seconds=3600):
+def test_steps_give_peaks_and_never_a_verdict():
+    """Slurm sees only the processes below a task, so a zero or a low peak proves nothing."""
+
+    def with_steps(number, *peaks):
+        tres = "gres/gpu:a100=2"
         lines = [f"{number}|ann|3600|{tres}|", f"{number}.extern||3600|{tres}|cpu=00:00:00"]
         for step, peak in enumerate(peaks):
-            reading = "" if peak is None else f"cpu=00:01:02,gres/gpumem=1.50G,gres/gpuutil={peak}"
-            lines.append(f"{number}.{step}||{seconds}|{tres}|{reading}")
+            reading = f"cpu=00:01:02,gres/gpumem=1.50G,gres/gpuutil={peak}"
+            lines.append(f"{number}.{step}||3600|{tres}|{reading}")
         return "\n".join(lines) + "\n"
 
-    text = STEPS + "".join(
-        [
-            with_steps(1, 0, 0),
-            with_steps(2, 0, 180),
-            with_steps(3, 0, None),
-            with_steps(4, 8),
-            with_steps(5, 0, seconds=20),
-            with_steps(6, 0, tres="gres/gpu:mi210=2"),
-        ]
-    )
+    text = STEPS + with_steps(1, 0, 0) + with_steps(2, 0, 180) + with_steps(3, 8)
+    figures = "zero_hours low_hours unknown_hours mean_util_pct"
     found = report(None, "waste --from-sacct - --by job --below 10", input=text)
-    assert table(found["rows"], "job", "zero_hours low_hours unknown_hours mean_util_pct") == {
-        "1": (2, 2, 0, None),
-        "4": (0, 2, 0, None),
-        **dict.fromkeys("2356", (0, 0, 2, None)),
-    }
-    assert found["totals"][0]["low_pct"] == 66.7
-    assert [("sample" in w, "mi210" in w) for w in found["warnings"]] == [
-        (True, False),
-        (False, True),
-    ]
+    assert table(found["rows"], "job", figures) == dict.fromkeys("123", (0, 0, 2, None))
+    (warning,) = found["warnings"]
+    assert warning.startswith("1 job with gres/gpuutil=0 counted as unknown")
 
-    peaks = table(
-        usage(text, "-j 1,2,6")["rows"], "job", "peak_util_pct mean_util_pct peak_gpu_mem_mib"
-    )
-    assert peaks == {"1": (0, None, 1536), "2": (180, None, 1536), "6": (None, None, 1536)}
+    assert table(usage(text, "-j 1,2")["rows"], "job", "peak_util_pct peak_gpu_mem_mib advice") == {
+        "1": (None, 1536, None),
+        "2": (180, 1536, None),
+    }
     assert (
         "without -X"
         in gpustat(None, "waste --from-sacct -", input=STEPS + "1|ann|9|gres/gpu=1|\n").stderr
@@ -310,17 +349,18 @@ def test_steps_give_peaks_and_never_a_mean():
 
 def test_the_steps_of_live_are_no_reading():
     text = """JobID|JobName|User|ElapsedRaw|AllocTRES|TRESUsageInMax
-1|idle|ann|3600|gres/gpu:a100=1|
-1.batch|batch||3600|gres/gpu:a100=1|gres/gpuutil=0
-1.0|slurm-gpustat||0|gres/gpu:a100=1|gres/gpuutil=0
 2|stepless|ann|3600|gres/gpu:a100=1|
 2.0|slurm-gpustat||60|gres/gpu:a100=1|gres/gpuutil=0
 3|busy|ann|3600|gres/gpu:a100=1|
 3.batch|batch||3600|gres/gpu:a100=1|gres/gpuutil=80
 """
-    found = report(None, "waste --from-sacct - --by job", input=text)["rows"]
-    assert table(found, "job", "zero_hours unknown_hours") == {
-        "1": (1, 0),
-        "2": (0, 1),
-        "3": (0, 0),
-    }
+    found = report(None, "waste --from-sacct - --by job", input=text)
+    assert table(found["rows"], "job", "zero_hours unknown_hours") == {"2": (0, 1), "3": (0, 0)}
+    assert found["warnings"] == []
+
+
+def test_a_jobs_unknown_hours_are_in_the_table():
+    text = export(job(1, "gres/gpu=2", summary([0])))
+    done = gpustat(None, "waste --by job --from-sacct -", input=text, env={"COLUMNS": "80"})
+    titles, cells = (line.split() for line in done.stdout.splitlines()[:2])
+    assert dict(zip(titles, cells))["UNKNOWN_HOURS"] == "1.0"

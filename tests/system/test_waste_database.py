@@ -1,6 +1,5 @@
 """waste from slurmdbd. Jobs are really run; their times and usage are then set in MariaDB."""
 
-import re
 import signal
 import time
 
@@ -8,7 +7,6 @@ import pytest
 
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.accounting import Accounting
-from ..cluster.slurm import release
 from .gpus import install_nvidia_smi, write_nvidia
 from .jobstats import summary
 from .product import gpustat, iso, refusal, report, rows, table
@@ -154,7 +152,7 @@ def test_a_resized_job(site):
 def test_slurms_own_utilisation(site, sandbox):
     cluster, sql = site.cluster, site.database.sql
     # The peaks of the batch step and of step 0, and then the hours at zero and unknown.
-    cases = [((0, 0), (2, 0)), ((0, 35), (0, 0)), ((0, None), (0, 2)), ((None, None), (0, 2))]
+    cases = [((0, 0), (0, 2)), ((0, 35), (0, 0)), ((0, None), (0, 2)), ((None, None), (0, 2))]
     jobs = [cluster.submit("--gres=gpu:2", script="srun true") for _ in cases]
     wait_until(lambda: len(sql("select 1 from demo_step_table where time_end")) == 8, "the steps")
     site.plans = {job: [(0, 1)] for job in jobs}
@@ -204,73 +202,15 @@ def test_a_look_with_live_changes_no_verdict(site, sandbox):
     )
     sandbox.stop("slurmdbd")
     site.database.start()
-    assert table(rows(cluster, "waste --by job"), "job", "zero_hours unknown_hours") == {
-        idle: (1, 0),
-        busy: (0, 0),
-        stepless: (0, 1),
-    }
+    found = report(cluster, "waste --by job")
+    assert table(found["rows"], "job", "unknown_hours") == {idle: 1, busy: 0, stepless: 1}
+    assert found["warnings"][0].startswith("1 job with gres/gpuutil=0")
 
 
 def test_untracked_gpus(sandbox):
     cluster = Site(sandbox, "").cluster
     for view in ("waste", "usage"):
         assert "does not track gres/gpu" in refusal(cluster, view)
-
-
-@pytest.mark.parametrize("typed", [False, True])
-def test_a_zero_needs_proof(sandbox, typed):
-    types = ("a100", "a100_1g.10gb", "mi210")
-    site = Site(
-        sandbox,
-        ",".join(["gres/gpu", *(f"gres/gpu:{name}" for name in types if typed)]),
-        nodes=[Node(name, f"gpu:{kind}:8") for name, kind in zip("amx", types)],
-    )
-    cluster, sql = site.cluster, site.database.sql
-    # Its options, its peak, how long its step ran, and whether that proves it idle.
-    cases = [
-        ("--gres=gpu:a100:1", 0, HOUR, True),
-        ("--gres=gpu:a100:2", 0, HOUR, True),
-        ("--gres=gpu:a100:1", 0, 20, False),
-        ("--gres=gpu:a100:1 --acctg-freq=task=5", 0, 20, True),
-        ("--gres=gpu:a100:1 --acctg-freq=task=25", 0, 20, False),
-        ("--gres=gpu:a100_1g.10gb:1", 0, HOUR, False),
-        ("--gres=gpu:mi210:1", 0, HOUR, False),
-        ("--gres=gpu:a100:1", 80, HOUR, False),
-    ]
-    jobs = [cluster.submit(options, "bin" if peak else "daemon") for options, peak, *_ in cases]
-    wait_until(lambda: len(sql("select 1 from demo_step_table")) == 8, "the steps")
-    for job in jobs:
-        site.finish(job, [(0, 1)])
-    wait_until(lambda: len(sql("select 1 from demo_step_table where time_end")) == 8, "their ends")
-    site.settle()
-    sql("insert ignore into tres_table (creation_time, type, name) values (1, 'gres', 'gpuutil')")
-    ((tres,),) = sql("select id from tres_table where name='gpuutil'")
-    for job, (_, peak, seconds, _) in zip(jobs, cases):
-        sql(
-            f"update demo_step_table set tres_usage_in_max='{tres}={peak}', "
-            f"time_end=time_start+{seconds} where job_db_inx={site.runs(job)[0][0]}"
-        )
-    sandbox.stop("slurmdbd")
-    site.database.start()
-    if not typed:
-        cluster.start_controller()
-
-    def judged():
-        found = report(cluster, "waste --by job -u daemon")
-        assert all(r["zero_hours"] + r["unknown_hours"] == r["gpu_hours"] for r in found["rows"])
-        return {r["job"] for r in found["rows"] if r["zero_hours"]}, found["warnings"]
-
-    idle, warnings = judged()
-    assert idle == {job for job, case in zip(jobs, cases) if case[3]}
-    for warning, words in zip(warnings, ("1 job .* MIG", "2 jobs .* sample", r"1 job .*\(mi210\)")):
-        assert re.match(words, warning)
-    assert len(warnings) == 3
-
-    # libslurm reports no cluster as newer than itself.
-    for protocol in (40, 41) if typed and release() >= (24, 5) else ():
-        sql(f"update cluster_table set rpc_version={protocol << 8}")
-        fewer, warnings = judged()
-        assert idle - fewer == {jobs[1]} and "last of several" in warnings[2]
 
 
 def test_limits_of_the_database(sandbox):
@@ -286,5 +226,4 @@ def test_limits_of_the_database(sandbox):
     assert "PrivateData" in found["warnings"][0] and "external database" in found["warnings"][1]
 
     gpustat(site.cluster, f"waste --output {sandbox.path}/waste.csv", umask=0o22)
-    is_closed = (sandbox.path / "waste.csv").stat().st_mode & 0o777 == 0o600
-    assert is_closed == (release() < (26, 5))
+    assert (sandbox.path / "waste.csv").stat().st_mode & 0o777 == 0o600

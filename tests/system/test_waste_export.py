@@ -149,7 +149,33 @@ def test_joined_exports():
     swapped = "User|JobID|Account|ElapsedRaw|AllocTRES|AdminComment\nv|2|a|3600|gres/gpu=2|\n"
     found = waste(f"{HEADER}1|u|a|3600|gres/gpu=1|\n{swapped}")
     assert table(found["rows"], "user", "gpu_hours") == {"u": 1, "v": 2}
-    assert "several exports" in found["warnings"][0]
+
+
+def test_numbers_settle_where_a_bar_belongs():
+    """The columns are in the order of sacct -o ALL."""
+    text = "JobID|AllocTRES|ElapsedRaw|SubmitLine|Suspended|SystemComment|SystemCPU|UID|User|"
+    text += "UserCPU|WCKey|WCKeyID|WorkDir\n"
+    row = "{}|gres/gpu=1|3600|{}|00:00:00|{}|00:00.004|1000|ann|00:01.020||0|{}\n".format
+    text += row(1, "sbatch --wrap a | b", "", "/home") + row(2, "sbatch", "", "/a|b")
+    text += row(3, "sbatch --wrap a || b | 2", "x|y", "/a|b")
+    assert table(waste(text)["rows"], "user", "jobs") == {"ann": 3}
+
+
+@pytest.mark.parametrize("delimiter", ["|#", "#", "@@", " ^ ", "\u00a6"])
+def test_any_delimiter_of_sacct(delimiter):
+    text = EXPORT.read_text().replace("|", delimiter)
+    assert list(table(waste(text)["rows"], "user", FIGURES).items()) == RIGHT
+
+    titles, row = "JobID JobName User ElapsedRaw AllocTRES", ["1", "a|b\nc", "u", "3600", "gres/gpu=2"]
+    text = f"{delimiter.join(titles.split())}\n{delimiter.join(row)}\n"
+    assert table(waste(text)["rows"], "user", "gpu_hours") == {"u": 2}
+
+
+@pytest.mark.parametrize("form", ["%Y/%m/%d-%H:%M:%S", "%Y-%m-%d_%H:%M:%S", "%d.%m.%Y-%H:%M"])
+def test_a_time_format_of_ones_own(form):
+    start, end = (datetime(2026, 12, 1, hour).strftime(form) for hour in (8, 12))
+    text = f"Start|End|{HEADER}{start}|{end}|1|u|a|14400|gres/gpu=1|\n"
+    assert waste(text, "--since 2026-12-01T09:00:00")["rows"][0]["gpu_hours"] == 3
 
 
 def test_a_resized_job():

@@ -75,6 +75,8 @@ TEST(site_files)
         {"  MinCPUs = 4\tMinMem =16G", "min-cpus=4 | min-mem=16G"},
         {"SSH=\"ssh -J jump\" Fanout=8", "ssh=ssh -J jump | fanout=8"},
         {"Cache=/var/\\\r\ncache\r\n", "cache=/var/cache"},
+        {"# rates\rType=a Rate=1.50\rType=b \\\r Rate=2\r\n", "a: - 0 1.5 | b: - 0 2"},
+        {"Share=yes", "share=yes"},
         {"Cache=/a\\#b#c", "cache=/a#b"},
         {"Type=a100l Model=a100 Memory=80G Rate=1.50", "a100l: a100 81920 1.5"},
         {"Type=a \\\n  Model=a100 \\ # more\n  Rate=0\nFanout=2", "fanout=2 | a: a100 0 0"},
@@ -86,7 +88,7 @@ TEST(site_files)
          "a: - 0 1 | f, line 3: bad Fanout '0'; give a whole number from 1 to 4096"},
         {"MinCPU=4",
          "f, line 1: no key 'MinCPU' (did you mean MinCPUs?); the keys are: Cache, "
-         "Fanout, HistoryLog, HostTimeout, MaxAge, MinCPUs, MinMem, SSH, Timeout, Type"},
+         "Fanout, HistoryLog, HostTimeout, MaxAge, MinCPUs, MinMem, SSH, Share, Timeout, Type"},
         {"MinCPUs 4", "f, line 1: 'MinCPUs 4' is not Key=value; put a value with spaces in quotes"},
         {"Type=a Model= Memory=80G", "f, line 1: Model has no value; give one, or remove it"},
         {"MinCPUs=", "f, line 1: MinCPUs has no value; give one, or remove it"},
@@ -96,6 +98,10 @@ TEST(site_files)
         {"Type=a Rate=1,50",
          "f, line 1: bad Rate '1,50'; give the price of a GPU-hour, such as 1.50"},
         {"Type=a,b Rate=1", "f, line 1: bad Type 'a,b'; give each type a line of its own"},
+        {"\r\rType=\"a100 Rate=1.50\"", "f, line 3: bad Type 'a100 Rate=1.50'; give one name, and "
+                                        "leave the other keys outside its quotes"},
+        {"Type=a Model=\"a100 Rate=1\"", "f, line 1: bad Model 'a100 Rate=1'; give one name, and "
+                                         "leave the other keys outside its quotes"},
         {"Type=a MinCPUs=1",
          "f, line 1: a Type line has no key 'MinCPUs'; it takes Model, Memory and Rate"},
     };

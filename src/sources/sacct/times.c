@@ -208,19 +208,19 @@ static int64_t parse_certain(struct gpustat_span text, bool *has_clock)
 {
     /* Dots put the day first in every country that uses them. */
     static const char *const formats[] = {
-        "%Y/%m/%d", "%Y.%m.%d",  "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y",
-        "%d %b %y", "%b %d, %Y", "%b %d %Y", "%d/%b/%Y", "%d/%b/%y", NULL,
+        "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d",  "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y",
+        "%d %b %Y", "%d %b %y", "%b %d, %Y", "%b %d %Y", "%d/%b/%Y", "%d/%b/%y", NULL,
     };
 
     /* sacct's words for a job that has not started or ended. */
     if (text.length == 0 || gpustat_commas_have("Unknown,None", text))
         return 0;
 
-    if (gpustat_looks_like_iso_date(text))
-        return parse_iso(text.at);
+    int64_t time = gpustat_looks_like_iso_date(text) ? parse_iso(text.at) : -1;
+    if (time >= 0)
+        return time;
 
     /* sacct writes seconds since 1970 under SLURM_TIME_FORMAT=%s. */
-    int64_t time = 0;
     bool may_be_epoch = text.length >= MIN_EPOCH_DIGITS && text.length <= MAX_EPOCH_DIGITS;
     if (may_be_epoch && gpustat_span_number(text, &time)) {
         *has_clock = true;

@@ -19,12 +19,10 @@ struct gpustat_hardware {
 struct gpustat_inference {
     struct gpustat_gpu_mix types;
     bool lacks_nodes; /* which are gone, or have other GPUs now */
-    int64_t largest_node;
 
-    /* For an event of the cluster. */
+    /* Of the event of the cluster. */
     struct gpustat_gpu_mix named;
-    int64_t surplus;
-    bool is_refuted; /* some node has other GPUs now, and the events do not say which */
+    int64_t surplus; /* GPUs that its nodes have lost since, and the events do not say which */
 };
 
 static void add_node(struct gpustat_pool *pool, struct gpustat_hardware *hardware,
@@ -123,12 +121,13 @@ static void infer_node(const struct gpustat_database *database, struct gpustat_p
     if (event && then == 0)
         return;
 
-    if (!today || (then != now && (today->count != 1 || !are_same_cards(then, now)))) {
+    bool has_changed = then != now && (!today || today->count != 1 || !are_same_cards(then, now));
+    bool may_have_changed = !event && now && !are_same_cards(now + inference->surplus, now);
+    if (!today || has_changed || may_have_changed) {
         inference->lacks_nodes = true;
         return;
     }
 
-    inference->largest_node = gpustat_max(inference->largest_node, then);
     for (size_t i = 0; i < today->count; i++) {
         struct gpustat_typed_gpus part = today->at[i];
         part.gpus += then - now;
@@ -169,18 +168,16 @@ static const struct gpustat_inference *inference_for(const struct gpustat_databa
     if (!inference)
         return NULL;
 
+    struct gpustat_recorded_gpus gpus = {cluster, event->nodes, event->tres, event->start};
     inference->named = gpustat_types_by_ids(pool, &database->tres, event->tres);
-    infer_nodes(database, pool,
-                (struct gpustat_recorded_gpus){cluster, event->nodes, event->tres, event->start},
-                inference);
+    infer_nodes(database, pool, gpus, inference);
 
     int64_t surplus = gpustat_gpus_by_ids(&database->tres, event->tres) -
                       gpustat_gpus_in(&inference->named, NULL) -
                       gpustat_gpus_in(&inference->types, NULL);
-    if (surplus < 0 || !inference->lacks_nodes) {
-        inference->surplus = surplus;
-        inference->is_refuted =
-            surplus && !are_same_cards(inference->largest_node + surplus, inference->largest_node);
+    if (surplus < 0 || (surplus > 0 && !inference->lacks_nodes)) {
+        *inference = (struct gpustat_inference){.named = inference->named, .surplus = surplus};
+        infer_nodes(database, pool, gpus, inference);
     }
     return inference;
 }
@@ -228,7 +225,8 @@ int gpustat_find_types(struct gpustat_database *database, struct gpustat_pool *s
         event ? inference_for(database, gpus.cluster, event) : NULL;
     bool is_within = whole && event->start <= gpus.time;
 
-    struct gpustat_inference own = {.named = is_within ? whole->named : *mix};
+    struct gpustat_inference own = {.named = is_within ? whole->named : *mix,
+                                    .surplus = whole ? whole->surplus : 0};
     if (is_within)
         gpus.time = event->start;
     if (!gpus.nodes && is_within)
@@ -237,7 +235,7 @@ int gpustat_find_types(struct gpustat_database *database, struct gpustat_pool *s
         infer_nodes(database, scratch, gpus, &own);
 
     /* Of several types, only the count can tell how many of each there were. */
-    bool is_sound = !own.lacks_nodes && own.types.count && !(whole && whole->is_refuted);
+    bool is_sound = !own.lacks_nodes && own.types.count;
     if (is_sound && own.types.count == 1)
         gpustat_add_gpus(
             scratch, mix,
@@ -266,14 +264,12 @@ int gpustat_find_cluster_types(struct gpustat_database *database,
     if (!inference)
         return gpustat_no_memory(error);
 
-    if (!inference->is_refuted) {
-        add_all(pool, mix, &inference->types);
-        unnamed -= gpustat_gpus_in(&inference->types, NULL) + inference->surplus;
-        *surplus = inference->surplus;
-    }
+    add_all(pool, mix, &inference->types);
+    *surplus = inference->types.count ? inference->surplus : 0;
+    unnamed -= gpustat_gpus_in(&inference->types, NULL) + *surplus;
 
     /* With one type there is no doubt whose they were. */
-    if (*surplus && inference->types.count == 1) {
+    if (*surplus && inference->types.count == 1 && !inference->lacks_nodes) {
         mix->at[mix->count - 1].gpus += *surplus;
         *surplus = 0;
     }
