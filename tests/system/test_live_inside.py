@@ -8,7 +8,7 @@ import pytest
 
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.accounting import Accounting
-from ..cluster.processes import as_user, program, program
+from ..cluster.processes import as_user, program
 from ..cluster.slurm import release
 from .gpus import alive, install_nvidia_smi, write_amd, write_nvidia
 from .product import check_metrics, gpustat, refusal, report, rows, start, table
@@ -167,7 +167,7 @@ def test_an_interrupt_during_the_launch(site):
     gate.mkdir()
     gate.chmod(0o777)
     (gate / "srun").write_text(
-        f'#!/bin/sh\n: >{gate}/shut\nwhile [ -e {gate}/shut ]; do sleep 0.1; done\n'
+        f"#!/bin/sh\n: >{gate}/shut\nwhile [ -e {gate}/shut ]; do sleep 0.1; done\n"
         f'exec {program("srun")} "$@"\n'
     )
     (gate / "srun").chmod(0o755)

@@ -27,7 +27,9 @@ def hide(cluster, kinds):
     cluster.run("scontrol reconfigure")
 
     def is_set():
-        shown = re.search(r"PrivateData +=(.*)", cluster.run("scontrol show config", check=False).stdout)
+        shown = re.search(
+            r"PrivateData +=(.*)", cluster.run("scontrol show config", check=False).stdout
+        )
         return shown and set(shown[1].strip().split(",")) == set((kinds or "none").split(","))
 
     wait_until(is_set, "the new PrivateData")
@@ -105,7 +107,12 @@ def test_a_private_file_becomes_the_writers(cluster, tmp_path):
 
 @pytest.mark.parametrize(
     "kinds, view",
-    [("usage", "usage"), ("events", "usage"), ("reservations", "nodes -a"), ("nodes", "summary -a")],
+    [
+        ("usage", "usage"),
+        ("events", "usage"),
+        ("reservations", "nodes -a"),
+        ("nodes", "summary -a"),
+    ],
 )
 def test_other_kinds_of_private_data(cluster, tmp_path, kinds, view):
     hide(cluster, kinds)
@@ -154,7 +161,9 @@ def test_the_timer_before_and_after_privacy(cluster):
     log.parent.mkdir(parents=True)
 
     def as_a_stranger(script):
-        return cluster.run(["sh", "-ic", script], "games", check=False, start_new_session=True).stdout
+        return cluster.run(
+            ["sh", "-ic", script], "games", check=False, start_new_session=True
+        ).stdout
 
     for kinds in ("", "jobs,usage"):
         hide(cluster, kinds)
@@ -163,7 +172,9 @@ def test_the_timer_before_and_after_privacy(cluster):
         assert all(shown.values()) and log.read_text() and not as_a_stranger(f"cat {log}")
 
         metrics = check_metrics(shown.pop("status.prom"))
-        assert [n for name, n in metrics.items() if re.search("cluster_gpus_down.*h200", name)] == [8]
+        assert [n for name, n in metrics.items() if re.search("cluster_gpus_down.*h200", name)] == [
+            8
+        ]
         assert any("waiting_jobs" in name for name in metrics) == (not kinds)
         for text in shown.values():
             assert "a100" in text and not re.search(r"covert|h200|daemon|\blab\b", text)

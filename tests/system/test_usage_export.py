@@ -224,7 +224,8 @@ def test_a_gpu_without_a_reading_of_memory_advises_no_smaller_card():
 
 def test_why_a_job_has_no_mean():
     said = [
-        usage(export(job(1, state=state)), "-j 1")["warnings"][0] for state in ("COMPLETED", "RUNNING")
+        usage(export(job(1, state=state)), "-j 1")["warnings"][0]
+        for state in ("COMPLETED", "RUNNING")
     ]
     assert "site has stored no Jobstats summary" in said[0] and "live -j" in said[1]
 

@@ -93,7 +93,9 @@ def test_purged_hours_by_owner(purged):
     def hours(arguments, key, **options):
         return table(rows(purged.cluster, f"{arguments} {PERIOD}", **options), key, "gpu_hours")
 
-    assert hours("usage --by user", "user") == hours("waste", "user") == {"daemon": 560, "bin": 1008}
+    assert (
+        hours("usage --by user", "user") == hours("waste", "user") == {"daemon": 560, "bin": 1008}
+    )
     assert hours("usage --by account", "account") == {"lab": 1568, "branch": 1008}
     assert hours("usage --by user -A branch", "user") == {"bin": 1008}
     assert hours("usage --me --by user", "user", user="daemon") == {"daemon": 560}
@@ -129,7 +131,9 @@ def test_a_purge_under_privacy(sandbox):
     purge(past, "PurgeJobAfter=13days")
 
     def hours(user):
-        return table(rows(past.cluster, f"usage --by user {PERIOD}", user=user), "user", "gpu_hours")
+        return table(
+            rows(past.cluster, f"usage --by user {PERIOD}", user=user), "user", "gpu_hours"
+        )
 
     assert hours("bin") == {"bin": 1008}
     assert hours("man") == {"daemon": 560, "bin": 1008}
@@ -174,8 +178,13 @@ def test_an_inferred_type_is_marked_in_every_format(untracked):
         return gpustat(untracked.cluster, f"usage {PERIOD} {arguments}").stdout
 
     for by in ("type", "user", "job"):
-        assert all(row["type_inferred"] for row in rows(untracked.cluster, f"usage --by {by} {PERIOD}"))
-        assert {row["type_inferred"] for row in csv.DictReader(shown(f"--by {by} --format csv").splitlines())} == {"true"}
+        assert all(
+            row["type_inferred"] for row in rows(untracked.cluster, f"usage --by {by} {PERIOD}")
+        )
+        assert {
+            row["type_inferred"]
+            for row in csv.DictReader(shown(f"--by {by} --format csv").splitlines())
+        } == {"true"}
         assert re.search(r"(l40s|\.00)~", shown(f"--by {by}"))
         assert re.search(r"(l40s|\.00)~", shown(f"--by {by} --format html"))
 
@@ -190,7 +199,9 @@ def test_a_node_that_got_other_gpus_does_not_reprice_the_past(untracked):
     found = report(untracked.cluster, f"usage {PERIOD}")
     hours = table(found["rows"], "type", "gpu_hours")
     assert not hours.get("h100") and hours["untyped"] >= 1008
-    assert table(found["totals"], "gpu_hours", "capacity_hours cost") == {1568: (28 * 24 * 24, None)}
+    assert table(found["totals"], "gpu_hours", "capacity_hours cost") == {
+        1568: (28 * 24 * 24, None)
+    }
 
 
 def test_gpus_that_are_lost_today_stay_in_the_past(untracked):

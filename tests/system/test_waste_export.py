@@ -166,7 +166,13 @@ def test_any_delimiter_of_sacct(delimiter):
     text = EXPORT.read_text().replace("|", delimiter)
     assert list(table(waste(text)["rows"], "user", FIGURES).items()) == RIGHT
 
-    titles, row = "JobID JobName User ElapsedRaw AllocTRES", ["1", "a|b\nc", "u", "3600", "gres/gpu=2"]
+    titles, row = "JobID JobName User ElapsedRaw AllocTRES", [
+        "1",
+        "a|b\nc",
+        "u",
+        "3600",
+        "gres/gpu=2",
+    ]
     text = f"{delimiter.join(titles.split())}\n{delimiter.join(row)}\n"
     assert table(waste(text)["rows"], "user", "gpu_hours") == {"u": 2}
 
