@@ -71,8 +71,8 @@ static void carry_cell(struct walk *walk, enum gpustat_kind kind, struct gpustat
         CARRY(walk, cell->series, 1);
     else if (kind == GPUSTAT_BAR)
         CARRY(walk, cell->bar, 1);
-    else if (kind == GPUSTAT_LIST || kind == GPUSTAT_HOSTS)
-        carry_list(walk, (struct gpustat_list *)CARRY(walk, cell->list, 1));
+    else if ((kind == GPUSTAT_LIST || kind == GPUSTAT_HOSTS) && CARRY(walk, cell->list, 1))
+        carry_list(walk, (struct gpustat_list *)cell->list);
 }
 
 static void carry_rows(struct walk *walk, const struct gpustat_view *view,

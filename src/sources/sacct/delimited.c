@@ -175,9 +175,12 @@ void gpustat_shorten_delimiters(struct gpustat_delimited *reader)
     char *out = start;
 
     while (rest.length) {
-        bool is_delimiter = *rest.at == *reader->own.at && gpustat_span_skip(&rest, reader->own.at);
-        *out++ = is_delimiter ? GPUSTAT_OWN_DELIMITER : *rest.at++;
-        rest.length -= !is_delimiter;
+        if (*rest.at == *reader->own.at && gpustat_span_skip(&rest, reader->own.at)) {
+            *out++ = GPUSTAT_OWN_DELIMITER;
+        } else {
+            *out++ = *rest.at++;
+            rest.length--;
+        }
     }
     reader->record.length = (size_t)(out - start);
 }

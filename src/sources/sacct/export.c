@@ -112,7 +112,9 @@ static char detect_delimiter(struct export_file *file)
         }
     }
 
-    return best || !has_own_delimiter(file) ? best : GPUSTAT_OWN_DELIMITER;
+    if (!best && has_own_delimiter(file))
+        best = GPUSTAT_OWN_DELIMITER;
+    return best;
 }
 
 static int refuse_compressed(const struct export_file *file, struct gpustat_error *error)
