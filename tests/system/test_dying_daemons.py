@@ -104,7 +104,10 @@ def test_a_daemon_that_dies_or_stalls_is_named(site, daemon, question):
         cases = [(door, moment, fate) for door in doors for moment in moments for fate in fates]
 
     for case in cases:
-        done, _ = site.ask(daemon, question, *case)
+        # The number of requests depends on the plan, which backfill may have changed.
+        done, count = site.ask(daemon, question, *case)
+        if count <= case[1]:
+            done, _ = site.ask(daemon, question, case[0], count - 1, case[2])
         assert done.returncode == 1 and daemon in done.stderr, (case, done.stdout, done.stderr)
         assert done.stderr.count("\n") == 1 and not done.stdout.strip(".\n"), (case, done)
         assert done.waited < 3 * DEADLINE + 10, case

@@ -271,6 +271,14 @@ def test_joined_exports_count_a_run_once(view):
     assert hours(running) == (0.75, False)
     assert hours(running, early) == hours(early, running) == (3, False)
 
+    running, failed = (
+        text.replace("COMPLETED", state)
+        for text, state in ((running, "RUNNING"), (early, "FAILED"))
+    )
+    for text in (running + failed, failed + running, running + running + failed):
+        assert table(usage(text)["totals"], "jobs", "gpu_hours failed_hours") == {2: (3, 3)}
+    assert hours(running, running.replace("|900|", "|1800|"), running) == (1.5, False)
+
     timeless = export(job(1), without=["Start", "End"])
     assert hours(timeless, timeless) == (1, True)
 

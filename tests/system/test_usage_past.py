@@ -124,6 +124,15 @@ def test_a_period_after_the_purge_has_its_jobs(purged):
     assert "PURGED" not in gpustat(purged.cluster, f"usage {period}").stdout
 
 
+@pytest.mark.parametrize("start, end", [(360, 510), (370, 470), (360, 390)])
+def test_an_hour_that_the_period_cuts_gets_its_share(purged, start, end):
+    """Five GPUs are in use from minute 300 to 620 of each day."""
+    period = f"--since {iso(SINCE + start * 60)} --until {iso(SINCE + end * 60)}"
+    (total,) = report(purged.cluster, f"usage {period}")["totals"]
+    assert total["gpu_hours"] == total["purged_hours"] == round(5 * (end - start) / 60, 4)
+    assert report(purged.cluster, f"usage -p gpu {period}")["totals"][0]["gpu_hours"] is None
+
+
 def test_a_purge_under_privacy(sandbox):
     past = Past(sandbox, "PrivateData=jobs,usage")
     add_month(past)
@@ -142,13 +151,46 @@ def test_a_purge_under_privacy(sandbox):
 def test_a_purge_by_hand_and_of_the_rollups(sandbox):
     past = Past(sandbox)
     add_month(past)
+    cut = TODAY - 13 * DAY
+    past.add_jobs(time_start=cut - 2 * DAY, time_end=cut + 5 * DAY)
+    past.add_jobs(time_start=cut + 2 * DAY, time_end=cut + 2 * DAY + 600)
+    questions = [
+        (f"usage {PERIOD}", None),
+        (f"usage --since {iso(cut + 2 * DAY)} --until {iso(UNTIL)}", None),
+        (f"usage --me --since {iso(SINCE)} --until {iso(cut - 2 * DAY)}", "daemon"),
+    ]
+
+    def hours():
+        return [
+            report(past.cluster, text, user=user)["totals"][0]["gpu_hours"]
+            for text, user in questions
+        ]
+
+    before = hours()
     purge(past)
-    assert report(past.cluster, f"usage {PERIOD}")["totals"][0]["gpu_hours"] == 1568
+    assert hours() == before
 
     purge(past, "PurgeJobAfter=13days", "PurgeUsageAfter=20days")
     past.cluster.run("sacctmgr -i archive dump PurgeUsageAfter=20days")
     found = report(past.cluster, f"usage {PERIOD}")
     assert found["totals"][0]["gpu_hours"] is None and "later --since" in str(found["warnings"])
+
+
+def test_an_idle_reservation_is_no_purge(sandbox):
+    past = Past(sandbox)
+    add_month(past)
+    ((association,),) = past.sql("select id_assoc from demo_assoc_table where user='man'")
+    past.sql(
+        "set sql_mode=''; insert into demo_resv_table "
+        "(id_resv, assoclist, nodelist, resv_name, time_start, time_end, tres) values "
+        f"(1, '{association}', 'h100', 'class', {SINCE}, {SINCE + 8 * HOUR}, '{past.tres(h100=8)}')"
+    )
+    past.cluster.run(f"sacctmgr -i rollup {iso(SINCE - DAY)[:-1]} {iso(TODAY)[:-1]}")
+    assert past.sql(f"select 1 from demo_assoc_usage_hour_table where id={association}")
+
+    for view in ("usage", "usage -p gpu", "waste"):
+        found = report(past.cluster, f"{view} {PERIOD}")
+        assert table(found["totals"], "jobs", "gpu_hours") == {56: 1568}
 
 
 @pytest.fixture
@@ -196,12 +238,30 @@ def test_a_node_that_got_other_gpus_does_not_reprice_the_past(untracked):
     assert report(untracked.cluster, f"usage {PERIOD}")["totals"][0]["cost"] == 560 * 2 + 1008
     change_gpus(untracked, "gpu:l40s:8", "gpu:h100:4")
 
+    # An outage after the change tells nothing of the time before.
+    later = int(time.time()) + 1
+    untracked.add_event(later, later + 1, "l40s", 1, h100=4)
+    time.sleep(2)
+
     found = report(untracked.cluster, f"usage {PERIOD}")
     hours = table(found["rows"], "type", "gpu_hours")
     assert not hours.get("h100") and hours["untyped"] >= 1008
     assert table(found["totals"], "gpu_hours", "capacity_hours cost") == {
         1568: (28 * 24 * 24, None)
     }
+
+
+def test_a_retired_node_hides_no_change_of_another(untracked):
+    untracked.forget_events()
+    untracked.add_event(SINCE - DAY, UNTIL, a100=8, h100=8, l40s=16, retired=4)
+    untracked.add_event(UNTIL, TODAY, a100=8, h100=8, l40s=16)
+    untracked.add_event(TODAY, 0, a100=8, h100=8, l40s=8)
+    assert "l40s" not in table(rows(untracked.cluster, f"usage {PERIOD}"), "type", "gpu_hours")
+
+    untracked.forget_events()
+    untracked.add_event(SINCE - DAY, UNTIL, a100=8, h100=8, l40s=8, retired=4)
+    untracked.add_event(UNTIL, 0, a100=8, h100=8, l40s=8)
+    assert report(untracked.cluster, f"usage {PERIOD}")["totals"][0]["cost"] == 560 * 2 + 1008
 
 
 def test_gpus_that_are_lost_today_stay_in_the_past(untracked):

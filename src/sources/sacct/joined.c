@@ -2,6 +2,10 @@
  * share the jobs that ran across the turn. */
 #include "joined.h"
 
+#include "base/order.h"
+#include "model/usage/run.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 #define FNV_OFFSET_BASIS 14695981039346656037U
@@ -32,11 +36,10 @@ static struct gpustat_span bytes_of(const uint64_t *key)
     return (struct gpustat_span){.at = (const char *)key, .length = sizeof *key};
 }
 
-void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
-                        const struct gpustat_run *run)
+static void enter_rest(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
+                       const struct gpustat_run *run, uint64_t key)
 {
     struct gpustat_run rest = *run;
-    uint64_t key = key_of(run);
     const int64_t *counted = gpustat_map_get(&joined->earlier, bytes_of(&key));
 
     if (counted) {
@@ -44,7 +47,7 @@ void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *le
         if (run->seconds <= *counted)
             return;
 
-        /* It was still running when the earlier export was made. */
+        /* It still ran when the earlier export was made, which had no State to tell that. */
         rest.seconds -= *counted;
         rest.start += rest.start ? *counted : 0;
         rest.eligible = 0;
@@ -54,6 +57,47 @@ void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *le
     if (run->gpus > 0)
         gpustat_put_bytes(&joined->current, (const char *)&entry, sizeof entry);
     gpustat_ledger_add(ledger, &rest);
+}
+
+void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
+                        const struct gpustat_run *run)
+{
+    uint64_t key = key_of(run);
+    struct gpustat_span state = gpustat_span_of(gpustat_details_of(run)->state);
+    bool has_ended = !gpustat_span_is(state, "RUNNING") && !gpustat_span_is(state, "SUSPENDED");
+    if (has_ended || run->gpus == 0) {
+        enter_rest(joined, ledger, run, key);
+        return;
+    }
+
+    struct gpustat_run *held =
+        GPUSTAT_APPEND(&joined->pool, joined->running, joined->running_count);
+    if (held) {
+        *held = *run;
+        gpustat_copy_run(&joined->pool, held);
+    }
+}
+
+static int longest_first(const void *first, const void *second)
+{
+    const struct gpustat_run *a = first;
+    const struct gpustat_run *b = second;
+
+    return gpustat_order(b->seconds, a->seconds);
+}
+
+bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_ledger *ledger)
+{
+    bool is_whole = !joined->pool.failed;
+    if (is_whole && joined->running_count > 1)
+        qsort(joined->running, joined->running_count, sizeof *joined->running, longest_first);
+
+    /* Each is held against all before it, as if it were an export of its own. */
+    for (size_t i = 0; is_whole && i < joined->running_count; i++) {
+        is_whole = !joined->is_joined || gpustat_begin_next_export(joined);
+        enter_rest(joined, ledger, &joined->running[i], key_of(&joined->running[i]));
+    }
+    return is_whole;
 }
 
 bool gpustat_begin_next_export(struct gpustat_joined *joined)
@@ -72,6 +116,7 @@ bool gpustat_begin_next_export(struct gpustat_joined *joined)
         gpustat_map_put(&joined->pool, &joined->earlier, bytes_of(&entry.key), seconds);
     }
 
+    joined->is_joined = true;
     bool is_whole = !joined->current.failed && !joined->pool.failed;
     gpustat_buffer_truncate(&joined->current, 0);
     return is_whole;

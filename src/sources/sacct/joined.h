@@ -14,7 +14,11 @@ struct gpustat_joined {
     struct gpustat_pool pool;
     struct gpustat_map earlier; /* a run's key -> the seconds that have been counted */
 
-    bool matched_without_start;
+    /* These wait for the file's end, as a later export may have how they ended. */
+    size_t running_count;
+    struct gpustat_run *running;
+
+    bool is_joined, matched_without_start;
 };
 
 /* Enters what no earlier export had of the run. */
@@ -23,6 +27,9 @@ void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *le
 
 /* At the header of a further export. False if there is no memory. */
 bool gpustat_begin_next_export(struct gpustat_joined *joined);
+
+/* At the file's end. False if there is no memory. */
+bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_ledger *ledger);
 
 void gpustat_joined_release(struct gpustat_joined *joined);
 

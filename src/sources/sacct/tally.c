@@ -237,6 +237,8 @@ int gpustat_sacct_tally_finish(struct gpustat_sacct_tally *tally, struct gpustat
     gpustat_sacct_tally_flush(tally);
     if (gpustat_calendar_settle(&tally->calendar, tally->name, error) < 0)
         return -1;
+    if (!gpustat_enter_running(&tally->calendar.joined, tally->ledger))
+        return gpustat_no_memory(error);
 
     if (tally->has_held && !tally->has_steps)
         gpustat_warn(pool, tally->warnings,

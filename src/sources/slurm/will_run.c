@@ -64,7 +64,8 @@ static void describe_job(struct gpustat_pool *pool, const struct gpustat_choice 
 /* Below the controller's own codes are those of sockets and the protocol. */
 static bool is_failure_to_talk(int cause)
 {
-    if (cause == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT)
+    if (cause == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT ||
+        cause == SLURM_PROTOCOL_SOCKET_ZERO_BYTES_SENT)
         return true;
     return cause < ESLURM_INVALID_PARTITION_NAME && cause != SLURM_ERROR;
 }

@@ -38,6 +38,9 @@ struct gpustat_database {
     double share_read; /* of the period */
 };
 
+/* Jobs are read so far beyond each end of the period, for the rollups of the hours that it cuts. */
+#define GPUSTAT_MARGIN_SECONDS 3600
+
 /* Right before each query, which gets a deadline of its own. */
 void gpustat_begin_query(const struct gpustat_database *database);
 

@@ -18,10 +18,13 @@ struct gpustat_hardware {
 /* The GPUs that some nodes had, of the types that accounting does not name. */
 struct gpustat_inference {
     struct gpustat_gpu_mix types;
-    bool lacks_nodes; /* which are gone, or have other GPUs now */
+    bool lacks_nodes;   /* which are gone, or have other GPUs now */
+    int64_t their_gpus; /* as far as the events tell */
+    bool lacks_count;   /* of a node that is gone */
 
     /* Of the event of the cluster. */
     struct gpustat_gpu_mix named;
+    int64_t end;
     int64_t surplus; /* GPUs that its nodes have lost since, and the events do not say which */
 };
 
@@ -106,8 +109,15 @@ static bool are_same_cards(int64_t then, int64_t now)
     return 2 * gpustat_min(then, now) > gpustat_max(then, now);
 }
 
-/* A node's GPUs change only with an event of the cluster, so its own next event after the start of
- * that says how many it had. */
+static int64_t unnamed_in(const struct gpustat_database *database, struct gpustat_pool *pool,
+                          const struct gpustat_event *event)
+{
+    struct gpustat_gpu_mix named = gpustat_types_by_ids(pool, &database->tres, event->tres);
+    return gpustat_gpus_by_ids(&database->tres, event->tres) - gpustat_gpus_in(&named, NULL);
+}
+
+/* A node's GPUs change only with an event of the cluster, so an event of its own within that one
+ * says how many it had. A later one can still show a change, but not that there was none. */
 static void infer_node(const struct gpustat_database *database, struct gpustat_pool *pool,
                        const struct gpustat_recorded_cluster *cluster, const char *name,
                        int64_t time, struct gpustat_inference *inference)
@@ -118,13 +128,16 @@ static void infer_node(const struct gpustat_database *database, struct gpustat_p
         gpustat_event_from(gpustat_map_get(&cluster->events->by_node, gpustat_span_of(name)), time);
     int64_t now = today ? gpustat_gpus_in(today, NULL) : 0;
     int64_t then = event ? gpustat_gpus_by_ids(&database->tres, event->tres) : now;
-    if (event && then == 0)
+    bool is_counted = event && (then != now || event->start < inference->end);
+    if (is_counted && then == 0)
         return;
 
     bool has_changed = then != now && (!today || today->count != 1 || !are_same_cards(then, now));
-    bool may_have_changed = !event && now && !are_same_cards(now + inference->surplus, now);
+    bool may_have_changed = !is_counted && now && !are_same_cards(now + inference->surplus, now);
     if (!today || has_changed || may_have_changed) {
         inference->lacks_nodes = true;
+        inference->lacks_count |= !is_counted;
+        inference->their_gpus += is_counted ? unnamed_in(database, pool, event) : 0;
         return;
     }
 
@@ -145,13 +158,31 @@ static void infer_nodes(const struct gpustat_database *database, struct gpustat_
 
     if (gpustat_hostlist_expand(&scratch, gpustat_span_of(gpus.nodes), &hosts, &ignored) < 0 ||
         hosts.count == 0)
-        inference->lacks_nodes = true;
+        inference->lacks_nodes = inference->lacks_count = true;
     for (size_t i = 0; i < hosts.count; i++)
         infer_node(database, pool, gpus.cluster, hosts.items[i], gpus.time, inference);
 
     pool->failed |= scratch.failed;
     gpustat_error_clear(&ignored);
     gpustat_pool_release(&scratch);
+}
+
+/* The GPUs that the cluster has lost after the event, in changes that left it the same nodes. */
+static int64_t lost_in_place(const struct gpustat_database *database,
+                             const struct gpustat_event_list *events,
+                             const struct gpustat_event *event)
+{
+    struct gpustat_pool scratch = {0};
+    int64_t lost = 0;
+
+    for (; event + 1 < events->at + events->count; event++)
+        if (gpustat_span_is(gpustat_span_of(event[0].nodes), gpustat_span_of(event[1].nodes).at))
+            lost += unnamed_in(database, &scratch, &event[0]) -
+                    unnamed_in(database, &scratch, &event[1]);
+
+    database->ledger->pool->failed |= scratch.failed;
+    gpustat_pool_release(&scratch);
+    return lost;
 }
 
 /* Holds today's nodes against an event of the cluster, once. NULL when memory runs out. */
@@ -170,13 +201,18 @@ static const struct gpustat_inference *inference_for(const struct gpustat_databa
 
     struct gpustat_recorded_gpus gpus = {cluster, event->nodes, event->tres, event->start};
     inference->named = gpustat_types_by_ids(pool, &database->tres, event->tres);
+    inference->end = event->end;
     infer_nodes(database, pool, gpus, inference);
 
-    int64_t surplus = gpustat_gpus_by_ids(&database->tres, event->tres) -
-                      gpustat_gpus_in(&inference->named, NULL) -
+    int64_t surplus = unnamed_in(database, pool, event) - inference->their_gpus -
                       gpustat_gpus_in(&inference->types, NULL);
-    if (surplus < 0 || (surplus > 0 && !inference->lacks_nodes)) {
-        *inference = (struct gpustat_inference){.named = inference->named, .surplus = surplus};
+    if (inference->lacks_count)
+        surplus =
+            gpustat_min(surplus, lost_in_place(database, &cluster->events->of_cluster, event));
+
+    if (surplus) {
+        *inference = (struct gpustat_inference){
+            .named = inference->named, .end = event->end, .surplus = surplus};
         infer_nodes(database, pool, gpus, inference);
     }
     return inference;
@@ -226,6 +262,7 @@ int gpustat_find_types(struct gpustat_database *database, struct gpustat_pool *s
     bool is_within = whole && event->start <= gpus.time;
 
     struct gpustat_inference own = {.named = is_within ? whole->named : *mix,
+                                    .end = whole ? whole->end : 0,
                                     .surplus = whole ? whole->surplus : 0};
     if (is_within)
         gpus.time = event->start;

@@ -2,6 +2,8 @@
 
 #include "base/time_units.h"
 
+#include <errno.h>
+
 /* The hours of every time zone begin at a multiple of this. */
 #define BIN_SECONDS 900
 #define BINS_IN_HOUR (GPUSTAT_HOUR_SECONDS / BIN_SECONDS)
@@ -22,17 +24,20 @@ struct gpustat_job_seconds {
     int64_t first_end; /* of any record */
 };
 
-/* NULL when memory runs out. */
+/* NULL for jobs that are named, and when memory runs out. */
 static struct gpustat_job_seconds *job_seconds_of(const struct gpustat_database *database,
-                                                  struct gpustat_recorded_cluster *cluster)
+                                                  const char *name)
 {
     struct gpustat_pool *pool = database->ledger->pool;
+    struct gpustat_recorded_cluster *cluster = gpustat_recorded_cluster(database, name);
+    if (!cluster || database->ledger->query->jobs.count)
+        return NULL;
     if (cluster->job_seconds || pool->failed)
         return cluster->job_seconds;
 
     struct gpustat_job_seconds made = {.start = database->since / BIN_SECONDS * BIN_SECONDS -
                                                 GPUSTAT_HOUR_SECONDS,
-                                       .first_end = database->until};
+                                       .first_end = database->until + GPUSTAT_MARGIN_SECONDS};
     made.count =
         (size_t)(gpustat_max(0, database->until - made.start) / BIN_SECONDS + 1 + BINS_IN_HOUR);
     made.bins = gpustat_alloc(pool, made.count, sizeof *made.bins);
@@ -54,24 +59,23 @@ static void change_gpus(struct gpustat_job_seconds *sums, int64_t time, int64_t 
     bin->seconds += gpus * (BIN_SECONDS - offset % BIN_SECONDS);
 }
 
+static void add_gpus(struct gpustat_job_seconds *sums, int64_t gpus, int64_t start, int64_t end)
+{
+    if (sums && gpus > 0 && end > start) {
+        change_gpus(sums, start, gpus);
+        change_gpus(sums, end, -gpus);
+    }
+}
+
 void gpustat_count_job_seconds(struct gpustat_database *database, const slurmdb_job_rec_t *job,
                                int64_t gpus, int64_t end)
 {
-    struct gpustat_recorded_cluster *cluster = gpustat_recorded_cluster(database, job->cluster);
-    struct gpustat_job_seconds *sums =
-        cluster && database->since ? job_seconds_of(database, cluster) : NULL;
-    if (!sums)
-        return;
-
-    if (job->end > 0)
+    struct gpustat_job_seconds *sums = job_seconds_of(database, job->cluster);
+    if (sums && job->end > 0)
         sums->first_end = gpustat_min(sums->first_end, job->end);
 
-    /* From its own start, as a rollup takes it, even where that repeats the time before a resize.
-     */
-    if (gpus > 0 && end > job->start) {
-        change_gpus(sums, job->start, gpus);
-        change_gpus(sums, end, -gpus);
-    }
+    /* From its own start, as a rollup takes it, even if that repeats the time before a resize. */
+    add_gpus(sums, gpus, job->start, end);
 }
 
 static void sum_up(struct gpustat_job_seconds *sums)
@@ -95,14 +99,14 @@ struct search {
     int64_t first_hour;   /* that has a rollup, or 0 */
 };
 
-/* Takes a rollup off its hour. Whole hours alone can be compared: the jobs are the period's. */
+/* Takes a rollup off its hour. */
 static void compare(struct search *search, const struct gpustat_rollup *rollup, int64_t until)
 {
     const struct gpustat_database *database = search->database;
     int64_t end = rollup->start + GPUSTAT_HOUR_SECONDS;
     if (!search->first_hour || rollup->start < search->first_hour)
         search->first_hour = rollup->start;
-    if (rollup->start < database->since || end > until)
+    if (end <= database->since || rollup->start >= database->until || end > until)
         return;
 
     struct bin *bins = &search->sums->bins[(rollup->start - search->sums->start) / BIN_SECONDS];
@@ -120,8 +124,8 @@ static int search_hours(struct search *search, int64_t from, int64_t until,
                         struct gpustat_error *error)
 {
     struct gpustat_database *database = search->database;
-    until = gpustat_min(until, database->until);
-    if (until <= from || until < database->since + GPUSTAT_HOUR_SECONDS)
+    until = gpustat_min(until, database->until + GPUSTAT_MARGIN_SECONDS);
+    if (until <= from)
         return 0;
 
     /* A length far from whole days brings hours, in whatever time zone slurmdbd is. */
@@ -144,26 +148,50 @@ static int search_hours(struct search *search, int64_t from, int64_t until,
     return result;
 }
 
-/* A rollup also has the idle time of a reservation of GPUs, so only the hours count that a purge
- * can have touched: it takes the oldest records first. */
+/* Only the hours count that a purge can have touched: it takes the oldest records first. */
 static int search_cluster(struct search *search, struct gpustat_error *error)
 {
     const struct gpustat_database *database = search->database;
-    int64_t cutoff = database->conf.job_cutoff;
 
-    /* A user's own records can be far apart. */
-    int64_t until = gpustat_max(database->since, search->sums->first_end);
-    if (!search->scope->is_everyones)
-        until = gpustat_max(database->since, gpustat_min(until, cutoff));
+    /* A long job that was purged by its submission shows from the period's start. */
+    int64_t least = GPUSTAT_PURGES_BY_SUBMIT ? GPUSTAT_DAY_SECONDS : 0;
+    int64_t until = gpustat_max(database->since + least, search->sums->first_end);
 
     sum_up(search->sums);
     if (search_hours(search, database->since, until, error) < 0)
         return -1;
 
-    int64_t submitted = gpustat_max(cutoff, search->purged_until);
+    int64_t submitted = gpustat_max(database->conf.job_cutoff, search->purged_until);
     if (!GPUSTAT_PURGES_BY_SUBMIT || !submitted)
         return 0;
     return search_hours(search, until, submitted + LONGEST_LIFE, error);
+}
+
+/* A rollup also has the idle time of a reservation, which is no sign of a purge. Before
+ * PurgeJobAfter it is taken for one all the same, so that it can hide none. */
+static int allow_for_reservations(struct gpustat_database *database, struct gpustat_error *error)
+{
+    const struct gpustat_slurm_api *api = &database->slurm->api;
+    slurmdb_reservation_cond_t condition = {
+        .cluster_list = database->clusters,
+        .time_start = gpustat_max(1, database->since - GPUSTAT_MARGIN_SECONDS),
+        .time_end = database->until + GPUSTAT_MARGIN_SECONDS,
+    };
+
+    gpustat_begin_query(database);
+    void *list = api->slurmdb_reservations_get(database->connection, &condition);
+    if (!list)
+        return errno == ESLURM_ACCESS_DENIED ? 0 : gpustat_fail_to_ask(database, error);
+
+    struct gpustat_items records = gpustat_items_of(database->slurm, database->ledger->pool, list);
+    for (size_t i = 0; i < records.count; i++) {
+        const slurmdb_reservation_rec_t *record = records.at[i];
+        add_gpus(job_seconds_of(database, record->cluster),
+                 gpustat_gpus_by_ids(&database->tres, record->tres_str),
+                 gpustat_max(record->time_start, database->conf.job_cutoff), record->time_end);
+    }
+    api->slurm_list_destroy(list);
+    return 0;
 }
 
 /* The time before which neither jobs nor rollups are left, or 0. A cluster whose records begin well
@@ -186,11 +214,13 @@ int gpustat_find_purge(struct gpustat_database *database, const struct gpustat_s
                        struct gpustat_purge *purge, struct gpustat_error *error)
 {
     *purge = (struct gpustat_purge){0};
+    if (allow_for_reservations(database, error) < 0)
+        return -1;
 
     for (size_t i = 0; i < database->ledger->clusters.count; i++) {
         struct gpustat_recorded_cluster *cluster = &database->recorded[i];
         struct search search = {database, scope, cluster->name,
-                                .sums = job_seconds_of(database, cluster)};
+                                .sums = job_seconds_of(database, cluster->name)};
         if (!search.sums)
             return gpustat_no_memory(error);
         if (search_cluster(&search, error) < 0)

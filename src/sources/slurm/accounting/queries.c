@@ -62,13 +62,14 @@ static int64_t next_length(const struct gpustat_job_reply *reply, double seconds
  * one is seldom too full. */
 static int query_period(struct gpustat_database *database, struct gpustat_error *error)
 {
-    int64_t since = database->since;
-    int64_t until = database->until;
+    int64_t since = gpustat_max(1, database->since - GPUSTAT_MARGIN_SECONDS);
+    int64_t until = gpustat_min(database->until + GPUSTAT_MARGIN_SECONDS, time(NULL) + 1);
     int64_t length = FIRST_SLICE_SECONDS;
     int64_t longest = LONGEST_SLICE_SECONDS;
 
     for (int64_t to = until; to > since;) {
         struct gpustat_job_reply reply = {.from = gpustat_max(since, to - length), .to = to};
+        reply.is_earliest = reply.from == since;
         double began = gpustat_monotonic();
 
         /* Asking from a second earlier catches a run that starts and ends on the border. */
@@ -98,7 +99,7 @@ static int query_named(struct gpustat_database *database, struct gpustat_error *
         return gpustat_no_memory(error);
 
     /* The ledger picks a task or a component out of its whole job. */
-    struct gpustat_job_reply reply = {.to = GPUSTAT_UNLIMITED};
+    struct gpustat_job_reply reply = {.to = GPUSTAT_UNLIMITED, .is_earliest = true};
     slurmdb_job_cond_t condition = gpustat_job_condition(database, 0, time(NULL) + 1);
     condition.step_list = api->slurm_list_create(NULL);
     for (size_t i = 0; i < names->count; i++) {

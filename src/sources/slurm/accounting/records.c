@@ -69,8 +69,13 @@ static bool belongs_here(const struct batch *batch, const slurmdb_job_rec_t *job
 {
     int64_t first = has_started(job) ? start_of(job) : job->eligible;
 
-    first = gpustat_max(first, batch->database->since);
-    return first >= batch->reply->from && first < batch->reply->to;
+    return (first >= batch->reply->from || batch->reply->is_earliest) && first < batch->reply->to;
+}
+
+static bool ran_in_period(const struct batch *batch, const slurmdb_job_rec_t *job)
+{
+    return has_started(job) && start_of(job) < batch->database->until &&
+           end_of(batch, job) >= batch->database->since;
 }
 
 static struct gpustat_span resize_key(const int64_t (*id_and_time)[2])
@@ -228,7 +233,7 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
     slurmdb_job_cond_t whole = gpustat_job_condition(database, 0, batch.now + 1);
     int result = gpustat_look_again(database, &batch.pool, &batch.all_steps, whole, error);
     for (size_t i = 0; i < jobs.count && result == 0; i++)
-        if ((has_started(jobs.at[i]) || are_named) && belongs_here(&batch, jobs.at[i]))
+        if ((ran_in_period(&batch, jobs.at[i]) || are_named) && belongs_here(&batch, jobs.at[i]))
             result = add_run(&batch, jobs.at[i], error);
 
     if (result == 0 && (batch.pool.failed || database->ledger->pool->failed))

@@ -8,7 +8,8 @@
 struct gpustat_job_reply {
     void *list;
     const slurmdb_job_cond_t *condition;
-    int64_t from, to; /* a run counts if its part of the period starts within these */
+    int64_t from, to; /* a run counts if it starts within these, */
+    bool is_earliest; /* or before, if no earlier time is asked about */
     int64_t bytes;    /* set: roughly the memory of the records that belong there */
 };
 

@@ -36,7 +36,8 @@ static int64_t midnight_after(int64_t time, int days)
  * that the period cuts stands alone, so that it gets its share. */
 static int64_t end_of_stretch(const struct gpustat_ledger *ledger, int64_t from, int64_t until)
 {
-    const int64_t borders[] = {gpustat_read_since(ledger), ledger->query->since};
+    const int64_t borders[] = {gpustat_read_since(ledger), ledger->query->since,
+                               ledger->query->until};
     struct gpustat_month month = {0};
     gpustat_find_month(&month, from);
 
