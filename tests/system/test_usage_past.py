@@ -46,22 +46,26 @@ def add_month(past):
         )
 
 
-def purge(past, *settings):
-    """Rolls the jobs up, and then has slurmdbd purge them."""
+def roll_up(past):
     past.cluster.run(f"sacctmgr -i rollup {iso(SINCE - DAY)[:-1]} {iso(TODAY)[:-1]}")
+
+
+def purge(past, *settings):
+    """Has slurmdbd purge the jobs, with these lines added to its configuration."""
     past.database.sandbox.stop("slurmdbd", signal.SIGTERM)
     with open(past.database.path / "slurmdbd.conf", "a") as conf:
         conf.writelines(f"{setting}\n" for setting in settings)
     past.database.start()
 
     past.cluster.run("sacctmgr -i archive dump PurgeJobAfter=13days")
-    wait_until(lambda: len(past.sql("select 1 from demo_job_table")) < 28, "the purge")
+    wait_until(lambda: len(past.sql("select 1 from demo_job_table")) < 30, "the purge")
 
 
 @pytest.fixture(scope="module")
 def purged(module_sandbox):
     past = Past(module_sandbox)
     add_month(past)
+    roll_up(past)
     purge(past, "PurgeJobAfter=13days")
     return past
 
@@ -137,6 +141,7 @@ def test_a_purge_under_privacy(sandbox):
     past = Past(sandbox, "PrivateData=jobs,usage")
     add_month(past)
     past.cluster.run("sacctmgr -i modify user man set adminlevel=operator")
+    roll_up(past)
     purge(past, "PurgeJobAfter=13days")
 
     def hours(user):
@@ -167,10 +172,14 @@ def test_a_purge_by_hand_and_of_the_rollups(sandbox):
         ]
 
     before = hours()
+    roll_up(past)
     purge(past)
     assert hours() == before
 
     purge(past, "PurgeJobAfter=13days", "PurgeUsageAfter=20days")
+    # Later releases purge a rollup by when it was made.
+    for name in ("usage_hour", "usage_day", "assoc_usage_hour", "assoc_usage_day"):
+        past.sql(f"update demo_{name}_table set mod_time=time_start")
     past.cluster.run("sacctmgr -i archive dump PurgeUsageAfter=20days")
     found = report(past.cluster, f"usage {PERIOD}")
     assert found["totals"][0]["gpu_hours"] is None and "later --since" in str(found["warnings"])
@@ -185,7 +194,7 @@ def test_an_idle_reservation_is_no_purge(sandbox):
         "(id_resv, assoclist, nodelist, resv_name, time_start, time_end, tres) values "
         f"(1, '{association}', 'h100', 'class', {SINCE}, {SINCE + 8 * HOUR}, '{past.tres(h100=8)}')"
     )
-    past.cluster.run(f"sacctmgr -i rollup {iso(SINCE - DAY)[:-1]} {iso(TODAY)[:-1]}")
+    roll_up(past)
     assert past.sql(f"select 1 from demo_assoc_usage_hour_table where id={association}")
 
     for view in ("usage", "usage -p gpu", "waste"):
