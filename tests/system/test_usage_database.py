@@ -139,7 +139,7 @@ def test_tables_fit_80_columns(past):
 
 @pytest.mark.parametrize("width, dark", [(360, True), (1100, False)])
 def test_the_page(past, tmp_path, width, dark):
-    done = gpustat(past.cluster, f"usage {IN_APRIL} --output {tmp_path}/page.html")
+    done = gpustat(past.cluster, f"usage {IN_APRIL} --share --output {tmp_path}/page.html")
     marks = "[...root.querySelectorAll('.marks.x')].map(axis => [...axis.children].map(mark => "
     marks += "[mark.getBoundingClientRect().left, mark.getBoundingClientRect().right]))"
     text, axes = open_page(tmp_path, width, dark, marks)
