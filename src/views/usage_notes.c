@@ -166,7 +166,12 @@ static void explain_columns(const struct gpustat_ledger *ledger, struct gpustat_
 {
     const struct gpustat_bill *total = &ledger->total;
 
-    if (gpustat_lacks_jobs(ledger, total) && ledger->query->by != GPUSTAT_BY_MONTH)
+    bool any_has_jobs = false;
+    for (size_t i = 0; i < ledger->bills.count && !any_has_jobs; i++) {
+        const struct gpustat_bill *bill = ledger->bills.items[i];
+        any_has_jobs = bill->runs && !gpustat_lacks_jobs(ledger, bill);
+    }
+    if (!any_has_jobs)
         return;
 
     if (!ledger->study->lacks_states && !gpustat_lacks_jobs(ledger, total))
