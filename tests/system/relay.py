@@ -1,5 +1,6 @@
 """A port that passes everything on to a real daemon, and tells of each request before it does."""
 
+import functools
 import select
 import socket
 import threading
@@ -40,7 +41,8 @@ class Relay:
                 elif ready in asking:
                     # A request may come in pieces, so only the first after an answer counts.
                     asking.remove(ready)
-                    self.is_open &= not on_request(lambda: other.sendall(data))  # noqa: B023
+                    if on_request(functools.partial(other.sendall, data)):
+                        self.is_open = False
                 else:
                     other.sendall(data)
                     if other.getsockname()[1] == self.port:
