@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/cluster/gpu_model.h"
+#include "model/live/stakes.h"
 #include "study.h"
 
 #include <inttypes.h>
@@ -12,8 +13,6 @@
 #define HEADROOM 1.2
 /* A card reports less than its nominal size. One that is this near it is the same size. */
 #define SAME_SIZE 0.9
-/* The driver alone can hold this much. */
-#define IDLE_MIB 1024
 #define BUSY_PCT 50
 /* A job that keeps its GPU this busy is well placed, however little memory it takes. */
 #define FULL_PCT 90
@@ -92,8 +91,9 @@ const char *gpustat_advise_job(struct gpustat_ledger *ledger, const struct gpust
     const struct gpustat_job_facts *job = bill->job;
 
     if (bill->seconds > 0 && bill->zero_seconds >= bill->seconds)
-        return job->peak_mib > IDLE_MIB ? "It held GPU memory, but left its GPUs at 0%"
-                                        : "It never used a GPU: check its code, or ask for none";
+        return job->peak_mib > GPUSTAT_IDLE_MEMORY_MIB
+                   ? "It held GPU memory, but left its GPUs at 0%"
+                   : "It never used a GPU: check its code, or ask for none";
     if (job->idle_gpus > 0)
         return gpustat_print(ledger->pool, "It left %" PRId64 " of its %" PRId64 " GPUs idle",
                              job->idle_gpus, job->latest_gpus);

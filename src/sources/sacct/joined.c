@@ -3,6 +3,7 @@
 #include "joined.h"
 
 #include "base/order.h"
+#include "base/set.h"
 #include "model/usage/run.h"
 
 #include <stdlib.h>
@@ -12,13 +13,12 @@
 #define FNV_PRIME 1099511628211U
 
 struct counted {
-    uint64_t key;
-    int64_t seconds;
+    int64_t key, seconds;
 };
 
 /* A requeued job has one id for several runs, and `sacct -T` cuts a run in two, so the start is
  * part of the key. It counts by the minute, as a spreadsheet may have dropped the seconds. */
-static uint64_t key_of(const struct gpustat_run *run)
+static int64_t key_of(const struct gpustat_run *run)
 {
     const char *const names[] = {run->cluster, run->job, run->user};
     uint64_t key = FNV_OFFSET_BASIS;
@@ -28,19 +28,15 @@ static uint64_t key_of(const struct gpustat_run *run)
             key = (key ^ (unsigned char)*at) * FNV_PRIME;
         key *= FNV_PRIME;
     }
-    return key ^ (uint64_t)(run->start / 60);
-}
-
-static struct gpustat_span bytes_of(const uint64_t *key)
-{
-    return (struct gpustat_span){.at = (const char *)key, .length = sizeof *key};
+    return (int64_t)key ^ (run->start / 60);
 }
 
 static void enter_rest(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
-                       const struct gpustat_run *run, uint64_t key)
+                       const struct gpustat_run *run)
 {
     struct gpustat_run rest = *run;
-    const int64_t *counted = gpustat_map_get(&joined->earlier, bytes_of(&key));
+    int64_t key = key_of(run);
+    const int64_t *counted = gpustat_map_get(&joined->earlier, gpustat_number_key(&key));
 
     if (counted) {
         joined->matched_without_start |= run->start == 0;
@@ -62,11 +58,10 @@ static void enter_rest(struct gpustat_joined *joined, struct gpustat_ledger *led
 void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
                         const struct gpustat_run *run)
 {
-    uint64_t key = key_of(run);
     struct gpustat_span state = gpustat_span_of(gpustat_details_of(run)->state);
     bool has_ended = !gpustat_span_is(state, "RUNNING") && !gpustat_span_is(state, "SUSPENDED");
     if (has_ended || run->gpus == 0) {
-        enter_rest(joined, ledger, run, key);
+        enter_rest(joined, ledger, run);
         return;
     }
 
@@ -95,7 +90,7 @@ bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_ledger 
     /* Each is held against all before it, as if it were an export of its own. */
     for (size_t i = 0; is_whole && i < joined->running_count; i++) {
         is_whole = !joined->is_joined || gpustat_begin_next_export(joined);
-        enter_rest(joined, ledger, &joined->running[i], key_of(&joined->running[i]));
+        enter_rest(joined, ledger, &joined->running[i]);
     }
     return is_whole;
 }
@@ -106,14 +101,14 @@ bool gpustat_begin_next_export(struct gpustat_joined *joined)
         struct counted entry;
         memcpy(&entry, joined->current.data + at, sizeof entry);
 
-        int64_t *seconds = gpustat_map_get(&joined->earlier, bytes_of(&entry.key));
+        int64_t *seconds = gpustat_map_get(&joined->earlier, gpustat_number_key(&entry.key));
         if (!seconds)
             seconds = gpustat_alloc(&joined->pool, 1, sizeof *seconds);
         if (!seconds)
             return false;
 
         *seconds += entry.seconds;
-        gpustat_map_put(&joined->pool, &joined->earlier, bytes_of(&entry.key), seconds);
+        gpustat_map_put(&joined->pool, &joined->earlier, gpustat_number_key(&entry.key), seconds);
     }
 
     joined->is_joined = true;

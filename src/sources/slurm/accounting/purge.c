@@ -226,9 +226,10 @@ int gpustat_find_purge(struct gpustat_database *database, const struct gpustat_s
         if (search_cluster(&search, error) < 0)
             return -1;
 
+        int64_t void_until = find_void(&search);
         purge->jobs_until = gpustat_max(purge->jobs_until, search.purged_until);
-        if (find_void(&search) > database->since)
-            purge->rollups_until = gpustat_max(purge->rollups_until, find_void(&search));
+        if (void_until > database->since)
+            purge->rollups_until = gpustat_max(purge->rollups_until, void_until);
     }
     return 0;
 }
