@@ -78,7 +78,7 @@ def set_backfill_interval(cluster: Cluster, seconds: int) -> None:
     lines = cluster.conf.read_text().splitlines()
     kept = [line for line in lines if not line.startswith("SchedulerParameters=")]
     cluster.conf.write_text("\n".join([f"SchedulerParameters={SCHEDULER}{seconds}", *kept, ""]))
-    cluster.run("scontrol reconfigure")
+    cluster.reconfigure()
 
 
 def make_plan(cluster: Cluster) -> int:

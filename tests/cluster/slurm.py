@@ -147,6 +147,11 @@ class Cluster:
     def signal_controller(self, how: signal.Signals) -> None:
         self.sandbox.daemons[f"{self.name}-slurmctld"].send_signal(how)
 
+    def reconfigure(self) -> None:
+        """From 23.11 this restarts the daemons, and a node takes no job until it registers."""
+        self.run("scontrol reconfigure")
+        self.wait_for_nodes()
+
     def start_node(self, name: str, *options: str) -> None:
         (self.path / f"spool-{name}").mkdir(exist_ok=True)
         self.sandbox.start(

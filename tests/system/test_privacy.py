@@ -24,7 +24,7 @@ def hide(cluster, kinds):
     """Sets PrivateData, as an admin would."""
     text = re.sub("PrivateData=.*\n", "", cluster.conf.read_text())
     cluster.conf.write_text(text + (f"PrivateData={kinds}\n" if kinds else ""))
-    cluster.run("scontrol reconfigure")
+    cluster.reconfigure()
 
     def is_set():
         shown = re.search(
