@@ -149,6 +149,13 @@ class Sandbox:
     def log(self, name: str) -> str:
         return (self.path / f"{name}.log").read_text(errors="replace")[-3000:]
 
+    def send_signal(self, name: str, how: signal.Signals) -> None:
+        """Waits for a stop or a kill: until every thread has taken it, the daemon can answer."""
+        daemon = self.daemons[name]
+        daemon.send_signal(how)
+        if how in (signal.SIGSTOP, signal.SIGKILL):
+            os.waitid(os.P_PID, daemon.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+
     def stop(self, name: str, how: signal.Signals = signal.SIGKILL) -> None:
         daemon = self.daemons.pop(name)
         family = descendants(daemon.pid)

@@ -145,7 +145,7 @@ class Cluster:
         self.sandbox.stop(f"{self.name}-slurmctld", how)
 
     def signal_controller(self, how: signal.Signals) -> None:
-        self.sandbox.daemons[f"{self.name}-slurmctld"].send_signal(how)
+        self.sandbox.send_signal(f"{self.name}-slurmctld", how)
 
     def reconfigure(self) -> None:
         """From 23.11 this restarts the daemons, and a node takes no job until it registers."""

@@ -68,12 +68,11 @@ def test_other_clusters(clusters, east, tmp_path):
 
 
 def test_a_silent_slurmdbd_is_named(east):
-    database = east.sandbox.daemons["slurmdbd"]
-    database.send_signal(signal.SIGSTOP)
+    east.sandbox.send_signal("slurmdbd", signal.SIGSTOP)
     try:
         assert "slurmdbd" in refusal(east, "-M west --timeout 1")
     finally:
-        database.send_signal(signal.SIGCONT)
+        east.sandbox.send_signal("slurmdbd", signal.SIGCONT)
 
 
 def test_gpu_reservations(east):

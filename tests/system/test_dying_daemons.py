@@ -53,7 +53,7 @@ class Site:
             is_due = len(requests) == moment
             requests.append(time.monotonic())
             if is_due:
-                self.sandbox.daemons[name].send_signal(signal.SIGSTOP)
+                self.sandbox.send_signal(name, signal.SIGSTOP)
             pass_on()
             if is_due and fate == signal.SIGKILL:
                 self.sandbox.stop(name)
@@ -76,7 +76,7 @@ class Site:
         relay.stop()
 
         if name in self.sandbox.daemons:
-            self.sandbox.daemons[name].send_signal(signal.SIGCONT)
+            self.sandbox.send_signal(name, signal.SIGCONT)
         else:
             self.cluster.start_controller() if daemon == "slurmctld" else self.database.start()
         return done, len(requests)

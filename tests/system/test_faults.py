@@ -78,7 +78,7 @@ def test_munge_down(cluster, sandbox):
 
 @pytest.mark.parametrize("fate", [signal.SIGSTOP, signal.SIGKILL])
 def test_munge_hung_or_crashed(cluster, sandbox, fate):
-    sandbox.daemons["munged"].send_signal(fate)
+    sandbox.send_signal("munged", fate)
     for arguments in ("--timeout 2", "--timeout 2 -i 1"):
         assert "start munged" in refusal(cluster, arguments)
 

@@ -160,7 +160,6 @@ def test_a_job_that_ends_or_is_signalled_meanwhile(site, signalled):
 
 def test_an_interrupt_during_the_launch(site):
     job = site.cluster.allocate("-w a --gres=gpu:1")
-    slurmd = site.cluster.sandbox.daemons["demo-a"]
 
     # slurmd stops once it has answered, and before srun starts.
     gate = site.cluster.sandbox.path / "gate"
@@ -175,13 +174,13 @@ def test_an_interrupt_during_the_launch(site):
     live = start(site.cluster, f"live -j {job} --samples 60", env, **as_user("daemon"))
     wait_until((gate / "shut").exists, "srun")
 
-    slurmd.send_signal(signal.SIGSTOP)
+    site.cluster.sandbox.send_signal("demo-a", signal.SIGSTOP)
     try:
         (gate / "shut").unlink()
         wait_until(lambda: site.steps(job), "the step")
         live.terminate()
     finally:
-        slurmd.send_signal(signal.SIGCONT)
+        site.cluster.sandbox.send_signal("demo-a", signal.SIGCONT)
 
     live.wait()
     wait_until(lambda: not site.steps(job), "the probe's step to go", 30)
@@ -295,13 +294,12 @@ def test_a_probe_that_hangs_costs_its_own_row(site):
 
 def test_a_silent_slurmd_costs_its_own_row(site):
     job = site.cluster.allocate("-w a,b -N2 --gres=gpu:1")
-    slurmd = site.cluster.sandbox.daemons["demo-b"]
-    slurmd.send_signal(signal.SIGSTOP)
+    site.cluster.sandbox.send_signal("demo-b", signal.SIGSTOP)
     try:
         found = site.rows(f"-j {job} --by node --host-timeout 4")
         assert site.steps(job) == []
     finally:
-        slurmd.send_signal(signal.SIGCONT)
+        site.cluster.sandbox.send_signal("demo-b", signal.SIGCONT)
     assert table(found, "node", FIGURES) == {"a": ("ok", 1, 10), "b": ("failed", None, None)}
     assert "slurmd does not answer" in found[1]["reason"]
     assert site.cluster.jobs("-t running") == [job] and site.derived_exit_code(job) == "0:0"

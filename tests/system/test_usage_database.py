@@ -259,7 +259,7 @@ def test_slurms_peaks_are_of_the_whole_job(sandbox):
 def test_a_database_that_stalls_or_is_down(sandbox):
     past, old = Past(sandbox), sandbox.path / "usage.html"
     old.write_text("old")
-    sandbox.daemons["slurmdbd"].send_signal(signal.SIGSTOP)
+    sandbox.send_signal("slurmdbd", signal.SIGSTOP)
 
     terminal = Terminal(sandbox, past.cluster)
     began = time.monotonic()
