@@ -243,6 +243,11 @@ class Cluster:
         more = " ".join(f"{key}={value}" for key, value in defaults.items() if key not in options)
         self.run(f"scontrol create reservation reservationname={name} {more} {options}")
 
+        # slurmctld flags wholly reserved nodes on a timer, so their state changes seconds later.
+        if "starttime=now+" not in options and "corecnt" not in options:
+            show = ["scontrol", "show", "node", *re.findall(r"nodes=(\S+)", options)]
+            wait_until(lambda: re.search("RESERVED|MAINT", self.run(show).stdout), "the flag")
+
     def calls(self) -> int:
         """How many requests clients have made, by the controller's own count."""
         counts = re.findall(r"^\s*(REQUEST_\w+)\s.*?count:(\d+)", self.run("sdiag").stdout, re.M)

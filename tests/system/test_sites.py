@@ -98,7 +98,6 @@ def test_magnetic_reservation(sandbox):
 def test_private_reservation(sandbox):
     cluster = Cluster(sandbox, nodes("a b"), settings={"PrivateData": "reservations"})
     cluster.reserve("secret", "nodes=a")
-    wait_until(lambda: "RESERVED" in cluster.run("scontrol show node a").stdout, "the flag")
     assert states(oracle.check(cluster)) == {"a": "4 reserved", "b": "4 available"}
     assert "PrivateData hides reservations" in report(cluster, user="nobody")["warnings"][0]
 
