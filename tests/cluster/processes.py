@@ -51,10 +51,19 @@ def wait_until(condition: Callable[[], Any], what: str, seconds: float = 60) -> 
     return value
 
 
-def listening(port: int) -> bool:
+def _sockets(port: int, state: str) -> int:
     """Reads the kernel's table: a connection would be logged as a broken client."""
     lines = Path("/proc/net/tcp").read_text().splitlines()
-    return any(f[1].endswith(f":{port:04X}") and f[3] == "0A" for f in map(str.split, lines))
+    return sum(f[1].endswith(f":{port:04X}") and f[3] == state for f in map(str.split, lines))
+
+
+def listening(port: int) -> bool:
+    return _sockets(port, "0A") > 0
+
+
+def connections(port: int) -> int:
+    """Those that the daemon has yet to accept count too."""
+    return _sockets(port, "01")
 
 
 def descendants(pid: int) -> list[int]:

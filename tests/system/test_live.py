@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from ..cluster import Cluster, Node, wait_until
-from ..cluster.processes import descendants
+from ..cluster.processes import connections, descendants
 from .gpus import Hosts, alive
 from .product import Terminal, check_metrics, gpustat, refusal, report, rows, start, table
 
@@ -204,7 +204,15 @@ def test_a_jump_host_with_default_max_startups(sandbox):
     hosts = Hosts(sandbox, startups="10:30:100")
     hosts.add("bastion")
     hosts.add("g*", ["50, 0, 0"], options="ProxyJump bastion")
-    found = rows(None, f"live --hostfile - {hosts.ssh}", input="g[1-40]", timeout=300)
+    (sandbox.path / "hosts").write_text("g[1-40]")
+
+    # On a busy machine the connections would come too slowly to pile up.
+    sandbox.send_signal("sshd", signal.SIGSTOP)
+    arguments = f"live --json --hostfile {sandbox.path}/hosts {hosts.ssh}"
+    with start(None, arguments, stdout=subprocess.PIPE) as live:
+        wait_until(lambda: connections(hosts.port) >= 40, "the connections")
+        sandbox.send_signal("sshd", signal.SIGCONT)
+        found = json.load(live.stdout)["rows"]
     assert [row["status"] for row in found] == ["ok"] * 40
     assert "maxstartups" in (sandbox.path / "sshd.log").read_text().lower()
 
