@@ -82,11 +82,8 @@ StorageLoc=slurm
         )
 
     def start(self) -> None:
-        self.sandbox.start(
-            "slurmdbd",
-            ["slurmdbd", "-D"],
-            {"SLURM_CONF": f"{self.path}/slurm.conf", "PATH": search_path()},
-        )
+        env = {"SLURM_CONF": f"{self.path}/slurm.conf", "PATH": search_path()}
+        self.sandbox.start("slurmdbd", ["slurmdbd", "-D"], {**env, **self.sandbox.slurm_env})
         self.sandbox.wait_for("slurmdbd", lambda: listening(self.port))
 
     def sql(self, statements: str, database: str = "slurm") -> list[list[str]]:

@@ -88,6 +88,7 @@ class Sandbox:
         self.path = Path(tempfile.mkdtemp(prefix="gpustat."))
         self.path.chmod(0o755)
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
+        self.slurm_env: dict[str, str] = {}  # for each of Slurm's daemons and commands
         self._port_locks: list[socket.socket] = []
 
     def __enter__(self) -> Sandbox:

@@ -60,6 +60,7 @@ class Cluster:
             "PATH": search_path(),
             "LANG": "C.UTF-8",
             "TZ": "UTC",
+            **sandbox.slurm_env,
         }
         self._daemon_env = dict(self.env)
         (self.path / "state").mkdir(parents=True)
