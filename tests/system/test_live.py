@@ -213,6 +213,7 @@ def test_a_jump_host_with_default_max_startups(sandbox):
         wait_until(lambda: connections(hosts.port) >= 40, "the connections")
         sandbox.send_signal("sshd", signal.SIGCONT)
         found = json.load(live.stdout)["rows"]
+    assert live.returncode == 0
     assert [row["status"] for row in found] == ["ok"] * 40
     assert "maxstartups" in (sandbox.path / "sshd.log").read_text().lower()
 
