@@ -8,7 +8,7 @@ import statistics
 import time
 from collections.abc import Iterator
 
-from ..cluster import Cluster, Sandbox, wait_until
+from ..cluster import Cluster, Sandbox
 from ..cluster.accounting import Accounting
 from . import controller
 from .measure import CLI, Command, paired, ratio, verdict
@@ -27,18 +27,15 @@ def add_associations(cluster: Cluster, count: int) -> None:
     accounts = ",".join(f"lab{n}" for n in range(count // 10))
     made_up = ",".join(f"user{n}" for n in range(9))
     real = ",".join(user.pw_name for user in (ASKER, *controller.USERS))
-    for command in (
+    commands = [
         "add qos long MaxTRESPerUser=gres/gpu=20000 MaxWall=14-0",
         "modify qos normal set MaxTRESPerUser=gres/gpu=30000 MaxWall=3-0",
         f"add account {accounts} GrpTRES=gres/gpu=50000 QOS=normal,long DefaultQOS=normal",
         # One account at a time is far quicker for slurmdbd.
         *(f"add user {made_up} Account={account}" for account in accounts.split(",")),
         f"add user {real} Account=lab0,lab1 DefaultAccount=lab0",
-    ):
-        cluster.run(f"sacctmgr -i {command}")
-    wait_until(
-        lambda: "UserName=mail" in cluster.run("scontrol show assoc users=mail").stdout, "the users"
-    )
+    ]
+    cluster.set_up_accounts(commands, last_user="mail")
 
 
 def name_devices(cluster: Cluster, size: int) -> None:

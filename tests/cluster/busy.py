@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 
 from .accounting import Accounting
-from .processes import Sandbox, wait_until
+from .processes import Sandbox
 from .slurm import Cluster, Node
 
 TYPES = {"a100": "a1 a2 a3 a4", "l40s": "l1 l2", "h100": "h1 h2", "v100": "v1"}
@@ -64,9 +64,7 @@ def add_accounts(cluster: Cluster) -> None:
         f"add user {user} Account={','.join(own)} DefaultAccount={own[0]}"
         for user, own in USERS.items()
     ]
-    for command in commands:
-        cluster.run(f"sacctmgr -i {command}")
-    wait_until(lambda: "UserName=irc" in cluster.run("scontrol show assoc").stdout, "the users")
+    cluster.set_up_accounts(commands, last_user="irc")
 
 
 def start(

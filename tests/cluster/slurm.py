@@ -239,6 +239,13 @@ class Cluster:
         self.run(["scancel", *self.run("squeue -a -h -o %F").stdout.split()], check=False)
         wait_until(lambda: not self.jobs(), "all jobs to end")
 
+    def set_up_accounts(self, commands: Sequence[str], last_user: str) -> None:
+        """Runs sacctmgr's commands. slurmctld hears of them a moment later, in order."""
+        for command in commands:
+            self.run(f"sacctmgr -i {command}")
+        show = f"scontrol show assoc users={last_user}"
+        wait_until(lambda: f"UserName={last_user}" in self.run(show).stdout, "the users")
+
     def reserve(self, name: str, options: str) -> None:
         defaults = {"starttime": "now", "duration": "600", "users": "games"}
         more = " ".join(f"{key}={value}" for key, value in defaults.items() if key not in options)

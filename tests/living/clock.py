@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import time
 from pathlib import Path
 
-from ..cluster import Sandbox, wait_until
+from ..cluster import Sandbox
 from ..cluster.processes import program
 
 SPEED = 30
@@ -21,7 +20,7 @@ class Clock:
         saved = sandbox.path / "faketime.env"
         script = f"env >{saved}.new && mv {saved}.new {saved} && exec sleep infinity"
         sandbox.start("faketime", ["faketime", "-m", "-f", f"+0 x{SPEED}", "sh", "-c", script])
-        wait_until(saved.exists, "faketime")
+        sandbox.wait_for("faketime", saved.exists)
         for line in saved.read_text().splitlines():
             name, _, value = line.partition("=")
             if name.startswith(("FAKETIME", "LD_PRELOAD")):
@@ -30,7 +29,7 @@ class Clock:
         semaphore, memory = sandbox.slurm_env["FAKETIME_SHARED"].replace("/", "").split()
         self._files = [Path("/dev/shm", name) for name in (f"sem.{semaphore}", memory)]
         for file in self._files:
-            os.chmod(file, 0o666)
+            file.chmod(0o666)
 
         date = [program("date"), "+%s.%N"]
         self._origin = float(subprocess.check_output(date, env=sandbox.slurm_env))

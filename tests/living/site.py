@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..cluster import Cluster, Node, Sandbox, wait_until
+from ..cluster import Cluster, Node, Sandbox
 from ..cluster.accounting import Accounting
 
 GPUS_PER_NODE = {"a100": 4, "l40s": 4, "h100": 8}
@@ -84,9 +84,7 @@ def _add_accounts(cluster: Cluster) -> None:
         "modify account course set GrpTRES=gres/gpu=12",
         *(f"add user {','.join(users)} Account={name}" for name, users in ACCOUNTS.items()),
     ]
-    for command in commands:
-        cluster.run(f"sacctmgr -i {command}")
-    wait_until(lambda: "UserName=irc" in cluster.run("scontrol show assoc").stdout, "the users")
+    cluster.set_up_accounts(commands, last_user="irc")
 
 
 def start(sandbox: Sandbox, scene: Scene) -> Cluster:

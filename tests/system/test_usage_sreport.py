@@ -133,11 +133,9 @@ def scene(module_sandbox):
         ["gpu Nodes=a,b,l Default=YES"],
         database.settings("gres/gpu,gres/gpu:a100,gres/gpu:l40s"),
     )
-    cluster.run("sacctmgr -i add account science,arts")
-    cluster.run("sacctmgr -i add account vision,nlp parent=science")
-    for user, account in ACCOUNTS.items():
-        cluster.run(f"sacctmgr -i add user {user} account={account}")
-    wait_until(lambda: "UserName=mail" in cluster.run("scontrol show assoc").stdout, "the users")
+    accounts = ["add account science,arts", "add account vision,nlp parent=science"]
+    users = [f"add user {user} account={account}" for user, account in ACCOUNTS.items()]
+    cluster.set_up_accounts([*accounts, *users], last_user="mail")
 
     scene = Scene(cluster, database, {})
     run_jobs(scene)
