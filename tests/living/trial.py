@@ -26,8 +26,9 @@ class Trial:
         self.clock, self.folder = clock, folder
         self.scene = site.Scene.of(seed)
         self.workload = Workload(self.scene)
-        # What people do between arrivals depends on the queue, and must not change the arrivals.
-        self.rng = random.Random(f"between {seed}")
+        self.rng = random.Random(f"between arrivals {seed}")
+        # A choice from the queue depends on Slurm's timing, and must not shift the other draws.
+        self.pick = random.Random(f"from the queue {seed}").choice
         self.cluster = site.start(sandbox, self.scene)
         self.cluster.env["SLURM_TIME_FORMAT"] = "%s"
         self.product = shutil.copy(product, sandbox.path)
@@ -77,7 +78,7 @@ class Trial:
 
     def arrive(self, job: Job) -> None:
         before = self.last_job.get(job.user)
-        if before and self.rng.random() < 0.05:
+        if self.rng.random() < 0.05 and before:
             number = self.submit(job, f"--dependency=afterany:{before}")
         else:
             number = self.ask_fit(job) if job.gpus else self.submit(job)
@@ -92,7 +93,7 @@ class Trial:
             if each["asked"] > self.clock.now() - 2 * AT_ONCE
         }
         jobs = [line.split() for line in lines.splitlines()]
-        return self.rng.choice([job for job in jobs if job[0].split("_")[0] not in young] or [[]])
+        return self.pick([job for job in jobs if job[0].split("_")[0] not in young] or [[]])
 
     def cancel(self) -> None:
         if found := self.waiting_job():
@@ -110,12 +111,12 @@ class Trial:
     def try_offer(self) -> None:
         """For as many GPUs as the row has on one node."""
         user = self.rng.choice(site.USERS)
-        time = [f"--time={self.workload.minutes()}"] if self.rng.random() < 0.5 else []
+        time = [f"--time={self.workload.minutes(self.rng)}"] if self.rng.random() < 0.5 else []
         question = self.ask(user, "free", *time)
         if not (offers := [row for row in question["rows"] if row["starts_now"]]):
             return
 
-        offer = self.rng.choice(offers)
+        offer = self.pick(offers)
         gres = f"gpu:{offer['type']}:"
         options = [offer["options"].replace(f"{gres}1", f"{gres}{offer['max_per_node']}")]
         question.update(job=self.submit(Job(user, options, 0, 1, 30)), options=options)
@@ -125,7 +126,8 @@ class Trial:
         nodes = ",".join(self.rng.sample(self.rng.choice(list(site.NODES.values())), 2))
         magnetic = f"flags=ignore_jobs,magnetic accounts={self.rng.choice(list(site.ACCOUNTS))}"
         whose = self.rng.choice(["flags=ignore_jobs users=root", magnetic])
-        when = f"starttime=now+{self.workload.minutes()}minutes duration={self.workload.minutes()}"
+        delay, duration = self.workload.minutes(self.rng), self.workload.minutes(self.rng)
+        when = f"starttime=now+{delay}minutes duration={duration}"
         # Slurm refuses one that overlaps another.
         self.cluster.run(f"scontrol create reservation nodes={nodes} {when} {whose}", check=False)
 

@@ -48,8 +48,8 @@ class Workload:
         gpu_seconds = mean(job.gpus * job.tasks * job.run_seconds for job in sample)
         self._scale = LOAD * GPUS * scene.gap / gpu_seconds
 
-    def minutes(self) -> int:
-        return min(2880, math.ceil(self.rng.choice(LIMIT_MINUTES) * self._scale))
+    def minutes(self, rng: random.Random) -> int:
+        return min(2880, math.ceil(rng.choice(LIMIT_MINUTES) * self._scale))
 
     def _run_seconds(self, user: str, minutes: int) -> int:
         score = HABIT * self._habits[user] + math.sqrt(1 - HABIT**2) * self.rng.gauss(0, 1)
@@ -72,7 +72,7 @@ class Workload:
     def job(self) -> Job:
         rng = self.rng
         (user,) = rng.choices(USERS, USER_WEIGHTS)
-        minutes = self.minutes()
+        minutes = self.minutes(rng)
         seconds = self._run_seconds(user, minutes)
         if rng.random() < 0.12:
             where = rng.choice(["-p cpu -c 16", "-p cpu -c 32", "-p cpu -c 32", "-p gpu -c 8"])
