@@ -159,3 +159,14 @@ void *gpustat_group(struct gpustat_pool *pool, struct gpustat_groups *groups, si
 
     return add_group(pool, groups, size, joined);
 }
+
+void gpustat_put_key(struct gpustat_buffer *key, const int64_t *numbers, size_t number_count,
+                     const char *const *texts, size_t text_count)
+{
+    gpustat_put_bytes(key, (const char *)numbers, number_count * sizeof *numbers);
+
+    for (size_t i = 0; i < text_count; i++) {
+        struct gpustat_span text = gpustat_span_of(texts[i]);
+        gpustat_put_bytes(key, text.at, text.length + 1);
+    }
+}

@@ -16,6 +16,10 @@ void *gpustat_map_get(const struct gpustat_map *map, struct gpustat_span key);
 void gpustat_map_put(struct gpustat_pool *pool, struct gpustat_map *map, struct gpustat_span key,
                      const void *value);
 
+/* A key of several numbers and texts. A text may be NULL. */
+void gpustat_put_key(struct gpustat_buffer *key, const int64_t *numbers, size_t number_count,
+                     const char *const *texts, size_t text_count);
+
 /* Records of one size, found by a key of up to three strings and kept in order of arrival. */
 struct gpustat_groups {
     struct gpustat_map map;

@@ -44,6 +44,12 @@ static inline int64_t gpustat_max(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* For an amount of 0 or more. */
+static inline int64_t gpustat_divide_up(int64_t amount, int64_t unit)
+{
+    return (amount + unit - 1) / unit;
+}
+
 /* -1, 0 or 1, for comparison functions. */
 static inline int gpustat_order(int64_t a, int64_t b)
 {

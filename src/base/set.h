@@ -10,6 +10,12 @@ static inline struct gpustat_span gpustat_number_key(const int64_t *number)
     return (struct gpustat_span){(const char *)number, sizeof *number};
 }
 
+/* The same for an address, which stands at `pointer`. */
+static inline struct gpustat_span gpustat_pointer_key(const void *pointer)
+{
+    return (struct gpustat_span){pointer, sizeof(void *)};
+}
+
 /* NULL is in no set. */
 static inline bool gpustat_set_has(const struct gpustat_map *set, const char *name)
 {

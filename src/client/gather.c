@@ -3,8 +3,8 @@
 
 #include "base/buffer_span.h"
 #include "base/files.h"
+#include "model/cluster/schedule.h"
 #include "model/count/survey.h"
-#include "model/plan/schedule.h"
 #include "model/policy/terms.h"
 #include "sources/slurm/read.h"
 #include "store/groups.h"

@@ -159,7 +159,11 @@ int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entr
         return -1;
     if (entry->by && read_by(pool, entry->by, &settings->by, query, error) < 0)
         return -1;
-    if (entry->needs & GPUSTAT_NEEDS_REQUEST)
-        return gpustat_make_request(pool, settings, query, error);
-    return 0;
+    if (!(entry->needs & GPUSTAT_NEEDS_REQUEST))
+        return 0;
+
+    if (!entry->takes_several_owners && (query->users.count > 1 || query->accounts.count > 1))
+        return gpustat_misuse(error,
+                              "a job has one user and one account; name one of each at most");
+    return gpustat_make_request(pool, settings, query, error);
 }

@@ -2,16 +2,17 @@
 #include "readers.h"
 
 #include "gather.h"
-#include "model/fit/conclusion.h"
-#include "model/fit/estimate.h"
+#include "model/cluster/named_jobs.h"
 #include "model/policy/terms.h"
-#include "model/why/named_jobs.h"
+#include "sched/options.h"
 #include "sources/slurm/federation.h"
 #include "sources/slurm/policy.h"
 #include "sources/slurm/will_run.h"
 #include "spread.h"
 #include "store/privacy.h"
 #include "store/snapshot.h"
+
+#define MOST_QUESTIONS 5
 
 static int gather(struct gpustat_reading *reading, struct gpustat_error *error)
 {
@@ -36,48 +37,80 @@ static const struct gpustat_request *whose_limits(const struct gpustat_reading *
 
     if (!state->has_jobs)
         return NULL;
-    if (gpustat_names_others_jobs(state, &reading->query))
+
+    const struct gpustat_query *query = &reading->query;
+    bool is_about_several =
+        reading->entry->takes_several_owners &&
+        (query->users.count > 1 || (query->accounts.count && !query->users.count));
+    if (is_about_several || gpustat_names_others_jobs(state, query))
         return &everyone;
     return &reading->query.request;
 }
 
-static int ask_about_best(struct gpustat_reading *reading, struct gpustat_placements *placements,
-                          struct gpustat_error *error)
+static int ask_filters_about(struct gpustat_reading *reading, struct gpustat_fit_rows *rows,
+                             struct gpustat_fit_row *row, struct gpustat_error *error)
 {
-    gpustat_rank_placements(placements);
+    const struct gpustat_partition *partition = row->place->partition;
+    struct gpustat_node_options nodes =
+        gpustat_node_options(reading->pool, row->place, row->request);
+    struct gpustat_submission job = {row->cluster, row->request,     partition->name,
+                                     nodes.gres,   nodes.constraint, nodes.exclude};
 
-    for (struct gpustat_placement *next; (next = gpustat_next_to_ask(placements));) {
-        struct gpustat_answer answer = {0};
-        if (gpustat_ask_will_run(reading->client->slurm, reading->pool, &next->choice, &answer,
-                                 error) < 0)
-            return -1;
-        gpustat_take_answer(reading->pool, placements, next, &answer);
+    struct gpustat_refusal refusal = {0};
+    if (gpustat_ask_will_run(reading->client->slurm, reading->pool, &job, &refusal, error) < 0)
+        return -1;
+
+    row->asked = true;
+    for (size_t i = 0; refusal.why && i < rows->count; i++) {
+        struct gpustat_fit_row *other = &rows->at[i];
+        if (other == row || (refusal.is_for_partition && other->place->partition == partition))
+            other->will_run = (struct gpustat_will_run){.start = GPUSTAT_NEVER, .why = refusal.why};
     }
     return 0;
 }
 
-/* Judges the query's request everywhere, best first. */
-static int place(struct gpustat_reading *reading, bool ask, struct gpustat_error *error)
+/* Only Slurm knows what the site's submit filters make of a job. Each question uses up a job id. */
+static int ask_filters(struct gpustat_reading *reading, struct gpustat_fit_rows *rows,
+                       struct gpustat_error *error)
 {
-    struct gpustat_pool *pool = reading->pool;
-    const struct gpustat_state *state = reading->inputs.state;
-    struct gpustat_list *warnings = &reading->report->warnings;
-    struct gpustat_placements *placements = gpustat_alloc(pool, 1, sizeof *placements);
-    if (!placements)
+    bool may_ask = (reading->needs & GPUSTAT_NEEDS_FILTERS) && !rows->state->file;
+    size_t asked = 0;
+
+    for (size_t i = 0; i < rows->count && asked < MOST_QUESTIONS; i++) {
+        struct gpustat_fit_row *row = &rows->at[i];
+        if (row->will_run.start == GPUSTAT_NEVER ||
+            !rows->scheds[row->cluster]->schedule->has_submit_filter)
+            continue;
+
+        if (!may_ask) {
+            gpustat_warn(reading->pool, &reading->report->warnings,
+                         "judged from the records alone: the site's submit filters were not asked");
+            return 0;
+        }
+        if (ask_filters_about(reading, rows, row, error) < 0)
+            return -1;
+        asked++;
+    }
+
+    if (asked)
+        gpustat_sort_fit_rows(rows);
+    return 0;
+}
+
+/* Judges the query's request everywhere, best first. */
+static int find_fit(struct gpustat_reading *reading, struct gpustat_error *error)
+{
+    struct gpustat_fit_rows *rows = gpustat_alloc(reading->pool, 1, sizeof *rows);
+    if (!rows)
         return gpustat_no_memory(error);
 
-    gpustat_spread_request(pool, reading->settings, state, &reading->query);
-    if (gpustat_place_within_limits(pool, state, &reading->query, placements, warnings, error) < 0)
-        return -1;
-    if (ask && ask_about_best(reading, placements, error) < 0)
+    reading->inputs.fit = rows;
+    if (gpustat_find_fit(reading->pool, reading->inputs.state, &reading->query, rows,
+                         &reading->report->warnings, error) < 0)
         return -1;
 
-    gpustat_conclude(pool, placements, warnings);
-    if (!ask)
-        gpustat_warn(pool, warnings,
-                     "judged from the records alone: the site's submit filters were not asked");
-    reading->inputs.placements = placements;
-    return 0;
+    gpustat_spread_request(reading->pool, reading->settings, &reading->query, rows);
+    return ask_filters(reading, rows, error);
 }
 
 /* A snapshot has these already, or they cannot be had. */
@@ -89,8 +122,17 @@ static int read_beside_nodes(struct gpustat_reading *reading, struct gpustat_err
     if ((reading->needs & GPUSTAT_NEEDS_FEDERATION) &&
         gpustat_read_siblings(slurm, reading->pool, state, error) < 0)
         return -1;
-    if (reading->needs & GPUSTAT_NEEDS_POLICY)
-        return gpustat_read_policies(slurm, reading->pool, whose_limits(reading), state, error);
+    if ((reading->needs & GPUSTAT_NEEDS_POLICY) &&
+        gpustat_read_policies(slurm, reading->pool, whose_limits(reading), state, error) < 0)
+        return -1;
+
+    /* A view with a request runs the scheduler's model itself. */
+    if (!(reading->needs & GPUSTAT_NEEDS_REQUEST))
+        gpustat_note_claims(reading->pool, state);
+
+    /* They may have been read only for that. */
+    for (size_t c = 0; !state->has_jobs && c < state->cluster_count; c++)
+        state->clusters[c].job_count = 0;
     return 0;
 }
 
@@ -105,9 +147,7 @@ static int read_all(struct gpustat_reading *reading, struct gpustat_error *error
         gpustat_check_request(reading->pool, state, &reading->query.request, error) < 0)
         return -1;
 
-    if (needs & GPUSTAT_NEEDS_PLACEMENTS)
-        return place(reading, (needs & GPUSTAT_NEEDS_ESTIMATES) && !state->file, error);
-    return 0;
+    return needs & GPUSTAT_NEEDS_FIT ? find_fit(reading, error) : 0;
 }
 
 static int read_from_origin(struct gpustat_reading *reading, struct gpustat_error *error)

@@ -24,6 +24,7 @@
     VIEW(history)       \
     VIEW(record)        \
     VIEW(snapshot)      \
+    VIEW(mine)          \
     VIEW(outlook)       \
     VIEW(allocation)
 /* clang-format on */

@@ -27,9 +27,6 @@ static int read_owner(struct gpustat_pool *pool, struct gpustat_query *query,
                       struct gpustat_error *error)
 {
     struct gpustat_request *request = &query->request;
-    if (query->users.count > 1 || query->accounts.count > 1)
-        return gpustat_misuse(error,
-                              "a job has one user and one account; name one of each at most");
     if (query->strangers.count)
         return gpustat_fail(error, "no user '%s'; give a login name or a uid",
                             query->strangers.items[0]);
@@ -46,7 +43,7 @@ static int read_owner(struct gpustat_pool *pool, struct gpustat_query *query,
         request->gid = user->pw_gid;
     }
 
-    if (query->accounts.count)
+    if (query->accounts.count == 1)
         request->account = query->accounts.items[0];
     list_groups(pool, request);
     return 0;

@@ -1,7 +1,6 @@
 #include "spread.h"
 
 #include "base/hostlist.h"
-#include "model/fit/conclusion.h"
 #include "request_sizes.h"
 
 #define MOST_TRIES 12
@@ -20,21 +19,9 @@ static int64_t most_nodes(const struct gpustat_settings *settings,
     return has_total ? request->gpus : 1;
 }
 
-static int64_t start_of(const struct gpustat_state *state, const struct gpustat_query *query)
+static int64_t start_of(const struct gpustat_fit_rows *rows)
 {
-    struct gpustat_pool scratch = {0};
-    struct gpustat_placements found;
-    struct gpustat_error ignored = {0};
-    int64_t start = GPUSTAT_NO_START;
-
-    if (gpustat_place_by_records(&scratch, state, query, &found, &(struct gpustat_list){0},
-                                 &ignored) == 0 &&
-        found.count)
-        start = found.at->outlook.start == GPUSTAT_WAITS ? gpustat_expected_start(found.at) : 0;
-
-    gpustat_error_clear(&ignored);
-    gpustat_pool_release(&scratch);
-    return start;
+    return rows->count ? gpustat_expected_start(rows->at) : GPUSTAT_NO_START;
 }
 
 /* False if the job does not divide among so many. */
@@ -55,10 +42,10 @@ static bool put_on_nodes(struct gpustat_pool *pool, const struct gpustat_setting
 }
 
 void gpustat_spread_request(struct gpustat_pool *pool, const struct gpustat_settings *settings,
-                            const struct gpustat_state *state, struct gpustat_query *query)
+                            struct gpustat_query *query, struct gpustat_fit_rows *rows)
 {
     int64_t most = most_nodes(settings, &query->request);
-    int64_t soonest = most > 1 ? start_of(state, query) : 0;
+    int64_t soonest = most > 1 ? start_of(rows) : 0;
     int tries = 0;
 
     for (int64_t nodes = 2;
@@ -67,11 +54,13 @@ void gpustat_spread_request(struct gpustat_pool *pool, const struct gpustat_sett
         if (most % nodes || !put_on_nodes(pool, settings, nodes, &wider))
             continue;
 
-        int64_t start = start_of(state, &wider);
+        struct gpustat_fit_rows found = gpustat_refit(pool, rows, &wider.request);
+        int64_t start = start_of(&found);
         tries++;
         if (start < soonest) {
             soonest = start;
             query->request = wider.request;
+            *rows = found;
         }
     }
 }

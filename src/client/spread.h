@@ -2,13 +2,13 @@
 #ifndef GPUSTAT_CLIENT_SPREAD_H
 #define GPUSTAT_CLIENT_SPREAD_H
 
-#include "model/cluster/cluster.h"
-#include "model/cluster/query.h"
+#include "sched/fit/fit.h"
 #include "settings/settings.h"
 
 /* Without -N, Slurm spreads a job's tasks, or its total of GPUs, over as many nodes as it takes.
- * Changes the query's request to the even spread that starts soonest, on the fewest nodes. */
+ * Changes the query's request, and its rows, to the even spread that starts soonest, on the fewest
+ * nodes. */
 void gpustat_spread_request(struct gpustat_pool *pool, const struct gpustat_settings *settings,
-                            const struct gpustat_state *state, struct gpustat_query *query);
+                            struct gpustat_query *query, struct gpustat_fit_rows *rows);
 
 #endif

@@ -1,7 +1,7 @@
 /* Which members of the model's records a snapshot stores, and under which names. */
 #include "snapshot_fields.h"
 
-#include "model/plan/schedule.h"
+#include "model/cluster/schedule.h"
 
 #define RECORD struct gpustat_cluster
 static const struct gpustat_field cluster_fields[] = {
@@ -35,6 +35,7 @@ static const struct gpustat_field node_fields[] = {
     GPUSTAT_FIELD(cpus_used, COUNT),   GPUSTAT_FIELD(cpus_per_core, COUNT),
     GPUSTAT_FIELD(mem_mib, COUNT),     GPUSTAT_FIELD(mem_used_mib, COUNT),
     GPUSTAT_ADVISORY(top_tier, COUNT), GPUSTAT_ADVISORY(reason_time, NUMBER),
+    GPUSTAT_ADVISORY(weight, COUNT),   GPUSTAT_ADVISORY(changed_time, NUMBER),
 };
 
 const struct gpustat_table gpustat_node_table = {
@@ -78,6 +79,8 @@ static const struct gpustat_field partition_fields[] = {
     GPUSTAT_ADVISORY(no_default_time, COUNT),
     GPUSTAT_ADVISORY(preemption, COUNT),
     GPUSTAT_ADVISORY(grace_seconds, COUNT),
+    GPUSTAT_ADVISORY(priority_part, NUMBER),
+    GPUSTAT_ADVISORY(tres, TEXT),
 };
 
 const struct gpustat_table gpustat_partition_table = {
@@ -94,9 +97,19 @@ const struct gpustat_table gpustat_partition_table = {
 
 #define RECORD struct gpustat_reservation
 static const struct gpustat_field reservation_fields[] = {
-    GPUSTAT_FIELD(name, NAME),     GPUSTAT_FIELD(tres, TEXT),   GPUSTAT_FIELD(nodes, NODES),
-    GPUSTAT_FIELD(cores, NUMBERS), GPUSTAT_FIELD(flags, FLAGS), GPUSTAT_FIELD(start, NUMBER),
+    GPUSTAT_FIELD(name, NAME),
+    GPUSTAT_FIELD(tres, TEXT),
+    GPUSTAT_FIELD(nodes, NODES),
+    GPUSTAT_FIELD(cores, NUMBERS),
+    GPUSTAT_FIELD(flags, FLAGS),
+    GPUSTAT_FIELD(start, NUMBER),
     GPUSTAT_FIELD(end, NUMBER),
+    GPUSTAT_ADVISORY(users, TEXT),
+    GPUSTAT_ADVISORY(accounts, TEXT),
+    GPUSTAT_ADVISORY(groups, TEXT),
+    GPUSTAT_ADVISORY(qos, TEXT),
+    GPUSTAT_ADVISORY(partitions, TEXT),
+    GPUSTAT_ADVISORY(is_magnetic, COUNT),
 };
 
 const struct gpustat_table gpustat_reservation_table = {
@@ -153,6 +166,7 @@ static const struct gpustat_field job_fields[] = {
     GPUSTAT_ADVISORY(reservation, TEXT),
     GPUSTAT_ADVISORY(dependency, TEXT),
     GPUSTAT_ADVISORY(first_task, TEXT),
+    GPUSTAT_ADVISORY(task_list, TEXT),
     GPUSTAT_ADVISORY(other_demand, TEXT),
     GPUSTAT_ADVISORY(reason, TEXT),
     GPUSTAT_ADVISORY(reason_detail, TEXT),
@@ -176,9 +190,34 @@ const struct gpustat_table gpustat_job_table = {
 
 #define RECORD struct gpustat_schedule
 static const struct gpustat_field schedule_fields[] = {
-    GPUSTAT_FIELD(flags, FLAGS),       GPUSTAT_FIELD(last_pass, NUMBER),
-    GPUSTAT_FIELD(interval, COUNT),    GPUSTAT_FIELD(resolution, COUNT),
-    GPUSTAT_FIELD(most_tested, COUNT), GPUSTAT_FIELD(overrun, NUMBER),
+    GPUSTAT_FIELD(flags, FLAGS),
+    GPUSTAT_FIELD(last_pass, NUMBER),
+    GPUSTAT_FIELD(interval, COUNT),
+    GPUSTAT_FIELD(resolution, COUNT),
+    GPUSTAT_FIELD(most_tested, COUNT),
+    GPUSTAT_FIELD(overrun, NUMBER),
+    GPUSTAT_ADVISORY(has_submit_filter, COUNT),
+    GPUSTAT_ADVISORY(bf_window, COUNT),
+    GPUSTAT_ADVISORY(bf_window_linear, COUNT),
+    GPUSTAT_ADVISORY(bf_node_space_size, COUNT),
+    GPUSTAT_ADVISORY(bf_max_job_array_resv, COUNT),
+    GPUSTAT_ADVISORY(bf_max_job_user, COUNT),
+    GPUSTAT_ADVISORY(bf_max_job_part, COUNT),
+    GPUSTAT_ADVISORY(bf_max_job_assoc, COUNT),
+    GPUSTAT_ADVISORY(bf_max_job_user_part, COUNT),
+    GPUSTAT_ADVISORY(bf_min_age_reserve, COUNT),
+    GPUSTAT_ADVISORY(bf_min_prio_reserve, COUNT),
+    GPUSTAT_ADVISORY(bf_job_part_count_reserve, COUNT),
+    GPUSTAT_ADVISORY(bf_one_resv_per_job, COUNT),
+    GPUSTAT_ADVISORY(assoc_limit_stop, COUNT),
+    GPUSTAT_ADVISORY(priority_type, COUNT),
+    GPUSTAT_ADVISORY(weight_job_size, COUNT),
+    GPUSTAT_ADVISORY(favor_small, COUNT),
+    GPUSTAT_ADVISORY(small_relative_to_time, COUNT),
+    GPUSTAT_ADVISORY(no_normal_tres, COUNT),
+    GPUSTAT_ADVISORY(cluster_nodes, COUNT),
+    GPUSTAT_ADVISORY(cluster_cpus, COUNT),
+    GPUSTAT_ADVISORY(weight_tres, TEXT),
 };
 
 const struct gpustat_table gpustat_schedule_table = {

@@ -3,7 +3,7 @@
 
 #include "groups.h"
 #include "model/cluster/lookup.h"
-#include "model/plan/schedule.h"
+#include "model/cluster/schedule.h"
 
 /* In a table of the nodes' new positions. */
 #define DROPPED UINT32_MAX
@@ -128,7 +128,7 @@ static void drop_claims(struct gpustat_pool *pool, struct gpustat_cluster *clust
     struct gpustat_schedule *schedule = cluster->schedule;
     struct gpustat_map planned = {0};
     for (size_t j = 0; j < cluster->job_count; j++)
-        if (cluster->jobs[j].planned_nodes)
+        if (cluster->jobs[j].flags & GPUSTAT_JOB_PENDING)
             gpustat_map_put(pool, &planned, gpustat_number_key(&cluster->jobs[j].id), "");
 
     size_t kept = 0;

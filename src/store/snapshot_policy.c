@@ -1,12 +1,11 @@
 #include "snapshot_policy.h"
 
 #include "model/cluster/lookup.h"
+#include "model/cluster/schedule.h"
 #include "model/policy/caps.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-#define MILLION 1e6
 
 /* A QOS's flags follow its three GPUSTAT_LIFTS. */
 #define LIFTS 0x7
@@ -59,7 +58,7 @@ static struct gpustat_list flatten_use(struct gpustat_pool *pool, const struct g
 
 static int64_t in_millionths(double factor)
 {
-    return (int64_t)fmin(fmax(round(factor * MILLION), 0), (double)GPUSTAT_UNLIMITED);
+    return (int64_t)fmin(fmax(round(factor * GPUSTAT_MILLION), 0), (double)GPUSTAT_UNLIMITED);
 }
 
 static void flatten_qos(struct gpustat_pool *pool, const struct gpustat_qos *qos,
@@ -80,6 +79,10 @@ static void flatten_qos(struct gpustat_pool *pool, const struct gpustat_qos *qos
             .flags = qos->lifted | qos->over_partition * OVER_PARTITION | qos->denies * DENIES |
                      qos->usage_factor_safe * USAGE_FACTOR_SAFE,
             .preemption = qos->preemption,
+            .priority_part = qos->priority_part,
+            .no_reserve = qos->no_reserve,
+            .requires_reservation = qos->requires_reservation,
+            .usage_threshold = qos->usage_threshold,
             .grace_seconds = qos->grace_seconds,
             .usage_factor = in_millionths(qos->usage_factor),
             .limit_factor = in_millionths(qos->limit_factor),
@@ -103,6 +106,8 @@ static void flatten_association(struct gpustat_pool *pool,
             .user = association->user,
             .partition = association->partition,
             .default_qos = association->default_qos,
+            .fair_share = association->fair_share,
+            .priority_part = association->priority_part,
             .allowed_qos = association->allowed_qos,
             .caps = flatten_caps(pool, &association->caps),
             .use = flatten_use(pool, &association->use),
@@ -123,6 +128,7 @@ struct gpustat_stored_policy gpustat_flatten_policy(struct gpustat_pool *pool,
     for (size_t i = 0; i < GPUSTAT_COUNT(settings); i++)
         stored.settings->flags |= (int64_t)*settings[i] << i;
     stored.settings->billing = policy.billing;
+    stored.settings->gives_priority = policy.gives_priority;
 
     for (size_t i = 0; policy.has_records && i < policy.qos_count; i++)
         flatten_qos(pool, &policy.qos[i], &stored);
@@ -213,6 +219,8 @@ restore_association(struct restorer *restorer, const struct gpustat_stored_assoc
         .user = stored->user,
         .partition = stored->partition,
         .default_qos = stored->default_qos,
+        .fair_share = stored->fair_share,
+        .priority_part = stored->priority_part,
         .allowed_qos = stored->allowed_qos,
         .caps = restore_caps(restorer, &stored->caps),
         .use = restore_use(restorer, &stored->use),
@@ -228,10 +236,14 @@ static struct gpustat_qos restore_qos(struct restorer *restorer,
         .over_partition = stored->flags & OVER_PARTITION,
         .denies = stored->flags & DENIES,
         .usage_factor_safe = stored->flags & USAGE_FACTOR_SAFE,
-        .usage_factor = (double)stored->usage_factor / MILLION,
-        .limit_factor = (double)stored->limit_factor / MILLION,
+        .usage_factor = (double)stored->usage_factor / GPUSTAT_MILLION,
+        .limit_factor = (double)stored->limit_factor / GPUSTAT_MILLION,
         .preempts = stored->preempts,
         .preemption = stored->preemption,
+        .priority_part = stored->priority_part,
+        .no_reserve = stored->no_reserve,
+        .requires_reservation = stored->requires_reservation,
+        .usage_threshold = stored->usage_threshold,
         .grace_seconds = stored->grace_seconds,
         .caps = restore_caps(restorer, &stored->caps),
         .use = restore_use(restorer, &stored->use),
@@ -266,6 +278,7 @@ bool gpustat_restore_policy(struct gpustat_pool *pool, const struct gpustat_stor
     for (size_t i = 0; i < GPUSTAT_COUNT(settings); i++)
         *settings[i] = (stored->settings->flags >> i) & 1;
     policy->billing = (enum gpustat_billing)stored->settings->billing;
+    policy->gives_priority = stored->settings->gives_priority;
     policy->associations =
         gpustat_alloc(pool, stored->association_count, sizeof *policy->associations);
     policy->qos = gpustat_alloc(pool, stored->qos_count, sizeof *policy->qos);

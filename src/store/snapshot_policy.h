@@ -8,11 +8,11 @@
  * SECONDS_AHEAD SECONDS_SPENT", or "jobs RUNNING SUBMITTED WALL_SECONDS". */
 
 struct gpustat_stored_settings {
-    int64_t flags, billing;
+    int64_t flags, billing, gives_priority;
 };
 
 struct gpustat_stored_association {
-    int64_t id, parent_id, uid, flags;
+    int64_t id, parent_id, uid, flags, fair_share, priority_part;
     const char *account, *user, *partition, *default_qos;
     struct gpustat_list allowed_qos, caps, use;
 };
@@ -20,6 +20,7 @@ struct gpustat_stored_association {
 struct gpustat_stored_qos {
     const char *name;
     int64_t flags, preemption, grace_seconds;
+    int64_t priority_part, no_reserve, requires_reservation, usage_threshold;
     int64_t usage_factor, limit_factor; /* in millionths */
     struct gpustat_list preempts, caps, use;
 };

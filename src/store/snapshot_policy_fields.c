@@ -6,6 +6,7 @@
 static const struct gpustat_field policy_fields[] = {
     GPUSTAT_FIELD(flags, FLAGS),
     GPUSTAT_FIELD(billing, COUNT),
+    GPUSTAT_ADVISORY(gives_priority, COUNT),
 };
 
 const struct gpustat_table gpustat_policy_table = {
@@ -21,10 +22,19 @@ const struct gpustat_table gpustat_policy_table = {
 
 #define RECORD struct gpustat_stored_association
 static const struct gpustat_field association_fields[] = {
-    GPUSTAT_FIELD(id, COUNT),    GPUSTAT_FIELD(parent_id, COUNT),  GPUSTAT_FIELD(account, NAME),
-    GPUSTAT_FIELD(user, TEXT),   GPUSTAT_FIELD(uid, COUNT),        GPUSTAT_FIELD(partition, TEXT),
-    GPUSTAT_FIELD(flags, FLAGS), GPUSTAT_FIELD(default_qos, TEXT), GPUSTAT_FIELD(allowed_qos, LIST),
-    GPUSTAT_FIELD(caps, LIST),   GPUSTAT_FIELD(use, LIST),
+    GPUSTAT_FIELD(id, COUNT),
+    GPUSTAT_FIELD(parent_id, COUNT),
+    GPUSTAT_FIELD(account, NAME),
+    GPUSTAT_FIELD(user, TEXT),
+    GPUSTAT_FIELD(uid, COUNT),
+    GPUSTAT_FIELD(partition, TEXT),
+    GPUSTAT_FIELD(flags, FLAGS),
+    GPUSTAT_FIELD(default_qos, TEXT),
+    GPUSTAT_FIELD(allowed_qos, LIST),
+    GPUSTAT_FIELD(caps, LIST),
+    GPUSTAT_FIELD(use, LIST),
+    GPUSTAT_ADVISORY(fair_share, NUMBER),
+    GPUSTAT_ADVISORY(priority_part, NUMBER),
 };
 
 const struct gpustat_table gpustat_association_table = {
@@ -46,6 +56,10 @@ static const struct gpustat_field qos_fields[] = {
     GPUSTAT_FIELD(usage_factor, NUMBER),
     GPUSTAT_FIELD(limit_factor, NUMBER),
     GPUSTAT_FIELD(preempts, LIST),
+    GPUSTAT_ADVISORY(priority_part, NUMBER),
+    GPUSTAT_ADVISORY(no_reserve, COUNT),
+    GPUSTAT_ADVISORY(requires_reservation, COUNT),
+    GPUSTAT_ADVISORY(usage_threshold, NUMBER),
     GPUSTAT_FIELD(caps, LIST),
     GPUSTAT_FIELD(use, LIST),
 };

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "base/json_size.h"
-#include "model/plan/schedule.h"
+#include "model/cluster/schedule.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@
 
 #include "base/json.h"
 #include "base/map.h"
-#include "model/plan/schedule.h"
+#include "model/cluster/schedule.h"
 
 #include <inttypes.h>
 
@@ -210,6 +210,26 @@ static void put_schedule(struct gpustat_buffer *out, struct gpustat_pool *pool,
     put_table(out, &gpustat_claim_table, claims, count);
 }
 
+/* Who may use a reservation is told only where the jobs name their users anyway. */
+static void put_reservations(struct gpustat_buffer *out, const struct gpustat_cluster *cluster,
+                             bool has_jobs)
+{
+    struct gpustat_pool pool = {0};
+    size_t count = cluster->reservation_count;
+    struct gpustat_reservation *copies = gpustat_alloc(&pool, count, sizeof *copies);
+
+    for (size_t i = 0; copies && i < count; i++) {
+        struct gpustat_reservation *copy = &copies[i];
+        *copy = cluster->reservations[i];
+        if (!has_jobs)
+            copy->users = copy->accounts = copy->groups = copy->qos = copy->partitions = NULL;
+    }
+
+    put_table(out, &gpustat_reservation_table, copies, copies ? count : 0);
+    out->failed = out->failed || pool.failed;
+    gpustat_pool_release(&pool);
+}
+
 static void put_later_tables(struct gpustat_buffer *out, const struct gpustat_cluster *cluster,
                              bool has_jobs)
 {
@@ -243,7 +263,7 @@ static void put_cluster(struct gpustat_buffer *out, const struct gpustat_cluster
 
     put_table(out, &gpustat_node_table, cluster->nodes, cluster->node_count);
     put_table(out, &gpustat_partition_table, cluster->partitions, cluster->partition_count);
-    put_table(out, &gpustat_reservation_table, cluster->reservations, cluster->reservation_count);
+    put_reservations(out, cluster, has_jobs);
     put_table(out, &gpustat_job_table, cluster->jobs, cluster->job_count);
     put_later_tables(out, cluster, has_jobs);
     gpustat_put(out, "}");

@@ -2,8 +2,7 @@
 #include "common.h"
 
 #include "fit_answer.h"
-#include "model/fit/choices.h"
-#include "model/fit/options.h"
+#include "sched/options.h"
 
 #define FEW_ROWS 6
 #define FEW_HOPELESS_ROWS 3
@@ -24,6 +23,8 @@ enum {
     PREEMPTIBLE,
     STARTS_NOW,
     MAX_TIME,
+    PRIORITY,
+    PREEMPTS,
 };
 
 static const struct gpustat_column columns[] = {
@@ -36,9 +37,9 @@ static const struct gpustat_column columns[] = {
     [NODELIST] = GPUSTAT_COLUMN("nodelist", "NODES", GPUSTAT_HOSTS, 0,
                                 "the nodes with room, or those that would have it then"),
     [START_TIME] = GPUSTAT_COLUMN("start_time", "START", GPUSTAT_TIME, 0,
-                                  "when it would start, unless the verdict is now"),
+                                  "its start if every job ran to its limit, unless it starts now"),
     [ASKED] = GPUSTAT_COLUMN("asked", "ASKED", GPUSTAT_BOOLEAN, 0,
-                             "the scheduler was asked about this row"),
+                             "the site's submit filters were asked about this row"),
     [OPTIONS] = GPUSTAT_COLUMN("options", "OPTIONS", GPUSTAT_TEXT, GPUSTAT_COMMAND,
                                "what to give srun, sbatch or salloc"),
     [WHY_NOT] = GPUSTAT_COLUMN("why_not", "WHY NOT NOW", GPUSTAT_TEXT,
@@ -51,6 +52,10 @@ static const struct gpustat_column columns[] = {
                                   "submitted normally, it starts at the next pass"),
     [MAX_TIME] = GPUSTAT_COLUMN("max_time_s", "NOW, UP TO", GPUSTAT_SECONDS, GPUSTAT_IF_ANY,
                                 "the longest time limit with which it would"),
+    [PRIORITY] = GPUSTAT_COLUMN("priority", "PRIORITY", GPUSTAT_INTEGER, 0,
+                                "the priority that Slurm would give it"),
+    [PREEMPTS] = GPUSTAT_COLUMN("preempts", "PREEMPTS", GPUSTAT_BOOLEAN, 0,
+                                "it would start by preempting other jobs"),
 };
 
 static const struct gpustat_view view = {
@@ -60,41 +65,72 @@ static const struct gpustat_view view = {
     .column_count = GPUSTAT_COUNT(columns),
 };
 
-static const char *const verdicts[] = {
-    [GPUSTAT_NOW] = "now",
-    [GPUSTAT_BY_PREEMPTION] = "by_preemption",
-    [GPUSTAT_BACKFILL_POSSIBLE] = "backfill_possible",
-    [GPUSTAT_LATER] = "later",
-    [GPUSTAT_NEVER] = "never",
-};
-
-static void add_row(struct gpustat_report *report, const struct gpustat_placement *placement)
+static const char *verdict_of(const struct gpustat_will_run *will_run)
 {
-    const struct gpustat_choice *choice = &placement->choice;
+    if (will_run->start == GPUSTAT_STARTS)
+        return "now";
+    if (will_run->start == GPUSTAT_NEVER)
+        return "never";
+    if (will_run->preempts)
+        return "by_preemption";
+    return will_run->has_room && !will_run->limit ? "backfill_possible" : "later";
+}
+
+/* Rows with the same nodes share one cell. */
+static struct gpustat_cell nodes_cell(struct gpustat_report *report, struct gpustat_map *cells,
+                                      const struct gpustat_fit_row *fit)
+{
+    const struct gpustat_cluster *cluster = fit->place->survey->cluster;
+    const struct gpustat_ids *nodes = &fit->will_run.nodes;
+    const void *const key[] = {cluster, nodes->at};
+
+    struct gpustat_span both = {(const char *)key, sizeof key};
+    const struct gpustat_list *known = gpustat_map_get(cells, both);
+    if (known)
+        return (struct gpustat_cell){.known = true, .list = known};
+
+    struct gpustat_list names = {0};
+    for (size_t i = 0; i < nodes->count; i++)
+        gpustat_list_add(report->pool, &names, cluster->nodes[nodes->at[i]].name);
+    gpustat_list_sort(&names);
+
+    struct gpustat_cell cell = gpustat_list_cell(report, names);
+    if (cell.known)
+        gpustat_map_put(report->pool, cells, both, cell.list);
+    return cell;
+}
+
+static void add_row(struct gpustat_report *report, struct gpustat_map *node_cells,
+                    const struct gpustat_fit_row *fit)
+{
+    const struct gpustat_place *place = fit->place;
+    const struct gpustat_will_run *will_run = &fit->will_run;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
     if (!row)
         return;
 
-    row[CLUSTER] = gpustat_text(choice->survey->cluster->name);
-    row[PARTITION] = gpustat_text(choice->partition->name);
-    row[TYPE] = gpustat_text(choice->type->name);
-    row[INFERRED] = gpustat_inferred_cell(report, choice->type->inferred);
+    row[CLUSTER] = gpustat_text(place->survey->cluster->name);
+    row[PARTITION] = gpustat_text(place->partition->name);
+    row[TYPE] = gpustat_text(place->type->name);
+    row[INFERRED] = gpustat_inferred_cell(report, place->type->inferred);
+    row[GPU_MEM] = gpustat_memory_cell(gpustat_gpu_mem_in(place));
+    row[OPTIONS] = gpustat_text(gpustat_options_text(report->pool, place, fit->request));
+    row[PRIORITY] = gpustat_integer_if(fit->priority && !will_run->is_barred, fit->priority);
+    row[ASKED] = gpustat_integer(fit->asked);
 
-    row[VERDICT] = gpustat_text(verdicts[choice->prospect]);
-    row[NODELIST] = gpustat_list_cell(report, choice->nodes);
-    row[START_TIME] = gpustat_time_cell(choice->start);
-    row[ASKED] = gpustat_integer(choice->asked);
-    row[OPTIONS] = gpustat_text(placement->options);
-    row[WHY_NOT] = gpustat_text(choice->why_not);
+    bool is_known = will_run->start != GPUSTAT_MAY_START && !fit->request->not_understood;
+    row[VERDICT] = gpustat_text(verdict_of(will_run));
+    row[STARTS] = gpustat_text(gpustat_start_word(report->pool, fit));
+    row[STARTS_NOW] = gpustat_integer_if(is_known, will_run->start == GPUSTAT_STARTS);
+    row[START_TIME] = gpustat_time_cell(will_run->start_time);
+    row[NODELIST] = nodes_cell(report, node_cells, fit);
+    row[WHY_NOT] = gpustat_text(will_run->why);
+    row[MAX_TIME] = gpustat_limit_cell(will_run->max_time.seconds);
+    row[PREEMPTS] = gpustat_integer(will_run->preempts);
+    row[PREEMPTIBLE] = gpustat_preemptible_cell(report, will_run->is_preemptible);
 
-    const struct gpustat_outlook *outlook = &placement->outlook;
-    bool is_known =
-        outlook->start != GPUSTAT_MAY_START && !choice->survey->query->request.not_understood;
-    row[GPU_MEM] = gpustat_memory_cell(gpustat_choice_gpu_mem(choice));
-    row[STARTS] = gpustat_text(gpustat_start_word(report->pool, placement));
-    row[STARTS_NOW] = gpustat_integer_if(is_known, outlook->start == GPUSTAT_STARTS);
-    row[MAX_TIME] = gpustat_limit_cell(outlook->window.seconds);
-    row[PREEMPTIBLE] = gpustat_preemptible_cell(report, outlook->is_preemptible);
+    if (will_run->start == GPUSTAT_MAY_START && !fit->request->not_understood)
+        gpustat_warn(report->pool, &report->warnings, GPUSTAT_CANNOT_TELL, will_run->why);
 }
 
 static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
@@ -107,7 +143,7 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 
     /* Each question to the scheduler uses up a job id. */
     if (settings->no_ask.is_set || settings->wait.is_set)
-        plan->needs &= ~(unsigned)GPUSTAT_NEEDS_ESTIMATES;
+        plan->needs &= ~(unsigned)GPUSTAT_NEEDS_FILTERS;
     if (settings->wait.is_set)
         plan->needs &= ~(unsigned)GPUSTAT_NEEDS_FEDERATION;
     return 0;
@@ -115,26 +151,22 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 
 /* What the exit status asks of a row. */
 static bool is_good_enough(const struct gpustat_settings *settings,
-                           const struct gpustat_placement *placement)
+                           const struct gpustat_fit_row *fit)
 {
-    const struct gpustat_choice *choice = &placement->choice;
+    const struct gpustat_will_run *will_run = &fit->will_run;
 
-    if (settings->within.is_set || settings->wait.is_set) {
-        bool is_judged = placement->outlook.start != GPUSTAT_MAY_START &&
-                         !choice->survey->query->request.not_understood;
-        return is_judged &&
-               gpustat_expected_start(placement) - choice->survey->time <= settings->within.number;
-    }
-    if (settings->best.is_set)
-        return choice->prospect != GPUSTAT_NEVER;
-    return choice->prospect == GPUSTAT_NOW;
+    if (will_run->start == GPUSTAT_STARTS)
+        return true;
+    if (settings->within.is_set || settings->wait.is_set)
+        return will_run->start_time && !fit->request->not_understood &&
+               will_run->start_time - fit->place->survey->time <= settings->within.number;
+    return settings->best.is_set && will_run->start != GPUSTAT_NEVER;
 }
 
 /* The shell splits $(...) into words, but does not take quotes off them. */
-static const char *bare_options(struct gpustat_pool *pool,
-                                const struct gpustat_placement *placement)
+static const char *bare_options(struct gpustat_pool *pool, const struct gpustat_fit_row *fit)
 {
-    struct gpustat_list words = gpustat_option_words(pool, &placement->choice);
+    struct gpustat_list words = gpustat_option_words(pool, fit->place, fit->request);
     struct gpustat_buffer line = {0};
 
     gpustat_put_safe(&line, gpustat_list_join(pool, &words, " "), GPUSTAT_SHOW_CONTROLS);
@@ -142,17 +174,16 @@ static const char *bare_options(struct gpustat_pool *pool,
     return gpustat_buffer_keep(&line, pool);
 }
 
-static void give_best(struct gpustat_report *report, const struct gpustat_placements *placements,
-                      const struct gpustat_placement *best)
+static void give_best(struct gpustat_report *report, const struct gpustat_fit_rows *rows,
+                      const struct gpustat_fit_row *best)
 {
     report->document = best ? bare_options(report->pool, best) : "";
-    if (best || placements->count == 0)
-        return;
 
-    const char *why = placements->at->choice.why_not;
-    gpustat_warn(report->pool, &report->warnings, "no options, as the job does not start %s: %s",
-                 placements->at->choice.prospect == GPUSTAT_NEVER ? "anywhere" : "that soon",
-                 why ? why : "it must wait");
+    if (!best && rows->count)
+        gpustat_warn(report->pool, &report->warnings,
+                     "no options, as the job does not start %s: %s",
+                     rows->at->will_run.start == GPUSTAT_NEVER ? "anywhere" : "that soon",
+                     rows->at->will_run.why);
 }
 
 static void warn_of_request(struct gpustat_report *report, const struct gpustat_inputs *inputs)
@@ -171,25 +202,23 @@ static void warn_of_request(struct gpustat_report *report, const struct gpustat_
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    const struct gpustat_placements *placements = inputs->placements;
-    const struct gpustat_placement *good = NULL;
+    const struct gpustat_fit_rows *rows = inputs->fit;
+    const struct gpustat_fit_row *good = NULL;
+    struct gpustat_map node_cells = {0};
     size_t possible = 0;
-    bool stays_unsure = false;
+
     gpustat_date_report(&view, inputs->state, inputs->query, report);
     warn_of_request(report, inputs);
 
-    for (size_t i = 0; i < placements->count; i++) {
-        add_row(report, &placements->at[i]);
-        if (!good && is_good_enough(inputs->settings, &placements->at[i]))
-            good = &placements->at[i];
-        if (placements->at[i].choice.prospect != GPUSTAT_NEVER)
-            possible++;
-
-        const struct gpustat_outlook *outlook = &placements->at[i].outlook;
-        if (outlook->start == GPUSTAT_MAY_START && outlook->doubt_lasts)
-            stays_unsure = true;
+    for (size_t i = 0; i < rows->count; i++) {
+        add_row(report, &node_cells, &rows->at[i]);
+        if (!good && is_good_enough(inputs->settings, &rows->at[i]))
+            good = &rows->at[i];
+        possible += rows->at[i].will_run.start != GPUSTAT_NEVER;
     }
 
+    /* What is hidden now stays so. */
+    bool stays_unsure = rows->count && rows->at->will_run.start == GPUSTAT_MAY_START;
     report->status = good ? GPUSTAT_OK : GPUSTAT_NO_ROOM;
     report->is_final = possible == 0 || stays_unsure || inputs->query->request.not_understood;
     gpustat_keep_first_rows(report, inputs->settings,
@@ -197,7 +226,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
                                      : FEW_HOPELESS_ROWS);
 
     if (inputs->settings->best.is_set)
-        give_best(report, placements, good);
+        give_best(report, rows, good);
     else
         gpustat_answer_in_words(inputs, report);
     return report->pool->failed ? gpustat_no_memory(error) : 0;
@@ -215,7 +244,7 @@ const struct gpustat_view_entry gpustat_fit_entry = {
     .is_for_sbatch = true,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_FEDERATION |
              GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_FRESH | GPUSTAT_NEEDS_POLICY |
-             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_PLACEMENTS | GPUSTAT_NEEDS_ESTIMATES,
+             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FIT | GPUSTAT_NEEDS_FILTERS,
     .names_reservations = true,
     .refine = refine,
     .build = build,

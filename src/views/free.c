@@ -2,14 +2,23 @@
 #include "common.h"
 
 #include "base/order.h"
+#include "base/plural.h"
 #include "base/time_units.h"
 #include "base/words.h"
-#include "model/plan/offers.h"
 #include "report/prose.h"
+#include "sched/free/offers.h"
+#include "sched/options.h"
+#include "sched/will_run.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define MOST_OBSTACLES 3
+
+/* A shell that is forgotten holds its GPU until its time limit. */
+enum {
+    SHELL_SECONDS = 4 * GPUSTAT_HOUR_SECONDS
+};
 
 enum {
     CLUSTER,
@@ -78,8 +87,8 @@ static const char *describe_limits(struct gpustat_pool *pool, const struct gpust
         gpustat_list_add(pool, &parts, offer->limit);
     if (offer->doubt)
         gpustat_list_add(pool, &parts, "not sure");
-    else if (offer->window.cause)
-        gpustat_list_add_once(pool, &parts, offer->window.cause);
+    else if (offer->max_time.cause)
+        gpustat_list_add_once(pool, &parts, offer->max_time.cause);
     else
         gpustat_list_add(pool, &parts, "no time limit");
     return gpustat_list_join(pool, &parts, "; ");
@@ -104,21 +113,21 @@ static const char *describe_terms(struct gpustat_pool *pool, const struct gpusta
 
 static void add_row(struct gpustat_report *report, const struct gpustat_offer *offer)
 {
-    const struct gpustat_choice *choice = offer->choice;
+    const struct gpustat_place *place = offer->place;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
     if (!row)
         return;
 
-    row[CLUSTER] = gpustat_text(choice->survey->cluster->name);
-    row[PARTITION] = gpustat_text(choice->partition->name);
-    row[IS_DEFAULT] = gpustat_default_cell(choice->partition);
-    row[TYPE] = gpustat_text(choice->type->name);
-    row[INFERRED] = gpustat_inferred_cell(report, choice->type->inferred);
+    row[CLUSTER] = gpustat_text(place->survey->cluster->name);
+    row[PARTITION] = gpustat_text(place->partition->name);
+    row[IS_DEFAULT] = gpustat_default_cell(place->partition);
+    row[TYPE] = gpustat_text(place->type->name);
+    row[INFERRED] = gpustat_inferred_cell(report, place->type->inferred);
     row[GPU_MEM] = gpustat_memory_cell(offer->gpu_mem_mib);
 
     row[GPUS] = gpustat_integer(offer->gpus);
     row[MAX_PER_NODE] = gpustat_integer(offer->max_per_node);
-    row[MAX_TIME] = gpustat_limit_cell(offer->doubt ? 0 : offer->window.seconds);
+    row[MAX_TIME] = gpustat_limit_cell(offer->doubt ? 0 : offer->max_time.seconds);
     row[STARTS_NOW] = gpustat_integer_if(!offer->doubt, true);
     row[PREEMPTIBLE] = gpustat_preemptible_cell(report, offer->is_preemptible);
     row[PREEMPTS] = gpustat_integer(offer->preempts);
@@ -146,8 +155,8 @@ static int compare_offers(const void *first, const void *second)
 {
     const struct gpustat_offer *a = first;
     const struct gpustat_offer *b = second;
-    const struct gpustat_partition *one = a->choice->partition;
-    const struct gpustat_partition *other = b->choice->partition;
+    const struct gpustat_partition *one = a->place->partition;
+    const struct gpustat_partition *other = b->place->partition;
 
     const int orders[] = {
         gpustat_order(a->doubt != NULL, b->doubt != NULL),
@@ -155,11 +164,11 @@ static int compare_offers(const void *first, const void *second)
         gpustat_order(other->priority_tier, one->priority_tier),
         gpustat_order(other->flags & GPUSTAT_PARTITION_DEFAULT,
                       one->flags & GPUSTAT_PARTITION_DEFAULT),
-        gpustat_natural_compare(a->choice->survey->cluster->name, b->choice->survey->cluster->name),
+        gpustat_natural_compare(a->place->survey->cluster->name, b->place->survey->cluster->name),
         gpustat_natural_compare(one->name, other->name),
-        gpustat_natural_compare(a->choice->type->name, b->choice->type->name),
+        gpustat_natural_compare(a->place->type->name, b->place->type->name),
         gpustat_order(count_terms(&a->request), count_terms(&b->request)),
-        gpustat_order(b->window.seconds, a->window.seconds),
+        gpustat_order(b->max_time.seconds, a->max_time.seconds),
         gpustat_natural_compare(a->options, b->options),
     };
     return gpustat_first_order(orders, GPUSTAT_COUNT(orders));
@@ -169,19 +178,37 @@ static int compare_offers(const void *first, const void *second)
 static const struct gpustat_offer *offer_to_paste(const struct gpustat_offers *offers)
 {
     for (size_t i = 0; i < offers->count; i++)
-        if (!offers->at[i].doubt && offers->at[i].window.seconds >= GPUSTAT_HOUR_SECONDS)
+        if (!offers->at[i].doubt && offers->at[i].max_time.seconds >= GPUSTAT_HOUR_SECONDS)
             return &offers->at[i];
     return offers->at;
+}
+
+static void say_command(struct gpustat_report *report, const struct gpustat_offer *offer)
+{
+    struct gpustat_pool *pool = report->pool;
+    const struct gpustat_share *share = &offer->share;
+    struct gpustat_request request = offer->request;
+
+    request.seconds = gpustat_min(request.seconds ? request.seconds : SHELL_SECONDS,
+                                  gpustat_safe_seconds(&offer->max_time));
+
+    gpustat_say(pool, &report->close,
+                gpustat_print(pool,
+                              "To %s a shell with %" PRId64 " GPU%s, %" PRId64
+                              " CPU%s (-c) and %s of memory (--mem):",
+                              offer->doubt ? "try" : "start", share->gpus,
+                              gpustat_plural(share->gpus), share->cpus, gpustat_plural(share->cpus),
+                              gpustat_size_text(pool, share->mem_mib)));
+    gpustat_say_command(pool, &report->close,
+                        gpustat_print(pool, "srun %s --pty bash",
+                                      gpustat_options_text(pool, offer->place, &request)));
 }
 
 static void add_close(struct gpustat_report *report, const struct gpustat_offers *offers)
 {
     struct gpustat_pool *pool = report->pool;
     if (offers->count) {
-        const struct gpustat_offer *offer = offer_to_paste(offers);
-        gpustat_say(pool, &report->close, offer->doubt ? "To try:" : "To start:");
-        gpustat_say_command(pool, &report->close,
-                            gpustat_print(pool, "srun %s --pty bash", offer->options));
+        say_command(report, offer_to_paste(offers));
         return;
     }
 
@@ -211,8 +238,15 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
         return -1;
 
     struct gpustat_offers offers = {0};
-    for (size_t s = 0; s < surveys.count; s++)
-        gpustat_find_offers(report->pool, &surveys.at[s], inputs->state->has_jobs, &offers);
+    for (size_t s = 0; s < surveys.count; s++) {
+        const struct gpustat_sched *sched =
+            gpustat_model_scheduler(report->pool, &surveys.at[s], inputs->state->has_jobs);
+        if (!sched)
+            break;
+
+        gpustat_warn_of_order(sched, &report->warnings);
+        gpustat_find_offers(sched, &offers);
+    }
     if (report->pool->failed)
         return gpustat_no_memory(error);
 

@@ -2,7 +2,8 @@
 #include "common.h"
 
 #include "base/words.h"
-#include "model/fit/conclusion.h"
+#include "model/policy/limit_use.h"
+#include "sched/fit/fit.h"
 
 static const struct gpustat_view view = {.name = "outlook", .title = "Whether a job starts now"};
 
@@ -40,45 +41,41 @@ static bool is_jobs_own(const struct gpustat_inputs *inputs,
 }
 
 /* NULL if nothing as simple helps. */
-static const char *way_out(struct gpustat_pool *pool, const struct gpustat_placements *placements,
-                           const struct gpustat_placement *own)
+static const char *way_out(struct gpustat_pool *pool, const struct gpustat_fit_rows *rows,
+                           const struct gpustat_fit_row *own)
 {
-    for (size_t i = 0; i < placements->count; i++) {
-        const struct gpustat_placement *other = &placements->at[i];
-        if (other->outlook.start == GPUSTAT_STARTS &&
-            !(other->choice.partition->flags & GPUSTAT_PARTITION_HIDDEN))
-            return gpustat_print(pool, "-p %s starts now%s", other->choice.partition->name,
-                                 other->outlook.is_preemptible ? ", but can be preempted" : "");
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct gpustat_fit_row *other = &rows->at[i];
+        if (other->will_run.start == GPUSTAT_STARTS &&
+            !(other->place->partition->flags & GPUSTAT_PARTITION_HIDDEN))
+            return gpustat_print(pool, "-p %s starts now%s", other->place->partition->name,
+                                 other->will_run.is_preemptible ? ", but can be preempted" : "");
     }
 
-    int64_t seconds = gpustat_safe_seconds(&own->outlook.window);
+    int64_t seconds = gpustat_safe_seconds(&own->will_run.max_time);
     if (seconds < GPUSTAT_SHORTEST_USEFUL)
         return NULL;
     return gpustat_print(pool, "-t %s starts now", gpustat_duration_text(pool, seconds));
 }
 
-static const char *describe_wait(struct gpustat_pool *pool,
-                                 const struct gpustat_placements *placements,
-                                 const struct gpustat_placement *own)
+static const char *describe_wait(struct gpustat_pool *pool, const struct gpustat_fit_rows *rows,
+                                 const struct gpustat_fit_row *own)
 {
-    const struct gpustat_choice *choice = &own->choice;
+    const struct gpustat_will_run *will_run = &own->will_run;
+    bool is_for_ever = will_run->start == GPUSTAT_NEVER;
+    const char *why = will_run->why;
     struct gpustat_buffer line = {0};
 
-    /* srun is granted its nodes on the spot if no waiting job has a higher priority. */
-    bool may_pass = choice->prospect == GPUSTAT_BACKFILL_POSSIBLE && !own->outlook.limit;
-    gpustat_put(&line,
-                choice->prospect == GPUSTAT_NEVER ? "this job cannot run" : "this job will wait");
-    if (choice->start)
-        gpustat_putf(&line, " until about %s",
-                     gpustat_moment_text(pool, choice->start, choice->survey->time));
+    if (will_run->limit)
+        why = (is_for_ever ? gpustat_cap_in_words : gpustat_limit_in_words)(pool, will_run->limit,
+                                                                            NULL);
+    gpustat_putf(&line, "this job %s: %s", is_for_ever ? "cannot run" : "will wait", why);
 
-    const char *why = own->outlook.limit ? own->outlook.why : choice->why_not;
-    if (may_pass)
-        gpustat_put(&line, ", if a waiting job has a higher priority");
-    else if (why)
-        gpustat_putf(&line, ": %s", why);
+    if (will_run->start_time)
+        gpustat_putf(&line, "; by the time limits, until %s",
+                     gpustat_moment_text(pool, will_run->start_time, own->place->survey->time));
 
-    const char *way = way_out(pool, placements, own);
+    const char *way = way_out(pool, rows, own);
     if (way)
         gpustat_putf(&line, "; %s", way);
     return gpustat_buffer_keep(&line, pool);
@@ -91,22 +88,23 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     struct gpustat_query query = *inputs->query;
     query.all = true;
 
-    struct gpustat_placements placements;
-    if (gpustat_place_by_records(report->pool, inputs->state, &query, &placements,
-                                 &report->warnings, error) < 0)
+    struct gpustat_fit_rows rows;
+    if (gpustat_find_fit(report->pool, inputs->state, &query, &rows, &report->warnings, error) < 0)
         return -1;
 
-    const struct gpustat_placement *own = NULL;
-    for (size_t i = 0; !own && i < placements.count; i++)
-        if (is_jobs_own(inputs, placements.at[i].choice.partition))
-            own = &placements.at[i];
+    const struct gpustat_fit_row *own = NULL;
+    for (size_t i = 0; !own && i < rows.count; i++)
+        if (is_jobs_own(inputs, rows.at[i].place->partition))
+            own = &rows.at[i];
 
-    if (own && own->outlook.start == GPUSTAT_STARTS)
-        report->document = own->outlook.is_preemptible ? "this job starts now, and can be preempted"
-                                                       : "this job starts now";
-    else if (own && own->outlook.start == GPUSTAT_WAITS &&
-             (own->outlook.limit || !may_spread(inputs)))
-        report->document = describe_wait(report->pool, &placements, own);
+    if (own && own->will_run.start == GPUSTAT_STARTS)
+        report->document = own->will_run.is_preemptible
+                               ? "this job starts now, and can be preempted"
+                               : "this job starts now";
+    else if (own && own->will_run.start >= GPUSTAT_WAITS &&
+             (own->will_run.limit || !may_spread(inputs)))
+        report->document = describe_wait(report->pool, &rows, own);
+
     return report->document ? 0 : gpustat_fail(error, "cannot tell whether the job starts now");
 }
 

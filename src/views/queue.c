@@ -1,7 +1,7 @@
 /* queue: pending demand for GPUs, beside what is available. */
 #include "common.h"
 
-#include "model/queue/backlog.h"
+#include "sched/queue/backlog.h"
 
 enum {
     CLUSTER,

@@ -24,6 +24,7 @@ enum {
     HOLDERS,
     NEXT_FREE,
     NEXT_AMOUNT,
+    COMMITTED,
 };
 
 static const struct gpustat_column columns[] = {
@@ -48,6 +49,8 @@ static const struct gpustat_column columns[] = {
                                  "the earliest time limit among those jobs"),
     [NEXT_AMOUNT] =
         GPUSTAT_COLUMN("next_free_amount", "FREES", GPUSTAT_INTEGER, 0, "how much comes free then"),
+    [COMMITTED] = GPUSTAT_COLUMN("committed", "COMMITTED", GPUSTAT_INTEGER, GPUSTAT_IF_ANY,
+                                 "of a budget's use, what running jobs may still take"),
 };
 
 static const struct gpustat_view view = {
@@ -100,15 +103,17 @@ static void note_next_free(struct gpustat_report *report, const struct gpustat_q
 {
     struct gpustat_pool *pool = report->pool;
     const struct gpustat_limit *limit = &quota->limit;
-    if (!quota->next_free || limit->used * 2 < limit->most)
+    if (!limit->source->is_budget && (!quota->next_free || limit->used * 2 < limit->most))
         return;
 
-    const char *amount =
-        quota->next_amount > 0 ? gpustat_print(pool, "%" PRId64, quota->next_amount) : "some";
-    const char *words = gpustat_limit_in_words(pool, limit);
-    gpustat_note(report, "%c%s; %s will come free by %s.", toupper((unsigned char)words[0]),
-                 words + (words[0] != '\0'), amount,
-                 gpustat_moment_text(pool, quota->next_free, report->time));
+    const char *words = gpustat_limit_in_words(pool, limit, NULL);
+    if (!limit->source->is_budget)
+        words = gpustat_print(
+            pool, "%s; %s will come free by %s", words,
+            quota->next_amount > 0 ? gpustat_print(pool, "%" PRId64, quota->next_amount) : "some",
+            gpustat_moment_text(pool, quota->next_free, report->time));
+
+    gpustat_note(report, "%c%s.", toupper((unsigned char)words[0]), words + (words[0] != '\0'));
 }
 
 static void add_row(struct gpustat_report *report, const struct gpustat_cluster *cluster,
@@ -132,6 +137,7 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
 
     row[LIMIT] = gpustat_integer(limit->most);
     row[USED] = gpustat_integer_if(limit->source->is_shared, limit->used);
+    row[COMMITTED] = gpustat_integer_if(limit->committed, limit->committed);
     row[LEFT] = gpustat_integer_if(limit->measure != GPUSTAT_AT_LEAST,
                                    gpustat_max(0, limit->most - limit->used));
 

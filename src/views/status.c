@@ -3,7 +3,7 @@
 #include "status_sections.h"
 
 #include "base/words.h"
-#include "model/queue/backlog.h"
+#include "sched/queue/backlog.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

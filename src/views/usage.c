@@ -4,9 +4,9 @@
 #include "usage_page.h"
 
 #include "model/cluster/gpu_model.h"
+#include "model/cluster/named_jobs.h"
 #include "model/usage/advice.h"
 #include "model/usage/study.h"
-#include "model/why/named_jobs.h"
 
 #include <math.h>
 

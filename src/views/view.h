@@ -14,15 +14,15 @@ enum gpustat_needs {
     GPUSTAT_NEEDS_JOBS = 1 << 1,       /* these five go with the nodes */
     GPUSTAT_NEEDS_FEDERATION = 1 << 2, /* not from a snapshot, which has it already */
     GPUSTAT_NEEDS_POLICY = 1 << 3,     /* associations and QOS */
-    GPUSTAT_NEEDS_PLACEMENTS = 1 << 4, /* the request, judged in each partition and on each type */
-    GPUSTAT_NEEDS_ESTIMATES = 1 << 5,  /* the scheduler's word on those; not from a snapshot */
+    GPUSTAT_NEEDS_FIT = 1 << 4,        /* the request, judged in each partition and on each type */
+    GPUSTAT_NEEDS_FILTERS = 1 << 5,    /* the submit filters' word on those; not from a snapshot */
     GPUSTAT_NEEDS_ONE_JOB = 1 << 6,    /* and its nodes alone */
     GPUSTAT_NEEDS_PROBES = 1 << 7,     /* with the nodes and jobs, where there is a Slurm */
     GPUSTAT_NEEDS_ACCOUNTING = 1 << 8, /* from slurmdbd or an export */
     GPUSTAT_NEEDS_LOG = 1 << 9,
 
     /* These go with the nodes too. */
-    GPUSTAT_NEEDS_PLAN = 1 << 10,
+    GPUSTAT_NEEDS_PLAN = 1 << 10, /* as claims, unless there is a request for the model to judge */
     GPUSTAT_NEEDS_WINDOWS = 1 << 11,  /* the plan, where it could take a node with idle GPUs */
     GPUSTAT_NEEDS_ANY_JOBS = 1 << 12, /* the jobs, but a snapshot without them will do */
     GPUSTAT_NEEDS_REQUEST = 1 << 13,  /* the query's, with its user */
@@ -50,7 +50,7 @@ struct gpustat_inputs {
     const struct gpustat_query *query;
 
     struct gpustat_state *state;
-    const struct gpustat_placements *placements;
+    const struct gpustat_fit_rows *fit;
     const struct gpustat_hosts *hosts;
     struct gpustat_ledger *ledger;
     const struct gpustat_history *history;
@@ -84,6 +84,7 @@ struct gpustat_view_entry {
     const char *const *defaults; /* "name=value" where the table's does not suit; NULL ends them */
     const char *by;              /* what --by takes, the default first */
     const char *words;           /* the one that its plain arguments go to, or NULL */
+    bool takes_several_owners;   /* -u and -A choose jobs, and describe none */
     bool is_for_sbatch;          /* SBATCH_ACCOUNT and its like apply */
 
     unsigned needs;

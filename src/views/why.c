@@ -3,12 +3,13 @@
 
 #include "base/plural.h"
 #include "base/words.h"
-#include "model/why/diagnosis.h"
-#include "model/why/named_jobs.h"
+#include "model/cluster/named_jobs.h"
 #include "report/prose.h"
+#include "sched/why/pending_reason.h"
 #include "why_jobs.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 /* So many jobs are told in full; past that, there is a table too. */
 #define FEW_JOBS 3
@@ -65,8 +66,7 @@ static const struct gpustat_view view = {
 };
 
 /* "Job 12 (2 a100 in gpu, 12:00:00) has waited 1 h: Priority" */
-static const char *headline(struct gpustat_report *report,
-                            const struct gpustat_place_in_line *place)
+static const char *headline(struct gpustat_report *report, const struct gpustat_ahead *place)
 {
     const struct gpustat_job *job = place->job;
     struct gpustat_buffer line = {0};
@@ -103,27 +103,27 @@ static const char *name_blockers(struct gpustat_pool *pool, struct gpustat_list 
                          gpustat_list_join(pool, &blockers, ", "), more);
 }
 
-static void tell(struct gpustat_report *report, const struct gpustat_diagnosis *diagnosis)
+static void tell(struct gpustat_report *report, const struct gpustat_pending_reason *reason)
 {
     struct gpustat_pool *pool = report->pool;
     struct gpustat_prose *lead = &report->lead;
 
     if (lead->count)
         gpustat_say(pool, lead, "");
-    gpustat_say(pool, lead, headline(report, &diagnosis->place));
-    for (size_t i = 0; i < diagnosis->sentences.count; i++)
-        gpustat_say_indented(pool, lead, diagnosis->sentences.items[i]);
+    gpustat_say(pool, lead, headline(report, reason->place));
+    for (size_t i = 0; i < reason->sentences.count; i++)
+        gpustat_say_indented(pool, lead, reason->sentences.items[i]);
 
-    gpustat_say_indented(pool, lead, name_blockers(pool, diagnosis->blockers));
-    gpustat_say_indented(pool, lead, diagnosis->advice);
-    gpustat_say(pool, lead, diagnosis->fix_effect);
-    gpustat_say_command(pool, lead, diagnosis->fix);
+    gpustat_say_indented(pool, lead, name_blockers(pool, reason->blockers));
+    gpustat_say_indented(pool, lead, reason->advice);
+    gpustat_say(pool, lead, reason->fix_effect);
+    gpustat_say_command(pool, lead, reason->fix);
 }
 
 static void add_row(struct gpustat_report *report, const struct gpustat_cluster *cluster,
-                    const struct gpustat_diagnosis *diagnosis)
+                    const struct gpustat_pending_reason *reason)
 {
-    const struct gpustat_job *job = diagnosis->place.job;
+    const struct gpustat_job *job = reason->place->job;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
     if (!row)
         return;
@@ -133,37 +133,38 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
     row[USER] = gpustat_text(job->user);
     row[PARTITION] = gpustat_text(job->partition);
     row[REASON] = gpustat_text(job->reason);
-    row[CAUSE] = gpustat_text(gpustat_cause_word(diagnosis->cause));
-    row[EXPLANATION] = gpustat_text(gpustat_list_join(report->pool, &diagnosis->sentences, " "));
+    row[CAUSE] = gpustat_text(gpustat_cause_word(reason->cause));
+    row[EXPLANATION] = gpustat_text(gpustat_list_join(report->pool, &reason->sentences, " "));
 
     /* A job on hold has no place in line. */
-    bool has_place = diagnosis->knows_place && job->priority;
-    row[AHEAD_JOBS] = gpustat_integer_if(has_place, diagnosis->place.jobs_ahead);
-    row[AHEAD_GPUS] = gpustat_integer_if(has_place, diagnosis->place.gpus_ahead);
-    row[START_TIME] = gpustat_time_cell(diagnosis->start);
-    row[BLOCKING_JOBS] = gpustat_list_cell(report, diagnosis->blockers);
-    row[ADVICE] = gpustat_text(diagnosis->advice);
-    row[FIX] = gpustat_text(diagnosis->fix);
+    bool has_place = reason->knows_place && job->priority;
+    row[AHEAD_JOBS] = gpustat_integer_if(has_place, reason->place->jobs_ahead);
+    row[AHEAD_GPUS] = gpustat_integer_if(has_place, reason->place->gpus_ahead);
+    row[START_TIME] = gpustat_time_cell(reason->start);
+    row[BLOCKING_JOBS] = gpustat_list_cell(report, reason->blockers);
+    row[ADVICE] = gpustat_text(reason->advice);
+    row[FIX] = gpustat_text(reason->fix);
 }
 
 static void add_cluster(struct gpustat_report *report, const struct gpustat_survey *survey,
-                        const struct gpustat_ids *jobs, bool are_named)
+                        const struct gpustat_ids *jobs)
 {
-    struct gpustat_diagnoses diagnoses =
-        gpustat_diagnose(report->pool, survey, jobs, are_named && jobs->count <= FEW_ROWS);
+    const struct gpustat_sched *sched =
+        jobs->count ? gpustat_model_scheduler(report->pool, survey, true) : NULL;
+    if (!sched)
+        return;
 
-    for (size_t i = 0; i < diagnoses.count; i++) {
+    struct gpustat_pending_reasons reasons = gpustat_explain_pending(sched, jobs, getuid());
+    for (size_t i = 0; i < reasons.count; i++) {
         if (report->rows.count < FEW_JOBS)
-            tell(report, &diagnoses.at[i]);
-        add_row(report, survey->cluster, &diagnoses.at[i]);
+            tell(report, &reasons.at[i]);
+        add_row(report, survey->cluster, &reasons.at[i]);
     }
 
-    if (diagnoses.some_untried)
-        gpustat_warn(
-            report->pool, &report->warnings,
-            "a fix was sought for the first %d kinds of request only; name a job to get its own",
-            GPUSTAT_MOST_REMEDIES);
-    if (diagnoses.count && gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_JOBS))
+    if (reasons.some_unjudged)
+        gpustat_warn(report->pool, &report->warnings,
+                     "a fix was sought for the first jobs only; name a job to get its own");
+    if (!sched->sees_jobs)
         gpustat_warn(report->pool, &report->warnings,
                      "PrivateData hides other people's jobs, and so the place in line");
 }
@@ -190,7 +191,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     if (!jobs)
         return -1;
     for (size_t s = 0; s < surveys.count; s++)
-        add_cluster(report, &surveys.at[s], &jobs[s], inputs->query->jobs.count);
+        add_cluster(report, &surveys.at[s], &jobs[s]);
 
     if (report->rows.count <= FEW_JOBS && !inputs->settings->top.is_set)
         report->spare_rows = report->rows.count;
@@ -210,6 +211,7 @@ const struct gpustat_view_entry gpustat_why_entry = {
         GPUSTAT_OUTPUT_SETTINGS GPUSTAT_SLURM_SETTINGS GPUSTAT_SNAPSHOT_SETTINGS GPUSTAT_JOB_FILTERS
     "partition,jobs,top,iterate",
     .words = "jobs",
+    .takes_several_owners = true,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_POLICY |
              GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FRESH,
     .names_reservations = true,

@@ -3,7 +3,7 @@
 #include "base/lower_case.h"
 #include "base/words.h"
 #include "model/cluster/lookup.h"
-#include "model/why/named_jobs.h"
+#include "model/cluster/named_jobs.h"
 #include "report/prose.h"
 
 struct chooser {
@@ -117,27 +117,37 @@ static int check_partitions(const struct chooser *chooser, struct gpustat_error 
 static void choose_users(struct chooser *chooser)
 {
     const struct gpustat_inputs *inputs = chooser->inputs;
+    const struct gpustat_query *query = inputs->query;
     const struct gpustat_list *partitions = &inputs->settings->partition.list;
     struct gpustat_pool *pool = chooser->report->pool;
+    struct gpustat_job_filter filter = gpustat_job_filter_of(pool, query);
+    bool is_own = query->users.count + query->accounts.count == 0;
     size_t count = 0;
 
     for (size_t c = 0; c < inputs->state->cluster_count; c++) {
         for (size_t j = 0; j < inputs->state->clusters[c].job_count; j++) {
             const struct gpustat_job *job = &inputs->state->clusters[c].jobs[j];
-            if (!(job->flags & GPUSTAT_JOB_PENDING) || job->uid != inputs->query->request.uid)
+            if (!(job->flags & GPUSTAT_JOB_PENDING) || (is_own && job->uid != query->request.uid))
                 continue;
 
-            if (gpustat_list_admits(&inputs->query->accounts, job->account) &&
+            if (gpustat_job_passes(&filter, job) &&
                 (partitions->count == 0 || gpustat_commas_have_any(job->partition, partitions)))
                 gpustat_ids_add(pool, &chooser->chosen[c], j);
         }
         count += chooser->chosen[c].count;
     }
+    if (count)
+        return;
 
-    if (count == 0)
-        gpustat_say(pool, &chooser->report->lead,
-                    gpustat_print(pool, "No job of %s is waiting.", inputs->query->request.user));
-    if (count == 0 && inputs->settings->user.is_set &&
+    const char *whose =
+        is_own ? query->request.user : gpustat_list_join(pool, &query->users, " or ");
+    if (query->accounts.count)
+        whose = gpustat_print(pool, "%s%saccount %s", whose, *whose ? " in " : "",
+                              gpustat_list_join(pool, &query->accounts, " or "));
+    gpustat_say(pool, &chooser->report->lead,
+                gpustat_print(pool, "No job of %s is waiting.", whose));
+
+    if (!is_own && !query->only_me &&
         gpustat_is_hidden(inputs->state->clusters, GPUSTAT_PRIVATE_JOBS))
         gpustat_warn(pool, &chooser->report->warnings, "PrivateData may hide other people's jobs");
 }

@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "model/fit/conclusion.h"
+#include "sched/fit/fit.h"
 #include "store/snapshot.h"
 
 static void build_views(struct gpustat_pool *pool, struct gpustat_state *state,
@@ -12,10 +12,9 @@ static void build_views(struct gpustat_pool *pool, struct gpustat_state *state,
     static const char *const demanding[] = {"free", "why", "quota"};
 
     struct gpustat_query query = {.request = {.user = "bin", .uid = 2, .gpus = 2, .nodes = 1}};
-    struct gpustat_placements placements = {0};
-    struct gpustat_inputs inputs = {.query = &query, .state = state, .placements = &placements};
-    REQUIRE(gpustat_place_by_records(pool, state, &query, &placements, &(struct gpustat_list){0},
-                                     error) == 0);
+    struct gpustat_fit_rows rows = {0};
+    struct gpustat_inputs inputs = {.query = &query, .state = state, .fit = &rows};
+    REQUIRE(gpustat_find_fit(pool, state, &query, &rows, &(struct gpustat_list){0}, error) == 0);
 
     for (size_t i = 0; i < GPUSTAT_COUNT(views); i++) {
         query.who = i == 1;

@@ -76,9 +76,9 @@ class Trial:
         return is_clearing or (start[0].isdigit() and seconds(f"{start}Z") < time.time() + 60)
 
     def submit(self, options, user):
-        """Last in line. Empty if Slurm refuses it."""
+        """Empty if Slurm refuses it."""
         script = "#!/bin/sh\nsleep 100000\n"
-        command = f"sbatch --parsable -o /dev/null --nice=100000 {options}"
+        command = f"sbatch --parsable -o /dev/null {options}"
         return self.cluster.run(command, user, check=False, input=script).stdout.strip()
 
     def clear(self, job):

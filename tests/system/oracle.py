@@ -31,15 +31,20 @@ def check(cluster, partition="gpu", probe="-c1 --mem=1G", arguments=""):
 
 
 def fit(cluster, arguments="", user=PROBER):
-    """The rows of fit, after checking that `now` is exactly what salloc grants."""
+    """The rows of fit, after checking them against what salloc grants."""
     done = gpustat(cluster, f"fit {arguments} --json", user=user, status=(0, 3))
     found = json.loads(done.stdout)["rows"]
     assert (done.returncode == 0) == any(row["verdict"] == "now" for row in found)
+    assert all((row["verdict"] == "now") == bool(row["starts_now"]) for row in found)
+
+    # salloc --immediate neither waits for backfill, nor for the jobs that it preempts to go.
+    has_queue = bool(cluster.jobs("-t pending"))
     for row in found:
-        if row["verdict"] != "by_preemption":
+        if not row["preempts"]:
             granted = grants(cluster, row["options"], user)
             assert not granted or row["starts_now"] is not False, (arguments, row)
-            assert (row["verdict"] == "now") == granted, (arguments, row, cluster.last_refusal)
+            if not has_queue:
+                assert (row["verdict"] == "now") == granted, (arguments, row, cluster.last_refusal)
     return found
 
 

@@ -6,7 +6,6 @@ import time
 import pytest
 
 from ..cluster import Cluster, Node, wait_until
-from ..cluster.slurm import release
 from . import oracle
 from .oracle import fit
 from .product import report, seconds, table
@@ -118,17 +117,17 @@ def test_later_and_backfill(sandbox):
     cluster.submit("--hold")
     assert table(fit(cluster), "verdict", "nodelist start_time") == {"now": (["a"], None)}
     ahead = cluster.submit("--gres=gpu:4 -t 120")
-    wait_until(lambda: report(cluster, "fit -t 5", status=3)["rows"][0]["starts_now"], "a plan")
+    assert fit(cluster, "--time 90")[0]["verdict"] == "backfill_possible"
     (row,) = fit(cluster, "--time 5")
-    assert (row["verdict"], row["why_not"], minutes_away(row)) == ("backfill_possible", None, 0)
+    assert (row["verdict"], row["why_not"], row["start_time"]) == ("now", None, None)
     short = cluster.submit(row["options"], oracle.PROBER)
     cluster.wait_for_job(short)
     cluster.cancel(f"{short},{ahead}")
     cluster.allocate("-p cpu -c16")
     cluster.submit("-p cpu")
     (row,) = fit(cluster)
-    assert row["verdict"] == ("now" if release() >= (24, 11) else "backfill_possible")
     assert row["starts_now"]
+    cluster.wait_for_job(cluster.submit(row["options"], oracle.PROBER))
 
 
 def test_a_job_that_waits_out_a_maintenance_is_not_ahead(sandbox):
@@ -145,9 +144,13 @@ def test_waiting_jobs_of_other_tiers(sandbox):
     cluster = Cluster(
         sandbox, [Node("a")], [f"tier{n} Nodes=a PriorityTier={n}" for n in (1, 2, 3)]
     )
-    cluster.allocate("-p tier2 --gres=gpu:3")
+    cluster.allocate("-p tier2 --gres=gpu:3 -t 60")
     cluster.submit("-p tier2 --gres=gpu:4")
-    assert table(fit(cluster), "partition", "verdict")["tier1"] == "backfill_possible"
+    assert table(fit(cluster, "-t 90"), "partition", "verdict") == {
+        "tier1": "backfill_possible",
+        "tier2": "backfill_possible",
+        "tier3": "now",
+    }
 
 
 def test_a_reservation_before_the_end(sandbox):
@@ -171,12 +174,12 @@ def test_preemption(sandbox):
     )
     victim = cluster.allocate("-p low --gres=gpu:4 -t 60")
     found = fit(cluster, "--gpus 2")
-    assert [(row["partition"], row["verdict"]) for row in found] == [
-        ("high", "by_preemption"),
-        ("low", "later"),
+    assert [(row["partition"], row["verdict"], row["preempts"]) for row in found] == [
+        ("high", "now", True),
+        ("low", "later", False),
     ]
     cluster.submit("-p high --begin=now+1hour -t 600 --exclusive")
-    assert fit(cluster, "-p high --gpus 2")[0]["verdict"] == "by_preemption"
+    assert fit(cluster, "-p high --gpus 2")[0]["preempts"]
     cluster.wait_for_job(cluster.submit(found[0]["options"], oracle.PROBER))
     wait_until(lambda: victim not in cluster.jobs(), "the victim to go")
     cluster.cancel_all()
@@ -234,11 +237,28 @@ def test_all_memory_under_a_cap(sandbox):
     assert table(fit(cluster, "--mem 0"), "partition", "verdict")["gpu"] == "now"
 
 
-def test_at_most_five_questions(scene):
+def test_no_job_id_is_used_without_a_submit_filter(scene):
     before = scene.calls()
-    found = report(scene, "fit")["rows"]
-    assert scene.calls() - before == 5 + 5
-    assert [row["asked"] for row in found[:6]] == [True] * 5 + [False]
-    before = scene.calls()
-    assert "records alone" in report(scene, "fit --no-ask")["warnings"][0]
+    found = report(scene, "fit")
     assert scene.calls() - before == 5
+    assert not found["warnings"] and not any(row["asked"] for row in found["rows"])
+
+
+def test_a_submit_filter_is_asked_five_times_at_most(sandbox):
+    cluster = Cluster(
+        sandbox,
+        [Node("a")],
+        [f"p{number} Nodes=a" for number in range(7)],
+        {"JobSubmitPlugins": "require_timelimit"},
+    )
+    before = cluster.calls()
+    found = report(cluster, "fit -t 5")["rows"]
+    assert cluster.calls() - before == 5 + 5
+    assert [row["asked"] for row in found] == [True] * 5 + [False] * 2
+
+    (row,) = fit(cluster, "-p p0")
+    assert row["verdict"] == "never" and "Time limit specification required" in row["why_not"]
+
+    before = cluster.calls()
+    assert "records alone" in report(cluster, "fit --no-ask")["warnings"][0]
+    assert cluster.calls() - before == 5

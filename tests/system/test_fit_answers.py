@@ -25,7 +25,7 @@ def words(cluster, arguments, user="games"):
 
 def test_the_window_decides(cluster):
     (short,) = answer(cluster, "fit -p gpu -G a100:2 -t 3h")
-    assert (short["verdict"], short["starts_now"]) == ("backfill_possible", True)
+    assert (short["verdict"], short["starts_now"]) == ("now", True)
     assert (short["nodelist"], short["why_not"]) == (["a3"], None)
     assert 190 * 60 < short["max_time_s"] < 200 * 60
 
@@ -60,7 +60,7 @@ def test_the_answer_offers_what_starts_sooner(cluster):
 
 @pytest.mark.parametrize(
     "arguments, status",
-    [("-t 3h", 3), ("-t 3h --within 0", 0), ("-t 4h --within 0", 3), ("-t 4h --within 6h", 3)]
+    [("-t 3h", 0), ("-t 4h", 3), ("-t 4h --within 0", 3), ("-t 4h --within 6h", 3)]
     + [("-t 4h --within 7h", 0), ("-t 4-0 --within 30d", 3)],
 )
 def test_within(cluster, arguments, status):

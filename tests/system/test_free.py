@@ -95,7 +95,8 @@ def test_an_account_at_its_limit(cluster):
 def test_the_table_ends_with_a_command(cluster):
     lines = gpustat(cluster, "free", user="games", env={"COLUMNS": "80"}).stdout.splitlines()
     assert max(map(len, lines)) <= 80
-    assert lines[-1] == "  srun -p nlp --gres=gpu:v100:1 -N 1 -t 3-00:00:00 --pty bash"
+    assert lines[-2].startswith("To start a shell with 1 GPU, 1 CPU (-c) and ")
+    assert lines[-1] == "  srun -p nlp --gres=gpu:v100:1 -N 1 -t 04:00:00 --pty bash"
 
 
 def test_quota(cluster):
@@ -218,13 +219,14 @@ def test_without_accounting_or_backfill(sandbox):
         assert cluster.jobs(f"-j {job} -t pending")
 
 
-def test_a_plan_that_is_not_made_yet_is_unknown(sandbox):
-    cluster = Cluster(sandbox, [Node("a")], settings={"SchedulerParameters": "bf_interval=3600"})
+def test_a_plan_that_slurm_has_yet_to_make(sandbox):
+    cluster = Cluster(sandbox, [Node("a")], settings={"SchedulerParameters": "bf_interval=600"})
     cluster.allocate("--gres=gpu:1 -t 600")
     cluster.submit("--gres=gpu:4 -t 60")
-    found = report(cluster, "fit -t 5", status=3)
-    assert (found["rows"][0]["starts_now"], found["rows"][0]["start_time"]) == (None, None)
-    assert "yet to plan" in found["warnings"][0]
+    found = report(cluster, "free")
+    (row,) = found["rows"]
+    assert (row["starts_now"], found["warnings"]) == (True, [])
+    assert 585 * 60 < row["max_time_s"] < 600 * 60
 
 
 def test_defaults_for_each_gpu_bound_a_row(sandbox):

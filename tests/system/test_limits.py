@@ -161,8 +161,12 @@ def test_whole_nodes_of_several_makes(sites):
         assert found[0]["verdict"] == verdict
 
 
-def test_hidden_accounts_get_a_warning(sites):
+def test_hidden_limits_leave_a_start_in_doubt(sites):
     account = new_account(sites["private"], account="GrpTRES=gres/gpu=1")
-    for site, count in (("private", 1), ("plain", 0)):
-        found = report(sites[site], f"fit -A {account} -p gpu", user=oracle.PROBER)
-        assert sum("limits and parents" in warning for warning in found["warnings"]) == count
+    question = f"fit -A {account} -p gpu"
+    assert report(sites["plain"], question, user=oracle.PROBER)["warnings"] == []
+
+    found = report(sites["private"], question, user=oracle.PROBER, status=3)
+    (row,), (warning,) = found["rows"], found["warnings"]
+    assert (row["starts_now"], row["verdict"]) == (None, "backfill_possible")
+    assert "PrivateData hides the limits of your account" in warning

@@ -199,3 +199,17 @@ def test_a_real_controller_that_comes_and_goes(sandbox):
     cluster.signal_controller(signal.SIGCONT)
     cluster.cancel_all()
     assert "OLD DATA" not in top.wait_for("a100 0 4")
+
+
+def test_mine_reads_once_and_tells_a_whole_reason(sandbox):
+    cluster = Cluster(sandbox, [Node("a")])
+    cluster.allocate("--gres=gpu:1 -t 600")
+    cluster.submit("--gres=gpu:4 -t 60")
+    cluster.submit("--gres=gpu:1 -t 700", "man")
+    top = Top(sandbox, "top -u man -i 600", cluster)
+    top.wait_for("Summary: 1 of")
+
+    before = cluster.calls()
+    screen = " ".join(top.press("6", then="Mine: 1 of 1").split())
+    assert cluster.calls() - before == 5
+    assert "because of a job planned for" in screen and "To start it: scontrol update" in screen

@@ -29,15 +29,52 @@ def test_the_place_in_line(cluster):
 
 
 def test_a_shorter_limit_starts_it(cluster):
-    with submitted(cluster, "--gres=gpu:a100:2 -t 600") as (job,):
+    with submitted(cluster, "--gres=gpu:a100:2 -t 360") as (job,):
         (row,) = answer(cluster, "why")
         assert row["fix"].startswith(f"scontrol update JobId={job} TimeLimit=03:")
         assert (row["ahead_jobs"], row["ahead_gpus"]) == (2, 8)
 
         text = gpustat(cluster, "why", user="games", env={"COLUMNS": "80"}).stdout
-        assert text.startswith(f"Job {job} (2 a100 in gpu, 10:00:00) has waited")
+        assert text.startswith(f"Job {job} (2 a100 in gpu, 06:00:00) has waited")
         assert max(map(len, text.splitlines())) <= 80 and "  scontrol update" in text
         follow(cluster, row)
+
+
+def test_a_deep_cut_is_only_mentioned(cluster):
+    with submitted(cluster, "--gres=gpu:a100:2 -t 1-0"):
+        (row,) = answer(cluster, "why")
+        assert row["fix"] is None and "only if cut to 03:" in row["advice"]
+
+
+def test_a_job_that_is_too_long_for_its_partition(cluster):
+    with submitted(cluster, "-p short --gres=gpu:a100:4 -t 1-0") as (job,):
+        (row,) = answer(cluster, "why")
+        assert "The partition's time limit is 04:00:00." in row["explanation"]
+        assert f"scontrol update JobId={job} TimeLimit=04:00:00" in row["advice"]
+
+
+def test_whose_jobs_are_in_the_way(cluster):
+    with submitted(cluster, *["--gres=gpu:a100:4 -t 60"] * 2) as (_, second):
+        assert "3 jobs, 1 of them your own" in answer(cluster, "why")[1]["explanation"]
+        assert "1 of them games's own" in answer(cluster, f"why {second}", "man")[0]["explanation"]
+    with submitted(cluster, "-N2 --gres=gpu:a100:3 -t 60") as (job,):
+        assert "games holds 4 of 8 GPUs" in answer(cluster, f"why {job}", "man")[0]["explanation"]
+
+
+def test_several_users_or_accounts(cluster):
+    def users(arguments):
+        return [row["user"] for row in answer(cluster, f"why {arguments}", None)]
+
+    accounts = [busy.USERS[user][0] for user in ("news", "bin")]
+    assert users("-u news,bin,man") == users(f"-A {','.join(accounts)}") == ["news", "bin"]
+    assert users(f"-A {accounts[1]}") == ["bin"]
+
+
+def test_a_partition_whose_nodes_are_all_drained(cluster):
+    cluster.run("scontrol update nodename=v1 state=drain reason=test")
+    with submitted(cluster, "-p nlp --gres=gpu:1 -t 10"):
+        assert answer(cluster, "why")[0]["cause"] == "nodes_down"
+    cluster.run("scontrol update nodename=v1 state=resume")
 
 
 def test_limits(cluster):
@@ -61,7 +98,7 @@ def test_a_job_that_no_waiting_brings_under_a_shared_limit(cluster):
 
 def test_a_job_does_not_count_against_its_own_submit_limit(cluster):
     with busy_scene.submit_limit(cluster, "backup", 1):
-        with submitted(cluster, "--gres=gpu:a100:2 -t 600", user="backup"):
+        with submitted(cluster, "--gres=gpu:a100:2 -t 300", user="backup"):
             (row,) = answer(cluster, "why", "backup")
             assert row["cause"] == "priority"
             follow(cluster, row)
@@ -105,9 +142,10 @@ def test_other_causes(cluster):
 
 
 def test_an_array(cluster):
-    with submitted(cluster, "--array=3-9 --gres=gpu:a100:2 -t 600") as (job,):
+    with submitted(cluster, "--array=3-9 --gres=gpu:a100:2 -t 300") as (job,):
         for name in (job, f"{job}_4", f"{job}_[3-9]"):
             assert table(answer(cluster, f"why {name}"), "job", "cause") == {job: "priority"}
+        assert f"no job {job}_10" in refusal(cluster, f"why {job}_10")
         cluster.run(answer(cluster, "why")[0]["fix"], "games")
         cluster.wait_for_job(f"{job}_3")
 

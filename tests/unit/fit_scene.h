@@ -1,10 +1,13 @@
-/* A small cluster built from plain structs, and a job to place on it. */
+/* A small cluster built from plain structs, and what `fit` answers on it. */
 #ifndef GPUSTAT_FIT_SCENE_H
 #define GPUSTAT_FIT_SCENE_H
 
 #include "unit.h"
 
-#include "model/fit/placement.h"
+#include "sched/fit/fit.h"
+#include "views/view.h"
+
+extern const struct gpustat_view_entry gpustat_fit_entry;
 
 #define NOW 1800000000
 #define MINUTE ((int64_t)60)
@@ -12,20 +15,22 @@
 #define GIB ((int64_t)1024) /* in MiB */
 #define ALICE 1001
 #define BOB 1002
+#define MOST_JOBS 8
 
 /* Nodes a and b, each with 4 a100, 16 CPUs and 64 GiB, in partition gpu. Set what a case changes
- * beforehand; set_the_scene fills in the rest. */
+ * beforehand; ask_fit fills in the rest. */
 struct scene {
     struct gpustat_pool pool;
     struct gpustat_node nodes[2];
     struct gpustat_partition partition;
     struct gpustat_reservation reservation; /* on node a, if it has a name */
-    struct gpustat_job job;                 /* if it has a user; on node a unless it is pending */
+    struct gpustat_job jobs[MOST_JOBS];     /* up to the first without a user */
+    struct gpustat_schedule schedule;
+    struct gpustat_policy policy;
     struct gpustat_cluster cluster;
     struct gpustat_state state;
     struct gpustat_query query;
-    struct gpustat_placements placements;
-    struct gpustat_list warnings;
+    struct gpustat_report report;
 };
 
 static inline void default_to(int64_t *value, int64_t fallback)
@@ -57,10 +62,34 @@ static inline void complete_records(struct scene *scene)
     default_to(&partition->default_seconds, partition->max_seconds);
 
     scene->reservation.nodes = (struct gpustat_ids){1, ids};
-    scene->job.partition = "gpu";
-    scene->job.array_tasks = 1;
-    if (!(scene->job.flags & GPUSTAT_JOB_PENDING))
-        scene->job.nodes = (struct gpustat_ids){1, ids};
+}
+
+/* A job that is not pending runs on node a, unless it has a node. */
+static inline size_t complete_jobs(struct scene *scene)
+{
+    static uint32_t node_a;
+    size_t count = 0;
+
+    for (; count < MOST_JOBS && scene->jobs[count].user; count++) {
+        struct gpustat_job *job = &scene->jobs[count];
+        job->partition = "gpu";
+        job->id = (int64_t)count + 1;
+        default_to(&job->array_tasks, 1);
+        if (!(job->flags & GPUSTAT_JOB_PENDING) && job->nodes.count == 0)
+            job->nodes = (struct gpustat_ids){1, &node_a};
+    }
+    return count;
+}
+
+/* Slurm's defaults, with a pass just now. */
+static inline void complete_schedule(struct gpustat_schedule *schedule)
+{
+    default_to(&schedule->flags, GPUSTAT_BACKFILLS);
+    default_to(&schedule->last_pass, NOW);
+    default_to(&schedule->interval, 30);
+    default_to(&schedule->resolution, 60);
+    default_to(&schedule->most_tested, 500);
+    default_to(&schedule->priority_type, GPUSTAT_PRIORITY_BASIC);
 }
 
 /* The request is alice's, and by default for one GPU on one node. A negative memory leaves --mem
@@ -75,10 +104,11 @@ static inline void complete_request(struct gpustat_request *request)
     request->mem_mib = gpustat_max(request->mem_mib, 0);
 }
 
-/* Returns the one placement, judged from the records. */
-static inline struct gpustat_placement *set_the_scene(struct scene *scene)
+/* Fills the report, which has one row. */
+static inline void ask_fit(struct scene *scene)
 {
     complete_records(scene);
+    complete_schedule(&scene->schedule);
     complete_request(&scene->query.request);
 
     struct gpustat_cluster *cluster = &scene->cluster;
@@ -91,29 +121,43 @@ static inline struct gpustat_placement *set_the_scene(struct scene *scene)
     cluster->partition_count = 1;
     cluster->reservations = &scene->reservation;
     cluster->reservation_count = scene->reservation.name != NULL;
-    cluster->jobs = &scene->job;
-    cluster->job_count = scene->job.user != NULL;
+    cluster->jobs = scene->jobs;
+    cluster->job_count = complete_jobs(scene);
+    cluster->schedule = &scene->schedule;
+    cluster->policy = &scene->policy;
     scene->state = (struct gpustat_state){
         .time = NOW, .has_jobs = true, .has_hidden = true, .cluster_count = 1, .clusters = cluster};
 
     struct gpustat_error error = {0};
-    assert_int_equal(gpustat_find_placements(&scene->pool, &scene->state, &scene->query,
-                                             &scene->placements, &scene->warnings, &error),
+    static const struct gpustat_settings none;
+    struct gpustat_fit_rows rows;
+    struct gpustat_inputs inputs = {
+        .settings = &none, .query = &scene->query, .state = &scene->state, .fit = &rows};
+    scene->report.pool = &scene->pool;
+
+    assert_int_equal(gpustat_find_fit(&scene->pool, &scene->state, &scene->query, &rows,
+                                      &scene->report.warnings, &error),
                      0);
-    assert_int_equal(scene->placements.count, 1);
-    return scene->placements.at;
+    assert_int_equal(gpustat_fit_entry.build(&inputs, &scene->report, &error), 0);
+    assert_int_equal(scene->report.rows.count, 1);
 }
 
-/* `why` is a part of the reason, or NULL if there must be none. */
-static inline void expect_verdict(const char *name, const struct gpustat_choice *choice,
-                                  enum gpustat_prospect verdict, const char *why)
+static inline struct gpustat_cell answer(const struct scene *scene, const char *key)
 {
-    const char *reason = choice->why_not ? choice->why_not : "(no reason)";
-    bool has_reason = why ? strstr(reason, why) != NULL : choice->why_not == NULL;
+    return gpustat_report_cell(&scene->report, scene->report.rows.at[0], key);
+}
 
-    if (choice->prospect != verdict || !has_reason)
-        fail_msg("%s: verdict %d, '%s'; expected %d, '%s'", name, choice->prospect, reason, verdict,
-                 why ? why : "(no reason)");
+/* `verdict` is NULL for "now". `why` is a part of the reason, or NULL if there must be none. */
+static inline void expect_verdict(const char *name, const struct scene *scene, const char *verdict,
+                                  const char *why)
+{
+    struct gpustat_cell why_not = answer(scene, "why_not");
+    const char *reason = why_not.known ? why_not.text : "(no reason)";
+
+    if (why ? !strstr(reason, why) : why_not.known)
+        fail_msg("%s: '%s', not '%s'", name, reason, why ? why : "(no reason)");
+    expect(name, answer(scene, "verdict").text, verdict ? verdict : "now");
+    assert_int_equal(scene->report.status, verdict ? GPUSTAT_NO_ROOM : GPUSTAT_OK);
 }
 
 #endif

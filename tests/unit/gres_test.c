@@ -2,7 +2,7 @@
 
 #include "model/cluster/gres.h"
 #include "model/count/survey.h"
-#include "model/queue/demand.h"
+#include "sched/demand.h"
 
 /* "type=used/total ..." for a node with these texts, or "unreadable". */
 static const char *read_node(struct gpustat_pool *pool, const char *gres, const char *used)

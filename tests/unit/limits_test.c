@@ -2,8 +2,6 @@
  * in dept. The expected values are those that docs/fit.md promises. */
 #include "fit_scene.h"
 
-#include "model/policy/terms.h"
-
 #define GPU "gres/gpu"
 
 /* One record's cap, if it has a `most`, and its use. */
@@ -26,52 +24,51 @@ struct example {
     struct gpustat_qos_member used_by; /* whose the use of the job's QOS is */
     bool not_enforced, safe, parents_hidden;
 
-    enum gpustat_prospect verdict;
+    const char *verdict;
     const char *why;
-    int64_t seconds; /* the time limit that the job gets, if that is checked */
 };
 
 /* clang-format off */
 static const struct example examples[] = {
-    {"no limits", .verdict = GPUSTAT_NOW},
+    {"no limits", .verdict = NULL},
 
     /* TRES */
     {"the last GPU of a limit",
      .alice = {.cap = {GPUSTAT_GRP_TRES, GPU, 4}, .tres = {.held = 3}}},
     {"a limit that is used up",
      .alice = {.cap = {GPUSTAT_GRP_TRES, GPU, 4}, .tres = {.held = 4}},
-     .verdict = GPUSTAT_LATER,
+     .verdict = "later",
      .why = "GrpTRES of user alice in lab allows gres/gpu=4, with 4 in use"},
     {"a limit that the job alone exceeds",
      .request = {.gpus = 3}, .alice = {.cap = {GPUSTAT_MAX_TRES, GPU, 2}},
-     .verdict = GPUSTAT_NEVER, .why = "MaxTRES of user alice in lab"},
+     .verdict = "never", .why = "MaxTRES of user alice in lab"},
     {"limits that are not enforced",
      .not_enforced = true, .alice = {.cap = {GPUSTAT_GRP_TRES, GPU, 4}, .tres = {.held = 4}}},
     {"a Grp limit two levels up",
      .dept = {.cap = {GPUSTAT_GRP_TRES, GPU, 8}, .tres = {.held = 8}},
-     .verdict = GPUSTAT_LATER, .why = "GrpTRES of account dept"},
+     .verdict = "later", .why = "GrpTRES of account dept"},
     {"an account's Max limit binds only as the user's record has it",
      .request = {.gpus = 3}, .lab = {.cap = {GPUSTAT_MAX_TRES, GPU, 2}}},
     {"a limit on another type",
      .alice = {.cap = {GPUSTAT_GRP_TRES, GPU ":v100", 1}, .tres = {.held = 1}}},
     {"a limit on this type",
      .alice = {.cap = {GPUSTAT_GRP_TRES, GPU ":a100", 1}, .tres = {.held = 1}},
-     .verdict = GPUSTAT_LATER, .why = "gres/gpu:a100=1"},
+     .verdict = "later", .why = "gres/gpu:a100=1"},
     {"a job's limit counts all its nodes",
      .request = {.gpus = 2, .nodes = 2}, .job_qos = {.cap = {GPUSTAT_MAX_TRES, GPU, 3}},
-     .verdict = GPUSTAT_NEVER, .why = "MaxTRES of QOS normal"},
+     .verdict = "never", .why = "MaxTRES of QOS normal"},
     {"a node's limit does not",
      .request = {.gpus = 2, .nodes = 2}, .job_qos = {.cap = {GPUSTAT_MAX_TRES_PER_NODE, GPU, 2}}},
     {"a minimum",
      .job_qos = {.cap = {GPUSTAT_MIN_TRES, GPU, 2}},
-     .verdict = GPUSTAT_NEVER, .why = "requires gres/gpu=2"},
+     .verdict = "never", .why = "requires gres/gpu=2"},
     {"a whole-node job is charged for the node",
      .partition = {.flags = GPUSTAT_PARTITION_WHOLE_NODES},
      .alice = {.cap = {GPUSTAT_MAX_TRES, GPU, 3}},
-     .verdict = GPUSTAT_NEVER, .why = "gres/gpu=3"},
+     .verdict = "never", .why = "gres/gpu=3"},
     {"billing by the partition's weights",
      .request = {.gpus = 2}, .partition = {.billing_weights = "CPU=1,GRES/gpu=10"},
-     .alice = {.cap = {GPUSTAT_MAX_TRES, "billing", 20}}, .verdict = GPUSTAT_NEVER,
+     .alice = {.cap = {GPUSTAT_MAX_TRES, "billing", 20}}, .verdict = "never",
      .why = "billing=20"},
     {"billing that just fits",
      .request = {.gpus = 2}, .partition = {.billing_weights = "CPU=1,GRES/gpu=10"},
@@ -82,31 +79,31 @@ static const struct example examples[] = {
     {"a node that another account uses does not",
      .job = {.user = "bob", .uid = BOB, .account = "other"},
      .dept = {.cap = {GPUSTAT_GRP_TRES, "node", 1}, .tres = {.held = 1}},
-     .verdict = GPUSTAT_LATER, .why = "node=1"},
+     .verdict = "later", .why = "node=1"},
 
     /* Per user and per account */
     {"the user's part of a QOS is used up",
      .job_qos = {.cap = {GPUSTAT_MAX_TRES_PER_USER, GPU, 2}, .tres = {.held = 2}},
      .used_by = {.uid = ALICE},
-     .verdict = GPUSTAT_LATER, .why = "MaxTRESPerUser of QOS normal"},
+     .verdict = "later", .why = "MaxTRESPerUser of QOS normal"},
     {"someone else's is",
      .job_qos = {.cap = {GPUSTAT_MAX_TRES_PER_USER, GPU, 2}, .tres = {.held = 2}},
      .used_by = {.uid = BOB}},
     {"the account's is",
      .job_qos = {.cap = {GPUSTAT_MAX_JOBS_PER_ACCOUNT, NULL, 2}, .use = {.running_jobs = 2}},
-     .used_by = {.account = "lab"}, .verdict = GPUSTAT_LATER, .why = "MaxJobsPerAccount"},
+     .used_by = {.account = "lab"}, .verdict = "later", .why = "MaxJobsPerAccount"},
 
     /* Jobs */
     {"running jobs",
      .alice = {.cap = {GPUSTAT_MAX_JOBS, NULL, 2}, .use = {.running_jobs = 2}},
-     .verdict = GPUSTAT_LATER, .why = "jobs=2, with 2 in use"},
+     .verdict = "later", .why = "jobs=2, with 2 in use"},
     {"waiting jobs do not count as running",
      .alice = {.cap = {GPUSTAT_MAX_JOBS, NULL, 2}, .use = {.running_jobs = 1,
              .submitted_jobs = 5}}},
     {"but as submitted",
      .lab = {.cap = {GPUSTAT_GRP_SUBMIT_JOBS, NULL, 5}, .use = {.running_jobs = 1,
              .submitted_jobs = 5}},
-     .verdict = GPUSTAT_LATER, .why = "GrpSubmitJobs of account lab"},
+     .verdict = "later", .why = "GrpSubmitJobs of account lab"},
 
     /* Which record wins */
     {"a QOS hides the association's like limit",
@@ -114,13 +111,13 @@ static const struct example examples[] = {
      .alice = {.cap = {GPUSTAT_MAX_TRES, GPU, 2}}},
     {"not one on another TRES",
      .request = {.gpus = 3}, .job_qos = {.cap = {GPUSTAT_MAX_TRES, "cpu", 4}},
-     .alice = {.cap = {GPUSTAT_MAX_TRES, GPU, 2}}, .verdict = GPUSTAT_NEVER, .why = "user alice"},
+     .alice = {.cap = {GPUSTAT_MAX_TRES, GPU, 2}}, .verdict = "never", .why = "user alice"},
     {"MaxJobsPerUser hides MaxJobs",
      .job_qos = {.cap = {GPUSTAT_MAX_JOBS_PER_USER, NULL, 9}},
      .alice = {.cap = {GPUSTAT_MAX_JOBS, NULL, 1}, .use = {.running_jobs = 1}}},
     {"the partition's QOS comes first",
      .request = {.gpus = 3}, .job_qos = {.cap = {GPUSTAT_MAX_TRES, GPU, 4}},
-     .partition_qos = {.cap = {GPUSTAT_MAX_TRES, GPU, 2}}, .verdict = GPUSTAT_NEVER,
+     .partition_qos = {.cap = {GPUSTAT_MAX_TRES, GPU, 2}}, .verdict = "never",
      .why = "QOS part"},
     {"unless the job's has OverPartQOS",
      .request = {.gpus = 3}, .job_qos = {.cap = {GPUSTAT_MAX_TRES, GPU, 4}},
@@ -131,50 +128,50 @@ static const struct example examples[] = {
     {"not the QOS's own",
      .request = {.gpus = 4}, .job_qos = {.cap = {GPUSTAT_GRP_TRES, GPU, 2}},
      .flags = {.limit_factor = 2},
-     .verdict = GPUSTAT_NEVER, .why = "gres/gpu=2"},
+     .verdict = "never", .why = "gres/gpu=2"},
 
     /* Time */
     {"over MaxWall",
      .request = {.seconds = 2 * HOUR}, .job_qos = {.cap = {GPUSTAT_MAX_WALL, NULL, 60}},
-     .verdict = GPUSTAT_NEVER, .why = "MaxWall of QOS normal allows minutes=60"},
+     .verdict = "never", .why = "MaxWall of QOS normal allows minutes=60"},
     {"a job without --time gets its MaxWall",
-     .partition = {.no_default_time = true}, .job_qos = {.cap = {GPUSTAT_MAX_WALL, NULL, 60}},
-     .seconds = HOUR},
+     .partition = {.no_default_time = true}, .job_qos = {.cap = {GPUSTAT_MAX_WALL, NULL, 60}}},
     {"a QOS lifts the partition's time limit",
      .request = {.seconds = 2 * HOUR}, .partition = {.max_seconds = HOUR},
      .flags = {.lifted = GPUSTAT_LIFTS_TIME}},
     {"running jobs have the minutes",
      .request = {.seconds = HOUR},
      .lab = {.cap = {GPUSTAT_GRP_TRES_RUN_MINS, GPU, 100}, .tres = {.seconds_ahead = 41 * MINUTE}},
-     .verdict = GPUSTAT_LATER, .why = "with 41 in use"},
+     .verdict = "later", .why = "with 41 in use"},
     {"an endless job breaks any limit on minutes",
      .partition = {.no_default_time = true}, .lab = {.cap = {GPUSTAT_GRP_TRES_RUN_MINS, GPU, 100}},
-     .verdict = GPUSTAT_NEVER, .why = "give a --time"},
+     .verdict = "never", .why = "give a --time"},
     {"a budget lets a job start while any is left",
      .request = {.seconds = HOUR},
      .lab = {.cap = {GPUSTAT_GRP_TRES_MINS, GPU, 100}, .tres = {.seconds_spent = 99 * MINUTE}}},
     {"and not once it is spent",
      .request = {.seconds = HOUR},
      .lab = {.cap = {GPUSTAT_GRP_TRES_MINS, GPU, 100}, .tres = {.seconds_spent = 100 * MINUTE}},
-     .verdict = GPUSTAT_LATER, .why = "GrpTRESMins"},
+     .verdict = "later", .why = "GrpTRESMins"},
     {"with safe, the job must be able to finish",
      .request = {.seconds = HOUR}, .safe = true,
      .lab = {.cap = {GPUSTAT_GRP_TRES_MINS, GPU, 100},
              .tres = {.seconds_spent = 21 * MINUTE, .seconds_ahead = 20 * MINUTE}},
-     .verdict = GPUSTAT_LATER, .why = "with 41 in use"},
+     .verdict = "later", .why = "with 21 spent and 20 committed"},
 
     /* A partition's lists */
     {"for another account",
-     .partition = {.allow_accounts = "other"}, .verdict = GPUSTAT_NEVER, .why = "account lab"},
+     .partition = {.allow_accounts = "other"}, .verdict = "never", .why = "account lab"},
     {"for the account above",
      .partition = {.allow_accounts = "dept"}},
     {"which 22.05 does not follow",
      .partition = {.allow_accounts = "dept"}, .release = "22.05.8",
-     .verdict = GPUSTAT_NEVER, .why = "account lab"},
+     .verdict = "never", .why = "account lab"},
     {"not for this QOS",
-     .partition = {.deny_qos = "normal"}, .verdict = GPUSTAT_NEVER, .why = "QOS normal"},
+     .partition = {.deny_qos = "normal"}, .verdict = "never", .why = "QOS normal"},
     {"PrivateData hides the accounts, and so their limits",
-     .parents_hidden = true, .lab = {.cap = {GPUSTAT_GRP_TRES, GPU, 4}, .tres = {.held = 4}}},
+     .parents_hidden = true, .lab = {.cap = {GPUSTAT_GRP_TRES, GPU, 4}, .tres = {.held = 4}},
+     .verdict = "backfill_possible", .why = "PrivateData"},
 };
 /* clang-format on */
 
@@ -204,23 +201,15 @@ static void judge(struct example *example, const struct gpustat_policy *policy)
 {
     struct scene scene = {
         .partition = example->partition,
-        .job = example->job,
+        .jobs = {example->job},
+        .policy = *policy,
         .cluster = {.slurm_version = example->release},
         .query = {.request = example->request},
     };
     scene.partition.qos = "part";
-    struct gpustat_placement *placement = set_the_scene(&scene);
 
-    struct gpustat_limits limits = gpustat_find_limits(&scene.pool, &scene.cluster, policy,
-                                                       &scene.query.request, &scene.partition);
-    gpustat_hold_to_limits(&scene.pool, placement, &limits, &scene.warnings);
-
-    expect_verdict(example->name, &placement->choice, example->verdict, example->why);
-    assert_int_equal(placement->settled, example->verdict != GPUSTAT_NOW);
-    assert_int_equal(scene.warnings.count, example->parents_hidden);
-    if (example->seconds)
-        assert_int_equal(placement->choice.seconds, example->seconds);
-
+    ask_fit(&scene);
+    expect_verdict(example->name, &scene, example->verdict, example->why);
     gpustat_pool_release(&scene.pool);
 }
 

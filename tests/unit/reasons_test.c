@@ -1,7 +1,7 @@
 /* Slurm's reason codes in plain words. */
 #include "unit.h"
 
-#include "model/why/reasons.h"
+#include "sched/why/reasons.h"
 
 /* clang-format off */
 static const struct {

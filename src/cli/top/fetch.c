@@ -26,7 +26,7 @@ static bool passes_on(const struct gpustat_view_entry *entry, const char *word, 
 static struct gpustat_report *run_view(const struct top_source *source, const char *view,
                                        enum whose whose, struct gpustat_error *error)
 {
-    const struct gpustat_view_entry *entry = gpustat_find_view(view, true, error);
+    const struct gpustat_view_entry *entry = gpustat_find_view(view, false, error);
     if (!entry)
         return NULL;
 
@@ -36,7 +36,7 @@ static struct gpustat_report *run_view(const struct top_source *source, const ch
     for (const char *const *word = source->settings; word && *word; word++)
         if (passes_on(entry, *word, whose))
             gpustat_list_add(&pool, &settings, *word);
-    if (whose == USERS && !source->names_user && strcmp(view, "jobs") == 0)
+    if (whose == USERS && !source->names_user && strcmp(view, "mine") == 0)
         gpustat_list_add(&pool, &settings, "me");
     gpustat_list_add(&pool, &settings, NULL);
 
@@ -56,24 +56,14 @@ static struct gpustat_report *run_view(const struct top_source *source, const ch
 static int fetch_own_jobs(const struct top_source *source, struct gpustat_buffer *out,
                           struct gpustat_error *error)
 {
-    struct gpustat_report *running = run_view(source, "jobs", USERS, error);
-    if (!running)
+    struct gpustat_report *mine = run_view(source, "mine", USERS, error);
+    if (!mine)
         return -1;
 
-    /* Without the waiting jobs, the running ones are still worth showing. */
-    struct gpustat_error trouble = {0};
-    struct gpustat_report *waiting = run_view(source, "why", USERS, &trouble);
-    struct gpustat_report none = {
-        .pool = running->pool, .time = running->time, .clusters = running->clusters};
-    if (!waiting)
-        gpustat_warn(none.pool, &none.warnings, "%s", gpustat_error_text(&trouble));
-
-    struct gpustat_report both = top_join_own_jobs(waiting ? waiting : &none, running);
+    struct gpustat_report both =
+        top_join_own_jobs(mine->section_count > 1 ? &mine->sections[1] : mine, mine->sections);
     top_pack(out, &both, false, source->escape);
-
-    gpustat_error_clear(&trouble);
-    gpustat_report_free(waiting);
-    gpustat_report_free(running);
+    gpustat_report_free(mine);
     return 0;
 }
 

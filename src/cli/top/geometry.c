@@ -5,6 +5,7 @@
 
 #define WIDEST_PICTURE 16
 #define WIDEST_NAME 28
+#define MOST_ASIDE_LINES 10
 /* Around a tab's name: a space, its number and a space, and then a space. */
 #define TAB_PADDING 4
 #define ALL_TABS_WIDTH 56
@@ -35,9 +36,16 @@ struct top_geometry top_measure(const struct top_state *state)
     const struct top_sheet *sheet = top_sheet_of(state);
     struct top_geometry geometry = {
         .lines = (size_t)gpustat_max(1, state->height - TOP_BODY_LINE - TOP_LINES_BELOW),
+        .aside_lines = 1,
         .per_line = 1,
         .picture_width = picture_width(state),
     };
+
+    /* Why a job waits takes several sentences. */
+    if (page->tab == TOP_MINE) {
+        geometry.aside_lines += (int)gpustat_min((int64_t)geometry.lines / 2, MOST_ASIDE_LINES - 1);
+        geometry.lines -= (size_t)geometry.aside_lines - 1;
+    }
 
     int names = top_find_column(sheet, gpustat_span_of("node"));
     bool is_long = state->row_count > geometry.lines;

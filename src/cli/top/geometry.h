@@ -19,6 +19,7 @@ enum {
 struct top_geometry {
     bool is_map;
     size_t lines;    /* of the body; at least 1 */
+    int aside_lines; /* at least 1 */
     size_t per_line; /* rows; 1 in a list */
     int picture_width;
     int name_width, item_width; /* in a map; the first is 0 where it has no names */

@@ -5,6 +5,7 @@
 #include "pictures.h"
 
 #include "base/units.h"
+#include "formats/wrap.h"
 
 #include <string.h>
 #include <time.h>
@@ -94,6 +95,31 @@ static void put_status(struct top_canvas *canvas, const struct top_state *state,
     top_put_at(canvas, TOP_STATUS_LINE, right, has_old_data(state) ? TOP_ALARM : TOP_FAINT, age);
 }
 
+/* The selected job's explanation in whole, with its fix last. */
+static void put_explanation(struct top_canvas *canvas, const struct top_state *state, int lines)
+{
+    const struct top_sheet *sheet = top_sheet_of(state);
+    size_t row = state->rows[top_page_of(state)->selected];
+    const char *fix = top_text_of(sheet, row, "fix");
+    const char *all = gpustat_print(&canvas->pool, "%s %s", top_text_of(sheet, row, "explanation"),
+                                    top_text_of(sheet, row, "advice"));
+
+    struct gpustat_buffer text = {0};
+    gpustat_put_wrapped(&text, all, 0, (size_t)gpustat_max(canvas->width - TOP_MARGIN, 1));
+
+    int last = canvas->height - TOP_LINES_BELOW;
+    struct gpustat_span rest = gpustat_span_of(gpustat_buffer_keep(&text, &canvas->pool));
+    struct gpustat_span piece;
+
+    for (int line = last - lines + 1;
+         line <= last - (*fix != '\0') && gpustat_span_next(&rest, '\n', &piece); line++)
+        top_put_at(canvas, line, TOP_MARGIN, TOP_PLAIN,
+                   gpustat_copy(&canvas->pool, piece.at, piece.length));
+    if (*fix)
+        top_put_at(canvas, last, TOP_MARGIN, TOP_PLAIN,
+                   gpustat_print(&canvas->pool, "To start it: %s", fix));
+}
+
 static void put_aside(struct top_canvas *canvas, const struct top_state *state, bool is_map)
 {
     const struct top_page *page = top_page_of(state);
@@ -108,8 +134,6 @@ static void put_aside(struct top_canvas *canvas, const struct top_state *state, 
                              *text ? "; " : "", text);
     else if (page->tab == TOP_FREE)
         text = gpustat_print(&canvas->pool, "srun %s --pty bash", text);
-    else if (page->tab == TOP_MINE && *text)
-        text = gpustat_print(&canvas->pool, "To start it: %s", text);
     top_put_at(canvas, canvas->height - TOP_LINES_BELOW, TOP_MARGIN, TOP_PLAIN, text);
 }
 
@@ -170,7 +194,10 @@ struct top_canvas top_lay_out(struct top_state *state, int64_t now)
     } else {
         top_lay_out_rows(&canvas, state, &geometry);
         if (has_room_below) {
-            put_aside(&canvas, state, geometry.is_map);
+            if (top_page_of(state)->tab == TOP_MINE)
+                put_explanation(&canvas, state, geometry.aside_lines);
+            else
+                put_aside(&canvas, state, geometry.is_map);
             put_remark(&canvas, state);
         }
     }

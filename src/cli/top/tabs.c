@@ -40,6 +40,5 @@ const struct top_tab_spec top_tabs[TOP_TAB_COUNT] = {
          TO_ITS_NODES},
     [TOP_MINE] = {.name = "Mine",
                   .columns = "cluster,job,state,partition,when,explanation",
-                  .aside = "fix",
                   .empty = "You have no GPU jobs."},
 };

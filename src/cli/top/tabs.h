@@ -24,7 +24,7 @@ struct top_link {
 
 struct top_tab_spec {
     const char *name;
-    const char *view;    /* NULL for one's own jobs, which take two */
+    const char *view;    /* NULL for one's own jobs, which are two joined */
     const char *columns; /* by key; those without a value in any row are left out */
     const char *aside;   /* the key of what the line under the list says of the selected row */
     const char *empty;   /* for when there are no rows */

@@ -2,6 +2,7 @@
 #include "cluster.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A node has many flags and gets one word: that of the first row that it has the flag for. NULL
@@ -45,6 +46,22 @@ bool gpustat_runs_at_least(const struct gpustat_cluster *cluster, int year, int 
     if (its_year != year)
         return its_year > year;
     return its_month >= month;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return gpustat_order(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void gpustat_sort_ids(struct gpustat_ids *ids)
+{
+    if (ids->count > 1)
+        qsort(ids->at, ids->count, sizeof *ids->at, compare_ids);
+}
+
+bool gpustat_ids_have(const struct gpustat_ids *ids, uint32_t id)
+{
+    return ids->count && bsearch(&id, ids->at, ids->count, sizeof id, compare_ids);
 }
 
 void gpustat_ids_add(struct gpustat_pool *pool, struct gpustat_ids *ids, size_t id)

@@ -44,7 +44,10 @@ struct gpustat_node {
     int64_t flags;
     int64_t cpus, cpus_used, cpus_per_core;
     int64_t mem_mib, mem_used_mib;
-    /* These two are 0 unless the cluster has its `schedule`. */
+    int64_t weight;
+
+    /* These three are 0 unless the cluster has its `schedule`. */
+    int64_t changed_time; /* when a job last came to it, left it or gave up its plan for it */
     int64_t planned_from; /* when backfill's plan first takes it, or 0 */
     int64_t top_tier;     /* the highest PriorityTier among its partitions, hidden ones included */
 
@@ -90,6 +93,8 @@ struct gpustat_partition {
     const char *billing_weights; /* TRESBillingWeights */
     int64_t no_default_time;     /* 1 if `default_seconds` is only its MaxTime */
     int64_t preemption, grace_seconds;
+    int64_t priority_part; /* what it adds to a job's priority */
+    const char *tres;      /* of all its nodes */
 };
 
 enum gpustat_reservation_flag {
@@ -102,7 +107,10 @@ struct gpustat_reservation {
     struct gpustat_ids nodes;
     struct gpustat_ids cores; /* cores kept on each of `nodes`, 0 for all; or empty */
     int64_t flags, start, end;
-    const char *users, *accounts, *groups; /* who may use it; a snapshot does not keep these */
+
+    /* Who may use it. A snapshot keeps these only with the jobs. */
+    const char *users, *accounts, *groups, *qos, *partitions;
+    int64_t is_magnetic; /* it draws in the jobs that may, though they do not name it */
 };
 
 enum gpustat_job_flag {
@@ -137,18 +145,18 @@ struct gpustat_job {
     int64_t association;
     int64_t mem_mib;          /* on each node, on average; while pending, 0 if not set per node */
     int64_t preemptable_time; /* 0 if it cannot be preempted */
+    int64_t seconds;          /* its time limit; 0 for the partition's */
+    int64_t start_time;       /* while pending, as Slurm expects it */
     /* The rest is for a pending job. */
     int64_t mem_per_cpu_mib, mem_per_gpu_mib, cpus_per_gpu, cpus_per_node;
-    int64_t seconds;   /* its time limit; 0 for the partition's */
     int64_t exclusive; /* 1 if it wants whole nodes */
     const char *reservation, *dependency;
-    const char *first_task;             /* the number of the first of an array's waiting tasks */
-    const char *other_demand;           /* such as "licences": what else bears on where it starts */
+    const char *first_task;   /* the number of the first of an array's waiting tasks */
+    const char *task_list;    /* all of them, as "1-9:2,20", if Slurm has sent that whole */
+    const char *other_demand; /* such as "licences": what else bears on where it starts */
     const char *reason, *reason_detail; /* Slurm's code, as squeue prints it, and its own words */
     int64_t priority, submit_time, eligible_time;
-    int64_t start_time;        /* as Slurm expects it */
-    const char *planned_nodes; /* those that backfill keeps for it from then on */
-    int64_t considered_time;   /* when a scheduler last looked at it */
+    const char *planned_nodes; /* those that backfill keeps for it from its start_time on */
 
     uint64_t sluid; /* names its cgroup from 26.05 on, or 0; a snapshot does not keep it */
 };
@@ -202,6 +210,17 @@ static inline bool gpustat_is_hidden(const struct gpustat_cluster *cluster, int6
 
 /* Whether the controller's release is this one, such as (24, 11), or later. */
 bool gpustat_runs_at_least(const struct gpustat_cluster *cluster, int year, int month);
+
+void gpustat_sort_ids(struct gpustat_ids *ids);
+
+/* They must be sorted. */
+bool gpustat_ids_have(const struct gpustat_ids *ids, uint32_t id);
+
+/* As the key of a map. */
+static inline struct gpustat_span gpustat_ids_key(const struct gpustat_ids *ids)
+{
+    return (struct gpustat_span){(const char *)ids->at, ids->count * sizeof *ids->at};
+}
 
 void gpustat_ids_add(struct gpustat_pool *pool, struct gpustat_ids *ids, size_t id);
 /* Whether a partition's Allow and Deny lists, which may be NULL, let one of the names in. */

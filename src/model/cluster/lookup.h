@@ -2,6 +2,7 @@
 #ifndef GPUSTAT_MODEL_LOOKUP_H
 #define GPUSTAT_MODEL_LOOKUP_H
 
+#include "base/hostlist.h"
 #include "base/set.h"
 #include "cluster.h"
 #include "query.h"
@@ -29,6 +30,29 @@ static inline struct gpustat_map gpustat_index_nodes(struct gpustat_pool *pool,
         gpustat_map_put(pool, &by_name, gpustat_span_of(cluster->nodes[n].name),
                         &cluster->nodes[n]);
     return by_name;
+}
+
+/* The positions of those of a hostlist's nodes that are in the index. */
+static inline struct gpustat_ids gpustat_ids_of_hosts(struct gpustat_pool *pool,
+                                                      const struct gpustat_cluster *cluster,
+                                                      const struct gpustat_map *by_name,
+                                                      const char *hostlist)
+{
+    struct gpustat_pool scratch = {0};
+    struct gpustat_list names = {0};
+    struct gpustat_error ignored = {0};
+    gpustat_hostlist_expand(&scratch, gpustat_span_of(hostlist), &names, &ignored);
+    gpustat_error_clear(&ignored);
+
+    struct gpustat_ids ids = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        const struct gpustat_node *node = gpustat_map_get(by_name, gpustat_span_of(names.items[i]));
+        if (node)
+            gpustat_ids_add(pool, &ids, (size_t)(node - cluster->nodes));
+    }
+
+    gpustat_pool_release(&scratch);
+    return ids;
 }
 
 /* The partition of a job that has started, or NULL. */

@@ -10,7 +10,7 @@ static inline bool gpustat_is_in_the_way(const struct gpustat_survey *survey,
                                          const struct gpustat_booking *booking,
                                          const struct gpustat_need *need)
 {
-    return booking->reservation != need->reservation &&
+    return booking->reservation != need->reservation && booking->reservation->end > need->start &&
            booking->reservation->start <= survey->time + need->seconds;
 }
 

@@ -34,7 +34,9 @@ enum gpustat_cause {
 /* What a job needs on a node beside its GPUs. */
 struct gpustat_need {
     int64_t cpus, mem_mib;
-    int64_t seconds; /* reservations that start this soon count */
+    int64_t seconds; /* reservations that start this soon count, */
+    int64_t start;   /* unless they are over by this time */
+    bool is_submitted;
     bool as_root;
     bool own_node; /* all of the node's jobs are its user's */
     bool whole_node;
@@ -57,6 +59,9 @@ struct gpustat_counts {
     int64_t gpu_mem_mib; /* the smallest GPU's, or 0 if any is unknown */
 };
 
+/* By its own state. */
+bool gpustat_takes_jobs(const struct gpustat_node *node);
+
 /* A short one-core job, or what --min-cpus and --min-mem say. */
 struct gpustat_need gpustat_least_need(const struct gpustat_survey *survey,
                                        const struct gpustat_gpu_node *node);
@@ -76,6 +81,11 @@ struct gpustat_verdict gpustat_judge_best(const struct gpustat_survey *survey,
 bool gpustat_count(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
                    size_t position, const struct gpustat_verdict *verdict,
                    struct gpustat_counts *counts);
+/* How many of a type's idle GPUs the reservations of GPUs keep. */
+int64_t gpustat_count_reserved(const struct gpustat_survey *survey,
+                               const struct gpustat_gpu_node *node, const struct gpustat_type *type,
+                               const struct gpustat_need *need, int64_t idle);
+
 void gpustat_counts_add(struct gpustat_counts *sum, const struct gpustat_counts *part);
 
 /* The start of the node's next reservation, or 0. */

@@ -32,10 +32,10 @@ static int64_t most_kept_by(const struct gpustat_reservation *reservation,
     return kept;
 }
 
-/* How many of the idle GPUs the reservations of GPUs keep. The node's record shows them as idle. */
-static int64_t count_reserved(const struct gpustat_survey *survey,
-                              const struct gpustat_gpu_node *node, const struct gpustat_type *type,
-                              const struct gpustat_need *need, int64_t idle)
+/* The node's record shows them as idle. */
+int64_t gpustat_count_reserved(const struct gpustat_survey *survey,
+                               const struct gpustat_gpu_node *node, const struct gpustat_type *type,
+                               const struct gpustat_need *need, int64_t idle)
 {
     int64_t reserved = 0;
 
@@ -78,7 +78,7 @@ static void count_stock(const struct gpustat_survey *survey, const struct gpusta
         return;
     }
 
-    int64_t reserved = count_reserved(survey, node, stock->type, &verdict->need, idle);
+    int64_t reserved = gpustat_count_reserved(survey, node, stock->type, &verdict->need, idle);
     counts->reserved += reserved;
 
     if (verdict->standing == GPUSTAT_AVAILABLE)

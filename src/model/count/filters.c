@@ -81,8 +81,7 @@ static void attach_reservation(struct gpustat_pool *pool, struct gpustat_survey 
     }
 }
 
-/* Lists the cluster's GPU nodes with their partitions and reservations. -1 when memory runs out. */
-static int survey_cluster(struct gpustat_pool *pool, struct gpustat_survey *survey)
+int gpustat_survey_cluster(struct gpustat_pool *pool, struct gpustat_survey *survey)
 {
     const struct gpustat_cluster *cluster = survey->cluster;
 
@@ -323,7 +322,7 @@ int gpustat_survey_state(struct gpustat_pool *pool, const struct gpustat_state *
             .query = query,
             .time = state->time,
         };
-        if (survey_cluster(pool, &surveys->at[s]) < 0)
+        if (gpustat_survey_cluster(pool, &surveys->at[s]) < 0)
             return gpustat_no_memory(error);
     }
 

@@ -76,11 +76,15 @@ static const struct gpustat_reservation *most_telling(const struct kept *kept)
     return kept->any;
 }
 
-static enum gpustat_cause why_down(const struct gpustat_node *node,
-                                   const struct gpustat_partition *partition,
-                                   const struct kept *kept)
+bool gpustat_takes_jobs(const struct gpustat_node *node)
 {
-    if (node->flags & TAKES_NO_JOBS)
+    return !(node->flags & TAKES_NO_JOBS);
+}
+
+static enum gpustat_cause why_down(const struct gpustat_node *node,
+                                   const struct gpustat_verdict *verdict, const struct kept *kept)
+{
+    if (!gpustat_takes_jobs(node))
         return GPUSTAT_CAUSE_NODE_STATE;
 
     /* Slurm sets MAINT for a maintenance reservation. The reservation says more, if it is seen. */
@@ -89,9 +93,12 @@ static enum gpustat_cause why_down(const struct gpustat_node *node,
     if ((node->flags & GPUSTAT_NODE_MAINTENANCE) && !kept->is_own)
         return GPUSTAT_CAUSE_NODE_STATE;
 
-    if (!partition)
+    if (!verdict->partition)
         return GPUSTAT_CAUSE_NO_PARTITION;
-    if (partition->flags & STARTS_NO_JOBS)
+
+    /* A partition that is drained still starts the jobs that it has. */
+    int64_t harmless = verdict->need.is_submitted ? GPUSTAT_PARTITION_NO_SUBMIT : 0;
+    if (verdict->partition->flags & STARTS_NO_JOBS & ~harmless)
         return GPUSTAT_CAUSE_PARTITION_STATE;
 
     return GPUSTAT_NO_CAUSE;
@@ -252,7 +259,7 @@ static enum gpustat_standing find_cause(const struct gpustat_survey *survey,
                                         const struct gpustat_gpu_node *node,
                                         const struct kept *kept, struct gpustat_verdict *verdict)
 {
-    verdict->cause = why_down(node->node, verdict->partition, kept);
+    verdict->cause = why_down(node->node, verdict, kept);
     if (verdict->cause != GPUSTAT_NO_CAUSE || !verdict->partition)
         return GPUSTAT_DOWN;
 

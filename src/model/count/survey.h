@@ -90,7 +90,11 @@ int gpustat_survey_state(struct gpustat_pool *pool, const struct gpustat_state *
                          const struct gpustat_query *query, struct gpustat_surveys *surveys,
                          struct gpustat_list *warnings, struct gpustat_error *error);
 
-/* The first half of that: fills nodes, by_id and types from the cluster, selecting nothing. */
+/* The first half of that, for one cluster: its GPU nodes with their partitions and reservations. -1
+ * when memory runs out. */
+int gpustat_survey_cluster(struct gpustat_pool *pool, struct gpustat_survey *survey);
+
+/* The start of that: fills nodes, by_id and types from the cluster, selecting nothing. */
 int gpustat_take_inventory(struct gpustat_pool *pool, struct gpustat_survey *survey);
 
 /* The stock that a GRES entry of this type, which may be empty, refers to. NULL if in doubt. */

@@ -4,7 +4,7 @@
 
 #include "join.h"
 #include "model/cluster/lookup.h"
-#include "model/why/named_jobs.h"
+#include "model/cluster/named_jobs.h"
 
 /* How the failure of a host begins, if no connection was made. */
 #define GPUSTAT_NOT_TRIED "not tried"

@@ -269,8 +269,11 @@ static void add_cap(struct search *search, struct owner owner, const struct gpus
         return;
 
     /* With AccountingStorageEnforce=safe, a job must be able to finish within the budget. */
-    if (limit.measure == GPUSTAT_BUDGET && search->terms->policy->enforces_safe)
+    if (limit.measure == GPUSTAT_BUDGET && search->terms->policy->enforces_safe) {
+        struct gpustat_use use = find_use(search, owner, rule->whose);
         limit.measure = GPUSTAT_MINUTES;
+        limit.committed = tres_minutes(search, TRES_MINUTES_AHEAD, find_tres_use(&use, cap->tres));
+    }
     if (rule->counter == TRES_HELD && limit.used && strcmp(resource, "node") == 0)
         limit.nodes_in_use = find_nodes_in_use(search, &limit);
 

@@ -133,21 +133,22 @@ static const char *noun_of(struct gpustat_pool *pool, const struct gpustat_limit
     return gpustat_print(pool, "%s%s", limit->resource, in_minutes ? "-minutes" : "");
 }
 
-static const char *setter_of(struct gpustat_pool *pool, const struct gpustat_limit_source *source)
+static const char *setter_of(struct gpustat_pool *pool, const struct gpustat_limit_source *source,
+                             const char *owner)
 {
     if (source->qos)
         return gpustat_print(pool, "QOS %s", source->qos->name);
     if (source->association->user)
-        return gpustat_print(pool, "your limit in account %s", source->association->account);
+        return gpustat_print(pool, "%s%s limit in account %s", owner ? owner : "your",
+                             owner ? "'s" : "", source->association->account);
     return gpustat_print(pool, "account %s", source->association->account);
 }
 
-const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit)
+const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
+                                 const char *owner)
 {
-    if (!limit->source)
-        return limit->name;
+    const char *setter = setter_of(pool, limit->source, owner);
 
-    const char *setter = setter_of(pool, limit->source);
     if (limit->source->is_shared)
         return gpustat_print(pool, "%s allows only %" PRId64 " %s", setter, limit->most,
                              noun_of(pool, limit));
@@ -161,24 +162,68 @@ const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat
                          noun_of(pool, limit), unit);
 }
 
-const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit)
+static const char *hours_text(struct gpustat_pool *pool, int64_t minutes)
+{
+    int64_t tenths = gpustat_max(minutes, 0) / 6;
+
+    if (tenths >= 100 || tenths % 10 == 0)
+        return gpustat_print(pool, "%" PRId64, tenths / 10);
+    return gpustat_print(pool, "%" PRId64 ".%" PRId64, tenths / 10, tenths % 10);
+}
+
+/* "2 of 90 GPU-hours, with 80 more committed to running jobs and 8 left" */
+static const char *budget_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit)
+{
+    const char *noun = noun_of(pool, limit);
+    const char *committed = "";
+
+    if (limit->committed)
+        committed = gpustat_print(pool, "%s more committed to running jobs and ",
+                                  hours_text(pool, limit->committed));
+    return gpustat_print(pool, "%s of %s %.*shours, with %s%s left",
+                         hours_text(pool, limit->used - limit->committed),
+                         hours_text(pool, limit->most), (int)(strlen(noun) - strlen("minutes")),
+                         noun, committed, hours_text(pool, limit->most - limit->used));
+}
+
+const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
+                                   const char *owner)
 {
     const struct gpustat_limit_source *source = limit->source;
-    if (!source || !source->is_shared)
-        return gpustat_cap_in_words(pool, limit);
+    if (!source->is_shared)
+        return gpustat_cap_in_words(pool, limit, owner);
 
-    const char *setter = setter_of(pool, source);
-    const char *amount = gpustat_print(pool, "%" PRId64 " of %" PRId64 " %s", limit->used,
-                                       limit->most, noun_of(pool, limit));
+    const char *setter = setter_of(pool, source, owner);
+    const char *verb = source->is_budget ? "has used" : "holds";
+    const char *amount = source->is_budget
+                             ? budget_in_words(pool, limit)
+                             : gpustat_print(pool, "%" PRId64 " of %" PRId64 " %s", limit->used,
+                                             limit->most, noun_of(pool, limit));
 
     bool is_personal = source->whose == GPUSTAT_THE_USERS || source->association == source->own;
+    if (is_personal && owner)
+        return gpustat_print(pool, "%s %s %s (%s)", owner, verb, amount, setter);
     if (is_personal)
         return gpustat_print(pool, "you %s %s (%s)", source->is_budget ? "have used" : "hold",
                              amount, setter);
 
-    const char *verb = source->is_budget ? "has used" : "holds";
     if (source->whose == GPUSTAT_THE_ACCOUNTS)
         return gpustat_print(pool, "account %s %s %s (%s)", source->own->account, verb, amount,
                              setter);
     return gpustat_print(pool, "%s %s %s", setter, verb, amount);
+}
+
+const char *gpustat_limit_as_set(struct gpustat_pool *pool, const struct gpustat_limit *limit)
+{
+    const char *verb = limit->measure == GPUSTAT_AT_LEAST ? "requires" : "allows";
+    const char *use = "";
+
+    if (limit->committed)
+        use = gpustat_print(pool, ", with %" PRId64 " spent and %" PRId64 " committed",
+                            limit->used - limit->committed, limit->committed);
+    else if (limit->used)
+        use = gpustat_print(pool, ", with %" PRId64 " %s", limit->used,
+                            limit->source->is_budget ? "spent" : "in use");
+    return gpustat_print(pool, "%s %s %s=%" PRId64 "%s", limit->name, verb, limit->resource,
+                         limit->most, use);
 }

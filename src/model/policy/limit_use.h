@@ -36,9 +36,15 @@ struct gpustat_ids gpustat_jobs_under(struct gpustat_pool *pool,
 int64_t gpustat_amount_held(const struct gpustat_job *job, const char *resource);
 
 /* "QOS normal allows only 8 GPUs", "QOS debug allows 00:30:00 for a job". */
-const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit);
+const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
+                                 const char *owner);
 
-/* The same, but with the use of a shared limit: "you hold 6 of 8 GPUs (QOS normal)". */
-const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit);
+/* The same, but with the use of a shared limit: "you hold 6 of 8 GPUs (QOS normal)". `owner` names
+ * the job's user, and is NULL for the reader. */
+const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
+                                   const char *owner);
+
+/* In sacctmgr's words: "GrpTRES of account lab allows gres/gpu=8, with 6 in use". */
+const char *gpustat_limit_as_set(struct gpustat_pool *pool, const struct gpustat_limit *limit);
 
 #endif

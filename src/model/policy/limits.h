@@ -4,8 +4,6 @@
 
 #include "base/map.h"
 
-struct gpustat_choice;
-
 /* The limits of a partition that a QOS can set aside. */
 enum {
     GPUSTAT_LIFTS_TIME = 1 << 0,
@@ -27,9 +25,11 @@ struct gpustat_limit {
     const char *resource; /* a TRES name, or "jobs" or "minutes", of which a job takes one */
     enum gpustat_measure measure;
     int64_t most, used;
+    int64_t committed;               /* of a budget's `used`: what running jobs may still take */
     bool sets_time;                  /* a job without a time limit gets the longest that fits */
     struct gpustat_map nodes_in_use; /* for "node": these do not count a second time */
     const struct gpustat_limit_source *source;
+    size_t counter; /* where the scheduler's model adds to its use; 0 if it does not */
 };
 
 /* How the weighted amounts of a job make its `billing`. */
@@ -49,19 +49,14 @@ struct gpustat_limits {
     const char *qos;
     bool accounts_hidden; /* PrivateData keeps their limits and their parents from this user */
     int lifted;
-    bool no_default_time;
-    double time_factor;          /* how many minutes one of the job's counts for */
-    const char *billing_weights; /* the partition's TRESBillingWeights, or NULL */
+    double time_factor; /* how many minutes one of the job's counts for */
     enum gpustat_billing billing;
     const char *refusal; /* why Slurm would not take the job's account or QOS, or NULL */
     const char *doubt;   /* why there may be more limits than these, or NULL */
-    const struct gpustat_qos *job_qos; /* may be NULL */
-};
 
-/* Judges the choice again with what its QOS lifts and the time limit that it would be given. Makes
- * it `later` or `never` if the partition excludes its account or QOS, or it would break a limit,
- * and says whether it did. */
-bool gpustat_apply_limits(struct gpustat_pool *pool, struct gpustat_choice *choice,
-                          const struct gpustat_limits *limits);
+    /* Either may be NULL. */
+    const struct gpustat_association *association;
+    const struct gpustat_qos *job_qos;
+};
 
 #endif

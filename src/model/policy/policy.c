@@ -45,6 +45,6 @@ const struct gpustat_qos *gpustat_find_qos(const struct gpustat_policy *policy, 
 
 bool gpustat_policy_binds(const struct gpustat_policy *policy)
 {
-    return policy->has_accounting &&
-           (policy->enforces_associations || policy->enforces_limits || policy->qos_preempts);
+    return policy->has_accounting && (policy->enforces_associations || policy->enforces_limits ||
+                                      policy->qos_preempts || policy->gives_priority);
 }

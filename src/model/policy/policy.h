@@ -75,6 +75,8 @@ struct gpustat_association {
     bool is_default;
     const char *default_qos; /* may be NULL */
     struct gpustat_list allowed_qos;
+    int64_t fair_share;    /* its factor */
+    int64_t priority_part; /* what that and its own priority add to a job's */
 
     struct gpustat_caps caps;
     struct gpustat_use use; /* with that of all below it; it may be left out if there are no caps */
@@ -101,6 +103,9 @@ struct gpustat_qos {
 
     struct gpustat_list preempts; /* the QOS whose jobs its own may preempt */
     int64_t preemption, grace_seconds;
+    int64_t priority_part; /* what it adds to a job's priority */
+    bool no_reserve, requires_reservation;
+    int64_t usage_threshold; /* the least fair share that may use it, if that is enforced; or 0 */
 
     struct gpustat_caps caps;
     struct gpustat_use use;
@@ -115,9 +120,10 @@ struct gpustat_policy {
     bool enforces_associations, enforces_limits, enforces_qos, enforces_safe;
 
     enum gpustat_billing billing;
-    bool qos_preempts; /* PreemptType=preempt/qos */
-    bool is_private;   /* PrivateData covers the records */
-    bool is_thinned;   /* and has kept those of others from this reader */
+    bool qos_preempts;   /* PreemptType=preempt/qos */
+    bool gives_priority; /* fair share, the association or the QOS has a weight */
+    bool is_private;     /* PrivateData covers the records */
+    bool is_thinned;     /* and has kept those of others from this reader */
 
     /* The records are read only where they can bear on the job. The associations are then those of
      * its user, and those of the accounts. A snapshot has everyone's. */

@@ -1,7 +1,6 @@
 #include "quota.h"
 
 #include "base/set.h"
-#include "model/fit/allowance.h"
 #include "terms.h"
 
 struct collector {

@@ -50,6 +50,27 @@ static const struct gpustat_association *find_association(const struct gpustat_p
     return general;
 }
 
+/* Only the asking user's associations are read. Another's job still comes under the limits of its
+ * QOS and its accounts. NULL when memory runs out. */
+static const struct gpustat_association *stand_in_for(struct gpustat_pool *pool,
+                                                      const struct gpustat_policy *policy,
+                                                      const struct gpustat_request *request)
+{
+    struct gpustat_association *own = gpustat_alloc(pool, 1, sizeof *own);
+    if (!own)
+        return NULL;
+
+    own->user = request->user;
+    own->uid = request->uid;
+    own->account = gpustat_span_of(request->account).at;
+
+    for (size_t i = 0; !own->parent && i < policy->association_count; i++)
+        if (!policy->associations[i].user &&
+            strcmp(policy->associations[i].account, own->account) == 0)
+            own->parent = &policy->associations[i];
+    return own;
+}
+
 /* The one asked for, else the default, else the only one allowed, else "normal". */
 static const struct gpustat_qos *find_job_qos(const struct gpustat_policy *policy,
                                               const struct gpustat_association *association,
@@ -111,20 +132,26 @@ static void note_no_association(struct gpustat_pool *pool, const struct gpustat_
                                         gpustat_span_of(request->account).at);
 }
 
-/* `asked` may be NULL, or from 24.11 a comma list. */
 static const char *why_qos_refused(struct gpustat_pool *pool, const struct gpustat_job_terms *terms,
-                                   const char *asked)
+                                   const struct gpustat_request *request)
 {
     const struct gpustat_association *association = terms->association;
     const struct gpustat_qos *qos = terms->job_qos;
-    if (!terms->policy->enforces_qos || !qos || (asked && strchr(asked, ',')))
+
+    /* From 24.11, a job may name several. */
+    if (!qos || request->is_submitted || (request->qos && strchr(request->qos, ',')))
         return NULL;
 
-    if (association->allowed_qos.count == 0 ||
-        gpustat_list_has(&association->allowed_qos, qos->name))
-        return NULL;
-    return gpustat_print(pool, "no access: %s may not use QOS %s in account %s", association->user,
-                         qos->name, association->account);
+    if (terms->policy->enforces_qos && association->allowed_qos.count &&
+        !gpustat_list_has(&association->allowed_qos, qos->name))
+        return gpustat_print(pool, "no access: %s may not use QOS %s in account %s",
+                             association->user, qos->name, association->account);
+    if (qos->requires_reservation && !request->reservation)
+        return gpustat_print(pool, "no access: QOS %s needs a reservation", qos->name);
+    if (association->fair_share < qos->usage_threshold)
+        return gpustat_print(pool, "no access: the fair share of %s is too low for QOS %s",
+                             association->user, qos->name);
+    return NULL;
 }
 
 struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
@@ -148,6 +175,8 @@ struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
 
     const struct gpustat_association *association =
         find_association(policy, request, partition->name);
+    if (!association && request->is_submitted && policy->has_records)
+        association = stand_in_for(pool, policy, request);
     if (!association) {
         note_no_association(pool, policy, request, &limits);
         limits.checks_accounts = limits.checks_accounts && !limits.doubt;
@@ -163,9 +192,8 @@ struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
     };
     note_accounts(pool, &terms, &limits);
     note_qos(terms.job_qos, &limits);
-    limits.refusal = why_qos_refused(pool, &terms, request->qos);
-    limits.no_default_time = partition->no_default_time;
-    limits.billing_weights = partition->billing_weights;
+    limits.refusal = why_qos_refused(pool, &terms, request);
+    limits.association = association;
     limits.billing = policy->billing;
 
     if (policy->enforces_limits)
@@ -173,6 +201,29 @@ struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
     if (policy->enforces_limits && limits.accounts_hidden)
         limits.doubt = "PrivateData hides the limits of your account";
     return limits;
+}
+
+const char *gpustat_why_excluded(struct gpustat_pool *pool,
+                                 const struct gpustat_partition *partition,
+                                 const struct gpustat_limits *limits)
+{
+    if (limits->refusal)
+        return limits->refusal;
+
+    const struct gpustat_list *accounts = &limits->accounts;
+    if (limits->checks_accounts &&
+        !gpustat_is_admitted(accounts, partition->allow_accounts, partition->deny_accounts)) {
+        const char *account = accounts->count ? accounts->items[0] : "(none)";
+        return gpustat_print(
+            pool, "no access: the partition is not for account %s%s", account,
+            limits->accounts_hidden ? ", unless through one above it that PrivateData hides" : "");
+    }
+
+    const char *qos = limits->qos;
+    const struct gpustat_list only_qos = {.count = 1, .items = &qos};
+    if (qos && !gpustat_is_admitted(&only_qos, partition->allow_qos, partition->deny_qos))
+        return gpustat_print(pool, "no access: the partition is not for QOS %s", qos);
+    return NULL;
 }
 
 bool gpustat_has_associations(const struct gpustat_policy *policy, int64_t uid)
@@ -239,6 +290,8 @@ struct gpustat_term_list gpustat_list_terms(struct gpustat_pool *pool,
 static bool takes_qos(struct gpustat_pool *pool, const struct gpustat_policy *policy,
                       const char *names)
 {
+    if (!policy->has_accounting)
+        return names == NULL;
     if (!policy->has_records || !policy->enforces_qos)
         return true;
 

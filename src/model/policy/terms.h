@@ -21,6 +21,11 @@ struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
                                           const struct gpustat_request *request,
                                           const struct gpustat_partition *partition);
 
+/* NULL if Slurm takes the job's account and QOS, and the partition's lists admit them. */
+const char *gpustat_why_excluded(struct gpustat_pool *pool,
+                                 const struct gpustat_partition *partition,
+                                 const struct gpustat_limits *limits);
+
 bool gpustat_has_associations(const struct gpustat_policy *policy, int64_t uid);
 
 /* A job's -A and --qos. NULL leaves one to its default. */

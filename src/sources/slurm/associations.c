@@ -2,12 +2,15 @@
 
 #include "schedule.h"
 
+#include <math.h>
+
 struct conversion {
     const struct gpustat_slurm *slurm;
     struct gpustat_pool *pool;
     const assoc_mgr_info_msg_t *reply;
     struct gpustat_items qos;
-    unsigned preempt_mode; /* the cluster's */
+    const slurm_conf_t *conf;
+    double top_priority; /* among the associations */
 };
 
 /* Where a record keeps one limit: in an array with a place for each TRES, or in a single number. */
@@ -154,8 +157,8 @@ static void convert_preemption(const struct conversion *c, const slurmdb_qos_rec
 
     /* A mode of 0 is the cluster's. */
     unsigned mode = record->preempt_mode & ~(unsigned)PREEMPT_MODE_WITHIN;
-    qos->preemption =
-        gpustat_preemption_of(mode && record->preempt_mode != NO_VAL16 ? mode : c->preempt_mode);
+    qos->preemption = gpustat_preemption_of(
+        mode && record->preempt_mode != NO_VAL16 ? mode : c->conf->preempt_mode);
     qos->grace_seconds = record->grace_time < NO_VAL ? record->grace_time : 0;
 
     /* The bits stand for the ids of other QOS. */
@@ -167,7 +170,7 @@ static void convert_preemption(const struct conversion *c, const slurmdb_qos_rec
     }
 
     if (record->preempt_mode != NO_VAL16 &&
-        ((record->preempt_mode | c->preempt_mode) & PREEMPT_MODE_WITHIN))
+        ((record->preempt_mode | c->conf->preempt_mode) & PREEMPT_MODE_WITHIN))
         gpustat_list_add(c->pool, &qos->preempts, qos->name);
 }
 
@@ -180,10 +183,19 @@ static struct gpustat_qos convert_qos(const struct conversion *c, const slurmdb_
         .denies = record->flags & QOS_FLAG_DENY_LIMIT,
         .usage_factor_safe = record->flags & QOS_FLAG_USAGE_FACTOR_SAFE,
         .usage_factor = record->usage_factor,
+        .no_reserve = record->flags & QOS_FLAG_NO_RESERVE,
+        .requires_reservation = record->flags & QOS_FLAG_REQ_RESV,
     };
     if (record->limit_factor > 0 && record->limit_factor < NO_VAL)
         qos.limit_factor = record->limit_factor;
+    if ((record->flags & QOS_FLAG_ENFORCE_USAGE_THRES) && record->usage_thres < NO_VAL)
+        qos.usage_threshold = gpustat_priority_part(1, record->usage_thres);
     convert_preemption(c, record, &qos);
+
+    bool is_raw = c->conf->priority_flags & PRIORITY_FLAGS_NO_NORMAL_QOS;
+    if (record->usage && record->priority && record->priority < NO_VAL)
+        qos.priority_part = gpustat_priority_part(
+            c->conf->priority_weight_qos, is_raw ? record->priority : record->usage->norm_priority);
 
     const slurmdb_qos_usage_t *usage = record->usage;
     if (usage)
@@ -253,6 +265,34 @@ static struct gpustat_list allowed_qos(const struct conversion *c,
     return names;
 }
 
+/* The factor of the algorithms other than Fair Tree. A usage threshold goes by it under that too.
+ */
+static double classic_fair_share(const struct conversion *c, const slurmdb_assoc_usage_t *usage)
+{
+    if (usage->shares_norm <= 0 || usage->shares_norm >= NO_VAL)
+        return 0;
+
+    /* Slurm works the usage out only once the association has had a job. */
+    double used = usage->usage_efctv < NO_VAL ? (double)usage->usage_efctv : 0;
+    return exp2(-used / usage->shares_norm / fmax(c->conf->fs_dampening_factor, 1));
+}
+
+static void convert_priority(const struct conversion *c, const slurmdb_assoc_rec_t *record,
+                             struct gpustat_association *association)
+{
+    const slurm_conf_t *conf = c->conf;
+    double fair_share = classic_fair_share(c, record->usage);
+    association->fair_share = gpustat_priority_part(1, fair_share);
+
+    if (conf->priority_flags & PRIORITY_FLAGS_FAIR_TREE)
+        fair_share = record->usage->fs_factor;
+    association->priority_part = gpustat_priority_part(conf->priority_weight_fs, fair_share);
+
+    if (record->priority < NO_VAL)
+        association->priority_part +=
+            gpustat_priority_part(conf->priority_weight_assoc, record->priority / c->top_priority);
+}
+
 static struct gpustat_association convert_association(const struct conversion *c,
                                                       const slurmdb_assoc_rec_t *record)
 {
@@ -269,6 +309,8 @@ static struct gpustat_association convert_association(const struct conversion *c
         association.default_qos = qos_name(c, record->def_qos_id);
         association.allowed_qos = allowed_qos(c, record);
     }
+    if (record->user && record->usage)
+        convert_priority(c, record, &association);
 
     const slurmdb_assoc_usage_t *usage = record->usage;
     if (usage)
@@ -297,7 +339,8 @@ void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpus
         .slurm = slurm,
         .pool = pool,
         .reply = reply,
-        .preempt_mode = replies->conf->preempt_mode,
+        .conf = replies->conf,
+        .top_priority = 1,
         .qos = gpustat_items_of(slurm, pool, reply->qos_list),
     };
 
@@ -305,6 +348,12 @@ void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpus
     policy->associations = gpustat_alloc(pool, associations.count, sizeof *policy->associations);
     if (pool->failed)
         return;
+
+    for (size_t i = 0; i < associations.count; i++) {
+        const slurmdb_assoc_rec_t *record = associations.at[i];
+        if (record->priority < NO_VAL && !(c.conf->priority_flags & PRIORITY_FLAGS_NO_NORMAL_ASSOC))
+            c.top_priority = fmax(c.top_priority, record->priority);
+    }
 
     for (size_t i = 0; i < c.qos.count; i++)
         policy->qos[policy->qos_count++] = convert_qos(&c, c.qos.at[i]);

@@ -56,6 +56,12 @@ extern int slurm_log_alter(struct gpustat_log_options options, int facility, cha
 #define GPUSTAT_FROM_24_05(array) NULL
 #endif
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+#define GPUSTAT_FROM_25_11(text) (text)
+#else
+#define GPUSTAT_FROM_25_11(text) NULL
+#endif
+
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
 #define GPUSTAT_FREE_CONF slurm_free_conf
 #define GPUSTAT_CONFIG_SYMBOLS(X) X(slurmdb_config_get_keypairs)

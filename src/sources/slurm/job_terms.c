@@ -87,6 +87,8 @@ void gpustat_convert_waiting(const struct gpustat_conversion *conversion,
     const char *tasks = unless_empty(record->array_task_str);
     if (tasks && strspn(tasks, "0123456789"))
         job->first_task = gpustat_copy(conversion->pool, tasks, strspn(tasks, "0123456789"));
+    if (tasks && !strstr(tasks, "..."))
+        job->task_list = tasks;
 
     job->reason =
         conversion->slurm->api.GPUSTAT_REASON_STRING((enum job_state_reason)record->state_reason);
@@ -97,7 +99,6 @@ void gpustat_convert_waiting(const struct gpustat_conversion *conversion,
 
     job->start_time = record->start_time;
     job->planned_nodes = unless_empty(record->sched_nodes);
-    job->considered_time = record->last_sched_eval;
 }
 
 /* The MiB in "cpu=4,mem=62.50G,node=1", or 0. */
@@ -121,6 +122,8 @@ static int64_t memory_in(const char *tres)
 void gpustat_convert_running(const slurm_job_info_t *record, struct gpustat_job *job)
 {
     job->preemptable_time = record->preemptable_time;
+    job->seconds = seconds_of(record->time_limit);
+    job->start_time = record->start_time;
     if (job->nodes.count)
         job->mem_mib = memory_in(record->tres_alloc_str) / (int64_t)job->nodes.count;
 }

@@ -2,6 +2,7 @@
 
 #include "associations.h"
 #include "model/policy/terms.h"
+#include "schedule.h"
 
 #include <string.h>
 #include <strings.h>
@@ -18,6 +19,9 @@ static void convert_settings(const slurm_conf_t *conf, struct gpustat_policy *po
     policy->enforces_safe = enforced & GPUSTAT_ENFORCE_SAFE_BIT;
     policy->qos_preempts = conf->preempt_type && strstr(conf->preempt_type, "qos");
 
+    policy->gives_priority =
+        gpustat_is_multifactor(conf) &&
+        (conf->priority_weight_fs || conf->priority_weight_assoc || conf->priority_weight_qos);
     policy->is_private =
         conf->private_data & (PRIVATE_DATA_USAGE | PRIVATE_DATA_USERS | PRIVATE_DATA_ACCOUNTS);
     policy->is_thinned = (conf->private_data & PRIVATE_DATA_USAGE) && !gpustat_is_admin(conf);
@@ -54,7 +58,9 @@ static int load_records(struct gpustat_slurm *slurm, struct gpustat_replies *rep
         .flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS,
         .user_list = api->slurm_list_create(NULL),
     };
-    if (user)
+
+    /* An association's priority counts against the highest of all. */
+    if (user && !replies->conf->priority_weight_assoc)
         api->slurm_list_append(request.user_list, (char *)user);
 
     int result = 0;

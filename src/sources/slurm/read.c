@@ -1,8 +1,8 @@
 /* The calls to slurmctld that make up a state. */
 #include "read.h"
 
-#include "model/plan/schedule.h"
-#include "model/why/named_jobs.h"
+#include "model/cluster/named_jobs.h"
+#include "model/cluster/schedule.h"
 #include "schedule.h"
 #include "session.h"
 
@@ -148,8 +148,6 @@ static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *re
     }
     if (with_plan && !c->pool->failed)
         gpustat_convert_schedule(c);
-    if (!extent.jobs)
-        c->cluster->job_count = 0;
 
     return c->pool->failed ? gpustat_no_memory(error) : 0;
 }

@@ -10,4 +10,9 @@ void gpustat_convert_schedule(struct gpustat_conversion *conversion);
 /* A partition's or a QOS's PreemptMode, as an enum gpustat_preemption. */
 int64_t gpustat_preemption_of(unsigned mode);
 
+bool gpustat_is_multifactor(const slurm_conf_t *conf);
+
+/* A weighted factor of a job's priority, in millionths. */
+int64_t gpustat_priority_part(uint32_t weight, double factor);
+
 #endif

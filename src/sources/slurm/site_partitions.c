@@ -132,6 +132,7 @@ static struct gpustat_partition convert_partition(struct gpustat_conversion *con
         .flags = partition_flags(conf, record),
         .jobs_per_core = record->max_share & ~SHARED_FORCE,
         .priority_tier = record->priority_tier,
+        .tres = record->tres_fmt_str,
         .billing_weights = record->billing_weights_str,
         .no_default_time = record->default_time == NO_VAL,
         .preemption = gpustat_preemption_of(

@@ -49,6 +49,9 @@ static struct gpustat_reservation convert_reservation(struct gpustat_conversion 
         .users = record->users,
         .accounts = record->accounts,
         .groups = record->groups,
+        .qos = GPUSTAT_FROM_25_11(record->qos),
+        .partitions = GPUSTAT_FROM_25_11(record->allowed_parts),
+        .is_magnetic = (record->flags & RESERVE_FLAG_MAGNETIC) != 0,
     };
 
     struct gpustat_map cores = index_cores(conversion->pool, record);

@@ -1,6 +1,5 @@
 #include "will_run.h"
 
-#include "base/hostlist.h"
 #include "session.h"
 
 #include <errno.h>
@@ -36,10 +35,10 @@ static void describe_sizes(struct gpustat_pool *pool, const struct gpustat_reque
         job->time_limit = (uint32_t)(request->seconds / 60);
 }
 
-static void describe_job(struct gpustat_pool *pool, const struct gpustat_choice *choice,
+static void describe_job(struct gpustat_pool *pool, const struct gpustat_submission *submission,
                          job_desc_msg_t *job)
 {
-    const struct gpustat_request *request = &choice->survey->query->request;
+    const struct gpustat_request *request = submission->request;
 
     /* Slurm's fields are not const, but it only reads them. */
     job->name = (char *)"slurm-gpustat";
@@ -48,15 +47,15 @@ static void describe_job(struct gpustat_pool *pool, const struct gpustat_choice 
     job->group_id = (uint32_t)request->gid;
     job->account = (char *)request->account;
     job->qos = (char *)request->qos;
-    job->partition = (char *)choice->partition->name;
-    job->features = (char *)choice->constraint;
-    job->exc_nodes = (char *)choice->exclude;
+    job->partition = (char *)submission->partition;
+    job->features = (char *)submission->constraint;
+    job->exc_nodes = (char *)submission->exclude;
     job->reservation = (char *)request->reservation;
     if (request->exclusive)
         job->shared = JOB_SHARED_NONE;
 
     /* The one spelling that every release takes. */
-    job->tres_per_node = (char *)gpustat_print(pool, "gres:%s", choice->gres);
+    job->tres_per_node = (char *)gpustat_print(pool, "gres:%s", submission->gres);
 
     describe_sizes(pool, request, job);
 }
@@ -71,7 +70,7 @@ static bool is_failure_to_talk(int cause)
 }
 
 static int read_refusal(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                        struct gpustat_answer *answer, struct gpustat_error *error)
+                        struct gpustat_refusal *refusal, struct gpustat_error *error)
 {
     int cause = errno;
     const char *text = slurm->api.slurm_strerror(cause);
@@ -85,14 +84,14 @@ static int read_refusal(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
     case ESLURM_RESERVATION_BUSY:
     case ESLURM_RESERVATION_MAINT:
     case ESLURM_PARTITION_DOWN:
-        answer->kind = GPUSTAT_NO_ESTIMATE;
-        break;
+        /* It would queue the job. */
+        return 0;
     case ESLURM_ACCESS_DENIED:
     case ESLURM_INVALID_ACCOUNT:
     case ESLURM_INVALID_QOS:
     case ESLURM_JOB_MISSING_REQUIRED_PARTITION_GROUP:
-        answer->kind = GPUSTAT_PARTITION_REFUSED;
-        answer->why = gpustat_print(pool, "no access: %s", text);
+        refusal->is_for_partition = true;
+        refusal->why = gpustat_print(pool, "no access: %s", text);
         return 0;
     case ESLURM_USER_ID_MISSING:
         return gpustat_fail(error,
@@ -102,50 +101,30 @@ static int read_refusal(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
             errno = cause;
             return gpustat_slurm_fail(slurm, "start time", error);
         }
-        answer->kind = GPUSTAT_REFUSED;
     }
 
-    answer->why = gpustat_print(pool, "Slurm says: %s", text);
+    refusal->why = gpustat_print(pool, "Slurm says: %s", text);
     return 0;
 }
 
-static int read_estimate(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                         will_run_response_msg_t *reply, struct gpustat_answer *answer,
-                         struct gpustat_error *error)
-{
-    answer->start = reply->start_time;
-
-    struct gpustat_items victims = gpustat_items_of(slurm, pool, reply->preemptee_job_id);
-    for (size_t i = 0; i < victims.count; i++)
-        gpustat_ids_add(pool, &answer->victims, *(const uint32_t *)victims.at[i]);
-
-    int result =
-        gpustat_hostlist_expand(pool, gpustat_span_of(reply->node_list), &answer->nodes, error);
-    slurm->api.slurm_free_will_run_response_msg(reply);
-    return result;
-}
-
 int gpustat_ask_will_run(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                         const struct gpustat_choice *choice, struct gpustat_answer *answer,
-                         struct gpustat_error *error)
+                         const struct gpustat_submission *submission,
+                         struct gpustat_refusal *refusal, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &slurm->api;
-    const struct gpustat_replies *replies = &slurm->replies[choice->cluster];
+    const struct gpustat_replies *replies = &slurm->replies[submission->cluster];
 
     job_desc_msg_t job;
     api->slurm_init_job_desc_msg(&job);
-    describe_job(pool, choice, &job);
+    describe_job(pool, submission, &job);
 
     int result = 0;
     will_run_response_msg_t *reply = NULL;
     *api->working_cluster_rec = replies->remote;
     if (api->slurm_job_will_run2(&job, &reply) == 0 && reply)
-        result = read_estimate(slurm, pool, reply, answer, error);
-    else if (errno == ESLURM_INVALID_QOS && job.qos && !gpustat_uses_slurmdbd(replies->conf))
-        result =
-            gpustat_fail(error, "no QOS '%s': this cluster has none; leave --qos out", job.qos);
+        api->slurm_free_will_run_response_msg(reply);
     else
-        result = read_refusal(slurm, pool, answer, error);
+        result = read_refusal(slurm, pool, refusal, error);
     *api->working_cluster_rec = NULL;
 
     return result;

@@ -1,13 +1,25 @@
-/* The scheduler's own word on a job. */
+/* Whether Slurm, with the site's submit filters, would accept a job. */
 #ifndef GPUSTAT_SLURM_WILL_RUN_H
 #define GPUSTAT_SLURM_WILL_RUN_H
 
 #include "libslurm.h"
-#include "model/fit/fit.h"
+#include "model/cluster/query.h"
 
-/* For a cluster of the session's last read. It uses up a job id. */
+struct gpustat_submission {
+    size_t cluster; /* its position in the session's last read */
+    const struct gpustat_request *request;
+    const char *partition, *gres;
+    const char *constraint, *exclude; /* may be NULL */
+};
+
+struct gpustat_refusal {
+    const char *why;       /* NULL if there is none */
+    bool is_for_partition; /* whatever the type */
+};
+
+/* It uses up a job id. */
 int gpustat_ask_will_run(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
-                         const struct gpustat_choice *choice, struct gpustat_answer *answer,
-                         struct gpustat_error *error);
+                         const struct gpustat_submission *submission,
+                         struct gpustat_refusal *refusal, struct gpustat_error *error);
 
 #endif

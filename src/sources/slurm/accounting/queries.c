@@ -1,8 +1,8 @@
 #include "queries.h"
 
 #include "base/units.h"
+#include "model/cluster/named_jobs.h"
 #include "model/usage/study.h"
-#include "model/why/named_jobs.h"
 #include "records.h"
 
 #include <errno.h>

@@ -1,0 +1,323 @@
+#include "allocs.h"
+
+#include "model/cluster/lookup.h"
+#include "model/count/tenancy.h"
+
+#include <stdlib.h>
+
+/* These say nothing against a job. */
+#define HARMLESS (GPUSTAT_NODE_PLANNED | GPUSTAT_NODE_POWERED_DOWN | GPUSTAT_NODE_POWERING_UP)
+
+/* NULL when memory runs out. */
+static struct gpustat_node_use *new_use(struct gpustat_pool *pool, size_t most_allocs)
+{
+    return gpustat_alloc(
+        pool, 1, sizeof(struct gpustat_node_use) + most_allocs * sizeof(struct gpustat_job_alloc));
+}
+
+/* Returns its place. */
+static struct gpustat_job_alloc *insert(struct gpustat_node_use *use,
+                                        struct gpustat_job_alloc alloc)
+{
+    size_t i = use->count++;
+
+    for (; i > 0 && use->allocs[i - 1].end_time > alloc.end_time; i--)
+        use->allocs[i] = use->allocs[i - 1];
+    use->allocs[i] = alloc;
+    return &use->allocs[i];
+}
+
+/* The CPUs and memory go with the first GPUs, and the GPUs of each further type go alone. */
+static void insert_gpus(struct gpustat_node_use *use, struct gpustat_job_alloc *alloc,
+                        const struct gpustat_stock *stock, int64_t gpus)
+{
+    if (gpus == 0)
+        return;
+
+    alloc->gpus = gpus;
+    alloc->type = stock->type->index;
+    insert(use, *alloc);
+    alloc->cpus = alloc->mem_mib = alloc->gpus = 0;
+}
+
+static void insert_rest(struct gpustat_node_use *use, const struct gpustat_job_alloc *alloc)
+{
+    if (alloc->cpus || alloc->mem_mib)
+        insert(use, *alloc);
+}
+
+static int64_t gpus_in(const struct gpustat_node_use *use, const struct gpustat_stock *stock)
+{
+    int64_t gpus = 0;
+
+    for (size_t i = 0; i < use->count; i++)
+        if (use->allocs[i].type == stock->type->index)
+            gpus += use->allocs[i].gpus;
+    return gpus;
+}
+
+/* What a job holds on each of its nodes is partly an average, and its shards are not counted. The
+ * node's own record has the sums. The difference lasts until the node is empty, or for ever if
+ * some jobs are out of sight. */
+static void add_unexplained(const struct gpustat_sched *sched, const struct gpustat_gpu_node *node,
+                            struct gpustat_node_use *use)
+{
+    struct gpustat_job_alloc rest = {.end_time = GPUSTAT_UNLIMITED,
+                                     .cpus = node->node->cpus_used,
+                                     .mem_mib = node->node->mem_used_mib};
+
+    if (use->count && sched->sees_jobs && !(sched->cluster->flags & GPUSTAT_JOBS_WITHHELD)) {
+        rest.running = use->allocs[use->count - 1].running;
+        rest.end_time = rest.running->end_time;
+    }
+    for (size_t i = 0; i < use->count; i++) {
+        rest.cpus -= use->allocs[i].cpus;
+        rest.mem_mib -= use->allocs[i].mem_mib;
+    }
+
+    for (size_t i = 0; i < node->stock_count && !node->no_consume; i++) {
+        const struct gpustat_stock *stock = &node->stocks[i];
+        int64_t gpus =
+            gpustat_min(stock->total, stock->whole + stock->shared) - gpus_in(use, stock);
+
+        /* The jobs are read after the nodes, and one has started in between. */
+        if (gpus < 0)
+            return;
+        insert_gpus(use, &rest, stock, gpus);
+    }
+    insert_rest(use, &rest);
+}
+
+/* `running` has one for each of the cluster's jobs. */
+static const struct gpustat_node_use *load_use(const struct gpustat_sched *sched,
+                                               const struct gpustat_gpu_node *node,
+                                               const struct gpustat_tenancy *first,
+                                               const struct gpustat_running *const *running)
+{
+    static const struct gpustat_node_use empty = {0};
+    size_t jobs = 0;
+    for (const struct gpustat_tenancy *at = first; at; at = at->next)
+        jobs++;
+
+    struct gpustat_node_use *use =
+        new_use(sched->pool, (jobs + 1) * (node->stock_count + !node->stock_count));
+    if (!use)
+        return &empty;
+
+    for (const struct gpustat_tenancy *at = first; at; at = at->next) {
+        struct gpustat_job_alloc alloc = {.running = running[at->job - sched->cluster->jobs],
+                                          .cpus = gpustat_cpus_held(at),
+                                          .mem_mib = at->job->mem_mib};
+        alloc.end_time = alloc.running->end_time;
+
+        for (size_t i = 0; i < node->stock_count && !node->no_consume; i++)
+            insert_gpus(use, &alloc, &node->stocks[i],
+                        gpustat_gpus_held(at, node, &node->stocks[i]));
+        insert_rest(use, &alloc);
+    }
+
+    add_unexplained(sched, node, use);
+    return use;
+}
+
+static int compare_ends(const void *a, const void *b)
+{
+    return gpustat_order((*(const struct gpustat_running *const *)a)->end_time,
+                         (*(const struct gpustat_running *const *)b)->end_time);
+}
+
+static int64_t end_of(const struct gpustat_sched *sched, const struct gpustat_job *job)
+{
+    if (job->end_time == 0)
+        return GPUSTAT_UNLIMITED;
+    if (job->end_time > sched->now)
+        return job->end_time;
+    return gpustat_min(gpustat_max(job->end_time + sched->schedule->overrun, sched->now + 1),
+                       GPUSTAT_UNLIMITED);
+}
+
+/* Returns one for each of the cluster's jobs, which is NULL if it has no nodes. */
+static const struct gpustat_running **load_running(struct gpustat_sched *sched)
+{
+    const struct gpustat_cluster *cluster = sched->cluster;
+    const struct gpustat_running **by_job =
+        gpustat_alloc(sched->pool, cluster->job_count, sizeof(void *));
+
+    for (size_t j = 0; by_job && j < cluster->job_count; j++) {
+        const struct gpustat_job *job = &cluster->jobs[j];
+        if (job->nodes.count == 0)
+            continue;
+
+        struct gpustat_running *running = gpustat_alloc(sched->pool, 1, sizeof *running);
+        if (!running || !GPUSTAT_APPEND(sched->pool, sched->running, sched->running_count))
+            return NULL;
+
+        *running = (struct gpustat_running){
+            .job = job,
+            .partition = gpustat_partition_of(&sched->cache->partitions, job),
+            .nodes = job->nodes,
+            .uid = job->uid,
+            .end_time = end_of(sched, job),
+            .preemptable_time = job->preemptable_time,
+        };
+        if (job->preemptable_time && cluster->policy)
+            running->qos = gpustat_find_qos(cluster->policy, job->qos);
+        sched->running[sched->running_count - 1] = by_job[j] = running;
+    }
+
+    if (sched->running_count)
+        qsort((void *)sched->running, sched->running_count, sizeof(void *), compare_ends);
+    return by_job;
+}
+
+static bool is_like(const struct gpustat_gpu_node *a, const struct gpustat_gpu_node *b)
+{
+    if (a->stock_count != b->stock_count || a->node->cpus != b->node->cpus ||
+        a->node->mem_mib != b->node->mem_mib || a->node->cpus_per_core != b->node->cpus_per_core)
+        return false;
+
+    for (size_t i = 0; i < a->stock_count; i++)
+        if (a->stocks[i].type != b->stocks[i].type || a->stocks[i].total != b->stocks[i].total)
+            return false;
+    return true;
+}
+
+/* The survey has only the nodes with GPUs. NULL when memory runs out. */
+static const struct gpustat_gpu_node *node_at(const struct gpustat_sched *sched, size_t id)
+{
+    if (sched->survey->by_id[id])
+        return sched->survey->by_id[id];
+
+    struct gpustat_gpu_node *node = gpustat_alloc(sched->pool, 1, sizeof *node);
+    if (node)
+        node->node = &sched->cluster->nodes[id];
+    return node;
+}
+
+void gpustat_load_nodes(struct gpustat_sched *sched)
+{
+    const struct gpustat_cluster *cluster = sched->cluster;
+    const struct gpustat_running **running = load_running(sched);
+
+    struct gpustat_pool scratch = {0};
+    const struct gpustat_tenancy **tenancies = gpustat_find_tenancies(&scratch, cluster);
+    const struct gpustat_gpu_node **likes =
+        gpustat_alloc(&scratch, sched->survey->types.count + 1, sizeof(void *));
+    sched->nodes = gpustat_alloc(sched->pool, cluster->node_count, sizeof *sched->nodes);
+    sched->pool->failed = sched->pool->failed || scratch.failed;
+
+    for (size_t id = 0; id < cluster->node_count && !sched->pool->failed; id++) {
+        const struct gpustat_node *record = &cluster->nodes[id];
+        const struct gpustat_gpu_node *node = node_at(sched, id);
+        if (!node)
+            break;
+
+        const struct gpustat_gpu_node **like =
+            &likes[node->stock_count ? node->stocks->type->index + 1 : 0];
+        if (!*like || !is_like(node, *like))
+            *like = node;
+
+        sched->nodes[id] = (struct gpustat_sched_node){
+            .node = node,
+            .like = *like,
+            .use = load_use(sched, node, tenancies[id], running),
+            .is_plain = !(record->flags & ~HARMLESS) && !record->closed_to && !node->bookings,
+            .is_changed =
+                record->changed_time && record->changed_time >= sched->schedule->last_pass,
+        };
+        sched->changed_nodes += sched->nodes[id].is_changed;
+    }
+    gpustat_pool_release(&scratch);
+}
+
+void gpustat_mark_changed(struct gpustat_sched *sched, const struct gpustat_ids *nodes)
+{
+    for (size_t i = 0; i < nodes->count; i++) {
+        sched->changed_nodes += !sched->nodes[nodes->at[i]].is_changed;
+        sched->nodes[nodes->at[i]].is_changed = true;
+    }
+}
+
+/* The node's use from this step on, without `gone`, and with room for one more job. */
+static struct gpustat_node_use *next_use(struct gpustat_sched *sched, uint32_t id,
+                                         const struct gpustat_running *gone, int64_t step)
+{
+    struct gpustat_sched_node *node = &sched->nodes[id];
+    struct gpustat_node_use *use =
+        new_use(sched->pool, node->use->count + (gone ? 0 : node->node->stock_count + 1));
+    if (!use)
+        return NULL;
+
+    use->before = node->use;
+    use->step = step;
+    for (size_t i = 0; i < node->use->count; i++)
+        if (!gone || node->use->allocs[i].running != gone)
+            use->allocs[use->count++] = node->use->allocs[i];
+
+    node->use = use;
+    return use;
+}
+
+static void allocate_on(struct gpustat_sched *sched, const struct gpustat_running *running,
+                        uint32_t id)
+{
+    const struct gpustat_candidate *candidate = running->candidate;
+    const struct gpustat_gpu_node *node = sched->nodes[id].node;
+    struct gpustat_share share = gpustat_share_on(sched, candidate, node);
+    struct gpustat_job_alloc alloc = {running, running->end_time, share.cpus, share.mem_mib, 0, 0};
+
+    struct gpustat_node_use *use = next_use(sched, id, NULL, running->step);
+    if (!use)
+        return;
+
+    for (size_t i = 0; i < node->stock_count && !node->no_consume; i++) {
+        const struct gpustat_stock *stock = &node->stocks[i];
+        if (candidate->type && candidate->type->index != stock->type->index &&
+            !gpustat_takes_whole_nodes(candidate))
+            continue;
+
+        int64_t gpus = gpustat_min(share.gpus, gpustat_max(0, stock->total - gpus_in(use, stock)));
+        insert_gpus(use, &alloc, stock, gpus);
+        share.gpus -= gpus;
+    }
+    insert_rest(use, &alloc);
+}
+
+void gpustat_allocate(struct gpustat_sched *sched, struct gpustat_running running, int64_t time)
+{
+    const struct gpustat_candidate *candidate = running.candidate;
+
+    running.partition = candidate->partition;
+    running.qos = candidate->limits->job_qos;
+    running.uid = candidate->request.uid;
+    running.end_time = gpustat_min(time + candidate->time_limit, GPUSTAT_UNLIMITED);
+    running.preemptable_time = time;
+
+    struct gpustat_running *kept = gpustat_alloc(sched->pool, 1, sizeof *kept);
+    if (!kept || !GPUSTAT_APPEND(sched->pool, sched->running, sched->running_count))
+        return;
+    *kept = running;
+
+    size_t i = sched->running_count - 1;
+    for (; i > 0 && sched->running[i - 1]->end_time > running.end_time; i--)
+        sched->running[i] = sched->running[i - 1];
+    sched->running[i] = kept;
+
+    for (size_t n = 0; n < running.nodes.count; n++)
+        allocate_on(sched, kept, running.nodes.at[n]);
+    gpustat_mark_changed(sched, &running.nodes);
+}
+
+void gpustat_deallocate(struct gpustat_sched *sched, const struct gpustat_running *running,
+                        int64_t step)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < sched->running_count; i++)
+        if (sched->running[i] != running)
+            sched->running[kept++] = sched->running[i];
+    sched->running_count = kept;
+
+    for (size_t n = 0; n < running->nodes.count; n++)
+        next_use(sched, running->nodes.at[n], running, step);
+    gpustat_mark_changed(sched, &running->nodes);
+}

@@ -1,0 +1,245 @@
+/* Backfill takes the jobs in order, as far as its limits on tests let it. It starts one that is
+ * over before any plan needs its nodes, and plans whole nodes for the others. */
+#include "passes.h"
+
+#include "access.h"
+#include "allocs.h"
+#include "job_queue.h"
+#include "node_space.h"
+
+#include "base/set.h"
+
+#define DEFAULT_ARRAY_PLANS 20
+
+struct backfill {
+    struct gpustat_sched *sched;
+    struct gpustat_pass *pass;
+    int64_t step;
+    int64_t tested;
+    size_t started;
+    struct gpustat_map edges; /* the times at which a plan begins or ends */
+};
+
+const char *gpustat_bf_stops(const struct gpustat_sched *sched, const struct gpustat_pass *pass,
+                             const struct gpustat_queue_rec *rec, int64_t moment, int64_t *limit)
+{
+    static const char *const names[] = {
+        [GPUSTAT_BF_USER] = "bf_max_job_user",
+        [GPUSTAT_BF_PART] = "bf_max_job_part",
+        [GPUSTAT_BF_ASSOC] = "bf_max_job_assoc",
+        [GPUSTAT_BF_USER_PART] = "bf_max_job_user_part",
+    };
+
+    for (enum gpustat_bf_count kind = 0; kind < GPUSTAT_COUNT(names); kind++) {
+        uint32_t position = rec->bf_counts[kind];
+        if (position && position < pass->bf_usage_count &&
+            gpustat_came_before(pass->bf_usage[position].full_step, moment)) {
+            *limit = gpustat_bf_limit(sched->schedule, kind);
+            return names[kind];
+        }
+    }
+
+    if (!gpustat_came_before(pass->last_step, moment))
+        return NULL;
+    *limit = pass->is_full ? sched->schedule->bf_node_space_size : sched->schedule->most_tested;
+    return pass->is_full ? "bf_node_space_size" : "bf_max_job_test";
+}
+
+static void count(const struct backfill *backfill, const struct gpustat_queue_rec *rec,
+                  enum gpustat_bf_count kind)
+{
+    struct gpustat_bf_usage *usage = &backfill->pass->bf_usage[rec->bf_counts[kind]];
+
+    if (rec->bf_counts[kind] && ++usage->count == gpustat_bf_limit(backfill->sched->schedule, kind))
+        usage->full_step = backfill->step;
+}
+
+static bool is_within_reach(const struct backfill *backfill, const struct gpustat_queue_rec *rec)
+{
+    return !gpustat_bf_stops(backfill->sched, backfill->pass, rec, GPUSTAT_LATEST, &(int64_t){0});
+}
+
+static void count_test(struct backfill *backfill, const struct gpustat_queue_rec *rec)
+{
+    if (rec->magnet)
+        return;
+
+    for (enum gpustat_bf_count kind = 0; kind < GPUSTAT_BF_PART_RESERVE; kind++)
+        count(backfill, rec, kind);
+    if (++backfill->tested == backfill->sched->schedule->most_tested)
+        backfill->pass->last_step = backfill->step;
+}
+
+static void keep_nodes(struct backfill *backfill, const struct gpustat_queue_rec *rec,
+                       struct gpustat_planned_job slot)
+{
+    struct gpustat_sched *sched = backfill->sched;
+    int64_t most_slots = sched->schedule->bf_node_space_size;
+
+    if (most_slots && (int64_t)backfill->edges.count + 1 >= most_slots && !rec->claim) {
+        backfill->pass->last_step = backfill->step;
+        backfill->pass->is_full = true;
+        return;
+    }
+    gpustat_map_put(sched->pass_pool, &backfill->edges, gpustat_number_key(&slot.begin), "");
+    gpustat_map_put(sched->pass_pool, &backfill->edges, gpustat_number_key(&slot.end), "");
+
+    slot.key = rec->key;
+    slot.step = backfill->step;
+    if (!rec->claim) {
+        slot.job = sched->pending[rec->pending].job;
+        sched->pending[rec->pending].last_plan = backfill->step;
+        count(backfill, rec, GPUSTAT_BF_PART_RESERVE);
+    }
+    gpustat_add_plan(sched, backfill->pass, &slot);
+}
+
+static bool may_keep_nodes(const struct backfill *backfill, const struct gpustat_queue_rec *rec)
+{
+    const struct gpustat_sched *sched = backfill->sched;
+    const struct gpustat_qos *qos = rec->candidate->limits->job_qos;
+    int64_t last_plan = sched->pending[rec->pending].last_plan;
+    bool has_other_plan = last_plan >= backfill->pass->first_step && last_plan < backfill->step;
+
+    return !rec->magnet && !(qos && qos->no_reserve) &&
+           !gpustat_reserves_nothing(sched, rec, backfill->pass->time) &&
+           !(sched->schedule->bf_one_resv_per_job && has_other_plan) &&
+           !backfill->pass->bf_usage[rec->bf_counts[GPUSTAT_BF_PART_RESERVE]].full_step;
+}
+
+/* A record shows only one plan of an array, and of a job in several partitions. */
+static bool shows_whole_plan(const struct gpustat_job *job)
+{
+    return job->array_tasks == 1 && !strchr(job->partition, ',');
+}
+
+static struct gpustat_planned_job slurms_plan(const struct backfill *backfill,
+                                              const struct gpustat_queue_rec *rec)
+{
+    const struct gpustat_sched *sched = backfill->sched;
+    const struct gpustat_job *job = sched->pending[rec->pending].job;
+    if (!job->planned_nodes || !job->start_time)
+        return (struct gpustat_planned_job){0};
+
+    struct gpustat_planned_job slot =
+        gpustat_slot_for(sched, gpustat_max(job->start_time, backfill->pass->time + 1),
+                         gpustat_planned_seconds(sched, rec->candidate));
+    slot.nodes = gpustat_nodes_named(sched, job->planned_nodes);
+    gpustat_sort_ids(&slot.nodes);
+    return slot;
+}
+
+static struct gpustat_planned_job find_slot(const struct backfill *backfill,
+                                            const struct gpustat_queue_rec *rec)
+{
+    struct gpustat_sched *sched = backfill->sched;
+    bool is_settled = gpustat_is_settled(sched, rec);
+
+    if (is_settled && shows_whole_plan(sched->pending[rec->pending].job))
+        return slurms_plan(backfill, rec);
+
+    struct gpustat_plan_test test = {.sched = sched,
+                                     .pass = backfill->pass,
+                                     .candidate = rec->candidate,
+                                     .moment = GPUSTAT_LATEST,
+                                     .now_only = !may_keep_nodes(backfill, rec)};
+    struct gpustat_planned_job slot = gpustat_find_slot(&test);
+
+    /* Slurm did not start it on the same cluster, for a reason that the records do not show. */
+    if (is_settled && slot.start_time == backfill->pass->time)
+        return slurms_plan(backfill, rec);
+    if (!is_settled)
+        gpustat_mark_changed(sched, &slot.nodes);
+    return slot;
+}
+
+/* How many plans the record gets at most. */
+static int64_t most_plans(const struct gpustat_sched *sched, const struct gpustat_queue_rec *rec)
+{
+    const struct gpustat_pending *pending = &sched->pending[rec->pending];
+    int64_t most = sched->schedule->bf_max_job_array_resv;
+
+    most = gpustat_min(most ? most : DEFAULT_ARRAY_PLANS, pending->tasks);
+    return sched->is_24_11 ? gpustat_min(most, sched->pending[pending->throttle].may_run) : most;
+}
+
+/* Returns whether the next task of an array is worth a test. */
+static bool test_task(struct backfill *backfill, struct gpustat_queue_rec *rec, int64_t *plans)
+{
+    struct gpustat_sched *sched = backfill->sched;
+    bool is_early = false;
+    bool is_over_limit = gpustat_is_over_limit(sched, rec, &is_early);
+    bool limits_stop = sched->schedule->assoc_limit_stop;
+
+    if (!rec->candidate || (is_over_limit && is_early && !limits_stop) ||
+        rec->candidate->time_limit > gpustat_partition_max_time(rec->candidate))
+        return false;
+
+    count_test(backfill, rec);
+    if (is_over_limit && !limits_stop)
+        return false;
+
+    struct gpustat_planned_job slot = find_slot(backfill, rec);
+    if (slot.start_time == backfill->pass->time && !is_over_limit) {
+        gpustat_start_task(sched, rec, slot.nodes, backfill->step, slot.start_time);
+        backfill->started++;
+        return true;
+    }
+
+    if (slot.start_time == 0 || !may_keep_nodes(backfill, rec))
+        return false;
+    keep_nodes(backfill, rec, slot);
+    return ++*plans < most_plans(sched, rec);
+}
+
+/* Jobs that cannot get a GPU node still use backfill's tests up. */
+static bool count_task(struct backfill *backfill, const struct gpustat_queue_rec *rec,
+                       int64_t *plans)
+{
+    const struct gpustat_pending *pending = &backfill->sched->pending[rec->pending];
+    if (pending->is_limited && strstr(pending->job->reason, "Jobs"))
+        return false;
+
+    count_test(backfill, rec);
+    return pending->job->planned_nodes && ++*plans < most_plans(backfill->sched, rec);
+}
+
+static void add_claim(struct backfill *backfill, const struct gpustat_queue_rec *rec)
+{
+    const struct gpustat_claim *claim = rec->claim;
+    struct gpustat_planned_job slot =
+        gpustat_slot_for(backfill->sched, claim->start, claim->end - claim->start);
+
+    slot.nodes = claim->nodes;
+    if (claim->flags & GPUSTAT_CLAIM_PLANNED)
+        keep_nodes(backfill, rec, slot);
+}
+
+size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time)
+{
+    struct gpustat_pool *pool = sched->pass_pool;
+    struct gpustat_pass *pass = gpustat_begin_pass(sched, time);
+    struct backfill backfill = {.sched = sched, .pass = pass};
+
+    pass->is_backfill = true;
+    pass->plans_on = gpustat_alloc(pool, sched->cluster->node_count, sizeof(void *));
+    pass->bf_usage_count = sched->cache->bf_counts.count + 1;
+    pass->bf_usage = gpustat_alloc(pool, pass->bf_usage_count, sizeof *pass->bf_usage);
+
+    for (size_t i = 0; i < sched->queue_length && !pass->last_step && !pool->failed; i++) {
+        struct gpustat_queue_rec *rec = &sched->queue[i];
+        backfill.step = pass->first_step + (int64_t)i;
+
+        if (rec->claim) {
+            add_claim(&backfill, rec);
+            continue;
+        }
+
+        int64_t plans = 0;
+        bool goes_on = true;
+        while (goes_on && gpustat_is_runnable(sched, rec, time) && is_within_reach(&backfill, rec))
+            goes_on = gpustat_is_modelled(sched, rec) ? test_task(&backfill, rec, &plans)
+                                                      : count_task(&backfill, rec, &plans);
+    }
+    return backfill.started;
+}

@@ -1,0 +1,143 @@
+/* The model's plan as claims, for the views that count GPUs and for snapshots. */
+#include "job_queue.h"
+#include "passes.h"
+
+struct claimer {
+    const struct gpustat_sched *sched;
+    struct gpustat_pool *pool;
+    size_t count;
+    struct gpustat_claim *at;
+};
+
+static void add_claim(struct claimer *claimer, struct gpustat_claim claim,
+                      const struct gpustat_sort_key *key)
+{
+    /* The model's own lists go with it. */
+    const struct gpustat_ids nodes = claim.nodes;
+    if (claim.flags & GPUSTAT_CLAIM_PLANNED) {
+        claim.nodes = (struct gpustat_ids){0};
+        for (size_t i = 0; i < nodes.count; i++)
+            gpustat_ids_add(claimer->pool, &claim.nodes, nodes.at[i]);
+    }
+
+    claim.tier = key->tier;
+    if (key->has_reservation)
+        claim.flags |= GPUSTAT_CLAIM_IN_RESERVATION;
+    if (nodes.count && GPUSTAT_APPEND(claimer->pool, claimer->at, claimer->count))
+        claimer->at[claimer->count - 1] = claim;
+}
+
+static void add_planned(struct claimer *claimer, const struct gpustat_planned_job *planned)
+{
+    const struct gpustat_job *job = planned->job;
+    struct gpustat_claim claim = {
+        .nodes = planned->nodes,
+        .flags = GPUSTAT_CLAIM_PLANNED,
+        .start = planned->start_time,
+        .end = gpustat_min(planned->end, GPUSTAT_UNLIMITED),
+        .qos = job->qos,
+        .job_id = job->id,
+        .priority = job->priority,
+    };
+    add_claim(claimer, claim, &planned->key);
+}
+
+/* A job that is about to start has the earliest plan of all. */
+static void add_starts(struct claimer *claimer)
+{
+    const struct gpustat_sched *sched = claimer->sched;
+
+    for (size_t i = 0; i < sched->running_count; i++) {
+        const struct gpustat_running *running = sched->running[i];
+        if (running->candidate)
+            add_planned(claimer, &(struct gpustat_planned_job){.job = running->job,
+                                                               .key = running->candidate->key,
+                                                               .nodes = running->nodes,
+                                                               .start_time = sched->now,
+                                                               .end = running->end_time});
+    }
+}
+
+/* `backfill` may be NULL. */
+static void add_lines(struct claimer *claimer, const struct gpustat_pass *backfill)
+{
+    const struct gpustat_sched *sched = claimer->sched;
+    const struct gpustat_cluster *cluster = sched->cluster;
+    int64_t(*jobs)[2] = gpustat_alloc(sched->pool, cluster->partition_count, sizeof *jobs);
+
+    /* A job that waits for nodes that are down or reserved holds up nobody. */
+    for (size_t i = 0; jobs && i < sched->queue_length; i++) {
+        const struct gpustat_queue_rec *rec = &sched->queue[i];
+        if (!rec->claim && !rec->magnet && gpustat_is_runnable(sched, rec, sched->now) &&
+            !(rec->partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE) &&
+            !(sched->pending[rec->pending].job->flags &
+              (GPUSTAT_JOB_LACKS_NODES | GPUSTAT_JOB_BLOCKED)))
+            jobs[rec->partition - cluster->partitions][rec->key.has_reservation]++;
+    }
+
+    for (size_t i = 0; jobs && i < 2 * cluster->partition_count; i++) {
+        struct gpustat_queue_rec last = {.partition = &cluster->partitions[i / 2]};
+        struct gpustat_claim claim = {.nodes = last.partition->nodes,
+                                      .flags = GPUSTAT_CLAIM_LINE,
+                                      .amount = jobs[i / 2][i % 2]};
+        if (claim.amount == 0)
+            continue;
+
+        last.key = (struct gpustat_sort_key){.tier = last.partition->priority_tier,
+                                             .has_reservation = i % 2};
+        add_claim(claimer, claim, &last.key);
+
+        /* No user has this id, and so none has used its tests up. */
+        gpustat_find_bf_counts(sched, &last, -1, 0);
+        claim.flags = GPUSTAT_CLAIM_UNREACHED;
+        if (backfill && gpustat_bf_stops(sched, backfill, &last, GPUSTAT_LATEST, &(int64_t){0}))
+            add_claim(claimer, claim, &last.key);
+    }
+}
+
+static void note_claims(struct gpustat_pool *pool, const struct gpustat_sched *sched,
+                        struct gpustat_schedule *schedule)
+{
+    struct claimer claimer = {.sched = sched, .pool = pool};
+    const struct gpustat_pass *backfill = gpustat_last_backfill(sched);
+
+    add_starts(&claimer);
+    for (size_t i = 0; backfill && i < backfill->plan_count; i++)
+        add_planned(&claimer, backfill->plans[i]);
+    add_lines(&claimer, backfill);
+
+    schedule->claims = claimer.at;
+    schedule->claim_count = claimer.count;
+}
+
+static bool has_pending_jobs(const struct gpustat_cluster *cluster)
+{
+    for (size_t j = 0; j < cluster->job_count; j++)
+        if (cluster->jobs[j].flags & GPUSTAT_JOB_PENDING)
+            return true;
+    return false;
+}
+
+void gpustat_note_claims(struct gpustat_pool *pool, struct gpustat_state *state)
+{
+    static const struct gpustat_query everything = {.all = true};
+
+    for (size_t c = 0; c < state->cluster_count; c++) {
+        struct gpustat_cluster *cluster = &state->clusters[c];
+        if (!cluster->schedule || cluster->schedule->claim_count || !has_pending_jobs(cluster))
+            continue;
+
+        struct gpustat_pool scratch = {0};
+        struct gpustat_survey survey = {
+            .cluster = cluster, .query = &everything, .time = state->time};
+        const struct gpustat_sched *sched = gpustat_survey_cluster(&scratch, &survey) == 0
+                                                ? gpustat_model_scheduler(&scratch, &survey, true)
+                                                : NULL;
+        if (sched)
+            note_claims(pool, sched, cluster->schedule);
+        gpustat_mark_planned_nodes(cluster);
+
+        pool->failed = pool->failed || scratch.failed;
+        gpustat_pool_release(&scratch);
+    }
+}

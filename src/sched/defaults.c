@@ -1,0 +1,140 @@
+/* What Slurm makes of a request, with its partition's defaults and limits on memory. */
+#include "sched.h"
+
+/* More than any node has, and few enough that their memory does not overflow. */
+#define MOST_CPUS UINT16_MAX
+
+/* Slurm checks a request for all memory against the partition's first node. */
+static const struct gpustat_node *first_node(const struct gpustat_sched *sched,
+                                             const struct gpustat_candidate *candidate)
+{
+    return &sched->cluster->nodes[candidate->partition->nodes.at[0]];
+}
+
+static bool sets_memory(const struct gpustat_request *request)
+{
+    return request->mem_mib || request->all_memory || request->mem_per_cpu_mib ||
+           request->mem_per_gpu_mib;
+}
+
+/* What the job asks for, else the default per CPU or node. DefMemPerGPU comes in later. */
+static int64_t plain_memory(const struct gpustat_candidate *candidate,
+                            const struct gpustat_node *node, int64_t cpus)
+{
+    const struct gpustat_request *request = &candidate->request;
+    const struct gpustat_partition *partition = candidate->partition;
+    int64_t per_cpu = request->mem_per_cpu_mib;
+    int64_t mib = request->mem_mib;
+
+    if (!sets_memory(request)) {
+        per_cpu = partition->default_mem_per_cpu;
+        mib = partition->default_mem_per_node;
+    }
+    if (per_cpu)
+        mib = gpustat_min(per_cpu, INT32_MAX) * gpustat_min(cpus, MOST_CPUS);
+    if (request->mem_per_gpu_mib)
+        mib = gpustat_min(request->mem_per_gpu_mib, INT32_MAX) * request->gpus;
+
+    /* To Slurm, no memory means all of the node's. */
+    return mib ? mib : node->mem_mib;
+}
+
+int64_t gpustat_memory_asked(const struct gpustat_sched *sched,
+                             const struct gpustat_candidate *candidate)
+{
+    const struct gpustat_node *node = first_node(sched, candidate);
+    int64_t cpus = gpustat_max(candidate->request.cpus, 1);
+
+    return plain_memory(candidate, node, gpustat_takes_whole_nodes(candidate) ? node->cpus : cpus);
+}
+
+static int64_t cpus_needed(const struct gpustat_sched *sched,
+                           const struct gpustat_candidate *candidate,
+                           const struct gpustat_node *node, int64_t gpus)
+{
+    const struct gpustat_request *request = &candidate->request;
+    const struct gpustat_partition *partition = candidate->partition;
+    int64_t cpus = request->cpus;
+
+    if (cpus == 0) {
+        int64_t per_gpu =
+            request->cpus_per_gpu ? request->cpus_per_gpu : partition->default_cpus_per_gpu;
+        cpus = gpustat_max(gpustat_max(request->tasks_per_node, 1), per_gpu * gpus);
+    }
+
+    /* Slurm does not refuse a job that is over MaxMemPerCPU: it adds CPUs until it is not. */
+    if (partition->max_mem_per_cpu > 0) {
+        int64_t mib =
+            plain_memory(candidate, first_node(sched, candidate), gpustat_max(request->cpus, 1));
+        cpus = gpustat_max(cpus, gpustat_divide_up(mib, partition->max_mem_per_cpu));
+    }
+
+    if ((partition->flags & GPUSTAT_PARTITION_WHOLE_CORES) && node->cpus_per_core > 1)
+        cpus = gpustat_divide_up(cpus, node->cpus_per_core) * node->cpus_per_core;
+    return cpus;
+}
+
+struct gpustat_share gpustat_share_on(const struct gpustat_sched *sched,
+                                      const struct gpustat_candidate *candidate,
+                                      const struct gpustat_gpu_node *node)
+{
+    const struct gpustat_request *request = &candidate->request;
+    const struct gpustat_partition *partition = candidate->partition;
+    const struct gpustat_node *record = node->node;
+    bool is_whole = gpustat_takes_whole_nodes(candidate);
+    struct gpustat_share share = {.node = node, .gpus = is_whole ? 0 : request->gpus};
+
+    /* A job that takes the node gets every GPU on it, of any type. */
+    for (size_t i = 0; i < node->stock_count; i++) {
+        if (!candidate->type || node->stocks[i].type->index == candidate->type->index)
+            share.node_gpus += node->stocks[i].total;
+        if (is_whole)
+            share.gpus += node->stocks[i].total;
+    }
+
+    /* The defaults then apply to all of its CPUs and GPUs. */
+    int64_t cpus = cpus_needed(sched, candidate, record, share.gpus);
+    share.cpus = is_whole ? gpustat_max(cpus, record->cpus) : cpus;
+
+    int64_t for_gpus = request->mem_per_gpu_mib ? 0 : partition->default_mem_per_gpu * share.gpus;
+    if (for_gpus && !sets_memory(request))
+        share.mem_mib = for_gpus;
+    else
+        share.mem_mib = plain_memory(candidate, record, share.cpus);
+
+    /* Where the scheduler counts memory, DefMemPerGPU must be free even for a job that asks for
+     * less. */
+    if (partition->flags & GPUSTAT_PARTITION_MEMORY_FREE)
+        share.mem_needed_mib = plain_memory(candidate, record, cpus);
+    else
+        share.mem_needed_mib = gpustat_max(share.mem_mib, for_gpus);
+
+    share.fits = share.node_gpus >= request->gpus && share.mem_needed_mib <= record->mem_mib &&
+                 share.cpus <= gpustat_min(record->cpus, partition->max_cpus_per_node);
+    return share;
+}
+
+struct gpustat_share gpustat_least_share(const struct gpustat_sched *sched,
+                                         const struct gpustat_candidate *candidate)
+{
+    struct gpustat_share least = {0};
+    const struct gpustat_gpu_node *latest = NULL;
+
+    for (size_t i = 0; i < candidate->nodes.count; i++) {
+        const struct gpustat_gpu_node *like = sched->nodes[candidate->nodes.at[i]].like;
+        if (like == latest)
+            continue;
+        latest = like;
+
+        struct gpustat_share share = gpustat_share_on(sched, candidate, like);
+        bool is_less = share.gpus == least.gpus ? share.cpus < least.cpus : share.gpus < least.gpus;
+        if (!least.node || (share.fits && (!least.fits || is_less)))
+            least = share;
+
+        /* Only a job that takes whole nodes, or all their memory, differs much between them. */
+        if (least.fits && !gpustat_takes_whole_nodes(candidate) &&
+            least.mem_mib < like->node->mem_mib)
+            break;
+    }
+    return least;
+}

@@ -1,0 +1,223 @@
+#include "fit.h"
+
+#include "base/order.h"
+#include "sched/queue/feature_index.h"
+
+#include <stdlib.h>
+
+int64_t gpustat_expected_start(const struct gpustat_fit_row *row)
+{
+    const struct gpustat_will_run *will_run = &row->will_run;
+
+    if (will_run->start != GPUSTAT_WAITS)
+        return will_run->start == GPUSTAT_NEVER ? GPUSTAT_NO_START : 0;
+    return will_run->start_time ? will_run->start_time : GPUSTAT_UNKNOWN_START;
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct gpustat_fit_row *a = first;
+    const struct gpustat_fit_row *b = second;
+    const struct gpustat_partition *one = a->place->partition;
+    const struct gpustat_partition *other = b->place->partition;
+
+    const int orders[] = {
+        gpustat_order(a->will_run.start, b->will_run.start),
+        gpustat_order(gpustat_expected_start(a), gpustat_expected_start(b)),
+        gpustat_order(a->will_run.is_barred, b->will_run.is_barred),
+        gpustat_order(a->will_run.is_preemptible, b->will_run.is_preemptible),
+        gpustat_order(other->priority_tier, one->priority_tier),
+        gpustat_order(a->will_run.preempts, b->will_run.preempts),
+        gpustat_order(b->asked, a->asked),
+        gpustat_order(other->flags & GPUSTAT_PARTITION_DEFAULT,
+                      one->flags & GPUSTAT_PARTITION_DEFAULT),
+        gpustat_order((int64_t)b->will_run.nodes.count, (int64_t)a->will_run.nodes.count),
+        gpustat_order((int64_t)a->cluster, (int64_t)b->cluster),
+    };
+
+    int order = gpustat_first_order(orders, GPUSTAT_COUNT(orders));
+    if (order == 0 && one != other)
+        order = gpustat_natural_compare(one->name, other->name);
+    if (order == 0)
+        order = gpustat_natural_compare(a->place->type->name, b->place->type->name);
+    return order ? order : gpustat_order(a->place->type->inferred, b->place->type->inferred);
+}
+
+void gpustat_sort_fit_rows(struct gpustat_fit_rows *rows)
+{
+    if (rows->count > 1)
+        qsort(rows->at, rows->count, sizeof *rows->at, compare_rows);
+}
+
+/* Rows with the same nodes share one list. */
+static struct gpustat_ids keep_nodes(struct gpustat_pool *pool, struct gpustat_map *kept,
+                                     const struct gpustat_ids *nodes)
+{
+    struct gpustat_span key = gpustat_ids_key(nodes);
+    uint32_t *at = gpustat_map_get(kept, key);
+
+    if (!at && nodes->count && (at = gpustat_alloc(pool, nodes->count, sizeof *at))) {
+        memcpy(at, key.at, key.length);
+        gpustat_map_put(pool, kept, key, at);
+    }
+    return (struct gpustat_ids){at ? nodes->count : 0, at};
+}
+
+/* The job may be one that no waiting helps, or one that starts elsewhere than we think. */
+static void mind_unknown_options(struct gpustat_pool *pool, struct gpustat_fit_row *row)
+{
+    const char *options = row->request->not_understood;
+    if (!options)
+        return;
+
+    row->will_run.max_time = (struct gpustat_max_time){0};
+    if (row->will_run.start < GPUSTAT_WAITS) {
+        row->will_run.start = GPUSTAT_MAY_START;
+        row->will_run.why = gpustat_print(pool, "%s is not judged", options);
+    }
+}
+
+struct gpustat_fit_rows gpustat_refit(struct gpustat_pool *pool,
+                                      const struct gpustat_fit_rows *rows,
+                                      const struct gpustat_request *request)
+{
+    struct gpustat_fit_rows found = *rows;
+    size_t total = 0;
+    for (size_t c = 0; c < rows->state->cluster_count; c++)
+        total += rows->places[c].count;
+
+    struct gpustat_request *kept = gpustat_alloc(pool, 1, sizeof *kept);
+    struct gpustat_map node_lists = {0};
+    found.count = 0;
+    found.at = gpustat_alloc(pool, total, sizeof *found.at);
+    if (pool->failed)
+        return found;
+
+    *kept = *request;
+    for (size_t c = 0; c < rows->state->cluster_count; c++) {
+        for (size_t i = 0; i < rows->places[c].count; i++) {
+            struct gpustat_fit_row *row = &found.at[found.count++];
+            const struct gpustat_place *place = &rows->places[c].at[i];
+            struct gpustat_candidate candidate = gpustat_candidate_in(rows->scheds[c], place, kept);
+
+            *row =
+                (struct gpustat_fit_row){.place = place,
+                                         .request = kept,
+                                         .cluster = c,
+                                         .priority = candidate.key.priority,
+                                         .will_run = gpustat_will_run(rows->scheds[c], &candidate)};
+            row->will_run.nodes = keep_nodes(pool, &node_lists, &row->will_run.nodes);
+            mind_unknown_options(pool, row);
+        }
+    }
+
+    gpustat_sort_fit_rows(&found);
+    return found;
+}
+
+/* NULL when memory runs out. */
+static struct gpustat_places *find_places(struct gpustat_pool *pool,
+                                          const struct gpustat_surveys *surveys)
+{
+    struct gpustat_places *places = gpustat_alloc(pool, surveys->count, sizeof *places);
+
+    for (size_t c = 0; places && c < surveys->count; c++)
+        places[c] = gpustat_find_places(pool, &surveys->at[c]);
+    return places;
+}
+
+struct gpustat_fit_rows gpustat_refit_elsewhere(struct gpustat_pool *pool,
+                                                const struct gpustat_fit_rows *rows,
+                                                const struct gpustat_query *query)
+{
+    struct gpustat_fit_rows elsewhere = *rows;
+    struct gpustat_surveys surveys;
+    struct gpustat_error ignored = {0};
+
+    int result = gpustat_survey_state(pool, rows->state, query, &surveys, &(struct gpustat_list){0},
+                                      &ignored);
+    gpustat_error_clear(&ignored);
+
+    elsewhere.places = result == 0 ? find_places(pool, &surveys) : NULL;
+    return elsewhere.places ? gpustat_refit(pool, &elsewhere, &query->request)
+                            : (struct gpustat_fit_rows){0};
+}
+
+/* A feature that no node has is a wrong name, as it is to sbatch, and not a lack of room. */
+static int check_features(struct gpustat_pool *pool, const struct gpustat_state *state,
+                          const char *constraint, struct gpustat_error *error)
+{
+    struct gpustat_map known = {0};
+
+    for (size_t c = 0; c < state->cluster_count; c++)
+        for (size_t n = 0; n < state->clusters[c].node_count; n++) {
+            struct gpustat_span rest = gpustat_span_of(state->clusters[c].nodes[n].features);
+            for (struct gpustat_span name; gpustat_span_next(&rest, ',', &name);)
+                gpustat_map_put(pool, &known, name, "");
+        }
+
+    for (struct gpustat_span name; gpustat_next_feature(&constraint, &name);)
+        if (!gpustat_map_get(&known, name))
+            return gpustat_fail(
+                error, "no feature '%.*s'; 'slurm-gpustat nodes -o node,features' lists them",
+                GPUSTAT_SPAN_ARGS(name));
+    return 0;
+}
+
+static int check_reservation(struct gpustat_pool *pool, const struct gpustat_state *state,
+                             const char *name, struct gpustat_error *error)
+{
+    struct gpustat_list known = {0};
+
+    for (size_t c = 0; c < state->cluster_count; c++)
+        for (size_t r = 0; r < state->clusters[c].reservation_count; r++)
+            gpustat_list_add(pool, &known, state->clusters[c].reservations[r].name);
+    return gpustat_check_names(pool, "reservation", &(struct gpustat_list){1, &name}, &known,
+                               error);
+}
+
+static void warn_of_unseen_rivals(struct gpustat_pool *pool, const struct gpustat_sched *sched,
+                                  struct gpustat_list *warnings)
+{
+    const struct gpustat_cluster *cluster = sched->cluster;
+
+    /* Without -M, Slurm offers a job to every cluster of a federation. */
+    if (cluster->siblings && sched->survey->query->clusters.count == 0)
+        gpustat_warn(pool, warnings,
+                     "this answers for cluster %s alone, and its federation may start the job "
+                     "sooner; add -M %s,%s",
+                     cluster->name, cluster->name, cluster->siblings);
+
+    bool has_plan = cluster->schedule && !(cluster->schedule->flags & GPUSTAT_PLAN_HIDDEN);
+    if (gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS) && !has_plan)
+        gpustat_warn(pool, warnings, "PrivateData may hide jobs that wait ahead of yours");
+    gpustat_warn_of_order(sched, warnings);
+}
+
+int gpustat_find_fit(struct gpustat_pool *pool, const struct gpustat_state *state,
+                     const struct gpustat_query *query, struct gpustat_fit_rows *rows,
+                     struct gpustat_list *warnings, struct gpustat_error *error)
+{
+    const char *reservation = query->request.reservation;
+    struct gpustat_surveys surveys;
+    if (gpustat_survey_state(pool, state, query, &surveys, warnings, error) < 0 ||
+        (reservation && check_reservation(pool, state, reservation, error) < 0))
+        return -1;
+
+    *rows = (struct gpustat_fit_rows){.state = state,
+                                      .scheds = gpustat_alloc(pool, surveys.count, sizeof(void *)),
+                                      .places = find_places(pool, &surveys)};
+    for (size_t c = 0; !pool->failed && c < surveys.count; c++)
+        if ((rows->scheds[c] = gpustat_model_scheduler(pool, &surveys.at[c], state->has_jobs)))
+            warn_of_unseen_rivals(pool, rows->scheds[c], warnings);
+
+    if (!pool->failed)
+        *rows = gpustat_refit(pool, rows, &query->request);
+    if (pool->failed)
+        return gpustat_no_memory(error);
+
+    /* A snapshot may lack the hidden nodes that have a feature. */
+    if (query->constraint && (state->has_hidden || rows->count == 0))
+        return check_features(pool, state, query->constraint, error);
+    return 0;
+}

@@ -1,0 +1,297 @@
+#include "job_queue.h"
+
+#include "access.h"
+
+#include "base/set.h"
+
+#include <stdlib.h>
+
+#define NO_PLAN "the snapshot holds no plan (take a new one)"
+#define NO_JOBS "backfill tests only so many jobs of a user, and the snapshot holds no jobs"
+#define HIDDEN "PrivateData hides the jobs that wait, and Slurm's plan for them"
+#define INCOMPLETE "the snapshot's plan does not reach the end of the queue"
+
+int64_t gpustat_bf_limit(const struct gpustat_schedule *schedule, enum gpustat_bf_count kind)
+{
+    const int64_t limits[GPUSTAT_BF_COUNTS] = {
+        [GPUSTAT_BF_USER] = schedule->bf_max_job_user,
+        [GPUSTAT_BF_PART] = schedule->bf_max_job_part,
+        [GPUSTAT_BF_ASSOC] = schedule->bf_max_job_assoc,
+        [GPUSTAT_BF_USER_PART] = schedule->bf_max_job_user_part,
+        [GPUSTAT_BF_PART_RESERVE] = schedule->bf_job_part_count_reserve,
+    };
+    return limits[kind];
+}
+
+void gpustat_find_bf_counts(const struct gpustat_sched *sched, struct gpustat_queue_rec *rec,
+                            int64_t uid, int64_t association)
+{
+    struct gpustat_map *counts = &sched->cache->bf_counts;
+    int64_t partition = rec->partition - sched->cluster->partitions;
+
+    for (enum gpustat_bf_count kind = 0; kind < GPUSTAT_BF_COUNTS; kind++) {
+        if (!gpustat_bf_limit(sched->schedule, kind) || (kind == GPUSTAT_BF_ASSOC && !association))
+            continue;
+
+        int64_t numbers[] = {kind, 0, 0};
+        if (kind == GPUSTAT_BF_USER || kind == GPUSTAT_BF_USER_PART)
+            numbers[1] = uid;
+        if (kind != GPUSTAT_BF_USER)
+            numbers[2] = kind == GPUSTAT_BF_ASSOC ? association : partition;
+
+        bool is_new = false;
+        struct gpustat_span key = {(const char *)numbers, sizeof numbers};
+        uint32_t *position = gpustat_cached(sched, counts, key, sizeof *position, &is_new);
+        if (is_new)
+            *position = (uint32_t)counts->count;
+        rec->bf_counts[kind] = position ? *position : 0;
+    }
+}
+
+static int compare_recs(const void *a, const void *b)
+{
+    return gpustat_compare_keys(a, b);
+}
+
+void gpustat_sort_job_queue(struct gpustat_sched *sched)
+{
+    if (sched->queue_length)
+        qsort(sched->queue, sched->queue_length, sizeof *sched->queue, compare_recs);
+}
+
+size_t gpustat_position_of(const struct gpustat_sched *sched, const struct gpustat_sort_key *key)
+{
+    size_t low = 0;
+    size_t high = sched->queue_length;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (gpustat_compare_keys(&sched->queue[middle].key, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void add_rec(struct gpustat_sched *sched, const struct gpustat_queue_rec *rec)
+{
+    if (GPUSTAT_APPEND(sched->pool, sched->queue, sched->queue_length))
+        sched->queue[sched->queue_length - 1] = *rec;
+}
+
+static void add_magnetic_recs(struct gpustat_sched *sched, struct gpustat_queue_rec rec)
+{
+    for (size_t r = 0; r < sched->cluster->reservation_count; r++) {
+        const struct gpustat_reservation *reservation = &sched->cluster->reservations[r];
+        if (!reservation->is_magnetic || reservation->end <= sched->now)
+            continue;
+
+        rec.magnet = NULL;
+        const struct gpustat_candidate *candidate = gpustat_candidate_of(sched, &rec);
+        if (!candidate || !gpustat_may_use(sched, reservation, candidate))
+            continue;
+
+        struct gpustat_queue_rec drawn = rec;
+        drawn.magnet = reservation;
+        drawn.candidate = NULL;
+        drawn.key.has_reservation = true;
+        add_rec(sched, &drawn);
+    }
+}
+
+static double partition_priority(const struct gpustat_sched *sched, struct gpustat_queue_rec *rec)
+{
+    const struct gpustat_candidate *candidate =
+        sched->schedule->weight_tres ? gpustat_candidate_of(sched, rec) : NULL;
+
+    return gpustat_partition_priority(
+        sched, candidate ? candidate : &(struct gpustat_candidate){.partition = rec->partition});
+}
+
+/* A record has the priority of the partition that was tried last, and so of the last in order. */
+static void spread_priority(struct gpustat_sched *sched, size_t first)
+{
+    struct gpustat_queue_rec *recs = &sched->queue[first];
+    size_t count = sched->queue_length - first;
+    if (count < 2 || sched->schedule->priority_type != GPUSTAT_PRIORITY_MULTIFACTOR)
+        return;
+
+    int64_t shown = recs->key.priority;
+    for (size_t i = 0; i < count; i++)
+        recs[i].key.priority = (int64_t)partition_priority(sched, &recs[i]);
+    qsort(recs, count, sizeof *recs, compare_recs);
+
+    int64_t rest = shown - recs[count - 1].key.priority;
+    for (size_t i = 0; i < count; i++)
+        recs[i].key.priority = gpustat_max(recs[i].key.priority + rest, 1);
+}
+
+static void add_recs_of(struct gpustat_sched *sched, size_t position)
+{
+    const struct gpustat_job *job = sched->pending[position].job;
+    const struct gpustat_policy *policy = sched->cluster->policy;
+    size_t first = sched->queue_length;
+
+    struct gpustat_sort_key key = {
+        .has_reservation = job->flags & GPUSTAT_JOB_IN_RESERVATION,
+        .priority = job->priority,
+        .submit_time = job->submit_time,
+        .id = job->id,
+    };
+    if (policy && (sched->schedule->flags & GPUSTAT_QOS_PREEMPT))
+        key.qos = gpustat_find_qos(policy, job->qos);
+
+    for (struct gpustat_span rest = gpustat_span_of(job->partition), name;
+         gpustat_span_next(&rest, ',', &name);) {
+        struct gpustat_queue_rec rec = {.key = key, .pending = (uint32_t)position};
+        rec.partition = gpustat_map_get(&sched->cache->partitions, name);
+        if (!rec.partition)
+            continue;
+
+        rec.key.tier = rec.partition->priority_tier;
+        gpustat_find_bf_counts(sched, &rec, job->uid, job->association);
+        add_rec(sched, &rec);
+    }
+    spread_priority(sched, first);
+
+    for (size_t end = sched->queue_length; !key.has_reservation && !job->het_id && first < end;
+         first++)
+        add_magnetic_recs(sched, sched->queue[first]);
+}
+
+static bool has_reason(const struct gpustat_job *job, const char *start)
+{
+    return job->reason && strncmp(job->reason, start, strlen(start)) == 0;
+}
+
+static struct gpustat_pending read_pending(const struct gpustat_sched *sched,
+                                           const struct gpustat_job *job)
+{
+    struct gpustat_pending pending = {
+        .job = job,
+        .tasks = job->array_tasks,
+        .begin = job->eligible_time > sched->now ? job->eligible_time : 0,
+        .throttle = sched->pending_count,
+        .may_run = job->array_limit ? job->array_limit : GPUSTAT_UNLIMITED,
+    };
+    if (!(job->flags & GPUSTAT_JOB_BLOCKED))
+        return pending;
+
+    /* Slurm's word for a limit or a throttle can outlast it, so those are judged again. */
+    pending.is_limited = (has_reason(job, "QOS") || has_reason(job, "Assoc")) &&
+                         !has_reason(job, "QOSNotAllowed") && !has_reason(job, "QOSUsage");
+    bool may_pass = pending.is_limited || pending.begin || has_reason(job, "JobArrayTaskLimit");
+    if (job->priority == 0 || job->dependency || !may_pass)
+        pending.begin = GPUSTAT_UNLIMITED;
+    return pending;
+}
+
+/* An array can have several waiting records, and each task that has started is one too. */
+static void apply_throttles(struct gpustat_sched *sched)
+{
+    struct gpustat_map keepers = {0};
+
+    for (size_t i = 0; i < sched->pending_count; i++) {
+        struct gpustat_pending *pending = &sched->pending[i];
+        if (!pending->job->array_limit)
+            continue;
+
+        struct gpustat_span key = gpustat_number_key(&pending->job->array_id);
+        const struct gpustat_pending *keeper = gpustat_map_get(&keepers, key);
+        if (keeper)
+            pending->throttle = keeper->throttle;
+        else
+            gpustat_map_put(sched->pool, &keepers, key, pending);
+    }
+
+    for (size_t i = 0; keepers.count && i < sched->running_count; i++) {
+        struct gpustat_pending *keeper =
+            gpustat_map_get(&keepers, gpustat_number_key(&sched->running[i]->job->array_id));
+        if (keeper)
+            keeper->may_run--;
+    }
+}
+
+static void doubt_nodes(struct gpustat_sched *sched, const struct gpustat_ids *nodes,
+                        const char *doubt)
+{
+    for (size_t i = 0; i < nodes->count; i++)
+        sched->nodes[nodes->at[i]].doubt = doubt;
+}
+
+/* A claim whose priority is not told comes first in its tier. */
+static void add_claim(struct gpustat_sched *sched, const struct gpustat_claim *claim, bool has_jobs)
+{
+    const struct gpustat_schedule *schedule = sched->schedule;
+    bool counts_by_user =
+        schedule->bf_max_job_user || schedule->bf_max_job_assoc || schedule->bf_max_job_user_part;
+
+    if (!(claim->flags & (GPUSTAT_CLAIM_PLANNED | GPUSTAT_CLAIM_LINE))) {
+        doubt_nodes(sched, &claim->nodes, INCOMPLETE);
+        return;
+    }
+    if ((claim->flags & GPUSTAT_CLAIM_LINE) && counts_by_user && !has_jobs)
+        doubt_nodes(sched, &claim->nodes, NO_JOBS);
+
+    struct gpustat_queue_rec rec = {.claim = claim, .pending = GPUSTAT_NO_JOB};
+    rec.key.has_reservation = claim->flags & GPUSTAT_CLAIM_IN_RESERVATION;
+    rec.key.tier = claim->tier;
+    rec.key.priority = claim->priority ? claim->priority : GPUSTAT_UNLIMITED;
+    add_rec(sched, &rec);
+}
+
+/* Slurm flags a planned node, without saying from when: an idle one, and from 24.11 a partly used
+ * one too. Everyone sees that flag. */
+static bool is_visibly_unplanned(const struct gpustat_sched *sched, const struct gpustat_node *node)
+{
+    if ((node->flags & GPUSTAT_NODE_PLANNED) || !(sched->schedule->flags & GPUSTAT_BACKFILLS))
+        return false;
+    return node->cpus_used == 0 || (node->cpus_used < node->cpus && sched->is_24_11);
+}
+
+static void add_claims(struct gpustat_sched *sched, bool has_jobs)
+{
+    const struct gpustat_cluster *cluster = sched->cluster;
+    const struct gpustat_schedule *schedule = sched->schedule;
+
+    /* The jobs of hidden partitions are left out of a snapshot, but their plans stay. */
+    for (size_t c = 0; c < schedule->claim_count; c++) {
+        const struct gpustat_claim *claim = &schedule->claims[c];
+        bool is_withheld = (claim->flags & GPUSTAT_CLAIM_PLANNED) && claim->job_id == 0;
+        if (!sched->sees_jobs || is_withheld)
+            add_claim(sched, claim, has_jobs);
+    }
+
+    for (size_t id = 0; id < cluster->node_count; id++) {
+        if (!cluster->schedule)
+            sched->nodes[id].doubt = NO_PLAN;
+        else if ((schedule->flags & GPUSTAT_PLAN_HIDDEN) &&
+                 !is_visibly_unplanned(sched, &cluster->nodes[id]))
+            sched->nodes[id].doubt = HIDDEN;
+    }
+}
+
+void gpustat_build_job_queue(struct gpustat_sched *sched, bool has_jobs)
+{
+    const struct gpustat_cluster *cluster = sched->cluster;
+    struct gpustat_sched_cache *cache = sched->cache;
+
+    /* One more is for a job that is asked about. */
+    sched->pending = gpustat_alloc(sched->pool, cluster->job_count + 1, sizeof *sched->pending);
+
+    for (size_t j = 0; !sched->pool->failed && j < cluster->job_count; j++) {
+        const struct gpustat_job *job = &cluster->jobs[j];
+        if (!(job->flags & GPUSTAT_JOB_PENDING))
+            continue;
+
+        sched->pending[sched->pending_count] = read_pending(sched, job);
+        add_recs_of(sched, sched->pending_count++);
+        if (job->priority && (!cache->lowest_priority || job->priority < cache->lowest_priority))
+            cache->lowest_priority = job->priority;
+    }
+
+    apply_throttles(sched);
+    add_claims(sched, has_jobs);
+    gpustat_sort_job_queue(sched);
+}

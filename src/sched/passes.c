@@ -1,0 +1,159 @@
+#include "passes.h"
+
+#include "allocs.h"
+#include "headroom.h"
+#include "job_queue.h"
+#include "select.h"
+
+#include "model/policy/limit_use.h"
+
+struct gpustat_pass *gpustat_begin_pass(struct gpustat_sched *sched, int64_t time)
+{
+    struct gpustat_pass *pass = &sched->passes[sched->pass_count++];
+
+    *pass = (struct gpustat_pass){.time = time, .first_step = sched->last_step + 1};
+    sched->last_step += (int64_t)sched->queue_length + 1;
+    return pass;
+}
+
+static struct gpustat_partition_facts *facts_of(const struct gpustat_sched *sched,
+                                                const struct gpustat_partition *partition)
+{
+    return &sched->cache->partition_facts[partition - sched->cluster->partitions];
+}
+
+bool gpustat_is_modelled(const struct gpustat_sched *sched, const struct gpustat_queue_rec *rec)
+{
+    /* A plan that root has lent holds this user's jobs already. */
+    bool is_in_claims = !sched->sees_jobs && !(sched->schedule->flags & GPUSTAT_PLAN_HIDDEN);
+
+    return facts_of(sched, rec->partition)->has_gpus && !is_in_claims &&
+           !(rec->partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE);
+}
+
+static bool has_changed(const struct gpustat_sched *sched,
+                        const struct gpustat_partition *partition)
+{
+    struct gpustat_partition_facts *facts = facts_of(sched, partition);
+
+    for (size_t i = 0; facts->changes_seen != sched->changed_nodes && !facts->is_changed &&
+                       i < partition->nodes.count;
+         i++)
+        facts->is_changed = sched->nodes[partition->nodes.at[i]].is_changed;
+
+    facts->changes_seen = sched->changed_nodes;
+    return facts->is_changed;
+}
+
+bool gpustat_is_settled(const struct gpustat_sched *sched, const struct gpustat_queue_rec *rec)
+{
+    const struct gpustat_pending *pending = &sched->pending[rec->pending];
+    const struct gpustat_job *job = pending->job;
+
+    if (sched->is_future || pending->is_limited || job->eligible_time == 0 ||
+        job->eligible_time >= sched->schedule->last_pass)
+        return false;
+
+    /* Of a job that it cannot judge, the model knows no better than an old plan. */
+    return !has_changed(sched, rec->partition) || !sched->sees_jobs || !gpustat_is_understood(job);
+}
+
+/* Slurm's word for a limit stands where the limit is out of sight. */
+static bool is_limit_hidden(const struct gpustat_job *job, const struct gpustat_limits *limits)
+{
+    bool is_of_qos = job->reason[0] == 'Q';
+
+    for (size_t i = 0; i < limits->count; i++)
+        if (limits->at[i].source->is_shared && (limits->at[i].source->qos != NULL) == is_of_qos)
+            return strstr(job->reason, "PerJob") || strstr(job->reason, "PerNode");
+    return true;
+}
+
+bool gpustat_is_over_limit(const struct gpustat_sched *sched, struct gpustat_queue_rec *rec,
+                           bool *is_early)
+{
+    const struct gpustat_pending *pending = &sched->pending[rec->pending];
+    const struct gpustat_candidate *candidate = gpustat_candidate_of(sched, rec);
+
+    *is_early = true;
+    if (!candidate)
+        return true;
+
+    if (pending->is_limited && is_limit_hidden(pending->job, candidate->limits)) {
+        *is_early = strstr(pending->job->reason, "Jobs") || strstr(pending->job->reason, "Wall");
+        return true;
+    }
+    if (candidate->limits->count == 0 || candidate->nodes.count == 0)
+        return false;
+
+    struct gpustat_share share = gpustat_least_share(sched, candidate);
+    const struct gpustat_limit *limit =
+        gpustat_find_headroom(sched, candidate, &share, &candidate->nodes, GPUSTAT_LATEST).reached;
+
+    *is_early = limit && gpustat_commas_have("jobs,minutes", gpustat_span_of(limit->resource));
+    return limit != NULL;
+}
+
+bool gpustat_reserves_nothing(const struct gpustat_sched *sched,
+                              const struct gpustat_queue_rec *rec, int64_t time)
+{
+    const struct gpustat_schedule *schedule = sched->schedule;
+    const struct gpustat_job *job = sched->pending[rec->pending].job;
+
+    return rec->key.priority < schedule->bf_min_prio_reserve ||
+           (schedule->bf_min_age_reserve &&
+            time - job->eligible_time < schedule->bf_min_age_reserve);
+}
+
+/* Those that would end first go first. */
+static void preempt_on(struct gpustat_sched *sched, struct gpustat_job_test *test, int64_t step)
+{
+    for (size_t i = 0; i < test->node->use->count && !sched->pool->failed;) {
+        struct gpustat_held held = gpustat_held_at(test, 0);
+        if (gpustat_room(test, &held, GPUSTAT_UNLIMITED, GPUSTAT_UNLIMITED) >= 0)
+            return;
+
+        const struct gpustat_running *running = test->node->use->allocs[i].running;
+        if (gpustat_preempted_at(test, running) != test->time) {
+            i++;
+            continue;
+        }
+        gpustat_end_job(sched, running, step);
+    }
+}
+
+void gpustat_start_task(struct gpustat_sched *sched, const struct gpustat_queue_rec *rec,
+                        struct gpustat_ids nodes, int64_t step, int64_t time)
+{
+    struct gpustat_pending *pending = &sched->pending[rec->pending];
+    struct gpustat_job_test test = {sched, rec->candidate, GPUSTAT_LATEST, time, NULL, {0}};
+
+    for (size_t i = 0; i < nodes.count; i++) {
+        gpustat_test_node(&test, nodes.at[i]);
+        preempt_on(sched, &test, step);
+    }
+
+    struct gpustat_running running = {
+        .job = pending->job, .candidate = rec->candidate, .nodes = nodes, .step = step};
+    gpustat_allocate(sched, running, time);
+    if (nodes.count)
+        gpustat_use_limits(sched, rec->candidate, &test.share, 1, step);
+
+    pending->tasks--;
+    sched->pending[pending->throttle].may_run--;
+}
+
+void gpustat_end_job(struct gpustat_sched *sched, const struct gpustat_running *running,
+                     int64_t step)
+{
+    const struct gpustat_candidate *candidate = running->candidate;
+
+    if (!candidate && running->partition && running->partition->nodes.count)
+        candidate = gpustat_read_candidate(sched, running->job, running->partition, NULL);
+    if (candidate) {
+        struct gpustat_share share =
+            gpustat_share_on(sched, candidate, sched->nodes[running->nodes.at[0]].node);
+        gpustat_use_limits(sched, candidate, &share, -1, step);
+    }
+    gpustat_deallocate(sched, running, step);
+}

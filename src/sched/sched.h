@@ -1,0 +1,207 @@
+/* The one model of Slurm's scheduler: a cluster's nodes, its running jobs and its queue, and what
+ * the next passes of the main scheduler and of backfill do with them.
+ *
+ * Each thing that a pass does is stamped with its *step*, and nothing is overwritten. So a job that
+ * is only asked about need not join the queue: it is judged at the *moment* when the pass would
+ * come to it, and sees just the earlier steps. Failure shows in the pool. */
+#ifndef GPUSTAT_SCHED_H
+#define GPUSTAT_SCHED_H
+
+#include "candidate.h"
+
+#include "model/cluster/schedule.h"
+
+/* The moment after every step so far. */
+#define GPUSTAT_LATEST INT64_MAX
+
+/* A job that runs, in Slurm or since a pass of the model started it. */
+struct gpustat_running {
+    const struct gpustat_job *job;
+    const struct gpustat_candidate *candidate; /* NULL unless the model started it */
+    const struct gpustat_partition *partition; /* these two may be NULL */
+    const struct gpustat_qos *qos;
+    struct gpustat_ids nodes;
+    int64_t uid;
+    int64_t end_time;         /* by its time limit */
+    int64_t preemptable_time; /* 0 for never */
+    int64_t step;
+};
+
+/* What a job holds of a node. One with GPUs of several types there has one of these for each. */
+struct gpustat_job_alloc {
+    const struct gpustat_running *running; /* NULL for what no job in sight explains */
+    int64_t end_time, cpus, mem_mib, gpus;
+    size_t type; /* its index */
+};
+
+/* A node's jobs from one step on, the first to end first. */
+struct gpustat_node_use {
+    const struct gpustat_node_use *before;
+    int64_t step;
+    size_t count;
+    struct gpustat_job_alloc allocs[];
+};
+
+struct gpustat_sched_node {
+    const struct gpustat_gpu_node *node; /* one without GPUs has no stocks */
+    const struct gpustat_gpu_node *like; /* the first of its neighbours with the same hardware */
+    const struct gpustat_node_use *use;
+    bool is_plain;     /* only the amounts in use can keep a job off it */
+    bool is_changed;   /* since backfill's last real pass */
+    const char *doubt; /* why the plan for it is not known, or NULL */
+};
+
+/* A job that waits, or all the waiting tasks of an array. */
+struct gpustat_pending {
+    const struct gpustat_job *job;
+    int64_t tasks;     /* still to start */
+    int64_t begin;     /* when it is free to; GPUSTAT_UNLIMITED while it is held or dependent */
+    size_t throttle;   /* the position of the record that keeps `may_run` for its array */
+    int64_t may_run;   /* how many more tasks that array's % allows */
+    int64_t last_plan; /* the step of its latest plan */
+    bool is_limited;   /* Slurm says that a limit stops it */
+};
+
+/* The bf_max_job parameters, and bf_job_part_count_reserve. */
+enum gpustat_bf_count {
+    GPUSTAT_BF_USER,
+    GPUSTAT_BF_PART,
+    GPUSTAT_BF_ASSOC,
+    GPUSTAT_BF_USER_PART,
+    GPUSTAT_BF_PART_RESERVE,
+    GPUSTAT_BF_COUNTS,
+};
+
+/* A job queues once for each of its partitions, and again for each reservation that draws it in.
+ * Where the jobs are not in sight, their claims queue for them. */
+struct gpustat_queue_rec {
+    struct gpustat_sort_key key;
+    const struct gpustat_claim *claim; /* or the rest: */
+    const struct gpustat_partition *partition;
+    const struct gpustat_reservation *magnet;
+    const struct gpustat_candidate *candidate; /* made when needed, and shared by like jobs */
+    uint32_t pending;
+    uint32_t bf_counts[GPUSTAT_BF_COUNTS]; /* positions in a pass's; 0 for none */
+};
+
+/* Whole nodes that backfill keeps for a job. */
+struct gpustat_planned_job {
+    const struct gpustat_job *job; /* NULL for a claim */
+    struct gpustat_sort_key key;
+    struct gpustat_ids nodes;
+    int64_t start_time;
+    int64_t begin, end; /* rounded to bf_resolution */
+    int64_t step;
+};
+
+struct gpustat_plan_link {
+    const struct gpustat_planned_job *planned;
+    const struct gpustat_plan_link *next;
+};
+
+struct gpustat_bf_usage {
+    int64_t count;
+    int64_t full_step; /* when it reached its limit, or 0 */
+};
+
+struct gpustat_pass {
+    bool is_backfill;
+    int64_t time;
+    int64_t first_step; /* that of the queue's first record; the others follow */
+
+    /* The main scheduler's: for each node, the step that took it from all later jobs, or 0. */
+    int64_t *closed_step;
+
+    /* Backfill's node space. */
+    const struct gpustat_plan_link **plans_on; /* for each node */
+    size_t plan_count;
+    const struct gpustat_planned_job **plans; /* the first to end first */
+    size_t bf_usage_count;
+    struct gpustat_bf_usage *bf_usage;
+    int64_t last_step; /* where it gave up on the rest of the queue, or 0 */
+    bool is_full;      /* it did so for bf_node_space_size */
+};
+
+/* Both schedulers run again for as long as they start something, up to three times. */
+#define GPUSTAT_MOST_PASSES 6
+
+struct gpustat_sched {
+    struct gpustat_pool *pool;
+    struct gpustat_pool *pass_pool; /* for what holds only during a pass */
+    const struct gpustat_survey *survey;
+    const struct gpustat_cluster *cluster;
+    const struct gpustat_schedule *schedule; /* never NULL */
+    int64_t now;
+    bool sees_jobs; /* everyone's */
+    bool is_24_11;  /* or later */
+    bool is_future; /* it has stepped on, so Slurm's own plan says nothing */
+    struct gpustat_sched_cache *cache;
+
+    struct gpustat_sched_node *nodes; /* for each of the cluster's */
+    size_t changed_nodes;
+
+    size_t running_count;
+    const struct gpustat_running **running; /* the first to end first */
+
+    size_t pending_count, queue_length;
+    struct gpustat_pending *pending;
+    struct gpustat_queue_rec *queue;
+
+    size_t limit_use_count;
+    const struct gpustat_limit_use **limit_uses;
+
+    int64_t last_step;
+    size_t pass_count;
+    struct gpustat_pass passes[GPUSTAT_MOST_PASSES];
+};
+
+struct gpustat_partition_facts {
+    bool has_gpus;
+    bool is_changed;     /* one of its nodes is, */
+    size_t changes_seen; /* as of so many `changed_nodes` */
+};
+
+/* What is worked out once, and holds for all copies of a model. */
+struct gpustat_sched_cache {
+    struct gpustat_pool *pool;
+    struct gpustat_map partitions, nodes; /* by name; the second is filled when it is needed */
+    struct gpustat_map limits, counters, candidates, node_sets, bf_counts;
+    struct gpustat_partition_facts *partition_facts;
+    bool limits_by_partition; /* some association is for one partition only */
+    int64_t lowest_priority;  /* of any job, or 0 */
+    int64_t work;             /* nodes looked at so far */
+    int64_t work_ahead;       /* how much of that was in stepping through time */
+
+    /* Room for one item for each node. */
+    struct gpustat_node_fit *fits;
+    struct gpustat_avail_node *avail;
+    uint32_t *ids;
+    int64_t *times, *sorted_times;
+};
+
+/* Runs the passes that come next. NULL when memory runs out. */
+struct gpustat_sched *gpustat_model_scheduler(struct gpustat_pool *pool,
+                                              const struct gpustat_survey *survey, bool has_jobs);
+
+/* Gives each cluster that was read with its schedule the model's plan, as claims. */
+void gpustat_note_claims(struct gpustat_pool *pool, struct gpustat_state *state);
+
+/* Says so if the model cannot tell where a new job stands in the queue. */
+void gpustat_warn_of_order(const struct gpustat_sched *sched, struct gpustat_list *warnings);
+
+/* NULL where there is no backfill. */
+const struct gpustat_pass *gpustat_last_backfill(const struct gpustat_sched *sched);
+
+static inline bool gpustat_came_before(int64_t step, int64_t moment)
+{
+    return step && step < moment;
+}
+
+/* A record of this size for the key, zeroed if *is_new. NULL when memory runs out. */
+void *gpustat_cached(const struct gpustat_sched *sched, struct gpustat_map *map,
+                     struct gpustat_span key, size_t size, bool *is_new);
+
+/* The positions of a hostlist's nodes. */
+struct gpustat_ids gpustat_nodes_named(const struct gpustat_sched *sched, const char *hostlist);
+
+#endif
