@@ -164,13 +164,27 @@ static bool is_offered(const struct search *search, uint32_t id)
     return gpustat_ids_have(nodes, id) && gpustat_takes_jobs(&test->sched->cluster->nodes[id]);
 }
 
+static bool is_reserved_whole(const struct search *search, uint32_t id)
+{
+    const struct gpustat_candidate *candidate = search->test->candidate;
+    const struct gpustat_booking *booking = search->job.sched->nodes[id].node->bookings;
+
+    for (; booking; booking = booking->next)
+        if (booking->cores == 0 && booking->reservation != candidate->reservation &&
+            booking->reservation->end > search->from &&
+            booking->reservation->start < search->from + candidate->time_limit)
+            return true;
+    return false;
+}
+
 static bool runs_in_try(const struct search *search, const struct gpustat_running *running)
 {
-    for (size_t i = 0; i < running->nodes.count; i++)
-        if (is_offered(search, running->nodes.at[i]) &&
-            !is_planned(search->test, running->nodes.at[i], search->from,
-                        search->from + search->seconds))
+    for (size_t i = 0; i < running->nodes.count; i++) {
+        uint32_t id = running->nodes.at[i];
+        if (is_offered(search, id) && !is_reserved_whole(search, id) &&
+            !is_planned(search->test, id, search->from, search->from + search->seconds))
             return true;
+    }
     return false;
 }
 
@@ -253,8 +267,13 @@ static bool is_out_of_sight(const struct search *search, int64_t time)
         return false;
 
     for (size_t i = 0; time > end && i < 2 * pass->plan_count; i++) {
-        int64_t edge = i % 2 ? pass->plans[i / 2]->end : pass->plans[i / 2]->begin;
-        if (edge <= end || edge >= time)
+        const struct gpustat_planned_job *planned = pass->plans[i / 2];
+        int64_t edge = i % 2 ? planned->end : planned->begin;
+
+        /* Where one plan follows another on its nodes, no slot ends. */
+        int64_t beside = i % 2 ? edge : edge - 1;
+        if (edge <= end || edge >= time ||
+            is_planned(search->test, planned->nodes.at[0], beside, beside))
             continue;
         if (seen && seen != edge)
             return true;
@@ -274,7 +293,8 @@ static int64_t next_plan_end(const struct search *search)
 
         for (size_t n = 0; n < planned->nodes.count; n++) {
             uint32_t id = planned->nodes.at[n];
-            if (is_offered(search, id) && !is_planned(test, id, planned->end, planned->end))
+            if (is_offered(search, id) && !is_reserved_whole(search, id) &&
+                !is_planned(test, id, planned->end, planned->end))
                 return is_out_of_sight(search, planned->end) ? GPUSTAT_UNLIMITED : planned->end;
         }
     }

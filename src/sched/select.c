@@ -13,8 +13,7 @@
 /* A node that is still completing a job after this is taken to be stuck. */
 #define EPILOG_SECONDS 30
 
-/* Slurm counts a node's free GPUs up to this, below its Weight. */
-#define MOST_GPUS 0xff
+/* A node that must boot first comes after all others. */
 #define POWERED_DOWN_WEIGHT ((int64_t)1 << 48)
 
 static bool is_in_reservation(const struct gpustat_gpu_node *node,
@@ -225,28 +224,14 @@ int64_t gpustat_room_from(const struct gpustat_job_test *test)
 struct gpustat_node_fit gpustat_fit_of(const struct gpustat_job_test *test,
                                        const struct gpustat_held *held)
 {
-    const struct gpustat_request *request = &test->candidate->request;
     const struct gpustat_node *record = test->node->node->node;
-    struct gpustat_node_fit fit = {.id = (uint32_t)(test->node - test->sched->nodes),
-                                   .weight = record->weight * (MOST_GPUS + 1),
-                                   .cpus =
-                                       gpustat_max(record->cpus - held->cpus, test->share.cpus)};
+    bool is_asleep = record->flags & GPUSTAT_NODE_POWERED_DOWN;
 
-    /* Slurm gives a GPU job the node with the most GPUs free. */
-    if (request->gpus)
-        fit.weight += MOST_GPUS - gpustat_min(test->share.node_gpus - held->gpus, MOST_GPUS);
-    if (record->flags & GPUSTAT_NODE_POWERED_DOWN)
-        fit.weight += POWERED_DOWN_WEIGHT;
-
-    /* It counts only the CPUs that there is memory for. */
-    if (!request->mem_mib && test->share.mem_mib >= test->share.cpus &&
-        test->share.mem_mib < record->mem_mib) {
-        int64_t covered =
-            (record->mem_mib - held->mem_mib) / (test->share.mem_mib / test->share.cpus);
-        fit.cpus = gpustat_max(gpustat_min(fit.cpus, covered), test->share.cpus);
-    }
-    fit.cpus -= fit.cpus % test->share.cpus;
-    return fit;
+    return (struct gpustat_node_fit){
+        .id = (uint32_t)(test->node - test->sched->nodes),
+        .weight = record->weight + (is_asleep ? POWERED_DOWN_WEIGHT : 0),
+        .cpus = gpustat_max(record->cpus - held->cpus, test->share.cpus),
+    };
 }
 
 /* Neighbours of one weight. */

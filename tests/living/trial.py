@@ -66,13 +66,13 @@ class Trial:
         number = self.submit(job)
         question.update(job=number, options=job.options)
         if number:
-            question["priorities"] = self.priorities(number)
+            question["priorities"] = self.priorities(number, "," in job.options[0])
         return number
 
-    def priorities(self, job: str) -> dict[str, int]:
-        """A record has one priority. sprio has each partition's, while the job waits."""
+    def priorities(self, job: str, has_several: bool) -> dict[str, int]:
+        """A record has one priority, of any of its partitions. sprio has each, while it waits."""
         text = self.cluster.run(["squeue", "-htall", "-j", job, "-o", "%P %Q"]).stdout
-        if "," in text:
+        if has_several:
             text = self.cluster.run(["sprio", "-h", "-j", job, "-o", "%r %Y"], check=False).stdout
         return {name: int(value) for name, value in re.findall(r"(\S+) +(\d+)$", text, re.M)}
 
@@ -84,29 +84,34 @@ class Trial:
             number = self.ask_fit(job) if job.gpus else self.submit(job)
         self.last_job[job.user] = number
 
-    def waiting_job(self) -> list[str]:
-        """The id and user of one, if any waits. A job that is still being judged is left alone."""
-        lines = self.cluster.run(["squeue", "-rh", "-t", "pending", "-o", "%i %u"]).stdout
-        young = {
-            each.get("job", "").partition("_")[0]
+    def is_young(self, job: str) -> bool:
+        """A job that is still being judged is left alone."""
+        return any(
+            each.get("job", "").partition("_")[0] == job.partition("_")[0]
             for each in self.questions
             if each["asked"] > self.clock.now() - 2 * AT_ONCE
-        }
+        )
+
+    def waiting_job(self) -> list[str]:
+        """The id and user of one, if any waits."""
+        lines = self.cluster.run(["squeue", "-rh", "-t", "pending", "-o", "%i %u"]).stdout
         jobs = [line.split() for line in lines.splitlines()]
-        return self.pick([job for job in jobs if job[0].split("_")[0] not in young] or [[]])
+        return self.pick([job for job in jobs if not self.is_young(job[0])] or [[]])
 
     def cancel(self) -> None:
         if found := self.waiting_job():
             self.cluster.run(["scancel", found[0]], check=False)
 
     def try_fix(self) -> None:
+        """For one of a user's jobs."""
         if not (found := self.waiting_job()):
             return
-        job, user = found
-        question = self.ask(user, "why", job)
-        for fix in (row["fix"] for row in question["rows"] if row["fix"]):
-            self.cluster.run(fix, user, check=False)
-            question["job"] = re.findall(r"JobId=(\S+)", fix)[0]
+        question = self.ask(found[1], "why")
+        rows = [row for row in question["rows"] if row["fix"] and not self.is_young(row["job"])]
+        question["rows"] = [self.pick(rows)] if rows else []
+        for row in question["rows"]:
+            self.cluster.run(row["fix"], found[1], check=False)
+            question["job"] = re.findall(r"JobId=(\S+)", row["fix"])[0]
 
     def try_offer(self) -> None:
         """For as many GPUs as the row has on one node."""

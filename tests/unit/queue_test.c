@@ -85,7 +85,7 @@ static const struct example examples[] = {
      .minutes = 179},
     {"but not another's job", {WAITS(BOB, 3, 9, PLAIN)},
      .reservation = {.name = "r", .users = "-alice,-BOB", .is_magnetic = true, .start = NOW, .end = NOW + 3 * HOUR},
-     .verdict = "later", "reservation r", .in_hours = 3},
+     .verdict = "later", "waiting jobs", .in_hours = 3},
     {"one for a QOS", .request = {.reservation = "r", .qos = "low"},
      .reservation = {.name = "r", .qos = "high", .start = NOW, .end = NOW + 3 * HOUR},
      .verdict = "never", "is for others"},
