@@ -4,6 +4,7 @@
 #include "gather.h"
 #include "model/cluster/named_jobs.h"
 #include "model/policy/terms.h"
+#include "sched/load.h"
 #include "sched/options.h"
 #include "sources/slurm/federation.h"
 #include "sources/slurm/policy.h"

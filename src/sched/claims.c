@@ -1,5 +1,6 @@
 /* The model's plan as claims, for the views that count GPUs and for snapshots. */
 #include "job_queue.h"
+#include "load.h"
 #include "passes.h"
 
 struct claimer {

@@ -37,7 +37,7 @@ static const struct gpustat_column columns[] = {
     [NODELIST] = GPUSTAT_COLUMN("nodelist", "NODES", GPUSTAT_HOSTS, 0,
                                 "the nodes with room, or those that would have it then"),
     [START_TIME] = GPUSTAT_COLUMN("start_time", "START", GPUSTAT_TIME, 0,
-                                  "its start if every job ran to its limit, unless it starts now"),
+                                  "its start if every job runs to its limit; null if now"),
     [ASKED] = GPUSTAT_COLUMN("asked", "ASKED", GPUSTAT_BOOLEAN, 0,
                              "the site's submit filters were asked about this row"),
     [OPTIONS] = GPUSTAT_COLUMN("options", "OPTIONS", GPUSTAT_TEXT, GPUSTAT_COMMAND,

@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "report/prose.h"
 #include "sched/free/offers.h"
+#include "sched/load.h"
 #include "sched/options.h"
 #include "sched/will_run.h"
 

@@ -13,8 +13,8 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     if (!sections)
         return gpustat_no_memory(error);
 
-    gpustat_date_report(&view, inputs->state, inputs->query, report);
     sections[0] = sections[1] = *report;
+    gpustat_date_report(&view, inputs->state, inputs->query, report);
     report->sections = sections;
     report->section_count = 1;
     sections[0].warnings = (struct gpustat_list){0};

@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "model/cluster/named_jobs.h"
 #include "report/prose.h"
+#include "sched/load.h"
 #include "sched/why/pending_reason.h"
 #include "why_jobs.h"
 

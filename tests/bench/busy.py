@@ -1,4 +1,4 @@
-"""free, why and quota on a large cluster with a long queue, a plan and many associations."""
+"""free, fit, why and quota on a large cluster with a long queue, a plan and many associations."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from .measure import CLI, Command, paired, ratio, verdict
 
 # The first of the others has a fifth of the queue.
 ASKER, OWN_JOBS = pwd.getpwnam("mail"), 20
-VIEWS = ("free", "why", "quota")
+JOINER, MANY_ACCOUNTS = pwd.getpwnam("news"), 50
+VIEWS = {"free": [], "fit": ["-G", "4", "-t", "12h"], "why": [], "quota": []}
 SCHEDULER = (
     "defer,sched_interval=3600,default_queue_depth=1,batch_sched_delay=3600,bf_window=4320,"
     "bf_max_job_user=80,bf_max_time=600,bf_continue,bf_interval="
@@ -25,6 +26,7 @@ SCHEDULER = (
 def add_associations(cluster: Cluster, count: int) -> None:
     """A tenth are accounts with a limit, and the rest their users."""
     accounts = ",".join(f"lab{n}" for n in range(count // 10))
+    many = ",".join(f"lab{n}" for n in range(MANY_ACCOUNTS))
     made_up = ",".join(f"user{n}" for n in range(9))
     real = ",".join(user.pw_name for user in (ASKER, *controller.USERS))
     commands = [
@@ -34,8 +36,9 @@ def add_associations(cluster: Cluster, count: int) -> None:
         # One account at a time is far quicker for slurmdbd.
         *(f"add user {made_up} Account={account}" for account in accounts.split(",")),
         f"add user {real} Account=lab0,lab1 DefaultAccount=lab0",
+        f"add user {JOINER.pw_name} Account={many} DefaultAccount=lab0",
     ]
-    cluster.set_up_accounts(commands, last_user="mail")
+    cluster.set_up_accounts(commands, last_user=JOINER.pw_name)
 
 
 def name_devices(cluster: Cluster, size: int) -> None:
@@ -64,7 +67,8 @@ def running_jobs(size: int, rng: random.Random) -> Iterator[str]:
 
 def waiting_jobs(count: int, rng: random.Random) -> Iterator[str]:
     for number in range(count):
-        user = ASKER if number % (count // OWN_JOBS) == 0 else rng.choice(controller.USERS)
+        own = {0: ASKER, 1: JOINER}.get(number % (count // OWN_JOBS))
+        user = own or rng.choice(controller.USERS)
         yield (
             f"{user.pw_uid} {user.pw_gid} gpu + gres:gpu:{rng.choice(controller.TYPES)}:4 "
             f"{rng.choice([8, 16])} 65536 {rng.choice([240, 720, 1440])}\n"
@@ -107,7 +111,11 @@ def measure(size: int) -> dict[str, list[float]]:
         controller.submit(cluster, waiting_jobs(2 * size, rng))
         print(f"{size} nodes, {2 * size} waiting jobs, {make_plan(cluster)} of them planned")
 
-        commands = {view: [CLI, view, "-u", ASKER.pw_name] for view in VIEWS}
+        commands = {
+            f"{view}{label}": [CLI, view, *job, "-u", user.pw_name]
+            for label, user in (("", ASKER), (f", with {MANY_ACCOUNTS} accounts", JOINER))
+            for view, job in VIEWS.items()
+        }
         commands["why, for a fifth of the queue"] = [CLI, "why", "-u", controller.USERS[0].pw_name]
         commands["floor"] = [controller.FLOOR, "jobs", ASKER.pw_name]
         return paired({name: Command(words, cluster.env) for name, words in commands.items()}, 41)

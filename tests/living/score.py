@@ -31,7 +31,9 @@ def start_at_once(question: Record, runs: Sequence[Record]) -> int | None:
     return min((start for start in starts if start in soon), default=None)
 
 
-def _judge_fit(question: Record, runs: Sequence[Record]) -> Iterator[tuple[str, bool]]:
+def _judge_fit(question: Record, record: Record) -> Iterator[tuple[str, bool]]:
+    """Where PrivateData hides an account's limits, nothing can be promised to start."""
+    runs, is_private = record["runs"], record["scene"]["private"]
     said_now = any(row["starts_now"] for row in question["rows"])
     yield STATUS, said_now == (question["status"] == 0)
 
@@ -40,7 +42,7 @@ def _judge_fit(question: Record, runs: Sequence[Record]) -> Iterator[tuple[str, 
         yield SAID_NOW, start is not None
     if start is not None:
         ends = [run["end"] for run in runs if not _is_part_of(run, question["job"])]
-        if not any(end and question["asked"] <= end <= start for end in ends):
+        if not is_private and not any(end and question["asked"] <= end <= start for end in ends):
             yield STARTED, said_now
 
     said = {row["partition"]: row.get("priority") or 0 for row in question["rows"]}
@@ -53,7 +55,7 @@ def judge(record: Record) -> Iterator[tuple[str, bool, Record]]:
     for question in record["questions"]:
         view = question["words"][0]
         if view == "fit":
-            yield from ((*each, question) for each in _judge_fit(question, record["runs"]))
+            yield from ((*each, question) for each in _judge_fit(question, record))
         elif "job" in question:
             started = start_at_once(question, record["runs"]) is not None
             yield FIX if view == "why" else OFFER, started, question

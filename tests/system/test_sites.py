@@ -409,8 +409,10 @@ def test_planned_gpus(sandbox):
     cluster = Cluster(sandbox, nodes("a b"), ["gpu Nodes=ALL Default=YES MaxTime=120"])
     cluster.allocate("-w a --gres=gpu:4 -t 60")
     cluster.submit("-N2 --gres=gpu:4 -t 60")
-    wait_until(lambda: rows(cluster)[0]["planned"], "backfill")
     assert table(rows(cluster), "type", "available planned") == {"a100": (4, 4)}
+
+    # The table reads no jobs, and so has only Slurm's flag to go by.
+    wait_until(lambda: "PLANNED" in cluster.run("scontrol show node b").stdout, "backfill")
     assert "Planned for a waiting job: 4" in gpustat(cluster).stdout
 
 

@@ -64,7 +64,7 @@ def total(found, key):
 
 
 def has_room(fit):
-    return any(row["verdict"] not in ("later", "never") for row in fit["rows"])
+    return any("about to take the idle GPUs" in row["why_not"] for row in fit["rows"])
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 #include "fit.h"
 
 #include "base/order.h"
+#include "sched/load.h"
 #include "sched/queue/feature_index.h"
 
 #include <stdlib.h>
