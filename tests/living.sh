@@ -5,10 +5,7 @@
 #   tests/in-release.sh trixie tests/living.sh    the same on Debian 13's Slurm
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-# shellcheck source=cmake/deps.sh
-source cmake/deps.sh
 
-install_missing faketime
 export BUILD_DIR=${BUILD_DIR:-$PWD/build${SLURM_ROOT:+-$(basename "$SLURM_ROOT")}}
 tests/run.sh -R unit_units >/dev/null
 export GPUSTAT_BUILD=$BUILD_DIR SLURM_CONF=/nonexistent

@@ -127,20 +127,26 @@ static void spread_priority(struct gpustat_sched *sched, size_t first)
         recs[i].key.priority = gpustat_max(recs[i].key.priority + rest, 1);
 }
 
+static const struct gpustat_qos *qos_in_key(const struct gpustat_sched *sched, const char *name)
+{
+    const struct gpustat_policy *policy = sched->cluster->policy;
+
+    return policy && (sched->schedule->flags & GPUSTAT_QOS_PREEMPT) ? gpustat_find_qos(policy, name)
+                                                                    : NULL;
+}
+
 static void add_recs_of(struct gpustat_sched *sched, size_t position)
 {
     const struct gpustat_job *job = sched->pending[position].job;
-    const struct gpustat_policy *policy = sched->cluster->policy;
     size_t first = sched->queue_length;
 
     struct gpustat_sort_key key = {
+        .qos = qos_in_key(sched, job->qos),
         .has_reservation = job->flags & GPUSTAT_JOB_IN_RESERVATION,
         .priority = job->priority,
         .submit_time = job->submit_time,
         .id = job->id,
     };
-    if (policy && (sched->schedule->flags & GPUSTAT_QOS_PREEMPT))
-        key.qos = gpustat_find_qos(policy, job->qos);
 
     for (struct gpustat_span rest = gpustat_span_of(job->partition), name;
          gpustat_span_next(&rest, ',', &name);) {
@@ -236,6 +242,7 @@ static void add_claim(struct gpustat_sched *sched, const struct gpustat_claim *c
 
     struct gpustat_queue_rec rec = {.claim = claim, .pending = GPUSTAT_NO_JOB};
     rec.key.has_reservation = claim->flags & GPUSTAT_CLAIM_IN_RESERVATION;
+    rec.key.qos = qos_in_key(sched, claim->qos);
     rec.key.tier = claim->tier;
     rec.key.priority = claim->priority ? claim->priority : GPUSTAT_UNLIMITED;
     add_rec(sched, &rec);

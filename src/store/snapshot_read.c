@@ -60,6 +60,7 @@ static bool read_tables(struct reader *reader, const json_t *object,
     if (!cluster->nodes)
         return false;
     reader->unpacker.node_count = cluster->node_count;
+    reader->unpacker.node_lists = (struct gpustat_map){0};
 
     cluster->partitions =
         read_table(reader, &gpustat_partition_table, object, &cluster->partition_count);

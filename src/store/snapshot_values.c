@@ -12,6 +12,9 @@
 #define MAX_REFERENCES ((int64_t)50000000)
 #define MAX_TEXT_BYTES ((int64_t)1 << 30)
 
+/* A list of so many nodes is kept only once. */
+#define LONG_LIST 256
+
 union value {
     const char *text;
     int64_t number;
@@ -133,31 +136,11 @@ static bool read_flags(struct gpustat_unpacker *unpacker, const struct gpustat_t
     return true;
 }
 
-/* Allocates room for all the numbers in ranges such as "0-3,8". */
-static bool reserve_ids(struct gpustat_unpacker *unpacker, struct gpustat_span ranges,
-                        struct gpustat_ids *ids)
+/* The numbers in ranges such as "0-3,8". Positions of nodes must rise, so that none comes twice.
+ * Other numbers are counts of cores. */
+static bool expand_ids(const struct gpustat_unpacker *unpacker, struct gpustat_span ranges,
+                       bool of_nodes, uint32_t *ids)
 {
-    int64_t count = gpustat_range_count(ranges);
-    if (count < 0)
-        return false;
-
-    unpacker->references += count;
-    if (unpacker->references > MAX_REFERENCES)
-        return false;
-
-    ids->at = gpustat_alloc(unpacker->pool, (size_t)count, sizeof *ids->at);
-    return ids->at != NULL;
-}
-
-/* Positions of nodes must rise, so that none comes twice. Other numbers are counts of cores. */
-static bool read_ids(struct gpustat_unpacker *unpacker, enum gpustat_field_kind kind,
-                     const json_t *json, struct gpustat_ids *ids)
-{
-    struct gpustat_span ranges = gpustat_json_span(json);
-    if (!json_is_string(json) || !reserve_ids(unpacker, ranges, ids))
-        return false;
-
-    bool of_nodes = kind == GPUSTAT_FIELD_NODES;
     int64_t highest = of_nodes ? (int64_t)unpacker->node_count - 1 : UINT16_MAX;
     int64_t previous = -1;
     int64_t first = 0;
@@ -168,9 +151,32 @@ static bool read_ids(struct gpustat_unpacker *unpacker, enum gpustat_field_kind 
             return false;
 
         for (int64_t id = first; id <= last; id++)
-            ids->at[ids->count++] = (uint32_t)id;
+            *ids++ = (uint32_t)id;
         previous = last;
     }
+    return true;
+}
+
+static bool read_ids(struct gpustat_unpacker *unpacker, enum gpustat_field_kind kind,
+                     const json_t *json, struct gpustat_ids *ids)
+{
+    struct gpustat_span ranges = gpustat_json_span(json);
+    int64_t count = json_is_string(json) ? gpustat_range_count(ranges) : -1;
+    if (count < 0 || (unpacker->references += count) > MAX_REFERENCES)
+        return false;
+
+    bool of_nodes = kind == GPUSTAT_FIELD_NODES;
+    bool is_shared = of_nodes && count >= LONG_LIST;
+    *ids = (struct gpustat_ids){(size_t)count,
+                                is_shared ? gpustat_map_get(&unpacker->node_lists, ranges) : NULL};
+    if (ids->at)
+        return true;
+
+    ids->at = gpustat_alloc(unpacker->pool, ids->count, sizeof *ids->at);
+    if (!ids->at || !expand_ids(unpacker, ranges, of_nodes, ids->at))
+        return false;
+    if (is_shared)
+        gpustat_map_put(unpacker->pool, &unpacker->node_lists, ranges, ids->at);
     return true;
 }
 

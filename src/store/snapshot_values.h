@@ -2,6 +2,7 @@
 #ifndef GPUSTAT_SNAPSHOT_VALUES_H
 #define GPUSTAT_SNAPSHOT_VALUES_H
 
+#include "base/map.h"
 #include "snapshot_unknown.h"
 
 #define GPUSTAT_MAX_STORED_COUNT ((int64_t)1 << 32)
@@ -13,6 +14,7 @@ struct gpustat_unpacker {
     /* Of the cluster being read. */
     size_t node_count;
     struct gpustat_unknowns unknowns;
+    struct gpustat_map node_lists; /* by their text: partitions often have the same nodes */
 
     /* Of the whole file so far, with each value as often as it is repeated. */
     int64_t records;

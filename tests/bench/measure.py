@@ -15,6 +15,7 @@ from ..cluster.processes import program
 
 BUILD = Path(os.environ.get("GPUSTAT_BUILD", Path(__file__).parents[2] / "build"))
 CLI = str(BUILD / "slurm-gpustat")
+ANSWERS = (0, 3)  # the exit statuses for yes and no
 NO_SLURM = {"SLURM_CONF": "/nonexistent", "PATH": os.defpath, "LANG": "C.UTF-8"}
 
 
@@ -28,7 +29,7 @@ class Command:
         quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
         start = time.perf_counter()
         _, status = os.waitpid(os.posix_spawn(path, [*self.words], self.env, file_actions=quiet), 0)
-        if status:
+        if os.waitstatus_to_exitcode(status) not in ANSWERS:
             raise RuntimeError(f"{' '.join(self.words)} failed")
         return time.perf_counter() - start
 
@@ -37,11 +38,13 @@ class Command:
         done = subprocess.run(
             [program("time"), "-f", "%M", *self.words],
             env=self.env,
-            check=True,
+            check=False,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
         )
+        if done.returncode not in ANSWERS:
+            raise RuntimeError(f"{' '.join(self.words)} failed")
         return int(done.stderr.split()[-1]) / 1024
 
 

@@ -86,7 +86,7 @@ def run() -> list[bool]:
         print("fit, 10,000 nodes of 100 types, all in 50 and in 500 partitions")
         for path, partitions in ((small, 50), (large, 500)):
             write_snapshot(path, 10000, 100, ["0-9999"] * partitions, 1)
-        results = growth(["fit"], small, large, 1024)
+        results = growth(["fit"], small, large, 68)
 
         print("queue, 1,000 nodes, 200 partitions, 200 types and 2,000 jobs, and ten times each")
         for path, n in ((small, 1000), (large, 10000)):

@@ -9,17 +9,17 @@ from pathlib import Path
 from ..cluster import Sandbox
 from ..cluster.processes import program
 
-SPEED = 30
-
 
 class Clock:
     """Use it in a `with` statement. Slurm's programs that start in the sandbox then follow it."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, speed: int) -> None:
+        self.speed = speed
+
         # Processes agree on the time through memory that faketime shares for as long as it runs.
         saved = sandbox.path / "faketime.env"
         script = f"env >{saved}.new && mv {saved}.new {saved} && exec sleep infinity"
-        sandbox.start("faketime", ["faketime", "-m", "-f", f"+0 x{SPEED}", "sh", "-c", script])
+        sandbox.start("faketime", ["faketime", "-m", "-f", f"+0 x{speed}", "sh", "-c", script])
         sandbox.wait_for("faketime", saved.exists)
         for line in saved.read_text().splitlines():
             name, _, value = line.partition("=")
@@ -43,7 +43,7 @@ class Clock:
             file.unlink()
 
     def now(self) -> float:
-        return self._origin + (time.time() - self._real_origin) * SPEED
+        return self._origin + (time.time() - self._real_origin) * self.speed
 
     def sleep_until(self, when: float) -> None:
-        time.sleep(max(0, when - self.now()) / SPEED)
+        time.sleep(max(0, when - self.now()) / self.speed)

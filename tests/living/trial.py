@@ -31,6 +31,8 @@ class Trial:
         self.pick = random.Random(f"from the queue {seed}").choice
         self.cluster = site.start(sandbox, self.scene)
         self.cluster.env["SLURM_TIME_FORMAT"] = "%s"
+        # faketime's library is loaded before a sanitizer's.
+        self.cluster.env["ASAN_OPTIONS"] = "verify_asan_link_order=0:detect_leaks=0"
         self.product = shutil.copy(product, sandbox.path)
         self.questions: list[dict[str, Any]] = []
         self.last_job: dict[str, str] = {}
@@ -167,10 +169,10 @@ class Trial:
         ]
 
 
-def run_scene(seed: int, hours: float, product: Path, results: Path) -> None:
+def run_scene(seed: int, hours: float, product: Path, results: Path, speed: int = 30) -> None:
     folder = results / str(seed)
     folder.mkdir()
-    with Sandbox() as sandbox, Clock(sandbox) as clock:
+    with Sandbox() as sandbox, Clock(sandbox, speed) as clock:
         trial = Trial(sandbox, clock, seed, product, folder)
         try:
             trial.live(hours)

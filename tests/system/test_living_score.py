@@ -45,7 +45,7 @@ def test_a_start_counts_against_us_unless_a_job_ended_first(said):
 
 def test_doubt_counts_only_where_nothing_is_private():
     assert [claims("fit", said, [])[score.SURE] for said in (False, None)] == [True, False]
-    assert score.SURE not in claims("fit", None, [], private="usage")
+    assert {*claims("fit", None, [run(10)], private="usage")} == {score.STATUS}
 
 
 def test_exit_status_and_priority():

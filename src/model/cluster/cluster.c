@@ -113,13 +113,32 @@ struct gpustat_ids *gpustat_partitions_by_node(struct gpustat_pool *pool,
                                                const struct gpustat_cluster *cluster)
 {
     struct gpustat_ids *by_node = gpustat_alloc(pool, cluster->node_count, sizeof *by_node);
-    if (!by_node)
+    size_t total = 0;
+
+    /* Lists that grow by doubling would take up to four times the room. */
+    for (size_t p = 0; by_node && p < cluster->partition_count; p++) {
+        const struct gpustat_ids *members = &cluster->partitions[p].nodes;
+        for (size_t i = 0; i < members->count; i++)
+            by_node[members->at[i]].count++;
+        total += members->count;
+    }
+
+    uint32_t *room = gpustat_alloc(pool, total, sizeof *room);
+    if (!by_node || !room)
         return NULL;
+
+    for (size_t n = 0; n < cluster->node_count; n++) {
+        size_t count = by_node[n].count;
+        by_node[n] = (struct gpustat_ids){.at = room};
+        room += count;
+    }
 
     for (size_t p = 0; p < cluster->partition_count; p++) {
         const struct gpustat_ids *members = &cluster->partitions[p].nodes;
-        for (size_t i = 0; i < members->count; i++)
-            gpustat_ids_add(pool, &by_node[members->at[i]], p);
+        for (size_t i = 0; i < members->count; i++) {
+            struct gpustat_ids *partitions = &by_node[members->at[i]];
+            partitions->at[partitions->count++] = (uint32_t)p;
+        }
     }
     return by_node;
 }

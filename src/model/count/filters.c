@@ -16,22 +16,18 @@ struct filtering {
     struct gpustat_error *error;
 };
 
-/* Partitions overlap, and one is enough to make a node visible or selected. */
-static void attach_partition(struct gpustat_pool *pool, struct gpustat_survey *survey,
-                             size_t position)
+/* Partitions overlap, and one is enough to make a node visible or selected. A node in none is part
+ * of the totals, unless -p narrows them. */
+static void attach_partitions(const struct gpustat_survey *survey, struct gpustat_gpu_node *node,
+                              struct gpustat_ids partitions)
 {
-    const struct gpustat_ids *members = &survey->cluster->partitions[position].nodes;
+    node->partitions = partitions;
+    node->visible = partitions.count == 0;
+    node->selected = partitions.count == 0 && survey->query->partitions.count == 0;
 
-    for (size_t i = 0; i < members->count; i++) {
-        struct gpustat_gpu_node *node = survey->by_id[members->at[i]];
-        if (!node)
-            continue;
-
-        gpustat_ids_add(pool, &node->partitions, position);
-        if (survey->visible[position])
-            node->visible = true;
-        if (survey->selected[position])
-            node->selected = true;
+    for (size_t i = 0; i < partitions.count && !node->selected; i++) {
+        node->visible = node->visible || survey->visible[partitions.at[i]];
+        node->selected = survey->selected[partitions.at[i]];
     }
 }
 
@@ -47,17 +43,12 @@ static void select_partitions(struct gpustat_pool *pool, struct gpustat_survey *
 
         survey->visible[p] = query->all || !is_hidden || gpustat_set_has(&named, partition->name);
         survey->selected[p] = survey->visible[p] && gpustat_set_admits(&named, partition->name);
-        attach_partition(pool, survey, p);
     }
 
-    /* A node in no partition is part of the totals, unless -p narrows them. */
-    for (size_t n = 0; n < survey->node_count; n++) {
-        struct gpustat_gpu_node *node = &survey->nodes[n];
-        if (node->partitions.count == 0) {
-            node->visible = true;
-            node->selected = query->partitions.count == 0;
-        }
-    }
+    const struct gpustat_ids *by_node = gpustat_partitions_by_node(pool, survey->cluster);
+    for (size_t id = 0; by_node && id < survey->cluster->node_count; id++)
+        if (survey->by_id[id])
+            attach_partitions(survey, survey->by_id[id], by_node[id]);
 }
 
 static void attach_reservation(struct gpustat_pool *pool, struct gpustat_survey *survey,
