@@ -226,6 +226,10 @@ void gpustat_load_nodes(struct gpustat_sched *sched)
                 record->changed_time && record->changed_time >= sched->schedule->last_pass,
         };
         sched->changed_nodes += sched->nodes[id].is_changed;
+
+        for (size_t i = 0; sched->nodes[id].use && i < node->stock_count; i++)
+            sched->nodes[id].most_idle += gpustat_max(
+                0, node->stocks[i].total - gpus_in(sched->nodes[id].use, &node->stocks[i]));
     }
     gpustat_pool_release(&scratch);
 }
@@ -255,6 +259,8 @@ static struct gpustat_node_use *next_use(struct gpustat_sched *sched, uint32_t i
             use->allocs[use->count++] = node->use->allocs[i];
 
     node->use = use;
+    if (gone)
+        node->most_idle = GPUSTAT_UNLIMITED;
     return use;
 }
 

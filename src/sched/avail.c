@@ -155,7 +155,8 @@ struct gpustat_avail gpustat_find_avail(const struct gpustat_sched *sched,
         uint32_t id = candidate->nodes.at[i];
         struct gpustat_avail_node best = {0};
         bool has_room = false;
-        if (!gpustat_test_node(&test, id))
+        if ((!preempts && sched->nodes[id].most_idle < candidate->request.gpus) ||
+            !gpustat_test_node(&test, id))
             continue;
 
         for (size_t p = 0; p < pass_count && best.max_time < GPUSTAT_UNLIMITED; p++) {

@@ -46,6 +46,7 @@ struct gpustat_sched_node {
     const struct gpustat_gpu_node *node; /* one without GPUs has no stocks */
     const struct gpustat_gpu_node *like; /* the first of its neighbours with the same hardware */
     const struct gpustat_node_use *use;
+    int64_t most_idle; /* GPUs, at any step: on a full cluster this rules most nodes out */
     bool is_plain;     /* only the amounts in use can keep a job off it */
     bool is_changed;   /* since backfill's last real pass */
     const char *doubt; /* why the plan for it is not known, or NULL */

@@ -32,7 +32,10 @@ static const char *why_no_room(struct judgement *judgement)
     for (size_t i = 0; i < candidate->nodes.count; i++) {
         if (!gpustat_test_node(&test, candidate->nodes.at[i]))
             continue;
-        up += gpustat_takes_jobs(test.node->node->node);
+        if (up < candidate->request.nodes)
+            up += gpustat_takes_jobs(test.node->node->node);
+        if (test.node->most_idle < candidate->request.gpus)
+            continue;
 
         struct gpustat_held held = gpustat_held_at(&test, 0);
         bool fits = gpustat_room(&test, &held, sched->now, sched->now + candidate->time_limit) >= 0;
