@@ -3,9 +3,8 @@
 
 #include <string.h>
 
-#define FIRST_CAPACITY 16 /* a power of two, as every later one is */
-#define FNV_OFFSET_BASIS 2166136261U
-#define FNV_PRIME 16777619U
+#define FIRST_CAPACITY 16                /* a power of two, as every later one is */
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15U /* in 64 bits */
 
 #define KEY_PARTS 3
 #define USUAL_KEY_LENGTH 256
@@ -17,15 +16,27 @@ struct gpustat_map_entry {
     uint32_t hash;
 };
 
-/* FNV-1a. */
+/* A product's high bits depend on all of its input, and the low ones choose the entry. */
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * GOLDEN_RATIO;
+    return hash ^ (hash >> 32);
+}
+
+/* A word at a time, since a key can be a list of thousands of nodes. */
 static uint32_t hash_of(struct gpustat_span key)
 {
-    uint32_t hash = FNV_OFFSET_BASIS;
-    for (size_t i = 0; i < key.length; i++)
-        hash = (hash ^ (unsigned char)key.at[i]) * FNV_PRIME;
+    uint64_t hash = key.length;
+    uint64_t word = 0;
+    size_t i = 0;
 
-    /* The low bits choose the entry, and FNV mixes the high ones better. */
-    return hash ^ (hash >> 16);
+    for (; i + sizeof word <= key.length; i += sizeof word) {
+        memcpy(&word, key.at + i, sizeof word);
+        hash = mix(hash, word);
+    }
+    for (word = 0; i < key.length; i++)
+        word = word << 8 | (unsigned char)key.at[i];
+    return (uint32_t)mix(mix(hash, word), 0);
 }
 
 static bool has_key(const struct gpustat_map_entry *entry, struct gpustat_span key, uint32_t hash)
