@@ -43,7 +43,7 @@ struct top_geometry top_measure(const struct top_state *state)
 
     /* Why a job waits takes several sentences. */
     if (page->tab == TOP_MINE) {
-        geometry.aside_lines += (int)gpustat_min((int64_t)geometry.lines / 2, MOST_ASIDE_LINES - 1);
+        geometry.aside_lines += (int)gpustat_min((int64_t)geometry.lines / 3, MOST_ASIDE_LINES - 1);
         geometry.lines -= (size_t)geometry.aside_lines - 1;
     }
 
