@@ -248,6 +248,7 @@ int gpustat_read_sizes(struct gpustat_pool *pool, const struct gpustat_settings 
 {
     const struct sizer sizer = {pool, settings, query, &query->request, error};
     query->request.exclusive = settings->exclusive.is_set;
+    query->request.nice = settings->nice.number;
     query->request.not_understood = settings->not_judged.text;
 
     read_array(&sizer);

@@ -10,6 +10,7 @@
 #include "base/words.h"
 #include "model/policy/limit_use.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -186,6 +187,13 @@ struct gpustat_avail gpustat_find_avail(const struct gpustat_sched *sched,
     sort_nodes(avail.at, avail.sure_count);
     sort_nodes(avail.at + avail.sure_count, avail.count - avail.sure_count);
     return avail;
+}
+
+const char *gpustat_why_unreached(struct gpustat_pool *pool, const struct gpustat_avail *avail)
+{
+    return gpustat_print(pool,
+                         "jobs wait ahead, and backfill stops before this one (%s=%" PRId64 ")",
+                         avail->bf_stop, avail->bf_limit);
 }
 
 static const char *what_closes(const struct gpustat_sched *sched,

@@ -33,6 +33,9 @@ struct gpustat_avail {
 struct gpustat_avail gpustat_find_avail(const struct gpustat_sched *sched,
                                         const struct gpustat_candidate *candidate);
 
+/* Its `bf_stop`, in words. */
+const char *gpustat_why_unreached(struct gpustat_pool *pool, const struct gpustat_avail *avail);
+
 /* The longest time limit with which a job starts, and what sets it. */
 struct gpustat_max_time {
     int64_t seconds;   /* 0 if there is none; GPUSTAT_UNLIMITED if any will do */

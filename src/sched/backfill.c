@@ -10,12 +10,18 @@
 #include "base/set.h"
 
 #define DEFAULT_ARRAY_PLANS 20
+#define MOST_ARRAY_PLANS 1000
+
+/* In nodes and plans looked at: about a second. */
+#define MOST_WORK 40000000
+#define TOO_DEEP "backfill plans more jobs than can be followed in time"
 
 struct backfill {
     struct gpustat_sched *sched;
     struct gpustat_pass *pass;
     int64_t step;
     int64_t tested;
+    int64_t work_before;
     size_t started;
     struct gpustat_map edges; /* the times at which a plan begins or ends */
 };
@@ -113,6 +119,18 @@ static bool shows_whole_plan(const struct gpustat_job *job)
     return job->array_tasks == 1 && !strchr(job->partition, ',');
 }
 
+static bool is_out_of_time(const struct backfill *backfill)
+{
+    return backfill->sched->cache->work - backfill->work_before > MOST_WORK ||
+           backfill->started >= GPUSTAT_MOST_STARTS;
+}
+
+static void doubt_nodes(struct gpustat_sched *sched, const struct gpustat_ids *nodes)
+{
+    for (size_t i = 0; i < nodes->count; i++)
+        sched->nodes[nodes->at[i]].doubt = TOO_DEEP;
+}
+
 static struct gpustat_planned_job slurms_plan(const struct backfill *backfill,
                                               const struct gpustat_queue_rec *rec)
 {
@@ -138,6 +156,11 @@ static struct gpustat_planned_job find_slot(const struct backfill *backfill,
     if (is_settled && shows_whole_plan(sched->pending[rec->pending].job))
         return slurms_plan(backfill, rec);
 
+    if (is_out_of_time(backfill)) {
+        doubt_nodes(sched, &rec->candidate->nodes);
+        return (struct gpustat_planned_job){0};
+    }
+
     struct gpustat_plan_test test = {.sched = sched,
                                      .pass = backfill->pass,
                                      .candidate = rec->candidate,
@@ -159,7 +182,8 @@ static int64_t most_plans(const struct gpustat_sched *sched, const struct gpusta
     const struct gpustat_pending *pending = &sched->pending[rec->pending];
     int64_t most = sched->schedule->bf_max_job_array_resv;
 
-    most = gpustat_min(most ? most : DEFAULT_ARRAY_PLANS, pending->tasks);
+    most = gpustat_min(most ? gpustat_min(most, MOST_ARRAY_PLANS) : DEFAULT_ARRAY_PLANS,
+                       pending->tasks);
     return sched->is_24_11 ? gpustat_min(most, sched->pending[pending->throttle].may_run) : most;
 }
 
@@ -219,10 +243,10 @@ size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time)
 {
     struct gpustat_pool *pool = sched->pass_pool;
     struct gpustat_pass *pass = gpustat_begin_pass(sched, time);
-    struct backfill backfill = {.sched = sched, .pass = pass};
+    struct backfill backfill = {.sched = sched, .pass = pass, .work_before = sched->cache->work};
 
     pass->is_backfill = true;
-    pass->plans_on = gpustat_alloc(pool, sched->cluster->node_count, sizeof(void *));
+    pass->plans_on = gpustat_alloc(pool, sched->cluster->node_count, sizeof *pass->plans_on);
     pass->bf_usage_count = sched->cache->bf_counts.count + 1;
     pass->bf_usage = gpustat_alloc(pool, pass->bf_usage_count, sizeof *pass->bf_usage);
 

@@ -38,24 +38,28 @@ static void add_planned(struct claimer *claimer, const struct gpustat_planned_jo
         .end = gpustat_min(planned->end, GPUSTAT_UNLIMITED),
         .qos = job->qos,
         .job_id = job->id,
-        .priority = job->priority,
+        .priority = planned->key.priority,
     };
     add_claim(claimer, claim, &planned->key);
 }
 
-/* A job that is about to start has the earliest plan of all. */
+/* A job that is about to start has the earliest plan of all, and no new job gets past it. */
 static void add_starts(struct claimer *claimer)
 {
     const struct gpustat_sched *sched = claimer->sched;
 
     for (size_t i = 0; i < sched->running_count; i++) {
         const struct gpustat_running *running = sched->running[i];
-        if (running->candidate)
-            add_planned(claimer, &(struct gpustat_planned_job){.job = running->job,
-                                                               .key = running->candidate->key,
-                                                               .nodes = running->nodes,
-                                                               .start_time = sched->now,
-                                                               .end = running->end_time});
+        if (!running->candidate)
+            continue;
+
+        struct gpustat_planned_job start = {.job = running->job,
+                                            .key = running->candidate->key,
+                                            .nodes = running->nodes,
+                                            .start_time = sched->now,
+                                            .end = running->end_time};
+        start.key.priority = 0;
+        add_planned(claimer, &start);
     }
 }
 
@@ -103,8 +107,8 @@ static void note_claims(struct gpustat_pool *pool, const struct gpustat_sched *s
     const struct gpustat_pass *backfill = gpustat_last_backfill(sched);
 
     add_starts(&claimer);
-    for (size_t i = 0; backfill && i < backfill->plan_count; i++)
-        add_planned(&claimer, backfill->plans[i]);
+    for (size_t i = 0; backfill && i < backfill->plans.count; i++)
+        add_planned(&claimer, backfill->plans.at[i]);
     add_lines(&claimer, backfill);
 
     schedule->claims = claimer.at;

@@ -226,7 +226,12 @@ static void doubt_nodes(struct gpustat_sched *sched, const struct gpustat_ids *n
         sched->nodes[nodes->at[i]].doubt = doubt;
 }
 
-/* A claim whose priority is not told comes first in its tier. */
+static void note_priority(struct gpustat_sched_cache *cache, int64_t priority)
+{
+    if (priority && (!cache->lowest_priority || priority < cache->lowest_priority))
+        cache->lowest_priority = priority;
+}
+
 static void add_claim(struct gpustat_sched *sched, const struct gpustat_claim *claim, bool has_jobs)
 {
     const struct gpustat_schedule *schedule = sched->schedule;
@@ -245,6 +250,7 @@ static void add_claim(struct gpustat_sched *sched, const struct gpustat_claim *c
     rec.key.qos = qos_in_key(sched, claim->qos);
     rec.key.tier = claim->tier;
     rec.key.priority = claim->priority ? claim->priority : GPUSTAT_UNLIMITED;
+    note_priority(sched->cache, claim->priority);
     add_rec(sched, &rec);
 }
 
@@ -282,10 +288,14 @@ static void add_claims(struct gpustat_sched *sched, bool has_jobs)
 void gpustat_build_job_queue(struct gpustat_sched *sched, bool has_jobs)
 {
     const struct gpustat_cluster *cluster = sched->cluster;
-    struct gpustat_sched_cache *cache = sched->cache;
 
     /* One more is for a job that is asked about. */
     sched->pending = gpustat_alloc(sched->pool, cluster->job_count + 1, sizeof *sched->pending);
+
+    /* priority/basic counts down by one for each job, whatever a job's --nice takes off. */
+    int64_t last_id = 0;
+    for (size_t j = 0; j < cluster->job_count; j++)
+        last_id = gpustat_max(last_id, cluster->jobs[j].id);
 
     for (size_t j = 0; !sched->pool->failed && j < cluster->job_count; j++) {
         const struct gpustat_job *job = &cluster->jobs[j];
@@ -294,8 +304,9 @@ void gpustat_build_job_queue(struct gpustat_sched *sched, bool has_jobs)
 
         sched->pending[sched->pending_count] = read_pending(sched, job);
         add_recs_of(sched, sched->pending_count++);
-        if (job->priority && (!cache->lowest_priority || job->priority < cache->lowest_priority))
-            cache->lowest_priority = job->priority;
+        if (job->priority)
+            note_priority(sched->cache,
+                          job->priority + gpustat_max(0, job->nice - (last_id - job->id)));
     }
 
     apply_throttles(sched);

@@ -6,9 +6,6 @@
 #include "job_queue.h"
 #include "select.h"
 
-/* It has only a second or two for a pass. */
-#define MOST_STARTS 1000
-
 struct main_pass {
     struct gpustat_sched *sched;
     struct gpustat_pass *pass;
@@ -51,7 +48,7 @@ static bool try_to_start(struct main_pass *scan, const struct gpustat_queue_rec 
     struct gpustat_sched *sched = scan->sched;
     const struct gpustat_candidate *candidate = rec->candidate;
 
-    if (scan->started == MOST_STARTS || gpustat_is_settled(sched, rec) ||
+    if (scan->started == GPUSTAT_MOST_STARTS || gpustat_is_settled(sched, rec) ||
         (candidate->reservation && candidate->reservation->start > scan->pass->time))
         return false;
 

@@ -52,26 +52,48 @@ struct gpustat_planned_job gpustat_slot_for(const struct gpustat_sched *sched, i
     return slot;
 }
 
+/* The position of the first plan that ends after this time. */
+static size_t first_after(const struct gpustat_plans *plans, int64_t time)
+{
+    size_t low = 0;
+    size_t high = plans->count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (plans->at[middle]->end <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void insert_plan(struct gpustat_pool *pool, struct gpustat_plans *plans,
+                        const struct gpustat_planned_job *planned)
+{
+    size_t i = first_after(plans, planned->end);
+
+    plans->overlap = plans->overlap || (i > 0 && plans->at[i - 1]->end > planned->begin) ||
+                     (i < plans->count && plans->at[i]->begin < planned->end);
+    if (!GPUSTAT_APPEND(pool, plans->at, plans->count))
+        return;
+
+    memmove((void *)&plans->at[i + 1], (const void *)&plans->at[i],
+            (plans->count - 1 - i) * sizeof(void *));
+    plans->at[i] = planned;
+}
+
 void gpustat_add_plan(struct gpustat_sched *sched, struct gpustat_pass *pass,
                       const struct gpustat_planned_job *planned)
 {
-    struct gpustat_pool *pool = sched->pass_pool;
-    struct gpustat_planned_job *kept = gpustat_alloc(pool, 1, sizeof *kept);
-    struct gpustat_plan_link *links = gpustat_alloc(pool, planned->nodes.count, sizeof *links);
-    if (pool->failed || !GPUSTAT_APPEND(pool, pass->plans, pass->plan_count))
+    struct gpustat_planned_job *kept = gpustat_alloc(sched->pass_pool, 1, sizeof *kept);
+    if (!kept || planned->nodes.count == 0)
         return;
 
     *kept = *planned;
-    for (size_t n = 0; n < kept->nodes.count; n++) {
-        const struct gpustat_plan_link **first = &pass->plans_on[kept->nodes.at[n]];
-        links[n] = (struct gpustat_plan_link){kept, *first};
-        *first = &links[n];
-    }
-
-    size_t i = pass->plan_count - 1;
-    for (; i > 0 && pass->plans[i - 1]->end > kept->end; i--)
-        pass->plans[i] = pass->plans[i - 1];
-    pass->plans[i] = kept;
+    insert_plan(sched->pass_pool, &pass->plans, kept);
+    for (size_t n = 0; n < kept->nodes.count; n++)
+        insert_plan(sched->pass_pool, &pass->plans_on[kept->nodes.at[n]], kept);
 }
 
 static bool is_ahead(const struct gpustat_plan_test *test,
@@ -84,12 +106,14 @@ static bool is_ahead(const struct gpustat_plan_test *test,
 const struct gpustat_planned_job *gpustat_next_plan(const struct gpustat_plan_test *test,
                                                     uint32_t id, int64_t time)
 {
+    const struct gpustat_plans *plans = &test->pass->plans_on[id];
     const struct gpustat_planned_job *next = NULL;
 
-    for (const struct gpustat_plan_link *link = test->pass->plans_on[id]; link; link = link->next)
-        if (link->planned->end > time && (!next || link->planned->begin < next->begin) &&
-            is_ahead(test, link->planned))
-            next = link->planned;
+    for (size_t i = first_after(plans, time); i < plans->count && (!next || plans->overlap); i++) {
+        test->sched->cache->work++;
+        if ((!next || plans->at[i]->begin < next->begin) && is_ahead(test, plans->at[i]))
+            next = plans->at[i];
+    }
     return next;
 }
 
@@ -259,16 +283,17 @@ static struct gpustat_ids pick_nodes(struct search *search, int64_t time)
 /* Before 24.11, backfill looks for its next try no further than one slot past the job's run. */
 static bool is_out_of_sight(const struct search *search, int64_t time)
 {
-    const struct gpustat_pass *pass = search->test->pass;
+    const struct gpustat_plans *plans = &search->test->pass->plans;
     int64_t end = search->from + search->seconds;
     int64_t seen = 0;
 
     if (search->job.sched->is_24_11 || search->test->is_asked)
         return false;
 
-    for (size_t i = 0; time > end && i < 2 * pass->plan_count; i++) {
-        const struct gpustat_planned_job *planned = pass->plans[i / 2];
+    for (size_t i = 2 * first_after(plans, end); time > end && i < 2 * plans->count; i++) {
+        const struct gpustat_planned_job *planned = plans->at[i / 2];
         int64_t edge = i % 2 ? planned->end : planned->begin;
+        search->job.sched->cache->work += i % 8 == 0;
 
         /* Where one plan follows another on its nodes, no slot ends. */
         int64_t beside = i % 2 ? edge : edge - 1;
@@ -285,10 +310,11 @@ static bool is_out_of_sight(const struct search *search, int64_t time)
 static int64_t next_plan_end(const struct search *search)
 {
     const struct gpustat_plan_test *test = search->test;
+    const struct gpustat_plans *plans = &test->pass->plans;
 
-    for (size_t i = 0; i < test->pass->plan_count; i++) {
-        const struct gpustat_planned_job *planned = test->pass->plans[i];
-        if (planned->end <= search->from || !is_ahead(test, planned))
+    for (size_t i = first_after(plans, search->from); i < plans->count; i++) {
+        const struct gpustat_planned_job *planned = plans->at[i];
+        if (!is_ahead(test, planned))
             continue;
 
         for (size_t n = 0; n < planned->nodes.count; n++) {

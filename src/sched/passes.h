@@ -4,6 +4,9 @@
 
 #include "sched.h"
 
+/* A scheduler has only a second or two for a pass. */
+#define GPUSTAT_MOST_STARTS 1000
+
 /* Each adds a pass to the model, and returns how many jobs it started. */
 size_t gpustat_run_main(struct gpustat_sched *sched, int64_t time);
 size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time);

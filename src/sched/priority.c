@@ -87,14 +87,14 @@ int64_t gpustat_new_priority(const struct gpustat_sched *sched,
     int64_t lowest = sched->cache->lowest_priority;
 
     if (schedule->priority_type == GPUSTAT_PRIORITY_BASIC)
-        return gpustat_max((lowest ? lowest : TOP_PRIORITY) - 1, 1);
+        return gpustat_max((lowest ? lowest : TOP_PRIORITY) - 1 - candidate->request.nice, 1);
 
     const struct gpustat_policy *policy = sched->cluster->policy;
     if (schedule->priority_type != GPUSTAT_PRIORITY_MULTIFACTOR || !policy ||
         (policy->gives_priority && !limits->association && limits->doubt))
         return 0;
 
-    double sum = gpustat_partition_priority(sched, candidate);
+    double sum = gpustat_partition_priority(sched, candidate) - (double)candidate->request.nice;
     if (limits->association)
         sum += (double)limits->association->priority_part / GPUSTAT_MILLION;
     if (limits->job_qos)

@@ -95,9 +95,11 @@ struct gpustat_planned_job {
     int64_t step;
 };
 
-struct gpustat_plan_link {
-    const struct gpustat_planned_job *planned;
-    const struct gpustat_plan_link *next;
+/* The first to end first. */
+struct gpustat_plans {
+    size_t count;
+    const struct gpustat_planned_job **at;
+    bool overlap; /* as Slurm's own can, on one node, once they are old */
 };
 
 struct gpustat_bf_usage {
@@ -114,9 +116,8 @@ struct gpustat_pass {
     int64_t *closed_step;
 
     /* Backfill's node space. */
-    const struct gpustat_plan_link **plans_on; /* for each node */
-    size_t plan_count;
-    const struct gpustat_planned_job **plans; /* the first to end first */
+    struct gpustat_plans plans;
+    struct gpustat_plans *plans_on; /* for each node */
     size_t bf_usage_count;
     struct gpustat_bf_usage *bf_usage;
     int64_t last_step; /* where it gave up on the rest of the queue, or 0 */
@@ -169,7 +170,7 @@ struct gpustat_sched_cache {
     struct gpustat_map limits, counters, candidates, node_sets, bf_counts;
     struct gpustat_partition_facts *partition_facts;
     bool limits_by_partition; /* some association is for one partition only */
-    int64_t lowest_priority;  /* of any job, or 0 */
+    int64_t lowest_priority;  /* that priority/basic has counted down to, or 0 */
     int64_t work;             /* nodes looked at so far */
     int64_t work_ahead;       /* how much of that was in stepping through time */
 

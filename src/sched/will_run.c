@@ -81,9 +81,7 @@ static const char *why_waits(struct judgement *judgement)
     if (!judgement->result.has_room)
         return why_no_room(judgement);
     if (avail->bf_stop)
-        return gpustat_print(pool,
-                             "jobs wait ahead, and backfill stops before this one (%s=%" PRId64 ")",
-                             avail->bf_stop, avail->bf_limit);
+        return gpustat_why_unreached(pool, avail);
     if (max_time->cause)
         return gpustat_print(pool, "the GPUs are free only for %s, because of %s",
                              gpustat_duration_text(pool, max_time->seconds), max_time->cause);
@@ -176,7 +174,12 @@ static void judge_limits(struct judgement *judgement, const struct gpustat_headr
     result->limit =
         gpustat_limit_at(sched, headroom->exceeded ? headroom->exceeded : headroom->reached,
                          avail->count ? avail->at->moment : avail->last_moment);
-    result->why = gpustat_limit_as_set(sched->pool, result->limit);
+
+    /* What others hold is beside the point if the job alone is too large. */
+    struct gpustat_limit told = *result->limit;
+    if (headroom->exceeded && !told.source->is_budget)
+        told.used = told.committed = 0;
+    result->why = gpustat_limit_as_set(sched->pool, &told);
 
     /* Slurm takes a job without a time limit to be endless, which no limit on minutes allows. */
     if (result->limit->measure == GPUSTAT_MINUTES && judgement->candidate->is_endless)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MOST_NAMED 8
+#define DEFAULT_NICE "100"
 
 /* The options that are settings: Slurm's name, ours, and the letter. */
 static const struct {
@@ -26,6 +27,7 @@ static const struct {
     {"mem", "mem", 0},
     {"mem-per-cpu", "mem-per-cpu", 0},
     {"mem-per-gpu", "mem-per-gpu", 0},
+    {"nice", "nice", 0},
     {"nodelist", "nodelist", 'w'},
     {"nodes", "nodes", 'N'},
     {"ntasks", "ntasks", 'n'},
@@ -37,14 +39,13 @@ static const struct {
     {"time", "time", 't'},
 };
 
-/* The options that have no bearing on where or when a job starts. A job is judged as the last in
- * line however nice it is. */
+/* The options that have no bearing on where or when a job starts. */
 static const char harmless_with_value[] =
     "acctg-freq,chdir,comment,container,cpu-bind,cpu-freq,error,export,export-file,gpu-bind,"
     "gpu-freq,input,job-name,kill-on-invalid-dep,mail-type,mail-user,mem-bind,mpi,open-mode,output,"
     "profile,signal,wait-all-nodes,wckey,wrap";
 static const char harmless_alone[] =
-    "get-user-env,gpu-report,ignore-pbs,immediate,kill-on-bad-exit,label,nice,no-kill,no-requeue,"
+    "get-user-env,gpu-report,ignore-pbs,immediate,kill-on-bad-exit,label,no-kill,no-requeue,"
     "parsable,preserve-env,propagate,pty,quiet,requeue,unbuffered,verbose,wait,x11";
 static const char harmless_letters_with_value[] = "DeiJo";
 static const char harmless_letters_alone[] = "EIkKlQuvW";
@@ -73,6 +74,8 @@ static void note_unknown(struct reader *reader, const char *option)
 /* Values that sbatch takes, and that say more than the setting can. */
 static bool is_beyond_us(const char *setting, const char *value)
 {
+    if (strcmp(setting, "nice") == 0)
+        return value[0] == '-';
     if (strcmp(setting, "constraint") == 0)
         return gpustat_constraint_holds(value, NULL) < 0;
     if (strcmp(setting, "nodelist") == 0 || strcmp(setting, "exclude") == 0)
@@ -114,6 +117,8 @@ static void take_long(struct reader *reader, const char *word)
 {
     struct gpustat_span name = {word + 2, strcspn(word + 2, "=")};
     const char *attached = name.at[name.length] ? name.at + name.length + 1 : NULL;
+    if (!attached && gpustat_span_is(name, "nice"))
+        attached = DEFAULT_NICE;
 
     for (size_t i = 0; i < GPUSTAT_COUNT(judged); i++)
         if (gpustat_span_is(name, judged[i].name)) {

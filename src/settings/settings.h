@@ -78,7 +78,7 @@ struct gpustat_settings {
     struct gpustat_value gpus, cpus, mem, time, nodes, qos, reservation, exclude, exclusive;
     struct gpustat_value gres, gpus_per_node, gpus_per_task, gpus_in_all, tasks, tasks_per_node;
     struct gpustat_value cpus_per_task, cpus_per_gpu, mem_per_cpu, mem_per_gpu;
-    struct gpustat_value script, job_words, array, not_judged, jobs;
+    struct gpustat_value script, job_words, array, nice, not_judged, jobs;
     struct gpustat_value within, wait, best, no_ask;
     struct gpustat_value hostfile, per_gpu, samples, ssh, over_ssh, fanout, host_timeout;
     struct gpustat_value since, until, top, below, from_sacct, log;

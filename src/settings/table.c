@@ -82,6 +82,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
     {SETTING("ntasks", tasks, NUMBER, "N", "tasks"),
      .no_flag = true, .lowest = 1, .highest = INT32_MAX},
     {SETTING("ntasks-per-node", tasks_per_node, NUMBER, "N", "tasks"), .no_flag = true, CPU_COUNT},
+    {SETTING("nice", nice, NUMBER, "N", "how nice it is"), .no_flag = true, .highest = INT32_MAX},
     {SETTING("array", array, TEXT, "INDEXES", "its array"), .no_flag = true},
     {SETTING("not-judged", not_judged, TEXT, "OPTIONS", "its other options"), .no_flag = true},
 

@@ -171,6 +171,7 @@ static const struct gpustat_field job_fields[] = {
     GPUSTAT_ADVISORY(reason, TEXT),
     GPUSTAT_ADVISORY(reason_detail, TEXT),
     GPUSTAT_ADVISORY(priority, COUNT),
+    GPUSTAT_ADVISORY(nice, COUNT),
     GPUSTAT_ADVISORY(submit_time, NUMBER),
     GPUSTAT_ADVISORY(eligible_time, NUMBER),
     GPUSTAT_ADVISORY(start_time, NUMBER),

@@ -135,7 +135,7 @@ static void drop_claims(struct gpustat_pool *pool, struct gpustat_cluster *clust
     for (size_t c = 0; c < schedule->claim_count; c++) {
         struct gpustat_claim claim = schedule->claims[c];
         if (!gpustat_map_get(&planned, gpustat_number_key(&claim.job_id)))
-            claim.job_id = claim.priority = 0;
+            claim.job_id = 0;
 
         /* A claim may share its list of nodes with a partition. */
         const struct gpustat_ids old = claim.nodes;

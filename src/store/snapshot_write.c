@@ -201,7 +201,7 @@ static void put_schedule(struct gpustat_buffer *out, struct gpustat_pool *pool,
     for (size_t i = 0; i < count; i++) {
         claims[i] = schedule->claims[i];
         if (!has_jobs) {
-            claims[i].job_id = claims[i].priority = 0;
+            claims[i].job_id = 0;
             claims[i].qos = NULL;
         }
     }

@@ -64,7 +64,8 @@ static void say_best(const struct gpustat_inputs *inputs, struct gpustat_report 
 
     const char *verb = best->will_run.start == GPUSTAT_MAY_START ? "May start" : "Starts";
     gpustat_say(pool, &report->lead,
-                gpustat_print(pool, "%s %s:", verb, when_and_where(pool, best)));
+                gpustat_print(pool, "%s %s%s:", verb, when_and_where(pool, best),
+                              best->will_run.start_time ? ", if every job runs to its limit" : ""));
     say_command(inputs, report, best);
 }
 

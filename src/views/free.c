@@ -220,6 +220,9 @@ static void add_close(struct gpustat_report *report, const struct gpustat_offers
     }
 
     gpustat_say(pool, &report->lead, "You can start no GPU job now.");
+    if (offers->unreached)
+        gpustat_say_indented(pool, &report->lead,
+                             gpustat_print(pool, "GPUs are idle, but %s.", offers->unreached));
     for (size_t i = 0; i < offers->obstacles.count && i < MOST_OBSTACLES; i++)
         gpustat_say_indented(
             pool, &report->lead,

@@ -67,7 +67,7 @@ struct gpustat_inputs {
 #define GPUSTAT_NEW_JOB                                                                            \
     "gpus,gpus-per-node,gres,cpus,cpus-per-task,cpus-per-gpu,mem,mem-per-cpu,mem-per-gpu,time,"    \
     "nodes,exclusive,exclude,qos,reservation,gpus-in-all,gpus-per-task,ntasks,ntasks-per-node,"    \
-    "array,not-judged,"
+    "array,nice,not-judged,"
 /* All that a view of the cluster's present state takes. */
 #define GPUSTAT_STATE_SETTINGS                                                                     \
     GPUSTAT_OUTPUT_SETTINGS GPUSTAT_SLURM_SETTINGS GPUSTAT_SNAPSHOT_SETTINGS GPUSTAT_NODE_FILTERS  \

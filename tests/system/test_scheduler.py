@@ -34,7 +34,10 @@ def says_and_does(cluster, request, user="games"):
     [
         {},
         {"PriorityFlags": "NO_FAIR_TREE,SMALL_RELATIVE_TO_TIME", "FairShareDampeningFactor": "2"},
-        {"PriorityFlags": "NO_NORMAL_ASSOC,NO_NORMAL_PART,NO_NORMAL_QOS", "PriorityFavorSmall": "YES"},
+        {
+            "PriorityFlags": "NO_NORMAL_ASSOC,NO_NORMAL_PART,NO_NORMAL_QOS",
+            "PriorityFavorSmall": "YES",
+        },
     ],
     ids=["fair_tree", "classic", "raw"],
 )
@@ -42,7 +45,11 @@ def test_priority(sandbox, settings):
     cluster = Cluster(
         sandbox,
         [Node("a"), Node("b"), Node("c", "")],
-        ["gpu Nodes=a,b Default=YES PriorityJobFactor=2", "one Nodes=a", "cpu Nodes=c PriorityJobFactor=5"],
+        [
+            "gpu Nodes=a,b Default=YES PriorityJobFactor=2",
+            "one Nodes=a",
+            "cpu Nodes=c PriorityJobFactor=5",
+        ],
         {
             **Accounting(sandbox).settings(),
             "AccountingStorageEnforce": "associations,qos",
@@ -98,12 +105,32 @@ def test_a_job_that_backfill_does_not_reach(sandbox, limit, waiting):
     last = [cluster.submit(f"{options} -t 60", "games") for options in waiting][-1]
 
     assert limit in says_and_does(cluster, "-t 10")["why_not"]
-    assert answer(cluster, "free") == []
+    assert limit in gpustat(cluster, "free", user="games", status=3).stdout
     with submitted(cluster, "--gres=gpu:1 -t 10") as (job,):
         assert limit in answer(cluster, f"why {job}")[0]["explanation"]
 
     cluster.cancel(last)
     assert says_and_does(cluster, "-t 10")["starts_now"]
+
+
+@pytest.mark.parametrize("plugin, private", [("multifactor", "jobs"), ("basic", "")])
+def test_a_nice_job_lets_others_pass(sandbox, plugin, private):
+    """Where PrivateData hides the job, root's snapshot lends its plan."""
+    settings = {"PrivateData": private, "PriorityType": f"priority/{plugin}"}
+    cluster = Cluster(sandbox, [Node("a")], settings={**settings, "PriorityWeightJobSize": "1000"})
+    cluster.allocate("--gres=gpu:1 -t 60")
+    cluster.submit("--gres=gpu:4 -t 60 --nice=300")
+    busy.settle(cluster)
+    cache = sandbox.path / "cache.json"
+    gpustat(cluster, f"snapshot --share --output {cache}")
+
+    for option, starts in (("--nice=500", False), ("--nice", True)):
+        script = f"#!/bin/sh\n#SBATCH --gres=gpu:1 -t 600 {option}\n"
+        (row,) = answer(cluster, "fit -", env={"SLURM_GPUSTAT_CACHE": str(cache)}, input=script)
+        job = cluster.submit(f"{row['options']} {option}", "games")
+        busy.settle(cluster)
+        assert row["starts_now"] == bool(cluster.jobs(f"-j {job} -t running")) == starts
+        cluster.cancel(job)
 
 
 @pytest.fixture(scope="module")

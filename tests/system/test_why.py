@@ -53,6 +53,22 @@ def test_a_job_that_is_too_long_for_its_partition(cluster):
         assert f"scontrol update JobId={job} TimeLimit=04:00:00" in row["advice"]
 
 
+def test_one_partition_that_can_run_it_is_enough(cluster):
+    """Slurm's reason is that of the partition that it tried last, and so keeps changing."""
+    with submitted(cluster, "-p short,gpu --gres=gpu:a100:4 -t 5:00:00"):
+        causes = {answer(cluster, "why")[0]["cause"] for _ in range(20)}
+        assert causes <= {"resources", "priority"}
+
+
+def test_an_array_starts_with_its_first_plan(cluster):
+    request = "--gres=gpu:a100:4 -t 60"
+    with submitted(cluster, request):
+        alone = minutes_in(cluster, answer(cluster, "why")[0]["start_time"])
+    with submitted(cluster, f"{request} --array=1-10"):
+        (row,) = answer(cluster, "why")
+        assert minutes_in(cluster, row["start_time"]) == pytest.approx(alone, abs=5)
+
+
 def test_whose_jobs_are_in_the_way(cluster):
     with submitted(cluster, *["--gres=gpu:a100:4 -t 60"] * 2) as (_, second):
         assert "3 jobs, 1 of them your own" in answer(cluster, "why")[1]["explanation"]
@@ -94,6 +110,9 @@ def test_a_job_that_no_waiting_brings_under_a_shared_limit(cluster):
         (row,) = answer(cluster, "why", "uucp")
         assert (row["cause"], row["blocking_jobs"]) == ("never", [])
         assert "QOS normal allows only 8 GPUs" in row["explanation"]
+
+    (row,) = answer(cluster, "fit -p gpu --type a100 -N2 -G4", "man")
+    assert row["verdict"] == "never" and row["why_not"].endswith("gres/gpu=6")
 
 
 def test_a_job_does_not_count_against_its_own_submit_limit(cluster):

@@ -9,6 +9,7 @@ struct example {
     struct gpustat_request request;
     struct gpustat_reservation reservation;
     int64_t cluster_flags;
+    const char *release;
 
     const char *verdict, *why;
     int64_t minutes;  /* the longest time limit with which it starts; 0 for none, or for any */
@@ -29,6 +30,8 @@ struct example {
 #define LONG {.seconds = 20 * HOUR}
 #define BY_SIZE .priority_type = GPUSTAT_PRIORITY_MULTIFACTOR, .weight_job_size = 1000, \
     .cluster_nodes = 2, .cluster_cpus = 32
+#define MANY(id) WHOLE(BOB, PLAIN, .array_id = (id), .array_tasks = 1000)
+#define DEEP .bf_max_job_array_resv = 1000, .most_tested = 5000, .bf_window = 1000000
 #define KEPT "backfill_possible"
 #define TOO_SHORT KEPT, "free only for"
 
@@ -51,6 +54,8 @@ static const struct example examples[] = {
     {"or backfill plans only one", {WHOLE(BOB, PLAIN, .array_id = 3, .array_tasks = 30)},
      {.bf_max_job_array_resv = 1}, .request = LONG},
 
+    {"thousands of plans", {MANY(3), MANY(4), MANY(5)}, {DEEP}, .minutes = 479, .release = "22.05.8"},
+
     /* Order */
     {"a higher priority passes the plans", BOTH_PLANNED, {BY_SIZE}, .request = LONG},
     {"a lower one does not", {WHOLE(BOB, .priority = 900), WHOLE(BOB, .priority = 900)}, {BY_SIZE},
@@ -59,6 +64,8 @@ static const struct example examples[] = {
     /* Slurm's own plan */
     {"it wins where it is current", {SEEN("b", 1), SEEN("a", 3)}, .minutes = 179},
     {"a job that it left without a plan keeps nothing", {SEEN("b", 8), SEEN(NULL, 0)}, .request = LONG},
+    {"one on a node that is gone is none", {SEEN("gone", 1), WHOLE(BOB, PLAIN), WHOLE(BOB, PLAIN)},
+     .request = LONG, .verdict = TOO_SHORT, .minutes = 479, .in_hours = 9, .release = "22.05.8"},
     {"it is hidden", .schedule = {.flags = GPUSTAT_PLAN_HIDDEN}, .cluster_flags = GPUSTAT_PRIVATE_JOBS,
      .verdict = KEPT, "PrivateData"},
 
@@ -110,7 +117,7 @@ static void check(const struct example *example)
         .nodes = {node, node},
         .reservation = example->reservation,
         .schedule = example->schedule,
-        .cluster = {.flags = example->cluster_flags},
+        .cluster = {.flags = example->cluster_flags, .slurm_version = example->release},
         .query = {.request = example->request},
     };
     default_to(&scene.query.request.seconds, 2 * HOUR);

@@ -156,6 +156,7 @@ struct gpustat_job {
     const char *other_demand; /* such as "licences": what else bears on where it starts */
     const char *reason, *reason_detail; /* Slurm's code, as squeue prints it, and its own words */
     int64_t priority, submit_time, eligible_time;
+    int64_t nice;              /* 0 also for less, which only an admin can give */
     const char *planned_nodes; /* those that backfill keeps for it from its start_time on */
 
     uint64_t sluid; /* names its cgroup from 26.05 on, or 0; a snapshot does not keep it */

@@ -33,6 +33,7 @@ struct gpustat_request {
     struct gpustat_list groups;
     int64_t tasks_per_node; /* they share `cpus` */
     int64_t cpus_per_gpu, mem_per_cpu_mib, mem_per_gpu_mib;
+    int64_t nice;
     bool exclusive;
     bool names_gpus; /* `gpus` is not merely the default */
     const char *reservation;

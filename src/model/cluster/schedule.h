@@ -20,8 +20,9 @@ struct gpustat_claim {
     struct gpustat_ids nodes;
     int64_t flags, start, end, amount;
     int64_t tier;
-    const char *qos;          /* may be NULL */
-    int64_t job_id, priority; /* 0 where the jobs are not held */
+    const char *qos;  /* may be NULL */
+    int64_t job_id;   /* 0 where the jobs are not held */
+    int64_t priority; /* 0 if it comes first in its tier */
 };
 
 enum gpustat_schedule_flag {

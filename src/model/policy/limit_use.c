@@ -190,7 +190,7 @@ const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpust
                                    const char *owner)
 {
     const struct gpustat_limit_source *source = limit->source;
-    if (!source->is_shared)
+    if (!source->is_shared || (limit->used == 0 && !source->is_budget))
         return gpustat_cap_in_words(pool, limit, owner);
 
     const char *setter = setter_of(pool, source, owner);

@@ -217,7 +217,7 @@ static void add_place(const struct gpustat_sched *sched, const struct gpustat_pl
                       const struct ranked_terms *terms, struct gpustat_offers *offers)
 {
     const struct gpustat_cluster *cluster = sched->cluster;
-    struct gpustat_offers found = {.obstacles = offers->obstacles};
+    struct gpustat_offers found = {.obstacles = offers->obstacles, .unreached = offers->unreached};
 
     add_terms(sched, place, terms, NULL, &found);
     for (size_t r = 0; r < cluster->reservation_count; r++) {
@@ -230,6 +230,7 @@ static void add_place(const struct gpustat_sched *sched, const struct gpustat_pl
     }
 
     offers->obstacles = found.obstacles;
+    offers->unreached = found.unreached;
     offers->has_access = offers->has_access || found.has_access;
     if (!offers->refusal)
         offers->refusal = found.refusal;

@@ -213,8 +213,11 @@ bool gpustat_add_steps(const struct gpustat_sched *sched, const struct gpustat_p
     struct stepper stepper = {sched,  &candidate, gpustat_find_avail(sched, &candidate),
                               offers, {0},        false};
     stepper.binds_account = stepper.avail.bf_stop && sched->schedule->bf_max_job_assoc;
-    if (stepper.avail.count == 0)
+    if (stepper.avail.count == 0) {
+        if (stepper.avail.bf_stop && stepper.avail.nodes_with_room && !offers->unreached)
+            offers->unreached = gpustat_why_unreached(sched->pool, &stepper.avail);
         return stepper.binds_account;
+    }
 
     for (size_t i = 0; i < stepper.avail.count; i++) {
         sched->cache->ids[i] = stepper.avail.at[i].id;

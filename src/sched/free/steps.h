@@ -22,8 +22,9 @@ struct gpustat_offers {
     size_t count;
     struct gpustat_offer *at;
     struct gpustat_list obstacles; /* the limits that keep idle GPUs from the user, in words */
-    const char *refusal; /* why the first partition that is closed to the user is, or NULL */
-    bool has_access;     /* to any */
+    const char *unreached; /* why backfill does not come to a new job that has room, or NULL */
+    const char *refusal;   /* why the first partition that is closed to the user is, or NULL */
+    bool has_access;       /* to any */
 };
 
 /* Adds an offer for each time limit at which there is more to be had, the longest first, without

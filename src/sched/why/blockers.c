@@ -36,12 +36,11 @@ struct gpustat_list gpustat_blockers_on(const struct gpustat_sched *sched,
                 add_job(sched, &names, running->job);
         }
 
-        for (const struct gpustat_plan_link *link = backfill ? backfill->plans_on[nodes->at[n]]
-                                                             : NULL;
-             link; link = link->next)
-            if (link->planned->job && link->planned->job != job &&
-                link->planned->start_time < start)
-                add_job(sched, &names, link->planned->job);
+        for (size_t i = 0; backfill && i < backfill->plans_on[nodes->at[n]].count; i++) {
+            const struct gpustat_planned_job *planned = backfill->plans_on[nodes->at[n]].at[i];
+            if (planned->job && planned->job != job && planned->start_time < start)
+                add_job(sched, &names, planned->job);
+        }
     }
     return sorted_once(names);
 }

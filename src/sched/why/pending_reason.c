@@ -89,6 +89,12 @@ static void judge_limits(struct explainer *explainer)
     explainer->will_run.limit = headroom.exceeded ? headroom.exceeded : headroom.reached;
 }
 
+/* Slurm's own plan is the better witness, but an array's record shows that of its last task. */
+static bool shows_plan(const struct gpustat_job *job)
+{
+    return job->planned_nodes && job->array_tasks == 1;
+}
+
 static void judge(struct explainer *explainer)
 {
     const struct gpustat_sched *sched = explainer->sched;
@@ -118,11 +124,9 @@ static void judge(struct explainer *explainer)
     for (size_t r = 0;
          r < place->rec_count && gpustat_waiting_candidate(sched, place->recs[r], &candidate);
          r++) {
-        /* Slurm's own plan is the better witness. */
-        struct gpustat_will_run will_run =
-            explainer->job->planned_nodes || !explainer->job->priority
-                ? gpustat_starts_now(sched, &candidate)
-                : gpustat_will_run(sched, &candidate);
+        struct gpustat_will_run will_run = shows_plan(explainer->job) || !explainer->job->priority
+                                               ? gpustat_starts_now(sched, &candidate)
+                                               : gpustat_will_run(sched, &candidate);
         if (!explainer->is_judged || is_better(&will_run, &explainer->will_run)) {
             explainer->will_run = will_run;
             explainer->candidate = candidate;
@@ -162,7 +166,11 @@ static struct gpustat_reason reason_of(const struct explainer *explainer)
     bool has_let_go = said.cause == GPUSTAT_FOR_LIMIT &&
                       (!(job->flags & GPUSTAT_JOB_BLOCKED) || will_run->start == GPUSTAT_STARTS);
 
-    if (said.cause == GPUSTAT_FOR_EVER || said.cause == GPUSTAT_FOR_HOLD)
+    /* A job in several partitions has the reason of the one that was tried last. */
+    bool runs_elsewhere = explainer->is_judged && will_run->start != GPUSTAT_NEVER &&
+                          strchr(job->partition, ',') && said.cause == GPUSTAT_FOR_EVER;
+
+    if ((said.cause == GPUSTAT_FOR_EVER && !runs_elsewhere) || said.cause == GPUSTAT_FOR_HOLD)
         return said;
     if (job->priority == 0)
         return (struct gpustat_reason){.cause = GPUSTAT_FOR_HOLD, .sentence = "It is on hold."};
@@ -173,6 +181,8 @@ static struct gpustat_reason reason_of(const struct explainer *explainer)
         code = "BeginTime";
     else if (will_run->lacks_nodes)
         code = "NodeDown";
+    else if (runs_elsewhere || said.cause == GPUSTAT_FOR_RESOURCES)
+        code = will_run->has_room && will_run->start == GPUSTAT_WAITS ? "Priority" : "Resources";
     else if (has_let_go)
         code = "Priority";
     else if ((job->flags & GPUSTAT_JOB_LACKS_NODES) && said.cause == GPUSTAT_FOR_NODES_DOWN)
@@ -257,19 +267,20 @@ static void explain_start(const struct explainer *explainer)
         return;
     }
 
-    reason->start = job->start_time ? job->start_time : will_run->start_time;
-    if (job->start_time)
+    bool is_slurms = job->start_time && (job->array_tasks == 1 || !will_run->start_time);
+    reason->start = is_slurms ? job->start_time : will_run->start_time;
+    if (is_slurms)
         say(explainer, "Slurm expects to start it at %s%s%s.",
             moment_text(explainer, reason->start), job->planned_nodes ? " on " : "",
             gpustat_span_of(job->planned_nodes).at);
     else if (reason->start)
-        say(explainer, "Slurm has no plan for it; the other jobs' time limits leave room from %s.",
-            moment_text(explainer, reason->start));
+        say(explainer, "If every job ran to its limit, %s would start at %s.",
+            job->array_tasks > 1 ? "its next task" : "it", moment_text(explainer, reason->start));
     else
         say(explainer, "Slurm has no start time for it yet.");
 
     struct gpustat_ids nodes = gpustat_nodes_named(explainer->sched, job->planned_nodes);
-    if (nodes.count == 0 && will_run->start_time)
+    if ((nodes.count == 0 || !is_slurms) && will_run->start_time)
         nodes = will_run->nodes;
     reason->blockers = gpustat_blockers_on(explainer->sched, job, &nodes, reason->start);
 
@@ -352,7 +363,8 @@ static void offer_help(struct explainer *explainer)
     } else if (id && is_held) {
         reason->advice = gpustat_print(pool, "'scontrol release %s' puts it in the queue.", id);
     }
-    if (!id || job->priority == 0 || explainer->will_run.start == GPUSTAT_STARTS)
+    if (!id || !explainer->is_judged || job->priority == 0 ||
+        explainer->will_run.start == GPUSTAT_STARTS)
         return;
 
     struct gpustat_span kind = gpustat_pointer_key(&reason->place->recs[0]->candidate);
@@ -389,7 +401,9 @@ static void explain(struct explainer *explainer)
 
     if (job->dependency) {
         reason->blockers = gpustat_jobs_awaited(explainer->pool, job->dependency);
-    } else if (said.cause == GPUSTAT_FOR_BEGIN_TIME) {
+    } else if (said.cause == GPUSTAT_FOR_BEGIN_TIME ||
+               (said.cause == GPUSTAT_FOR_RESERVATION &&
+                job->eligible_time > explainer->sched->now)) {
         reason->start = job->eligible_time;
         say(explainer, "It may start from %s.", moment_text(explainer, job->eligible_time));
     } else if (will_run->limit && said.cause != GPUSTAT_FOR_HOLD) {

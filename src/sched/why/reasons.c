@@ -26,7 +26,8 @@ static const struct {
     {"BeginTime", {GPUSTAT_FOR_BEGIN_TIME, "Its begin time has not come.", NULL}},
     {"Dependency", {GPUSTAT_FOR_DEPENDENCY, "It depends on other jobs.", NULL}},
     {"DependencyNeverSatisfied",
-     {GPUSTAT_FOR_EVER, "A job that it depends on did not end as it must.", "Cancel it."}},
+     {GPUSTAT_FOR_EVER, "A job that it depends on did not end as it must.",
+      "Cancel this job, since it will never start."}},
     {"JobArrayTaskLimit",
      {GPUSTAT_FOR_LIMIT, "Its array runs as many tasks as its own % limit allows.", NULL}},
 

@@ -94,6 +94,7 @@ void gpustat_convert_waiting(const struct gpustat_conversion *conversion,
         conversion->slurm->api.GPUSTAT_REASON_STRING((enum job_state_reason)record->state_reason);
     job->reason_detail = unless_empty(record->state_desc);
     job->priority = record->priority;
+    job->nice = record->nice < NO_VAL ? gpustat_max(0, (int64_t)record->nice - NICE_OFFSET) : 0;
     job->submit_time = record->submit_time;
     job->eligible_time = record->eligible_time;
 
