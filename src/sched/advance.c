@@ -181,11 +181,12 @@ struct gpustat_planned_job gpustat_advance_to_start(const struct gpustat_sched *
 
     struct gpustat_pool scratch = {0};
     struct gpustat_sched future = copy_sched(&scratch, sched);
-    const struct gpustat_job *job = scratch.failed ? NULL : enqueue(&future, candidate);
+    bool is_whole = future.running && future.pending && future.queue && !scratch.failed;
+    const struct gpustat_job *job = is_whole ? enqueue(&future, candidate) : NULL;
     int64_t time = sched->passes[sched->pass_count - 1].time;
     int64_t work_before = cache->work;
 
-    while (!scratch.failed && !start.start_time && time < GPUSTAT_UNLIMITED &&
+    while (is_whole && !scratch.failed && !start.start_time && time < GPUSTAT_UNLIMITED &&
            cache->work - work_before < (MOST_WORK - cache->work_ahead) / 2 + 1) {
         bool has_more = run_passes(&future, time);
 

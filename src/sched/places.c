@@ -57,7 +57,7 @@ struct gpustat_places gpustat_find_places(struct gpustat_pool *pool,
     struct gpustat_pool scratch = {0};
     struct gpustat_map by_nodes = {0};
 
-    for (size_t p = 0; p < cluster->partition_count && !pool->failed; p++) {
+    for (size_t p = 0; ends && firsts && p < cluster->partition_count; p++) {
         const struct gpustat_partition *partition = &cluster->partitions[p];
         struct gpustat_span key = gpustat_ids_key(&partition->nodes);
         if (!survey->selected[p])
@@ -65,7 +65,7 @@ struct gpustat_places gpustat_find_places(struct gpustat_pool *pool,
 
         const size_t *twin = gpustat_map_get(&by_nodes, key);
         firsts[p] = places.count;
-        if (twin)
+        if (twin && places.at)
             repeat_places(pool, &places, *twin, partition);
         else
             add_partition(pool, &places, (struct gpustat_place){survey, partition, NULL, {0}},

@@ -16,7 +16,7 @@ from .measure import CLI, Command, paired, ratio, verdict
 # The first of the others has a fifth of the queue.
 ASKER, OWN_JOBS = pwd.getpwnam("mail"), 20
 JOINER, MANY_ACCOUNTS = pwd.getpwnam("news"), 50
-VIEWS = {"free": [], "fit": ["-G", "4", "-t", "12h"], "why": [], "quota": []}
+VIEWS: dict[str, list[str]] = {"free": [], "fit": ["-G", "4", "-t", "12h"], "why": [], "quota": []}
 SCHEDULER = (
     "defer,sched_interval=3600,default_queue_depth=1,batch_sched_delay=3600,bf_window=4320,"
     "bf_max_job_user=80,bf_max_time=600,bf_continue,bf_interval="

@@ -111,7 +111,7 @@ static void judge(struct explainer *explainer)
         gpustat_map_get(&explainer->beyond_help, gpustat_pointer_key(&place->recs[0]->candidate));
     bool is_told = explainer->judged < GPUSTAT_MOST_JUDGED;
     if (!is_told && (is_hopeless || explainer->beyond_help.count >= GPUSTAT_MOST_JUDGED ||
-                     explainer->judged >= 2 * GPUSTAT_MOST_JUDGED)) {
+                     explainer->judged / 2 >= GPUSTAT_MOST_JUDGED)) {
         explainer->some_unjudged = explainer->some_unjudged || !is_hopeless;
         judge_limits(explainer);
         return;
