@@ -78,7 +78,8 @@ static void try_update(struct search *search, const struct gpustat_candidate *ca
         search->found.best = update;
 }
 
-/* The job keeps its age, and whatever else its priority has beyond that of a new one. */
+/* The job keeps its age, and whatever else its priority has beyond that of a new one. With another
+ * account or QOS, Slurm takes the age away until it next works priorities out. */
 static void resubmit(const struct search *search, struct gpustat_candidate *candidate)
 {
     const struct gpustat_sched *sched = search->sched;
@@ -89,7 +90,14 @@ static void resubmit(const struct search *search, struct gpustat_candidate *cand
     if (candidate->key.priority == 0)
         return;
 
-    candidate->key.priority += old->priority - gpustat_new_priority(sched, &search->first);
+    int64_t beyond = old->priority - gpustat_new_priority(sched, &search->first);
+    const struct gpustat_limits *before = search->first.limits;
+    const struct gpustat_limits *after = candidate->limits;
+    bool keeps_age =
+        sched->schedule->priority_type != GPUSTAT_PRIORITY_MULTIFACTOR ||
+        (before->job_qos == after->job_qos && before->association == after->association);
+
+    candidate->key.priority += keeps_age ? beyond : gpustat_min(beyond, 0);
     candidate->key.submit_time = old->submit_time;
     candidate->key.id = old->id;
 }
