@@ -28,9 +28,10 @@ static bool is_named(const char *list, const char *name)
     return is_listed(list, &(struct gpustat_list){1, &name});
 }
 
-bool gpustat_may_use(const struct gpustat_sched *sched,
-                     const struct gpustat_reservation *reservation,
-                     const struct gpustat_candidate *candidate)
+/* False if that is not told. */
+static bool may_use(const struct gpustat_sched *sched,
+                    const struct gpustat_reservation *reservation,
+                    const struct gpustat_candidate *candidate)
 {
     const struct gpustat_request *request = &candidate->request;
     const struct gpustat_limits *limits = candidate->limits;
@@ -47,6 +48,20 @@ bool gpustat_may_use(const struct gpustat_sched *sched,
            is_listed(reservation->groups, &request->groups) &&
            is_listed(reservation->accounts, &accounts) && is_named(reservation->qos, limits->qos) &&
            is_named(reservation->partitions, candidate->partition->name);
+}
+
+bool gpustat_is_drawn_in(const struct gpustat_sched *sched,
+                         const struct gpustat_reservation *reservation,
+                         const struct gpustat_candidate *candidate)
+{
+    if (!reservation->is_magnetic || reservation->end <= sched->now ||
+        !may_use(sched, reservation, candidate))
+        return false;
+
+    /* Before 25.11, it also draws in jobs that will be killed at its end. */
+    int64_t start = gpustat_max(reservation->start, sched->now + GPUSTAT_MINUTE_SECONDS);
+    return start + candidate->time_limit <= reservation->end ||
+           !gpustat_runs_at_least(sched->cluster, 25, 11);
 }
 
 static const char *why_no_access(struct gpustat_pool *pool, const struct gpustat_request *request,
@@ -83,7 +98,7 @@ const char *gpustat_why_barred(const struct gpustat_sched *sched,
         why = gpustat_why_excluded(sched->pool, candidate->partition, candidate->limits);
 
     if (!why && reservation && !request->is_submitted && gpustat_has_access_list(reservation) &&
-        !gpustat_may_use(sched, reservation, candidate))
+        !may_use(sched, reservation, candidate))
         why = gpustat_print(sched->pool, "no access: reservation %s is for others",
                             reservation->name);
     return why;

@@ -34,9 +34,9 @@ static inline bool gpustat_has_access_list(const struct gpustat_reservation *res
            reservation->partitions;
 }
 
-/* False if that is not told. */
-bool gpustat_may_use(const struct gpustat_sched *sched,
-                     const struct gpustat_reservation *reservation,
-                     const struct gpustat_candidate *candidate);
+/* Whether the scheduler tries the job in the reservation, though it does not name it. */
+bool gpustat_is_drawn_in(const struct gpustat_sched *sched,
+                         const struct gpustat_reservation *reservation,
+                         const struct gpustat_candidate *candidate);
 
 #endif

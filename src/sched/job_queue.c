@@ -89,7 +89,7 @@ static void add_magnetic_recs(struct gpustat_sched *sched, struct gpustat_queue_
 
         rec.magnet = NULL;
         const struct gpustat_candidate *candidate = gpustat_candidate_of(sched, &rec);
-        if (!candidate || !gpustat_may_use(sched, reservation, candidate))
+        if (!candidate || !gpustat_is_drawn_in(sched, reservation, candidate))
             continue;
 
         struct gpustat_queue_rec drawn = rec;

@@ -234,9 +234,8 @@ static bool try_magnets(struct judgement *judgement)
     for (size_t r = 0;
          !judgement->candidate->request.reservation && r < sched->cluster->reservation_count; r++) {
         const struct gpustat_reservation *reservation = &sched->cluster->reservations[r];
-        if (!reservation->is_magnetic || reservation->start > sched->now ||
-            reservation->end <= sched->now ||
-            !gpustat_may_use(sched, reservation, judgement->candidate))
+        if (reservation->start > sched->now ||
+            !gpustat_is_drawn_in(sched, reservation, judgement->candidate))
             continue;
 
         struct gpustat_candidate drawn = *judgement->candidate;
