@@ -78,8 +78,8 @@ static void try_update(struct search *search, const struct gpustat_candidate *ca
         search->found.best = update;
 }
 
-/* The job keeps its age, and whatever else its priority has beyond that of a new one. With another
- * account or QOS, Slurm takes the age away until it next works priorities out. */
+/* With another partition, account or QOS, Slurm takes the job's age away until it next works
+ * priorities out. What else sets its priority apart from a new job's stays, such as its --nice. */
 static void resubmit(const struct search *search, struct gpustat_candidate *candidate)
 {
     const struct gpustat_sched *sched = search->sched;
@@ -90,14 +90,10 @@ static void resubmit(const struct search *search, struct gpustat_candidate *cand
     if (candidate->key.priority == 0)
         return;
 
-    int64_t beyond = old->priority - gpustat_new_priority(sched, &search->first);
-    const struct gpustat_limits *before = search->first.limits;
-    const struct gpustat_limits *after = candidate->limits;
-    bool keeps_age =
-        sched->schedule->priority_type != GPUSTAT_PRIORITY_MULTIFACTOR ||
-        (before->job_qos == after->job_qos && before->association == after->association);
+    int64_t apart = old->priority - gpustat_new_priority(sched, &search->first);
+    bool has_age = sched->schedule->priority_type == GPUSTAT_PRIORITY_MULTIFACTOR;
 
-    candidate->key.priority += keeps_age ? beyond : gpustat_min(beyond, 0);
+    candidate->key.priority += has_age ? gpustat_min(apart, -search->job->nice) : apart;
     candidate->key.submit_time = old->submit_time;
     candidate->key.id = old->id;
 }
