@@ -10,6 +10,7 @@ struct search {
     const struct gpustat_sched *sched;
     const struct gpustat_job *job;
     struct gpustat_candidate first; /* the job in the first of its partitions */
+    struct gpustat_ids planned;     /* the nodes that Slurm keeps for it */
     struct gpustat_job_updates found;
 };
 
@@ -98,6 +99,32 @@ static void resubmit(const struct search *search, struct gpustat_candidate *cand
     candidate->key.id = old->id;
 }
 
+static bool share_a_node(const struct gpustat_ids *some, const struct gpustat_ids *sorted)
+{
+    for (size_t i = 0; i < some->count; i++)
+        if (gpustat_ids_have(sorted, some->at[i]))
+            return true;
+    return false;
+}
+
+/* A job that steps back in line gives its plan up. One that was planned after it then comes first,
+ * and moves up by nobody knows how much. */
+static bool lets_rival_move_up(const struct search *search, const struct gpustat_candidate *moved)
+{
+    const struct gpustat_pass *backfill = gpustat_last_backfill(search->sched);
+
+    for (size_t i = 0; backfill && search->planned.count && i < backfill->plans.count; i++) {
+        const struct gpustat_planned_job *rival = backfill->plans.at[i];
+        if (rival->job != search->job && rival->start_time > search->job->start_time &&
+            share_a_node(&rival->nodes, &search->planned) &&
+            gpustat_compare_keys(&search->first.key, &rival->key) < 0 &&
+            gpustat_compare_keys(&rival->key, &moved->key) < 0 &&
+            share_a_node(&rival->nodes, &moved->nodes))
+            return true;
+    }
+    return false;
+}
+
 static void try_terms(struct search *search, struct gpustat_candidate candidate,
                       struct gpustat_term term)
 {
@@ -116,7 +143,7 @@ static void try_terms(struct search *search, struct gpustat_candidate candidate,
     if (!is_own_partition(job, candidate.partition))
         update.partition = candidate.partition->name;
 
-    if (count_changes(&update))
+    if (count_changes(&update) && !lets_rival_move_up(search, &candidate))
         try_update(search, &candidate, update);
 }
 
@@ -176,6 +203,9 @@ struct gpustat_job_updates gpustat_find_updates(const struct gpustat_sched *sche
     struct search search = {.sched = sched, .job = waiting->job};
     if (!gpustat_waiting_candidate(sched, waiting->recs[0], &search.first))
         return search.found;
+
+    search.planned = gpustat_nodes_named(sched, waiting->job->planned_nodes);
+    gpustat_sort_ids(&search.planned);
 
     struct gpustat_candidate candidate;
     for (size_t r = 0; r < waiting->rec_count; r++)
