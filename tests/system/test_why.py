@@ -1,5 +1,7 @@
 """why, and srun's line on its job, on a busy cluster whose answers are known."""
 
+import json
+
 import pytest
 
 from ..cluster import busy, wait_until
@@ -53,11 +55,18 @@ def test_a_job_that_is_too_long_for_its_partition(cluster):
         assert f"scontrol update JobId={job} TimeLimit=04:00:00" in row["advice"]
 
 
-def test_one_partition_that_can_run_it_is_enough(cluster):
+def test_one_partition_that_can_run_it_is_enough(cluster, tmp_path):
     """Slurm's reason is that of the partition that it tried last, and so keeps changing."""
-    with submitted(cluster, "-p short,gpu --gres=gpu:a100:4 -t 5:00:00"):
-        causes = {answer(cluster, "why")[0]["cause"] for _ in range(20)}
-        assert causes <= {"resources", "priority"}
+    with submitted(cluster, "-p short,gpu --gres=gpu:a100:4 -t 5:00:00") as (job,):
+        assert answer(cluster, "why")[0]["cause"] in ("resources", "priority")
+        state = json.loads(gpustat(cluster, "snapshot --with-jobs").stdout)
+
+    jobs = state["clusters"][0]["jobs"]
+    for reason in ("PartitionTimeLimit", "None"):
+        jobs["reason"] = [reason] * jobs["count"]
+        (tmp_path / "state").write_text(json.dumps(state))
+        (row,) = answer(None, f"why {job} --from {tmp_path}/state", user=None)
+        assert (row["reason"], row["cause"]) == (reason, "resources")
 
 
 def test_an_array_starts_with_its_first_plan(cluster):

@@ -166,9 +166,11 @@ static struct gpustat_reason reason_of(const struct explainer *explainer)
     bool has_let_go = said.cause == GPUSTAT_FOR_LIMIT &&
                       (!(job->flags & GPUSTAT_JOB_BLOCKED) || will_run->start == GPUSTAT_STARTS);
 
-    /* A job in several partitions has the reason of the one that was tried last. */
+    /* A job in several partitions has the reason of the one that was tried last, and none while it
+     * passes from one that can never run it to the next. */
     bool runs_elsewhere = explainer->is_judged && will_run->start != GPUSTAT_NEVER &&
-                          strchr(job->partition, ',') && said.cause == GPUSTAT_FOR_EVER;
+                          strchr(job->partition, ',') &&
+                          (said.cause == GPUSTAT_FOR_EVER || strcmp(code, "None") == 0);
 
     if ((said.cause == GPUSTAT_FOR_EVER && !runs_elsewhere) || said.cause == GPUSTAT_FOR_HOLD)
         return said;
