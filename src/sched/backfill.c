@@ -125,12 +125,6 @@ static bool is_out_of_time(const struct backfill *backfill)
            backfill->started >= GPUSTAT_MOST_STARTS;
 }
 
-static void doubt_nodes(struct gpustat_sched *sched, const struct gpustat_ids *nodes)
-{
-    for (size_t i = 0; i < nodes->count; i++)
-        sched->nodes[nodes->at[i]].doubt = TOO_DEEP;
-}
-
 static struct gpustat_planned_job slurms_plan(const struct backfill *backfill,
                                               const struct gpustat_queue_rec *rec)
 {
@@ -157,7 +151,7 @@ static struct gpustat_planned_job find_slot(const struct backfill *backfill,
         return slurms_plan(backfill, rec);
 
     if (is_out_of_time(backfill)) {
-        doubt_nodes(sched, &rec->candidate->nodes);
+        gpustat_doubt_nodes(sched, &rec->candidate->nodes, TOO_DEEP);
         return (struct gpustat_planned_job){0};
     }
 

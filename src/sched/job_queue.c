@@ -219,13 +219,6 @@ static void apply_throttles(struct gpustat_sched *sched)
     }
 }
 
-static void doubt_nodes(struct gpustat_sched *sched, const struct gpustat_ids *nodes,
-                        const char *doubt)
-{
-    for (size_t i = 0; i < nodes->count; i++)
-        sched->nodes[nodes->at[i]].doubt = doubt;
-}
-
 static void note_priority(struct gpustat_sched_cache *cache, int64_t priority)
 {
     if (priority && (!cache->lowest_priority || priority < cache->lowest_priority))
@@ -239,11 +232,11 @@ static void add_claim(struct gpustat_sched *sched, const struct gpustat_claim *c
         schedule->bf_max_job_user || schedule->bf_max_job_assoc || schedule->bf_max_job_user_part;
 
     if (!(claim->flags & (GPUSTAT_CLAIM_PLANNED | GPUSTAT_CLAIM_LINE))) {
-        doubt_nodes(sched, &claim->nodes, INCOMPLETE);
+        gpustat_doubt_nodes(sched, &claim->nodes, INCOMPLETE);
         return;
     }
     if ((claim->flags & GPUSTAT_CLAIM_LINE) && counts_by_user && !has_jobs)
-        doubt_nodes(sched, &claim->nodes, NO_JOBS);
+        gpustat_doubt_nodes(sched, &claim->nodes, NO_JOBS);
 
     struct gpustat_queue_rec rec = {.claim = claim, .pending = GPUSTAT_NO_JOB};
     rec.key.has_reservation = claim->flags & GPUSTAT_CLAIM_IN_RESERVATION;

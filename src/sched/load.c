@@ -1,11 +1,11 @@
 #include "load.h"
 
 #include "allocs.h"
+#include "avail.h"
 #include "job_queue.h"
 #include "passes.h"
 #include "select.h"
 
-#include "avail.h"
 #include "model/cluster/lookup.h"
 
 /* A job that starts within this is one that starts now. */

@@ -22,6 +22,13 @@ struct gpustat_ids gpustat_nodes_named(const struct gpustat_sched *sched, const 
     return gpustat_ids_of_hosts(cache->pool, sched->cluster, &cache->nodes, hostlist);
 }
 
+void gpustat_doubt_nodes(struct gpustat_sched *sched, const struct gpustat_ids *nodes,
+                         const char *doubt)
+{
+    for (size_t i = 0; i < nodes->count; i++)
+        sched->nodes[nodes->at[i]].doubt = doubt;
+}
+
 const struct gpustat_pass *gpustat_last_backfill(const struct gpustat_sched *sched)
 {
     for (size_t p = sched->pass_count; p-- > 0;)

@@ -196,4 +196,8 @@ void *gpustat_cached(const struct gpustat_sched *sched, struct gpustat_map *map,
 /* The positions of a hostlist's nodes. */
 struct gpustat_ids gpustat_nodes_named(const struct gpustat_sched *sched, const char *hostlist);
 
+/* Notes why the plan for these nodes is not known. */
+void gpustat_doubt_nodes(struct gpustat_sched *sched, const struct gpustat_ids *nodes,
+                         const char *doubt);
+
 #endif
