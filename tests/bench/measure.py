@@ -15,7 +15,6 @@ from ..cluster.processes import program
 
 BUILD = Path(os.environ.get("GPUSTAT_BUILD", Path(__file__).parents[2] / "build"))
 CLI = str(BUILD / "slurm-gpustat")
-ANSWERS = (0, 3)  # the exit statuses for yes and no
 NO_SLURM = {"SLURM_CONF": "/nonexistent", "PATH": os.defpath, "LANG": "C.UTF-8"}
 
 
@@ -24,13 +23,17 @@ class Command:
     words: Sequence[str]
     env: Mapping[str, str]
 
+    def check(self, status: int) -> None:
+        """A job that must wait gives `fit` the most to do, and makes it exit 3."""
+        if status != 0 and not (status == 3 and "fit" in self.words):
+            raise RuntimeError(f"{' '.join(self.words)} failed")
+
     def seconds(self) -> float:
         path = program(self.words[0])
         quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
         start = time.perf_counter()
         _, status = os.waitpid(os.posix_spawn(path, [*self.words], self.env, file_actions=quiet), 0)
-        if os.waitstatus_to_exitcode(status) not in ANSWERS:
-            raise RuntimeError(f"{' '.join(self.words)} failed")
+        self.check(os.waitstatus_to_exitcode(status))
         return time.perf_counter() - start
 
     def peak_mib(self) -> float:
@@ -43,8 +46,7 @@ class Command:
             stderr=subprocess.PIPE,
             text=True,
         )
-        if done.returncode not in ANSWERS:
-            raise RuntimeError(f"{' '.join(self.words)} failed")
+        self.check(done.returncode)
         return int(done.stderr.split()[-1]) / 1024
 
 
