@@ -15,7 +15,7 @@ status=0
 # The queue needs the jobs, which name their users, so they stay in a private folder.
 private=$(mktemp -d) || exit
 trap 'rm -rf "$private"' EXIT
-"$gpustat" snapshot --all --with-jobs >"$private/state" || exit
+XDG_CACHE_HOME=$cache "$gpustat" snapshot --all --with-jobs >"$private/state" || exit
 write() { "$gpustat" status --public --from "$private/state" "$@" || status=1; }
 write --output "$cache/status.txt"
 write --output "$cache/status.html" --log "$log"

@@ -48,6 +48,7 @@ void gpustat_client_close(struct gpustat_client *client)
 
     gpustat_worker_stop(&client->worker);
     gpustat_slurm_close(client->slurm);
+    gpustat_buffer_release(&client->past);
     gpustat_pool_release(&client->pool);
     free(client);
 }

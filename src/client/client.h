@@ -37,6 +37,7 @@ struct gpustat_client {
     struct gpustat_site site;
     struct gpustat_slurm *slurm;     /* NULL until a view needs it */
     struct gpustat_list spared_jobs; /* those in which `live` starts no more steps */
+    struct gpustat_buffer past;      /* the last that slurmdbd sent */
 
     /* For a program that keeps no deadline of its own. */
     struct gpustat_worker worker;

@@ -23,7 +23,7 @@ struct owned_report {
 
 static int read_inputs(struct gpustat_reading *reading, struct gpustat_error *error)
 {
-    unsigned unread = reading->needs & READ_APART;
+    unsigned unread = reading->needs & (READ_APART | GPUSTAT_NEEDS_PAST);
 
     for (const struct gpustat_reader *reader = reading->client->readers; reader->read; reader++) {
         if (!(unread & reader->need))
@@ -33,7 +33,8 @@ static int read_inputs(struct gpustat_reading *reading, struct gpustat_error *er
         unread &= ~(unsigned)reader->need;
     }
 
-    if (unread)
+    /* A plugin has no reader of the past, and a view can do without it. */
+    if (unread & READ_APART)
         return gpustat_misuse(error, "%s cannot run inside a Slurm command; run 'slurm-gpustat %s'",
                               reading->entry->view->name, reading->entry->view->name);
     return 0;

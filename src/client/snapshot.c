@@ -1,6 +1,7 @@
 /* snapshot: the state as a document. It is registered as a view, but it stands here because it uses
  * the store. */
 #include "store/snapshot.h"
+#include "model/cluster/past.h"
 #include "store/privacy.h"
 #include "views/common.h"
 
@@ -15,8 +16,21 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 
     /* Only `fit` speaks of the federation, and it needs the jobs. */
     if (plan->settings.with_jobs.is_set)
-        plan->needs |= GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_FEDERATION;
+        plan->needs |= GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_FEDERATION | GPUSTAT_NEEDS_PAST;
     return 0;
+}
+
+static enum gpustat_past_wanted wants_past(const struct gpustat_inputs *inputs)
+{
+    return inputs->state->has_jobs ? GPUSTAT_PAST : GPUSTAT_NO_PAST;
+}
+
+/* What slurmdbd alone hides must not close a file that is otherwise for everyone. */
+static void drop_private_past(struct gpustat_state *state)
+{
+    for (size_t c = 0; c < state->cluster_count; c++)
+        if (state->clusters[c].past && (state->clusters[c].past->flags & GPUSTAT_PAST_PRIVATE))
+            state->clusters[c].past = NULL;
 }
 
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
@@ -28,6 +42,8 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     gpustat_date_report(&view, state, inputs->query, report);
     report->is_private = gpustat_holds_private_data(state, GPUSTAT_PRIVATE_ANY);
+    if (!report->is_private && !inputs->settings->share.number)
+        drop_private_past(state);
 
     struct gpustat_buffer text = {0};
     int result = gpustat_write_snapshot(state, &text, error);
@@ -41,5 +57,6 @@ const struct gpustat_view_entry gpustat_snapshot_entry = {
     .takes = GPUSTAT_SLURM_SETTINGS "output,share,public,with-jobs",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_POLICY,
     .refine = refine,
+    .wants_past = wants_past,
     .build = build,
 };

@@ -1,6 +1,7 @@
 /* Which members of the model's records a snapshot stores, and under which names. */
 #include "snapshot_fields.h"
 
+#include "model/cluster/past.h"
 #include "model/cluster/schedule.h"
 
 #define RECORD struct gpustat_cluster
@@ -219,6 +220,11 @@ static const struct gpustat_field schedule_fields[] = {
     GPUSTAT_ADVISORY(cluster_nodes, COUNT),
     GPUSTAT_ADVISORY(cluster_cpus, COUNT),
     GPUSTAT_ADVISORY(weight_tres, TEXT),
+    GPUSTAT_ADVISORY(weight_age, COUNT),
+    GPUSTAT_ADVISORY(max_age, COUNT),
+    GPUSTAT_ADVISORY(weight_fair_share, COUNT),
+    GPUSTAT_ADVISORY(decay_half_life, COUNT),
+    GPUSTAT_ADVISORY(is_fair_tree, COUNT),
 };
 
 const struct gpustat_table gpustat_schedule_table = {
@@ -245,5 +251,43 @@ const struct gpustat_table gpustat_claim_table = {
     .fields = claim_fields,
     .field_count = GPUSTAT_COUNT(claim_fields),
     .flag_names = "planned,line,floating,unreached,vacated,in_reservation",
+};
+#undef RECORD
+
+#define RECORD struct gpustat_past
+static const struct gpustat_field past_fields[] = {
+    GPUSTAT_FIELD(flags, FLAGS),
+    GPUSTAT_FIELD(since, NUMBER),
+    GPUSTAT_FIELD(until, NUMBER),
+};
+
+const struct gpustat_table gpustat_past_table = {
+    .key = "past",
+    .noun = "past",
+    .record_size = sizeof(RECORD),
+    .fields = past_fields,
+    .field_count = GPUSTAT_COUNT(past_fields),
+    .flag_names = "private,own,failed",
+};
+#undef RECORD
+
+#define RECORD struct gpustat_job
+static const struct gpustat_field past_job_fields[] = {
+    GPUSTAT_FIELD(user, NAME),          GPUSTAT_FIELD(uid, COUNT),
+    GPUSTAT_FIELD(account, TEXT),       GPUSTAT_FIELD(association, COUNT),
+    GPUSTAT_FIELD(partition, TEXT),     GPUSTAT_FIELD(qos, TEXT),
+    GPUSTAT_FIELD(node_count, COUNT),   GPUSTAT_FIELD(cpus, COUNT),
+    GPUSTAT_FIELD(mem_mib, COUNT),      GPUSTAT_FIELD(per_job, TEXT),
+    GPUSTAT_FIELD(seconds, NUMBER),     GPUSTAT_FIELD(priority, COUNT),
+    GPUSTAT_FIELD(submit_time, NUMBER), GPUSTAT_FIELD(eligible_time, NUMBER),
+    GPUSTAT_FIELD(start_time, NUMBER),  GPUSTAT_FIELD(end_time, NUMBER),
+};
+
+const struct gpustat_table gpustat_past_job_table = {
+    .key = "past_jobs",
+    .noun = "past job",
+    .record_size = sizeof(RECORD),
+    .fields = past_job_fields,
+    .field_count = GPUSTAT_COUNT(past_job_fields),
 };
 #undef RECORD

@@ -3,6 +3,7 @@
 
 #include "groups.h"
 #include "model/cluster/lookup.h"
+#include "model/cluster/past.h"
 #include "model/cluster/schedule.h"
 
 /* In a table of the nodes' new positions. */
@@ -107,6 +108,20 @@ static void drop_jobs(struct gpustat_pool *pool, struct gpustat_cluster *cluster
     cluster->job_count = kept;
 }
 
+static void drop_past_jobs(struct gpustat_pool *pool, struct gpustat_cluster *cluster)
+{
+    struct gpustat_map by_name = gpustat_index_partitions(pool, cluster);
+    struct gpustat_past *past = cluster->past;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < past->job_count; i++) {
+        const struct gpustat_partition *partition = gpustat_partition_of(&by_name, &past->jobs[i]);
+        if (partition && !is_hidden(partition))
+            past->jobs[kept++] = past->jobs[i];
+    }
+    past->job_count = kept;
+}
+
 static void drop_reservations(struct gpustat_cluster *cluster, const uint32_t *new_ids)
 {
     size_t kept = 0;
@@ -191,6 +206,8 @@ static void drop_from_cluster(struct gpustat_pool *pool, struct gpustat_cluster 
     hide_group_partitions(pool, cluster);
     drop_nodes(pool, cluster, partitions_by_node, new_ids);
     drop_jobs(pool, cluster, new_ids);
+    if (cluster->past)
+        drop_past_jobs(pool, cluster);
     drop_reservations(cluster, new_ids);
     if (cluster->schedule)
         drop_claims(pool, cluster, new_ids);

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/json_size.h"
+#include "model/cluster/past.h"
 #include "model/cluster/schedule.h"
 
 #include <string.h>
@@ -111,6 +112,18 @@ static bool read_policy(struct reader *reader, const json_t *object,
     return gpustat_restore_policy(reader->unpacker.pool, &stored, cluster);
 }
 
+static bool read_past(struct reader *reader, const json_t *object, struct gpustat_cluster *cluster)
+{
+    size_t count = 0;
+    struct gpustat_past *past = read_table(reader, &gpustat_past_table, object, &count);
+    if (!past || count == 0)
+        return past != NULL;
+
+    cluster->past = past;
+    past->jobs = read_table(reader, &gpustat_past_job_table, object, &past->job_count);
+    return past->jobs != NULL;
+}
+
 static bool read_cluster_fields(struct reader *reader, const json_t *object,
                                 struct gpustat_cluster *cluster)
 {
@@ -151,11 +164,13 @@ static bool read_cluster(struct reader *reader, json_t *object, struct gpustat_c
     if (!read_cluster_fields(reader, object, cluster) || !read_tables(reader, object, cluster))
         return false;
 
-    /* The first release wrote neither. */
+    /* The first release wrote none of these. */
     if (json_object_get(object, gpustat_schedule_table.key) &&
         !read_schedule(reader, object, cluster))
         return false;
     if (json_object_get(object, gpustat_policy_table.key) && !read_policy(reader, object, cluster))
+        return false;
+    if (json_object_get(object, gpustat_past_table.key) && !read_past(reader, object, cluster))
         return false;
 
     widen_unknown_reservations(cluster);

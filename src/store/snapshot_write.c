@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "base/map.h"
+#include "model/cluster/past.h"
 #include "model/cluster/schedule.h"
 
 #include <inttypes.h>
@@ -242,8 +243,12 @@ static void put_later_tables(struct gpustat_buffer *out, const struct gpustat_cl
     put_table(out, &gpustat_qos_table, policy.qos, policy.qos_count);
     put_table(out, &gpustat_member_table, policy.members, policy.member_count);
 
+    const struct gpustat_past *past = has_jobs ? cluster->past : NULL;
+    put_table(out, &gpustat_past_table, past, past != NULL);
+    put_table(out, &gpustat_past_job_table, past ? past->jobs : NULL, past ? past->job_count : 0);
+
     gpustat_put(out, ",\n  \"advisory\": [\"schedule\", \"claims\", \"policy\", \"associations\", "
-                     "\"qos\", \"qos_members\"]");
+                     "\"qos\", \"qos_members\", \"past\", \"past_jobs\"]");
     out->failed = out->failed || pool.failed;
     gpustat_pool_release(&pool);
 }

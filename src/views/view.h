@@ -34,6 +34,13 @@ enum gpustat_needs {
 
     GPUSTAT_NEEDS_WEEK = 1 << 17,   /* of the log, which the report can do without */
     GPUSTAT_NEEDS_INSIDE = 1 << 18, /* the probes run inside the caller's jobs, not over ssh */
+    GPUSTAT_NEEDS_PAST = 1 << 19,   /* as far as the entry's `wants_past` says */
+};
+
+enum gpustat_past_wanted {
+    GPUSTAT_NO_PAST,
+    GPUSTAT_CACHED_PAST, /* it is not worth a call */
+    GPUSTAT_PAST,
 };
 
 /* What is to be read for a view, once its settings are known. */
@@ -93,6 +100,8 @@ struct gpustat_view_entry {
     /* Before anything is read: may refuse the settings, or change the query and the needs. May be
      * NULL. */
     int (*refine)(struct gpustat_plan *plan, struct gpustat_error *error);
+    /* Once the nodes and what goes with them are read. */
+    enum gpustat_past_wanted (*wants_past)(const struct gpustat_inputs *inputs);
     /* Chooses and words the rows. NULL for the command's own `top`. */
     int (*build)(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error);

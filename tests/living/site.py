@@ -48,6 +48,7 @@ class Scene:
     preemption: str
     priority: str
     private: str
+    priority_flags: str = ""
 
     @staticmethod
     def of(seed: int) -> Scene:
@@ -99,6 +100,7 @@ def start(sandbox: Sandbox, scene: Scene) -> Cluster:
         "AccountingStorageEnforce": "associations,limits,qos",
         "DefMemPerCPU": "2000",
         "PriorityType": f"priority/{scene.priority}",
+        "PriorityFlags": scene.priority_flags,
         "PriorityWeightFairShare": "10000",
         "PriorityWeightAge": "1000",
         "PriorityWeightJobSize": "500",

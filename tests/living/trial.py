@@ -22,9 +22,11 @@ QUEUE = "%i %P %u %q %T %r %b %D %C %m %l %Q %V %S %e %N %Y"
 
 
 class Trial:
+    scene_of = staticmethod(site.Scene.of)
+
     def __init__(self, sandbox: Sandbox, clock: Clock, seed: int, product: Path, folder: Path):
         self.clock, self.folder = clock, folder
-        self.scene = site.Scene.of(seed)
+        self.scene = self.scene_of(seed)
         self.workload = Workload(self.scene)
         self.rng = random.Random(f"between arrivals {seed}")
         # A choice from the queue depends on Slurm's timing, and must not shift the other draws.
@@ -37,10 +39,18 @@ class Trial:
         self.questions: list[dict[str, Any]] = []
         self.last_job: dict[str, str] = {}
 
+    def save_state(self) -> Path:
+        """With a past that is up to an hour old, as a user's own is."""
+        state = self.folder / str(len(self.questions))
+        self.cluster.run(
+            f"{self.product} snapshot --with-jobs --share {TIMEOUT} --output={state}.json",
+            env={"XDG_CACHE_HOME": str(self.folder)},
+        )
+        return state
+
     def ask(self, user: str, *words: str) -> dict[str, Any]:
         """Keeps the state first, so that a miss can be traced and asked again with --from."""
-        state = self.folder / str(len(self.questions))
-        self.cluster.run(f"{self.product} snapshot --with-jobs {TIMEOUT} --output={state}.json")
+        state = self.save_state()
         queue = self.cluster.run(["squeue", "-a", "-o", QUEUE]).stdout
         state.with_suffix(".txt").write_text(queue + self.cluster.run("sinfo -T").stdout)
 
@@ -138,19 +148,22 @@ class Trial:
         # Slurm refuses one that overlaps another.
         self.cluster.run(f"scontrol create reservation nodes={nodes} {when} {whose}", check=False)
 
+    def between_arrivals(self) -> None:
+        events = [self.try_fix, self.try_offer, self.cancel, self.reserve]
+        self.rng.choices(events, [25, 15, 5, 1])[0]()
+
     def live(self, hours: float) -> None:
         for _ in range(WARM_UP_JOBS):
             self.submit(self.workload.job())
 
         start = self.clock.now() + AT_ONCE
-        events = [self.try_fix, self.try_offer, self.cancel, self.reserve]
         previous = 0.0
         for when, job in self.workload.arrivals():
             if when > hours * 3600:
                 break
             if self.rng.random() < 0.5:
                 self.clock.sleep_until(start + (previous + when) / 2)
-                self.rng.choices(events, [25, 15, 5, 1])[0]()
+                self.between_arrivals()
             self.clock.sleep_until(start + when)
             self.arrive(job)
             previous = when
@@ -169,15 +182,23 @@ class Trial:
         ]
 
 
-def run_scene(seed: int, hours: float, product: Path, results: Path, speed: int = 30) -> None:
+def run_scene(
+    seed: int,
+    hours: float,
+    product: Path,
+    results: Path,
+    speed: int = 30,
+    kind: type[Trial] = Trial,
+) -> None:
     folder = results / str(seed)
     folder.mkdir()
     with Sandbox() as sandbox, Clock(sandbox, speed) as clock:
-        trial = Trial(sandbox, clock, seed, product, folder)
+        trial = kind(sandbox, clock, seed, product, folder)
         try:
             trial.live(hours)
             record = {"scene": asdict(trial.scene), "questions": trial.questions}
-            (folder / "record").write_text(json.dumps({**record, "runs": trial.runs()}))
+            ending = {"runs": trial.runs(), "ended": int(clock.now())}
+            (folder / "record").write_text(json.dumps({**record, **ending}))
         finally:
             shutil.copy(sandbox.path / f"{trial.cluster.name}-slurmctld.log", folder)
             trial.cluster.cancel_all()

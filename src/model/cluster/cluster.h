@@ -147,6 +147,7 @@ struct gpustat_job {
     int64_t preemptable_time; /* 0 if it cannot be preempted */
     int64_t seconds;          /* its time limit; 0 for the partition's */
     int64_t start_time;       /* while pending, as Slurm expects it */
+    int64_t submit_time, eligible_time;
     /* The rest is for a pending job. */
     int64_t mem_per_cpu_mib, mem_per_gpu_mib, cpus_per_gpu, cpus_per_node;
     int64_t exclusive; /* 1 if it wants whole nodes */
@@ -155,7 +156,7 @@ struct gpustat_job {
     const char *task_list;    /* all of them, as "1-9:2,20", if Slurm has sent that whole */
     const char *other_demand; /* such as "licences": what else bears on where it starts */
     const char *reason, *reason_detail; /* Slurm's code, as squeue prints it, and its own words */
-    int64_t priority, submit_time, eligible_time;
+    int64_t priority;
     int64_t nice;              /* 0 also for less, which only an admin can give */
     const char *planned_nodes; /* those that backfill keeps for it from its start_time on */
 
@@ -193,6 +194,8 @@ struct gpustat_cluster {
     const struct gpustat_policy *policy;
     /* What its scheduler plans, or NULL if that was not read. */
     struct gpustat_schedule *schedule;
+    /* NULL if it was not read. */
+    struct gpustat_past *past;
 };
 
 struct gpustat_state {

@@ -66,6 +66,9 @@ struct gpustat_schedule {
     const char *weight_tres;
     int64_t cluster_nodes, cluster_cpus;
 
+    /* How priorities move. */
+    int64_t weight_age, max_age, weight_fair_share, decay_half_life, is_fair_tree;
+
     size_t claim_count;
     struct gpustat_claim *claims;
 

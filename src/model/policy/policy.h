@@ -78,6 +78,9 @@ struct gpustat_association {
     int64_t fair_share;    /* its factor */
     int64_t priority_part; /* what that and its own priority add to a job's */
 
+    /* Its part of its siblings' shares, or -1 for Fairshare=parent; and its decayed usage. */
+    int64_t level_share, raw_usage;
+
     struct gpustat_caps caps;
     struct gpustat_use use; /* with that of all below it; it may be left out if there are no caps */
 

@@ -313,9 +313,17 @@ static struct gpustat_association convert_association(const struct conversion *c
         convert_priority(c, record, &association);
 
     const slurmdb_assoc_usage_t *usage = record->usage;
-    if (usage)
-        association.caps = caps_of_association(c, record);
-    if (!usage || association.caps.count == 0)
+    if (!usage)
+        return association;
+
+    association.raw_usage = bounded(usage->usage_raw);
+    association.level_share =
+        record->shares_raw == SLURMDB_FS_USE_PARENT
+            ? -1
+            : gpustat_priority_part(1, record->shares_raw / fmax(usage->level_shares, 1));
+
+    association.caps = caps_of_association(c, record);
+    if (association.caps.count == 0)
         return association;
 
     association.use = convert_use(c, (struct stored_use){

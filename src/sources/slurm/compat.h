@@ -141,6 +141,7 @@ extern int slurm_conf_nodename_array(struct gpustat_conf_node ***lines);
     X(slurmdb_get_info_cluster)                                                                    \
     X(slurmdb_init_tres_cond)                                                                      \
     X(slurmdb_jobs_get)                                                                            \
+    X(slurmdb_qos_get)                                                                             \
     X(slurmdb_reservations_get)                                                                    \
     X(slurmdb_users_get)                                                                           \
     X(slurmdb_tres_get)                                                                            \

@@ -65,7 +65,7 @@ static const char *other_demand_of(const slurm_job_info_t *record)
     return gpustat_job_picks_neighbours(record) ? "a choice of neighbours" : NULL;
 }
 
-static int64_t seconds_of(uint32_t minutes)
+int64_t gpustat_time_limit_of(uint32_t minutes)
 {
     if (minutes == INFINITE)
         return GPUSTAT_UNLIMITED;
@@ -75,7 +75,7 @@ static int64_t seconds_of(uint32_t minutes)
 void gpustat_convert_waiting(const struct gpustat_conversion *conversion,
                              const slurm_job_info_t *record, struct gpustat_job *job)
 {
-    job->seconds = seconds_of(record->time_limit);
+    job->seconds = gpustat_time_limit_of(record->time_limit);
     job->cpus_per_node = record->pn_min_cpus < NO_VAL16 ? record->pn_min_cpus : 0;
     job->cpus_per_gpu = amount_per_gpu(record->cpus_per_tres);
     job->exclusive = gpustat_job_takes_whole_nodes(record);
@@ -95,8 +95,6 @@ void gpustat_convert_waiting(const struct gpustat_conversion *conversion,
     job->reason_detail = unless_empty(record->state_desc);
     job->priority = record->priority;
     job->nice = record->nice < NO_VAL ? gpustat_max(0, (int64_t)record->nice - NICE_OFFSET) : 0;
-    job->submit_time = record->submit_time;
-    job->eligible_time = record->eligible_time;
 
     job->start_time = record->start_time;
     job->planned_nodes = unless_empty(record->sched_nodes);
@@ -123,7 +121,7 @@ static int64_t memory_in(const char *tres)
 void gpustat_convert_running(const slurm_job_info_t *record, struct gpustat_job *job)
 {
     job->preemptable_time = record->preemptable_time;
-    job->seconds = seconds_of(record->time_limit);
+    job->seconds = gpustat_time_limit_of(record->time_limit);
     job->start_time = record->start_time;
     if (job->nodes.count)
         job->mem_mib = memory_in(record->tres_alloc_str) / (int64_t)job->nodes.count;

@@ -10,4 +10,7 @@ void gpustat_convert_waiting(const struct gpustat_conversion *conversion,
 /* The job must have its nodes. */
 void gpustat_convert_running(const slurm_job_info_t *record, struct gpustat_job *job);
 
+/* In seconds; 0 for the partition's. */
+int64_t gpustat_time_limit_of(uint32_t minutes);
+
 #endif

@@ -185,6 +185,8 @@ static void convert_job(struct gpustat_conversion *conversion, const slurm_job_i
         .cpus = or_zero32(record->num_cpus),
         .qos = record->qos,
         .association = record->assoc_id,
+        .submit_time = record->submit_time,
+        .eligible_time = record->eligible_time,
         .sluid = gpustat_job_sluid(record),
     };
 

@@ -45,23 +45,21 @@ static bool needs_records(const struct gpustat_policy *policy,
     return false;
 }
 
-/* The controller's copy has the present usage, which slurmdbd's lacks. Without a `user`, it
+/* The controller's copy has the present usage, which slurmdbd's lacks. Without `users`, it
  * loads everyone's. */
 static int load_records(struct gpustat_slurm *slurm, struct gpustat_replies *replies,
-                        const char *user, struct gpustat_error *error)
+                        const struct gpustat_list *users, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &slurm->api;
-    if (replies->limits)
-        return 0;
-
     assoc_mgr_info_request_msg_t request = {
         .flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS,
         .user_list = api->slurm_list_create(NULL),
     };
 
     /* An association's priority counts against the highest of all. */
-    if (user && !replies->conf->priority_weight_assoc)
-        api->slurm_list_append(request.user_list, (char *)user);
+    replies->has_all_limits = users->count == 0 || replies->conf->priority_weight_assoc;
+    for (size_t i = 0; !replies->has_all_limits && i < users->count; i++)
+        api->slurm_list_append(request.user_list, (char *)users->items[i]);
 
     int result = 0;
     *api->working_cluster_rec = replies->remote;
@@ -82,8 +80,9 @@ static struct gpustat_policy *read_policy(struct gpustat_slurm *slurm, struct gp
     struct gpustat_policy policy = {0};
     convert_settings(replies->conf, &policy);
 
-    if (request && needs_records(&policy, request, cluster) &&
-        load_records(slurm, replies, request->user, error) < 0)
+    const char *user = request ? request->user : NULL;
+    if (request && !replies->limits && needs_records(&policy, request, cluster) &&
+        load_records(slurm, replies, &(struct gpustat_list){user != NULL, &user}, error) < 0)
         return NULL;
     if (replies->limits)
         gpustat_convert_associations(slurm, pool, replies, &policy);
@@ -167,4 +166,23 @@ int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool
         cluster->policy = policy;
     }
     return 0;
+}
+
+int gpustat_widen_policy(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                         const struct gpustat_list *users, struct gpustat_state *state,
+                         size_t position, struct gpustat_error *error)
+{
+    struct gpustat_replies *replies = &slurm->replies[position];
+    struct gpustat_cluster *cluster = &state->clusters[position];
+    if (!replies->limits || replies->has_all_limits || cluster->policy->is_thinned)
+        return 0;
+
+    /* What was judged so far still borrows from the first reply. */
+    replies->narrow_limits = replies->limits;
+    replies->limits = NULL;
+    if (load_records(slurm, replies, users, error) < 0)
+        return -1;
+
+    cluster->policy = read_policy(slurm, pool, NULL, cluster, position, error);
+    return cluster->policy ? 1 : -1;
 }

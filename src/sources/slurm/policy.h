@@ -13,4 +13,10 @@ int gpustat_read_policies(struct gpustat_slurm *slurm, struct gpustat_pool *pool
                           const struct gpustat_request *request, struct gpustat_state *state,
                           struct gpustat_error *error);
 
+/* Reads one cluster's again, with the associations of all these users. Returns 1 if it has, and 0
+ * if there are no more to be had. Call it once at most. */
+int gpustat_widen_policy(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                         const struct gpustat_list *users, struct gpustat_state *state,
+                         size_t position, struct gpustat_error *error);
+
 #endif

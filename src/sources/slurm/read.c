@@ -105,7 +105,8 @@ static int load_site(struct gpustat_slurm *slurm, struct gpustat_replies *replie
 {
     /* The usage in these changes with every job, and Slurm cannot say whether it has. */
     slurm->api.slurm_free_assoc_mgr_info_msg(replies->limits);
-    replies->limits = NULL;
+    slurm->api.slurm_free_assoc_mgr_info_msg(replies->narrow_limits);
+    replies->limits = replies->narrow_limits = NULL;
 
     if (load_configuration(slurm, replies, error) < 0)
         return -1;

@@ -100,6 +100,11 @@ static void convert_priority(struct gpustat_conversion *conversion,
     schedule->priority_type =
         gpustat_is_multifactor(conf) ? GPUSTAT_PRIORITY_MULTIFACTOR : GPUSTAT_PRIORITY_BASIC;
     schedule->weight_job_size = conf->priority_weight_js;
+    schedule->weight_age = conf->priority_weight_age;
+    schedule->max_age = conf->priority_max_age;
+    schedule->weight_fair_share = conf->priority_weight_fs;
+    schedule->decay_half_life = conf->priority_decay_hl;
+    schedule->is_fair_tree = (conf->priority_flags & PRIORITY_FLAGS_FAIR_TREE) != 0;
     schedule->weight_tres = conf->priority_weight_tres;
     schedule->favor_small = conf->priority_favor_small == 1;
     schedule->small_relative_to_time = (conf->priority_flags & PRIORITY_FLAGS_SIZE_RELATIVE) != 0;

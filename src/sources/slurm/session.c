@@ -99,6 +99,7 @@ void gpustat_forget_replies(struct gpustat_slurm *slurm)
         api->slurm_free_reservation_info_msg(replies->reservations);
         api->slurm_free_job_info_msg(replies->jobs);
         api->slurm_free_assoc_mgr_info_msg(replies->limits);
+        api->slurm_free_assoc_mgr_info_msg(replies->narrow_limits);
     }
     if (slurm->remotes)
         api->slurm_list_destroy(slurm->remotes);

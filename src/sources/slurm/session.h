@@ -14,7 +14,9 @@ struct gpustat_replies {
     partition_info_msg_t *partitions;
     reserve_info_msg_t *reservations;
     job_info_msg_t *jobs;
-    assoc_mgr_info_msg_t *limits; /* until the next read */
+    /* These last until the next read. */
+    assoc_mgr_info_msg_t *limits, *narrow_limits;
+    bool has_all_limits;
 };
 
 struct gpustat_slurm {

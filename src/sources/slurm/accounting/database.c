@@ -4,6 +4,55 @@
 
 #include <errno.h>
 
+int gpustat_connect(struct gpustat_database *database, struct gpustat_error *error)
+{
+    const struct gpustat_slurm_api *api = &database->slurm->api;
+
+    database->clusters = api->slurm_list_create(NULL);
+    gpustat_expect_socket(&database->prompter);
+
+    /* With slurmdbd down this still succeeds, and the first query fails. */
+    uint16_t connection_flags = 0;
+    database->connection = api->slurmdb_connection_get(&connection_flags);
+    if (!database->connection)
+        return gpustat_fail_to_ask(database, error);
+
+    gpustat_start_prompting(&database->prompter, api->slurm_conf->accounting_storage_port);
+    return 0;
+}
+
+void gpustat_disconnect(struct gpustat_database *database)
+{
+    const struct gpustat_slurm_api *api = &database->slurm->api;
+
+    gpustat_stop_prompting(&database->prompter);
+    if (database->connection)
+        api->slurmdb_connection_close(&database->connection);
+
+    api->slurm_list_destroy(database->clusters);
+    if (database->users)
+        api->slurm_list_destroy(database->users);
+}
+
+int gpustat_read_tres_ids(struct gpustat_database *database, struct gpustat_error *error)
+{
+    const struct gpustat_slurm_api *api = &database->slurm->api;
+    struct gpustat_pool *pool = database->ledger->pool;
+
+    slurmdb_tres_cond_t condition;
+    api->slurmdb_init_tres_cond(&condition, false);
+    gpustat_begin_query(database);
+    void *list = api->slurmdb_tres_get(database->connection, &condition);
+    if (!list)
+        return gpustat_fail_to_ask(database, error);
+
+    struct gpustat_items records = gpustat_items_of(database->slurm, pool, list);
+    for (size_t i = 0; i < records.count; i++)
+        gpustat_note_tres_id(pool, &database->tres, records.at[i]);
+    api->slurm_list_destroy(list);
+    return 0;
+}
+
 void gpustat_begin_query(const struct gpustat_database *database)
 {
     const struct gpustat_ledger *ledger = database->ledger;

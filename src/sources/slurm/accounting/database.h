@@ -2,6 +2,7 @@
 #ifndef GPUSTAT_ACCOUNTING_DATABASE_H
 #define GPUSTAT_ACCOUNTING_DATABASE_H
 
+#include "prompter.h"
 #include "tres.h"
 
 /* What slurmdbd.conf says. Its PrivateData is its own, apart from slurm.conf's. */
@@ -24,6 +25,7 @@ struct gpustat_database {
     struct gpustat_slurm *slurm;
     struct gpustat_ledger *ledger;
     void *connection;
+    struct gpustat_prompter prompter;
     void *clusters; /* a list of Slurm's, with the names to ask about */
     void *users;    /* another, of uids; NULL for everyone */
     struct gpustat_tres_ids tres;
@@ -40,6 +42,12 @@ struct gpustat_database {
 
 /* Jobs are read so far beyond each end of the period, for the rollups of the hours that it cuts. */
 #define GPUSTAT_MARGIN_SECONDS 3600
+
+/* Set `slurm` and `ledger` first. The second is called even if the first failed. */
+int gpustat_connect(struct gpustat_database *database, struct gpustat_error *error);
+void gpustat_disconnect(struct gpustat_database *database);
+
+int gpustat_read_tres_ids(struct gpustat_database *database, struct gpustat_error *error);
 
 /* Right before each query, which gets a deadline of its own. */
 void gpustat_begin_query(const struct gpustat_database *database);

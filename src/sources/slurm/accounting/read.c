@@ -2,7 +2,6 @@
 #include "dbd_conf.h"
 #include "model/usage/ledger.h"
 #include "model/usage/study.h"
-#include "prompter.h"
 #include "purge.h"
 #include "queries.h"
 #include "site.h"
@@ -13,20 +12,8 @@
 
 static int find_tres(struct gpustat_database *database, struct gpustat_error *error)
 {
-    const struct gpustat_slurm_api *api = &database->slurm->api;
-    struct gpustat_pool *pool = database->ledger->pool;
-
-    slurmdb_tres_cond_t condition;
-    api->slurmdb_init_tres_cond(&condition, false);
-    gpustat_begin_query(database);
-    void *list = api->slurmdb_tres_get(database->connection, &condition);
-    if (!list)
-        return gpustat_fail_to_ask(database, error);
-
-    struct gpustat_items records = gpustat_items_of(database->slurm, pool, list);
-    for (size_t i = 0; i < records.count; i++)
-        gpustat_note_tres_id(pool, &database->tres, records.at[i]);
-    api->slurm_list_destroy(list);
+    if (gpustat_read_tres_ids(database, error) < 0)
+        return -1;
 
     if (!database->tres.gpu && database->tres.type_count == 0)
         return gpustat_fail(error, "this site does not track gres/gpu, so its accounting has no "
@@ -188,15 +175,9 @@ static void warn_of_privacy(const struct gpustat_database *database, struct gpus
 static int read_connected(struct gpustat_database *database, struct gpustat_list *warnings,
                           struct gpustat_error *error)
 {
-    const struct gpustat_slurm_api *api = &database->slurm->api;
     struct gpustat_ledger *ledger = database->ledger;
 
-    database->clusters = api->slurm_list_create(NULL);
     int result = read_period(database, warnings, error);
-    api->slurm_list_destroy(database->clusters);
-    if (database->users)
-        api->slurm_list_destroy(database->users);
-
     if (result == 0)
         warn_of_privacy(database, warnings);
 
@@ -220,21 +201,10 @@ int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *
         return -1;
 
     struct gpustat_database database = {.slurm = slurm, .ledger = ledger};
-    struct gpustat_prompter prompter;
-    gpustat_expect_socket(&prompter);
-
-    /* With slurmdbd down this still succeeds, and the first query fails. */
-    uint16_t connection_flags = 0;
-    database.connection = api->slurmdb_connection_get(&connection_flags);
-    int result = database.connection ? 0 : gpustat_fail_to_ask(&database, error);
-
-    if (result == 0) {
-        gpustat_start_prompting(&prompter, api->slurm_conf->accounting_storage_port);
+    int result = gpustat_connect(&database, error);
+    if (result == 0)
         result = read_connected(&database, warnings, error);
-    }
 
-    gpustat_stop_prompting(&prompter);
-    if (database.connection)
-        api->slurmdb_connection_close(&database.connection);
+    gpustat_disconnect(&database);
     return result;
 }
