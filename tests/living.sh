@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Holds fit, free and why against a real Slurm on a fast clock, where jobs come and go.
 #
-#   tests/living.sh [--scenes N] [--first-seed N] [--hours N] [--at-once N] [--score FOLDER]
+#   tests/living.sh [--scenes N] [--first-seed N] [--hours N] [--at-once N] [--score FOLDER...]
+#   tests/living.sh --forecast [--picture SVG] [...]    the same for the forecast
 #   tests/in-release.sh trixie tests/living.sh    the same on Debian 13's Slurm
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

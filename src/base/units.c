@@ -160,3 +160,30 @@ void gpustat_put_age(struct gpustat_buffer *out, int64_t seconds)
     /* Another machine's clock may be ahead of this one's. */
     gpustat_putf(out, "%" PRId64 " s", gpustat_max(seconds, 0));
 }
+
+void gpustat_put_estimate(struct gpustat_buffer *out, int64_t seconds)
+{
+    enum {
+        HOUR = 60,
+        DAY = 24 * HOUR
+    };
+    static const struct {
+        int below, step; /* in minutes */
+    } steps[] = {{15, 1}, {HOUR, 5}, {3 * HOUR, 10}, {6 * HOUR, 30}, {2 * DAY, HOUR}, {0, DAY / 2}};
+
+    size_t i = 0;
+    while (steps[i].below && seconds / GPUSTAT_MINUTE_SECONDS >= steps[i].below)
+        i++;
+
+    int64_t step = (int64_t)steps[i].step * GPUSTAT_MINUTE_SECONDS;
+    int64_t minutes = gpustat_max((seconds + step / 2) / step * steps[i].step, seconds > 0);
+
+    if (minutes < HOUR)
+        gpustat_putf(out, "%" PRId64 " min", minutes);
+    else if (minutes >= (int64_t)2 * DAY)
+        gpustat_putf(out, "%" PRId64 "%s days", minutes / DAY, minutes % DAY ? ".5" : "");
+    else if (minutes % HOUR)
+        gpustat_putf(out, "%" PRId64 " h %" PRId64, minutes / HOUR, minutes % HOUR);
+    else
+        gpustat_putf(out, "%" PRId64 " h", minutes / HOUR);
+}

@@ -25,6 +25,8 @@ void gpustat_put_size(struct gpustat_buffer *out, int64_t mib);
 void gpustat_put_duration(struct gpustat_buffer *out, int64_t seconds);
 /* 45 s, 12 min, 3 h, 2 days */
 void gpustat_put_age(struct gpustat_buffer *out, int64_t seconds);
+/* 25 min, 1 h 40, 14 h, 2.5 days: no finer than an estimate is good for. */
+void gpustat_put_estimate(struct gpustat_buffer *out, int64_t seconds);
 
 enum gpustat_clock {
     GPUSTAT_UTC,         /* 2026-12-25T05:00:00Z */

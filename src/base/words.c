@@ -15,6 +15,14 @@ const char *gpustat_duration_text(struct gpustat_pool *pool, int64_t seconds)
     return gpustat_buffer_keep(&text, pool);
 }
 
+const char *gpustat_estimate_text(struct gpustat_pool *pool, int64_t seconds)
+{
+    struct gpustat_buffer text = {0};
+
+    gpustat_put_estimate(&text, seconds);
+    return gpustat_buffer_keep(&text, pool);
+}
+
 const char *gpustat_size_text(struct gpustat_pool *pool, int64_t mib)
 {
     struct gpustat_buffer text = {0};

@@ -5,6 +5,7 @@
 #include "text.h"
 
 const char *gpustat_duration_text(struct gpustat_pool *pool, int64_t seconds);
+const char *gpustat_estimate_text(struct gpustat_pool *pool, int64_t seconds);
 const char *gpustat_size_text(struct gpustat_pool *pool, int64_t mib);
 
 /* "06:10" today, "Tue 06:10" within a week of `now`, and otherwise with its date. */

@@ -139,8 +139,10 @@ static void put_rounded(struct gpustat_buffer *out, const struct gpustat_column 
     case GPUSTAT_SECONDS:
         if (column->flags & GPUSTAT_ROUGH)
             put_rough_time(out, cell->integer);
-        else
+        else if (!(column->flags & GPUSTAT_ESTIMATE))
             gpustat_put_duration(out, cell->integer);
+        else if (cell->integer)
+            gpustat_put_estimate(out, cell->integer);
         break;
     case GPUSTAT_MIB:
         gpustat_put_size(out, cell->integer);

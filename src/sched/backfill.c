@@ -6,6 +6,7 @@
 #include "allocs.h"
 #include "job_queue.h"
 #include "node_space.h"
+#include "open_nodes.h"
 
 #include "base/set.h"
 
@@ -23,7 +24,8 @@ struct backfill {
     int64_t tested;
     int64_t work_before;
     size_t started;
-    struct gpustat_map edges; /* the times at which a plan begins or ends */
+    struct gpustat_open_nodes open; /* in the future */
+    struct gpustat_map edges;       /* the times at which a plan begins or ends */
 };
 
 const char *gpustat_bf_stops(const struct gpustat_sched *sched, const struct gpustat_pass *pass,
@@ -122,7 +124,7 @@ static bool shows_whole_plan(const struct gpustat_job *job)
 static bool is_out_of_time(const struct backfill *backfill)
 {
     return backfill->sched->cache->work - backfill->work_before > MOST_WORK ||
-           backfill->started >= GPUSTAT_MOST_STARTS;
+           !gpustat_has_time(backfill->sched, backfill->started);
 }
 
 static struct gpustat_planned_job slurms_plan(const struct backfill *backfill,
@@ -197,6 +199,11 @@ static bool test_task(struct backfill *backfill, struct gpustat_queue_rec *rec, 
     if (is_over_limit && !limits_stop)
         return false;
 
+    /* A forecast makes a plan only if that could be the first to take an open node. */
+    if (sched->is_narrowed && !gpustat_has_unplanned_node(&backfill->open, rec->candidate) &&
+        !gpustat_may_start(&backfill->open, rec))
+        return false;
+
     struct gpustat_planned_job slot = find_slot(backfill, rec);
     if (slot.start_time == backfill->pass->time && !is_over_limit) {
         gpustat_start_task(sched, rec, slot.nodes, backfill->step, slot.start_time);
@@ -233,6 +240,21 @@ static void add_claim(struct backfill *backfill, const struct gpustat_queue_rec 
         keep_nodes(backfill, rec, slot);
 }
 
+/* In the future nobody reads the plans, so a pass ends with the last job that it might start. */
+static size_t cut_queue(struct backfill *backfill, size_t next, size_t end)
+{
+    const struct gpustat_sched *sched = backfill->sched;
+
+    for (; sched->is_future && end > next; end--) {
+        struct gpustat_queue_rec *rec = &sched->queue[end - 1];
+        if (!rec->claim && gpustat_is_runnable(sched, rec, backfill->pass->time) &&
+            gpustat_is_modelled(sched, rec) && is_within_reach(backfill, rec) &&
+            gpustat_may_start(&backfill->open, rec))
+            break;
+    }
+    return end;
+}
+
 size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time)
 {
     struct gpustat_pool *pool = sched->pass_pool;
@@ -244,7 +266,15 @@ size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time)
     pass->bf_usage_count = sched->cache->bf_counts.count + 1;
     pass->bf_usage = gpustat_alloc(pool, pass->bf_usage_count, sizeof *pass->bf_usage);
 
-    for (size_t i = 0; i < sched->queue_length && !pass->last_step && !pool->failed; i++) {
+    size_t end = sched->queue_length;
+    if (sched->is_future)
+        backfill.open = gpustat_find_open_nodes(sched, pass);
+
+    for (size_t i = 0; !pass->last_step && !pool->failed; i++) {
+        end = cut_queue(&backfill, i, end);
+        if (i == end)
+            break;
+
         struct gpustat_queue_rec *rec = &sched->queue[i];
         backfill.step = pass->first_step + (int64_t)i;
 

@@ -188,12 +188,36 @@ static void note_time(const struct gpustat_candidate *candidate, const struct gp
     }
 }
 
+static void note_copies(const struct gpustat_candidate *candidate,
+                        const struct gpustat_limit *limit, int64_t amount, int64_t taken,
+                        int64_t left, struct gpustat_headroom *headroom)
+{
+    if (!limit->source->is_shared || taken == 0)
+        return;
+
+    if (limit->measure != GPUSTAT_BUDGET && (double)left / (double)taken < headroom->copies) {
+        headroom->copies = (double)left / (double)taken;
+        headroom->tightest = limit;
+    }
+    if (limit->counter && limit->most / taken < headroom->most_copies) {
+        headroom->most_copies = limit->most / taken;
+        headroom->narrowest = limit;
+    }
+    if (limit->source->is_budget)
+        headroom->budget_seconds =
+            fmin(headroom->budget_seconds, (double)gpustat_max(left, 0) * GPUSTAT_MINUTE_SECONDS /
+                                               ((double)amount * candidate->limits->time_factor));
+}
+
 struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
                                               const struct gpustat_candidate *candidate,
                                               const struct gpustat_share *share,
                                               const struct gpustat_ids *nodes, int64_t moment)
 {
-    struct gpustat_headroom headroom = {.seconds = GPUSTAT_UNLIMITED, .copies = INFINITY};
+    struct gpustat_headroom headroom = {.seconds = GPUSTAT_UNLIMITED,
+                                        .copies = INFINITY,
+                                        .most_copies = GPUSTAT_UNLIMITED,
+                                        .budget_seconds = INFINITY};
     int64_t seconds = candidate->is_endless ? GPUSTAT_UNLIMITED : candidate->time_limit;
 
     for (size_t i = 0; i < candidate->limits->count; i++) {
@@ -219,11 +243,7 @@ struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
         }
 
         note_time(candidate, limit, amount, left, &headroom);
-        if (limit->source->is_shared && limit->measure != GPUSTAT_BUDGET && taken &&
-            (double)left / (double)taken < headroom.copies) {
-            headroom.copies = (double)left / (double)taken;
-            headroom.tightest = limit;
-        }
+        note_copies(candidate, limit, amount, taken, left, &headroom);
     }
     return headroom;
 }

@@ -31,6 +31,11 @@ struct gpustat_headroom {
 
     double copies; /* how many such jobs could start; it need not be a whole number */
     const struct gpustat_limit *tightest;
+
+    int64_t most_copies; /* the same with no other job running; GPUSTAT_UNLIMITED for any number */
+    const struct gpustat_limit *narrowest;
+
+    double budget_seconds; /* for how long in all such jobs may still run */
 };
 
 /* `nodes` are those that the job may get, and may be NULL. */

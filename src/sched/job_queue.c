@@ -282,8 +282,7 @@ void gpustat_build_job_queue(struct gpustat_sched *sched, bool has_jobs)
 {
     const struct gpustat_cluster *cluster = sched->cluster;
 
-    /* One more is for a job that is asked about. */
-    sched->pending = gpustat_alloc(sched->pool, cluster->job_count + 1, sizeof *sched->pending);
+    sched->pending = gpustat_alloc(sched->pool, cluster->job_count, sizeof *sched->pending);
 
     /* priority/basic counts down by one for each job, whatever a job's --nice takes off. */
     int64_t last_id = 0;

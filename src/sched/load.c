@@ -8,11 +8,6 @@
 
 #include "model/cluster/lookup.h"
 
-/* A job that starts within this is one that starts now. */
-enum {
-    AT_ONCE = 90
-};
-
 /* What it takes to read an answer and submit the job. */
 enum {
     TIME_TO_SUBMIT = 10
@@ -71,7 +66,7 @@ static void run_next_passes(struct gpustat_sched *sched)
 
         gpustat_run_main(sched, time);
         time += sched->schedule->interval;
-        if (time > sched->now + AT_ONCE)
+        if (time > sched->now + GPUSTAT_AT_ONCE)
             return;
     }
 }

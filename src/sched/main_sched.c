@@ -48,7 +48,7 @@ static bool try_to_start(struct main_pass *scan, const struct gpustat_queue_rec 
     struct gpustat_sched *sched = scan->sched;
     const struct gpustat_candidate *candidate = rec->candidate;
 
-    if (scan->started == GPUSTAT_MOST_STARTS || gpustat_is_settled(sched, rec) ||
+    if (!gpustat_has_time(sched, scan->started) || gpustat_is_settled(sched, rec) ||
         (candidate->reservation && candidate->reservation->start > scan->pass->time))
         return false;
 

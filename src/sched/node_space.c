@@ -377,10 +377,11 @@ static int64_t try_from(struct search *search, struct gpustat_planned_job *slot)
         if (room >= GPUSTAT_UNLIMITED || room > later)
             return later;
 
-        /* From 24.11, the jobs that end before a try are gone from its start. */
+        /* From 24.11, the jobs that end before a try are gone from its start. A forecast does
+         * without the stages, which cost much and change little. */
         if (sched->is_24_11 && room <= search->from)
             room = search->from;
-        else if (room > now)
+        else if (room > now && !sched->is_narrowed)
             room = end_of_stage(search, room);
         if (room > later)
             return later;

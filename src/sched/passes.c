@@ -5,6 +5,7 @@
 #include "job_queue.h"
 #include "select.h"
 
+#include "base/set.h"
 #include "model/policy/limit_use.h"
 
 struct gpustat_pass *gpustat_begin_pass(struct gpustat_sched *sched, int64_t time)
@@ -27,7 +28,7 @@ bool gpustat_is_modelled(const struct gpustat_sched *sched, const struct gpustat
     /* A plan that root has lent holds this user's jobs already. */
     bool is_in_claims = !sched->sees_jobs && !(sched->schedule->flags & GPUSTAT_PLAN_HIDDEN);
 
-    return facts_of(sched, rec->partition)->has_gpus && !is_in_claims &&
+    return (sched->is_narrowed || facts_of(sched, rec->partition)->has_gpus) && !is_in_claims &&
            !(rec->partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE);
 }
 
@@ -133,8 +134,11 @@ void gpustat_start_task(struct gpustat_sched *sched, const struct gpustat_queue_
         preempt_on(sched, &test, step);
     }
 
-    struct gpustat_running running = {
-        .job = pending->job, .candidate = rec->candidate, .nodes = nodes, .step = step};
+    struct gpustat_running running = {.job = pending->job,
+                                      .candidate = rec->candidate,
+                                      .nodes = nodes,
+                                      .step = step,
+                                      .pending = rec->pending};
     gpustat_allocate(sched, running, time);
     if (nodes.count)
         gpustat_use_limits(sched, rec->candidate, &test.share, 1, step);
@@ -143,13 +147,25 @@ void gpustat_start_task(struct gpustat_sched *sched, const struct gpustat_queue_
     sched->pending[pending->throttle].may_run--;
 }
 
+const struct gpustat_candidate *gpustat_running_candidate(const struct gpustat_sched *sched,
+                                                          const struct gpustat_running *running)
+{
+    if (running->candidate || !running->partition || running->partition->nodes.count == 0)
+        return running->candidate;
+
+    const struct gpustat_candidate **candidate = gpustat_cached(
+        sched, &sched->cache->running_candidates, gpustat_pointer_key((const void *)&running->job),
+        sizeof(void *), &(bool){false});
+    if (candidate && !*candidate)
+        *candidate = gpustat_read_candidate(sched, running->job, running->partition, NULL);
+    return candidate ? *candidate : NULL;
+}
+
 void gpustat_end_job(struct gpustat_sched *sched, const struct gpustat_running *running,
                      int64_t step)
 {
-    const struct gpustat_candidate *candidate = running->candidate;
+    const struct gpustat_candidate *candidate = gpustat_running_candidate(sched, running);
 
-    if (!candidate && running->partition && running->partition->nodes.count)
-        candidate = gpustat_read_candidate(sched, running->job, running->partition, NULL);
     if (candidate) {
         struct gpustat_share share =
             gpustat_share_on(sched, candidate, sched->nodes[running->nodes.at[0]].node);

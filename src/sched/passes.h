@@ -7,6 +7,13 @@
 /* A scheduler has only a second or two for a pass. */
 #define GPUSTAT_MOST_STARTS 1000
 
+/* Whether a pass that has started so many jobs may start another. */
+static inline bool gpustat_has_time(const struct gpustat_sched *sched, size_t started)
+{
+    return started < GPUSTAT_MOST_STARTS &&
+           (!sched->is_future || sched->cache->work < sched->most_work);
+}
+
 /* Each adds a pass to the model, and returns how many jobs it started. */
 size_t gpustat_run_main(struct gpustat_sched *sched, int64_t time);
 size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time);
@@ -35,6 +42,10 @@ bool gpustat_reserves_nothing(const struct gpustat_sched *sched,
 /* Starts the record's next task on these nodes, and preempts what it must. */
 void gpustat_start_task(struct gpustat_sched *sched, const struct gpustat_queue_rec *rec,
                         struct gpustat_ids nodes, int64_t step, int64_t time);
+
+/* What it asked for, also if Slurm started it. May be NULL. */
+const struct gpustat_candidate *gpustat_running_candidate(const struct gpustat_sched *sched,
+                                                          const struct gpustat_running *running);
 
 /* Takes a job off its nodes and its limits. */
 void gpustat_end_job(struct gpustat_sched *sched, const struct gpustat_running *running,

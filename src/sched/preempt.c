@@ -39,15 +39,34 @@ int64_t gpustat_preempted_at(const struct gpustat_job_test *test,
     return 0;
 }
 
-bool gpustat_is_preemptible(const struct gpustat_sched *sched,
-                            const struct gpustat_candidate *candidate)
+/* `qos` may be NULL. */
+static bool has_preemptor(const struct gpustat_sched *sched, const struct gpustat_qos *qos)
 {
-    const struct gpustat_qos *qos = candidate->key.qos;
-
     if (qos && qos->preemption != GPUSTAT_NOT_PREEMPTED)
         for (size_t i = 0; i < sched->cluster->policy->qos_count; i++)
             if (gpustat_list_has(&sched->cluster->policy->qos[i].preempts, qos->name))
                 return true;
+    return false;
+}
+
+bool gpustat_may_be_preempted(const struct gpustat_sched *sched,
+                              const struct gpustat_running *running)
+{
+    if (!running || running->preemptable_time == 0)
+        return false;
+    if (sched->schedule->flags & GPUSTAT_QOS_PREEMPT)
+        return has_preemptor(sched, running->qos);
+
+    const struct gpustat_partition *partition = running->partition;
+    return partition && partition->preemption == GPUSTAT_PREEMPTION_ENDS &&
+           sched->cluster->nodes[running->nodes.at[0]].top_tier > partition->priority_tier;
+}
+
+bool gpustat_is_preemptible(const struct gpustat_sched *sched,
+                            const struct gpustat_candidate *candidate)
+{
+    if (has_preemptor(sched, candidate->key.qos))
+        return true;
 
     if ((sched->schedule->flags & GPUSTAT_TIERS_PREEMPT) &&
         candidate->partition->preemption != GPUSTAT_NOT_PREEMPTED)

@@ -14,6 +14,9 @@
 /* The moment after every step so far. */
 #define GPUSTAT_LATEST INT64_MAX
 
+/* A job that starts within so many seconds is one that starts now. */
+#define GPUSTAT_AT_ONCE 90
+
 /* A job that runs, in Slurm or since a pass of the model started it. */
 struct gpustat_running {
     const struct gpustat_job *job;
@@ -25,6 +28,7 @@ struct gpustat_running {
     int64_t end_time;         /* by its time limit */
     int64_t preemptable_time; /* 0 for never */
     int64_t step;
+    size_t pending; /* with a candidate: the position of the record that it is a task of */
 };
 
 /* What a job holds of a node. One with GPUs of several types there has one of these for each. */
@@ -49,8 +53,18 @@ struct gpustat_sched_node {
     int64_t most_idle; /* GPUs, at any step: on a full cluster this rules most nodes out */
     bool is_plain;     /* only the amounts in use can keep a job off it */
     bool is_changed;   /* since backfill's last real pass */
+    bool is_left_out;  /* of a future, as it has no bearing on the question */
     const char *doubt; /* why the plan for it is not known, or NULL */
 };
+
+static inline int64_t gpustat_gpus_on(const struct gpustat_sched_node *node)
+{
+    int64_t gpus = 0;
+
+    for (size_t i = 0; i < node->node->stock_count; i++)
+        gpus += node->node->stocks[i].total;
+    return gpus;
+}
 
 /* A job that waits, or all the waiting tasks of an array. */
 struct gpustat_pending {
@@ -134,9 +148,11 @@ struct gpustat_sched {
     const struct gpustat_cluster *cluster;
     const struct gpustat_schedule *schedule; /* never NULL */
     int64_t now;
-    bool sees_jobs; /* everyone's */
-    bool is_24_11;  /* or later */
-    bool is_future; /* it has stepped on, so Slurm's own plan says nothing */
+    bool sees_jobs;    /* everyone's */
+    bool is_24_11;     /* or later */
+    bool is_future;    /* it has stepped on, so Slurm's own plan says nothing */
+    bool is_narrowed;  /* to what bears on a forecast, which may be jobs without GPUs too */
+    int64_t most_work; /* in the future: where the cache's `work` ends a pass */
     struct gpustat_sched_cache *cache;
 
     struct gpustat_sched_node *nodes; /* for each of the cluster's */
@@ -167,12 +183,16 @@ struct gpustat_partition_facts {
 struct gpustat_sched_cache {
     struct gpustat_pool *pool;
     struct gpustat_map partitions, nodes; /* by name; the second is filled when it is needed */
-    struct gpustat_map limits, counters, candidates, node_sets, bf_counts;
+    struct gpustat_map limits, counters, candidates, running_candidates, node_sets, bf_counts;
     struct gpustat_partition_facts *partition_facts;
     bool limits_by_partition; /* some association is for one partition only */
     int64_t lowest_priority;  /* that priority/basic has counted down to, or 0 */
     int64_t work;             /* nodes looked at so far */
-    int64_t work_ahead;       /* how much of that was in stepping through time */
+    int64_t work_ahead;       /* how much of that was in stepping through time by limits */
+
+    /* These are made when needed. */
+    const struct gpustat_triggers *triggers;
+    struct gpustat_forecaster *forecaster;
 
     /* Room for one item for each node. */
     struct gpustat_node_fit *fits;

@@ -65,6 +65,10 @@ int64_t gpustat_preempted_at(const struct gpustat_job_test *test,
 bool gpustat_may_preempt(const struct gpustat_sched *sched,
                          const struct gpustat_candidate *candidate);
 
+/* Whether some job might preempt this one, which may be NULL. */
+bool gpustat_may_be_preempted(const struct gpustat_sched *sched,
+                              const struct gpustat_running *running);
+
 /* Whether it could itself be preempted. */
 bool gpustat_is_preemptible(const struct gpustat_sched *sched,
                             const struct gpustat_candidate *candidate);

@@ -83,7 +83,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .no_flag = true, .lowest = 1, .highest = INT32_MAX},
     {SETTING("ntasks-per-node", tasks_per_node, NUMBER, "N", "tasks"), .no_flag = true, CPU_COUNT},
     {SETTING("nice", nice, NUMBER, "N", "how nice it is"), .no_flag = true, .highest = INT32_MAX},
-    {SETTING("array", array, TEXT, "INDEXES", "its array"), .no_flag = true},
+    {SETTING("array", array, TEXT, "INDEXES", "its tasks, as for sbatch: 1-40%8")},
     {SETTING("not-judged", not_judged, TEXT, "OPTIONS", "its other options"), .no_flag = true},
 
     /* What to answer about it. */

@@ -12,7 +12,8 @@ struct gpustat_stored_settings {
 };
 
 struct gpustat_stored_association {
-    int64_t id, parent_id, uid, flags, fair_share, priority_part, level_share, raw_usage;
+    int64_t id, parent_id, uid, flags, fair_share, priority_part, own_priority_part;
+    int64_t level_share, raw_usage;
     const char *account, *user, *partition, *default_qos;
     struct gpustat_list allowed_qos, caps, use;
 };

@@ -34,6 +34,7 @@ static const struct gpustat_field association_fields[] = {
     GPUSTAT_FIELD(caps, LIST),
     GPUSTAT_FIELD(use, LIST),
     GPUSTAT_ADVISORY(fair_share, NUMBER),
+    GPUSTAT_ADVISORY(own_priority_part, NUMBER),
     GPUSTAT_ADVISORY(level_share, NUMBER),
     GPUSTAT_ADVISORY(raw_usage, NUMBER),
     GPUSTAT_ADVISORY(priority_part, NUMBER),

@@ -2,6 +2,7 @@
 #include "common.h"
 
 #include "fit_answer.h"
+#include "forecasts.h"
 #include "sched/options.h"
 
 #define FEW_ROWS 6
@@ -25,6 +26,7 @@ enum {
     MAX_TIME,
     PRIORITY,
     PREEMPTS,
+    FORECAST,
 };
 
 static const struct gpustat_column columns[] = {
@@ -46,7 +48,7 @@ static const struct gpustat_column columns[] = {
                                GPUSTAT_IF_ANY | GPUSTAT_PROSE, "what is in the way"),
     [GPU_MEM] = GPUSTAT_GPU_MEM_COLUMN(GPUSTAT_IF_ANY),
     [STARTS] = GPUSTAT_COLUMN("starts", "STARTS", GPUSTAT_TEXT, GPUSTAT_SHOWN | GPUSTAT_KEPT,
-                              "when it would start, in a word"),
+                              "when it would likely start, in words"),
     [PREEMPTIBLE] = GPUSTAT_PREEMPTIBLE_COLUMN,
     [STARTS_NOW] = GPUSTAT_COLUMN("starts_now", "NOW", GPUSTAT_BOOLEAN, 0,
                                   "submitted normally, it starts at the next pass"),
@@ -56,6 +58,7 @@ static const struct gpustat_column columns[] = {
                                 "the priority that Slurm would give it"),
     [PREEMPTS] = GPUSTAT_COLUMN("preempts", "PREEMPTS", GPUSTAT_BOOLEAN, 0,
                                 "it would start by preempting other jobs"),
+    [FORECAST] = GPUSTAT_FORECAST_COLUMNS,
 };
 
 static const struct gpustat_view view = {
@@ -74,6 +77,16 @@ static const char *verdict_of(const struct gpustat_will_run *will_run)
     if (will_run->preempts)
         return "by_preemption";
     return will_run->has_room && !will_run->limit ? "backfill_possible" : "later";
+}
+
+static const char *start_word(const struct gpustat_telling *telling,
+                              const struct gpustat_will_run *will_run)
+{
+    static const char *const words[] = {
+        [GPUSTAT_STARTS] = "now", [GPUSTAT_MAY_START] = "maybe now", [GPUSTAT_NEVER] = "never"};
+
+    return will_run->start == GPUSTAT_WAITS ? gpustat_wait_word(telling, will_run->start_time)
+                                            : words[will_run->start];
 }
 
 /* Rows with the same nodes share one cell. */
@@ -101,8 +114,9 @@ static struct gpustat_cell nodes_cell(struct gpustat_report *report, struct gpus
 }
 
 static void add_row(struct gpustat_report *report, struct gpustat_map *node_cells,
-                    const struct gpustat_fit_row *fit)
+                    const struct gpustat_sched *sched, const struct gpustat_fit_row *fit)
 {
+    const struct gpustat_telling telling = {report, sched, fit->forecast, NULL};
     const struct gpustat_place *place = fit->place;
     const struct gpustat_will_run *will_run = &fit->will_run;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
@@ -120,7 +134,7 @@ static void add_row(struct gpustat_report *report, struct gpustat_map *node_cell
 
     bool is_known = will_run->start != GPUSTAT_MAY_START && !fit->request->not_understood;
     row[VERDICT] = gpustat_text(verdict_of(will_run));
-    row[STARTS] = gpustat_text(gpustat_start_word(report->pool, fit));
+    row[STARTS] = gpustat_text(start_word(&telling, will_run));
     row[STARTS_NOW] = gpustat_integer_if(is_known, will_run->start == GPUSTAT_STARTS);
     row[START_TIME] = gpustat_time_cell(will_run->start_time);
     row[NODELIST] = nodes_cell(report, node_cells, fit);
@@ -128,9 +142,13 @@ static void add_row(struct gpustat_report *report, struct gpustat_map *node_cell
     row[MAX_TIME] = gpustat_limit_cell(will_run->max_time.seconds);
     row[PREEMPTS] = gpustat_integer(will_run->preempts);
     row[PREEMPTIBLE] = gpustat_preemptible_cell(report, will_run->is_preemptible);
+    gpustat_add_forecast(&telling, &row[FORECAST]);
 
     if (will_run->start == GPUSTAT_MAY_START && !fit->request->not_understood)
         gpustat_warn(report->pool, &report->warnings, GPUSTAT_CANNOT_TELL, will_run->why);
+    if (will_run->start == GPUSTAT_WAITS && !sched->sees_jobs)
+        gpustat_warn(report->pool, &report->warnings,
+                     "the wait is unknown, as PrivateData hides the queue");
 }
 
 static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
@@ -147,6 +165,28 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
     if (settings->wait.is_set)
         plan->needs &= ~(unsigned)GPUSTAT_NEEDS_FEDERATION;
     return 0;
+}
+
+/* A script that waits for room, or takes the first row with it, reads no forecast. */
+static enum gpustat_past_wanted wants_past(const struct gpustat_inputs *inputs)
+{
+    const struct gpustat_fit_rows *rows = inputs->fit;
+    const struct gpustat_settings *settings = inputs->settings;
+    int64_t tasks = inputs->query->request.array_tasks;
+    enum gpustat_past_wanted wanted = GPUSTAT_NO_PAST;
+
+    for (size_t i = 0; i < rows->count && !settings->wait.is_set; i++) {
+        const struct gpustat_will_run *will_run = &rows->at[i].will_run;
+
+        if (will_run->start == GPUSTAT_WAITS)
+            return GPUSTAT_PAST;
+        if (will_run->start == GPUSTAT_STARTS && tasks > 1)
+            wanted = gpustat_all_start_now(rows, &rows->at[i]) ? GPUSTAT_CACHED_PAST : GPUSTAT_PAST;
+        if (wanted == GPUSTAT_PAST ||
+            (settings->best.is_set && will_run->start < GPUSTAT_WAITS && tasks <= 1))
+            break;
+    }
+    return wanted;
 }
 
 /* What the exit status asks of a row. */
@@ -202,7 +242,7 @@ static void warn_of_request(struct gpustat_report *report, const struct gpustat_
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    const struct gpustat_fit_rows *rows = inputs->fit;
+    struct gpustat_fit_rows *rows = inputs->fit;
     const struct gpustat_fit_row *good = NULL;
     struct gpustat_map node_cells = {0};
     size_t possible = 0;
@@ -210,8 +250,13 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     gpustat_date_report(&view, inputs->state, inputs->query, report);
     warn_of_request(report, inputs);
 
+    int64_t work = wants_past(inputs) == GPUSTAT_NO_PAST ? 0 : GPUSTAT_FORECAST_WORK;
+    work = gpustat_forecast_fits(rows, 1, work);
+    if (report->pool->failed)
+        return gpustat_no_memory(error);
+
     for (size_t i = 0; i < rows->count; i++) {
-        add_row(report, &node_cells, &rows->at[i]);
+        add_row(report, &node_cells, rows->scheds[rows->at[i].cluster], &rows->at[i]);
         if (!good && is_good_enough(inputs->settings, &rows->at[i]))
             good = &rows->at[i];
         possible += rows->at[i].will_run.start != GPUSTAT_NEVER;
@@ -228,7 +273,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     if (inputs->settings->best.is_set)
         give_best(report, rows, good);
     else
-        gpustat_answer_in_words(inputs, report);
+        gpustat_answer_in_words(inputs, report, inputs->settings->json.is_set ? 0 : work);
     return report->pool->failed ? gpustat_no_memory(error) : 0;
 }
 
@@ -244,8 +289,9 @@ const struct gpustat_view_entry gpustat_fit_entry = {
     .is_for_sbatch = true,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_FEDERATION |
              GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_FRESH | GPUSTAT_NEEDS_POLICY |
-             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FIT | GPUSTAT_NEEDS_FILTERS,
+             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FIT | GPUSTAT_NEEDS_FILTERS | GPUSTAT_NEEDS_PAST,
     .names_reservations = true,
     .refine = refine,
+    .wants_past = wants_past,
     .build = build,
 };

@@ -1,40 +1,55 @@
 #include "fit_answer.h"
 
 #include "base/words.h"
+#include "forecasts.h"
 #include "report/prose.h"
 #include "sched/fit/sooner.h"
 #include "sched/options.h"
 
+#include <ctype.h>
 #include <string.h>
 
-const char *gpustat_start_word(struct gpustat_pool *pool, const struct gpustat_fit_row *fit)
-{
-    static const char *const words[] = {[GPUSTAT_STARTS] = "now",
-                                        [GPUSTAT_MAY_START] = "maybe now",
-                                        [GPUSTAT_WAITS] = "later",
-                                        [GPUSTAT_NEVER] = "never"};
-
-    if (fit->will_run.start_time)
-        return gpustat_moment_text(pool, fit->will_run.start_time, fit->place->survey->time);
-    return words[fit->will_run.start];
-}
-
-/* "now on a100 in gpu, where it can be preempted" */
-static const char *when_and_where(struct gpustat_pool *pool, const struct gpustat_fit_row *fit)
+/* " on a100 in gpu, where it can be preempted" */
+static const char *where(struct gpustat_pool *pool, const struct gpustat_fit_row *fit)
 {
     const struct gpustat_will_run *will_run = &fit->will_run;
     const struct gpustat_reservation *magnet = will_run->magnet;
-    const char *when = will_run->start == GPUSTAT_WAITS ? gpustat_start_word(pool, fit) : "now";
     const char *inside = "";
 
     if (magnet)
         inside = gpustat_print(pool, ", in reservation %s, which ends at %s", magnet->name,
                                gpustat_moment_text(pool, magnet->end, fit->place->survey->time));
 
-    return gpustat_print(pool, "%s%s on %s in %s%s%s%s", will_run->start_time ? "about " : "", when,
-                         fit->place->type->name, fit->place->partition->name, inside,
+    return gpustat_print(pool, " on %s in %s%s%s%s", fit->place->type->name,
+                         fit->place->partition->name, inside,
                          will_run->preempts ? ", by preempting" : "",
                          will_run->is_preemptible ? ", where it can be preempted" : "");
+}
+
+/* NULL if there is no such time. */
+static const char *by_limits(struct gpustat_pool *pool, const struct gpustat_fit_row *fit)
+{
+    int64_t time = fit->will_run.start_time;
+
+    return time ? gpustat_moment_text(pool, time, fit->place->survey->time) : NULL;
+}
+
+/* "starts now on a100 in gpu", to follow "it". */
+static const char *what_it_does(struct gpustat_pool *pool, const struct gpustat_fit_row *fit)
+{
+    const char *place = where(pool, fit);
+    int64_t wait = gpustat_likely_wait(fit);
+
+    if (fit->will_run.start != GPUSTAT_WAITS)
+        return gpustat_print(pool, "%s now%s",
+                             fit->will_run.start == GPUSTAT_STARTS ? "starts" : "may start", place);
+    if (wait != GPUSTAT_UNKNOWN_START)
+        return gpustat_print(pool, "likely starts in about %s%s", gpustat_estimate_text(pool, wait),
+                             place);
+    if (fit->will_run.start_time)
+        return gpustat_print(pool, "starts at %s%s, if every job runs to its limit",
+                             by_limits(pool, fit), place);
+    return gpustat_print(pool, "must wait%s, for a time that cannot be told", place);
 }
 
 static void say_command(const struct gpustat_inputs *inputs, struct gpustat_report *report,
@@ -56,32 +71,62 @@ static void say_best(const struct gpustat_inputs *inputs, struct gpustat_report 
                      const struct gpustat_fit_row *best)
 {
     struct gpustat_pool *pool = report->pool;
+    struct gpustat_prose *lead = &report->lead;
+    const struct gpustat_telling telling = {report, inputs->fit->scheds[best->cluster],
+                                            best->forecast, NULL};
 
     if (best->will_run.start == GPUSTAT_NEVER) {
-        gpustat_say(pool, &report->lead, "This job cannot run as it is.");
+        gpustat_say(pool, lead, "This job cannot run as it is.");
         return;
     }
 
-    const char *verb = best->will_run.start == GPUSTAT_MAY_START ? "May start" : "Starts";
-    gpustat_say(pool, &report->lead,
-                gpustat_print(pool, "%s %s%s:", verb, when_and_where(pool, best),
-                              best->will_run.start_time ? ", if every job runs to its limit" : ""));
+    const char *tasks = gpustat_tasks_sentence(&telling, where(pool, best));
+    const char *wait = gpustat_wait_sentence(&telling, tasks ? "" : where(pool, best));
+    if (tasks || wait) {
+        gpustat_say(pool, lead, tasks ? tasks : wait);
+        gpustat_say_indented(pool, lead, tasks ? wait : NULL);
+    } else {
+        const char *deed = what_it_does(pool, best);
+        gpustat_say(pool, lead,
+                    gpustat_print(pool, "%c%s:", toupper((unsigned char)*deed), deed + 1));
+    }
+
+    if ((tasks || wait) && best->will_run.start_time)
+        gpustat_say_indented(pool, lead,
+                             gpustat_print(pool, "If every job ran to its limit, it would %s %s.",
+                                           wait ? "be" : "start at", by_limits(pool, best)));
+    gpustat_say_indented(pool, lead, gpustat_finish_sentence(&telling));
+    gpustat_say_indented(pool, lead, gpustat_basis_sentence(&telling));
     say_command(inputs, report, best);
 }
 
-void gpustat_answer_in_words(const struct gpustat_inputs *inputs, struct gpustat_report *report)
+static void say_change(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                       const struct gpustat_change *change)
 {
     struct gpustat_pool *pool = report->pool;
+    const struct gpustat_fit_row *row = change->row;
+    const char *deed = what_it_does(pool, row);
+
+    /* The run times of a job that is cut short are not those of the job. */
+    if (gpustat_likely_finish(row) != GPUSTAT_UNKNOWN_START &&
+        row->request->seconds == inputs->query->request.seconds)
+        deed = gpustat_print(pool, "is likely done in about %s%s",
+                             gpustat_estimate_text(pool, gpustat_likely_finish(row)),
+                             where(pool, row));
+
+    gpustat_say(pool, &report->lead, gpustat_print(pool, "With %s, it %s:", change->what, deed));
+    say_command(inputs, report, row);
+}
+
+void gpustat_answer_in_words(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                             int64_t work)
+{
     if (inputs->fit->count == 0)
         return;
     say_best(inputs, report, inputs->fit->at);
 
-    struct gpustat_changes changes = gpustat_find_sooner(pool, inputs->query, inputs->fit);
-    for (size_t i = 0; i < changes.count; i++) {
-        const struct gpustat_change *change = &changes.at[i];
-        gpustat_say(pool, &report->lead,
-                    gpustat_print(pool, "With %s, it starts %s:", change->what,
-                                  when_and_where(pool, change->row)));
-        say_command(inputs, report, change->row);
-    }
+    struct gpustat_changes changes =
+        gpustat_find_sooner(report->pool, inputs->query, inputs->fit, work);
+    for (size_t i = 0; i < changes.count; i++)
+        say_change(inputs, report, &changes.at[i]);
 }

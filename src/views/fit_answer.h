@@ -5,10 +5,9 @@
 #include "sched/fit/fit.h"
 #include "view.h"
 
-/* "now", "maybe now", a time, "later" or "never". */
-const char *gpustat_start_word(struct gpustat_pool *pool, const struct gpustat_fit_row *fit);
-
-/* The command for the best row, and then those for changes that would start sooner. */
-void gpustat_answer_in_words(const struct gpustat_inputs *inputs, struct gpustat_report *report);
+/* The command for the best row, and then those for changes that would start sooner, whose forecasts
+ * have so much work. */
+void gpustat_answer_in_words(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                             int64_t work);
 
 #endif

@@ -1,6 +1,8 @@
 /* mine: a user's waiting and running jobs from one reading, for `top`. It has only sections. */
 #include "common.h"
 
+#include "why_jobs.h"
+
 extern const struct gpustat_view_entry gpustat_why_entry, gpustat_jobs_entry;
 
 static const struct gpustat_view view = {
@@ -47,6 +49,7 @@ const struct gpustat_view_entry gpustat_mine_entry = {
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS,
     .takes_several_owners = true,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_POLICY |
-             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FRESH,
+             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FRESH | GPUSTAT_NEEDS_PAST,
+    .wants_past = gpustat_why_wants_past,
     .build = build,
 };

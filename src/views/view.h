@@ -57,7 +57,7 @@ struct gpustat_inputs {
     const struct gpustat_query *query;
 
     struct gpustat_state *state;
-    const struct gpustat_fit_rows *fit;
+    struct gpustat_fit_rows *fit;
     const struct gpustat_hosts *hosts;
     struct gpustat_ledger *ledger;
     const struct gpustat_history *history;

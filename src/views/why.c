@@ -3,10 +3,11 @@
 
 #include "base/plural.h"
 #include "base/words.h"
+#include "forecasts.h"
 #include "model/cluster/named_jobs.h"
 #include "report/prose.h"
 #include "sched/load.h"
-#include "sched/why/pending_reason.h"
+#include "sched/why/job_forecast.h"
 #include "why_jobs.h"
 
 #include <inttypes.h>
@@ -31,6 +32,8 @@ enum {
     BLOCKING_JOBS,
     ADVICE,
     FIX,
+    STARTS,
+    FORECAST,
 };
 
 static const struct gpustat_column columns[] = {
@@ -49,14 +52,17 @@ static const struct gpustat_column columns[] = {
                                   "the jobs before it that could take its place"),
     [AHEAD_GPUS] = GPUSTAT_COLUMN("ahead_gpus", "AHEAD_GPUS", GPUSTAT_INTEGER, 0,
                                   "the GPUs that those ask for"),
-    [START_TIME] = GPUSTAT_COLUMN("start_time", "START", GPUSTAT_TIME, GPUSTAT_SHOWN,
-                                  "when it is expected to start"),
+    [START_TIME] = GPUSTAT_COLUMN("start_time", "START", GPUSTAT_TIME, 0,
+                                  "its start if every job runs to its limit"),
     [BLOCKING_JOBS] = GPUSTAT_COLUMN("blocking_jobs", "IN THE WAY", GPUSTAT_LIST, 0,
                                      "the jobs that it waits for"),
     [ADVICE] =
         GPUSTAT_COLUMN("advice", "ADVICE", GPUSTAT_TEXT, GPUSTAT_PROSE, "what else would help"),
     [FIX] = GPUSTAT_COLUMN("fix", "FIX", GPUSTAT_TEXT, GPUSTAT_COMMAND,
                            "a command for its owner, after which it starts"),
+    [STARTS] = GPUSTAT_COLUMN("starts", "STARTS", GPUSTAT_TEXT, GPUSTAT_SHOWN | GPUSTAT_KEPT,
+                              "when it likely starts, in words"),
+    [FORECAST] = GPUSTAT_FORECAST_COLUMNS,
 };
 
 static const struct gpustat_view view = {
@@ -104,6 +110,30 @@ static const char *name_blockers(struct gpustat_pool *pool, struct gpustat_list 
                          gpustat_list_join(pool, &blockers, ", "), more);
 }
 
+/* The forecast comes first. */
+static struct gpustat_list sentences_of(const struct gpustat_telling *telling,
+                                        const struct gpustat_pending_reason *reason)
+{
+    struct gpustat_pool *pool = telling->report->pool;
+    bool is_forecast = reason->forecast->basis != GPUSTAT_NO_BASIS;
+    const char *const first[] = {
+        gpustat_wait_sentence(telling, ""),
+        is_forecast ? gpustat_tasks_sentence(telling, " to go") : NULL,
+        gpustat_finish_sentence(telling),
+        gpustat_basis_sentence(telling),
+    };
+    struct gpustat_list sentences = {0};
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(first); i++)
+        if (first[i])
+            gpustat_list_add(pool, &sentences, first[i]);
+    for (size_t i = 0; i < reason->sentences.count; i++)
+        gpustat_list_add(pool, &sentences, reason->sentences.items[i]);
+    if (reason->chain)
+        gpustat_list_add(pool, &sentences, reason->chain);
+    return sentences;
+}
+
 static void tell(struct gpustat_report *report, const struct gpustat_pending_reason *reason)
 {
     struct gpustat_pool *pool = report->pool;
@@ -121,15 +151,16 @@ static void tell(struct gpustat_report *report, const struct gpustat_pending_rea
     gpustat_say_command(pool, lead, reason->fix);
 }
 
-static void add_row(struct gpustat_report *report, const struct gpustat_cluster *cluster,
+static void add_row(const struct gpustat_telling *telling,
                     const struct gpustat_pending_reason *reason)
 {
+    struct gpustat_report *report = telling->report;
     const struct gpustat_job *job = reason->place->job;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
     if (!row)
         return;
 
-    row[CLUSTER] = gpustat_text(cluster->name);
+    row[CLUSTER] = gpustat_text(telling->sched->cluster->name);
     row[JOB] = gpustat_text(gpustat_job_name(report->pool, job));
     row[USER] = gpustat_text(job->user);
     row[PARTITION] = gpustat_text(job->partition);
@@ -145,10 +176,14 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
     row[BLOCKING_JOBS] = gpustat_list_cell(report, reason->blockers);
     row[ADVICE] = gpustat_text(reason->advice);
     row[FIX] = gpustat_text(reason->fix);
+
+    row[STARTS] = gpustat_text(
+        reason->cause == GPUSTAT_FOR_EVER ? "never" : gpustat_wait_word(telling, reason->start));
+    gpustat_add_forecast(telling, &row[FORECAST]);
 }
 
 static void add_cluster(struct gpustat_report *report, const struct gpustat_survey *survey,
-                        const struct gpustat_ids *jobs)
+                        const struct gpustat_ids *jobs, int64_t work)
 {
     const struct gpustat_sched *sched =
         jobs->count ? gpustat_model_scheduler(report->pool, survey, true) : NULL;
@@ -156,18 +191,28 @@ static void add_cluster(struct gpustat_report *report, const struct gpustat_surv
         return;
 
     struct gpustat_pending_reasons reasons = gpustat_explain_pending(sched, jobs, getuid());
-    for (size_t i = 0; i < reasons.count; i++) {
+    if (!report->pool->failed)
+        gpustat_forecast_pending(sched, &reasons, work);
+
+    for (size_t i = 0; i < reasons.count && !report->pool->failed; i++) {
+        struct gpustat_pending_reason *reason = &reasons.at[i];
+        const struct gpustat_job *job = reason->place->job;
+        const struct gpustat_telling telling = {report, sched, reason->forecast,
+                                                job->uid == getuid() ? NULL : job->user};
+
+        reason->sentences = sentences_of(&telling, reason);
         if (report->rows.count < FEW_JOBS)
-            tell(report, &reasons.at[i]);
-        add_row(report, survey->cluster, &reasons.at[i]);
+            tell(report, reason);
+        add_row(&telling, reason);
     }
 
     if (reasons.some_unjudged)
         gpustat_warn(report->pool, &report->warnings,
                      "a fix was sought for the first jobs only; name a job to get its own");
     if (!sched->sees_jobs)
-        gpustat_warn(report->pool, &report->warnings,
-                     "PrivateData hides other people's jobs, and so the place in line");
+        gpustat_warn(
+            report->pool, &report->warnings,
+            "PrivateData hides other people's jobs, and so the place in line and the wait");
 }
 
 static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
@@ -192,7 +237,8 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     if (!jobs)
         return -1;
     for (size_t s = 0; s < surveys.count; s++)
-        add_cluster(report, &surveys.at[s], &jobs[s]);
+        add_cluster(report, &surveys.at[s], &jobs[s],
+                    GPUSTAT_FORECAST_WORK / (int64_t)surveys.count);
 
     if (report->rows.count <= FEW_JOBS && !inputs->settings->top.is_set)
         report->spare_rows = report->rows.count;
@@ -214,8 +260,9 @@ const struct gpustat_view_entry gpustat_why_entry = {
     .words = "jobs",
     .takes_several_owners = true,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_POLICY |
-             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FRESH,
+             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FRESH | GPUSTAT_NEEDS_PAST,
     .names_reservations = true,
     .refine = refine,
+    .wants_past = gpustat_why_wants_past,
     .build = build,
 };

@@ -184,3 +184,21 @@ const struct gpustat_ids *gpustat_choose_waiting_jobs(const struct gpustat_input
         choose_users(&chooser);
     return check_reasons(&chooser, error) < 0 ? NULL : chooser.chosen;
 }
+
+enum gpustat_past_wanted gpustat_why_wants_past(const struct gpustat_inputs *inputs)
+{
+    struct gpustat_pool pool = {0};
+    struct gpustat_report unread = {.pool = &pool};
+    struct gpustat_error ignored = {0};
+    const struct gpustat_ids *chosen = gpustat_choose_waiting_jobs(inputs, &unread, &ignored);
+    enum gpustat_past_wanted wanted = GPUSTAT_NO_PAST;
+
+    for (size_t c = 0; chosen && c < inputs->state->cluster_count; c++)
+        for (size_t i = 0; i < chosen[c].count; i++)
+            if (inputs->state->clusters[c].jobs[chosen[c].at[i]].priority)
+                wanted = GPUSTAT_PAST;
+
+    gpustat_error_clear(&ignored);
+    gpustat_pool_release(&pool);
+    return wanted;
+}

@@ -11,4 +11,7 @@ const struct gpustat_ids *gpustat_choose_waiting_jobs(const struct gpustat_input
                                                       struct gpustat_report *report,
                                                       struct gpustat_error *error);
 
+/* Only if one of those jobs may start. */
+enum gpustat_past_wanted gpustat_why_wants_past(const struct gpustat_inputs *inputs);
+
 #endif

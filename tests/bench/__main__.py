@@ -2,11 +2,12 @@
 
 import sys
 
-from . import accounting, busy, controller, files, live, scale, top
+from . import accounting, busy, controller, files, forecast, live, scale, top
 
 BENCHMARKS = {
     "controller": controller.run,
     "busy": busy.run,
+    "forecast": forecast.run,
     "top": top.run,
     "plugin": controller.plugin,
     "history": files.history,

@@ -6,10 +6,10 @@ import pwd
 import random
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ..cluster import Cluster, Sandbox
-from ..cluster.accounting import Accounting
+from ..cluster.past import Past
 from . import controller
 from .measure import CLI, Command, paired, ratio, verdict
 
@@ -17,6 +17,7 @@ from .measure import CLI, Command, paired, ratio, verdict
 ASKER, OWN_JOBS = pwd.getpwnam("mail"), 20
 JOINER, MANY_ACCOUNTS = pwd.getpwnam("news"), 50
 VIEWS: dict[str, list[str]] = {"free": [], "fit": ["-G", "4", "-t", "12h"], "why": [], "quota": []}
+USED = "pow(crc32(seq + 3) % 1000 / 1000, 3)"  # of its time limit, by a job of the past
 SCHEDULER = (
     "defer,sched_interval=3600,default_queue_depth=1,batch_sched_delay=3600,bf_window=4320,"
     "bf_max_job_user=80,bf_max_time=600,bf_continue,bf_interval="
@@ -92,20 +93,54 @@ def make_plan(cluster: Cluster) -> int:
     return len(plans) - plans.count("(null)")
 
 
-def measure(size: int) -> dict[str, list[float]]:
-    rng = random.Random(size)
-    with Sandbox() as sandbox:
+def add_past(past: Past, size: int) -> None:
+    """Jobs of five users that ended in the last week, as many as keep the GPUs busy."""
+    now, count = int(time.time()), min(100 * size, 50000)
+    uids = ",".join(str(user.pw_uid) for user in controller.USERS)
+    gpu = past.ids["gpu"]
+    end = f"{now} - seq * {7 * 86400 / (100 * size)}"
+    past.add_jobs(
+        count,
+        id_user=f"elt(1 + crc32(seq) % {len(controller.USERS)}, {uids})",
+        account="'lab0'",
+        id_qos=1,
+        nodelist=f"concat('n', lpad(crc32(seq + 1) % {size}, 5, '0'))",
+        tres_alloc=f"concat('1=8,2=65536,4=1,{gpu}=', 1 << crc32(seq + 2) % 3)",
+        timelimit="elt(1 + seq % 3, 240, 720, 1440)",
+        time_start=f"{end} - 60 * elt(1 + seq % 3, 240, 720, 1440) * {USED}",
+        time_end=end,
+    )
+
+
+def start(sandbox: Sandbox, size: int, associations: int) -> Cluster:
+    """With a past, and so far no job."""
+
+    def start_controller(sandbox: Sandbox, accounting: Mapping[str, str]) -> Cluster:
         settings = {
-            **Accounting(sandbox).settings(),
+            **accounting,
             "AccountingStorageEnforce": "limits,qos,nojobs",
+            "PriorityType": "priority/multifactor",
+            "PriorityWeightFairShare": "10000",
+            "PriorityWeightAge": "1000",
             # Backfill plans nothing on a node that is booting, so the nodes are left asleep.
             "ResumeRate": "1",
             "SchedulerType": "sched/backfill",
             "SchedulerParameters": f"{SCHEDULER.replace('defer,', '')}-1",
         }
-        cluster = controller.start(sandbox, size, settings)
-        name_devices(cluster, size)
-        add_associations(cluster, size // 2)
+        return controller.start(sandbox, size, settings)
+
+    past = Past(sandbox, tracked=(), start=start_controller)
+    name_devices(past.cluster, size)
+    add_associations(past.cluster, associations)
+    add_past(past, size)
+    past.cluster.env["XDG_CACHE_HOME"] = str(sandbox.path)
+    return past.cluster
+
+
+def measure(size: int) -> dict[str, list[float]]:
+    rng = random.Random(size)
+    with Sandbox() as sandbox:
+        cluster = start(sandbox, size, size // 2)
         controller.submit(cluster, running_jobs(size, rng))
         set_backfill_interval(cluster, -1)
         controller.submit(cluster, waiting_jobs(2 * size, rng))
@@ -127,6 +162,7 @@ def run() -> list[bool]:
     for name in large:
         if name != "floor":
             growth = statistics.median(large[name]) / statistics.median(small[name])
-            met.append(verdict(f"{name} / floor", ratio(large, name, "floor"), 1.2))
+            target = 2 if name.startswith(("fit", "why")) else 1.2  # these forecast
+            met.append(verdict(f"{name} / floor", ratio(large, name, "floor"), target))
             met.append(verdict(f"{name}, ten times the size", growth, 10))
     return met

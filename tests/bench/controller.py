@@ -23,11 +23,12 @@ def names(first: int, last: int) -> str:
 
 def start(sandbox: Sandbox, size: int, settings: Mapping[str, str] | None = None) -> Cluster:
     port, lines, quarter = sandbox.port(), [], size // len(TYPES)
-    for first in range(0, size, 250):
+    block = min(250, quarter)
+    for first in range(0, size, block):
         kind = TYPES[first // quarter]
         lines.append(
-            f"NodeName={names(first, first + 249)} Port={port} State=CLOUD CPUs=64 "
-            f"NodeAddr=127.1.{first // 250}.[1-250] RealMemory=512000 "
+            f"NodeName={names(first, first + block - 1)} Port={port} State=CLOUD CPUs=64 "
+            f"NodeAddr=127.1.{first // block}.[1-{block}] RealMemory=512000 "
             f"Gres=gpu:{kind}:4 Features={kind},ib"
         )
     partitions = [

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+
 from .accounting import Accounting
 from .processes import Sandbox, wait_until
 from .slurm import Cluster, Node
@@ -11,22 +13,27 @@ COMPLETED, FAILED, TIMEOUT, PREEMPTED = 3, 5, 6, 8
 FIRST_ROW = 10**6
 
 
+def _three_nodes(sandbox: Sandbox, settings: Mapping[str, str]) -> Cluster:
+    """They are named by their types, and never run."""
+    nodes = [Node(kind, f"gpu:{kind}:8", slurmd=False, extra="State=CLOUD") for kind in TYPES]
+    return Cluster(
+        sandbox, nodes, ["gpu Nodes=ALL Default=YES"], {**settings, "PrivateData": "cloud"}
+    )
+
+
 class Past:
-    def __init__(self, sandbox: Sandbox, *settings: str, tracked: tuple[str, ...] = TYPES) -> None:
-        """`settings` are for slurmdbd.conf. The nodes, named by their types, never run."""
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        *settings: str,
+        tracked: tuple[str, ...] = TYPES,
+        start: Callable[[Sandbox, Mapping[str, str]], Cluster] = _three_nodes,
+    ) -> None:
+        """`settings` are for slurmdbd.conf. `start` is given those that slurm.conf needs."""
         self.database = Accounting(sandbox, *settings)
         self.sql = self.database.sql
-        self.cluster = Cluster(
-            sandbox,
-            [Node(kind, f"gpu:{kind}:8", slurmd=False, extra="State=CLOUD") for kind in TYPES],
-            ["gpu Nodes=ALL Default=YES"],
-            {
-                **self.database.settings(
-                    ",".join(["gres/gpu", *(f"gres/gpu:{t}" for t in tracked)])
-                ),
-                "PrivateData": "cloud",
-            },
-        )
+        tres = ",".join(["gres/gpu", *(f"gres/gpu:{t}" for t in tracked)])
+        self.cluster = start(sandbox, self.database.settings(tres))
         wait_until(lambda: self.sql("show tables like 'demo_event_table'"), "the tables")
         wait_until(lambda: self.sql("select 1 from demo_event_table"), "the first event")
         self.ids = {name: int(n) for name, n in self.sql("select name, id from tres_table") if name}

@@ -1,4 +1,4 @@
-"""The long run behind the figures in docs/prediction.md. tests/living.sh starts it."""
+"""The long run behind the figures in docs/prediction.md and docs/forecast.md."""
 
 from __future__ import annotations
 
@@ -12,18 +12,27 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from . import forecast_score
+from .forecast_picture import draw
+from .forecast_trial import ForecastTrial
 from .score import TARGETS, Record, judge
-from .trial import run_scene
+from .trial import Trial, run_scene
+
+PRODUCT = Path(os.environ["GPUSTAT_BUILD"], "slurm-gpustat")
 
 
 def live(arguments: argparse.Namespace) -> Path:
     results = Path(tempfile.mkdtemp(prefix="living."))
     print(f"The questions, states and misses go to {results}")
 
-    product = Path(os.environ["GPUSTAT_BUILD"], "slurm-gpustat")
+    # A forecast is not judged by seconds, so its clock can be faster.
+    speed, kind, hours = (60, ForecastTrial, 20) if arguments.forecast else (30, Trial, 4)
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.scenes)
     with concurrent.futures.ProcessPoolExecutor(arguments.at_once) as pool:
-        runs = [pool.submit(run_scene, seed, arguments.hours, product, results) for seed in seeds]
+        runs = [
+            pool.submit(run_scene, seed, arguments.hours or hours, PRODUCT, results, speed, kind)
+            for seed in seeds
+        ]
         for run in runs:
             run.result()
     return results
@@ -53,13 +62,23 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="tests/living.sh")
     parser.add_argument("--scenes", type=int, default=6)
     parser.add_argument("--first-seed", type=int, default=1000)
-    parser.add_argument("--hours", type=float, default=4, help="of each scene, on its own clock")
+    parser.add_argument("--hours", type=float, help="of each scene, on its own clock")
     parser.add_argument("--at-once", type=int, default=6, help="scenes")
-    parser.add_argument("--score", type=Path, metavar="FOLDER", help="only score an earlier run")
+    parser.add_argument("--forecast", action="store_true", help="judge waits, not what starts now")
+    parser.add_argument("--picture", type=Path, metavar="SVG", help="of forecast against real wait")
+    parser.add_argument("--score", type=Path, nargs="+", metavar="FOLDER", help="of earlier runs")
     arguments = parser.parse_args()
 
+    folders = arguments.score or [live(arguments)]
+    paths = sorted(path for folder in folders for path in folder.glob("*/record"))
+    if arguments.forecast:
+        questions = forecast_score.ask_again(PRODUCT, [path.parent for path in paths])
+        if arguments.picture:
+            arguments.picture.write_text(draw(forecast_score.waited(questions)))
+        return 0 if forecast_score.print_score(questions) else 1
+
     records = []
-    for path in sorted((arguments.score or live(arguments)).glob("*/record")):
+    for path in paths:
         records.append(json.loads(path.read_text()))
         write_misses(records[-1], path.with_name("misses"))
 

@@ -40,7 +40,7 @@ class ForecastTrial(Trial):
         if self.clock.now() > self.last_question:
             return self.submit(job)
 
-        state = self.save_state()
+        state = self.save_state(job.user)
         jobs = [job]
         if job.tasks == 1 and self.rng.random() < CHOICES:
             jobs.append(self.other_choice(job))

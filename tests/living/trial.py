@@ -39,18 +39,19 @@ class Trial:
         self.questions: list[dict[str, Any]] = []
         self.last_job: dict[str, str] = {}
 
-    def save_state(self) -> Path:
-        """With a past that is up to an hour old, as a user's own is."""
+    def save_state(self, user: str) -> Path:
+        """Each user has a cache, and so a past that is up to an hour old."""
+        (self.folder / user).mkdir(exist_ok=True)
         state = self.folder / str(len(self.questions))
         self.cluster.run(
             f"{self.product} snapshot --with-jobs --share {TIMEOUT} --output={state}.json",
-            env={"XDG_CACHE_HOME": str(self.folder)},
+            env={"XDG_CACHE_HOME": str(self.folder / user)},
         )
         return state
 
     def ask(self, user: str, *words: str) -> dict[str, Any]:
         """Keeps the state first, so that a miss can be traced and asked again with --from."""
-        state = self.save_state()
+        state = self.save_state(user)
         queue = self.cluster.run(["squeue", "-a", "-o", QUEUE]).stdout
         state.with_suffix(".txt").write_text(queue + self.cluster.run("sinfo -T").stdout)
 

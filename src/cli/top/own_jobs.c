@@ -4,6 +4,7 @@
 #include "report/report.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     CLUSTER,
@@ -11,6 +12,7 @@ enum {
     STATE,
     PARTITION,
     WHEN,
+    BOUND,
     REASON,
     EXPLANATION,
     AHEAD,
@@ -28,6 +30,7 @@ static const struct gpustat_column columns[] = {
     [STATE] = COLUMN("state", "STATE", TEXT, 0),
     [PARTITION] = COLUMN("partition", "PARTITION", TEXT, 0),
     [WHEN] = COLUMN("when", "WHEN", TEXT, 0),
+    [BOUND] = COLUMN("wait_p90_s", "9 IN 10", SECONDS, GPUSTAT_ESTIMATE | GPUSTAT_PROSE),
     [REASON] = COLUMN("reason", "SLURM SAYS", TEXT, 0),
     [EXPLANATION] = COLUMN("explanation", "DETAILS", TEXT, GPUSTAT_PROSE),
     [AHEAD] = COLUMN("ahead_jobs", "JOBS AHEAD", INTEGER, 0),
@@ -51,14 +54,20 @@ static struct gpustat_cell *copy_row(struct gpustat_report *both,
     return row;
 }
 
-static struct gpustat_cell when_cell(const struct gpustat_report *both, const char *verb,
-                                     struct gpustat_cell time)
+static struct gpustat_cell start_cell(struct gpustat_pool *pool, struct gpustat_cell word)
+{
+    if (!word.known || strcmp(word.text, "unknown") == 0)
+        return gpustat_text(NULL);
+    return gpustat_text(gpustat_print(pool, "starts %s", word.text));
+}
+
+static struct gpustat_cell end_cell(const struct gpustat_report *both, struct gpustat_cell time)
 {
     if (!time.known)
         return time;
 
     const char *moment = gpustat_moment_text(both->pool, time.integer, both->time);
-    return gpustat_text(gpustat_print(both->pool, "%s %s", verb, moment));
+    return gpustat_text(gpustat_print(both->pool, "ends %s", moment));
 }
 
 static struct gpustat_cell holding_cell(struct gpustat_pool *pool,
@@ -96,7 +105,7 @@ struct gpustat_report top_join_own_jobs(const struct gpustat_report *waiting,
         if (!row)
             break;
         row[STATE] = gpustat_text("waiting");
-        row[WHEN] = when_cell(&both, "starts", gpustat_report_cell(waiting, source, "start_time"));
+        row[WHEN] = start_cell(both.pool, gpustat_report_cell(waiting, source, "starts"));
     }
 
     for (size_t i = 0; i < running->rows.count; i++) {
@@ -104,7 +113,7 @@ struct gpustat_report top_join_own_jobs(const struct gpustat_report *waiting,
         struct gpustat_cell *row = copy_row(&both, running, source);
         if (!row)
             break;
-        row[WHEN] = when_cell(&both, "ends", gpustat_report_cell(running, source, "end_time"));
+        row[WHEN] = end_cell(&both, gpustat_report_cell(running, source, "end_time"));
         row[EXPLANATION] = holding_cell(both.pool, running, source);
     }
     return both;

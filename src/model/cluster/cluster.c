@@ -61,7 +61,12 @@ void gpustat_sort_ids(struct gpustat_ids *ids)
 
 bool gpustat_ids_have(const struct gpustat_ids *ids, uint32_t id)
 {
-    return ids->count && bsearch(&id, ids->at, ids->count, sizeof id, compare_ids);
+    if (ids->count == 0 || id < ids->at[0] || id > ids->at[ids->count - 1])
+        return false;
+
+    /* Most are one range. */
+    return (id - ids->at[0] < ids->count && ids->at[id - ids->at[0]] == id) ||
+           bsearch(&id, ids->at, ids->count, sizeof id, compare_ids);
 }
 
 void gpustat_ids_add(struct gpustat_pool *pool, struct gpustat_ids *ids, size_t id)

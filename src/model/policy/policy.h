@@ -75,8 +75,9 @@ struct gpustat_association {
     bool is_default;
     const char *default_qos; /* may be NULL */
     struct gpustat_list allowed_qos;
-    int64_t fair_share;    /* its factor */
-    int64_t priority_part; /* what that and its own priority add to a job's */
+    int64_t fair_share;        /* its factor */
+    int64_t priority_part;     /* what that and its own priority add to a job's */
+    int64_t own_priority_part; /* the second of those */
 
     /* Its part of its siblings' shares, or -1 for Fairshare=parent; and its decayed usage. */
     int64_t level_share, raw_usage;

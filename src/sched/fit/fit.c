@@ -1,10 +1,14 @@
 #include "fit.h"
 
 #include "base/order.h"
+#include "sched/advance.h"
 #include "sched/load.h"
 #include "sched/queue/feature_index.h"
 
 #include <stdlib.h>
+
+/* The rows that get a forecast, the soonest by time limits first. */
+#define MOST_SUBJECTS 32
 
 int64_t gpustat_expected_start(const struct gpustat_fit_row *row)
 {
@@ -15,6 +19,21 @@ int64_t gpustat_expected_start(const struct gpustat_fit_row *row)
     return will_run->start_time ? will_run->start_time : GPUSTAT_UNKNOWN_START;
 }
 
+int64_t gpustat_likely_wait(const struct gpustat_fit_row *row)
+{
+    bool is_known = row->forecast && row->forecast->wait.p50 != GPUSTAT_NOT_KNOWN;
+
+    return is_known ? row->forecast->wait.p50 : GPUSTAT_UNKNOWN_START;
+}
+
+int64_t gpustat_likely_finish(const struct gpustat_fit_row *row)
+{
+    bool is_known =
+        row->forecast && row->forecast->tasks > 1 && row->forecast->finish.p50 != GPUSTAT_NOT_KNOWN;
+
+    return is_known ? row->forecast->finish.p50 : GPUSTAT_UNKNOWN_START;
+}
+
 static int compare_rows(const void *first, const void *second)
 {
     const struct gpustat_fit_row *a = first;
@@ -23,7 +42,9 @@ static int compare_rows(const void *first, const void *second)
     const struct gpustat_partition *other = b->place->partition;
 
     const int orders[] = {
+        gpustat_order(gpustat_likely_finish(a), gpustat_likely_finish(b)),
         gpustat_order(a->will_run.start, b->will_run.start),
+        gpustat_order(gpustat_likely_wait(a), gpustat_likely_wait(b)),
         gpustat_order(gpustat_expected_start(a), gpustat_expected_start(b)),
         gpustat_order(a->will_run.is_barred, b->will_run.is_barred),
         gpustat_order(a->will_run.is_preemptible, b->will_run.is_preemptible),
@@ -221,4 +242,55 @@ int gpustat_find_fit(struct gpustat_pool *pool, const struct gpustat_state *stat
     if (query->constraint && (state->has_hidden || rows->count == 0))
         return check_features(pool, state, query->constraint, error);
     return 0;
+}
+
+bool gpustat_all_start_now(const struct gpustat_fit_rows *rows, const struct gpustat_fit_row *row)
+{
+    const struct gpustat_sched *sched = rows->scheds[row->cluster];
+    struct gpustat_candidate candidate = gpustat_candidate_in(sched, row->place, row->request);
+
+    return gpustat_count_at_once(sched, &candidate) == row->request->array_tasks;
+}
+
+static void forecast_cluster(const struct gpustat_fit_rows *fits, size_t count, size_t cluster,
+                             int64_t work)
+{
+    const struct gpustat_sched *sched = fits->scheds[cluster];
+    struct gpustat_subject subjects[MOST_SUBJECTS];
+    size_t chosen = 0;
+
+    for (const struct gpustat_fit_rows *rows = fits; rows < fits + count; rows++) {
+        for (struct gpustat_fit_row *row = rows->at; row < rows->at + rows->count; row++) {
+            if (row->cluster != cluster)
+                continue;
+
+            struct gpustat_subject subject = {
+                .candidate = gpustat_candidate_in(sched, row->place, row->request),
+                .start = row->will_run.start};
+            row->forecast = subject.forecast =
+                gpustat_begin_forecast(sched, &subject.candidate, subject.start);
+
+            if (work && chosen < MOST_SUBJECTS && gpustat_needs_steps_ahead(sched, &subject) &&
+                !row->will_run.lacks_nodes && !row->request->not_understood)
+                subjects[chosen++] = subject;
+        }
+    }
+    gpustat_forecast(sched, subjects, chosen, work);
+}
+
+int64_t gpustat_forecast_fits(struct gpustat_fit_rows *fits, size_t count, int64_t work)
+{
+    size_t clusters = count ? fits->state->cluster_count : 0;
+
+    for (size_t c = 0; c < clusters; c++) {
+        const struct gpustat_sched_cache *cache = fits->scheds[c]->cache;
+        int64_t before = cache->work;
+
+        forecast_cluster(fits, count, c, work / (int64_t)(clusters - c));
+        work = gpustat_max(work - (cache->work - before), 0);
+    }
+
+    for (size_t i = 0; i < count; i++)
+        gpustat_sort_fit_rows(&fits[i]);
+    return work;
 }

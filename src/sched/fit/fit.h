@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SCHED_FIT_H
 #define GPUSTAT_SCHED_FIT_H
 
-#include "sched/will_run.h"
+#include "sched/forecast/forecast.h"
 
 struct gpustat_fit_row {
     const struct gpustat_place *place;
@@ -10,7 +10,8 @@ struct gpustat_fit_row {
     size_t cluster; /* its position in the state */
     int64_t priority;
     struct gpustat_will_run will_run;
-    bool asked; /* the site's submit filters have seen it */
+    const struct gpustat_forecast *forecast; /* NULL until it is asked for */
+    bool asked;                              /* the site's submit filters have seen it */
 };
 
 struct gpustat_fit_rows {
@@ -38,14 +39,27 @@ struct gpustat_fit_rows gpustat_refit_elsewhere(struct gpustat_pool *pool,
                                                 const struct gpustat_fit_rows *rows,
                                                 const struct gpustat_query *query);
 
-/* The soonest first; of equals, one that cannot be preempted, and then the higher tier. */
+/* For a row of an array that starts now: whether all of its tasks do. */
+bool gpustat_all_start_now(const struct gpustat_fit_rows *rows, const struct gpustat_fit_row *row);
+
+/* Gives each row of these its forecast, as far as the work goes, and sorts them again. With no work
+ * they get only what takes none. Returns the work that is left. */
+int64_t gpustat_forecast_fits(struct gpustat_fit_rows *fits, size_t count, int64_t work);
+
+/* The likely soonest first, or for an array the soonest done; of equals, one that cannot be
+ * preempted, and then the higher tier. */
 void gpustat_sort_fit_rows(struct gpustat_fit_rows *rows);
 
 /* For comparing: these two come after any time. */
 #define GPUSTAT_UNKNOWN_START (INT64_MAX - 1)
 #define GPUSTAT_NO_START INT64_MAX
 
-/* 0 if it starts now, or may. */
+/* If every job runs to its limit. 0 if it starts now, or may. */
 int64_t gpustat_expected_start(const struct gpustat_fit_row *row);
+
+/* In seconds from now; GPUSTAT_UNKNOWN_START if there is no forecast. */
+int64_t gpustat_likely_wait(const struct gpustat_fit_row *row);
+/* The same for the end of an array's last task. */
+int64_t gpustat_likely_finish(const struct gpustat_fit_row *row);
 
 #endif

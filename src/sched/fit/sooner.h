@@ -14,9 +14,10 @@ struct gpustat_changes {
     struct gpustat_change *at;
 };
 
-/* At most one change of each kind. `rows` are the query's. */
+/* At most one change of each kind. `rows` are the query's, and have their forecasts; there must be
+ * one. */
 struct gpustat_changes gpustat_find_sooner(struct gpustat_pool *pool,
                                            const struct gpustat_query *query,
-                                           const struct gpustat_fit_rows *rows);
+                                           const struct gpustat_fit_rows *rows, int64_t work);
 
 #endif

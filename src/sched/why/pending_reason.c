@@ -8,9 +8,9 @@
 #include "base/words.h"
 #include "model/policy/limit_use.h"
 #include "sched/access.h"
-#include "sched/advance.h"
 #include "sched/headroom.h"
 #include "sched/job_queue.h"
+#include "sched/triggers.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -264,6 +264,7 @@ static void explain_start(const struct explainer *explainer)
     struct gpustat_pending_reason *reason = explainer->reason;
 
     if (will_run->start == GPUSTAT_STARTS) {
+        reason->starts_now = true;
         reason->start = explainer->sched->now;
         say(explainer, "There is room for it now, so it should start at the next pass.");
         return;
@@ -272,14 +273,12 @@ static void explain_start(const struct explainer *explainer)
     bool is_slurms = job->start_time && (job->array_tasks == 1 || !will_run->start_time);
     reason->start = is_slurms ? job->start_time : will_run->start_time;
     if (is_slurms)
-        say(explainer, "Slurm expects to start it at %s%s%s.",
+        say(explainer, "If every job ran to its limit, Slurm would start it at %s%s%s.",
             moment_text(explainer, reason->start), job->planned_nodes ? " on " : "",
             gpustat_span_of(job->planned_nodes).at);
     else if (reason->start)
         say(explainer, "If every job ran to its limit, %s would start at %s.",
             job->array_tasks > 1 ? "its next task" : "it", moment_text(explainer, reason->start));
-    else
-        say(explainer, "Slurm has no start time for it yet.");
 
     struct gpustat_ids nodes = gpustat_nodes_named(explainer->sched, job->planned_nodes);
     if ((nodes.count == 0 || !is_slurms) && will_run->start_time)

@@ -289,8 +289,9 @@ static void convert_priority(const struct conversion *c, const slurmdb_assoc_rec
     association->priority_part = gpustat_priority_part(conf->priority_weight_fs, fair_share);
 
     if (record->priority < NO_VAL)
-        association->priority_part +=
+        association->own_priority_part =
             gpustat_priority_part(conf->priority_weight_assoc, record->priority / c->top_priority);
+    association->priority_part += association->own_priority_part;
 }
 
 static struct gpustat_association convert_association(const struct conversion *c,

@@ -1,0 +1,376 @@
+#include "forecast.h"
+
+#include "random.h"
+#include "simulate.h"
+
+#include "base/set.h"
+#include "sched/advance.h"
+#include "sched/headroom.h"
+#include "sched/passes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define FEWEST_RUNS 3
+#define MOST_RUNS 64
+
+/* Each costs a set of runs. */
+#define MOST_GROUPS 6
+
+/* Less than this part of the work would give no answer worth having. */
+#define LEAST_PART 50
+
+/* The latest of a few runs is no bound for nine in ten, so it is stretched by this over their
+ * number. */
+#define STRETCH 1.0
+
+/* What one model's forecasts have in common. */
+struct gpustat_forecaster {
+    const struct gpustat_run_times *run_times;
+    const struct gpustat_batch *asked; /* all the new jobs are one user's */
+    bool has_queue;                    /* and so the rest: */
+    struct gpustat_arrivals arrivals;
+    const uint32_t *rivals;
+};
+
+/* Seconds from now in each run; GPUSTAT_UNLIMITED where it did not get so far. */
+struct samples {
+    int64_t wait[MOST_RUNS], finish[MOST_RUNS], at_once[MOST_RUNS];
+    int64_t horizon;
+};
+
+/* Subjects that are simulated together. */
+struct group {
+    size_t count;
+    const struct gpustat_subject **subjects;
+    bool *has_node;
+};
+
+/* NULL when memory runs out. */
+static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sched, bool with_queue)
+{
+    struct gpustat_sched_cache *cache = sched->cache;
+    if (!cache->forecaster)
+        cache->forecaster = gpustat_alloc(cache->pool, 1, sizeof *cache->forecaster);
+
+    struct gpustat_forecaster *forecaster = cache->forecaster;
+    if (forecaster && (!forecaster->run_times || (with_queue && !forecaster->has_queue))) {
+        forecaster->run_times = gpustat_learn_run_times(sched, with_queue);
+        forecaster->has_queue = with_queue;
+        if (forecaster->run_times)
+            forecaster->asked =
+                gpustat_new_batch(forecaster->run_times, sched->survey->query->request.uid);
+    }
+    if (forecaster && with_queue && !forecaster->rivals) {
+        forecaster->arrivals = gpustat_find_arrivals(sched, forecaster->run_times);
+        forecaster->rivals = gpustat_find_rivals(sched, &forecaster->arrivals);
+    }
+    return cache->pool->failed ? NULL : forecaster;
+}
+
+static void find_caps(const struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
+                      struct gpustat_forecast *forecast)
+{
+    struct gpustat_share share = gpustat_least_share(sched, candidate);
+    double gpus = (double)(share.gpus * candidate->request.nodes);
+    if (candidate->time_limit < GPUSTAT_UNLIMITED)
+        forecast->gpu_hours =
+            gpus * (double)forecast->tasks * (double)candidate->time_limit / GPUSTAT_HOUR_SECONDS;
+    if (forecast->tasks == 1)
+        return;
+
+    struct gpustat_headroom headroom = gpustat_find_headroom(sched, candidate, &share, NULL, 0);
+    int64_t throttle =
+        candidate->job ? candidate->job->array_limit : candidate->request.array_limit;
+
+    forecast->gpu_hours_left = gpus * headroom.budget_seconds / GPUSTAT_HOUR_SECONDS;
+    forecast->cap = gpustat_min(throttle ? throttle : GPUSTAT_UNLIMITED, headroom.most_copies);
+    forecast->cap_limit = forecast->cap == throttle ? NULL : headroom.narrowest;
+}
+
+struct gpustat_forecast *gpustat_begin_forecast(const struct gpustat_sched *sched,
+                                                const struct gpustat_candidate *candidate,
+                                                enum gpustat_start start)
+{
+    const struct gpustat_estimate unknown = {GPUSTAT_NOT_KNOWN, GPUSTAT_NOT_KNOWN};
+    struct gpustat_forecast *forecast = gpustat_alloc(sched->pool, 1, sizeof *forecast);
+    if (!forecast)
+        return NULL;
+
+    int64_t tasks = candidate->job ? candidate->job->array_tasks : candidate->request.array_tasks;
+    *forecast = (struct gpustat_forecast){
+        .wait = start == GPUSTAT_STARTS ? (struct gpustat_estimate){0, 0} : unknown,
+        .finish = unknown,
+        .tasks = gpustat_max(tasks, 1),
+        .tasks_now = start >= GPUSTAT_WAITS ? 0 : GPUSTAT_NOT_KNOWN,
+        .tasks_at_once = GPUSTAT_NOT_KNOWN,
+        .cap = GPUSTAT_UNLIMITED,
+        .gpu_hours = INFINITY,
+        .gpu_hours_left = INFINITY,
+    };
+    if (candidate->nodes.count)
+        find_caps(sched, candidate, forecast);
+    if (start != GPUSTAT_STARTS || tasks > 1)
+        return forecast;
+
+    /* A job that starts now needs no more than its own run time. */
+    const struct gpustat_forecaster *forecaster =
+        candidate->job ? NULL : forecaster_of(sched, false);
+    forecast->tasks_now = forecast->tasks_at_once = 1;
+    if (forecaster) {
+        forecast->basis = gpustat_basis_of(forecaster->asked);
+        forecast->finish = gpustat_likely_run_time(forecaster->asked, candidate->time_limit);
+    }
+    return forecast;
+}
+
+bool gpustat_needs_steps_ahead(const struct gpustat_sched *sched,
+                               const struct gpustat_subject *subject)
+{
+    return subject->forecast && subject->forecast->finish.p50 == GPUSTAT_NOT_KNOWN &&
+           (subject->start == GPUSTAT_STARTS || subject->start == GPUSTAT_WAITS) &&
+           sched->sees_jobs;
+}
+
+/* A new value falls below the one at rank k of n with a chance of k / (n + 1). */
+static double quantile(const int64_t *sorted, size_t count, double chance)
+{
+    double rank = fmin(fmax(chance * (double)(count + 1) - 1, 0), (double)(count - 1));
+    int64_t below = sorted[(size_t)floor(rank)];
+    int64_t above = sorted[(size_t)ceil(rank)];
+
+    if (above >= GPUSTAT_UNLIMITED)
+        return GPUSTAT_NOT_KNOWN;
+    return (double)below + (rank - floor(rank)) * (double)(above - below);
+}
+
+/* Sorts the values. */
+static struct gpustat_estimate estimate_from(int64_t *values, size_t count, double stretch)
+{
+    qsort(values, count, sizeof *values, gpustat_compare_int64);
+
+    double p90 = quantile(values, count, 0.9);
+    return (struct gpustat_estimate){(int64_t)quantile(values, count, 0.5),
+                                     p90 < 0 ? GPUSTAT_NOT_KNOWN : (int64_t)(p90 * stretch)};
+}
+
+static bool is_new_array(const struct gpustat_subject *subject)
+{
+    return !subject->candidate.job && subject->candidate.request.array_tasks > 1;
+}
+
+/* New jobs that want none of the same nodes hardly notice each other, unless one is an array, which
+ * may use its user's limits up. */
+static bool join(struct gpustat_pool *pool, struct group *group,
+                 const struct gpustat_subject *subject)
+{
+    const struct gpustat_ids *nodes = &subject->candidate.nodes;
+    if (group->count && (is_new_array(subject) || is_new_array(group->subjects[0])))
+        return false;
+
+    for (size_t i = 0; !subject->candidate.job && i < nodes->count; i++)
+        if (group->has_node[nodes->at[i]])
+            return false;
+    for (size_t i = 0; !subject->candidate.job && i < nodes->count; i++)
+        group->has_node[nodes->at[i]] = true;
+
+    if (GPUSTAT_APPEND(pool, group->subjects, group->count))
+        group->subjects[group->count - 1] = subject;
+    return true;
+}
+
+/* NULL when memory runs out. */
+static struct gpustat_watched *watch(struct gpustat_pool *pool,
+                                     struct gpustat_simulation *simulation,
+                                     const struct gpustat_job *job,
+                                     struct gpustat_array_outcome *array)
+{
+    struct gpustat_span key = gpustat_pointer_key((const void *)&job);
+    struct gpustat_watched *watched = gpustat_map_get(&simulation->by_job, key);
+    if (watched)
+        return watched;
+
+    watched = gpustat_alloc(pool, 1, sizeof *watched);
+    if (!array)
+        array = gpustat_alloc(pool, 1, sizeof *array);
+    if (pool->failed || !GPUSTAT_APPEND(pool, simulation->watched, simulation->watched_count))
+        return NULL;
+
+    *watched = (struct gpustat_watched){
+        .job = job, .batch = gpustat_batch_of(simulation->run_times, job), .array = array};
+    gpustat_map_put(pool, &simulation->by_job, key, watched);
+    return simulation->watched[simulation->watched_count - 1] = watched;
+}
+
+/* NULL when memory runs out. */
+static struct gpustat_watched *watch_new(struct gpustat_pool *pool,
+                                         struct gpustat_simulation *simulation,
+                                         const struct gpustat_candidate *candidate)
+{
+    const struct gpustat_forecaster *forecaster = simulation->scope->sched.cache->forecaster;
+    struct gpustat_job *job = gpustat_alloc(pool, 1, sizeof *job);
+    if (!job)
+        return NULL;
+    *job = gpustat_record_for(candidate);
+
+    struct gpustat_watched *watched = watch(pool, simulation, job, NULL);
+    if (watched) {
+        watched->candidate = candidate;
+        watched->batch = forecaster->asked;
+    }
+    return watched;
+}
+
+/* Returns one for each subject. An array is done when the last of all its records is. */
+static struct gpustat_watched **watch_group(struct gpustat_pool *pool,
+                                            struct gpustat_simulation *simulation,
+                                            const struct group *group)
+{
+    const struct gpustat_cluster *cluster = simulation->scope->sched.cluster;
+    struct gpustat_watched **watched = gpustat_alloc(pool, group->count, sizeof(void *));
+    struct gpustat_map arrays = {0};
+
+    for (size_t i = 0; !pool->failed && i < group->count; i++) {
+        const struct gpustat_candidate *candidate = &group->subjects[i]->candidate;
+        const struct gpustat_job *job = candidate->job;
+
+        watched[i] = job ? watch(pool, simulation, job,
+                                 gpustat_map_get(&arrays, gpustat_number_key(&job->array_id)))
+                         : watch_new(pool, simulation, candidate);
+        if (job && job->array_id && watched[i])
+            gpustat_map_put(pool, &arrays, gpustat_number_key(&job->array_id), watched[i]->array);
+    }
+
+    for (size_t j = 0; arrays.count && j < cluster->job_count; j++) {
+        const struct gpustat_job *job = &cluster->jobs[j];
+        struct gpustat_array_outcome *array =
+            gpustat_map_get(&arrays, gpustat_number_key(&job->array_id));
+        if (array)
+            watch(pool, simulation, job, array);
+    }
+    return watched;
+}
+
+static void follow_shares(const struct gpustat_scope *scope, const struct group *group,
+                          struct gpustat_fair_share *shares)
+{
+    const struct gpustat_sched *sched = &scope->sched;
+
+    for (size_t i = 0; i < group->count; i++)
+        gpustat_follow_share(shares, &group->subjects[i]->candidate);
+    for (size_t i = 0; i < sched->queue_length; i++)
+        gpustat_follow_share(shares, sched->queue[i].candidate);
+    for (size_t i = 0; i < scope->arrivals.count; i++)
+        gpustat_follow_share(shares, scope->arrivals.at[i].rec.candidate);
+
+    for (size_t i = 0; i < sched->running_count; i++) {
+        const struct gpustat_candidate *candidate =
+            gpustat_running_candidate(sched, sched->running[i]);
+        if (candidate)
+            gpustat_follow_share(shares, candidate);
+    }
+}
+
+static void note_run(const struct gpustat_sched *sched, const struct gpustat_watched *watched,
+                     int64_t reached, size_t run, struct samples *samples)
+{
+    const struct gpustat_array_outcome *array = watched->array;
+
+    /* Slurm takes a moment to notice, which the passes of a future do not. */
+    int64_t present = sched->now - sched->schedule->interval / 2;
+    samples->wait[run] = watched->first_start ? watched->first_start - present : GPUSTAT_UNLIMITED;
+    samples->finish[run] = array->tasks_left > 0 ? GPUSTAT_UNLIMITED : array->last_end - present;
+    samples->at_once[run] = array->most_running;
+
+    if (array->tasks_left > 0 && reached < GPUSTAT_UNLIMITED &&
+        (!samples->horizon || reached - sched->now < samples->horizon))
+        samples->horizon = gpustat_max(reached - sched->now, 1);
+}
+
+static void conclude(const struct gpustat_subject *subject, const struct gpustat_watched *watched,
+                     struct samples *samples, size_t runs)
+{
+    struct gpustat_forecast *forecast = subject->forecast;
+    double stretch = 1 + STRETCH / (double)runs;
+
+    forecast->basis = gpustat_basis_of(watched->batch);
+    forecast->finish = estimate_from(samples->finish, runs, stretch);
+    forecast->tasks_at_once = estimate_from(samples->at_once, runs, 1).p50;
+    if (forecast->finish.p90 == GPUSTAT_NOT_KNOWN)
+        forecast->horizon = samples->horizon;
+
+    if (subject->start == GPUSTAT_WAITS)
+        forecast->wait = estimate_from(samples->wait, runs, stretch);
+}
+
+/* It makes the fewest runs even if they take all the work that is left, and more within its share.
+ */
+static void forecast_group(const struct gpustat_sched *sched,
+                           const struct gpustat_forecaster *forecaster, const struct group *group,
+                           int64_t work, int64_t share)
+{
+    struct gpustat_pool pool = {0};
+    int64_t work_before = sched->cache->work;
+    struct gpustat_scope scope = gpustat_find_scope_of(
+        &pool, sched, &forecaster->arrivals, forecaster->rivals, group->subjects, group->count);
+    struct gpustat_fair_share shares = {.sched = sched};
+    struct gpustat_simulation simulation = {
+        .scope = &scope, .run_times = forecaster->run_times, .shares = &shares};
+
+    struct gpustat_watched **watched = watch_group(&pool, &simulation, group);
+    struct samples *samples = gpustat_alloc(&pool, group->count, sizeof *samples);
+    if (!pool.failed)
+        follow_shares(&scope, group, &shares);
+
+    size_t runs = 0;
+    for (int64_t spent = 0; !pool.failed && !sched->pool->failed && runs < MOST_RUNS &&
+                            (runs < FEWEST_RUNS || spent + spent / (int64_t)runs < share);
+         runs++) {
+        int64_t most = runs < FEWEST_RUNS ? (work - spent) / (int64_t)(FEWEST_RUNS - runs)
+                                          : gpustat_min(work - spent, work / FEWEST_RUNS);
+        int64_t reached = gpustat_simulate(&simulation, gpustat_mix(0, runs), most);
+        for (size_t i = 0; i < group->count; i++)
+            note_run(sched, watched[i], reached, runs, &samples[i]);
+        spent = sched->cache->work - work_before;
+    }
+
+    for (size_t i = 0; runs && !sched->pool->failed && i < group->count; i++)
+        conclude(group->subjects[i], watched[i], &samples[i], runs);
+    sched->pool->failed = sched->pool->failed || pool.failed;
+    gpustat_pool_release(&pool);
+}
+
+void gpustat_forecast(const struct gpustat_sched *sched, const struct gpustat_subject *subjects,
+                      size_t count, int64_t work)
+{
+    struct group groups[MOST_GROUPS] = {0};
+    size_t group_count = 0;
+
+    for (size_t i = 0; i < count && !sched->pool->failed; i++) {
+        const struct gpustat_subject *subject = &subjects[i];
+        if (subject->start == GPUSTAT_STARTS && subject->forecast->tasks > 1) {
+            int64_t at_once = gpustat_count_at_once(sched, &subject->candidate);
+            subject->forecast->tasks_now =
+                at_once < 0 ? GPUSTAT_NOT_KNOWN : gpustat_max(at_once, 1);
+        }
+
+        for (size_t g = 0; g < MOST_GROUPS; g++) {
+            if (g == group_count)
+                groups[group_count++].has_node =
+                    gpustat_alloc(sched->pool, sched->cluster->node_count, sizeof(bool));
+            if (sched->pool->failed || join(sched->pool, &groups[g], subject))
+                break;
+        }
+    }
+
+    const struct gpustat_forecaster *forecaster = group_count ? forecaster_of(sched, true) : NULL;
+
+    /* One share is left over, for the caller's next question. */
+    int64_t end = sched->cache->work + work;
+    for (size_t g = 0; forecaster && g < group_count; g++) {
+        int64_t left = end - sched->cache->work;
+        if (left > work / LEAST_PART)
+            forecast_group(sched, forecaster, &groups[g], left,
+                           left / (int64_t)(group_count - g + 1));
+    }
+}

@@ -1,0 +1,52 @@
+/* How long a job will really wait. The model steps through time again and again, with jobs that end
+ * before their limits, jobs that come later, and priorities that move. */
+#ifndef GPUSTAT_FORECAST_H
+#define GPUSTAT_FORECAST_H
+
+#include "run_times.h"
+
+#include "sched/will_run.h"
+
+/* The work that one view's forecasts have: about a fifth of a second. */
+#define GPUSTAT_FORECAST_WORK 24000000
+
+struct gpustat_forecast {
+    struct gpustat_estimate wait, finish; /* the first of its first task, the second of its last */
+    int64_t horizon; /* how far ahead it could look, if that left one of those unknown; or 0 */
+    enum gpustat_basis basis;
+
+    int64_t tasks;         /* still to start */
+    int64_t tasks_now;     /* these two may be GPUSTAT_NOT_KNOWN */
+    int64_t tasks_at_once; /* the most that likely run together */
+
+    /* The most that may run together, and the limit that says so; NULL if the array's % does. */
+    int64_t cap;
+    const struct gpustat_limit *cap_limit;
+
+    /* Of those tasks at their time limit, and what budgets leave for them. Either may be INFINITY.
+     */
+    double gpu_hours, gpu_hours_left;
+};
+
+/* A job to forecast, which waits in the queue if its candidate has a record. */
+struct gpustat_subject {
+    struct gpustat_candidate candidate;
+    enum gpustat_start start;
+    struct gpustat_forecast *forecast;
+};
+
+/* What is known without stepping through time. NULL when memory runs out. */
+struct gpustat_forecast *gpustat_begin_forecast(const struct gpustat_sched *sched,
+                                                const struct gpustat_candidate *candidate,
+                                                enum gpustat_start start);
+
+/* Whether the rest can be found, and takes gpustat_forecast. */
+bool gpustat_needs_steps_ahead(const struct gpustat_sched *sched,
+                               const struct gpustat_subject *subject);
+
+/* Completes the forecast of each. Waiting jobs are forecast together, and new ones each as if it
+ * alone were submitted. Where the work does not do for all, the first come first. */
+void gpustat_forecast(const struct gpustat_sched *sched, const struct gpustat_subject *subjects,
+                      size_t count, int64_t work);
+
+#endif

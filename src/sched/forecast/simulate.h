@@ -1,0 +1,39 @@
+/* One possible future. */
+#ifndef GPUSTAT_SIMULATE_H
+#define GPUSTAT_SIMULATE_H
+
+#include "fair_share.h"
+#include "scope.h"
+
+/* What becomes of the tasks of an array, or of a job that is none. */
+struct gpustat_array_outcome {
+    int64_t tasks_left; /* to start */
+    int64_t running, most_running;
+    int64_t last_end;
+};
+
+/* A record whose tasks are watched. */
+struct gpustat_watched {
+    const struct gpustat_job *job;
+    const struct gpustat_batch *batch;
+    const struct gpustat_candidate *candidate; /* NULL unless it is still to be submitted */
+    struct gpustat_array_outcome *array;
+
+    int64_t first_start; /* 0 if there was none */
+};
+
+struct gpustat_simulation {
+    const struct gpustat_scope *scope;
+    const struct gpustat_run_times *run_times;
+    struct gpustat_fair_share *shares;
+
+    size_t watched_count;
+    struct gpustat_watched **watched;
+    struct gpustat_map by_job; /* the same, by the address of the record */
+};
+
+/* Until all watched tasks have started, or for so much work. Returns the time that it got to, which
+ * is GPUSTAT_UNLIMITED if nothing more would ever happen. */
+int64_t gpustat_simulate(const struct gpustat_simulation *simulation, uint64_t seed, int64_t work);
+
+#endif

@@ -1,0 +1,225 @@
+#include "forecasts.h"
+
+#include "base/words.h"
+#include "model/cluster/past.h"
+#include "model/policy/limit_use.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static struct gpustat_cell known_cell(int64_t value)
+{
+    return gpustat_integer_if(value != GPUSTAT_NOT_KNOWN, value);
+}
+
+static const char *time_text(const struct gpustat_telling *telling, int64_t seconds)
+{
+    return gpustat_estimate_text(telling->report->pool, seconds);
+}
+
+static bool has_failed(const struct gpustat_telling *telling)
+{
+    const struct gpustat_past *past = telling->sched->cluster->past;
+
+    return past && (past->flags & GPUSTAT_PAST_FAILED);
+}
+
+static void warn(const struct gpustat_telling *telling)
+{
+    const struct gpustat_forecast *forecast = telling->forecast;
+    struct gpustat_report *report = telling->report;
+
+    if (forecast->horizon)
+        gpustat_warn(report->pool, &report->warnings,
+                     "a forecast was cut short, as the queue is too long to follow to its end");
+    if (has_failed(telling) && forecast->basis == GPUSTAT_BUILT_IN)
+        gpustat_warn(report->pool, &report->warnings,
+                     "slurmdbd did not answer, so the forecast goes by built-in run times");
+}
+
+void gpustat_add_forecast(const struct gpustat_telling *telling, struct gpustat_cell *cells)
+{
+    static const char *const bases[] = {[GPUSTAT_BUILT_IN] = "built_in",
+                                        [GPUSTAT_EVERYONES_JOBS] = "all_jobs",
+                                        [GPUSTAT_OWN_JOBS] = "own_jobs"};
+    const struct gpustat_forecast *forecast = telling->forecast;
+    const char *done = NULL;
+
+    if (forecast->tasks > 1 && forecast->finish.p50 != GPUSTAT_NOT_KNOWN)
+        done =
+            gpustat_print(telling->report->pool, "in %s", time_text(telling, forecast->finish.p50));
+
+    const struct gpustat_cell values[] = {
+        known_cell(forecast->wait.p50),
+        known_cell(forecast->wait.p90),
+        gpustat_integer(forecast->tasks),
+        known_cell(forecast->tasks_now),
+        known_cell(forecast->tasks_at_once),
+        gpustat_text(done),
+        known_cell(forecast->finish.p50),
+        known_cell(forecast->finish.p90),
+        gpustat_real(isfinite(forecast->gpu_hours) ? forecast->gpu_hours : NAN, 2),
+        gpustat_integer_if(forecast->horizon > 0, forecast->horizon),
+        gpustat_text(bases[forecast->basis]),
+    };
+    memcpy(cells, values, sizeof values);
+    warn(telling);
+}
+
+const char *gpustat_wait_word(const struct gpustat_telling *telling, int64_t start_time)
+{
+    const struct gpustat_forecast *forecast = telling->forecast;
+    struct gpustat_pool *pool = telling->report->pool;
+
+    if (forecast->wait.p50 == 0)
+        return "now";
+    if (forecast->wait.p50 != GPUSTAT_NOT_KNOWN)
+        return gpustat_print(pool, "in %s", time_text(telling, forecast->wait.p50));
+    if (start_time)
+        return gpustat_print(pool, "by %s",
+                             gpustat_moment_text(pool, start_time, telling->sched->now));
+    return forecast->horizon
+               ? gpustat_print(pool, "after %s", time_text(telling, forecast->horizon))
+               : "unknown";
+}
+
+/* "Likely starts in about 25 min on a100; 9 in 10 within 1 h 40." */
+static const char *estimate_sentence(const struct gpustat_telling *telling, const char *lead,
+                                     struct gpustat_estimate estimate, const char *where)
+{
+    struct gpustat_pool *pool = telling->report->pool;
+    int64_t horizon = telling->forecast->horizon;
+
+    if (estimate.p50 == GPUSTAT_NOT_KNOWN)
+        return horizon
+                   ? gpustat_print(pool, "%s after more than %s%s; the forecast sees no further.",
+                                   lead, time_text(telling, horizon), where)
+                   : NULL;
+
+    const char *bound = "it may take far longer";
+    if (estimate.p90 != GPUSTAT_NOT_KNOWN)
+        bound = gpustat_print(pool, "9 in 10 within %s", time_text(telling, estimate.p90));
+    return gpustat_print(pool, "%s in about %s%s; %s.", lead, time_text(telling, estimate.p50),
+                         where, bound);
+}
+
+const char *gpustat_wait_sentence(const struct gpustat_telling *telling, const char *where)
+{
+    const struct gpustat_forecast *forecast = telling->forecast;
+    if (forecast->wait.p50 == 0)
+        return NULL;
+
+    return estimate_sentence(telling,
+                             forecast->tasks > 1 ? "The next likely starts" : "Likely starts",
+                             forecast->wait, where);
+}
+
+static const char *whose(const struct gpustat_telling *telling)
+{
+    return telling->owner ? gpustat_print(telling->report->pool, "%s's", telling->owner) : "your";
+}
+
+/* NULL if all run together, or if nobody knows. */
+static const char *pace_in_words(const struct gpustat_telling *telling)
+{
+    const struct gpustat_forecast *forecast = telling->forecast;
+    struct gpustat_pool *pool = telling->report->pool;
+    int64_t at_once = forecast->tasks_at_once;
+
+    /* The owner's other jobs take from a limit too, so it holds the array back before it is met. */
+    bool is_capped = forecast->cap < forecast->tasks &&
+                     (at_once == GPUSTAT_NOT_KNOWN || at_once >= forecast->cap ||
+                      (forecast->cap_limit && 2 * at_once >= forecast->cap));
+
+    if (is_capped && forecast->cap_limit)
+        return gpustat_print(pool, "at most %" PRId64 " run%s at a time (%s)", forecast->cap,
+                             forecast->cap == 1 ? "s" : "",
+                             gpustat_cap_in_words(pool, forecast->cap_limit, telling->owner));
+    if (is_capped)
+        return gpustat_print(pool, "%" PRId64 " run%s at a time (%s %%%" PRId64 ")", forecast->cap,
+                             forecast->cap == 1 ? "s" : "", whose(telling), forecast->cap);
+    if (at_once <= 0 || at_once >= forecast->tasks)
+        return NULL;
+    return gpustat_print(pool, "about %" PRId64 " run%s at a time (as GPUs come free)", at_once,
+                         at_once == 1 ? "s" : "");
+}
+
+const char *gpustat_tasks_sentence(const struct gpustat_telling *telling, const char *where)
+{
+    const struct gpustat_forecast *forecast = telling->forecast;
+    struct gpustat_pool *pool = telling->report->pool;
+    int64_t now = forecast->tasks_now;
+    if (forecast->tasks == 1)
+        return NULL;
+
+    const char *first = gpustat_print(pool, "%" PRId64 " start%s now", now, now == 1 ? "s" : "");
+    if (now == GPUSTAT_NOT_KNOWN)
+        first = forecast->wait.p50 == 0 ? "some start now" : "some may start now";
+    else if (now == 0 || now == forecast->tasks)
+        first = now ? "all start now" : "none starts now";
+
+    const char *pace = pace_in_words(telling);
+    return gpustat_print(pool, "%" PRId64 " tasks%s: %s%s%s.", forecast->tasks, where, first,
+                         pace ? ", and " : "", gpustat_span_of(pace).at);
+}
+
+static const char *hours_text(struct gpustat_pool *pool, double hours)
+{
+    return gpustat_print(pool, hours < 10 ? "%.2g" : "%.0f", hours);
+}
+
+/* NULL for tasks without a time limit. */
+static const char *cost_in_words(const struct gpustat_telling *telling)
+{
+    const struct gpustat_forecast *forecast = telling->forecast;
+    struct gpustat_pool *pool = telling->report->pool;
+    const char *hours = hours_text(pool, forecast->gpu_hours);
+    const char *left = hours_text(pool, floor(forecast->gpu_hours_left));
+
+    if (!isfinite(forecast->gpu_hours))
+        return NULL;
+    if (!isfinite(forecast->gpu_hours_left))
+        return gpustat_print(pool, "Up to %s GPU-hours.", hours);
+    if (forecast->gpu_hours <= forecast->gpu_hours_left)
+        return gpustat_print(pool, "Up to %s of %s %s GPU-hours.", hours, whose(telling), left);
+    return gpustat_print(pool,
+                         "Up to %s GPU-hours, but only %s are left, so the last tasks may not run.",
+                         hours, left);
+}
+
+const char *gpustat_finish_sentence(const struct gpustat_telling *telling)
+{
+    const struct gpustat_forecast *forecast = telling->forecast;
+    if (forecast->tasks == 1)
+        return NULL;
+
+    const char *cost = cost_in_words(telling);
+    const char *done = forecast->wait.p50 == GPUSTAT_NOT_KNOWN
+                           ? NULL
+                           : estimate_sentence(telling, "Likely done", forecast->finish, "");
+    if (done && cost)
+        return gpustat_print(telling->report->pool, "%s %s", done, cost);
+    return done ? done : cost;
+}
+
+const char *gpustat_basis_sentence(const struct gpustat_telling *telling)
+{
+    const struct gpustat_forecast *forecast = telling->forecast;
+    const struct gpustat_past *past = telling->sched->cluster->past;
+    struct gpustat_pool *pool = telling->report->pool;
+
+    if (forecast->basis == GPUSTAT_NO_BASIS || (forecast->wait.p50 <= 0 && forecast->tasks == 1))
+        return NULL;
+    if (past && (past->flags & GPUSTAT_PAST_OWN))
+        return "Others' run times are built-in ones, as slurmdbd hides their jobs.";
+    if (forecast->basis == GPUSTAT_OWN_JOBS)
+        return NULL;
+    if (forecast->basis == GPUSTAT_EVERYONES_JOBS)
+        return gpustat_print(pool, "By everyone's recent run times, as too few are %s own.",
+                             whose(telling));
+
+    const char *lack = "this cluster's past is not at hand";
+    if (past)
+        lack = has_failed(telling) ? "slurmdbd did not answer" : "too few jobs have ended here";
+    return gpustat_print(pool, "By built-in run times, as %s.", lack);
+}
