@@ -134,12 +134,13 @@ static void ask_slurmdbd(struct search *search)
     gpustat_error_clear(&ignored);
 }
 
-/* Makes the folder in one that is this user's own, as the home that sudo hands to root is not.
- * NULL if it cannot. */
+/* Makes the folder. NULL unless it is then this user's own. Root makes none in another's folder,
+ * such as the home that sudo hands on. */
 static const char *own_folder(struct gpustat_pool *pool, const char *parent, const char *name)
 {
     struct stat status;
-    if (!parent || *parent != '/' || stat(parent, &status) < 0 || status.st_uid != geteuid())
+    if (!parent || *parent != '/' ||
+        (geteuid() == 0 && stat(parent, &status) == 0 && status.st_uid))
         return NULL;
 
     const char *path = gpustat_print(pool, "%s/%s", parent, name);
@@ -151,7 +152,9 @@ static const char *own_folder(struct gpustat_pool *pool, const char *parent, con
 static const char *own_cache_file(struct gpustat_pool *pool, const char *cluster)
 {
     const char *folder = getenv("XDG_CACHE_HOME");
-    if (!folder || !*folder)
+    if (folder && *folder == '/')
+        mkdir(folder, S_IRWXU);
+    else
         folder = own_folder(pool, getenv("HOME"), ".cache");
 
     folder = own_folder(pool, folder, "slurm-gpustat");

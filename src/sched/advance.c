@@ -200,12 +200,12 @@ const struct gpustat_running *gpustat_take_event(struct gpustat_future *future)
 
     /* One that was preempted is gone already. */
     const struct gpustat_running *ended = future->ends[--future->end_count].running;
-    const struct gpustat_node_use *use = sched->nodes[ended->nodes.at[0]].use;
     size_t i = 0;
-    while (i < use->count && use->allocs[i].running != ended)
+    while (i < sched->running_count && sched->running[i] != ended)
         i++;
-    if (i < use->count)
+    if (i < sched->running_count)
         gpustat_end_job(sched, ended, ++sched->last_step);
+    sched->cache->work += (int64_t)sched->running_count / 8;
 
     release_others(future, ended);
     return ended;

@@ -173,20 +173,17 @@ static enum gpustat_past_wanted wants_past(const struct gpustat_inputs *inputs)
     const struct gpustat_fit_rows *rows = inputs->fit;
     const struct gpustat_settings *settings = inputs->settings;
     int64_t tasks = inputs->query->request.array_tasks;
-    enum gpustat_past_wanted wanted = GPUSTAT_NO_PAST;
+    if (rows->count == 0 || settings->wait.is_set ||
+        (settings->best.is_set && tasks <= 1 && rows->at->will_run.start < GPUSTAT_WAITS))
+        return GPUSTAT_NO_PAST;
 
-    for (size_t i = 0; i < rows->count && !settings->wait.is_set; i++) {
-        const struct gpustat_will_run *will_run = &rows->at[i].will_run;
-
-        if (will_run->start == GPUSTAT_WAITS)
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->at[i].will_run.start == GPUSTAT_WAITS)
             return GPUSTAT_PAST;
-        if (will_run->start == GPUSTAT_STARTS && tasks > 1)
-            wanted = gpustat_all_start_now(rows, &rows->at[i]) ? GPUSTAT_CACHED_PAST : GPUSTAT_PAST;
-        if (wanted == GPUSTAT_PAST ||
-            (settings->best.is_set && will_run->start < GPUSTAT_WAITS && tasks <= 1))
-            break;
-    }
-    return wanted;
+
+    if (tasks <= 1 || rows->at->will_run.start != GPUSTAT_STARTS)
+        return GPUSTAT_NO_PAST;
+    return gpustat_all_start_now(rows, rows->at) ? GPUSTAT_CACHED_PAST : GPUSTAT_PAST;
 }
 
 /* What the exit status asks of a row. */

@@ -32,6 +32,9 @@ static void warn(const struct gpustat_telling *telling)
     if (forecast->horizon)
         gpustat_warn(report->pool, &report->warnings,
                      "a forecast was cut short, as the queue is too long to follow to its end");
+    if (forecast->is_left_out)
+        gpustat_warn(report->pool, &report->warnings,
+                     "only the first rows have a forecast; -p or --type gets another its own");
     if (has_failed(telling) && forecast->basis == GPUSTAT_BUILT_IN)
         gpustat_warn(report->pool, &report->warnings,
                      "slurmdbd did not answer, so the forecast goes by built-in run times");

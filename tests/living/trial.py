@@ -41,7 +41,6 @@ class Trial:
 
     def save_state(self, user: str) -> Path:
         """Each user has a cache, and so a past that is up to an hour old."""
-        (self.folder / user).mkdir(exist_ok=True)
         state = self.folder / str(len(self.questions))
         self.cluster.run(
             f"{self.product} snapshot --with-jobs --share {TIMEOUT} --output={state}.json",

@@ -4,6 +4,7 @@
 
 #include "unit.h"
 
+#include "model/cluster/past.h"
 #include "sched/fit/fit.h"
 #include "views/view.h"
 
@@ -27,6 +28,7 @@ struct scene {
     struct gpustat_job jobs[MOST_JOBS];     /* up to the first without a user */
     struct gpustat_schedule schedule;
     struct gpustat_policy policy;
+    struct gpustat_past past; /* if it has jobs */
     struct gpustat_cluster cluster;
     struct gpustat_state state;
     struct gpustat_query query;
@@ -125,6 +127,7 @@ static inline void ask_fit(struct scene *scene)
     cluster->job_count = complete_jobs(scene);
     cluster->schedule = &scene->schedule;
     cluster->policy = &scene->policy;
+    cluster->past = scene->past.job_count ? &scene->past : NULL;
     scene->state = (struct gpustat_state){
         .time = NOW, .has_jobs = true, .has_hidden = true, .cluster_count = 1, .clusters = cluster};
 

@@ -39,6 +39,6 @@ const struct top_tab_spec top_tabs[TOP_TAB_COUNT] = {
          .empty = "No job waits for a GPU.",
          TO_ITS_NODES},
     [TOP_MINE] = {.name = "Mine",
-                  .columns = "cluster,job,state,partition,when,explanation",
+                  .columns = "cluster,job,state,partition,when,wait_p90_s,explanation",
                   .empty = "You have no GPU jobs."},
 };

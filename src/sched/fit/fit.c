@@ -270,8 +270,12 @@ static void forecast_cluster(const struct gpustat_fit_rows *fits, size_t count, 
             row->forecast = subject.forecast =
                 gpustat_begin_forecast(sched, &subject.candidate, subject.start);
 
-            if (work && chosen < MOST_SUBJECTS && gpustat_needs_steps_ahead(sched, &subject) &&
-                !row->will_run.lacks_nodes && !row->request->not_understood)
+            if (!work || !gpustat_needs_steps_ahead(sched, &subject) || row->will_run.lacks_nodes ||
+                row->request->not_understood)
+                continue;
+
+            subject.forecast->is_left_out = true;
+            if (chosen < MOST_SUBJECTS)
                 subjects[chosen++] = subject;
         }
     }

@@ -35,7 +35,7 @@ static void add_arrival(const struct gpustat_sched *sched, struct gpustat_arriva
     /* The time at which it became eligible takes care of dependencies and throttles. */
     const struct gpustat_partition *partition = gpustat_map_get(&sched->cache->partitions, name);
     if (!partition || job->eligible_time < sched->cluster->past->since ||
-        job->eligible_time > sched->now || !job->submit_time || job->reservation ||
+        job->eligible_time > sched->now || !job->eligible_time || job->reservation ||
         !sched->cache->partition_facts[partition - sched->cluster->partitions].has_gpus)
         return;
 

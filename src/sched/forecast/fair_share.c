@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Deeper accounts count as the one above them. */
+/* Of a deeper tree, the top is left out. */
 #define MOST_LEVELS 16
 
 struct gpustat_share_node {
@@ -54,7 +54,7 @@ static struct gpustat_share_node *follow(struct gpustat_fair_share *shares,
     if (!node || !GPUSTAT_APPEND(pool, shares->nodes, shares->count))
         return NULL;
 
-    if (parent)
+    if (parent && parent->depth < MOST_LEVELS)
         *node = *parent;
     node->association = association;
     node->path[node->depth++] = node;

@@ -293,6 +293,7 @@ static void conclude(const struct gpustat_subject *subject, const struct gpustat
     struct gpustat_forecast *forecast = subject->forecast;
     double stretch = 1 + STRETCH / (double)runs;
 
+    forecast->is_left_out = false;
     forecast->basis = gpustat_basis_of(watched->batch);
     forecast->finish = estimate_from(samples->finish, runs, stretch);
     forecast->tasks_at_once = estimate_from(samples->at_once, runs, 1).p50;
@@ -345,10 +346,12 @@ void gpustat_forecast(const struct gpustat_sched *sched, const struct gpustat_su
 {
     struct group groups[MOST_GROUPS] = {0};
     size_t group_count = 0;
+    int64_t end = sched->cache->work + work;
 
     for (size_t i = 0; i < count && !sched->pool->failed; i++) {
         const struct gpustat_subject *subject = &subjects[i];
-        if (subject->start == GPUSTAT_STARTS && subject->forecast->tasks > 1) {
+        if (subject->start == GPUSTAT_STARTS && subject->forecast->tasks > 1 &&
+            sched->cache->work < end - work / 2) {
             int64_t at_once = gpustat_count_at_once(sched, &subject->candidate);
             subject->forecast->tasks_now =
                 at_once < 0 ? GPUSTAT_NOT_KNOWN : gpustat_max(at_once, 1);
@@ -366,7 +369,6 @@ void gpustat_forecast(const struct gpustat_sched *sched, const struct gpustat_su
     const struct gpustat_forecaster *forecaster = group_count ? forecaster_of(sched, true) : NULL;
 
     /* One share is left over, for the caller's next question. */
-    int64_t end = sched->cache->work + work;
     for (size_t g = 0; forecaster && g < group_count; g++) {
         int64_t left = end - sched->cache->work;
         if (left > work / LEAST_PART)

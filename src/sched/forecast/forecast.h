@@ -14,6 +14,7 @@ struct gpustat_forecast {
     struct gpustat_estimate wait, finish; /* the first of its first task, the second of its last */
     int64_t horizon; /* how far ahead it could look, if that left one of those unknown; or 0 */
     enum gpustat_basis basis;
+    bool is_left_out; /* as other jobs took all the work */
 
     int64_t tasks;         /* still to start */
     int64_t tasks_now;     /* these two may be GPUSTAT_NOT_KNOWN */

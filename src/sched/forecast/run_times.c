@@ -171,7 +171,8 @@ static void add_batch(struct gpustat_run_times *run_times, const struct gpustat_
         if ((job->flags & (GPUSTAT_JOB_PENDING | GPUSTAT_JOB_SUSPENDED)) || !job->start_time)
             continue;
 
-        bool is_running = job->nodes.count > 0;
+        /* The past does not keep ids. */
+        bool is_running = job->id != 0 || !past;
         int64_t seconds = (is_running ? sched->now : job->end_time) - job->start_time;
         double used = fmin((double)gpustat_max(seconds, 1) / yardstick(job->seconds), 1);
         add_sample(pool, &batch->siblings, (struct sample){used, job->start_time, is_running});

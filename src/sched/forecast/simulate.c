@@ -173,15 +173,16 @@ static void step(struct run *run)
     int64_t sum = 0;
     size_t count = 0;
 
-    for (int64_t time = first;
-         time <= first + sched->schedule->interval / 2 || (count < most && time <= latest);
-         time = next_event(run)) {
+    int64_t time = first;
+    do {
         take_event(run, time);
         sum += time - first;
         count++;
-    }
+        time = next_event(run);
+    } while (gpustat_can_go_on(&run->future) &&
+             (time <= first + sched->schedule->interval / 2 || (count < most && time <= latest)));
 
-    int64_t time = first + sum / (int64_t)count;
+    time = first + sum / (int64_t)count;
     if (time - run->calc_time >= gpustat_max(CALC_PERIOD, (time - sched->now) / ELAPSED_PER_PERIOD))
         move_priorities(run, time);
     gpustat_run_passes(&run->future, time);
