@@ -48,9 +48,11 @@ def test_every_row_is_judged(cluster, how):
 
 def test_the_answer_offers_what_starts_sooner(cluster):
     lines = words(cluster, "fit -p gpu -G a100:2 -t 12h").splitlines()
-    assert lines[0].startswith("Starts about ") and lines[1].startswith("  srun -p gpu ")
-    assert lines[2] == "With a shorter time limit, it starts now on a100 in gpu:"
-    assert lines[4] == "With another type of GPU, it starts now on l40s in gpu:"
+    assert lines[0].startswith("Likely starts in about ") and lines[3].startswith("  srun -p gpu ")
+    assert lines[1].startswith("  If every job ran to its limit, it would be ")
+    assert lines[2] == "  By built-in run times, as too few jobs have ended here."
+    assert lines[4] == "With a shorter time limit, it starts now on a100 in gpu:"
+    assert lines[6] == "With another type of GPU, it starts now on l40s in gpu:"
 
     text = words(cluster, "fit -G 8 -t 1h", "bin")
     assert text.startswith("This job cannot run as it is.\nWith its GPUs split over 2 nodes")

@@ -178,6 +178,17 @@ def test_why_follows_an_array_and_a_chain(cluster, sandbox):
         assert "9 IN 10" in terminal.wait_for("starts in 1 h")
 
 
+def test_a_budget_that_is_spent_has_no_forecast(cluster):
+    cluster.run("sacctmgr -i modify user games set GrpTRESMins=gres/gpu=0")
+    try:
+        wait_until(lambda: "GrpTRESMins" in ask(cluster, user="games")["rows"][0]["why_not"], "it")
+        answer = ask(cluster, user="games")
+        assert [answer["rows"][0][key] for key in KEYS.split()] == [None] * 5
+        assert answer["warnings"] == []
+    finally:
+        cluster.run("sacctmgr -i modify user games set GrpTRESMins=gres/gpu=-1")
+
+
 def test_the_past_is_kept_for_an_hour_in_the_users_own_cache(cluster, home):
     ask(cluster, HOME=str(home))
     path = home / ".cache/slurm-gpustat/past-demo.json"
@@ -256,7 +267,7 @@ def test_a_snapshot_carries_the_past_with_its_jobs(cluster, sandbox):
         saved = [rows(None, f"{WAITS} -u bin --from {path}", status=3) for _ in range(2)]
         assert saved[0] == saved[1] and saved[0][0]["basis"] == "own_jobs"
         assert saved[0][0]["wait_p50_s"] == pytest.approx(HOUR, rel=0.1)
-        assert ask(cluster, f"{WAITS} --cache {path}")["rows"][0]["basis"] == "own_jobs"
+        assert ask(cluster, SLURM_GPUSTAT_CACHE=str(path))["rows"][0]["basis"] == "own_jobs"
 
 
 def test_the_past_is_the_latest_jobs_of_a_week(sandbox):

@@ -119,10 +119,11 @@ def test_quota(cluster):
 
 def test_a_fixed_number_of_calls_and_no_job_ids(cluster):
     first = int(cluster.submit("--hold"))
-    for view in ("free", "why", "quota"):
+    # A job of this user waits, and its forecast needs the others' fair share.
+    for view, calls in {"free": 6, "why": 7, "quota": 6}.items():
         before = cluster.calls()
         gpustat(cluster, view, user="news")
-        assert cluster.calls() - before == 6
+        assert cluster.calls() - before == calls
     second = int(cluster.submit("--hold"))
     cluster.run(f"scancel {first} {second}")
     assert second == first + 1

@@ -3,11 +3,13 @@
 import json
 from collections import Counter
 
-from ..living import score
+from ..living import forecast_score, score
+from ..living.forecast_trial import ForecastTrial
 from ..living.trial import run_scene
 from .product import BUILD
 
 SEED = 3  # tuned backfill, an arrival every 25 s, and preemption by tier
+FORECAST_SEED = 3010  # default backfill, and an arrival every 150 s
 
 
 def test_what_we_say_is_what_slurm_does(sandbox):
@@ -21,3 +23,12 @@ def test_what_we_say_is_what_slurm_does(sandbox):
     # A busy machine delays a submission, and another job may then come first.
     for claim in (score.SAID_NOW, score.STARTED, score.PRIORITY):
         assert counts[claim, True] >= max(8, 5 * counts[claim, False]), (claim, counts)
+
+
+def test_the_forecast_beats_slurms_estimate(sandbox):
+    run_scene(FORECAST_SEED, 3, BUILD / "slurm-gpustat", sandbox.path, 90, ForecastTrial)
+    folder = sandbox.path / str(FORECAST_SEED)
+    cases = forecast_score.waited(forecast_score.ask_again(BUILD / "slurm-gpustat", [folder]))
+
+    figures = forecast_score.wait_figures(cases)
+    assert figures["started"] >= 8 and figures["error"] < figures["Slurm's"] / 2, figures

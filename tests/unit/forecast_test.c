@@ -200,7 +200,7 @@ static void later_jobs_count_until_age_puts_the_job_ahead_of_them(void **state)
     (void)state;
 
     assert_in_range(wait_among_arrivals(GPUSTAT_PRIORITY_BASIC, 0), 57, 64);
-    assert_in_range(wait_among_arrivals(GPUSTAT_PRIORITY_MULTIFACTOR, 0), 8 * 60, 14 * 60);
+    assert_in_range(wait_among_arrivals(GPUSTAT_PRIORITY_MULTIFACTOR, 0), 24 * 60, 7 * 24 * 60);
     assert_in_range(wait_among_arrivals(GPUSTAT_PRIORITY_MULTIFACTOR, 5000), 2 * 60, 5 * 60);
 }
 

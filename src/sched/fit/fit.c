@@ -252,6 +252,15 @@ bool gpustat_all_start_now(const struct gpustat_fit_rows *rows, const struct gpu
     return gpustat_count_at_once(sched, &candidate) == row->request->array_tasks;
 }
 
+/* The model knows neither when nodes come back, nor when a budget is filled again. */
+static bool can_be_forecast(const struct gpustat_fit_row *row)
+{
+    const struct gpustat_will_run *will_run = &row->will_run;
+
+    return !will_run->lacks_nodes && (!will_run->limit || will_run->limit->counter) &&
+           !row->request->not_understood;
+}
+
 static void forecast_cluster(const struct gpustat_fit_rows *fits, size_t count, size_t cluster,
                              int64_t work)
 {
@@ -270,8 +279,7 @@ static void forecast_cluster(const struct gpustat_fit_rows *fits, size_t count, 
             row->forecast = subject.forecast =
                 gpustat_begin_forecast(sched, &subject.candidate, subject.start);
 
-            if (!work || !gpustat_needs_steps_ahead(sched, &subject) || row->will_run.lacks_nodes ||
-                row->request->not_understood)
+            if (!work || !gpustat_needs_steps_ahead(sched, &subject) || !can_be_forecast(row))
                 continue;
 
             subject.forecast->is_left_out = true;

@@ -24,6 +24,9 @@
  * number. */
 #define STRETCH 1.0
 
+/* In seconds, from a job's end to the next start. The passes of a future take none. */
+#define TIME_TO_NOTICE 15
+
 /* What one model's forecasts have in common. */
 struct gpustat_forecaster {
     const struct gpustat_run_times *run_times;
@@ -41,8 +44,9 @@ struct samples {
 
 /* Subjects that are simulated together. */
 struct group {
-    size_t count;
+    size_t count, candidate_count;
     const struct gpustat_subject **subjects;
+    const struct gpustat_candidate **candidates; /* theirs */
     bool *has_node;
 };
 
@@ -61,7 +65,7 @@ static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sche
             forecaster->asked =
                 gpustat_new_batch(forecaster->run_times, sched->survey->query->request.uid);
     }
-    if (forecaster && with_queue && !forecaster->rivals) {
+    if (forecaster && forecaster->run_times && with_queue && !forecaster->rivals) {
         forecaster->arrivals = gpustat_find_arrivals(sched, forecaster->run_times);
         forecaster->rivals = gpustat_find_rivals(sched, &forecaster->arrivals);
     }
@@ -176,6 +180,8 @@ static bool join(struct gpustat_pool *pool, struct group *group,
 
     if (GPUSTAT_APPEND(pool, group->subjects, group->count))
         group->subjects[group->count - 1] = subject;
+    if (GPUSTAT_APPEND(pool, group->candidates, group->candidate_count))
+        group->candidates[group->candidate_count - 1] = &subject->candidate;
     return true;
 }
 
@@ -231,7 +237,7 @@ static struct gpustat_watched **watch_group(struct gpustat_pool *pool,
     struct gpustat_map arrays = {0};
 
     for (size_t i = 0; !pool->failed && i < group->count; i++) {
-        const struct gpustat_candidate *candidate = &group->subjects[i]->candidate;
+        const struct gpustat_candidate *candidate = group->candidates[i];
         const struct gpustat_job *job = candidate->job;
 
         watched[i] = job ? watch(pool, simulation, job,
@@ -257,7 +263,7 @@ static void follow_shares(const struct gpustat_scope *scope, const struct group 
     const struct gpustat_sched *sched = &scope->sched;
 
     for (size_t i = 0; i < group->count; i++)
-        gpustat_follow_share(shares, &group->subjects[i]->candidate);
+        gpustat_follow_share(shares, group->candidates[i]);
     for (size_t i = 0; i < sched->queue_length; i++)
         gpustat_follow_share(shares, sched->queue[i].candidate);
     for (size_t i = 0; i < scope->arrivals.count; i++)
@@ -276,8 +282,7 @@ static void note_run(const struct gpustat_sched *sched, const struct gpustat_wat
 {
     const struct gpustat_array_outcome *array = watched->array;
 
-    /* Slurm takes a moment to notice, which the passes of a future do not. */
-    int64_t present = sched->now - sched->schedule->interval / 2;
+    int64_t present = sched->now - TIME_TO_NOTICE;
     samples->wait[run] = watched->first_start ? watched->first_start - present : GPUSTAT_UNLIMITED;
     samples->finish[run] = array->tasks_left > 0 ? GPUSTAT_UNLIMITED : array->last_end - present;
     samples->at_once[run] = array->most_running;
@@ -313,7 +318,7 @@ static void forecast_group(const struct gpustat_sched *sched,
     struct gpustat_pool pool = {0};
     int64_t work_before = sched->cache->work;
     struct gpustat_scope scope = gpustat_find_scope_of(
-        &pool, sched, &forecaster->arrivals, forecaster->rivals, group->subjects, group->count);
+        &pool, sched, &forecaster->arrivals, forecaster->rivals, group->candidates, group->count);
     struct gpustat_fair_share shares = {.sched = sched};
     struct gpustat_simulation simulation = {
         .scope = &scope, .run_times = forecaster->run_times, .shares = &shares};

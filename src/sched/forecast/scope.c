@@ -83,8 +83,8 @@ static bool *mark_of(const struct search *search, const struct gpustat_job *job)
 }
 
 /* Its user's other jobs, and its account's running ones, take from the same limits. */
-static void add_subject(const struct search *search, const struct gpustat_candidate *candidate,
-                        bool is_new_user)
+static void add_candidate(const struct search *search, const struct gpustat_candidate *candidate,
+                          bool is_new_user)
 {
     const struct gpustat_cluster *cluster = search->sched->cluster;
     const struct gpustat_list *accounts = &candidate->limits->accounts;
@@ -175,7 +175,7 @@ static void narrow_queue(struct gpustat_pool *pool, const struct search *search,
 struct gpustat_scope
 gpustat_find_scope_of(struct gpustat_pool *pool, const struct gpustat_sched *sched,
                       const struct gpustat_arrivals *arrivals, const uint32_t *rivals,
-                      const struct gpustat_subject *const *subjects, size_t count)
+                      const struct gpustat_candidate *const *candidates, size_t count)
 {
     struct gpustat_scope scope = {.sched = *sched, .arrivals.period = arrivals->period};
     struct search search = {sched, rivals,
@@ -186,9 +186,9 @@ gpustat_find_scope_of(struct gpustat_pool *pool, const struct gpustat_sched *sch
 
     struct gpustat_map users = {0};
     for (size_t i = 0; i < count; i++) {
-        const struct gpustat_candidate *candidate = &subjects[i]->candidate;
-        add_subject(&search, candidate,
-                    gpustat_set_add(pool, &users, gpustat_span_of(candidate->request.user).at));
+        const struct gpustat_candidate *candidate = candidates[i];
+        add_candidate(&search, candidate,
+                      gpustat_set_add(pool, &users, gpustat_span_of(candidate->request.user).at));
     }
     add_awaited(&search);
 

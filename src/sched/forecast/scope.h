@@ -3,7 +3,6 @@
 #define GPUSTAT_SCOPE_H
 
 #include "arrivals.h"
-#include "forecast.h"
 
 struct gpustat_scope {
     struct gpustat_sched sched; /* narrowed */
@@ -18,6 +17,6 @@ const uint32_t *gpustat_find_rivals(const struct gpustat_sched *sched,
 struct gpustat_scope
 gpustat_find_scope_of(struct gpustat_pool *pool, const struct gpustat_sched *sched,
                       const struct gpustat_arrivals *arrivals, const uint32_t *rivals,
-                      const struct gpustat_subject *const *subjects, size_t count);
+                      const struct gpustat_candidate *const *candidates, size_t count);
 
 #endif

@@ -66,8 +66,13 @@ static const char *chain_in_words(struct gpustat_pool *pool, const struct chain 
                          next, chain->length - 2, gpustat_plural(chain->length - 2), last, state);
 }
 
+/* The model knows neither when nodes come back, nor when a budget is filled again. */
 static bool can_be_forecast(const struct gpustat_pending_reason *reason)
 {
+    if (reason->cause == GPUSTAT_FOR_LIMIT && !(reason->limit && reason->limit->counter) &&
+        strcmp(reason->place->job->reason, "JobArrayTaskLimit") != 0)
+        return false;
+
     return reason->cause != GPUSTAT_FOR_NODES_DOWN && reason->cause != GPUSTAT_FOR_EVER &&
            reason->place->gpus && gpustat_is_understood(reason->place->job);
 }

@@ -206,6 +206,7 @@ static void explain_limit(struct explainer *explainer)
     const struct gpustat_limit *limit = explainer->will_run.limit;
     bool is_for_ever = explainer->will_run.start == GPUSTAT_NEVER;
 
+    reason->limit = limit;
     if (waits_its_turn(reason) || reason->cause == GPUSTAT_FOR_LIMIT) {
         reason->cause = is_for_ever ? GPUSTAT_FOR_EVER : GPUSTAT_FOR_LIMIT;
         reason->sentences.count = 0;
