@@ -1,6 +1,6 @@
 /* Gets what the forecast learns from: the jobs that have lately ended, and the fair share of those
  * who have jobs. The past is handed about, and kept, as a snapshot that holds nothing else.
- * Whatever goes wrong with it, the view still answers. */
+ * Whatever goes wrong with the past, the view still answers. */
 #include "readers.h"
 
 #include "base/buffer_span.h"

@@ -78,6 +78,8 @@ static void read_array(const struct sizer *sizer)
     struct gpustat_span rest = gpustat_span_of(sizer->settings->array.text);
     rest.length = strcspn(rest.at, "%");
     sizer->request->array_tasks = 0;
+    if (sizer->settings->array.set_by == GPUSTAT_SET_BY_CALLER)
+        sizer->request->array = sizer->settings->array.text;
     if (rest.at[rest.length])
         gpustat_span_number(gpustat_span_of(rest.at + rest.length + 1),
                             &sizer->request->array_limit);

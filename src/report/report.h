@@ -16,7 +16,7 @@ enum gpustat_column_flag {
     GPUSTAT_COMMAND = 1 << 7,    /* words for a shell, which must survive being wrapped */
     GPUSTAT_FROM_PLAN = 1 << 8,  /* only backfill's plan makes it whole */
     GPUSTAT_ROUGH = 1 << 9,      /* for people: large numbers are whole, and times have one unit */
-    GPUSTAT_ESTIMATE = 1 << 10,  /* for people: seconds of a forecast, and blank for 0 */
+    GPUSTAT_ESTIMATE = 1 << 10,  /* for people: seconds of a forecast, and none for 0 */
 };
 
 /* The help text may be followed by designated initialisers for the other members. */

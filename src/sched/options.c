@@ -197,6 +197,7 @@ struct gpustat_list gpustat_option_words(struct gpustat_pool *pool,
     add_option(pool, &words, "-C", nodes.constraint);
     add_sizes(pool, &words, request);
 
+    add_option(pool, &words, "--array", request->array);
     add_option(pool, &words, "-A", request->account);
     add_option(pool, &words, "--qos", request->qos);
     add_option(pool, &words, "--reservation", request->reservation);

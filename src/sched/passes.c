@@ -59,8 +59,7 @@ bool gpustat_is_settled(const struct gpustat_sched *sched, const struct gpustat_
     return !has_changed(sched, rec->partition) || !sched->sees_jobs || !gpustat_is_understood(job);
 }
 
-/* Slurm's word for a limit stands where the limit is out of sight. */
-static bool is_limit_hidden(const struct gpustat_job *job, const struct gpustat_limits *limits)
+bool gpustat_is_limit_hidden(const struct gpustat_job *job, const struct gpustat_limits *limits)
 {
     bool is_of_qos = job->reason[0] == 'Q';
 
@@ -80,7 +79,7 @@ bool gpustat_is_over_limit(const struct gpustat_sched *sched, struct gpustat_que
     if (!candidate)
         return true;
 
-    if (pending->is_limited && is_limit_hidden(pending->job, candidate->limits)) {
+    if (pending->is_limited && gpustat_is_limit_hidden(pending->job, candidate->limits)) {
         *is_early = strstr(pending->job->reason, "Jobs") || strstr(pending->job->reason, "Wall");
         return true;
     }

@@ -30,6 +30,10 @@ bool gpustat_is_modelled(const struct gpustat_sched *sched, const struct gpustat
 /* Whether Slurm's last pass has judged the job, and what it found still holds. */
 bool gpustat_is_settled(const struct gpustat_sched *sched, const struct gpustat_queue_rec *rec);
 
+/* For a job that Slurm says a limit stops: whether that is out of sight, so that its word stands.
+ */
+bool gpustat_is_limit_hidden(const struct gpustat_job *job, const struct gpustat_limits *limits);
+
 /* Whether a limit keeps the job from starting. Slurm checks some of them before it looks for
  * nodes, and *is_early says that it is one of those. */
 bool gpustat_is_over_limit(const struct gpustat_sched *sched, struct gpustat_queue_rec *rec,

@@ -5,6 +5,7 @@
 #include "base/set.h"
 #include "model/cluster/named_jobs.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 struct gpustat_list gpustat_jobs_awaited(struct gpustat_pool *pool, const char *dependency)
@@ -141,4 +142,24 @@ const struct gpustat_triggers *gpustat_triggers_of(const struct gpustat_sched *s
     find_throttles(sched, triggers);
     find_dependents(sched, triggers);
     return sched->cache->triggers = triggers;
+}
+
+bool gpustat_is_plain_dependency(const struct gpustat_sched *sched, size_t pending)
+{
+    static const char *const others[] = {"?", "after:", "aftercorr", "afterburst", "singleton"};
+    const char *dependency = gpustat_span_of(sched->pending[pending].job->dependency).at;
+    const struct gpustat_ids *awaited = &sched->cache->triggers->awaited[pending];
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(others); i++)
+        if (strstr(dependency, others[i]))
+            return false;
+
+    /* One task of those that still wait cannot be told from the rest. */
+    for (size_t i = 0; i < awaited->count; i++) {
+        const struct gpustat_job *job = &sched->cluster->jobs[awaited->at[i]];
+        if (job->array_tasks > 1 &&
+            !strstr(dependency, gpustat_print(sched->pool, ":%" PRId64 "_*", job->array_id)))
+            return false;
+    }
+    return true;
 }

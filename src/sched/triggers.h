@@ -20,6 +20,10 @@ struct gpustat_triggers {
 /* Every job is taken to succeed. NULL when memory runs out. */
 const struct gpustat_triggers *gpustat_triggers_of(const struct gpustat_sched *sched);
 
+/* Whether the triggers tell just when the job is let go. They take any other dependency for one on
+ * the end of all that it names. */
+bool gpustat_is_plain_dependency(const struct gpustat_sched *sched, size_t pending);
+
 /* The ids in a dependency such as "afterok:12(unfulfilled),afterany:13_*(unfulfilled)". */
 struct gpustat_list gpustat_jobs_awaited(struct gpustat_pool *pool, const char *dependency);
 

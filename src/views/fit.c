@@ -168,20 +168,29 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 }
 
 /* A script that waits for room, or takes the first row with it, reads no forecast. */
+static bool wants_forecast(const struct gpustat_inputs *inputs)
+{
+    const struct gpustat_fit_rows *rows = inputs->fit;
+
+    return rows->count && !inputs->settings->wait.is_set &&
+           !(inputs->settings->best.is_set && inputs->query->request.array_tasks <= 1 &&
+             rows->at->will_run.start < GPUSTAT_WAITS);
+}
+
 static enum gpustat_past_wanted wants_past(const struct gpustat_inputs *inputs)
 {
     const struct gpustat_fit_rows *rows = inputs->fit;
-    const struct gpustat_settings *settings = inputs->settings;
-    int64_t tasks = inputs->query->request.array_tasks;
-    if (rows->count == 0 || settings->wait.is_set ||
-        (settings->best.is_set && tasks <= 1 && rows->at->will_run.start < GPUSTAT_WAITS))
+    if (!wants_forecast(inputs))
         return GPUSTAT_NO_PAST;
 
     for (size_t i = 0; i < rows->count; i++)
         if (rows->at[i].will_run.start == GPUSTAT_WAITS)
             return GPUSTAT_PAST;
 
-    if (tasks <= 1 || rows->at->will_run.start != GPUSTAT_STARTS)
+    /* A change to a job that cannot run as it is may have to wait. */
+    if (rows->at->will_run.start == GPUSTAT_NEVER)
+        return GPUSTAT_CACHED_PAST;
+    if (inputs->query->request.array_tasks <= 1 || rows->at->will_run.start != GPUSTAT_STARTS)
         return GPUSTAT_NO_PAST;
     return gpustat_all_start_now(rows, rows->at) ? GPUSTAT_CACHED_PAST : GPUSTAT_PAST;
 }
@@ -247,7 +256,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     gpustat_date_report(&view, inputs->state, inputs->query, report);
     warn_of_request(report, inputs);
 
-    int64_t work = wants_past(inputs) == GPUSTAT_NO_PAST ? 0 : GPUSTAT_FORECAST_WORK;
+    int64_t work = wants_forecast(inputs) ? GPUSTAT_FORECAST_WORK : 0;
     work = gpustat_forecast_fits(rows, 1, work);
     if (report->pool->failed)
         return gpustat_no_memory(error);

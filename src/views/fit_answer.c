@@ -58,6 +58,8 @@ static void say_command(const struct gpustat_inputs *inputs, struct gpustat_repo
     struct gpustat_pool *pool = report->pool;
     const char *options = gpustat_options_text(pool, fit->place, fit->request);
     const char *script = inputs->settings->script.text;
+    if (!script && fit->request->array_tasks)
+        script = "-";
 
     const char *command = gpustat_print(pool, "srun %s --pty bash", options);
     if (script)
@@ -91,10 +93,12 @@ static void say_best(const struct gpustat_inputs *inputs, struct gpustat_report 
                     gpustat_print(pool, "%c%s:", toupper((unsigned char)*deed), deed + 1));
     }
 
+    gpustat_say_indented(pool, lead,
+                         gpustat_overtaking_sentence(&telling, best->will_run.start_time));
     if ((tasks || wait) && best->will_run.start_time)
         gpustat_say_indented(pool, lead,
                              gpustat_print(pool, "If every job ran to its limit, it would %s %s.",
-                                           wait ? "be" : "start at", by_limits(pool, best)));
+                                           tasks ? "start at" : "be", by_limits(pool, best)));
     gpustat_say_indented(pool, lead, gpustat_finish_sentence(&telling));
     gpustat_say_indented(pool, lead, gpustat_basis_sentence(&telling));
     say_command(inputs, report, best);
@@ -109,12 +113,16 @@ static void say_change(const struct gpustat_inputs *inputs, struct gpustat_repor
 
     /* The run times of a job that is cut short are not those of the job. */
     if (gpustat_likely_finish(row) != GPUSTAT_UNKNOWN_START &&
-        row->request->seconds == inputs->query->request.seconds)
+        row->time_limit == inputs->fit->at->time_limit)
         deed = gpustat_print(pool, "is likely done in about %s%s",
                              gpustat_estimate_text(pool, gpustat_likely_finish(row)),
                              where(pool, row));
 
     gpustat_say(pool, &report->lead, gpustat_print(pool, "With %s, it %s:", change->what, deed));
+    if (inputs->fit->at->forecast->basis == GPUSTAT_NO_BASIS)
+        gpustat_say_indented(pool, &report->lead,
+                             gpustat_basis_sentence(&(struct gpustat_telling){
+                                 report, inputs->fit->scheds[row->cluster], row->forecast, NULL}));
     say_command(inputs, report, row);
 }
 

@@ -31,7 +31,7 @@ static void warn(const struct gpustat_telling *telling)
 
     if (forecast->horizon)
         gpustat_warn(report->pool, &report->warnings,
-                     "a forecast was cut short, as the queue is too long to follow to its end");
+                     "a forecast was cut short, as a start is too many steps or weeks ahead");
     if (forecast->is_left_out)
         gpustat_warn(report->pool, &report->warnings,
                      "only the first rows have a forecast; -p or --type gets another its own");
@@ -48,9 +48,11 @@ void gpustat_add_forecast(const struct gpustat_telling *telling, struct gpustat_
     const struct gpustat_forecast *forecast = telling->forecast;
     const char *done = NULL;
 
-    if (forecast->tasks > 1 && forecast->finish.p50 != GPUSTAT_NOT_KNOWN)
-        done =
-            gpustat_print(telling->report->pool, "in %s", time_text(telling, forecast->finish.p50));
+    if (forecast->is_array && forecast->finish.p50 != GPUSTAT_NOT_KNOWN)
+        done = gpustat_print(
+            telling->report->pool, "in %s (%s)", time_text(telling, forecast->finish.p50),
+            forecast->finish.p90 == GPUSTAT_NOT_KNOWN ? "-"
+                                                      : time_text(telling, forecast->finish.p90));
 
     const struct gpustat_cell values[] = {
         known_cell(forecast->wait.p50),
@@ -79,7 +81,7 @@ const char *gpustat_wait_word(const struct gpustat_telling *telling, int64_t sta
     if (forecast->wait.p50 != GPUSTAT_NOT_KNOWN)
         return gpustat_print(pool, "in %s", time_text(telling, forecast->wait.p50));
     if (start_time)
-        return gpustat_print(pool, "by %s",
+        return gpustat_print(pool, "%s by limits",
                              gpustat_moment_text(pool, start_time, telling->sched->now));
     return forecast->horizon
                ? gpustat_print(pool, "after %s", time_text(telling, forecast->horizon))
@@ -113,8 +115,19 @@ const char *gpustat_wait_sentence(const struct gpustat_telling *telling, const c
         return NULL;
 
     return estimate_sentence(telling,
-                             forecast->tasks > 1 ? "The next likely starts" : "Likely starts",
+                             forecast->tasks > 1 ? "A task likely starts" : "Likely starts",
                              forecast->wait, where);
+}
+
+const char *gpustat_overtaking_sentence(const struct gpustat_telling *telling, int64_t start_time)
+{
+    int64_t by_limits = start_time - telling->sched->now;
+    bool is_later =
+        telling->forecast->wait.p50 > by_limits + by_limits / 4 + GPUSTAT_SHORTEST_USEFUL;
+
+    return start_time && is_later
+               ? "That is later than by time limits, as others will likely get ahead of it."
+               : NULL;
 }
 
 static const char *whose(const struct gpustat_telling *telling)
@@ -193,13 +206,16 @@ static const char *cost_in_words(const struct gpustat_telling *telling)
 const char *gpustat_finish_sentence(const struct gpustat_telling *telling)
 {
     const struct gpustat_forecast *forecast = telling->forecast;
-    if (forecast->tasks == 1)
+    if (!forecast->is_array)
         return NULL;
 
-    const char *cost = cost_in_words(telling);
-    const char *done = forecast->wait.p50 == GPUSTAT_NOT_KNOWN
-                           ? NULL
-                           : estimate_sentence(telling, "Likely done", forecast->finish, "");
+    const char *cost = forecast->tasks > 1 ? cost_in_words(telling) : NULL;
+    const char *done =
+        forecast->wait.p50 == GPUSTAT_NOT_KNOWN
+            ? NULL
+            : estimate_sentence(telling,
+                                forecast->tasks > 1 ? "Likely done" : "Its array is likely done",
+                                forecast->finish, "");
     if (done && cost)
         return gpustat_print(telling->report->pool, "%s %s", done, cost);
     return done ? done : cost;

@@ -17,8 +17,8 @@
                        "how many of them start at once"),                                          \
         GPUSTAT_COLUMN("tasks_at_once", "AT A TIME", GPUSTAT_INTEGER, 0,                           \
                        "the most that likely run together"),                                       \
-        GPUSTAT_COLUMN("done", "DONE", GPUSTAT_TEXT, GPUSTAT_IF_ANY,                               \
-                       "when an array is likely done, in words"),                                  \
+        GPUSTAT_COLUMN("done", "DONE (9 IN 10)", GPUSTAT_TEXT, GPUSTAT_IF_ANY,                     \
+                       "when an array is likely done, and its bound, in words"),                   \
         GPUSTAT_COLUMN("finish_p50_s", "LIKELY END", GPUSTAT_SECONDS, GPUSTAT_ESTIMATE,            \
                        "half end within this; an array with its last task"),                       \
         GPUSTAT_COLUMN("finish_p90_s", "9 IN 10 END", GPUSTAT_SECONDS, GPUSTAT_ESTIMATE,           \
@@ -41,13 +41,16 @@ struct gpustat_telling {
 /* Fills those columns, from the first of them, and warns of what is unknown. */
 void gpustat_add_forecast(const struct gpustat_telling *telling, struct gpustat_cell *cells);
 
-/* For a job that waits: "in 25 min"; failing that "by Tue 06:37", "after 3 h" or "unknown". */
+/* For a job that waits: "in 25 min"; failing that "Tue 06:37 by limits", "after 3 h" or "unknown".
+ */
 const char *gpustat_wait_word(const struct gpustat_telling *telling, int64_t start_time);
 
 /* Each of these is a sentence, or NULL if there is nothing to say. */
 
 /* "Likely starts in about 25 min`where`; 9 in 10 within 1 h 40." */
 const char *gpustat_wait_sentence(const struct gpustat_telling *telling, const char *where);
+/* Where that is later than the start by time limits, which may be 0. */
+const char *gpustat_overtaking_sentence(const struct gpustat_telling *telling, int64_t start_time);
 /* "40 tasks`where`: 6 start now, and 8 run at a time (your %8)." */
 const char *gpustat_tasks_sentence(const struct gpustat_telling *telling, const char *where);
 /* "Likely done in about 5 h; 9 in 10 within 9 h. Up to 160 of your 415 GPU-hours." */

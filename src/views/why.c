@@ -110,31 +110,26 @@ static const char *name_blockers(struct gpustat_pool *pool, struct gpustat_list 
                          gpustat_list_join(pool, &blockers, ", "), more);
 }
 
-/* The forecast comes first. */
-static struct gpustat_list sentences_of(const struct gpustat_telling *telling,
-                                        const struct gpustat_pending_reason *reason)
+static struct gpustat_list forecast_in_words(const struct gpustat_telling *telling,
+                                             const struct gpustat_pending_reason *reason)
 {
-    struct gpustat_pool *pool = telling->report->pool;
-    bool is_forecast = reason->forecast->basis != GPUSTAT_NO_BASIS;
-    const char *const first[] = {
+    const char *const possible[] = {
         gpustat_wait_sentence(telling, ""),
-        is_forecast ? gpustat_tasks_sentence(telling, " to go") : NULL,
+        gpustat_overtaking_sentence(telling, reason->start),
+        gpustat_tasks_sentence(telling, " to go"),
         gpustat_finish_sentence(telling),
         gpustat_basis_sentence(telling),
     };
     struct gpustat_list sentences = {0};
 
-    for (size_t i = 0; i < GPUSTAT_COUNT(first); i++)
-        if (first[i])
-            gpustat_list_add(pool, &sentences, first[i]);
-    for (size_t i = 0; i < reason->sentences.count; i++)
-        gpustat_list_add(pool, &sentences, reason->sentences.items[i]);
-    if (reason->chain)
-        gpustat_list_add(pool, &sentences, reason->chain);
+    for (size_t i = 0; i < GPUSTAT_COUNT(possible); i++)
+        if (possible[i])
+            gpustat_list_add(telling->report->pool, &sentences, possible[i]);
     return sentences;
 }
 
-static void tell(struct gpustat_report *report, const struct gpustat_pending_reason *reason)
+static void tell(struct gpustat_report *report, const struct gpustat_pending_reason *reason,
+                 const struct gpustat_list *forecast)
 {
     struct gpustat_pool *pool = report->pool;
     struct gpustat_prose *lead = &report->lead;
@@ -142,6 +137,8 @@ static void tell(struct gpustat_report *report, const struct gpustat_pending_rea
     if (lead->count)
         gpustat_say(pool, lead, "");
     gpustat_say(pool, lead, headline(report, reason->place));
+    for (size_t i = 0; i < forecast->count; i++)
+        gpustat_say_indented(pool, lead, forecast->items[i]);
     for (size_t i = 0; i < reason->sentences.count; i++)
         gpustat_say_indented(pool, lead, reason->sentences.items[i]);
 
@@ -200,9 +197,13 @@ static void add_cluster(struct gpustat_report *report, const struct gpustat_surv
         const struct gpustat_telling telling = {report, sched, reason->forecast,
                                                 job->uid == getuid() ? NULL : job->user};
 
-        reason->sentences = sentences_of(&telling, reason);
+        struct gpustat_list forecast = forecast_in_words(&telling, reason);
         if (report->rows.count < FEW_JOBS)
-            tell(report, reason);
+            tell(report, reason, &forecast);
+
+        /* A table may have room for only the start of the explanation, so there the cause leads. */
+        for (size_t s = 0; s < forecast.count; s++)
+            gpustat_list_add(report->pool, &reason->sentences, forecast.items[s]);
         add_row(&telling, reason);
     }
 

@@ -133,7 +133,10 @@ def test_a_sweep(cluster):
 
     words = text(cluster, f"{sweep} 1-9%3")
     assert words.startswith("9 tasks on l40s in gpu: 3 start now, and 3 run at a time (your %3).")
-    assert "Up to 90 of your 415 GPU-hours." in words
+    assert (
+        "Up to 90 of your 415 GPU-hours. sbatch -p gpu " in words
+        and "--array='1-9%3' SCRIPT" in words
+    )
     assert "Up to 500 GPU-hours, but only 415 are left" in text(cluster, f"{sweep} 1-50")
     assert "2 start now, and at most 2 run at a time (your limit in account lab allows" in text(
         cluster, f"{sweep} 1-9", user="man"
@@ -150,6 +153,16 @@ def test_the_best_row_for_a_sweep_is_the_one_that_is_done_first(cluster):
         cluster.cancel(job)
 
 
+def test_a_shorter_default_limit_does_not_win_a_sweep(cluster):
+    cluster.run("scontrol create PartitionName=brief Nodes=l1 MaxTime=10 PriorityTier=0")
+    try:
+        first, second = ask(cluster, "fit --type l40s --array 1-3", user="games")["rows"]
+        assert (first["partition"], second["partition"]) == ("gpu", "brief")
+        assert first["finish_p50_s"] > second["finish_p50_s"]
+    finally:
+        cluster.run("scontrol delete PartitionName=brief")
+
+
 def test_why_follows_an_array_and_a_chain(cluster, sandbox):
     with queued(cluster) as submit:
         array = submit("--gres=gpu:a100:1 --array=1-4%2")
@@ -157,17 +170,19 @@ def test_why_follows_an_array_and_a_chain(cluster, sandbox):
         third = submit(f"--gres=gpu:l40s:1 --dependency=afterok:{second}")
         held = submit("--gres=gpu:l40s:1 --hold")
         stuck = submit(f"--gres=gpu:l40s:1 --dependency=afterok:{held}")
+        vague = submit(f"--gres=gpu:l40s:1 --dependency=after:{array}")
 
         found = ask(cluster, "why")["rows"]
         hours = {row["job"]: row["wait_p50_s"] and row["wait_p50_s"] / HOUR for row in found}
         assert hours == pytest.approx(
-            {array: 1, second: 11, third: 16, held: None, stuck: None}, rel=0.15
+            {array: 1, second: 11, third: 16, held: None, stuck: None, vague: None}, rel=0.15
         )
         assert table(found, "job", "finish_p50_s")[array] == pytest.approx(11 * HOUR, rel=0.15)
 
         said = table(found, "job", "explanation")
         assert "4 tasks to go: none starts now, and 2 run at a time (your %2)." in said[array]
         assert f"Job {second} waits for {array}, which waits in the queue" in said[third]
+        assert "The forecast does not follow that kind of dependency." in said[vague]
         assert f"Job {held} is on hold." in said[stuck] and "Likely" not in said[stuck]
         assert "has waited" in text(cluster, f"why {third}").partition(" Likely starts in about")[0]
 

@@ -307,6 +307,20 @@ static void a_queue_too_long_to_follow_has_no_number(void **state)
     release(scene);
 }
 
+static void a_change_to_a_job_that_cannot_run_has_its_forecast(void **state)
+{
+    (void)state;
+    struct scene *scene = full_scene(0);
+    add_past(scene, 200, BOB, HOUR);
+    scene->query.request.gpus = 8;
+    ask_fit(scene);
+
+    assert_string_equal(
+        scene->report.lead.at[1].text,
+        "With its GPUs split over 2 nodes, it likely starts in about 1 h on a100 in gpu:");
+    release(scene);
+}
+
 static void estimates_are_rounded_for_people(void **state)
 {
     (void)state;
@@ -337,6 +351,7 @@ int main(void)
         cmocka_unit_test(fair_share_moves_as_jobs_run),
         cmocka_unit_test(an_array_goes_in_rounds),
         cmocka_unit_test(a_queue_too_long_to_follow_has_no_number),
+        cmocka_unit_test(a_change_to_a_job_that_cannot_run_has_its_forecast),
         cmocka_unit_test(estimates_are_rounded_for_people),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,6 +41,7 @@ struct gpustat_request {
     const char *other_gres;     /* the rest of its --gres */
     const char *not_understood; /* further options that bear on where it starts */
     int64_t array_tasks;        /* 0 if it is no array */
+    const char *array;          /* its tasks, if the script does not name them */
     int64_t array_limit;        /* the number after its %, or 0 */
     bool is_submitted;          /* Slurm has accepted it, so its account and QOS need no check */
 };

@@ -42,7 +42,7 @@ static int compare_rows(const void *first, const void *second)
     const struct gpustat_partition *other = b->place->partition;
 
     const int orders[] = {
-        gpustat_order(gpustat_likely_finish(a), gpustat_likely_finish(b)),
+        a->goes_by_finish ? gpustat_order(gpustat_likely_finish(a), gpustat_likely_finish(b)) : 0,
         gpustat_order(a->will_run.start, b->will_run.start),
         gpustat_order(gpustat_likely_wait(a), gpustat_likely_wait(b)),
         gpustat_order(gpustat_expected_start(a), gpustat_expected_start(b)),
@@ -127,6 +127,7 @@ struct gpustat_fit_rows gpustat_refit(struct gpustat_pool *pool,
                                          .request = kept,
                                          .cluster = c,
                                          .priority = candidate.key.priority,
+                                         .time_limit = candidate.time_limit,
                                          .will_run = gpustat_will_run(rows->scheds[c], &candidate)};
             row->will_run.nodes = keep_nodes(pool, &node_lists, &row->will_run.nodes);
             mind_unknown_options(pool, row);
@@ -252,15 +253,6 @@ bool gpustat_all_start_now(const struct gpustat_fit_rows *rows, const struct gpu
     return gpustat_count_at_once(sched, &candidate) == row->request->array_tasks;
 }
 
-/* The model knows neither when nodes come back, nor when a budget is filled again. */
-static bool can_be_forecast(const struct gpustat_fit_row *row)
-{
-    const struct gpustat_will_run *will_run = &row->will_run;
-
-    return !will_run->lacks_nodes && (!will_run->limit || will_run->limit->counter) &&
-           !row->request->not_understood;
-}
-
 static void forecast_cluster(const struct gpustat_fit_rows *fits, size_t count, size_t cluster,
                              int64_t work)
 {
@@ -275,11 +267,14 @@ static void forecast_cluster(const struct gpustat_fit_rows *fits, size_t count, 
 
             struct gpustat_subject subject = {
                 .candidate = gpustat_candidate_in(sched, row->place, row->request),
-                .start = row->will_run.start};
+                .start = row->will_run.start,
+                .limit = row->will_run.limit,
+                .lacks_nodes = row->will_run.lacks_nodes};
             row->forecast = subject.forecast =
                 gpustat_begin_forecast(sched, &subject.candidate, subject.start);
 
-            if (!work || !gpustat_needs_steps_ahead(sched, &subject) || !can_be_forecast(row))
+            if (!work || !gpustat_needs_steps_ahead(sched, &subject) ||
+                row->request->not_understood)
                 continue;
 
             subject.forecast->is_left_out = true;
@@ -288,6 +283,19 @@ static void forecast_cluster(const struct gpustat_fit_rows *fits, size_t count, 
         }
     }
     gpustat_forecast(sched, subjects, chosen, work);
+}
+
+/* Run times go by the time limit. Where each partition gives its own, the shortest would win. */
+static void sort_by_forecast(struct gpustat_fit_rows *rows)
+{
+    bool is_one_job = true;
+
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->at[i].will_run.start != GPUSTAT_NEVER)
+            is_one_job = is_one_job && rows->at[i].time_limit == rows->at->time_limit;
+    for (size_t i = 0; i < rows->count; i++)
+        rows->at[i].goes_by_finish = is_one_job;
+    gpustat_sort_fit_rows(rows);
 }
 
 int64_t gpustat_forecast_fits(struct gpustat_fit_rows *fits, size_t count, int64_t work)
@@ -303,6 +311,6 @@ int64_t gpustat_forecast_fits(struct gpustat_fit_rows *fits, size_t count, int64
     }
 
     for (size_t i = 0; i < count; i++)
-        gpustat_sort_fit_rows(&fits[i]);
+        sort_by_forecast(&fits[i]);
     return work;
 }

@@ -8,9 +8,10 @@ struct gpustat_fit_row {
     const struct gpustat_place *place;
     const struct gpustat_request *request;
     size_t cluster; /* its position in the state */
-    int64_t priority;
+    int64_t priority, time_limit;
     struct gpustat_will_run will_run;
     const struct gpustat_forecast *forecast; /* NULL until it is asked for */
+    bool goes_by_finish;                     /* among its rows */
     bool asked;                              /* the site's submit filters have seen it */
 };
 

@@ -37,8 +37,7 @@ static bool gains(int64_t seconds, int64_t before)
 
 static bool is_sooner(const struct gpustat_fit_row *row, const struct gpustat_fit_row *best)
 {
-    if (gpustat_likely_finish(best) != GPUSTAT_UNKNOWN_START &&
-        row->request->seconds == best->request->seconds)
+    if (gpustat_likely_finish(best) != GPUSTAT_UNKNOWN_START && row->time_limit == best->time_limit)
         return gains(gpustat_likely_finish(row), gpustat_likely_finish(best));
     if (row->will_run.start != GPUSTAT_WAITS || best->will_run.start != GPUSTAT_WAITS)
         return row->will_run.start != GPUSTAT_MAY_START &&

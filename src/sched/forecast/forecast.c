@@ -15,7 +15,7 @@
 #define MOST_RUNS 64
 
 /* Each costs a set of runs. */
-#define MOST_GROUPS 6
+#define MOST_GROUPS 12
 
 /* Less than this part of the work would give no answer worth having. */
 #define LEAST_PART 50
@@ -105,6 +105,7 @@ struct gpustat_forecast *gpustat_begin_forecast(const struct gpustat_sched *sche
     *forecast = (struct gpustat_forecast){
         .wait = start == GPUSTAT_STARTS ? (struct gpustat_estimate){0, 0} : unknown,
         .finish = unknown,
+        .is_array = tasks > 1 || (candidate->job && candidate->job->array_id),
         .tasks = gpustat_max(tasks, 1),
         .tasks_now = start >= GPUSTAT_WAITS ? 0 : GPUSTAT_NOT_KNOWN,
         .tasks_at_once = GPUSTAT_NOT_KNOWN,
@@ -131,6 +132,10 @@ struct gpustat_forecast *gpustat_begin_forecast(const struct gpustat_sched *sche
 bool gpustat_needs_steps_ahead(const struct gpustat_sched *sched,
                                const struct gpustat_subject *subject)
 {
+    /* The model knows neither when nodes come back, nor when a budget is filled again. */
+    if (subject->lacks_nodes || (subject->limit && !subject->limit->counter))
+        return false;
+
     return subject->forecast && subject->forecast->finish.p50 == GPUSTAT_NOT_KNOWN &&
            (subject->start == GPUSTAT_STARTS || subject->start == GPUSTAT_WAITS) &&
            sched->sees_jobs;

@@ -16,6 +16,7 @@ struct gpustat_forecast {
     enum gpustat_basis basis;
     bool is_left_out; /* as other jobs took all the work */
 
+    bool is_array;
     int64_t tasks;         /* still to start */
     int64_t tasks_now;     /* these two may be GPUSTAT_NOT_KNOWN */
     int64_t tasks_at_once; /* the most that likely run together */
@@ -33,6 +34,8 @@ struct gpustat_forecast {
 struct gpustat_subject {
     struct gpustat_candidate candidate;
     enum gpustat_start start;
+    const struct gpustat_limit *limit; /* the one that stops it, or NULL */
+    bool lacks_nodes;
     struct gpustat_forecast *forecast;
 };
 

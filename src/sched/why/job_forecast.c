@@ -4,6 +4,7 @@
 
 #include "base/plural.h"
 #include "sched/job_queue.h"
+#include "sched/passes.h"
 #include "sched/triggers.h"
 
 #include <inttypes.h>
@@ -13,6 +14,7 @@ struct chain {
     const struct gpustat_job *next, *last;
     int64_t length;
     bool is_stuck; /* its last job waits for something that no time brings */
+    bool is_vague; /* the model does not follow one of the dependencies */
 };
 
 /* For each of the cluster's jobs. One that depends on a later job, after an update, ends its chain.
@@ -33,12 +35,18 @@ static const struct chain *find_chains(const struct gpustat_sched *sched)
         struct chain *chain = &chains[sched->pending[i].job - jobs];
         chain->is_stuck = awaited->count == 0 && sched->pending[i].begin >= GPUSTAT_UNLIMITED;
 
+        bool is_vague = !gpustat_is_plain_dependency(sched, i);
         for (size_t a = 0; a < awaited->count && !chain->is_stuck; a++) {
+            const struct gpustat_job *next = &jobs[awaited->at[a]];
             const struct chain *rest = &chains[awaited->at[a]];
-            if (rest->is_stuck || rest->length >= chain->length)
-                *chain = (struct chain){&jobs[awaited->at[a]], rest->last, rest->length + 1,
-                                        rest->is_stuck};
+            int64_t length = rest->length + 1;
+
+            is_vague = is_vague || rest->is_vague;
+            if (rest->is_stuck || length > chain->length ||
+                (length == chain->length && (next->flags & GPUSTAT_JOB_PENDING)))
+                *chain = (struct chain){next, rest->last, length, rest->is_stuck, false};
         }
+        chain->is_vague = is_vague;
     }
     return chains;
 }
@@ -66,15 +74,21 @@ static const char *chain_in_words(struct gpustat_pool *pool, const struct chain 
                          next, chain->length - 2, gpustat_plural(chain->length - 2), last, state);
 }
 
-/* The model knows neither when nodes come back, nor when a budget is filled again. */
-static bool can_be_forecast(const struct gpustat_pending_reason *reason)
+/* What the job has that the forecast does not follow, or NULL. */
+static const char *what_is_unjudged(const struct gpustat_sched *sched,
+                                    const struct gpustat_ahead *place, const struct chain *chain)
 {
-    if (reason->cause == GPUSTAT_FOR_LIMIT && !(reason->limit && reason->limit->counter) &&
-        strcmp(reason->place->job->reason, "JobArrayTaskLimit") != 0)
-        return false;
+    if (place->gpus == 0 || place->rec_count == 0)
+        return "a job without GPUs";
+    if (!gpustat_is_understood(place->job))
+        return "all that it asks for";
+    if (chain->is_vague)
+        return "that kind of dependency";
 
-    return reason->cause != GPUSTAT_FOR_NODES_DOWN && reason->cause != GPUSTAT_FOR_EVER &&
-           reason->place->gpus && gpustat_is_understood(reason->place->job);
+    const struct gpustat_queue_rec *rec = place->recs[0];
+    bool is_hidden = sched->pending[rec->pending].is_limited && rec->candidate &&
+                     gpustat_is_limit_hidden(place->job, rec->candidate->limits);
+    return is_hidden ? "a limit that is out of sight" : NULL;
 }
 
 void gpustat_forecast_pending(const struct gpustat_sched *sched,
@@ -92,17 +106,26 @@ void gpustat_forecast_pending(const struct gpustat_sched *sched,
 
         *subject =
             (struct gpustat_subject){.candidate.job = place->job,
-                                     .start = reason->starts_now ? GPUSTAT_STARTS : GPUSTAT_WAITS};
+                                     .start = reason->starts_now ? GPUSTAT_STARTS : GPUSTAT_WAITS,
+                                     .limit = reason->limit,
+                                     .lacks_nodes = reason->cause == GPUSTAT_FOR_NODES_DOWN};
         if (place->rec_count)
             gpustat_waiting_candidate(sched, place->recs[0], &subject->candidate);
 
         reason->forecast = subject->forecast =
             gpustat_begin_forecast(sched, &subject->candidate, subject->start);
         if (chain->length)
-            reason->chain = chain_in_words(sched->pool, chain);
+            gpustat_list_add(sched->pool, &reason->sentences, chain_in_words(sched->pool, chain));
+        if (reason->cause == GPUSTAT_FOR_EVER || reason->cause == GPUSTAT_FOR_HOLD ||
+            !gpustat_needs_steps_ahead(sched, subject))
+            continue;
 
-        count += subject->candidate.nodes.count && !chain->is_stuck && can_be_forecast(reason) &&
-                 gpustat_needs_steps_ahead(sched, subject);
+        const char *unjudged = what_is_unjudged(sched, place, chain);
+        if (unjudged && !reason->starts_now)
+            gpustat_list_add(
+                sched->pool, &reason->sentences,
+                gpustat_print(sched->pool, "The forecast does not follow %s.", unjudged));
+        count += !unjudged && !chain->is_stuck && subject->candidate.nodes.count;
     }
 
     if (!sched->pool->failed)

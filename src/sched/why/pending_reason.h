@@ -12,16 +12,13 @@ struct gpustat_pending_reason {
     const struct gpustat_ahead *place;
     bool knows_place, starts_now;
     enum gpustat_wait_cause cause;
-    const struct gpustat_limit *limit; /* the one that stops it, if that is in sight */
-    int64_t start;                     /* 0 if it is not known */
-    struct gpustat_list blockers;      /* the names of jobs */
-    struct gpustat_list sentences;     /* the explanation */
-    const char *advice;                /* may be NULL */
-    const char *fix_effect, *fix;      /* both NULL, or a sentence and its command */
-
-    /* gpustat_forecast_pending sets these. */
-    const struct gpustat_forecast *forecast;
-    const char *chain; /* a sentence on the jobs that it depends on, or NULL */
+    const struct gpustat_limit *limit;       /* the one that stops it, if that is in sight */
+    int64_t start;                           /* 0 if it is not known */
+    struct gpustat_list blockers;            /* the names of jobs */
+    struct gpustat_list sentences;           /* the explanation */
+    const char *advice;                      /* may be NULL */
+    const char *fix_effect, *fix;            /* both NULL, or a sentence and its command */
+    const struct gpustat_forecast *forecast; /* gpustat_forecast_pending sets it */
 };
 
 struct gpustat_pending_reasons {
