@@ -28,7 +28,12 @@ def text(x: float, y: float, words: str, more: str = 'text-anchor="middle"') -> 
 
 def draw(cases: Sequence[Case]) -> str:
     """Of the jobs that started, and had a forecast."""
-    band = [(LEAST, LEAST), (2 * LEAST, LEAST), (MOST, MOST / 2), (MOST, MOST)]
+    band: list[tuple[float, float]] = [
+        (LEAST, LEAST),
+        (2 * LEAST, LEAST),
+        (MOST, MOST / 2),
+        (MOST, MOST),
+    ]
     band += [(MOST / 2, MOST), (LEAST, 2 * LEAST)]
     corners = " ".join("{},{}".format(*point(*corner)) for corner in band)
     right, bottom = MARGIN + SIDE, 20 + SIDE

@@ -40,6 +40,9 @@ class Case:
             return False
         return real <= self.row[key] if min(real, self.row[key]) <= self.watched else None
 
+    def bound(self) -> float:
+        return NEVER if self.row["wait_p90_s"] is None else float(self.row["wait_p90_s"])
+
     def error(self, said: float | None) -> float:
         return NEVER if said is None else abs(said - self.wait)
 
@@ -138,7 +141,7 @@ def is_close(case: Case) -> bool | None:
     said = case.row["wait_p50_s"]
     if said is not None and case.wait == NEVER and case.watched < 2 * said:
         return None
-    return said is not None and said / 2 <= case.wait <= 2 * said
+    return said is not None and bool(said / 2 <= case.wait <= 2 * said)
 
 
 def wait_figures(cases: Sequence[Case]) -> dict[str, float]:
@@ -146,7 +149,8 @@ def wait_figures(cases: Sequence[Case]) -> dict[str, float]:
     started = [case for case in cases if case.wait < NEVER]
 
     def minutes(value: Callable[[Case], float]) -> float:
-        return median(map(value, started)) / 60 if started else math.nan
+        values = [value(case) for case in started]
+        return median(values) / 60 if values else math.nan
 
     return {
         "jobs": len(cases),
@@ -155,7 +159,7 @@ def wait_figures(cases: Sequence[Case]) -> dict[str, float]:
         "error": minutes(lambda case: case.error(case.row["wait_p50_s"])),
         "Slurm's": minutes(lambda case: case.error(case.slurm)),
         "recent": minutes(lambda case: case.error(case.recent)),
-        "bound": minutes(lambda c: NEVER if c.row["wait_p90_s"] is None else c.row["wait_p90_s"]),
+        "bound": minutes(Case.bound),
         "twofold%": percent(map(is_close, cases)),
         "by p50%": percent(case.held("wait_p50_s") for case in cases),
         "by p90%": percent(case.held("wait_p90_s") for case in cases),

@@ -45,7 +45,11 @@ class ForecastTrial(Trial):
         if job.tasks == 1 and self.rng.random() < CHOICES:
             jobs.append(self.other_choice(job))
 
-        question = {"state": state.name, "user": job.user, "slurm": self.slurms_estimate(job)}
+        question: dict[str, object] = {
+            "state": state.name,
+            "user": job.user,
+            "slurm": self.slurms_estimate(job),
+        }
         question["asked"] = int(self.clock.now())
         numbers = [self.submit(each) for each in jobs]
         question["choices"] = [

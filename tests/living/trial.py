@@ -22,7 +22,9 @@ QUEUE = "%i %P %u %q %T %r %b %D %C %m %l %Q %V %S %e %N %Y"
 
 
 class Trial:
-    scene_of = staticmethod(site.Scene.of)
+    @staticmethod
+    def scene_of(seed: int) -> site.Scene:
+        return site.Scene.of(seed)
 
     def __init__(self, sandbox: Sandbox, clock: Clock, seed: int, product: Path, folder: Path):
         self.clock, self.folder = clock, folder

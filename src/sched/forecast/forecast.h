@@ -33,10 +33,10 @@ struct gpustat_forecast {
 /* A job to forecast, which waits in the queue if its candidate has a record. */
 struct gpustat_subject {
     struct gpustat_candidate candidate;
-    enum gpustat_start start;
-    const struct gpustat_limit *limit; /* the one that stops it, or NULL */
-    bool lacks_nodes;
     struct gpustat_forecast *forecast;
+    const struct gpustat_limit *limit; /* the one that stops it, or NULL */
+    enum gpustat_start start;
+    bool lacks_nodes;
 };
 
 /* What is known without stepping through time. NULL when memory runs out. */

@@ -129,7 +129,7 @@ static bool is_same_batch(const struct gpustat_job *before, const struct gpustat
 static bool is_fair_sample(const struct gpustat_past *past, int64_t uid,
                            const struct sample *sample)
 {
-    return !sample->is_running || (past && past->job_count && sample->start_time < past->until &&
+    return !sample->is_running || (past->job_count && sample->start_time < past->until &&
                                    (!(past->flags & GPUSTAT_PAST_OWN) || past->jobs->uid == uid));
 }
 
@@ -187,7 +187,7 @@ static void add_batch(struct gpustat_run_times *run_times, const struct gpustat_
     size_t typical = siblings->ended ? siblings->count / 2 : siblings->count - 1;
     while (siblings->at[typical].is_running && typical + 1 < siblings->count)
         typical++;
-    if (!is_fair_sample(past, uid, &siblings->at[typical]))
+    if (!past || !is_fair_sample(past, uid, &siblings->at[typical]))
         return;
 
     add_sample(pool, user, siblings->at[typical]);

@@ -164,7 +164,8 @@ static void narrow_queue(struct gpustat_pool *pool, const struct search *search,
 
     /* The jobs that are left out use their part of backfill's tests up. */
     struct gpustat_schedule *schedule = gpustat_alloc(pool, 1, sizeof *schedule);
-    if (schedule && (int64_t)sched->queue_length > sched->schedule->most_tested) {
+    if (schedule && sched->queue_length &&
+        (int64_t)sched->queue_length > sched->schedule->most_tested) {
         *schedule = *sched->schedule;
         schedule->most_tested = gpustat_divide_up(
             schedule->most_tested * (int64_t)narrow->queue_length, (int64_t)sched->queue_length);
