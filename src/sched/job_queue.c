@@ -112,11 +112,11 @@ static double partition_priority(const struct gpustat_sched *sched, struct gpust
 /* A record has the priority of the partition that was tried last, and so of the last in order. */
 static void spread_priority(struct gpustat_sched *sched, size_t first)
 {
-    struct gpustat_queue_rec *recs = &sched->queue[first];
     size_t count = sched->queue_length - first;
     if (count < 2 || sched->schedule->priority_type != GPUSTAT_PRIORITY_MULTIFACTOR)
         return;
 
+    struct gpustat_queue_rec *recs = &sched->queue[first];
     int64_t shown = recs->key.priority;
     for (size_t i = 0; i < count; i++)
         recs[i].key.priority = (int64_t)partition_priority(sched, &recs[i]);

@@ -14,7 +14,7 @@ cmake --build build-fuzz -j "$(nproc)" --target fuzzers >/dev/null
 # shellcheck disable=SC2016 # the inner shell expands these
 basename -a "$@" | xargs -n 1 -P "${FUZZ_JOBS:-$(nproc)}" sh -c '
     mkdir -p "build-fuzz/corpus/$1"
-    "build-fuzz/tests/fuzz_$1" -max_total_time="$0" -timeout=25 -max_len=8192 \
+    "build-fuzz/tests/fuzz_$1" -max_total_time="$0" -timeout=25 -max_len=32768 \
         -artifact_prefix="tests/fuzz/inputs/$1/" "build-fuzz/corpus/$1" "tests/fuzz/inputs/$1" \
         2>"build-fuzz/$1.log"
     status=$?
