@@ -57,13 +57,11 @@ def draw(cases: Sequence[Case]) -> str:
 
     legend = [
         ("started within wait_p90_s", KEPT),
-        ("started after it", PASSED),
+        ("started after it, or had none", PASSED),
         ("grey: within a factor of two", "#555"),
     ]
     for line, (words, colour) in enumerate(legend):
-        parts.append(
-            text(right - 6, bottom - 44 + 17 * line, words, f'text-anchor="end" fill="{colour}"')
-        )
+        parts.append(text(MARGIN + 28, 58 + 17 * line, words, f'fill="{colour}"'))
 
     parts.append(text(MARGIN + SIDE / 2, bottom + 40, "forecast (wait_p50_s)"))
     parts.append(
