@@ -77,7 +77,13 @@ bool gpustat_begin_future(struct gpustat_future *future, const struct gpustat_sc
     future->sched = copy_sched(&future->pool, sched);
     future->sched.most_work = most_work;
     future->queue_room = 2 * sched->queue_length + 2;
-    future->time = future->next_pass = sched->passes[sched->pass_count - 1].time;
+    future->time = sched->passes[sched->pass_count - 1].time;
+
+    /* However seldom backfill runs, the main scheduler sees to the jobs that end early. */
+    if (sched->is_narrowed)
+        future->time = gpustat_min(future->time, sched->now + GPUSTAT_AT_ONCE);
+
+    future->next_pass = future->time;
     future->unmet = gpustat_alloc(&future->pool, sched->pending_count, sizeof *future->unmet);
     if (future->pool.failed || !gpustat_triggers_of(sched))
         return false;

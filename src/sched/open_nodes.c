@@ -5,6 +5,11 @@
 #include "passes.h"
 #include "select.h"
 
+#include "base/set.h"
+
+/* With no more, looking again is quicker than remembering. */
+#define FEW_NODES 64
+
 static int64_t gpus_to_give(const struct gpustat_sched *sched,
                             const struct gpustat_sched_node *node)
 {
@@ -45,13 +50,9 @@ static void mind_new_plans(struct gpustat_open_nodes *open)
     open->plans_seen = open->pass->plans.count;
 }
 
-bool gpustat_may_start(struct gpustat_open_nodes *open, struct gpustat_queue_rec *rec)
+static bool has_nodes(struct gpustat_open_nodes *open, const struct gpustat_candidate *candidate)
 {
     const struct gpustat_sched *sched = open->sched;
-    const struct gpustat_candidate *candidate = gpustat_candidate_of(sched, rec);
-    if (!candidate || candidate->request.gpus == 0)
-        return false;
-
     int64_t time = open->pass->time;
     int64_t seconds = gpustat_planned_seconds(sched, candidate);
     int64_t lacking = candidate->request.nodes;
@@ -69,7 +70,23 @@ bool gpustat_may_start(struct gpustat_open_nodes *open, struct gpustat_queue_rec
         lacking -= gpustat_room(&test, &held, time, time + candidate->time_limit) >= 0;
         sched->cache->work += 4;
     }
-    return lacking == 0 && !gpustat_is_over_limit(sched, rec, &(bool){false});
+    return lacking == 0;
+}
+
+bool gpustat_may_start(struct gpustat_open_nodes *open, struct gpustat_queue_rec *rec)
+{
+    const struct gpustat_candidate *candidate = gpustat_candidate_of(open->sched, rec);
+    struct gpustat_span key = gpustat_pointer_key((const void *)&candidate);
+
+    open->sched->cache->work += open->count > FEW_NODES ? 2 : 0;
+    if (!candidate || candidate->request.gpus == 0 || gpustat_map_get(&open->hopeless, key))
+        return false;
+    if (has_nodes(open, candidate))
+        return !gpustat_is_over_limit(open->sched, rec, &(bool){false});
+
+    if (open->count > FEW_NODES)
+        gpustat_map_put(open->sched->pass_pool, &open->hopeless, key, "");
+    return false;
 }
 
 bool gpustat_has_unplanned_node(struct gpustat_open_nodes *open,

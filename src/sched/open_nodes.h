@@ -17,6 +17,7 @@ struct gpustat_open_nodes {
     size_t plans_seen;
     size_t count;
     struct gpustat_open_node *at;
+    struct gpustat_map hopeless; /* candidates, which jobs that ask alike share */
 };
 
 struct gpustat_open_nodes gpustat_find_open_nodes(const struct gpustat_sched *sched,

@@ -256,7 +256,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     gpustat_date_report(&view, inputs->state, inputs->query, report);
     warn_of_request(report, inputs);
 
-    int64_t work = wants_forecast(inputs) ? GPUSTAT_FORECAST_WORK : 0;
+    int64_t work = wants_forecast(inputs) ? gpustat_forecast_work(inputs->state) : 0;
     work = gpustat_forecast_fits(rows, 1, work);
     if (report->pool->failed)
         return gpustat_no_memory(error);

@@ -96,9 +96,12 @@ static void say_best(const struct gpustat_inputs *inputs, struct gpustat_report 
     gpustat_say_indented(pool, lead,
                          gpustat_overtaking_sentence(&telling, best->will_run.start_time));
     if ((tasks || wait) && best->will_run.start_time)
-        gpustat_say_indented(pool, lead,
-                             gpustat_print(pool, "If every job ran to its limit, it would %s %s.",
-                                           tasks ? "start at" : "be", by_limits(pool, best)));
+        gpustat_say_indented(
+            pool, lead,
+            gpustat_print(pool, "If every job ran to its limit, it would %s %s.",
+                          tasks || gpustat_likely_wait(best) == GPUSTAT_UNKNOWN_START ? "start at"
+                                                                                      : "be",
+                          by_limits(pool, best)));
     gpustat_say_indented(pool, lead, gpustat_finish_sentence(&telling));
     gpustat_say_indented(pool, lead, gpustat_basis_sentence(&telling));
     say_command(inputs, report, best);

@@ -88,18 +88,19 @@ const char *gpustat_wait_word(const struct gpustat_telling *telling, int64_t sta
                : "unknown";
 }
 
-/* "Likely starts in about 25 min on a100; 9 in 10 within 1 h 40." */
+/* "Likely starts in about 25 min on a100; 9 in 10 within 1 h 40." Without a figure, it leads with
+ * `failing`. */
 static const char *estimate_sentence(const struct gpustat_telling *telling, const char *lead,
-                                     struct gpustat_estimate estimate, const char *where)
+                                     const char *failing, struct gpustat_estimate estimate,
+                                     const char *where)
 {
     struct gpustat_pool *pool = telling->report->pool;
     int64_t horizon = telling->forecast->horizon;
 
     if (estimate.p50 == GPUSTAT_NOT_KNOWN)
-        return horizon
-                   ? gpustat_print(pool, "%s after more than %s%s; the forecast sees no further.",
-                                   lead, time_text(telling, horizon), where)
-                   : NULL;
+        return horizon ? gpustat_print(pool, "%s%s; the forecast was cut short %s from now.",
+                                       failing, where, time_text(telling, horizon))
+                       : NULL;
 
     const char *bound = "it may take far longer";
     if (estimate.p90 != GPUSTAT_NOT_KNOWN)
@@ -116,7 +117,7 @@ const char *gpustat_wait_sentence(const struct gpustat_telling *telling, const c
 
     return estimate_sentence(telling,
                              forecast->tasks > 1 ? "A task likely starts" : "Likely starts",
-                             forecast->wait, where);
+                             "Must wait", forecast->wait, where);
 }
 
 const char *gpustat_overtaking_sentence(const struct gpustat_telling *telling, int64_t start_time)
@@ -215,7 +216,7 @@ const char *gpustat_finish_sentence(const struct gpustat_telling *telling)
             ? NULL
             : estimate_sentence(telling,
                                 forecast->tasks > 1 ? "Likely done" : "Its array is likely done",
-                                forecast->finish, "");
+                                "The end is not in sight", forecast->finish, "");
     if (done && cost)
         return gpustat_print(telling->report->pool, "%s %s", done, cost);
     return done ? done : cost;

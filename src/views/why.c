@@ -239,7 +239,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
         return -1;
     for (size_t s = 0; s < surveys.count; s++)
         add_cluster(report, &surveys.at[s], &jobs[s],
-                    GPUSTAT_FORECAST_WORK / (int64_t)surveys.count);
+                    gpustat_forecast_work(inputs->state) / (int64_t)surveys.count);
 
     if (report->rows.count <= FEW_JOBS && !inputs->settings->top.is_set)
         report->spare_rows = report->rows.count;

@@ -302,7 +302,8 @@ static void a_queue_too_long_to_follow_has_no_number(void **state)
 
     assert_false(answer(scene, "wait_p50_s").known || answer(scene, "wait_p90_s").known);
     expect_minutes(scene, "horizon_s", 60, (int64_t)28 * 24 * 60);
-    assert_non_null(strstr(scene->report.lead.at[0].text, "the forecast sees no further"));
+    assert_non_null(
+        strstr(scene->report.lead.at[0].text, "Must wait on a100 in gpu; the forecast was cut"));
     assert_non_null(strstr(scene->report.warnings.items[0], "cut short"));
     release(scene);
 }

@@ -207,7 +207,9 @@ struct gpustat_changes gpustat_find_sooner(struct gpustat_pool *pool,
         try_split(&search);
     }
 
-    gpustat_forecast_fits(search.found, search.count, work);
+    /* Where the job's own start is out of reach, theirs would be too. */
+    bool is_cut = best->forecast->horizon && gpustat_likely_wait(best) == GPUSTAT_UNKNOWN_START;
+    gpustat_forecast_fits(search.found, search.count, is_cut ? 0 : work);
 
     for (size_t i = 0; i < search.count && !pool->failed; i++)
         if (is_sooner(search.found[i].at, best) && GPUSTAT_APPEND(pool, changes.at, changes.count))

@@ -11,6 +11,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* In nodes looked at: about a fifth of a second. A large cluster gets half, so that
+ * the forecast does not take longer than reading it did. */
+#define WORK 24000000
+#define LARGE 20000 /* nodes and jobs */
+
 #define FEWEST_RUNS 3
 #define MOST_RUNS 64
 
@@ -49,6 +54,15 @@ struct group {
     const struct gpustat_candidate **candidates; /* theirs */
     bool *has_node;
 };
+
+int64_t gpustat_forecast_work(const struct gpustat_state *state)
+{
+    int64_t records = 0;
+
+    for (size_t c = 0; c < state->cluster_count; c++)
+        records += (int64_t)(state->clusters[c].node_count + state->clusters[c].job_count);
+    return records < LARGE ? WORK : WORK / 2;
+}
 
 /* NULL when memory runs out. */
 static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sched, bool with_queue)
@@ -314,9 +328,19 @@ static void conclude(const struct gpustat_subject *subject, const struct gpustat
         forecast->wait = estimate_from(samples->wait, runs, stretch);
 }
 
+/* Whether the first two runs ran out of work before any of the jobs started. */
+static bool is_out_of_reach(const struct samples *samples, size_t count, size_t runs)
+{
+    for (size_t i = 0; runs == 2 && i < count; i++)
+        if (!samples[i].horizon ||
+            gpustat_min(samples[i].wait[0], samples[i].wait[1]) < GPUSTAT_UNLIMITED)
+            return false;
+    return runs == 2;
+}
+
 /* It makes the fewest runs even if they take all the work that is left, and more within its share.
- */
-static void forecast_group(const struct gpustat_sched *sched,
+ * Returns whether they got anywhere. */
+static bool forecast_group(const struct gpustat_sched *sched,
                            const struct gpustat_forecaster *forecaster, const struct group *group,
                            int64_t work, int64_t share)
 {
@@ -334,21 +358,25 @@ static void forecast_group(const struct gpustat_sched *sched,
         follow_shares(&scope, group, &shares);
 
     size_t runs = 0;
-    for (int64_t spent = 0; !pool.failed && !sched->pool->failed && runs < MOST_RUNS &&
-                            (runs < FEWEST_RUNS || spent + spent / (int64_t)runs < share);
-         runs++) {
+    int64_t spent = 0;
+    bool has_hope = true;
+    while (!pool.failed && !sched->pool->failed && has_hope && runs < MOST_RUNS &&
+           (runs < FEWEST_RUNS || spent + spent / (int64_t)runs < share)) {
         int64_t most = runs < FEWEST_RUNS ? (work - spent) / (int64_t)(FEWEST_RUNS - runs)
                                           : gpustat_min(work - spent, work / FEWEST_RUNS);
         int64_t reached = gpustat_simulate(&simulation, gpustat_mix(0, runs), most);
         for (size_t i = 0; i < group->count; i++)
             note_run(sched, watched[i], reached, runs, &samples[i]);
+
         spent = sched->cache->work - work_before;
+        has_hope = !is_out_of_reach(samples, group->count, ++runs);
     }
 
     for (size_t i = 0; runs && !sched->pool->failed && i < group->count; i++)
         conclude(group->subjects[i], watched[i], &samples[i], runs);
     sched->pool->failed = sched->pool->failed || pool.failed;
     gpustat_pool_release(&pool);
+    return has_hope;
 }
 
 void gpustat_forecast(const struct gpustat_sched *sched, const struct gpustat_subject *subjects,
@@ -379,10 +407,15 @@ void gpustat_forecast(const struct gpustat_sched *sched, const struct gpustat_su
     const struct gpustat_forecaster *forecaster = group_count ? forecaster_of(sched, true) : NULL;
 
     /* One share is left over, for the caller's next question. */
-    for (size_t g = 0; forecaster && g < group_count; g++) {
+    bool has_hope = true;
+    for (size_t g = 0; forecaster && has_hope && g < group_count; g++) {
         int64_t left = end - sched->cache->work;
         if (left > work / LEAST_PART)
-            forecast_group(sched, forecaster, &groups[g], left,
-                           left / (int64_t)(group_count - g + 1));
+            has_hope = forecast_group(sched, forecaster, &groups[g], left,
+                                      left / (int64_t)(group_count - g + 1));
     }
+
+    /* Asked about alone, the others would be cut short as well. */
+    for (size_t i = 0; !has_hope && i < count; i++)
+        subjects[i].forecast->is_left_out = false;
 }

@@ -7,8 +7,8 @@
 
 #include "sched/will_run.h"
 
-/* The work that one view's forecasts have: about a fifth of a second. */
-#define GPUSTAT_FORECAST_WORK 24000000
+/* The work that all the forecasts of one view have. */
+int64_t gpustat_forecast_work(const struct gpustat_state *state);
 
 struct gpustat_forecast {
     struct gpustat_estimate wait, finish; /* the first of its first task, the second of its last */

@@ -10,6 +10,9 @@
 #define RUNNING_PER_EVENT 4
 #define EARLIER_PER_EVENT 16
 
+/* Events within so many seconds always share one. */
+#define SAME_PASS 15
+
 /* Slurm's default PriorityCalcPeriod. Further ahead, so many of them are taken together. */
 #define CALC_PERIOD 300
 #define ELAPSED_PER_PERIOD 16
@@ -180,7 +183,7 @@ static void step(struct run *run)
         count++;
         time = next_event(run);
     } while (gpustat_can_go_on(&run->future) &&
-             (time <= first + sched->schedule->interval / 2 || (count < most && time <= latest)));
+             (time <= first + SAME_PASS || (count < most && time <= latest)));
 
     time = first + sum / (int64_t)count;
     if (time - run->calc_time >= gpustat_max(CALC_PERIOD, (time - sched->now) / ELAPSED_PER_PERIOD))
@@ -238,14 +241,14 @@ int64_t gpustat_simulate(const struct gpustat_simulation *simulation, uint64_t s
         submit_new_jobs(&run);
 
     int64_t horizon = sched->now + LONGEST_HORIZON;
-    while (run.tasks_left > 0 && gpustat_can_go_on(&run.future) && next_event(&run) < horizon)
+    int64_t reached = sched->now;
+    while (run.tasks_left > 0 && gpustat_can_go_on(&run.future)) {
+        reached = next_event(&run);
+        if (reached >= horizon)
+            break;
         step(&run);
-
-    int64_t reached =
-        gpustat_can_go_on(&run.future) ? gpustat_min(next_event(&run), horizon) : run.future.time;
-    if (gpustat_can_go_on(&run.future) && next_event(&run) >= GPUSTAT_UNLIMITED)
-        reached = GPUSTAT_UNLIMITED;
+    }
 
     gpustat_end_future(&run.future);
-    return reached;
+    return reached >= GPUSTAT_UNLIMITED ? reached : gpustat_min(reached, horizon);
 }
