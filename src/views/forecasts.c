@@ -83,9 +83,7 @@ const char *gpustat_wait_word(const struct gpustat_telling *telling, int64_t sta
     if (start_time)
         return gpustat_print(pool, "%s by limits",
                              gpustat_moment_text(pool, start_time, telling->sched->now));
-    return forecast->horizon
-               ? gpustat_print(pool, "after %s", time_text(telling, forecast->horizon))
-               : "unknown";
+    return "unknown";
 }
 
 /* "Likely starts in about 25 min on a100; 9 in 10 within 1 h 40." Without a figure, it leads with

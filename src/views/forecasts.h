@@ -41,8 +41,7 @@ struct gpustat_telling {
 /* Fills those columns, from the first of them, and warns of what is unknown. */
 void gpustat_add_forecast(const struct gpustat_telling *telling, struct gpustat_cell *cells);
 
-/* For a job that waits: "in 25 min"; failing that "Tue 06:37 by limits", "after 3 h" or "unknown".
- */
+/* For a job that waits: "in 25 min"; failing that "Tue 06:37 by limits", or "unknown". */
 const char *gpustat_wait_word(const struct gpustat_telling *telling, int64_t start_time);
 
 /* Each of these is a sentence, or NULL if there is nothing to say. */

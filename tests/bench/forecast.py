@@ -68,11 +68,11 @@ def run() -> list[bool]:
         commands = {
             name: Command([CLI, *words, *user], cluster.env) for name, words in views.items()
         }
-        plain = Command([CLI, "free", *user], cluster.env)
+        plain = Command([CLI, "quota", *user], cluster.env)
         no_cache = Command(commands["fit"].words, {**cluster.env, "XDG_CACHE_HOME": ""})
 
         print(f"{4 * NODES} GPUs, {WAITING} waiting jobs")
-        paired({"free": plain, **commands, "fit, asking slurmdbd": no_cache}, ROUNDS)
+        paired({"quota": plain, **commands, "fit, asking slurmdbd": no_cache}, ROUNDS)
         met = []
         for name, command in commands.items():
             rows = json.loads(cluster.run([*command.words, "--json"], check=False).stdout)["rows"]

@@ -253,36 +253,65 @@ bool gpustat_all_start_now(const struct gpustat_fit_rows *rows, const struct gpu
     return gpustat_count_at_once(sched, &candidate) == row->request->array_tasks;
 }
 
+/* Of two that are not taken further. A site can have many thousands of rows that say the same. */
+static bool says_the_same(const struct gpustat_forecast *a, const struct gpustat_forecast *b)
+{
+    return a && a->tasks == 1 && b->tasks == 1 && a->tasks_now == b->tasks_now &&
+           a->finish.p90 == b->finish.p90 && a->gpu_hours == b->gpu_hours &&
+           a->is_left_out == b->is_left_out;
+}
+
+struct choice {
+    const struct gpustat_sched *sched;
+    int64_t work;
+    size_t count;
+    struct gpustat_subject subjects[MOST_SUBJECTS];
+    const struct gpustat_forecast *latest; /* of the others */
+};
+
+static void begin_forecast(struct choice *choice, struct gpustat_fit_row *row)
+{
+    const struct gpustat_sched *sched = choice->sched;
+    struct gpustat_forecast forecast;
+    struct gpustat_subject subject = {
+        .candidate = gpustat_candidate_in(sched, row->place, row->request),
+        .forecast = &forecast,
+        .limit = row->will_run.limit,
+        .start = row->will_run.start,
+        .lacks_nodes = row->will_run.lacks_nodes,
+    };
+
+    forecast = gpustat_begin_forecast(sched, &subject.candidate, subject.start);
+    forecast.is_left_out =
+        choice->work && gpustat_needs_steps_ahead(sched, &subject) && !row->request->not_understood;
+
+    bool is_chosen = forecast.is_left_out && choice->count < MOST_SUBJECTS;
+    if (!is_chosen && says_the_same(choice->latest, &forecast)) {
+        row->forecast = choice->latest;
+        return;
+    }
+
+    row->forecast = subject.forecast = gpustat_alloc(sched->pool, 1, sizeof forecast);
+    if (!subject.forecast)
+        return;
+
+    *subject.forecast = forecast;
+    if (is_chosen)
+        choice->subjects[choice->count++] = subject;
+    else
+        choice->latest = subject.forecast;
+}
+
 static void forecast_cluster(const struct gpustat_fit_rows *fits, size_t count, size_t cluster,
                              int64_t work)
 {
-    const struct gpustat_sched *sched = fits->scheds[cluster];
-    struct gpustat_subject subjects[MOST_SUBJECTS];
-    size_t chosen = 0;
+    struct choice choice = {.sched = fits->scheds[cluster], .work = work};
 
-    for (const struct gpustat_fit_rows *rows = fits; rows < fits + count; rows++) {
-        for (struct gpustat_fit_row *row = rows->at; row < rows->at + rows->count; row++) {
-            if (row->cluster != cluster)
-                continue;
-
-            struct gpustat_subject subject = {
-                .candidate = gpustat_candidate_in(sched, row->place, row->request),
-                .start = row->will_run.start,
-                .limit = row->will_run.limit,
-                .lacks_nodes = row->will_run.lacks_nodes};
-            row->forecast = subject.forecast =
-                gpustat_begin_forecast(sched, &subject.candidate, subject.start);
-
-            if (!work || !gpustat_needs_steps_ahead(sched, &subject) ||
-                row->request->not_understood)
-                continue;
-
-            subject.forecast->is_left_out = true;
-            if (chosen < MOST_SUBJECTS)
-                subjects[chosen++] = subject;
-        }
-    }
-    gpustat_forecast(sched, subjects, chosen, work);
+    for (const struct gpustat_fit_rows *rows = fits; rows < fits + count; rows++)
+        for (size_t i = 0; i < rows->count; i++)
+            if (rows->at[i].cluster == cluster)
+                begin_forecast(&choice, &rows->at[i]);
+    gpustat_forecast(choice.sched, choice.subjects, choice.count, work);
 }
 
 /* Run times go by the time limit. Where each partition gives its own, the shortest would win. */

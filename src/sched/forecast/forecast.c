@@ -3,7 +3,6 @@
 #include "random.h"
 #include "simulate.h"
 
-#include "base/set.h"
 #include "sched/advance.h"
 #include "sched/headroom.h"
 #include "sched/passes.h"
@@ -13,7 +12,7 @@
 
 /* In nodes looked at: about a fifth of a second. A large cluster gets half, so that
  * the forecast does not take longer than reading it did. */
-#define WORK 24000000
+#define WORK 21000000
 #define LARGE 20000 /* nodes and jobs */
 
 #define FEWEST_RUNS 3
@@ -21,6 +20,10 @@
 
 /* Each costs a set of runs. */
 #define MOST_GROUPS 12
+
+/* From this many waiting jobs on, there is not work enough to take arrays one by one. */
+#define LONG_QUEUE 500
+#define FEW_ARRAYS 8
 
 /* Less than this part of the work would give no answer worth having. */
 #define LEAST_PART 50
@@ -104,19 +107,18 @@ static void find_caps(const struct gpustat_sched *sched, const struct gpustat_ca
     forecast->gpu_hours_left = gpus * headroom.budget_seconds / GPUSTAT_HOUR_SECONDS;
     forecast->cap = gpustat_min(throttle ? throttle : GPUSTAT_UNLIMITED, headroom.most_copies);
     forecast->cap_limit = forecast->cap == throttle ? NULL : headroom.narrowest;
+    forecast->is_near_limit =
+        headroom.most_copies < FEW_ARRAYS * gpustat_min(forecast->tasks, forecast->cap);
 }
 
-struct gpustat_forecast *gpustat_begin_forecast(const struct gpustat_sched *sched,
-                                                const struct gpustat_candidate *candidate,
-                                                enum gpustat_start start)
+struct gpustat_forecast gpustat_begin_forecast(const struct gpustat_sched *sched,
+                                               const struct gpustat_candidate *candidate,
+                                               enum gpustat_start start)
 {
     const struct gpustat_estimate unknown = {GPUSTAT_NOT_KNOWN, GPUSTAT_NOT_KNOWN};
-    struct gpustat_forecast *forecast = gpustat_alloc(sched->pool, 1, sizeof *forecast);
-    if (!forecast)
-        return NULL;
-
     int64_t tasks = candidate->job ? candidate->job->array_tasks : candidate->request.array_tasks;
-    *forecast = (struct gpustat_forecast){
+
+    struct gpustat_forecast forecast = {
         .wait = start == GPUSTAT_STARTS ? (struct gpustat_estimate){0, 0} : unknown,
         .finish = unknown,
         .is_array = tasks > 1 || (candidate->job && candidate->job->array_id),
@@ -128,17 +130,17 @@ struct gpustat_forecast *gpustat_begin_forecast(const struct gpustat_sched *sche
         .gpu_hours_left = INFINITY,
     };
     if (candidate->nodes.count)
-        find_caps(sched, candidate, forecast);
+        find_caps(sched, candidate, &forecast);
     if (start != GPUSTAT_STARTS || tasks > 1)
         return forecast;
 
     /* A job that starts now needs no more than its own run time. */
     const struct gpustat_forecaster *forecaster =
         candidate->job ? NULL : forecaster_of(sched, false);
-    forecast->tasks_now = forecast->tasks_at_once = 1;
+    forecast.tasks_now = forecast.tasks_at_once = 1;
     if (forecaster) {
-        forecast->basis = gpustat_basis_of(forecaster->asked);
-        forecast->finish = gpustat_likely_run_time(forecaster->asked, candidate->time_limit);
+        forecast.basis = gpustat_basis_of(forecaster->asked);
+        forecast.finish = gpustat_likely_run_time(forecaster->asked, candidate->time_limit);
     }
     return forecast;
 }
@@ -150,7 +152,7 @@ bool gpustat_needs_steps_ahead(const struct gpustat_sched *sched,
     if (subject->lacks_nodes || (subject->limit && !subject->limit->counter))
         return false;
 
-    return subject->forecast && subject->forecast->finish.p50 == GPUSTAT_NOT_KNOWN &&
+    return subject->forecast->finish.p50 == GPUSTAT_NOT_KNOWN &&
            (subject->start == GPUSTAT_STARTS || subject->start == GPUSTAT_WAITS) &&
            sched->sees_jobs;
 }
@@ -177,18 +179,20 @@ static struct gpustat_estimate estimate_from(int64_t *values, size_t count, doub
                                      p90 < 0 ? GPUSTAT_NOT_KNOWN : (int64_t)(p90 * stretch)};
 }
 
-static bool is_new_array(const struct gpustat_subject *subject)
+/* A new array takes from its user's limits, fair share and tests of backfill. */
+static bool goes_alone(const struct gpustat_sched *sched, const struct gpustat_subject *subject)
 {
-    return !subject->candidate.job && subject->candidate.request.array_tasks > 1;
+    return !subject->candidate.job && subject->forecast->is_array &&
+           (sched->queue_length < LONG_QUEUE || subject->forecast->is_near_limit);
 }
 
-/* New jobs that want none of the same nodes hardly notice each other, unless one is an array, which
- * may use its user's limits up. */
-static bool join(struct gpustat_pool *pool, struct group *group,
+/* New jobs that want none of the same nodes hardly notice each other. */
+static bool join(const struct gpustat_sched *sched, struct group *group,
                  const struct gpustat_subject *subject)
 {
+    struct gpustat_pool *pool = sched->pool;
     const struct gpustat_ids *nodes = &subject->candidate.nodes;
-    if (group->count && (is_new_array(subject) || is_new_array(group->subjects[0])))
+    if (group->count && (goes_alone(sched, subject) || goes_alone(sched, group->subjects[0])))
         return false;
 
     for (size_t i = 0; !subject->candidate.job && i < nodes->count; i++)
@@ -202,78 +206,6 @@ static bool join(struct gpustat_pool *pool, struct group *group,
     if (GPUSTAT_APPEND(pool, group->candidates, group->candidate_count))
         group->candidates[group->candidate_count - 1] = &subject->candidate;
     return true;
-}
-
-/* NULL when memory runs out. */
-static struct gpustat_watched *watch(struct gpustat_pool *pool,
-                                     struct gpustat_simulation *simulation,
-                                     const struct gpustat_job *job,
-                                     struct gpustat_array_outcome *array)
-{
-    struct gpustat_span key = gpustat_pointer_key((const void *)&job);
-    struct gpustat_watched *watched = gpustat_map_get(&simulation->by_job, key);
-    if (watched)
-        return watched;
-
-    watched = gpustat_alloc(pool, 1, sizeof *watched);
-    if (!array)
-        array = gpustat_alloc(pool, 1, sizeof *array);
-    if (pool->failed || !GPUSTAT_APPEND(pool, simulation->watched, simulation->watched_count))
-        return NULL;
-
-    *watched = (struct gpustat_watched){
-        .job = job, .batch = gpustat_batch_of(simulation->run_times, job), .array = array};
-    gpustat_map_put(pool, &simulation->by_job, key, watched);
-    return simulation->watched[simulation->watched_count - 1] = watched;
-}
-
-/* NULL when memory runs out. */
-static struct gpustat_watched *watch_new(struct gpustat_pool *pool,
-                                         struct gpustat_simulation *simulation,
-                                         const struct gpustat_candidate *candidate)
-{
-    const struct gpustat_forecaster *forecaster = simulation->scope->sched.cache->forecaster;
-    struct gpustat_job *job = gpustat_alloc(pool, 1, sizeof *job);
-    if (!job)
-        return NULL;
-    *job = gpustat_record_for(candidate);
-
-    struct gpustat_watched *watched = watch(pool, simulation, job, NULL);
-    if (watched) {
-        watched->candidate = candidate;
-        watched->batch = forecaster->asked;
-    }
-    return watched;
-}
-
-/* Returns one for each subject. An array is done when the last of all its records is. */
-static struct gpustat_watched **watch_group(struct gpustat_pool *pool,
-                                            struct gpustat_simulation *simulation,
-                                            const struct group *group)
-{
-    const struct gpustat_cluster *cluster = simulation->scope->sched.cluster;
-    struct gpustat_watched **watched = gpustat_alloc(pool, group->count, sizeof(void *));
-    struct gpustat_map arrays = {0};
-
-    for (size_t i = 0; !pool->failed && i < group->count; i++) {
-        const struct gpustat_candidate *candidate = group->candidates[i];
-        const struct gpustat_job *job = candidate->job;
-
-        watched[i] = job ? watch(pool, simulation, job,
-                                 gpustat_map_get(&arrays, gpustat_number_key(&job->array_id)))
-                         : watch_new(pool, simulation, candidate);
-        if (job && job->array_id && watched[i])
-            gpustat_map_put(pool, &arrays, gpustat_number_key(&job->array_id), watched[i]->array);
-    }
-
-    for (size_t j = 0; arrays.count && j < cluster->job_count; j++) {
-        const struct gpustat_job *job = &cluster->jobs[j];
-        struct gpustat_array_outcome *array =
-            gpustat_map_get(&arrays, gpustat_number_key(&job->array_id));
-        if (array)
-            watch(pool, simulation, job, array);
-    }
-    return watched;
 }
 
 static void follow_shares(const struct gpustat_scope *scope, const struct group *group,
@@ -349,10 +281,13 @@ static bool forecast_group(const struct gpustat_sched *sched,
     struct gpustat_scope scope = gpustat_find_scope_of(
         &pool, sched, &forecaster->arrivals, forecaster->rivals, group->candidates, group->count);
     struct gpustat_fair_share shares = {.sched = sched};
-    struct gpustat_simulation simulation = {
-        .scope = &scope, .run_times = forecaster->run_times, .shares = &shares};
+    struct gpustat_simulation simulation = {.scope = &scope,
+                                            .run_times = forecaster->run_times,
+                                            .new_batch = forecaster->asked,
+                                            .shares = &shares};
 
-    struct gpustat_watched **watched = watch_group(&pool, &simulation, group);
+    struct gpustat_watched **watched =
+        gpustat_watch_jobs(&pool, &simulation, group->candidates, group->count);
     struct samples *samples = gpustat_alloc(&pool, group->count, sizeof *samples);
     if (!pool.failed)
         follow_shares(&scope, group, &shares);
@@ -399,7 +334,7 @@ void gpustat_forecast(const struct gpustat_sched *sched, const struct gpustat_su
             if (g == group_count)
                 groups[group_count++].has_node =
                     gpustat_alloc(sched->pool, sched->cluster->node_count, sizeof(bool));
-            if (sched->pool->failed || join(sched->pool, &groups[g], subject))
+            if (sched->pool->failed || join(sched, &groups[g], subject))
                 break;
         }
     }

@@ -24,6 +24,7 @@ struct gpustat_forecast {
     /* The most that may run together, and the limit that says so; NULL if the array's % does. */
     int64_t cap;
     const struct gpustat_limit *cap_limit;
+    bool is_near_limit; /* a few such arrays would meet one */
 
     /* Of those tasks at their time limit, and what budgets leave for them. Either may be INFINITY.
      */
@@ -39,10 +40,10 @@ struct gpustat_subject {
     bool lacks_nodes;
 };
 
-/* What is known without stepping through time. NULL when memory runs out. */
-struct gpustat_forecast *gpustat_begin_forecast(const struct gpustat_sched *sched,
-                                                const struct gpustat_candidate *candidate,
-                                                enum gpustat_start start);
+/* What is known without stepping through time. */
+struct gpustat_forecast gpustat_begin_forecast(const struct gpustat_sched *sched,
+                                               const struct gpustat_candidate *candidate,
+                                               enum gpustat_start start);
 
 /* Whether the rest can be found, and takes gpustat_forecast. */
 bool gpustat_needs_steps_ahead(const struct gpustat_sched *sched,

@@ -25,12 +25,19 @@ struct gpustat_watched {
 struct gpustat_simulation {
     const struct gpustat_scope *scope;
     const struct gpustat_run_times *run_times;
+    const struct gpustat_batch *new_batch; /* that of the jobs that are only asked about */
     struct gpustat_fair_share *shares;
 
     size_t watched_count;
     struct gpustat_watched **watched;
     struct gpustat_map by_job; /* the same, by the address of the record */
 };
+
+/* Returns one for each job. With an array it watches all of its records. */
+struct gpustat_watched **gpustat_watch_jobs(struct gpustat_pool *pool,
+                                            struct gpustat_simulation *simulation,
+                                            const struct gpustat_candidate *const *candidates,
+                                            size_t count);
 
 /* Until all watched tasks have started, or for so much work. Returns the time that it got to, which
  * is GPUSTAT_UNLIMITED if nothing more would ever happen. */

@@ -96,6 +96,8 @@ void gpustat_forecast_pending(const struct gpustat_sched *sched,
 {
     const struct chain *chains = find_chains(sched);
     struct gpustat_subject *subjects = gpustat_alloc(sched->pool, reasons->count, sizeof *subjects);
+    struct gpustat_forecast *forecasts =
+        gpustat_alloc(sched->pool, reasons->count, sizeof *forecasts);
     size_t count = 0;
 
     for (size_t i = 0; i < reasons->count && !sched->pool->failed; i++) {
@@ -112,8 +114,8 @@ void gpustat_forecast_pending(const struct gpustat_sched *sched,
         if (place->rec_count)
             gpustat_waiting_candidate(sched, place->recs[0], &subject->candidate);
 
-        reason->forecast = subject->forecast =
-            gpustat_begin_forecast(sched, &subject->candidate, subject->start);
+        forecasts[i] = gpustat_begin_forecast(sched, &subject->candidate, subject->start);
+        reason->forecast = subject->forecast = &forecasts[i];
         if (chain->length)
             gpustat_list_add(sched->pool, &reason->sentences, chain_in_words(sched->pool, chain));
         if (reason->cause == GPUSTAT_FOR_EVER || reason->cause == GPUSTAT_FOR_HOLD ||
