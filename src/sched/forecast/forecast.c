@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* In nodes looked at: about a fifth of a second. A large cluster gets half, so that
+/* In nodes looked at: about a quarter of a second. A large cluster gets half, so that
  * the forecast does not take longer than reading it did. */
 #define WORK 21000000
 #define LARGE 20000 /* nodes and jobs */
