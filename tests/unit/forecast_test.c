@@ -85,8 +85,8 @@ static void with_no_past_jobs_use_a_fifth_of_their_limits(void **state)
     struct scene *scene = full_scene(0);
     ask_fit(scene);
 
-    expect_minutes(scene, "wait_p50_s", 60, 190);
-    expect_minutes(scene, "wait_p90_s", 240, 590);
+    expect_minutes(scene, "wait_p50_s", 115, 150);
+    expect_minutes(scene, "wait_p90_s", 420, 510);
     assert_int_equal(answer(scene, "start_time").integer, NOW + LIMIT);
     assert_string_equal(answer(scene, "basis").text, "built_in");
     release(scene);

@@ -16,7 +16,7 @@
 #define LARGE 20000 /* nodes and jobs */
 
 #define FEWEST_RUNS 3
-#define MOST_RUNS 64
+#define MOST_RUNS GPUSTAT_STRATA
 
 /* Each costs a set of runs. */
 #define MOST_GROUPS 12
@@ -299,7 +299,7 @@ static bool forecast_group(const struct gpustat_sched *sched,
            (runs < FEWEST_RUNS || spent + spent / (int64_t)runs < share)) {
         int64_t most = runs < FEWEST_RUNS ? (work - spent) / (int64_t)(FEWEST_RUNS - runs)
                                           : gpustat_min(work - spent, work / FEWEST_RUNS);
-        int64_t reached = gpustat_simulate(&simulation, gpustat_mix(0, runs), most);
+        int64_t reached = gpustat_simulate(&simulation, runs, most);
         for (size_t i = 0; i < group->count; i++)
             note_run(sched, watched[i], reached, runs, &samples[i]);
 

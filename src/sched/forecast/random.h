@@ -22,4 +22,22 @@ static inline double gpustat_uniform(uint64_t *seed)
     return (double)(*seed >> 11) * 0x1p-53;
 }
 
+#define GPUSTAT_STRATA 64
+
+/* The same, but any GPUSTAT_STRATA runs from a multiple of that on fall one into each equal part of
+ * the range, in an order that the seed chooses. So few runs give the right quantiles. */
+static inline double gpustat_stratified(uint64_t seed, uint64_t run)
+{
+    uint64_t bits = gpustat_mix(seed, run / GPUSTAT_STRATA);
+    uint64_t jitter = gpustat_mix(bits, run);
+    uint64_t part = run;
+
+    /* Each of these steps is one to one. */
+    for (int round = 0; round < 4; round++, bits >>= 12) {
+        part = (part * (bits | 1) + (bits >> 6)) % GPUSTAT_STRATA;
+        part ^= part >> 3;
+    }
+    return ((double)part + gpustat_uniform(&jitter)) / GPUSTAT_STRATA;
+}
+
 #endif

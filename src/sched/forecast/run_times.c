@@ -28,7 +28,7 @@
 #define ENOUGH_SIBLINGS 4
 
 /* For the quantiles of one job alone. */
-#define DRAWS 400
+#define DRAWS ((size_t)5 * GPUSTAT_STRATA)
 
 /* Run time over time limit at each tenth, for 19,407 GPU jobs on Graham in 2021, as Mila published
  * them in mila-iqia/slurm-queue-time-pred. */
@@ -279,8 +279,8 @@ static double built_in_at(double rank)
     return deciles[i] + (rank * TENTHS - (double)i) * (deciles[i + 1] - deciles[i]);
 }
 
-/* One of those that have used more than this. */
-static struct sample draw_above(const struct gpustat_batch *batch, double used, uint64_t *seed)
+/* One of those that have used more than this, chosen by a number from 0 to 1. */
+static struct sample draw_above(const struct gpustat_batch *batch, double used, double chance)
 {
     const struct samples *everyone = &batch->run_times->everyone;
     const struct samples *sources[] = {&batch->siblings, batch->user, everyone};
@@ -290,20 +290,21 @@ static struct sample draw_above(const struct gpustat_batch *batch, double used, 
 
     size_t counts[GPUSTAT_COUNT(sources)];
     double above = built_in_above(used);
-    double total = OTHERS_WEIGHT * (1 - part) * above;
+    double built_in = OTHERS_WEIGHT * (1 - part);
+    double total = built_in * above;
     for (size_t i = 0; i < GPUSTAT_COUNT(sources); i++) {
         counts[i] = count_above(sources[i], used);
         total += weights[i] * (double)counts[i];
     }
 
-    double point = gpustat_uniform(seed) * total;
+    double point = chance * total;
     for (size_t i = 0; i < GPUSTAT_COUNT(sources); i++) {
         if (point < weights[i] * (double)counts[i])
             return sources[i]->at[sources[i]->count - 1 -
                                   (size_t)fmin(point / weights[i], (double)counts[i] - 1)];
         point -= weights[i] * (double)counts[i];
     }
-    return (struct sample){.used = built_in_at(1 - gpustat_uniform(seed) * above)};
+    return (struct sample){.used = built_in_at(1 - fmin(point / built_in, above))};
 }
 
 /* That of some earlier batch. Siblings that have ended show their own. */
@@ -317,7 +318,7 @@ static double draw_spread(const struct gpustat_batch *batch, uint64_t *seed)
 }
 
 int64_t gpustat_draw_run_time(const struct gpustat_batch *batch, int64_t time_limit,
-                              int64_t elapsed, uint64_t seed, uint64_t task)
+                              int64_t elapsed, uint64_t run, uint64_t task)
 {
     const struct samples *siblings = &batch->siblings;
     double limit = yardstick(time_limit);
@@ -326,16 +327,20 @@ int64_t gpustat_draw_run_time(const struct gpustat_batch *batch, int64_t time_li
         return 2 * elapsed;
 
     /* Until one of them has ended, nothing tells the tasks apart. */
-    uint64_t shared = gpustat_mix(seed, batch->seed);
+    uint64_t shared = gpustat_mix(batch->seed, run);
     uint64_t own = gpustat_mix(shared, task + 1);
+    uint64_t *seed = siblings->ended ? &own : &shared;
     double longest = so_far;
     if (siblings->count && !siblings->ended)
         longest = fmax(longest, siblings->at[siblings->count - 1].used);
 
     double half = draw_spread(batch, &shared) / 2;
     struct sample sample = {.used = longest / (1 + half), .is_running = true};
-    while (sample.is_running && sample.used < 1)
-        sample = draw_above(batch, sample.used, siblings->ended ? &own : &shared);
+    double chance = gpustat_stratified(batch->seed + (siblings->ended ? task : 0), run);
+    while (sample.is_running && sample.used < 1) {
+        sample = draw_above(batch, sample.used, chance);
+        chance = gpustat_uniform(seed);
+    }
 
     double least = fmax(sample.used * (1 - half), so_far);
     double most = sample.used * (1 + half);

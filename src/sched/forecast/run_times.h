@@ -39,9 +39,10 @@ const struct gpustat_batch *gpustat_new_batch(const struct gpustat_run_times *ru
 
 enum gpustat_basis gpustat_basis_of(const struct gpustat_batch *batch);
 
-/* One task's whole run time, which is more than it has run. Tasks with the same `seed` go alike. */
+/* One task's whole run time, which is more than it has run. A batch's tasks in one `run` go alike.
+ */
 int64_t gpustat_draw_run_time(const struct gpustat_batch *batch, int64_t time_limit,
-                              int64_t elapsed, uint64_t seed, uint64_t task);
+                              int64_t elapsed, uint64_t run, uint64_t task);
 
 /* For a job of such a new batch. */
 struct gpustat_estimate gpustat_likely_run_time(const struct gpustat_batch *batch,

@@ -1,5 +1,7 @@
 #include "simulate.h"
 
+#include "random.h"
+
 #include "base/set.h"
 #include "sched/advance.h"
 #include "sched/job_queue.h"
@@ -28,7 +30,7 @@ struct run {
     const struct gpustat_simulation *simulation;
     struct gpustat_future future;
     struct gpustat_replay replay;
-    uint64_t seed, tasks;
+    uint64_t number, tasks;
     int64_t tasks_left; /* of those that are watched */
     int64_t calc_time;  /* when priorities were last worked out */
     size_t events;
@@ -64,13 +66,14 @@ static int64_t draw_end(struct run *run, const struct gpustat_running *running,
     if (running->candidate) {
         bool is_later = running->pending >= run->first_arrival;
         return time + gpustat_draw_run_time(batch, running->candidate->time_limit, 0,
-                                            run->seed + is_later, run->tasks++);
+                                            run->number + (is_later ? GPUSTAT_STRATA : 0),
+                                            run->tasks++);
     }
 
     /* The first releases' snapshots have only a running job's end. */
     int64_t start = job->start_time ? gpustat_min(job->start_time, now) : now;
     int64_t limit = job->start_time ? job->seconds : running->end_time - now;
-    return start + gpustat_draw_run_time(batch, limit, now - start, run->seed, (uint64_t)job->id);
+    return start + gpustat_draw_run_time(batch, limit, now - start, run->number, (uint64_t)job->id);
 }
 
 static int64_t note_start(void *context, const struct gpustat_running *running, int64_t time)
@@ -224,14 +227,15 @@ static void reset(struct run *run)
     gpustat_reset_shares(simulation->shares);
 }
 
-int64_t gpustat_simulate(const struct gpustat_simulation *simulation, uint64_t seed, int64_t work)
+int64_t gpustat_simulate(const struct gpustat_simulation *simulation, uint64_t number, int64_t work)
 {
     const struct gpustat_sched *sched = &simulation->scope->sched;
     struct run run = {
         .simulation = simulation,
         .future = {.end_of = note_start, .context = &run},
-        .replay = gpustat_begin_replay(&simulation->scope->arrivals, sched->now, seed),
-        .seed = seed,
+        .replay =
+            gpustat_begin_replay(&simulation->scope->arrivals, sched->now, gpustat_mix(0, number)),
+        .number = number,
         .calc_time = sched->now,
         .first_arrival = SIZE_MAX,
     };

@@ -39,8 +39,9 @@ struct gpustat_watched **gpustat_watch_jobs(struct gpustat_pool *pool,
                                             const struct gpustat_candidate *const *candidates,
                                             size_t count);
 
-/* Until all watched tasks have started, or for so much work. Returns the time that it got to, which
- * is GPUSTAT_UNLIMITED if nothing more would ever happen. */
-int64_t gpustat_simulate(const struct gpustat_simulation *simulation, uint64_t seed, int64_t work);
+/* The run of this number, until all watched tasks have started, or for so much work. Returns the
+ * time that it got to, which is GPUSTAT_UNLIMITED if nothing more would ever happen. */
+int64_t gpustat_simulate(const struct gpustat_simulation *simulation, uint64_t number,
+                         int64_t work);
 
 #endif
