@@ -220,6 +220,10 @@ int gpustat_read_past(struct gpustat_reading *reading, struct gpustat_error *err
 {
     struct gpustat_state *state = reading->inputs.state;
     enum gpustat_past_wanted wanted = reading->entry->wants_past(&reading->inputs);
+
+    /* A snapshot must give the same rows as Slurm would. */
+    for (size_t c = 0; wanted == GPUSTAT_NO_PAST && c < state->cluster_count; c++)
+        state->clusters[c].past = NULL;
     if (wanted == GPUSTAT_NO_PAST || state->file)
         return 0;
 

@@ -10,6 +10,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 from ..cluster import wait_until
 from ..cluster.processes import as_user, program
 
@@ -88,6 +90,21 @@ def table(found, keys, values):
     result = {pick(row, keys): pick(row, values) for row in found}
     assert len(result) == len(found)
     return result
+
+
+def assert_same_rows(first, second):
+    """A forecast counts from the second of its question, and its words round that."""
+    forecast = ("wait_p50_s", "wait_p90_s", "finish_p50_s", "finish_p90_s")
+
+    def rest(found):
+        text = json.dumps([{key: row[key] for key in row if key not in forecast} for row in found])
+        return re.sub(r"(in|about) \d[\d.]* (min|h|days)( \d+)?", "in a while", text)
+
+    def times(found):
+        return [row.get(key) for row in found for key in forecast]
+
+    assert rest(first) == rest(second)
+    assert times(first) == pytest.approx(times(second), rel=0.05, abs=60)
 
 
 def refusal(cluster, arguments, status=1, **options):

@@ -282,6 +282,7 @@ def test_a_snapshot_carries_the_past_with_its_jobs(cluster, sandbox):
         saved = [rows(None, f"{WAITS} -u bin --from {path}", status=3) for _ in range(2)]
         assert saved[0] == saved[1] and saved[0][0]["basis"] == "own_jobs"
         assert saved[0][0]["wait_p50_s"] == pytest.approx(HOUR, rel=0.1)
+        assert rows(None, f"fit --type l40s -u bin --from {path}")[0]["basis"] == "built_in"
         assert ask(cluster, SLURM_GPUSTAT_CACHE=str(path))["rows"][0]["basis"] == "own_jobs"
 
 

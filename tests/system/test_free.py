@@ -1,7 +1,6 @@
 """free, quota and the windows, on a busy cluster whose answers are known."""
 
 import json
-import re
 import stat
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from ..cluster import Cluster, Node, busy
 from . import busy_scene
 from .busy_scene import answer, minutes_in, submitted
-from .product import edited_snapshot, gpustat, report, rows, table
+from .product import assert_same_rows, edited_snapshot, gpustat, report, rows, table
 
 DAY = 86400
 
@@ -135,20 +134,13 @@ def test_a_snapshot_gives_the_same_rows(cluster, view):
     path = cluster.path / "whole.json"
     gpustat(cluster, f"snapshot --with-jobs --output {path}")
 
-    # A forecast counts from the second of its question, and its words round that.
-    forecast = ("wait_p50_s", "wait_p90_s", "finish_p50_s", "finish_p90_s")
-    moving = ("max_time_s", "options", "fix", "start_time", "why_not", *forecast)
-
     def steady(found):
-        text = json.dumps([{key: row[key] for key in row if key not in moving} for row in found])
-        return re.sub(r"(in|about) \d+ (min|h)( \d+)?", "in a while", text)
+        moving = ("max_time_s", "options", "fix", "start_time", "why_not")
+        return [{key: row[key] for key in row if key not in moving} for row in found]
 
-    def times(found):
-        return [row.get(key) for row in found for key in forecast]
-
-    stored, live = answer(None, f"{view} --from {path}"), answer(cluster, view)
-    assert stored and steady(stored) == steady(live)
-    assert times(stored) == pytest.approx(times(live), rel=0.05, abs=60)
+    stored = answer(None, f"{view} --from {path}")
+    assert stored
+    assert_same_rows(steady(stored), steady(answer(cluster, view)))
 
 
 def test_the_cache_serves_free_only_with_the_limits(cluster):

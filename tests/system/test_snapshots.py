@@ -6,7 +6,7 @@ import time
 import pytest
 
 from ..cluster import Cluster, Node
-from .product import FIXTURES, gpustat, iso, refusal, report, rows, table
+from .product import assert_same_rows, FIXTURES, gpustat, iso, refusal, report, rows, table
 
 STORED = FIXTURES / "snapshot-1.json"
 
@@ -33,7 +33,8 @@ def test_same_rows_as_live_without_a_call(scene, tmp_path, view):
     saved = report(None, f"{view} --from {tmp_path}/s")
     gpustat(scene, f"{view} --from {tmp_path}/s")
     assert scene.calls() == before and saved["age_seconds"] < 60
-    assert comparable(saved) == comparable(report(scene, view))
+    for stored, live in zip(comparable(saved), comparable(report(scene, view))):
+        assert_same_rows(stored, live)
 
 
 def test_what_a_snapshot_lacks(scene, tmp_path):

@@ -330,12 +330,11 @@ int64_t gpustat_draw_run_time(const struct gpustat_batch *batch, int64_t time_li
     uint64_t shared = gpustat_mix(batch->seed, run);
     uint64_t own = gpustat_mix(shared, task + 1);
     uint64_t *seed = siblings->ended ? &own : &shared;
-    double longest = so_far;
-    if (siblings->count && !siblings->ended)
-        longest = fmax(longest, siblings->at[siblings->count - 1].used);
-
     double half = draw_spread(batch, &shared) / 2;
-    struct sample sample = {.used = longest / (1 + half), .is_running = true};
+    struct sample sample = {.used = so_far / (1 + half), .is_running = true};
+    if (siblings->count && !siblings->ended)
+        sample.used = fmax(so_far, siblings->at[siblings->count - 1].used);
+
     double chance = gpustat_stratified(batch->seed + (siblings->ended ? task : 0), run);
     while (sample.is_running && sample.used < 1) {
         sample = draw_above(batch, sample.used, chance);
