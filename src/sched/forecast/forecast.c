@@ -39,7 +39,8 @@
 struct gpustat_forecaster {
     const struct gpustat_run_times *run_times;
     const struct gpustat_batch *asked; /* all the new jobs are one user's */
-    bool has_queue;                    /* and so the rest: */
+
+    /* Once there are rivals, the run times are of the queue too. */
     struct gpustat_arrivals arrivals;
     const uint32_t *rivals;
 };
@@ -75,16 +76,17 @@ static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sche
         cache->forecaster = gpustat_alloc(cache->pool, 1, sizeof *cache->forecaster);
 
     struct gpustat_forecaster *forecaster = cache->forecaster;
-    if (forecaster && (!forecaster->run_times || (with_queue && !forecaster->has_queue))) {
+    if (forecaster && (!forecaster->run_times || (with_queue && !forecaster->rivals))) {
         forecaster->run_times = gpustat_learn_run_times(sched, with_queue);
-        forecaster->has_queue = with_queue;
-        if (forecaster->run_times)
-            forecaster->asked =
-                gpustat_new_batch(forecaster->run_times, sched->survey->query->request.uid);
-    }
-    if (forecaster && forecaster->run_times && with_queue && !forecaster->rivals) {
-        forecaster->arrivals = gpustat_find_arrivals(sched, forecaster->run_times);
-        forecaster->rivals = gpustat_find_rivals(sched, &forecaster->arrivals);
+        if (!forecaster->run_times)
+            return NULL;
+
+        forecaster->asked =
+            gpustat_new_batch(forecaster->run_times, sched->survey->query->request.uid);
+        if (with_queue) {
+            forecaster->arrivals = gpustat_find_arrivals(sched, forecaster->run_times);
+            forecaster->rivals = gpustat_find_rivals(sched, &forecaster->arrivals);
+        }
     }
     return cache->pool->failed ? NULL : forecaster;
 }

@@ -63,6 +63,12 @@ int gpustat_fail_to_ask(const struct gpustat_database *database, struct gpustat_
 slurmdb_job_cond_t gpustat_job_condition(const struct gpustat_database *database, int64_t from,
                                          int64_t to);
 
+/* A job that was cancelled while it waited can have NO_VAL. */
+static inline bool gpustat_has_started(const slurmdb_job_rec_t *job)
+{
+    return job->start > 0 && job->start < (time_t)NO_VAL;
+}
+
 /* For a condition's step_list: the whole job. */
 static inline slurm_selected_step_t gpustat_select_job(uint32_t id)
 {

@@ -89,8 +89,7 @@ static void add_job(struct reader *reader, const slurmdb_job_rec_t *record)
     const char *tres = record->tres_alloc_str;
     int64_t nodes = gpustat_tres_value(tres, NODE_ID);
 
-    /* One that was cancelled while it waited was given nothing. */
-    if (nodes <= 0 || record->start <= 0 || record->end < record->start ||
+    if (!gpustat_has_started(record) || nodes <= 0 || record->end < record->start ||
         !GPUSTAT_APPEND(pool, past->jobs, past->job_count))
         return;
 

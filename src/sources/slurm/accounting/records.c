@@ -58,23 +58,17 @@ static int64_t end_of(const struct batch *batch, const slurmdb_job_rec_t *job)
     return job->end ? job->end : batch->now;
 }
 
-/* A job that was cancelled while it waited can have NO_VAL. */
-static bool has_started(const slurmdb_job_rec_t *job)
-{
-    return job->start > 0 && job->start < (time_t)NO_VAL;
-}
-
 /* A record is in every slice that it touches, and belongs to the first. */
 static bool belongs_here(const struct batch *batch, const slurmdb_job_rec_t *job)
 {
-    int64_t first = has_started(job) ? start_of(job) : job->eligible;
+    int64_t first = gpustat_has_started(job) ? start_of(job) : job->eligible;
 
     return (first >= batch->reply->from || batch->reply->is_earliest) && first < batch->reply->to;
 }
 
 static bool ran_in_period(const struct batch *batch, const slurmdb_job_rec_t *job)
 {
-    return has_started(job) && start_of(job) < batch->database->until &&
+    return gpustat_has_started(job) && start_of(job) < batch->database->until &&
            end_of(batch, job) >= batch->database->since;
 }
 
@@ -116,7 +110,8 @@ static void survey(struct batch *batch, const slurmdb_job_rec_t *job)
         return;
 
     batch->reply->bytes += bytes_of(batch, job);
-    int64_t gpus = has_started(job) ? gpustat_gpus_by_ids(&database->tres, job->tres_alloc_str) : 0;
+    int64_t gpus =
+        gpustat_has_started(job) ? gpustat_gpus_by_ids(&database->tres, job->tres_alloc_str) : 0;
     gpustat_count_job_seconds(database, job, gpus, end_of(batch, job));
     if (gpus <= 0)
         return;
@@ -192,7 +187,8 @@ static int add_run(struct batch *batch, const slurmdb_job_rec_t *job, struct gpu
         .user = user_of(database->slurm, job),
         .account = job->account,
         .partition = job->partition,
-        .gpus = has_started(job) ? gpustat_gpus_by_ids(&database->tres, job->tres_alloc_str) : 0,
+        .gpus = gpustat_has_started(job) ? gpustat_gpus_by_ids(&database->tres, job->tres_alloc_str)
+                                         : 0,
         .start = start_of(job),
         .end = end_of(batch, job),
         .comment = gpustat_span_of(job->admin_comment),
