@@ -42,22 +42,22 @@ target_include_directories(gpustat_dependencies INTERFACE include src)
 target_link_libraries(gpustat_dependencies INTERFACE
   PkgConfig::JANSSON ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 
-# Each layer, and those that it may call.
+# Each folder of src, and those that it may call.
 include(cmake/Layers.cmake)
-gpustat_layer(base)
-gpustat_layer(model base)
-gpustat_layer(sched model)
-gpustat_layer(report base)
-gpustat_layer(settings model)
-gpustat_layer(store model)
-gpustat_layer(sources model)
-gpustat_layer(guard sources)
-gpustat_layer(views sched report settings)
-gpustat_layer(formats report)
-gpustat_layer(client settings store sources guard views formats)
+gpustat_layer(util)
+gpustat_layer(cluster util)
+gpustat_layer(limits cluster)
+gpustat_layer(sched limits)
+gpustat_layer(acct cluster)
+gpustat_layer(live acct)
+gpustat_layer(slurm sched acct)
+gpustat_layer(store limits acct)
+gpustat_layer(output util)
+gpustat_layer(views sched live output)
+gpustat_layer(client slurm store views)
 
-target_include_directories(layer_sources SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
-target_compile_definitions(layer_sources PRIVATE
+target_include_directories(layer_slurm SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+target_compile_definitions(layer_slurm PRIVATE
   GPUSTAT_SLURM_API=${SLURM_API} GPUSTAT_SLURM_SONAME="libslurm.so.${SLURM_API}"
   GPUSTAT_SLURM_LIBDIR="${SLURM_LIBRARY_DIR}" GPUSTAT_SLURM_CONF="${SLURM_DEFAULT_CONF}")
 
@@ -66,18 +66,14 @@ target_link_libraries(gpustat PUBLIC gpustat_dependencies)
 set_target_properties(gpustat PROPERTIES LINKER_LANGUAGE C)
 add_dependencies(gpustat check_layers)
 
-# The doors.
+# The front ends. top is a library, so that it has unit tests.
+file(GLOB top_sources CONFIGURE_DEPENDS src/top/*.c)
+add_library(top STATIC ${top_sources})
+target_link_libraries(top PUBLIC gpustat PkgConfig::NCURSES)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(slurm-gpustat ${cli_sources})
-target_link_libraries(slurm-gpustat PRIVATE gpustat rt)
-
-# Of top, only two files need the terminal. The rest is a library, so that it has unit tests.
-file(GLOB top_sources CONFIGURE_DEPENDS src/cli/top/*.c)
-list(FILTER top_sources EXCLUDE REGEX "/(top|terminal)\\.c$")
-add_library(top_layout STATIC ${top_sources})
-target_link_libraries(top_layout PUBLIC gpustat)
-target_sources(slurm-gpustat PRIVATE src/cli/top/top.c src/cli/top/terminal.c)
-target_link_libraries(slurm-gpustat PRIVATE top_layout PkgConfig::NCURSES)
+target_link_libraries(slurm-gpustat PRIVATE top rt)
 
 # Not linked with libslurm: its calls go to the copy that srun has loaded.
 file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)

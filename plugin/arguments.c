@@ -1,6 +1,6 @@
 #include "arguments.h"
 
-#include "settings/value.h"
+#include "client/settings/value.h"
 
 #include <stdlib.h>
 

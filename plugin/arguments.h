@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_PLUGIN_ARGUMENTS_H
 #define GPUSTAT_PLUGIN_ARGUMENTS_H
 
-#include "base/text.h"
+#include "util/text.h"
 
 /* As SPANK gives them. They last as long as the plugin. */
 struct gpustat_plugstack {

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_PLUGIN_COMMAND_LINE_H
 #define GPUSTAT_PLUGIN_COMMAND_LINE_H
 
-#include "model/job/option.h"
+#include "sched/sbatch/option.h"
 
 #define GPUSTAT_OPTION "gpu-report"
 

@@ -1,12 +1,12 @@
 #include "report.h"
 
-#include "base/units.h"
 #include "client/question.h"
-#include "formats/format.h"
+#include "client/worker/guard.h"
 #include "gpustat/gpustat.h"
-#include "guard/guard.h"
-#include "model/job/desc.h"
+#include "output/formats/format.h"
+#include "sched/sbatch/desc.h"
 #include "stream.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* The SPANK hooks. Each returns success whatever happens: the plugin must never cost a job. */
-#include "base/copy.h"
 #include "command_line.h"
 #include "report.h"
-#include "sources/slurm/libslurm.h"
+#include "slurm/libslurm.h"
+#include "util/copy.h"
 
 #include <slurm/spank.h>
 

@@ -1,6 +1,6 @@
 #include "stream.h"
 
-#include "base/units.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <fcntl.h>

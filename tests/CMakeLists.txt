@@ -39,7 +39,7 @@ foreach(source IN LISTS unit_tests)
   target_compile_definitions(unit_${name} PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   add_test(NAME unit_${name} COMMAND unit_${name})
 endforeach()
-target_link_libraries(unit_top PRIVATE top_layout)
+target_link_libraries(unit_top PRIVATE top)
 target_sources(unit_command_line PRIVATE ../plugin/command_line.c)
 
 # A caller of the library that lives long, for the system tests.

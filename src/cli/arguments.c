@@ -2,7 +2,7 @@
 
 #include "client/registry.h"
 #include "hints.h"
-#include "sources/slurm/libslurm.h"
+#include "slurm/libslurm.h"
 
 #include <getopt.h>
 #include <string.h>

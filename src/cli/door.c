@@ -1,12 +1,12 @@
 #include "door.h"
 
-#include "base/files.h"
-#include "base/units.h"
-#include "guard/guard.h"
+#include "client/worker/guard.h"
 #include "progress.h"
-#include "signals.h"
-#include "sources/slurm/libslurm.h"
+#include "slurm/libslurm.h"
 #include "streams.h"
+#include "util/files.h"
+#include "util/signals.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <math.h>
@@ -151,7 +151,7 @@ static int before_probes(void *context, struct gpustat_error *error)
     (void)context;
 
     sigprocmask(SIG_BLOCK, NULL, &probes.mask_before);
-    probes.interrupt = cli_catch_signals(signals, error);
+    probes.interrupt = gpustat_catch_signals(signals, error);
     return probes.interrupt;
 }
 

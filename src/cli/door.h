@@ -3,7 +3,7 @@
 #ifndef GPUSTAT_CLI_DOOR_H
 #define GPUSTAT_CLI_DOOR_H
 
-#include "guard/guard.h"
+#include "client/worker/guard.h"
 
 extern const struct gpustat_door cli_door;
 

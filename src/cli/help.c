@@ -2,7 +2,7 @@
 #include "help.h"
 
 #include "client/registry.h"
-#include "settings/value.h"
+#include "client/settings/value.h"
 
 #define OPTION_WIDTH 30
 

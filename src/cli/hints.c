@@ -1,7 +1,7 @@
 #include "hints.h"
 
-#include "base/suggest.h"
 #include "client/registry.h"
+#include "util/suggest.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_CLI_HINTS_H
 #define GPUSTAT_CLI_HINTS_H
 
-#include "base/error.h"
+#include "util/error.h"
 
 /* `word` starts with two dashes. Returns -1. */
 int cli_refuse_long_option(struct gpustat_pool *pool, const char *word,

@@ -1,6 +1,6 @@
 #include "keyboard.h"
 
-#include "signals.h"
+#include "util/signals.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -21,9 +21,9 @@ void cli_release_keyboard(struct cli_keyboard *keyboard)
     if (!keyboard->is_taken)
         return;
 
-    cli_block_terminal_stop(true);
+    gpustat_block_terminal_stop(true);
     tcsetattr(STDIN_FILENO, TCSANOW, &keyboard->before);
-    cli_block_terminal_stop(false);
+    gpustat_block_terminal_stop(false);
     keyboard->is_taken = false;
 }
 

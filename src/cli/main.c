@@ -1,13 +1,13 @@
 /* The command: arguments in, one question to the client, the report out. */
 #include "arguments.h"
-#include "base/buffer_span.h"
 #include "door.h"
 #include "help.h"
 #include "output.h"
 #include "progress.h"
-#include "sources/slurm/libslurm.h"
+#include "slurm/libslurm.h"
 #include "streams.h"
 #include "top/top.h"
+#include "util/buffer_span.h"
 #include "wait.h"
 #include "watch.h"
 
@@ -68,6 +68,14 @@ static int report_once(struct cli *cli, struct gpustat_error *error)
     return outcome;
 }
 
+static int run_top(struct cli *cli, const char *const *words, struct gpustat_error *error)
+{
+    static struct gpustat_worker worker;
+
+    cli_report_to(&worker);
+    return top_run(cli->client, cli->settings, words, cli->style.color, &worker, error);
+}
+
 static int run(struct cli *cli, struct gpustat_pool *pool, int argc, char **argv,
                struct gpustat_error *error)
 {
@@ -85,7 +93,7 @@ static int run(struct cli *cli, struct gpustat_pool *pool, int argc, char **argv
 
     allow_open_logs(cli->settings);
     if (!cli->question->entry->build)
-        return cli_top(cli, arguments.settings.items, error);
+        return run_top(cli, arguments.settings.items, error);
     if (cli->settings->iterate.is_set)
         return cli_watch(cli, error);
     if (cli->settings->wait.is_set)

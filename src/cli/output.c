@@ -1,11 +1,11 @@
 #include "output.h"
 
-#include "base/buffer_span.h"
-#include "base/files.h"
-#include "formats/format.h"
-#include "signals.h"
+#include "output/formats/format.h"
 #include "store/save.h"
 #include "streams.h"
+#include "util/buffer_span.h"
+#include "util/files.h"
+#include "util/signals.h"
 
 #include <errno.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define GPUSTAT_CLI_OUTPUT_H
 
 #include "client/question.h"
-#include "guard/guard.h"
+#include "client/worker/guard.h"
 
 struct cli {
     struct gpustat_client *client;

@@ -1,8 +1,8 @@
 /* A timer draws the line, as one call to Slurm or one read of a pipe can take long. */
 #include "progress.h"
 
-#include "base/files.h"
 #include "streams.h"
+#include "util/files.h"
 
 #include <errno.h>
 #include <signal.h>

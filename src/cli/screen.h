@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_CLI_SCREEN_H
 #define GPUSTAT_CLI_SCREEN_H
 
-#include "base/text.h"
+#include "util/text.h"
 
 #include <sys/ioctl.h>
 

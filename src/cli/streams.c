@@ -1,11 +1,12 @@
 #include "streams.h"
 
-#include "base/files.h"
-#include "formats/format.h"
-#include "signals.h"
+#include "output/formats/format.h"
+#include "util/files.h"
+#include "util/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,6 +52,15 @@ void cli_say(const char *text)
 
     gpustat_write_all(users_stderr, line.data, line.length);
     gpustat_buffer_release(&line);
+}
+
+void cli_end_by_sigpipe(void)
+{
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    (void)raise(SIGPIPE);
+
+    /* The caller has it blocked. */
+    _exit(GPUSTAT_FAILURE);
 }
 
 int cli_print(struct gpustat_span text, struct gpustat_error *error)

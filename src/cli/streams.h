@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_CLI_STREAMS_H
 #define GPUSTAT_CLI_STREAMS_H
 
-#include "base/error.h"
+#include "util/error.h"
 
 /* To be called first: makes sure that descriptors 0, 1 and 2 are taken. */
 void cli_plug_streams(void);
@@ -15,6 +15,9 @@ int cli_stderr(void);
 
 /* One line on stderr. */
 void cli_say(const char *text);
+
+/* Ends the program in silence, as other commands do when their reader has gone. */
+_Noreturn void cli_end_by_sigpipe(void);
 
 /* To stdout. */
 int cli_print(struct gpustat_span text, struct gpustat_error *error);

@@ -1,11 +1,11 @@
 /* A worker process asks, so that a controller that goes away costs one round and not the wait. */
 #include "wait.h"
 
-#include "base/files.h"
-#include "base/units.h"
 #include "door.h"
-#include "signals.h"
 #include "streams.h"
+#include "util/files.h"
+#include "util/signals.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <poll.h>
@@ -116,7 +116,7 @@ int cli_wait(struct cli *cli, struct gpustat_error *error)
         .task = ask,
         .context = cli,
         .server = GPUSTAT_SERVER(cli->settings->clusters.list.count),
-        .interrupt = cli_catch_signals(signals, error),
+        .interrupt = gpustat_catch_signals(signals, error),
     };
     if (waiter.worker.interrupt < 0)
         return -1;

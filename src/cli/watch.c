@@ -1,14 +1,14 @@
 /* -i. A worker process makes the frames, so that a silent controller cannot freeze the screen. */
 #include "watch.h"
 
-#include "base/buffer_span.h"
-#include "base/units.h"
 #include "door.h"
-#include "formats/format.h"
 #include "keyboard.h"
+#include "output/formats/format.h"
 #include "screen.h"
-#include "signals.h"
 #include "streams.h"
+#include "util/buffer_span.h"
+#include "util/signals.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <poll.h>
@@ -190,7 +190,7 @@ static void take_keyboard(struct watch *watch)
 /* A resize only cuts the wait short. */
 static void take_signals(struct watch *watch)
 {
-    for (int number; (number = cli_next_signal(watch->worker.interrupt));) {
+    for (int number; (number = gpustat_next_signal(watch->worker.interrupt));) {
         if (number == SIGTSTP) {
             switch_screen(watch, CLI_LEAVE_SCREEN);
             cli_release_keyboard(&watch->keyboard);
@@ -216,7 +216,7 @@ int cli_watch(struct cli *cli, struct gpustat_error *error)
         .task = make_frame,
         .context = cli,
         .server = GPUSTAT_SERVER(cli->settings->clusters.list.count),
-        .interrupt = cli_catch_signals(signals, error),
+        .interrupt = gpustat_catch_signals(signals, error),
         .has_children = cli->question->plan.needs & GPUSTAT_NEEDS_PROBES,
     };
     if (watch.worker.interrupt < 0)

@@ -1,8 +1,8 @@
 /* A client's life, and its dealings with the program around it. */
 #include "client.h"
 
-#include "sources/slurm/load.h"
-#include "sources/slurm/rate_limit.h"
+#include "slurm/load.h"
+#include "slurm/rate_limit.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -2,11 +2,11 @@
 #ifndef GPUSTAT_CLIENT_CLIENT_H
 #define GPUSTAT_CLIENT_CLIENT_H
 
-#include "base/map.h"
+#include "client/settings/site_file.h"
+#include "client/worker/guard.h"
 #include "gpustat/gpustat.h"
-#include "guard/guard.h"
-#include "settings/site_file.h"
-#include "sources/slurm/libslurm.h"
+#include "slurm/libslurm.h"
+#include "util/map.h"
 #include "views/view.h"
 
 /* One run, while its inputs are read. */

@@ -1,7 +1,7 @@
 #include "confirm_strays.h"
 
-#include "model/live/probed.h"
-#include "model/live/strays.h"
+#include "live/probed.h"
+#include "live/strays.h"
 
 static bool has_strays(const struct gpustat_probed_nodes *nodes)
 {

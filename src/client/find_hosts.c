@@ -1,12 +1,12 @@
 /* Chooses the hosts to probe, from a hostfile or from Slurm. */
 #include "find_hosts.h"
 
-#include "base/buffer_span.h"
-#include "base/files.h"
-#include "model/live/choice.h"
-#include "model/live/evidence.h"
+#include "live/choice.h"
+#include "live/evidence.h"
 #include "readers.h"
-#include "sources/slurm/load.h"
+#include "slurm/load.h"
+#include "util/buffer_span.h"
+#include "util/files.h"
 #include "views/common.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #define GPUSTAT_CLIENT_FIND_HOSTS_H
 
 #include "client.h"
-#include "model/live/live.h"
+#include "live/live.h"
 
 /* Also reads the state, where there is one. */
 int gpustat_find_hosts(struct gpustat_reading *reading, struct gpustat_hosts *hosts,

@@ -1,14 +1,14 @@
 /* Chooses between a snapshot, the cache and Slurm. */
 #include "gather.h"
 
-#include "base/buffer_span.h"
-#include "base/files.h"
-#include "model/cluster/schedule.h"
-#include "model/count/survey.h"
-#include "model/policy/terms.h"
-#include "sources/slurm/read.h"
+#include "cluster/schedule.h"
+#include "cluster/survey.h"
+#include "limits/terms.h"
+#include "slurm/read.h"
 #include "store/groups.h"
 #include "store/snapshot.h"
+#include "util/buffer_span.h"
+#include "util/files.h"
 #include "views/view.h"
 
 #include <string.h>

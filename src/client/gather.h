@@ -1,9 +1,9 @@
 /* Gets a cluster's state from a snapshot, a cache or Slurm. */
-#ifndef GPUSTAT_GATHER_H
-#define GPUSTAT_GATHER_H
+#ifndef GPUSTAT_CLIENT_GATHER_H
+#define GPUSTAT_CLIENT_GATHER_H
 
-#include "model/cluster/query.h"
-#include "sources/slurm/libslurm.h"
+#include "cluster/query.h"
+#include "slurm/libslurm.h"
 
 struct gpustat_origin {
     const char *from;            /* a snapshot that must serve, or NULL */

@@ -1,10 +1,10 @@
 #include "job_options.h"
 
-#include "base/hostlist.h"
-#include "base/words.h"
-#include "model/cluster/constraint.h"
-#include "settings/value.h"
-#include "sources/slurm/libslurm.h"
+#include "client/settings/value.h"
+#include "cluster/constraint.h"
+#include "slurm/libslurm.h"
+#include "util/hostlist.h"
+#include "util/words.h"
 
 #include <ctype.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_CLIENT_JOB_OPTIONS_H
 #define GPUSTAT_CLIENT_JOB_OPTIONS_H
 
-#include "model/job/desc.h"
+#include "sched/sbatch/desc.h"
 #include "views/view.h"
 
 /* Once the caller's settings are in: reads the script, the variables and the flags into the plan's

@@ -1,12 +1,12 @@
 /* From settings to a query: the filters, as the model wants them. */
 #include "query.h"
 
-#include "base/hostlist.h"
-#include "base/lower_case.h"
-#include "base/units.h"
-#include "model/cluster/constraint.h"
+#include "client/settings/value.h"
+#include "cluster/constraint.h"
 #include "request.h"
-#include "settings/value.h"
+#include "util/hostlist.h"
+#include "util/lower_case.h"
+#include "util/units.h"
 
 #include <pwd.h>
 #include <string.h>

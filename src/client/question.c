@@ -1,8 +1,8 @@
 /* Making a question: everything that can be checked before any slow work. */
 #include "question.h"
 
-#include "formats/format.h"
 #include "job_options.h"
+#include "output/formats/format.h"
 #include "query.h"
 #include "registry.h"
 #include "resolve.h"

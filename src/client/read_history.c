@@ -1,9 +1,8 @@
 /* Reads history logs. */
 #include "readers.h"
-
-#include "base/time_units.h"
 #include "store/log.h"
 #include "store/privacy.h"
+#include "util/time_units.h"
 
 #include <unistd.h>
 

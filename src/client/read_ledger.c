@@ -1,7 +1,6 @@
 /* Reads the runs of a period, from slurmdbd or from an export of sacct. */
+#include "acct/study.h"
 #include "readers.h"
-
-#include "model/usage/study.h"
 #include "store/privacy.h"
 
 #include <inttypes.h>

@@ -1,19 +1,18 @@
 /* Gets what the forecast learns from: the jobs that have lately ended, and the fair share of those
  * who have jobs. The past is handed about, and kept, as a snapshot that holds nothing else.
  * Whatever goes wrong with the past, the view still answers. */
+#include "limits/policy.h"
 #include "readers.h"
-
-#include "base/buffer_span.h"
-#include "base/files.h"
-#include "base/set.h"
-#include "base/time_units.h"
-#include "model/policy/policy.h"
 #include "sched/fit/fit.h"
 #include "sched/load.h"
-#include "sources/slurm/past.h"
-#include "sources/slurm/policy.h"
+#include "slurm/past.h"
+#include "slurm/policy.h"
 #include "store/save.h"
 #include "store/snapshot.h"
+#include "util/buffer_span.h"
+#include "util/files.h"
+#include "util/set.h"
+#include "util/time_units.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

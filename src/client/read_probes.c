@@ -1,14 +1,13 @@
 /* Probes the GPUs, over ssh or inside the caller's jobs. */
-#include "readers.h"
-
-#include "base/copy.h"
 #include "confirm_strays.h"
 #include "find_hosts.h"
-#include "model/live/choice.h"
-#include "model/live/evidence.h"
+#include "live/choice.h"
+#include "live/evidence.h"
+#include "live/probe/window.h"
+#include "readers.h"
 #include "roll_call.h"
-#include "sources/probe/window.h"
-#include "sources/slurm/read.h"
+#include "slurm/read.h"
+#include "util/copy.h"
 
 #include <inttypes.h>
 #include <stdio.h>

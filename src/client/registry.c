@@ -1,6 +1,6 @@
 #include "registry.h"
 
-#include "base/suggest.h"
+#include "util/suggest.h"
 
 #include <string.h>
 

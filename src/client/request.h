@@ -1,8 +1,8 @@
 #ifndef GPUSTAT_CLIENT_REQUEST_H
 #define GPUSTAT_CLIENT_REQUEST_H
 
-#include "model/cluster/query.h"
-#include "settings/settings.h"
+#include "cluster/query.h"
+#include "views/settings.h"
 
 /* Fills query->request, once the query has its filters. */
 int gpustat_make_request(struct gpustat_pool *pool, const struct gpustat_settings *settings,

@@ -2,10 +2,10 @@
  * the door's, the site file's and the defaults. */
 #include "resolve.h"
 
-#include "base/copy.h"
+#include "client/settings/value.h"
 #include "job_options.h"
 #include "registry.h"
-#include "settings/value.h"
+#include "util/copy.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  * probe becomes a step, its node is asked something that leaves no trace there. */
 #include "roll_call.h"
 
-#include "model/live/evidence.h"
-#include "sources/slurm/slurmd.h"
+#include "live/evidence.h"
+#include "slurm/slurmd.h"
 
 #include <pthread.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 /* One run: read the inputs, have the view build its report, and hand that over. */
 #include "client.h"
+#include "output/carry.h"
 #include "query.h"
 #include "question.h"
-#include "report/carry.h"
 #include "run_apart.h"
 #include "store/privacy.h"
 

@@ -1,7 +1,7 @@
 #include "run_apart.h"
 
-#include "base/units.h"
-#include "report/carry.h"
+#include "output/carry.h"
+#include "util/units.h"
 
 #include <dirent.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* snapshot: the state as a document. It is registered as a view, but it stands here because it uses
  * the store. */
 #include "store/snapshot.h"
-#include "model/cluster/past.h"
+#include "cluster/past.h"
 #include "store/privacy.h"
 #include "views/common.h"
 

@@ -3,7 +3,7 @@
 #include "sched/fit/find.h"
 #include "sched/fit/partitions.h"
 #include "sched/options.h"
-#include "sources/slurm/will_run.h"
+#include "slurm/will_run.h"
 
 #define MOST_ROWS 5
 

@@ -1,10 +1,9 @@
 #include "access.h"
 
+#include "limits/terms.h"
+#include "sched/sbatch/desc.h"
 #include "select.h"
-
-#include "base/words.h"
-#include "model/job/desc.h"
-#include "model/policy/terms.h"
+#include "util/words.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* What keeps a job out of a partition or a reservation for good. Each `why` is NULL for nothing. */
-#ifndef GPUSTAT_ACCESS_H
-#define GPUSTAT_ACCESS_H
+#ifndef GPUSTAT_SCHED_ACCESS_H
+#define GPUSTAT_SCHED_ACCESS_H
 
 #include "sched.h"
 

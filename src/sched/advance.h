@@ -1,6 +1,6 @@
 /* Stepping through time: a job ends, its limits let go, and both schedulers run again. */
-#ifndef GPUSTAT_ADVANCE_H
-#define GPUSTAT_ADVANCE_H
+#ifndef GPUSTAT_SCHED_ADVANCE_H
+#define GPUSTAT_SCHED_ADVANCE_H
 
 #include "sched.h"
 

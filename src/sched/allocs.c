@@ -1,7 +1,7 @@
 #include "allocs.h"
 
-#include "model/cluster/lookup.h"
-#include "model/count/tenancy.h"
+#include "cluster/lookup.h"
+#include "cluster/tenancy.h"
 
 #include <stdlib.h>
 

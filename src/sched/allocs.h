@@ -1,6 +1,6 @@
 /* The jobs on each node, as they start and end. */
-#ifndef GPUSTAT_ALLOCS_H
-#define GPUSTAT_ALLOCS_H
+#ifndef GPUSTAT_SCHED_ALLOCS_H
+#define GPUSTAT_SCHED_ALLOCS_H
 
 #include "sched.h"
 

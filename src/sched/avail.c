@@ -3,12 +3,11 @@
 #include "access.h"
 #include "headroom.h"
 #include "job_queue.h"
+#include "limits/limit_use.h"
 #include "node_space.h"
 #include "passes.h"
 #include "select.h"
-
-#include "base/words.h"
-#include "model/policy/limit_use.h"
+#include "util/words.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The nodes on which one of the next passes would start a job, and with which time limits. */
-#ifndef GPUSTAT_AVAIL_H
-#define GPUSTAT_AVAIL_H
+#ifndef GPUSTAT_SCHED_AVAIL_H
+#define GPUSTAT_SCHED_AVAIL_H
 
 #include "sched.h"
 

@@ -1,11 +1,11 @@
 /* A job in one partition, as the scheduler sees it. It may wait in the queue, or only be asked
  * about. Copy one to change it, and pass it to gpustat_submit again. */
-#ifndef GPUSTAT_CANDIDATE_H
-#define GPUSTAT_CANDIDATE_H
+#ifndef GPUSTAT_SCHED_CANDIDATE_H
+#define GPUSTAT_SCHED_CANDIDATE_H
 
-#include "base/time_units.h"
-#include "model/count/count.h"
-#include "model/policy/policy.h"
+#include "cluster/count.h"
+#include "limits/policy.h"
+#include "util/time_units.h"
 
 /* Slurm plans a job without a time limit for this long. */
 #define GPUSTAT_YEAR_SECONDS ((int64_t)365 * GPUSTAT_DAY_SECONDS)

@@ -1,7 +1,6 @@
 /* What Slurm makes of a request, with its partition's defaults and limits on memory. */
 #include "sched.h"
-
-#include "model/job/desc.h"
+#include "sched/sbatch/desc.h"
 
 /* More than any node has, and few enough that their memory does not overflow. */
 #define MOST_CPUS UINT16_MAX

@@ -1,8 +1,8 @@
 /* How many GPUs a pending job asks for, and how many of its tasks are really waiting for them. */
 #include "demand.h"
 
-#include "base/set.h"
-#include "model/cluster/gres.h"
+#include "cluster/gres.h"
+#include "util/set.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* What the pending jobs ask for. */
-#ifndef GPUSTAT_DEMAND_H
-#define GPUSTAT_DEMAND_H
+#ifndef GPUSTAT_SCHED_DEMAND_H
+#define GPUSTAT_SCHED_DEMAND_H
 
-#include "model/cluster/cluster.h"
+#include "cluster/cluster.h"
 
 #define GPUSTAT_MAX_TYPES_ASKED 16
 

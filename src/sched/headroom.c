@@ -2,10 +2,10 @@
  * it wait. */
 #include "headroom.h"
 
-#include "base/buffer_span.h"
-#include "base/set.h"
-#include "model/policy/limit_use.h"
-#include "model/policy/terms.h"
+#include "limits/limit_use.h"
+#include "limits/terms.h"
+#include "util/buffer_span.h"
+#include "util/set.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* What a job is charged, and what its QOS and associations leave it. */
-#ifndef GPUSTAT_HEADROOM_H
-#define GPUSTAT_HEADROOM_H
+#ifndef GPUSTAT_SCHED_HEADROOM_H
+#define GPUSTAT_SCHED_HEADROOM_H
 
 #include "sched.h"
 

@@ -1,8 +1,7 @@
 #include "job_queue.h"
 
 #include "access.h"
-
-#include "base/set.h"
+#include "util/set.h"
 
 #include <stdlib.h>
 

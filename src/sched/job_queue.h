@@ -1,6 +1,6 @@
 /* The waiting jobs in the scheduler's order, and what each asks for. */
-#ifndef GPUSTAT_JOB_QUEUE_H
-#define GPUSTAT_JOB_QUEUE_H
+#ifndef GPUSTAT_SCHED_JOB_QUEUE_H
+#define GPUSTAT_SCHED_JOB_QUEUE_H
 
 #include "sched.h"
 

@@ -1,11 +1,9 @@
 /* A job's record as a candidate, so that it is judged like a job that is only asked about. */
-#include "job_queue.h"
-
+#include "cluster/constraint.h"
 #include "demand.h"
-
-#include "base/buffer_span.h"
-#include "model/cluster/constraint.h"
-#include "model/policy/limit_use.h"
+#include "job_queue.h"
+#include "limits/limit_use.h"
+#include "util/buffer_span.h"
 
 static bool is_given(const char *option)
 {

@@ -2,11 +2,10 @@
 
 #include "allocs.h"
 #include "avail.h"
+#include "cluster/lookup.h"
 #include "job_queue.h"
 #include "passes.h"
 #include "select.h"
-
-#include "model/cluster/lookup.h"
 
 /* What it takes to read an answer and submit the job. */
 enum {

@@ -1,9 +1,8 @@
 /* The main scheduler knows nothing of plans. It starts jobs in order, and the first that finds no
  * room takes its partition's nodes from all that come after it. */
-#include "passes.h"
-
 #include "access.h"
 #include "job_queue.h"
+#include "passes.h"
 #include "select.h"
 
 struct main_pass {

@@ -1,6 +1,6 @@
 /* Backfill's timeline: which nodes it keeps for whom, and where one more job finds a place. */
-#ifndef GPUSTAT_NODE_SPACE_H
-#define GPUSTAT_NODE_SPACE_H
+#ifndef GPUSTAT_SCHED_NODE_SPACE_H
+#define GPUSTAT_SCHED_NODE_SPACE_H
 
 #include "sched.h"
 

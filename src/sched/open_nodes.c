@@ -4,8 +4,7 @@
 #include "node_space.h"
 #include "passes.h"
 #include "select.h"
-
-#include "base/set.h"
+#include "util/set.h"
 
 /* With no more, looking again is quicker than remembering. */
 #define FEW_NODES 64

@@ -1,7 +1,7 @@
 /* The few nodes of a busy cluster that have a GPU to give, for a quick look at whether a pass of
  * backfill can still start a job. */
-#ifndef GPUSTAT_OPEN_NODES_H
-#define GPUSTAT_OPEN_NODES_H
+#ifndef GPUSTAT_SCHED_OPEN_NODES_H
+#define GPUSTAT_SCHED_OPEN_NODES_H
 
 #include "sched.h"
 

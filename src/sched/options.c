@@ -2,9 +2,9 @@
  * For an untyped GPU, -C narrows the nodes as far as a feature can, and -x does the rest. */
 #include "options.h"
 
-#include "base/words.h"
-#include "model/cluster/constraint.h"
-#include "model/job/desc.h"
+#include "cluster/constraint.h"
+#include "sched/sbatch/desc.h"
+#include "util/words.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The options for srun or sbatch that ask for one partition and type, and change nothing else. */
-#ifndef GPUSTAT_OPTIONS_H
-#define GPUSTAT_OPTIONS_H
+#ifndef GPUSTAT_SCHED_OPTIONS_H
+#define GPUSTAT_SCHED_OPTIONS_H
 
 #include "candidate.h"
 

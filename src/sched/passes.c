@@ -3,10 +3,9 @@
 #include "allocs.h"
 #include "headroom.h"
 #include "job_queue.h"
+#include "limits/limit_use.h"
 #include "select.h"
-
-#include "base/set.h"
-#include "model/policy/limit_use.h"
+#include "util/set.h"
 
 struct gpustat_pass *gpustat_begin_pass(struct gpustat_sched *sched, int64_t time)
 {

@@ -1,6 +1,6 @@
 /* A pass of either scheduler over the queue, and what the two have in common. */
-#ifndef GPUSTAT_PASSES_H
-#define GPUSTAT_PASSES_H
+#ifndef GPUSTAT_SCHED_PASSES_H
+#define GPUSTAT_SCHED_PASSES_H
 
 #include "sched.h"
 

@@ -1,6 +1,6 @@
 #include "sched.h"
 
-#include "model/cluster/lookup.h"
+#include "cluster/lookup.h"
 
 void *gpustat_cached(const struct gpustat_sched *sched, struct gpustat_map *map,
                      struct gpustat_span key, size_t size, bool *is_new)

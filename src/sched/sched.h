@@ -4,12 +4,11 @@
  * Each thing that a pass does is stamped with its *step*, and nothing is overwritten. So a job that
  * is only asked about need not join the queue: it is judged at the *moment* when the pass would
  * come to it, and sees just the earlier steps. Failure shows in the pool. */
-#ifndef GPUSTAT_SCHED_H
-#define GPUSTAT_SCHED_H
+#ifndef GPUSTAT_SCHED_SCHED_H
+#define GPUSTAT_SCHED_SCHED_H
 
 #include "candidate.h"
-
-#include "model/cluster/schedule.h"
+#include "cluster/schedule.h"
 
 /* The moment after every step so far. */
 #define GPUSTAT_LATEST INT64_MAX

@@ -1,6 +1,6 @@
 /* The select plugin's part: whether a node has room for a job, and which nodes it is given. */
-#ifndef GPUSTAT_SELECT_H
-#define GPUSTAT_SELECT_H
+#ifndef GPUSTAT_SCHED_SELECT_H
+#define GPUSTAT_SCHED_SELECT_H
 
 #include "sched.h"
 

@@ -1,9 +1,8 @@
 #include "triggers.h"
 
+#include "cluster/named_jobs.h"
 #include "job_queue.h"
-
-#include "base/set.h"
-#include "model/cluster/named_jobs.h"
+#include "util/set.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* What lets a waiting job go, other than room: a time, or the end of other jobs. */
-#ifndef GPUSTAT_TRIGGERS_H
-#define GPUSTAT_TRIGGERS_H
+#ifndef GPUSTAT_SCHED_TRIGGERS_H
+#define GPUSTAT_SCHED_TRIGGERS_H
 
 #include "sched.h"
 

@@ -3,11 +3,10 @@
 #include "access.h"
 #include "advance.h"
 #include "headroom.h"
+#include "limits/limit_use.h"
 #include "node_space.h"
 #include "select.h"
-
-#include "base/words.h"
-#include "model/policy/limit_use.h"
+#include "util/words.h"
 
 #include <inttypes.h>
 

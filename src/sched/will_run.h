@@ -1,7 +1,7 @@
 /* The one judgement behind `free`, `fit`, `why` and srun's line: what becomes of a job that is
  * submitted as it stands. */
-#ifndef GPUSTAT_WILL_RUN_H
-#define GPUSTAT_WILL_RUN_H
+#ifndef GPUSTAT_SCHED_WILL_RUN_H
+#define GPUSTAT_SCHED_WILL_RUN_H
 
 #include "avail.h"
 

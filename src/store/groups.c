@@ -1,6 +1,6 @@
 #include "groups.h"
 
-#include "base/map.h"
+#include "util/map.h"
 
 #include <grp.h>
 #include <pwd.h>

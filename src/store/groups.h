@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_STORE_GROUPS_H
 #define GPUSTAT_STORE_GROUPS_H
 
-#include "model/cluster/cluster.h"
+#include "cluster/cluster.h"
 
 /* Whether AllowGroups keeps some users from seeing the partition. */
 bool gpustat_is_for_groups(const struct gpustat_partition *partition);

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_STORE_LOG_H
 #define GPUSTAT_STORE_LOG_H
 
-#include "model/usage/history.h"
+#include "acct/history/history.h"
 #include "save.h"
 
 #define GPUSTAT_HISTORY_MARK "slurm_gpustat_history"

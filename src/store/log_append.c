@@ -1,9 +1,8 @@
 /* Adds samples to a history log, whole or not at all, beside other writers. */
-#include "log_file.h"
-
-#include "base/files.h"
-#include "base/place.h"
 #include "log.h"
+#include "log_file.h"
+#include "util/files.h"
+#include "util/place.h"
 
 #include <errno.h>
 #include <fcntl.h>

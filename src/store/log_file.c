@@ -1,8 +1,8 @@
 /* Opens logs for two readings. A pipe or a UTF-16 file is read from a temporary copy. */
 #include "log_file.h"
 
-#include "base/files.h"
 #include "log.h"
+#include "util/files.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* A history log as something that can be read twice from its start. */
-#ifndef GPUSTAT_LOG_FILE_H
-#define GPUSTAT_LOG_FILE_H
+#ifndef GPUSTAT_STORE_LOG_FILE_H
+#define GPUSTAT_STORE_LOG_FILE_H
 
-#include "base/error.h"
+#include "util/error.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
 /* Reads a sample's head and rows off a line of a history log. docs/files.md has the format. */
 #include "log_line.h"
 
-#include "base/json.h"
-#include "base/json_size.h"
+#include "util/json.h"
+#include "util/json_size.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* One line of a history log, read only as far as it is needed. */
-#ifndef GPUSTAT_LOG_LINE_H
-#define GPUSTAT_LOG_LINE_H
+#ifndef GPUSTAT_STORE_LOG_LINE_H
+#define GPUSTAT_STORE_LOG_LINE_H
 
 #include "log.h"
 

@@ -1,13 +1,13 @@
 /* Reads history logs twice, a line at a time: once for the times, once for the counts. */
 #include "log_file.h"
 #include "log_line.h"
+#include "util/files.h"
 
-#include "base/files.h"
+#include <zlib.h>
 
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define CHUNK_BYTES 65536
 /* Toward the limit on bytes between samples, so that endless short lines reach it soon too. */

@@ -1,8 +1,8 @@
 /* A line of the history log. Rows are arrays rather than objects: a year is 100,000 lines. */
 #include "log_write.h"
 
-#include "base/json.h"
 #include "log.h"
+#include "util/json.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "privacy.h"
 
 #include "groups.h"
-#include "model/policy/policy.h"
+#include "limits/policy.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -2,8 +2,8 @@
 #ifndef GPUSTAT_STORE_PRIVACY_H
 #define GPUSTAT_STORE_PRIVACY_H
 
-#include "model/cluster/cluster.h"
-#include "model/cluster/query.h"
+#include "cluster/cluster.h"
+#include "cluster/query.h"
 
 #define GPUSTAT_PRIVATE_SITE (GPUSTAT_PRIVATE_NODES | GPUSTAT_PRIVATE_PARTITIONS)
 #define GPUSTAT_PRIVATE_ANY                                                                        \

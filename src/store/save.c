@@ -1,6 +1,6 @@
 #include "save.h"
 
-#include "base/place.h"
+#include "util/place.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -3,7 +3,8 @@
 #ifndef GPUSTAT_STORE_SAVE_H
 #define GPUSTAT_STORE_SAVE_H
 
-#include "base/error.h"
+#include "util/error.h"
+
 #include <sys/stat.h>
 
 #define GPUSTAT_CLOSED_NOTE                                                                        \

@@ -1,9 +1,9 @@
 /* A state as versioned JSON. docs/files.md describes the format. */
-#ifndef GPUSTAT_SNAPSHOT_H
-#define GPUSTAT_SNAPSHOT_H
+#ifndef GPUSTAT_STORE_SNAPSHOT_H
+#define GPUSTAT_STORE_SNAPSHOT_H
 
-#include "base/error.h"
-#include "model/cluster/cluster.h"
+#include "cluster/cluster.h"
+#include "util/error.h"
 
 #define GPUSTAT_MAX_SNAPSHOT_BYTES ((size_t)256 << 20)
 

@@ -1,8 +1,8 @@
 /* Which members of the model's records a snapshot stores, and under which names. */
 #include "snapshot_fields.h"
 
-#include "model/cluster/past.h"
-#include "model/cluster/schedule.h"
+#include "cluster/past.h"
+#include "cluster/schedule.h"
 
 #define RECORD struct gpustat_cluster
 static const struct gpustat_field cluster_fields[] = {

@@ -2,8 +2,8 @@
  *
  * Keys and flag names are the stored format: they can be added to, never changed. A new column
  * must be optional, or the files of earlier releases would be refused. */
-#ifndef GPUSTAT_SNAPSHOT_FIELDS_H
-#define GPUSTAT_SNAPSHOT_FIELDS_H
+#ifndef GPUSTAT_STORE_SNAPSHOT_FIELDS_H
+#define GPUSTAT_STORE_SNAPSHOT_FIELDS_H
 
 #include "snapshot.h"
 

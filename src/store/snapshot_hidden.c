@@ -1,10 +1,9 @@
 /* Takes hidden partitions out of a state, with all that is seen only through them. */
-#include "snapshot.h"
-
+#include "cluster/lookup.h"
+#include "cluster/past.h"
+#include "cluster/schedule.h"
 #include "groups.h"
-#include "model/cluster/lookup.h"
-#include "model/cluster/past.h"
-#include "model/cluster/schedule.h"
+#include "snapshot.h"
 
 /* In a table of the nodes' new positions. */
 #define DROPPED UINT32_MAX

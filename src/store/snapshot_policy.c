@@ -1,8 +1,8 @@
 #include "snapshot_policy.h"
 
-#include "model/cluster/lookup.h"
-#include "model/cluster/schedule.h"
-#include "model/policy/caps.h"
+#include "cluster/lookup.h"
+#include "cluster/schedule.h"
+#include "limits/caps.h"
 
 #include <inttypes.h>
 #include <math.h>

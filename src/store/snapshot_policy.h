@@ -1,8 +1,8 @@
 /* A cluster's policy as the flat records that a snapshot's tables hold. */
-#ifndef GPUSTAT_SNAPSHOT_POLICY_H
-#define GPUSTAT_SNAPSHOT_POLICY_H
+#ifndef GPUSTAT_STORE_SNAPSHOT_POLICY_H
+#define GPUSTAT_STORE_SNAPSHOT_POLICY_H
 
-#include "model/cluster/cluster.h"
+#include "cluster/cluster.h"
 
 /* An item of `caps` is "NAME TRES MOST", with "-" for no TRES. An item of `use` is "TRES HELD
  * SECONDS_AHEAD SECONDS_SPENT", or "jobs RUNNING SUBMITTED WALL_SECONDS". */

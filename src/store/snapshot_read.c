@@ -1,11 +1,10 @@
 /* Reads a snapshot into a state, or says what is wrong with the file and where. */
+#include "cluster/past.h"
+#include "cluster/schedule.h"
 #include "snapshot_policy.h"
 #include "snapshot_values.h"
-
-#include "base/json.h"
-#include "base/json_size.h"
-#include "model/cluster/past.h"
-#include "model/cluster/schedule.h"
+#include "util/json.h"
+#include "util/json_size.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* Walks a stored column in either form: an array with a value for each record, or its distinct
  * "values" with "runs" that say which record has which. Inline, as it is called for each record. */
-#ifndef GPUSTAT_SNAPSHOT_RUNS_H
-#define GPUSTAT_SNAPSHOT_RUNS_H
+#ifndef GPUSTAT_STORE_SNAPSHOT_RUNS_H
+#define GPUSTAT_STORE_SNAPSHOT_RUNS_H
 
-#include "base/json.h"
+#include "util/json.h"
 
 struct gpustat_run_walk {
     const json_t *values;

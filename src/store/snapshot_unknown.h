@@ -1,7 +1,7 @@
 /* The flags, columns and keys of a later release, which a site may run on its cron host before its
  * login nodes. Any of them may be a new reason why a GPU cannot be had, so they are not ignored. */
-#ifndef GPUSTAT_SNAPSHOT_UNKNOWN_H
-#define GPUSTAT_SNAPSHOT_UNKNOWN_H
+#ifndef GPUSTAT_STORE_SNAPSHOT_UNKNOWN_H
+#define GPUSTAT_STORE_SNAPSHOT_UNKNOWN_H
 
 #include "snapshot_fields.h"
 

@@ -2,8 +2,7 @@
 #include "snapshot_values.h"
 
 #include "snapshot_runs.h"
-
-#include "base/hostlist.h"
+#include "util/hostlist.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* Turns a snapshot's JSON values into the members of records, within limits on their size. */
-#ifndef GPUSTAT_SNAPSHOT_VALUES_H
-#define GPUSTAT_SNAPSHOT_VALUES_H
+#ifndef GPUSTAT_STORE_SNAPSHOT_VALUES_H
+#define GPUSTAT_STORE_SNAPSHOT_VALUES_H
 
-#include "base/map.h"
 #include "snapshot_unknown.h"
+#include "util/map.h"
 
 #define GPUSTAT_MAX_STORED_COUNT ((int64_t)1 << 32)
 

@@ -2,14 +2,13 @@
  *
  * Tables are stored by column. Each column lists its distinct values once, and one short string
  * says which record has which: parsing JSON costs by the value, and a cluster repeats a few. */
+#include "cluster/past.h"
+#include "cluster/schedule.h"
 #include "privacy.h"
 #include "snapshot_fields.h"
 #include "snapshot_policy.h"
-
-#include "base/json.h"
-#include "base/map.h"
-#include "model/cluster/past.h"
-#include "model/cluster/schedule.h"
+#include "util/json.h"
+#include "util/map.h"
 
 #include <inttypes.h>
 

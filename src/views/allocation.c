@@ -1,8 +1,7 @@
 /* allocation: one line on the GPUs that a job was given, for srun to print. */
+#include "cluster/holdings.h"
 #include "common.h"
-
-#include "base/plural.h"
-#include "model/count/holdings.h"
+#include "util/plural.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "bills.h"
 
-#include "base/plural.h"
-#include "base/set.h"
-#include "base/units.h"
+#include "util/plural.h"
+#include "util/set.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,10 +2,9 @@
 #ifndef GPUSTAT_VIEWS_BILLS_H
 #define GPUSTAT_VIEWS_BILLS_H
 
+#include "acct/bill.h"
+#include "acct/ledger.h"
 #include "common.h"
-
-#include "model/usage/bill.h"
-#include "model/usage/ledger.h"
 
 #define GPUSTAT_RUNS_COLUMN(flags)                                                                 \
     GPUSTAT_COLUMN("jobs", "JOBS", GPUSTAT_INTEGER, flags,                                         \

@@ -1,7 +1,7 @@
 #include "common.h"
 
-#include "base/plural.h"
-#include "base/set.h"
+#include "util/plural.h"
+#include "util/set.h"
 
 #include <pwd.h>
 

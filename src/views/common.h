@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_VIEWS_COMMON_H
 #define GPUSTAT_VIEWS_COMMON_H
 
-#include "model/count/survey.h"
+#include "cluster/survey.h"
 #include "view.h"
 
 #define GPUSTAT_CLUSTER_COLUMN                                                                     \

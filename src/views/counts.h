@@ -2,8 +2,8 @@
 #ifndef GPUSTAT_VIEWS_COUNTS_H
 #define GPUSTAT_VIEWS_COUNTS_H
 
-#include "model/count/count.h"
-#include "report/report.h"
+#include "cluster/count.h"
+#include "output/report.h"
 
 #define GPUSTAT_COUNT_NAMES USED, AVAILABLE, PLANNED, UNAVAILABLE, DOWN, RESERVED, STRANDED, TOTAL
 

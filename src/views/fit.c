@@ -1,6 +1,5 @@
 /* fit: where and when a job would start. */
 #include "common.h"
-
 #include "fit_answer.h"
 #include "fit_job.h"
 #include "forecasts.h"

@@ -1,11 +1,11 @@
 #include "fit_answer.h"
 
-#include "base/words.h"
 #include "forecasts.h"
-#include "report/prose.h"
+#include "output/prose.h"
 #include "sched/fit/partitions.h"
 #include "sched/fit/sooner.h"
 #include "sched/options.h"
+#include "util/words.h"
 
 #include <ctype.h>
 #include <inttypes.h>

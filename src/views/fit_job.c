@@ -1,8 +1,8 @@
 #include "fit_job.h"
 
-#include "base/words.h"
-#include "report/prose.h"
+#include "output/prose.h"
 #include "sched/fit/fit.h"
+#include "util/words.h"
 
 #include <inttypes.h>
 

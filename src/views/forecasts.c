@@ -1,8 +1,8 @@
 #include "forecasts.h"
 
-#include "base/words.h"
-#include "model/cluster/past.h"
-#include "model/policy/limit_use.h"
+#include "cluster/past.h"
+#include "limits/limit_use.h"
+#include "util/words.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_VIEWS_FORECASTS_H
 #define GPUSTAT_VIEWS_FORECASTS_H
 
-#include "report/report.h"
+#include "output/report.h"
 #include "sched/forecast/forecast.h"
 
 /* They stand in a row, from the one that the designator before them names. */

@@ -1,15 +1,14 @@
 /* free: what the user can start now, and for how long. */
 #include "common.h"
-
-#include "base/order.h"
-#include "base/plural.h"
-#include "base/time_units.h"
-#include "base/words.h"
-#include "report/prose.h"
+#include "output/prose.h"
 #include "sched/free/offers.h"
 #include "sched/load.h"
 #include "sched/options.h"
 #include "sched/will_run.h"
+#include "util/order.h"
+#include "util/plural.h"
+#include "util/time_units.h"
+#include "util/words.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,11 +1,10 @@
 /* history: mean and peak use over time. */
+#include "acct/history/history.h"
+#include "cluster/type_filter.h"
 #include "common.h"
-
-#include "base/set.h"
 #include "history_trends.h"
-#include "model/count/type_filter.h"
-#include "model/usage/history.h"
-#include "report/charts.h"
+#include "output/charts.h"
+#include "util/set.h"
 
 #include <math.h>
 #include <stdlib.h>

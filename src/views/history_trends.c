@@ -1,7 +1,7 @@
 #include "history_trends.h"
 
-#include "model/usage/course.h"
-#include "report/charts.h"
+#include "acct/history/course.h"
+#include "output/charts.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_VIEWS_HISTORY_TRENDS_H
 #define GPUSTAT_VIEWS_HISTORY_TRENDS_H
 
-#include "model/usage/history.h"
+#include "acct/history/history.h"
 
 struct gpustat_cell gpustat_series_of_track(const struct gpustat_history *history,
                                             const struct gpustat_timeline *timeline,

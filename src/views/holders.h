@@ -2,9 +2,8 @@
 #ifndef GPUSTAT_VIEWS_HOLDERS_H
 #define GPUSTAT_VIEWS_HOLDERS_H
 
+#include "cluster/holders.h"
 #include "common.h"
-
-#include "model/count/holders.h"
 
 #define GPUSTAT_HELD_GPUS_COLUMN                                                                   \
     GPUSTAT_COLUMN("gpus", "GPUS", GPUSTAT_INTEGER, GPUSTAT_SHOWN, "GPUs held whole",              \

@@ -1,8 +1,7 @@
 /* live: what the GPUs are doing now. */
 #include "live_jobs.h"
 #include "live_rows.h"
-
-#include "base/plural.h"
+#include "util/plural.h"
 
 #define BIT(column) ((uint64_t)1 << (column))
 

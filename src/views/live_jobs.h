@@ -1,8 +1,8 @@
 #ifndef GPUSTAT_VIEWS_LIVE_JOBS_H
 #define GPUSTAT_VIEWS_LIVE_JOBS_H
 
-#include "model/live/job_activity.h"
-#include "report/report.h"
+#include "live/job_activity.h"
+#include "output/report.h"
 
 /* Adds the rows of `live --by job`. Returns the sum of the jobs. */
 struct gpustat_activity gpustat_add_live_jobs(struct gpustat_report *report,

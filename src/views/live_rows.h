@@ -3,7 +3,7 @@
 #define GPUSTAT_VIEWS_LIVE_ROWS_H
 
 #include "common.h"
-#include "model/live/activity.h"
+#include "live/activity.h"
 
 extern const struct gpustat_view gpustat_live_view;
 

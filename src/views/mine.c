@@ -1,6 +1,5 @@
 /* mine: a user's waiting and running jobs from one reading, for `top`. It has only sections. */
 #include "common.h"
-
 #include "why_jobs.h"
 
 extern const struct gpustat_view_entry gpustat_why_entry, gpustat_jobs_entry;

@@ -1,10 +1,9 @@
 /* nodes: GPUs by node and type, and why idle ones cannot be had. */
+#include "cluster/holders.h"
+#include "cluster/lookup.h"
+#include "cluster/tenancy.h"
 #include "common.h"
-
 #include "counts.h"
-#include "model/cluster/lookup.h"
-#include "model/count/holders.h"
-#include "model/count/tenancy.h"
 
 #include <string.h>
 

@@ -1,9 +1,8 @@
 /* outlook: one line on whether the job that srun is about to submit will wait. */
 #include "common.h"
-
-#include "base/words.h"
-#include "model/policy/limit_use.h"
+#include "limits/limit_use.h"
 #include "sched/fit/find.h"
+#include "util/words.h"
 
 static const struct gpustat_view view = {.name = "outlook", .title = "Whether a job starts now"};
 

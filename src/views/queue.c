@@ -1,6 +1,5 @@
 /* queue: pending demand for GPUs, beside what is available. */
 #include "common.h"
-
 #include "sched/queue/backlog.h"
 
 enum {

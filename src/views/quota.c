@@ -1,10 +1,9 @@
 /* quota: the limits that bind the user, and who uses them up. */
+#include "limits/quota.h"
 #include "common.h"
-
-#include "base/words.h"
-#include "model/policy/quota.h"
-#include "model/policy/terms.h"
-#include "report/prose.h"
+#include "limits/terms.h"
+#include "output/prose.h"
+#include "util/words.h"
 
 #include <ctype.h>
 #include <inttypes.h>

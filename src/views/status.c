@@ -1,9 +1,8 @@
 /* status: the summary, the nodes and the queue from one reading. Its own rows are a banner. */
+#include "sched/queue/backlog.h"
 #include "status_page.h"
 #include "status_sections.h"
-
-#include "base/words.h"
-#include "sched/queue/backlog.h"
+#include "util/words.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

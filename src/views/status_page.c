@@ -1,11 +1,10 @@
 #include "status_page.h"
 
 #include "history_trends.h"
+#include "output/charts.h"
 #include "status_sections.h"
-
-#include "base/copy.h"
-#include "base/units.h"
-#include "report/charts.h"
+#include "util/copy.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <string.h>

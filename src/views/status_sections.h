@@ -3,7 +3,6 @@
 #define GPUSTAT_VIEWS_STATUS_SECTIONS_H
 
 #include "common.h"
-
 #include "gpustat/gpustat.h"
 
 /* Their order in report->sections. A snapshot without jobs has no queue. */

@@ -1,9 +1,8 @@
 /* summary: GPUs by partition and type. */
+#include "cluster/tally.h"
 #include "common.h"
-
-#include "base/plural.h"
 #include "counts.h"
-#include "model/count/tally.h"
+#include "util/plural.h"
 
 #include <inttypes.h>
 

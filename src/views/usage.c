@@ -1,12 +1,11 @@
 /* usage: who used which GPUs, how well, and after what wait. */
+#include "acct/advice.h"
+#include "acct/study.h"
 #include "bills.h"
+#include "cluster/gpu_model.h"
+#include "cluster/named_jobs.h"
 #include "usage_notes.h"
 #include "usage_page.h"
-
-#include "model/cluster/gpu_model.h"
-#include "model/cluster/named_jobs.h"
-#include "model/usage/advice.h"
-#include "model/usage/study.h"
 
 #include <math.h>
 

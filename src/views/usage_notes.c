@@ -1,9 +1,9 @@
 #include "usage_notes.h"
 
-#include "base/files.h"
+#include "acct/study.h"
 #include "bills.h"
-#include "model/usage/study.h"
-#include "report/charts.h"
+#include "output/charts.h"
+#include "util/files.h"
 
 #include <math.h>
 

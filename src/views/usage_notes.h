@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_VIEWS_USAGE_NOTES_H
 #define GPUSTAT_VIEWS_USAGE_NOTES_H
 
-#include "model/usage/usage.h"
+#include "acct/usage.h"
 
 /* Fails if the source has none of the jobs that the query names. */
 int gpustat_check_named_jobs(const struct gpustat_ledger *ledger, const char *export,

@@ -1,10 +1,10 @@
 #include "usage_page.h"
 
+#include "acct/ledger.h"
+#include "acct/timeline.h"
 #include "bills.h"
-#include "model/usage/ledger.h"
-#include "model/usage/timeline.h"
-#include "report/charts.h"
-#include "report/prose.h"
+#include "output/charts.h"
+#include "output/prose.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_VIEWS_USAGE_PAGE_H
 #define GPUSTAT_VIEWS_USAGE_PAGE_H
 
-#include "model/usage/usage.h"
+#include "acct/usage.h"
 
 void gpustat_chart_usage(struct gpustat_ledger *ledger, struct gpustat_report *report);
 

@@ -3,10 +3,10 @@
 #ifndef GPUSTAT_VIEWS_VIEW_H
 #define GPUSTAT_VIEWS_VIEW_H
 
-#include "model/cluster/cluster.h"
-#include "model/job/desc.h"
-#include "report/report.h"
-#include "settings/settings.h"
+#include "cluster/cluster.h"
+#include "output/report.h"
+#include "sched/sbatch/desc.h"
+#include "settings.h"
 
 /* The client reads this much and no more. */
 enum gpustat_needs {

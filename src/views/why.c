@@ -1,13 +1,12 @@
 /* why: what a job waits for, and what would help. */
+#include "cluster/named_jobs.h"
 #include "common.h"
-
-#include "base/plural.h"
-#include "base/words.h"
 #include "forecasts.h"
-#include "model/cluster/named_jobs.h"
-#include "report/prose.h"
+#include "output/prose.h"
 #include "sched/load.h"
 #include "sched/why/job_forecast.h"
+#include "util/plural.h"
+#include "util/words.h"
 #include "why_jobs.h"
 
 #include <inttypes.h>

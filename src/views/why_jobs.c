@@ -1,10 +1,10 @@
 #include "why_jobs.h"
 
-#include "base/lower_case.h"
-#include "base/words.h"
-#include "model/cluster/lookup.h"
-#include "model/cluster/named_jobs.h"
-#include "report/prose.h"
+#include "cluster/lookup.h"
+#include "cluster/named_jobs.h"
+#include "output/prose.h"
+#include "util/lower_case.h"
+#include "util/words.h"
 
 struct chooser {
     const struct gpustat_inputs *inputs;

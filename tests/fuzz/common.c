@@ -1,8 +1,8 @@
 #include "common.h"
 
-#include "base/files.h"
-#include "base/json.h"
 #include "client/registry.h"
+#include "util/files.h"
+#include "util/json.h"
 
 #include <stdio.h>
 #include <string.h>

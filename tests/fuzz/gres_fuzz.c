@@ -1,9 +1,9 @@
 /* The input is a node's gres, gres_used and features, a line each. */
 #include "common.h"
 
-#include "model/cluster/gres.h"
-#include "model/count/count.h"
-#include "model/count/tally.h"
+#include "cluster/count.h"
+#include "cluster/gres.h"
+#include "cluster/tally.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

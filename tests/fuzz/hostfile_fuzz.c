@@ -1,7 +1,7 @@
 #include "common.h"
 
-#include "base/hostlist.h"
-#include "model/live/live.h"
+#include "live/live.h"
+#include "util/hostlist.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The input is tried as a whole comment, and as the JSON inside one. */
 #include "common.h"
 
-#include "sources/jobstats/scan.h"
+#include "acct/jobstats/scan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,9 +2,9 @@
  * outside them and as from inside each. */
 #include "common.h"
 
-#include "model/live/evidence.h"
-#include "sources/probe/carrier.h"
-#include "sources/probe/outcome.h"
+#include "live/evidence.h"
+#include "live/probe/carrier.h"
+#include "live/probe/outcome.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "model/usage/study.h"
+#include "acct/study.h"
 
 static void fuzz_usage(const char *path, struct gpustat_query query)
 {

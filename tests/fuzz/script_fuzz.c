@@ -1,8 +1,8 @@
 /* A batch script's #SBATCH lines. */
 #include "common.h"
 
-#include "base/copy.h"
-#include "model/job/desc.h"
+#include "sched/sbatch/desc.h"
+#include "util/copy.h"
 
 static void read_as(gpustat_release release, const uint8_t *data, size_t size)
 {

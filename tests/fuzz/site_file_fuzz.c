@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "settings/site_file.h"
+#include "client/settings/site_file.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "common.h"
 
-#include "model/job/desc.h"
 #include "sched/fit/find.h"
+#include "sched/sbatch/desc.h"
 #include "store/snapshot.h"
 
 static void build_views(struct gpustat_pool *pool, struct gpustat_state *state,

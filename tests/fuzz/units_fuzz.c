@@ -1,8 +1,8 @@
 /* Sizes, durations, times and feature expressions. */
 #include "common.h"
 
-#include "base/units.h"
-#include "model/cluster/constraint.h"
+#include "cluster/constraint.h"
+#include "util/units.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

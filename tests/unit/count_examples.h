@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_COUNT_EXAMPLES_H
 #define GPUSTAT_COUNT_EXAMPLES_H
 
-#include "model/count/count.h"
+#include "cluster/count.h"
 
 #define NOW 1800000000
 #define HOUR 3600

@@ -1,8 +1,8 @@
 /* The counting rule, case by case, on a cluster of one node. */
 #include "unit.h"
 
+#include "cluster/tally.h"
 #include "count_examples.h"
-#include "model/count/tally.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 
 #include "unit.h"
 
-#include "model/cluster/past.h"
+#include "cluster/past.h"
 #include "sched/fit/find.h"
 #include "views/view.h"
 

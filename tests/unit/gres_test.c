@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "model/cluster/gres.h"
-#include "model/count/survey.h"
+#include "cluster/gres.h"
+#include "cluster/survey.h"
 #include "sched/demand.h"
 
 /* "type=used/total ..." for a node with these texts, or "unreadable". */

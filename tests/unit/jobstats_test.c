@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "base/json.h"
-#include "sources/jobstats/scan.h"
+#include "acct/jobstats/scan.h"
+#include "util/json.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* The readers of hostfiles, and of what a probe prints. */
 #include "unit.h"
 
-#include "model/live/live.h"
-#include "sources/probe/cgroup.h"
-#include "sources/probe/outcome.h"
+#include "live/live.h"
+#include "live/probe/cgroup.h"
+#include "live/probe/outcome.h"
 
 #include <inttypes.h>
 #include <math.h>

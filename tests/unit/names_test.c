@@ -1,9 +1,9 @@
 /* GPU models, feature expressions, host ranges and escaping. */
 #include "unit.h"
 
-#include "base/hostlist.h"
-#include "model/cluster/constraint.h"
-#include "model/cluster/gpu_model.h"
+#include "cluster/constraint.h"
+#include "cluster/gpu_model.h"
+#include "util/hostlist.h"
 
 TEST(models_of_types)
 {

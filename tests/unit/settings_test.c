@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "client/registry.h"
-#include "settings/site_file.h"
-#include "settings/value.h"
+#include "client/settings/site_file.h"
+#include "client/settings/value.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* The stored snapshots lose nothing: what is read from one is written back the same. */
 #include "unit.h"
 
-#include "base/files.h"
 #include "store/snapshot.h"
+#include "util/files.h"
 
 #include <jansson.h>
 

@@ -1,9 +1,9 @@
 /* top's keys and layout, without a terminal. */
 #include "unit.h"
 
-#include "cli/top/keys.h"
-#include "cli/top/layout.h"
-#include "cli/top/pace.h"
+#include "top/keys.h"
+#include "top/layout.h"
+#include "top/pace.h"
 
 #include <locale.h>
 

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "base/error.h"
+#include "util/error.h"
 
 #include <string.h>
 

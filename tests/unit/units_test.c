@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "base/units.h"
-#include "sources/sacct/times.h"
+#include "acct/sacct/times.h"
+#include "util/units.h"
 
 #include <stdio.h>
 

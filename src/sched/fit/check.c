@@ -1,9 +1,9 @@
 #include "check.h"
 
-#include "base/copy.h"
-#include "base/set.h"
 #include "dependency.h"
 #include "sched/queue/feature_index.h"
+#include "util/copy.h"
+#include "util/set.h"
 
 #include <inttypes.h>
 

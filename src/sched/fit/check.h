@@ -2,8 +2,8 @@
 #ifndef GPUSTAT_SCHED_FIT_CHECK_H
 #define GPUSTAT_SCHED_FIT_CHECK_H
 
-#include "model/cluster/cluster.h"
-#include "model/job/desc.h"
+#include "cluster/cluster.h"
+#include "sched/sbatch/desc.h"
 
 /* A name need only exist in one of the clusters. */
 int gpustat_check_job(struct gpustat_pool *pool, const struct gpustat_state *state,

@@ -1,6 +1,6 @@
 #include "dependency.h"
 
-#include "model/cluster/named_jobs.h"
+#include "cluster/named_jobs.h"
 
 #include <inttypes.h>
 

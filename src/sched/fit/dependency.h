@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_SCHED_FIT_DEPENDENCY_H
 #define GPUSTAT_SCHED_FIT_DEPENDENCY_H
 
-#include "model/job/desc.h"
+#include "sched/sbatch/desc.h"
 #include "sched/will_run.h"
 
 /* Fails for a job that slurmctld must know and does not. The state has one cluster. */

@@ -1,7 +1,7 @@
 #include "fit.h"
 
-#include "base/order.h"
 #include "sched/advance.h"
+#include "util/order.h"
 
 #include <stdlib.h>
 

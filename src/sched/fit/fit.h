@@ -1,6 +1,6 @@
 /* A new job in every partition and on every type, the best first. */
-#ifndef GPUSTAT_SCHED_FIT_H
-#define GPUSTAT_SCHED_FIT_H
+#ifndef GPUSTAT_SCHED_FIT_FIT_H
+#define GPUSTAT_SCHED_FIT_FIT_H
 
 #include "judge.h"
 

@@ -1,8 +1,8 @@
 #include "judge.h"
 
-#include "base/set.h"
-#include "base/units.h"
 #include "dependency.h"
+#include "util/set.h"
+#include "util/units.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "sooner.h"
 
-#include "model/job/desc.h"
-#include "model/policy/terms.h"
+#include "limits/terms.h"
 #include "sched/headroom.h"
+#include "sched/sbatch/desc.h"
 
 #include <inttypes.h>
 

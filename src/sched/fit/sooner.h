@@ -1,6 +1,6 @@
 /* Changes to a request that would have it start sooner. */
-#ifndef GPUSTAT_SOONER_H
-#define GPUSTAT_SOONER_H
+#ifndef GPUSTAT_SCHED_FIT_SOONER_H
+#define GPUSTAT_SCHED_FIT_SOONER_H
 
 #include "fit.h"
 

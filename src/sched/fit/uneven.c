@@ -1,6 +1,6 @@
 #include "uneven.h"
 
-#include "model/job/desc.h"
+#include "sched/sbatch/desc.h"
 #include "sched/select.h"
 
 #include <stdlib.h>

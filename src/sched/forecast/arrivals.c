@@ -1,9 +1,8 @@
 #include "arrivals.h"
 
+#include "cluster/lookup.h"
+#include "cluster/past.h"
 #include "random.h"
-
-#include "model/cluster/lookup.h"
-#include "model/cluster/past.h"
 #include "sched/advance.h"
 #include "sched/job_queue.h"
 

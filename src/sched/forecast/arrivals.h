@@ -1,6 +1,6 @@
 /* The jobs that are still to be submitted: a stretch of the past, played again. */
-#ifndef GPUSTAT_ARRIVALS_H
-#define GPUSTAT_ARRIVALS_H
+#ifndef GPUSTAT_SCHED_FORECAST_ARRIVALS_H
+#define GPUSTAT_SCHED_FORECAST_ARRIVALS_H
 
 #include "run_times.h"
 

@@ -1,6 +1,6 @@
 /* How fair share moves as jobs run. */
-#ifndef GPUSTAT_FAIR_SHARE_H
-#define GPUSTAT_FAIR_SHARE_H
+#ifndef GPUSTAT_SCHED_FORECAST_FAIR_SHARE_H
+#define GPUSTAT_SCHED_FORECAST_FAIR_SHARE_H
 
 #include "sched/sched.h"
 

@@ -1,11 +1,10 @@
 #include "forecast.h"
 
 #include "random.h"
-#include "simulate.h"
-
 #include "sched/advance.h"
 #include "sched/headroom.h"
 #include "sched/passes.h"
+#include "simulate.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,9 @@
 /* How long a job will really wait. The model steps through time again and again, with jobs that end
  * before their limits, jobs that come later, and priorities that move. */
-#ifndef GPUSTAT_FORECAST_H
-#define GPUSTAT_FORECAST_H
+#ifndef GPUSTAT_SCHED_FORECAST_FORECAST_H
+#define GPUSTAT_SCHED_FORECAST_FORECAST_H
 
 #include "run_times.h"
-
 #include "sched/will_run.h"
 
 /* The work that all the forecasts of one view have. */

@@ -1,6 +1,6 @@
 /* Chance that is the same each time. */
-#ifndef GPUSTAT_FORECAST_RANDOM_H
-#define GPUSTAT_FORECAST_RANDOM_H
+#ifndef GPUSTAT_SCHED_FORECAST_RANDOM_H
+#define GPUSTAT_SCHED_FORECAST_RANDOM_H
 
 #include <stdint.h>
 

@@ -3,10 +3,9 @@
  * far, so whoever draws it draws again among the longer ones, as in Kaplan and Meier's estimate. */
 #include "run_times.h"
 
+#include "cluster/past.h"
 #include "random.h"
-
-#include "base/set.h"
-#include "model/cluster/past.h"
+#include "util/set.h"
 
 #include <math.h>
 #include <stdlib.h>

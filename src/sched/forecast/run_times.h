@@ -1,6 +1,6 @@
 /* How long jobs will really run, by how much of their time limits others have used. */
-#ifndef GPUSTAT_RUN_TIMES_H
-#define GPUSTAT_RUN_TIMES_H
+#ifndef GPUSTAT_SCHED_FORECAST_RUN_TIMES_H
+#define GPUSTAT_SCHED_FORECAST_RUN_TIMES_H
 
 #include "sched/sched.h"
 

@@ -1,6 +1,6 @@
 /* The part of a cluster that can bear on some jobs. */
-#ifndef GPUSTAT_SCOPE_H
-#define GPUSTAT_SCOPE_H
+#ifndef GPUSTAT_SCHED_FORECAST_SCOPE_H
+#define GPUSTAT_SCHED_FORECAST_SCOPE_H
 
 #include "arrivals.h"
 

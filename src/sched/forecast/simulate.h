@@ -1,6 +1,6 @@
 /* One possible future. */
-#ifndef GPUSTAT_SIMULATE_H
-#define GPUSTAT_SIMULATE_H
+#ifndef GPUSTAT_SCHED_FORECAST_SIMULATE_H
+#define GPUSTAT_SCHED_FORECAST_SIMULATE_H
 
 #include "fair_share.h"
 #include "scope.h"

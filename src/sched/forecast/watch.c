@@ -1,8 +1,7 @@
 /* Chooses the records that a simulation watches. */
-#include "simulate.h"
-
-#include "base/set.h"
 #include "sched/advance.h"
+#include "simulate.h"
+#include "util/set.h"
 
 /* NULL when memory runs out. */
 static struct gpustat_watched *watch(struct gpustat_pool *pool,

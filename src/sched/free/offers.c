@@ -2,11 +2,11 @@
  * makes needless. */
 #include "offers.h"
 
-#include "base/order.h"
-#include "model/policy/terms.h"
+#include "limits/terms.h"
 #include "sched/access.h"
 #include "sched/headroom.h"
 #include "sched/options.h"
+#include "util/order.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* What a user can start now: for each partition and type, so many GPUs for so long. */
-#ifndef GPUSTAT_OFFERS_H
-#define GPUSTAT_OFFERS_H
+#ifndef GPUSTAT_SCHED_FREE_OFFERS_H
+#define GPUSTAT_SCHED_FREE_OFFERS_H
 
 #include "steps.h"
 

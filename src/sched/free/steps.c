@@ -1,6 +1,6 @@
 #include "steps.h"
 
-#include "model/policy/limit_use.h"
+#include "limits/limit_use.h"
 #include "sched/headroom.h"
 #include "sched/select.h"
 

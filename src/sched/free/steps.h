@@ -1,6 +1,6 @@
 /* The offers of one partition and type, for one account, QOS and reservation. */
-#ifndef GPUSTAT_STEPS_H
-#define GPUSTAT_STEPS_H
+#ifndef GPUSTAT_SCHED_FREE_STEPS_H
+#define GPUSTAT_SCHED_FREE_STEPS_H
 
 #include "sched/avail.h"
 

@@ -1,9 +1,9 @@
 #include "backlog.h"
 
 #include "bound_type.h"
-#include "model/cluster/lookup.h"
-#include "model/count/holdings.h"
-#include "model/count/tally.h"
+#include "cluster/holdings.h"
+#include "cluster/lookup.h"
+#include "cluster/tally.h"
 #include "sched/demand.h"
 
 static const struct gpustat_wanted any_type = {.name = GPUSTAT_ANY_TYPE, .is_any = true};

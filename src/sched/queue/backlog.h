@@ -1,8 +1,8 @@
 /* What waits for each type in each partition, beside what there is of it. */
-#ifndef GPUSTAT_MODEL_BACKLOG_H
-#define GPUSTAT_MODEL_BACKLOG_H
+#ifndef GPUSTAT_SCHED_QUEUE_BACKLOG_H
+#define GPUSTAT_SCHED_QUEUE_BACKLOG_H
 
-#include "model/count/count.h"
+#include "cluster/count.h"
 
 #define GPUSTAT_ANY_TYPE "any"
 

@@ -2,9 +2,9 @@
  * finds that type. */
 #include "bound_type.h"
 
-#include "base/hostlist.h"
-#include "base/set.h"
 #include "feature_index.h"
+#include "util/hostlist.h"
+#include "util/set.h"
 
 #include <string.h>
 

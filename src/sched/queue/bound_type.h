@@ -1,8 +1,8 @@
 /* The one type that a waiting job's -C, -w and -x leave it, though it names none. */
-#ifndef GPUSTAT_MODEL_BOUND_TYPE_H
-#define GPUSTAT_MODEL_BOUND_TYPE_H
+#ifndef GPUSTAT_SCHED_QUEUE_BOUND_TYPE_H
+#define GPUSTAT_SCHED_QUEUE_BOUND_TYPE_H
 
-#include "model/count/survey.h"
+#include "cluster/survey.h"
 
 /* Set the first two; zero the rest. */
 struct gpustat_binder {

@@ -1,7 +1,7 @@
 /* Groups a partition's GPU nodes by their features, and finds the groups that meet a constraint. */
 #include "feature_index.h"
 
-#include "model/cluster/constraint.h"
+#include "cluster/constraint.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* A partition's GPU nodes by their features, to find those that meet a constraint without judging
  * them all. */
-#ifndef GPUSTAT_MODEL_FEATURE_INDEX_H
-#define GPUSTAT_MODEL_FEATURE_INDEX_H
+#ifndef GPUSTAT_SCHED_QUEUE_FEATURE_INDEX_H
+#define GPUSTAT_SCHED_QUEUE_FEATURE_INDEX_H
 
-#include "model/count/survey.h"
+#include "cluster/survey.h"
 
 /* Nodes with the same features and GRES. */
 struct gpustat_alike {

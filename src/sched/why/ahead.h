@@ -1,6 +1,6 @@
 /* How many waiting jobs come before some others. */
-#ifndef GPUSTAT_AHEAD_H
-#define GPUSTAT_AHEAD_H
+#ifndef GPUSTAT_SCHED_WHY_AHEAD_H
+#define GPUSTAT_SCHED_WHY_AHEAD_H
 
 #include "sched/sched.h"
 

@@ -1,6 +1,6 @@
 #include "blockers.h"
 
-#include "model/policy/limit_use.h"
+#include "limits/limit_use.h"
 
 static void add_job(const struct gpustat_sched *sched, struct gpustat_list *names,
                     const struct gpustat_job *job)

@@ -1,6 +1,6 @@
 /* The jobs that are in a waiting job's way, by name. */
-#ifndef GPUSTAT_BLOCKERS_H
-#define GPUSTAT_BLOCKERS_H
+#ifndef GPUSTAT_SCHED_WHY_BLOCKERS_H
+#define GPUSTAT_SCHED_WHY_BLOCKERS_H
 
 #include "sched/sched.h"
 

@@ -1,11 +1,10 @@
 #include "job_forecast.h"
 
 #include "job_update.h"
-
-#include "base/plural.h"
 #include "sched/job_queue.h"
 #include "sched/passes.h"
 #include "sched/triggers.h"
+#include "util/plural.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "job_update.h"
 
-#include "model/policy/terms.h"
+#include "limits/terms.h"
 #include "sched/job_queue.h"
 #include "sched/select.h"
 

@@ -1,10 +1,9 @@
 /* Which change would start a waiting job. Its owner may lower its time limit, and change its
  * partition, account and QOS. */
-#ifndef GPUSTAT_JOB_UPDATE_H
-#define GPUSTAT_JOB_UPDATE_H
+#ifndef GPUSTAT_SCHED_WHY_JOB_UPDATE_H
+#define GPUSTAT_SCHED_WHY_JOB_UPDATE_H
 
 #include "ahead.h"
-
 #include "sched/will_run.h"
 
 /* What `scontrol update` is to change. NULL or 0 leaves a value alone. */

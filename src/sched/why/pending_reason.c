@@ -2,15 +2,14 @@
 
 #include "blockers.h"
 #include "job_update.h"
-
-#include "base/plural.h"
-#include "base/set.h"
-#include "base/words.h"
-#include "model/policy/limit_use.h"
+#include "limits/limit_use.h"
 #include "sched/access.h"
 #include "sched/headroom.h"
 #include "sched/job_queue.h"
 #include "sched/triggers.h"
+#include "util/plural.h"
+#include "util/set.h"
+#include "util/words.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Why jobs wait, and what would help. */
-#ifndef GPUSTAT_PENDING_REASON_H
-#define GPUSTAT_PENDING_REASON_H
+#ifndef GPUSTAT_SCHED_WHY_PENDING_REASON_H
+#define GPUSTAT_SCHED_WHY_PENDING_REASON_H
 
 #include "ahead.h"
 #include "reasons.h"

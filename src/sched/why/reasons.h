@@ -1,8 +1,8 @@
 /* Slurm's reason codes in plain words. */
-#ifndef GPUSTAT_MODEL_REASONS_H
-#define GPUSTAT_MODEL_REASONS_H
+#ifndef GPUSTAT_SCHED_WHY_REASONS_H
+#define GPUSTAT_SCHED_WHY_REASONS_H
 
-#include "base/text.h"
+#include "util/text.h"
 
 enum gpustat_wait_cause {
     GPUSTAT_FOR_RESOURCES,

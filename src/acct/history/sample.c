@@ -1,0 +1,88 @@
+#include "sample.h"
+
+#include "cluster/holders.h"
+#include "cluster/tally.h"
+
+#include <stdlib.h>
+
+static void add_row(struct gpustat_pool *pool, struct gpustat_sample_rows *rows,
+                    struct gpustat_sample_row row)
+{
+    struct gpustat_sample_row *added = GPUSTAT_APPEND(pool, rows->at, rows->count);
+    if (added)
+        *added = row;
+}
+
+static void add_counts(struct gpustat_pool *pool, struct gpustat_sample_rows *rows,
+                       const char *name, const struct gpustat_type *type,
+                       const struct gpustat_counts *counts)
+{
+    /* Counts that are unknown are left out, as they are from all sums. */
+    if (counts->nodes == 0)
+        return;
+
+    struct gpustat_sample_row row = {
+        .name = name,
+        .type = type->name,
+        .inferred = type->inferred,
+        .used = counts->used,
+        .available = counts->available,
+        .total = counts->total,
+    };
+    add_row(pool, rows, row);
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct gpustat_sample_row *a = first;
+    const struct gpustat_sample_row *b = second;
+
+    int order = gpustat_natural_compare(gpustat_span_of(a->name).at, gpustat_span_of(b->name).at);
+    if (order == 0)
+        order = gpustat_natural_compare(a->type, b->type);
+    return order ? order : gpustat_order(a->inferred, b->inferred);
+}
+
+static void sort_rows(struct gpustat_sample_rows *rows)
+{
+    if (rows->count > 1)
+        qsort(rows->at, rows->count, sizeof *rows->at, compare_rows);
+}
+
+int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                        struct gpustat_sample *sample)
+{
+    const struct gpustat_cluster *cluster = survey->cluster;
+    struct gpustat_supply supply;
+    struct gpustat_holders users;
+    if (gpustat_count_supply(pool, survey, &supply) < 0 ||
+        gpustat_sum_holders(pool, survey, GPUSTAT_BY_USER, &users, &(struct gpustat_list){0}) < 0)
+        return -1;
+    sample->cluster = cluster->name;
+
+    for (size_t p = 0; p < cluster->partition_count; p++)
+        for (size_t i = 0; i < supply.by_partition[p].count; i++) {
+            const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
+            add_counts(pool, &sample->partitions, cluster->partitions[p].name, sum->type,
+                       &sum->counts);
+        }
+
+    for (size_t t = 0; t < survey->types.count; t++)
+        add_counts(pool, &sample->totals, NULL, survey->types.items[t], &supply.by_type[t]);
+
+    for (size_t i = 0; i < users.each.count; i++) {
+        const struct gpustat_holder *user = users.each.items[i];
+        struct gpustat_sample_row row = {
+            .name = user->name,
+            .type = user->type->name,
+            .inferred = user->type->inferred,
+            .used = user->gpus,
+        };
+        add_row(pool, &sample->users, row);
+    }
+
+    sort_rows(&sample->partitions);
+    sort_rows(&sample->totals);
+    sort_rows(&sample->users);
+    return pool->failed ? -1 : 0;
+}

@@ -1,0 +1,9 @@
+#ifndef GPUSTAT_ACCT_JOBSTATS_SCAN_H
+#define GPUSTAT_ACCT_JOBSTATS_SCAN_H
+
+#include "acct/jobstats.h"
+
+/* False for text that is not valid. A busy GPU under `below_pct` is low. */
+bool gpustat_scan_summary(struct gpustat_span json, int64_t below_pct, struct gpustat_usage *usage);
+
+#endif

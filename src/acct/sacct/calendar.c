@@ -1,0 +1,316 @@
+/* Places an export's runs in the period, and learns whether its dates have the day or the month
+ * first. */
+#include "calendar.h"
+
+#include "acct/run_filter.h"
+#include "acct/study.h"
+#include "placing.h"
+#include "util/copy.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One run, as each order of day and month would have it. */
+struct gpustat_placed_run {
+    struct gpustat_run as[GPUSTAT_DATE_ORDERS];
+};
+
+static bool has_period(const struct gpustat_calendar *calendar)
+{
+    const struct gpustat_query *query = calendar->ledger->query;
+
+    return query->since || query->until;
+}
+
+/* `waste` can often do without. */
+static bool needs_times(const struct gpustat_calendar *calendar)
+{
+    const struct gpustat_ledger *ledger = calendar->ledger;
+
+    return has_period(calendar) || ledger->study || ledger->query->by == GPUSTAT_BY_JOB;
+}
+
+static bool in_either_order(const bool holds[GPUSTAT_DATE_ORDERS])
+{
+    return holds[GPUSTAT_MONTH_FIRST] || holds[GPUSTAT_DAY_FIRST];
+}
+
+static bool in_both_orders(const bool holds[GPUSTAT_DATE_ORDERS])
+{
+    return holds[GPUSTAT_MONTH_FIRST] && holds[GPUSTAT_DAY_FIRST];
+}
+
+static bool in_one_order(const bool holds[GPUSTAT_DATE_ORDERS])
+{
+    return holds[GPUSTAT_MONTH_FIRST] != holds[GPUSTAT_DAY_FIRST];
+}
+
+/* The run in the first of the orders that is allowed. */
+static const struct gpustat_run *choose(const struct gpustat_placed_run *placed,
+                                        const bool allowed[GPUSTAT_DATE_ORDERS])
+{
+    if (allowed[GPUSTAT_MONTH_FIRST])
+        return &placed->as[GPUSTAT_MONTH_FIRST];
+
+    return &placed->as[GPUSTAT_DAY_FIRST];
+}
+
+/* Whether the start and the end, read in this order, are as far apart as the job ran. */
+static bool matches_elapsed(const struct gpustat_row_times *times, size_t order, int64_t seconds)
+{
+    int64_t start = times->start.at[order];
+    int64_t end = times->end.at[order];
+    if (start <= 0 || end <= 0)
+        return false;
+
+    int64_t tolerance = GPUSTAT_SACCT_DAY_SECONDS;
+    if (times->start.has_clock && times->end.has_clock)
+        tolerance = GPUSTAT_SACCT_ROUNDING_SECONDS;
+
+    return llabs(end - start - seconds) <= tolerance;
+}
+
+/* A day above 12 rules one order out, and so does a run past midnight that would otherwise have
+ * taken a month. */
+static void find_possible_orders(const struct gpustat_row_times *times, int64_t seconds,
+                                 bool possible[GPUSTAT_DATE_ORDERS])
+{
+    bool matches[GPUSTAT_DATE_ORDERS];
+
+    for (size_t order = 0; order < GPUSTAT_DATE_ORDERS; order++) {
+        possible[order] = times->start.at[order] >= 0 && times->end.at[order] >= 0;
+        matches[order] = matches_elapsed(times, order, seconds);
+    }
+
+    if (in_one_order(matches))
+        memcpy(possible, matches, sizeof matches);
+}
+
+static void learn_order(struct gpustat_calendar *calendar, const bool possible[GPUSTAT_DATE_ORDERS])
+{
+    if (!in_one_order(possible))
+        return;
+
+    if (possible[GPUSTAT_MONTH_FIRST])
+        calendar->shown[GPUSTAT_MONTH_FIRST] = true;
+    else
+        calendar->shown[GPUSTAT_DAY_FIRST] = true;
+}
+
+/* Learns the order from any date of the file, be it of a job without GPUs. */
+static void see(struct gpustat_calendar *calendar, struct gpustat_span date)
+{
+    if (!needs_times(calendar) || date.length == 0 || gpustat_looks_like_iso_date(date))
+        return;
+
+    struct gpustat_cell_time time;
+    if (!gpustat_read_cell_time(&calendar->days, date, &time))
+        return;
+
+    const bool possible[GPUSTAT_DATE_ORDERS] = {
+        [GPUSTAT_MONTH_FIRST] = time.at[GPUSTAT_MONTH_FIRST] >= 0,
+        [GPUSTAT_DAY_FIRST] = time.at[GPUSTAT_DAY_FIRST] >= 0,
+    };
+    learn_order(calendar, possible);
+}
+
+static void keep_waiting(struct gpustat_calendar *calendar, const struct gpustat_placed_run *placed)
+{
+    struct gpustat_pool *pool = &calendar->pool;
+    struct gpustat_run copy = placed->as[GPUSTAT_MONTH_FIRST];
+    gpustat_copy_run(pool, &copy);
+
+    struct gpustat_placed_run *waiting =
+        GPUSTAT_APPEND(pool, calendar->waiting, calendar->waiting_count);
+    if (!waiting || pool->failed) {
+        calendar->ledger->pool->failed = true;
+        return;
+    }
+
+    for (size_t order = 0; order < GPUSTAT_DATE_ORDERS; order++) {
+        copy.start = placed->as[order].start;
+        copy.end = placed->as[order].end;
+        copy.seconds = placed->as[order].seconds;
+        copy.date = placed->as[order].date;
+        copy.eligible = placed->as[order].eligible;
+        waiting->as[order] = copy;
+    }
+}
+
+/* Whether the two orders give the run different hours in the period, or in its months. */
+static bool order_matters(const struct gpustat_ledger *ledger,
+                          const struct gpustat_placed_run *placed)
+{
+    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_run *month_first = &placed->as[GPUSTAT_MONTH_FIRST];
+    const struct gpustat_run *day_first = &placed->as[GPUSTAT_DAY_FIRST];
+
+    bool is_over_time =
+        query->by == GPUSTAT_BY_MONTH || (ledger->study && ledger->study->step_seconds);
+    if (month_first->seconds != day_first->seconds ||
+        (is_over_time && month_first->start != day_first->start))
+        return true;
+
+    return gpustat_share_inside(query, month_first) != gpustat_share_inside(query, day_first);
+}
+
+static bool dates_differ(const struct gpustat_placed_run *placed)
+{
+    return placed->as[GPUSTAT_MONTH_FIRST].date != placed->as[GPUSTAT_DAY_FIRST].date;
+}
+
+static bool waits_differ(const struct gpustat_placed_run *placed)
+{
+    const struct gpustat_run *month_first = &placed->as[GPUSTAT_MONTH_FIRST];
+    const struct gpustat_run *day_first = &placed->as[GPUSTAT_DAY_FIRST];
+
+    if (!month_first->eligible && !day_first->eligible)
+        return false;
+    return month_first->start - month_first->eligible != day_first->start - day_first->eligible;
+}
+
+/* Whether it is worth waiting for the order, though the hours do not depend on it. */
+static bool order_helps(const struct gpustat_ledger *ledger,
+                        const struct gpustat_placed_run *placed)
+{
+    return (ledger->query->by == GPUSTAT_BY_JOB && dates_differ(placed)) ||
+           (ledger->study && waits_differ(placed));
+}
+
+/* `date` is one of the run's, for the message if the order stays in doubt. */
+static void add_or_keep(struct gpustat_calendar *calendar, const struct gpustat_placed_run *placed,
+                        const bool possible[GPUSTAT_DATE_ORDERS], const char *date)
+{
+    struct gpustat_ledger *ledger = calendar->ledger;
+    bool matters = in_both_orders(possible) && order_matters(ledger, placed);
+
+    if (!matters && !(in_both_orders(possible) && order_helps(ledger, placed))) {
+        gpustat_enter_once(&calendar->joined, ledger, choose(placed, possible));
+        return;
+    }
+
+    if (matters && !calendar->example)
+        calendar->example = gpustat_copy_of(ledger->pool, date);
+
+    if (in_either_order(calendar->shown))
+        gpustat_enter_once(&calendar->joined, ledger, choose(placed, calendar->shown));
+    else
+        keep_waiting(calendar, placed);
+}
+
+/* Why a run with these times cannot be clipped to a period, or NULL. */
+static const char *check_times(const struct gpustat_row_times *times, int64_t seconds,
+                               const bool possible[GPUSTAT_DATE_ORDERS])
+{
+    if (!in_either_order(possible))
+        return "Start or End is not a time such as 2026-12-25T08:00:00";
+
+    bool has_start = times->start.at[GPUSTAT_MONTH_FIRST] != 0;
+    bool has_end = times->end.at[GPUSTAT_MONTH_FIRST] != 0;
+    if (seconds && !has_start && !has_end)
+        return "it has neither Start nor End";
+    if (times->lacks_elapsed && has_start && !(times->start.has_clock && times->end.has_clock))
+        return "it has no time of its End, and the export no ElapsedRaw";
+
+    return NULL;
+}
+
+/* A start or an end that is no time leaves no order possible. */
+static struct gpustat_row_times read_times(struct gpustat_calendar *calendar,
+                                           const struct gpustat_time_cells *cells)
+{
+    struct gpustat_row_times times = {
+        .may_follow_resize = cells->repeats_job || cells->follows_resize,
+        .follows_resize = cells->follows_resize,
+        .lacks_elapsed = cells->lacks_elapsed,
+        .lacks_suspension = cells->lacks_suspension,
+        .uncounted_seconds = cells->uncounted_seconds,
+    };
+    const struct gpustat_span *texts[] = {&cells->start, &cells->end, &cells->submit,
+                                          &cells->eligible};
+    struct gpustat_cell_time *read[] = {&times.start, &times.end, &times.submit, &times.eligible};
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(texts); i++)
+        if (texts[i]->length)
+            gpustat_read_cell_time(&calendar->days, *texts[i], read[i]);
+    return times;
+}
+
+const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct gpustat_run *run,
+                                 const struct gpustat_time_cells *cells)
+{
+    see(calendar, cells->submit);
+
+    /* A run without GPUs needs no place in the period, but the ledger learns its names, so that
+     * a filter on them is not taken for a typing mistake. */
+    if (run->gpus == 0) {
+        see(calendar, cells->start);
+        see(calendar, cells->end);
+    }
+    if (run->gpus == 0 || !(needs_times(calendar) || cells->start.length)) {
+        gpustat_enter_once(&calendar->joined, calendar->ledger, run);
+        return NULL;
+    }
+
+    struct gpustat_row_times times = read_times(calendar, cells);
+    bool possible[GPUSTAT_DATE_ORDERS];
+    find_possible_orders(&times, run->seconds, possible);
+    learn_order(calendar, possible);
+
+    const char *problem = check_times(&times, run->seconds, possible);
+    if (problem && (has_period(calendar) || cells->lacks_elapsed))
+        return problem;
+
+    struct gpustat_placed_run placed;
+    for (size_t order = 0; order < GPUSTAT_DATE_ORDERS; order++) {
+        placed.as[order] = *run;
+        if (!possible[order])
+            continue;
+
+        bool is_guess =
+            gpustat_place_run(calendar->ledger->query, &times, order, &placed.as[order]);
+        if (is_guess)
+            calendar->approximate = true;
+    }
+
+    add_or_keep(calendar, &placed, possible, cells->start.length ? cells->start.at : cells->end.at);
+    return NULL;
+}
+
+static int add_waiting_runs(struct gpustat_calendar *calendar, const char *name,
+                            struct gpustat_error *error)
+{
+    if (calendar->example && !in_one_order(calendar->shown))
+        return gpustat_fail(error,
+                            "%s does not show whether the day or the month comes first in '%s'; "
+                            "save its dates as YYYY-MM-DD HH:MM:SS",
+                            name, calendar->example);
+
+    for (size_t i = 0; i < calendar->waiting_count; i++) {
+        const struct gpustat_placed_run *placed = &calendar->waiting[i];
+        struct gpustat_run run = *choose(placed, calendar->shown);
+
+        if (!in_one_order(calendar->shown) && dates_differ(placed))
+            run.date = 0;
+        if (!in_one_order(calendar->shown) && waits_differ(placed))
+            run.eligible = 0;
+        gpustat_enter_once(&calendar->joined, calendar->ledger, &run);
+    }
+
+    return 0;
+}
+
+int gpustat_calendar_settle(struct gpustat_calendar *calendar, const char *name,
+                            struct gpustat_error *error)
+{
+    int result = add_waiting_runs(calendar, name, error);
+
+    gpustat_pool_release(&calendar->pool);
+    *calendar = (struct gpustat_calendar){
+        .ledger = calendar->ledger,
+        .approximate = calendar->approximate,
+        .joined = calendar->joined,
+    };
+
+    return result;
+}

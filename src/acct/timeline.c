@@ -1,0 +1,55 @@
+#include "timeline.h"
+
+#include "util/set.h"
+
+/* From the start of a step to its GPU-seconds. NULL when memory runs out. */
+static struct gpustat_map *timeline_of(struct gpustat_ledger *ledger,
+                                       const struct gpustat_spell *use)
+{
+    const char *key[3] = {use->cluster, use->type};
+    bool added = false;
+
+    return gpustat_group(ledger->pool, &ledger->study->timelines, sizeof(struct gpustat_map), key,
+                         &added);
+}
+
+int64_t gpustat_step_start(const struct gpustat_ledger *ledger, int64_t time)
+{
+    return time - (time - ledger->query->since) % ledger->study->step_seconds;
+}
+
+void gpustat_add_to_timeline(struct gpustat_ledger *ledger, struct gpustat_spell use,
+                             double seconds)
+{
+    struct gpustat_map *timeline = timeline_of(ledger, &use);
+    if (!timeline || use.end <= use.start)
+        return;
+
+    int64_t step = ledger->study->step_seconds;
+    for (int64_t at = gpustat_step_start(ledger, use.start); at < use.end; at += step) {
+        double *sum = gpustat_map_get(timeline, gpustat_number_key(&at));
+        if (!sum) {
+            sum = gpustat_alloc(ledger->pool, 1, sizeof *sum);
+            if (!sum)
+                return;
+            gpustat_map_put(ledger->pool, timeline, gpustat_number_key(&at), sum);
+        }
+
+        int64_t inside = gpustat_min(use.end, at + step) - gpustat_max(use.start, at);
+        *sum += seconds * (double)inside / (double)(use.end - use.start);
+    }
+}
+
+double gpustat_timeline_seconds(struct gpustat_ledger *ledger, struct gpustat_spell use)
+{
+    const struct gpustat_map *timeline = timeline_of(ledger, &use);
+    int64_t step = ledger->study->step_seconds;
+    double seconds = 0;
+
+    for (int64_t at = gpustat_step_start(ledger, use.start); timeline && at < use.end; at += step) {
+        const double *sum = gpustat_map_get(timeline, gpustat_number_key(&at));
+        if (sum)
+            seconds += *sum;
+    }
+    return seconds;
+}

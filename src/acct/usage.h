@@ -1,0 +1,91 @@
+/* The GPU-hours of `usage` and `waste`. Runs are summed as they are read, and none is kept. */
+#ifndef GPUSTAT_ACCT_USAGE_H
+#define GPUSTAT_ACCT_USAGE_H
+
+#include "cluster/query.h"
+#include "jobstats.h"
+#include "util/error.h"
+#include "util/map.h"
+
+/* One run of a job: a requeued job has several. Text may be NULL. */
+struct gpustat_run {
+    const char *cluster, *job, *user, *account, *partition;
+    int64_t gpus, seconds;
+    int64_t start, end; /* 0 if the source has no times */
+    struct gpustat_span comment;
+    int64_t date;     /* its start, if that is certain; or 0 */
+    int64_t eligible; /* when its wait began; 0 if unknown, or if it had none */
+    const struct gpustat_run_details *details; /* may be NULL */
+    bool is_rollup; /* no run, but `seconds` of GPU time of jobs that were purged */
+};
+
+struct gpustat_bill {
+    const char *cluster, *name;
+    const char *user; /* by job */
+    int64_t runs;
+    double seconds, zero_seconds, measured_seconds; /* each times GPUs */
+
+    /* Likewise. */
+    double low_seconds;                   /* under the query's `below_pct` */
+    double mean_seconds, percent_seconds; /* with a mean utilisation; the same, times that mean */
+    double failed_seconds, timeout_seconds, preempted_seconds;
+    double unpriced_seconds, inferred_seconds, purged_seconds;
+
+    double cost;
+    int64_t last_run; /* the ledger's count when it got its latest run */
+    struct gpustat_waits *waits;
+    struct gpustat_job_facts *job;
+};
+
+struct gpustat_seen {
+    struct gpustat_map map;
+    struct gpustat_list names;
+    struct gpustat_map wanted; /* the filter, as a set */
+};
+
+/* What slurmdbd has purged. Each time is 0 where that is nothing of the period. */
+struct gpustat_purge {
+    int64_t jobs_until;
+    int64_t rollups_until; /* before this, nothing is left */
+    bool has_rollups;      /* they stand in for the jobs */
+};
+
+/* Start it zeroed, with `pool` and `query` set. */
+struct gpustat_ledger {
+    struct gpustat_pool *pool;
+    const struct gpustat_query *query;
+    struct gpustat_groups bills;
+    struct gpustat_bill total;
+    struct gpustat_list clusters;
+    struct {
+        struct gpustat_seen users, accounts, partitions, clusters;
+    } seen; /* if the query filters on them */
+    int64_t damaged;
+    const char *first_damaged;
+    struct gpustat_jobstats jobstats;
+    /* Called now and then while reading, with the share done or -1. May be NULL. */
+    void (*progress)(void *context, int64_t records, double share);
+    void *context;
+    bool is_private; /* PrivateData may cover what was read */
+    bool hides_jobs; /* it may have kept some from this reader */
+    struct gpustat_purge purge;
+    struct gpustat_map cluster_set;
+    int64_t runs_at_zero;        /* by gres/gpuutil alone */
+    struct gpustat_study *study; /* what `usage` needs beyond the bills, or NULL */
+    int64_t runs_charged;
+    bool has_summaries;  /* some run has one of Jobstats */
+    bool lacks_readings; /* the source has none, and has said so */
+};
+
+/* Applies the query's filters and clips the run to its period. */
+void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run);
+void gpustat_ledger_release(struct gpustat_ledger *ledger);
+
+/* The two sources. `path` may be "-". slurmdbd needs both ends of the period. */
+int gpustat_read_sacct(const char *path, struct gpustat_ledger *ledger,
+                       struct gpustat_list *warnings, struct gpustat_error *error);
+struct gpustat_slurm;
+int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *ledger,
+                            struct gpustat_list *warnings, struct gpustat_error *error);
+
+#endif

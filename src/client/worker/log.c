@@ -1,0 +1,85 @@
+/* What libslurm wrote to stderr, kept in a file and read for causes. */
+#include "guard.h"
+#include "slurm/rate_limit.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LOG_BYTES 8192
+
+int gpustat_above_stdio(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
+
+int gpustat_log_open(void)
+{
+    return gpustat_above_stdio(memfd_create("libslurm-stderr", MFD_CLOEXEC));
+}
+
+/* Reads the log's end: the latest trouble is the one that matters. */
+static void read_log(int log, char text[static LOG_BYTES])
+{
+    const off_t room = LOG_BYTES - 1;
+    off_t start = gpustat_max(0, lseek(log, 0, SEEK_END) - room);
+
+    ssize_t length = pread(log, text, room, start);
+    text[gpustat_max(length, 0)] = '\0';
+}
+
+const char *gpustat_log_cause(int log)
+{
+    char text[LOG_BYTES];
+    read_log(log, text);
+    return gpustat_slurm_diagnose(text);
+}
+
+const char *gpustat_log_timeout_cause(int log)
+{
+    char text[LOG_BYTES];
+    read_log(log, text);
+
+    const char *cause = gpustat_slurm_diagnose(text);
+    if (!cause && strstr(text, GPUSTAT_RATE_LIMIT_SIGN))
+        return GPUSTAT_RATE_LIMITED;
+    return cause;
+}
+
+/* The rest of the first line that has this label. Empty if none has. */
+static struct gpustat_span line_after(const char *text, const char *label)
+{
+    struct gpustat_span line = gpustat_span_of(strstr(text, label));
+
+    gpustat_span_skip(&line, label);
+    line.length = strcspn(line.at, "\n");
+    return line;
+}
+
+void gpustat_log_explain_exit(int log, struct gpustat_error *error)
+{
+    char text[LOG_BYTES];
+    read_log(log, text);
+    const char *cause = gpustat_slurm_diagnose(text);
+
+    /* Its first error says what is wrong; the fatal one only that it cannot go on. */
+    struct gpustat_span complaint = line_after(text, "error: ");
+    if (complaint.length == 0)
+        complaint = line_after(text, "fatal: ");
+
+    if (cause)
+        gpustat_error_set(error, GPUSTAT_FAILURE, "%s", cause);
+    else if (complaint.length)
+        gpustat_error_set(error, GPUSTAT_FAILURE,
+                          "libslurm gave up (%.*s); check slurm.conf, and that 'sinfo' works",
+                          GPUSTAT_SPAN_ARGS(complaint));
+    else
+        gpustat_error_set(error, GPUSTAT_FAILURE,
+                          "the report ended unexpectedly; check that 'sinfo' works");
+}

@@ -1,0 +1,138 @@
+/* The second half of the counting rule: given a node's verdict, each of its GPUs goes into exactly
+ * one of used, down, reserved, stranded and available. */
+#include "booking.h"
+#include "count.h"
+#include "gres.h"
+
+#include <string.h>
+
+/* The most GPUs of this type that a GRES reservation can be keeping on one of its nodes. Slurm
+ * sends only the total for the whole reservation, and all of that could be on any one node. */
+static int64_t most_kept_by(const struct gpustat_reservation *reservation,
+                            const struct gpustat_type *type)
+{
+    struct gpustat_span tres = gpustat_span_of(reservation->tres);
+    int64_t kept = gpustat_tres_gpus(tres);
+
+    /* TRES text lists only what AccountingStorageTRES tracks, so it may not say how many. */
+    if (kept < 0 || !strstr(tres.at, "gres/"))
+        return GPUSTAT_UNLIMITED;
+
+    struct gpustat_gres entry;
+    while (gpustat_gres_next(&tres, &entry) > 0) {
+        /* Reserved shards could be on any of the GPUs. */
+        if (entry.kind != GPUSTAT_GRES_GPU)
+            return GPUSTAT_UNLIMITED;
+
+        bool both_typed = entry.type.length && !type->untyped;
+        if (both_typed && !gpustat_span_is(entry.type, type->name))
+            kept -= entry.count;
+    }
+    return kept;
+}
+
+/* The node's record shows them as idle. */
+int64_t gpustat_count_reserved(const struct gpustat_survey *survey,
+                               const struct gpustat_gpu_node *node, const struct gpustat_type *type,
+                               const struct gpustat_need *need, int64_t idle)
+{
+    int64_t reserved = 0;
+
+    for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next) {
+        bool keeps_gpus = booking->reservation->flags & GPUSTAT_RESERVATION_GRES;
+        if (keeps_gpus && gpustat_is_in_the_way(survey, booking, need))
+            reserved += most_kept_by(booking->reservation, type);
+
+        if (reserved >= idle)
+            return idle;
+    }
+    return reserved;
+}
+
+/* Call it before the GPUs are added to the total. An unknown size is the smallest. */
+static void add_memory(struct gpustat_counts *counts, int64_t mem_mib)
+{
+    if (counts->total == 0 || mem_mib < counts->gpu_mem_mib)
+        counts->gpu_mem_mib = mem_mib;
+}
+
+static void count_stock(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
+                        const struct gpustat_stock *stock, const struct gpustat_verdict *verdict,
+                        struct gpustat_counts *counts)
+{
+    /* Slurm leaves a GPU with shards or MPS in use out of its count of used GPUs, yet does not
+     * grant it whole. */
+    int64_t used = gpustat_min(stock->total, stock->whole + stock->shared);
+    int64_t idle = stock->total - used;
+    add_memory(counts, stock->mem_mib);
+    counts->total += stock->total;
+    counts->used += used;
+
+    if (verdict->standing == GPUSTAT_DOWN) {
+        counts->down += idle;
+        return;
+    }
+    if (verdict->standing == GPUSTAT_RESERVED) {
+        counts->reserved += idle;
+        return;
+    }
+
+    int64_t reserved = gpustat_count_reserved(survey, node, stock->type, &verdict->need, idle);
+    counts->reserved += reserved;
+
+    if (verdict->standing == GPUSTAT_AVAILABLE)
+        counts->available += idle - reserved;
+    else
+        counts->stranded += idle - reserved;
+}
+
+bool gpustat_count(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
+                   size_t position, const struct gpustat_verdict *verdict,
+                   struct gpustat_counts *counts)
+{
+    *counts = (struct gpustat_counts){0};
+    if (node->unreadable)
+        counts->unknown_nodes = 1;
+    else
+        counts->nodes = 1;
+
+    const struct gpustat_type *type = node->stocks[position].type;
+    if (!gpustat_is_chosen(&node->stocks[position]))
+        return false;
+
+    for (size_t i = 0; i < node->stock_count; i++) {
+        const struct gpustat_stock *stock = &node->stocks[i];
+        bool shares_rows = gpustat_is_chosen(stock) && stock->type->shown == type->shown;
+        if (!shares_rows)
+            continue;
+
+        if (i < position)
+            return false;
+        if (!node->unreadable)
+            count_stock(survey, node, stock, verdict, counts);
+    }
+    counts->max_per_node = counts->available;
+
+    /* Backfill means the node for a waiting job, but a short one may still start before that. */
+    if (node->node->planned_from || (node->node->flags & GPUSTAT_NODE_PLANNED))
+        counts->planned = counts->available;
+    return true;
+}
+
+void gpustat_counts_add(struct gpustat_counts *sum, const struct gpustat_counts *part)
+{
+    if (part->total)
+        add_memory(sum, part->gpu_mem_mib);
+
+    sum->total += part->total;
+    sum->used += part->used;
+    sum->available += part->available;
+    sum->down += part->down;
+    sum->reserved += part->reserved;
+    sum->stranded += part->stranded;
+    sum->planned += part->planned;
+
+    sum->nodes += part->nodes;
+    sum->unknown_nodes += part->unknown_nodes;
+    sum->max_per_node = gpustat_max(sum->max_per_node, part->max_per_node);
+}

@@ -1,0 +1,330 @@
+/* Applies a query's filters to the inventory, and checks the names in them. A name need only exist
+ * in one of the clusters. */
+#include "constraint.h"
+#include "doubts.h"
+#include "survey.h"
+#include "type_filter.h"
+#include "util/set.h"
+
+struct filtering {
+    struct gpustat_pool *pool;
+    const struct gpustat_state *state;
+    const struct gpustat_query *query;
+    struct gpustat_surveys *surveys;
+    struct gpustat_list *warnings;
+    struct gpustat_error *error;
+};
+
+/* Partitions overlap, and one is enough to make a node visible or selected. A node in none is part
+ * of the totals, unless -p narrows them. */
+static void attach_partitions(const struct gpustat_survey *survey, struct gpustat_gpu_node *node,
+                              struct gpustat_ids partitions)
+{
+    node->partitions = partitions;
+    node->visible = partitions.count == 0;
+    node->selected = partitions.count == 0 && survey->query->partitions.count == 0;
+
+    for (size_t i = 0; i < partitions.count && !node->selected; i++) {
+        node->visible = node->visible || survey->visible[partitions.at[i]];
+        node->selected = survey->selected[partitions.at[i]];
+    }
+}
+
+static void select_partitions(struct gpustat_pool *pool, struct gpustat_survey *survey)
+{
+    const struct gpustat_query *query = survey->query;
+    struct gpustat_map named = gpustat_set_of(pool, &query->partitions);
+
+    /* Slurm sends hidden partitions to an operator unasked, so they are left out here. */
+    for (size_t p = 0; p < survey->cluster->partition_count; p++) {
+        const struct gpustat_partition *partition = &survey->cluster->partitions[p];
+        bool is_hidden = partition->flags & GPUSTAT_PARTITION_HIDDEN;
+
+        survey->visible[p] = query->all || !is_hidden || gpustat_set_has(&named, partition->name);
+        survey->selected[p] = survey->visible[p] && gpustat_set_admits(&named, partition->name);
+    }
+
+    const struct gpustat_ids *by_node = gpustat_partitions_by_node(pool, survey->cluster);
+    for (size_t id = 0; by_node && id < survey->cluster->node_count; id++)
+        if (survey->by_id[id])
+            attach_partitions(survey, survey->by_id[id], by_node[id]);
+}
+
+static void attach_reservation(struct gpustat_pool *pool, struct gpustat_survey *survey,
+                               const struct gpustat_reservation *reservation)
+{
+    for (size_t i = 0; i < reservation->nodes.count; i++) {
+        struct gpustat_gpu_node *node = survey->by_id[reservation->nodes.at[i]];
+        if (!node)
+            continue;
+
+        struct gpustat_booking *booking = gpustat_alloc(pool, 1, sizeof *booking);
+        if (!booking)
+            return;
+
+        booking->reservation = reservation;
+        if (i < reservation->cores.count)
+            booking->cores = reservation->cores.at[i];
+
+        booking->next = node->bookings;
+        node->bookings = booking;
+    }
+}
+
+int gpustat_survey_cluster(struct gpustat_pool *pool, struct gpustat_survey *survey)
+{
+    const struct gpustat_cluster *cluster = survey->cluster;
+
+    survey->visible = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
+    survey->selected = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
+    if (!survey->visible || !survey->selected)
+        return -1;
+
+    if (gpustat_take_inventory(pool, survey) < 0)
+        return -1;
+
+    select_partitions(pool, survey);
+    for (size_t r = 0; r < cluster->reservation_count; r++)
+        if (cluster->reservations[r].end > survey->time)
+            attach_reservation(pool, survey, &cluster->reservations[r]);
+    return 0;
+}
+
+/* For a message about a name that was not found. */
+static const char *hidden_hint(const struct gpustat_state *state)
+{
+    if (state->has_hidden)
+        return "";
+    return " (a snapshot holds hidden partitions only if taken with -a)";
+}
+
+static struct gpustat_list visible_partitions(struct gpustat_pool *pool,
+                                              const struct gpustat_surveys *surveys)
+{
+    struct gpustat_list names = {0};
+    struct gpustat_map seen = {0};
+
+    for (size_t s = 0; s < surveys->count; s++) {
+        const struct gpustat_survey *survey = &surveys->at[s];
+
+        for (size_t p = 0; p < survey->cluster->partition_count; p++) {
+            const char *name = survey->cluster->partitions[p].name;
+            if (survey->visible[p] && gpustat_set_add(pool, &seen, name))
+                gpustat_list_add(pool, &names, name);
+        }
+    }
+    return names;
+}
+
+static int check_partitions(const struct filtering *filtering)
+{
+    struct gpustat_pool *pool = filtering->pool;
+    const struct gpustat_list *wanted = &filtering->query->partitions;
+    if (wanted->count == 0)
+        return 0;
+
+    struct gpustat_list known = visible_partitions(pool, filtering->surveys);
+    const char *missing = gpustat_first_missing(pool, wanted, &known);
+    if (missing)
+        return gpustat_fail(filtering->error, "no partition '%s'%s; the partitions are: %s",
+                            missing, hidden_hint(filtering->state),
+                            gpustat_list_choices(pool, &known));
+    return 0;
+}
+
+/* A node without GPUs is no mistake: it just matches nothing. */
+static int check_nodes(const struct filtering *filtering, const struct gpustat_list *wanted)
+{
+    const struct gpustat_state *state = filtering->state;
+    if (wanted->count == 0)
+        return 0;
+
+    struct gpustat_map known = {0};
+    for (size_t c = 0; c < state->cluster_count; c++)
+        for (size_t n = 0; n < state->clusters[c].node_count; n++)
+            gpustat_set_add(filtering->pool, &known, state->clusters[c].nodes[n].name);
+
+    for (size_t i = 0; i < wanted->count; i++)
+        if (!gpustat_set_has(&known, wanted->items[i]))
+            return gpustat_fail(filtering->error,
+                                "no node '%s'%s; 'slurm-gpustat nodes' lists them",
+                                wanted->items[i], hidden_hint(state));
+    return 0;
+}
+
+/* Types that only hidden partitions have are not offered, since an error lists the offer. */
+static void offer_visible_types(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                                struct gpustat_type_names *names)
+{
+    for (size_t n = 0; n < survey->node_count; n++) {
+        const struct gpustat_gpu_node *node = &survey->nodes[n];
+        if (!node->visible)
+            continue;
+
+        for (size_t i = 0; i < node->stock_count; i++) {
+            const struct gpustat_type *type = node->stocks[i].type;
+            gpustat_offer_type(pool, names, type->name, type->inferred);
+        }
+    }
+}
+
+/* Lists the names of the types that --type means: none, if it was not given. */
+static int choose_types(const struct filtering *filtering, struct gpustat_list *chosen)
+{
+    if (filtering->query->types.count == 0)
+        return 0;
+
+    struct gpustat_type_names known = {0};
+    for (size_t s = 0; s < filtering->surveys->count; s++)
+        offer_visible_types(filtering->pool, &filtering->surveys->at[s], &known);
+
+    return gpustat_match_types(filtering->pool, filtering->query, &known, chosen,
+                               filtering->warnings, filtering->error);
+}
+
+static int select_types(const struct filtering *filtering)
+{
+    struct gpustat_list chosen = {0};
+    if (choose_types(filtering, &chosen) < 0)
+        return -1;
+
+    struct gpustat_map wanted = gpustat_set_of(filtering->pool, &chosen);
+    for (size_t s = 0; s < filtering->surveys->count; s++) {
+        const struct gpustat_groups *types = &filtering->surveys->at[s].types;
+
+        for (size_t t = 0; t < types->count; t++) {
+            struct gpustat_type *type = types->items[t];
+            type->selected = gpustat_set_admits(&wanted, type->name);
+        }
+    }
+    return 0;
+}
+
+struct gpustat_node_names gpustat_node_names(struct gpustat_pool *pool,
+                                             const struct gpustat_query *query)
+{
+    return (struct gpustat_node_names){gpustat_set_of(pool, &query->nodes),
+                                       gpustat_set_of(pool, &query->excluded_nodes)};
+}
+
+bool gpustat_passes_node_filters(const struct gpustat_query *query,
+                                 const struct gpustat_node_names *names,
+                                 const struct gpustat_node *node)
+{
+    if (!gpustat_set_admits(&names->wanted, node->name))
+        return false;
+    if (names->excluded.count && gpustat_set_has(&names->excluded, node->name))
+        return false;
+    return !query->constraint || gpustat_constraint_holds(query->constraint, node->features) > 0;
+}
+
+static bool has_chosen_gpus(const struct filtering *filtering, const struct gpustat_gpu_node *node)
+{
+    bool has_any = false;
+
+    for (size_t i = 0; i < node->stock_count; i++) {
+        const struct gpustat_stock *stock = &node->stocks[i];
+        if (gpustat_is_chosen(stock))
+            has_any = true;
+        else if (stock->type->selected && stock->mem_mib == 0)
+            gpustat_warn(filtering->pool, filtering->warnings,
+                         "--gpu-mem leaves out %s GPUs whose memory is unknown; a Type line in "
+                         "gpustat.conf can give it",
+                         stock->type->name);
+    }
+    return has_any;
+}
+
+/* Narrows the nodes of the selected partitions by the other filters. Returns how many are left. */
+static size_t narrow_nodes(const struct filtering *filtering, struct gpustat_survey *survey,
+                           const struct gpustat_node_names *names)
+{
+    size_t left = 0;
+
+    for (size_t n = 0; n < survey->node_count; n++) {
+        struct gpustat_gpu_node *node = &survey->nodes[n];
+
+        node->selected = node->selected &&
+                         gpustat_passes_node_filters(survey->query, names, node->node) &&
+                         has_chosen_gpus(filtering, node);
+        if (node->selected)
+            left++;
+    }
+    return left;
+}
+
+static void warn_of_no_gpus(struct gpustat_pool *pool, const struct gpustat_query *query,
+                            struct gpustat_list *warnings)
+{
+    if (query->nodes.count || query->types.count || query->constraint || query->gpu_mem_mib ||
+        query->excluded_nodes.count)
+        gpustat_warn(pool, warnings, "no GPUs match the filters");
+    else if (query->partitions.count)
+        gpustat_warn(pool, warnings, "no GPUs in partition %s",
+                     gpustat_list_join(pool, &query->partitions, ", "));
+    else
+        gpustat_warn(pool, warnings, "no GPUs in this cluster's visible partitions");
+}
+
+static void select_nodes(const struct filtering *filtering)
+{
+    struct gpustat_pool *pool = filtering->pool;
+    const struct gpustat_node_names names = gpustat_node_names(pool, filtering->query);
+    size_t selected = 0;
+
+    for (size_t s = 0; s < filtering->surveys->count; s++) {
+        struct gpustat_survey *survey = &filtering->surveys->at[s];
+        selected += narrow_nodes(filtering, survey, &names);
+        gpustat_warn_of_doubts(pool, survey, filtering->warnings);
+    }
+
+    const struct gpustat_request *request = &filtering->query->request;
+    if (selected == 0 && (request->gpus || !request->desc))
+        warn_of_no_gpus(pool, filtering->query, filtering->warnings);
+}
+
+static int apply_filters(const struct filtering *filtering)
+{
+    if (check_partitions(filtering) < 0)
+        return -1;
+    if (check_nodes(filtering, &filtering->query->nodes) < 0 ||
+        check_nodes(filtering, &filtering->query->excluded_nodes) < 0)
+        return -1;
+    if (select_types(filtering) < 0)
+        return -1;
+
+    select_nodes(filtering);
+    if (filtering->pool->failed)
+        return gpustat_no_memory(filtering->error);
+    return 0;
+}
+
+int gpustat_survey_state(struct gpustat_pool *pool, const struct gpustat_state *state,
+                         const struct gpustat_query *query, struct gpustat_surveys *surveys,
+                         struct gpustat_list *warnings, struct gpustat_error *error)
+{
+    surveys->count = state->cluster_count;
+    surveys->at = gpustat_alloc(pool, surveys->count, sizeof *surveys->at);
+    if (!surveys->at)
+        return gpustat_no_memory(error);
+
+    for (size_t s = 0; s < surveys->count; s++) {
+        surveys->at[s] = (struct gpustat_survey){
+            .cluster = &state->clusters[s],
+            .query = query,
+            .time = state->time,
+        };
+        if (gpustat_survey_cluster(pool, &surveys->at[s]) < 0)
+            return gpustat_no_memory(error);
+    }
+
+    const struct filtering filtering = {
+        .pool = pool,
+        .state = state,
+        .query = query,
+        .surveys = surveys,
+        .warnings = warnings,
+        .error = error,
+    };
+    return apply_filters(&filtering);
+}

@@ -1,0 +1,87 @@
+#include "tenancy.h"
+
+#include "gres.h"
+
+const struct gpustat_tenancy **gpustat_find_tenancies(struct gpustat_pool *pool,
+                                                      const struct gpustat_cluster *cluster)
+{
+    const struct gpustat_tenancy **by_node =
+        gpustat_alloc(pool, cluster->node_count, sizeof(struct gpustat_tenancy *));
+    if (!by_node)
+        return NULL;
+
+    /* Backwards, so that each node's list is in the order of the jobs. */
+    for (size_t j = cluster->job_count; j-- > 0;) {
+        const struct gpustat_job *job = &cluster->jobs[j];
+
+        for (size_t i = 0; i < job->nodes.count; i++) {
+            struct gpustat_tenancy *added = gpustat_alloc(pool, 1, sizeof *added);
+            if (!added)
+                return NULL;
+
+            added->job = job;
+            if (i < job->gres.count)
+                added->gres = job->gres.items[i];
+            added->next = by_node[job->nodes.at[i]];
+            by_node[job->nodes.at[i]] = added;
+        }
+    }
+    return by_node;
+}
+
+int64_t gpustat_cpus_held(const struct gpustat_tenancy *tenancy)
+{
+    const struct gpustat_job *job = tenancy->job;
+    if (job->flags & GPUSTAT_JOB_SUSPENDED)
+        return 0;
+    return job->cpus / (int64_t)job->nodes.count;
+}
+
+int64_t gpustat_gpus_held(const struct gpustat_tenancy *tenancy,
+                          const struct gpustat_gpu_node *node, const struct gpustat_stock *stock)
+{
+    struct gpustat_span rest = gpustat_span_of(tenancy->gres);
+    struct gpustat_gres entry;
+    int64_t gpus = 0;
+
+    while (gpustat_gres_next(&rest, &entry) > 0)
+        if (entry.kind == GPUSTAT_GRES_GPU &&
+            (!stock || gpustat_find_stock(node, entry.type) == stock))
+            gpus += entry.count;
+    return gpus;
+}
+
+static bool has_more_than_its_share(const struct gpustat_tenancy *tenancy,
+                                    const struct gpustat_gpu_node *node, int64_t held,
+                                    int64_t total)
+{
+    int64_t all_gpus = 0;
+    for (size_t i = 0; i < node->stock_count; i++)
+        all_gpus += node->stocks[i].total;
+
+    double gpu_share = (double)gpustat_gpus_held(tenancy, node, NULL) / (double)all_gpus;
+    return (double)held > gpu_share * (double)total;
+}
+
+bool gpustat_strands(const struct gpustat_tenancy *tenancy, const struct gpustat_gpu_node *node,
+                     enum gpustat_cause cause)
+{
+    const struct gpustat_node *record = node->node;
+
+    switch (cause) {
+    case GPUSTAT_CAUSE_CPUS:
+    case GPUSTAT_CAUSE_CPU_CAP:
+        return has_more_than_its_share(tenancy, node, gpustat_cpus_held(tenancy),
+                                       record->cpus_used);
+    case GPUSTAT_CAUSE_MEMORY:
+        return has_more_than_its_share(tenancy, node, tenancy->job->mem_mib, record->mem_used_mib);
+    case GPUSTAT_CAUSE_OWNED:
+    case GPUSTAT_CAUSE_BLOCKED:
+    case GPUSTAT_CAUSE_WHOLE_NODES:
+    case GPUSTAT_CAUSE_NEIGHBOURS:
+    case GPUSTAT_CAUSE_NO_CONSUME:
+        return true;
+    default:
+        return false;
+    }
+}

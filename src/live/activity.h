@@ -1,0 +1,42 @@
+/* What probed GPUs are doing, and which of those that Slurm has allocated do nothing. */
+#ifndef GPUSTAT_LIVE_ACTIVITY_H
+#define GPUSTAT_LIVE_ACTIVITY_H
+
+#include "mean.h"
+#include "stakes.h"
+
+struct gpustat_job_names {
+    bool known;
+    struct gpustat_list jobs, users;
+};
+
+/* Of a device, a host, a job, or all of them. A count may be GPUSTAT_NOT_KNOWN. */
+struct gpustat_activity {
+    int64_t gpus, processes;
+    struct gpustat_means means;
+    const char *failure, *trouble; /* as for a host */
+
+    /* From Slurm's records. */
+    const char *cluster;
+    int64_t allocated;
+    int64_t idle_allocated;           /* a lower bound */
+    int64_t unallocated_busy;         /* the same */
+    struct gpustat_job_names holders; /* of GPUs on the host; those that may hold the device */
+    struct gpustat_job_names idlers;  /* those of them that certainly leave a GPU idle */
+};
+
+/* With nothing known. */
+struct gpustat_activity gpustat_no_activity(void);
+
+struct gpustat_activity gpustat_host_activity(struct gpustat_pool *pool,
+                                              const struct gpustat_probed *probed,
+                                              struct gpustat_list *warnings);
+struct gpustat_activity gpustat_device_activity(struct gpustat_pool *pool,
+                                                const struct gpustat_probed *probed,
+                                                size_t position,
+                                                const struct gpustat_activity *of_host);
+
+/* Adds what is known of the counts and readings. */
+void gpustat_add_activity(struct gpustat_activity *total, const struct gpustat_activity *part);
+
+#endif

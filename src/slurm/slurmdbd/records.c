@@ -1,0 +1,241 @@
+#include "records.h"
+
+#include "acct/ledger.h"
+#include "acct/study.h"
+#include "hardware.h"
+#include "purge.h"
+#include "second_look.h"
+
+#include <time.h>
+#include <unistd.h>
+
+/* The memory of a record and of a step, unpacked and as they came, apart from long texts. */
+#define RECORD_BYTES 1600
+#define STEP_BYTES 2400
+
+/* The records of one reply, on their way into the ledger. */
+struct batch {
+    struct gpustat_database *database;
+    struct gpustat_job_reply *reply;
+    struct gpustat_pool pool;
+    int64_t now;
+
+    struct gpustat_map resizes; /* a job's id and the time at which one of its records ended so */
+    struct gpustat_second_look all_steps;
+};
+
+/* The record after a resize can keep the job's first start, with the resize as its submit. */
+static int64_t start_of(const slurmdb_job_rec_t *job)
+{
+    return gpustat_max(job->start, job->submit);
+}
+
+static const char *name_of(struct gpustat_pool *pool, const slurmdb_job_rec_t *job)
+{
+    struct gpustat_job ids = {
+        .id = job->jobid,
+        .array_id = job->array_job_id,
+        .array_task = -1,
+        .het_id = job->het_job_id,
+        .het_offset = job->het_job_offset,
+    };
+    if (job->array_task_id != NO_VAL)
+        ids.array_task = job->array_task_id;
+
+    return gpustat_job_name(pool, &ids);
+}
+
+/* slurmdbd gives no name for a user without an association. */
+static const char *user_of(struct gpustat_slurm *slurm, const slurmdb_job_rec_t *job)
+{
+    if (job->user)
+        return job->user;
+    return gpustat_user_name(slurm, job->uid);
+}
+
+static int64_t end_of(const struct batch *batch, const slurmdb_job_rec_t *job)
+{
+    return job->end ? job->end : batch->now;
+}
+
+/* A record is in every slice that it touches, and belongs to the first. */
+static bool belongs_here(const struct batch *batch, const slurmdb_job_rec_t *job)
+{
+    int64_t first = gpustat_has_started(job) ? start_of(job) : job->eligible;
+
+    return (first >= batch->reply->from || batch->reply->is_earliest) && first < batch->reply->to;
+}
+
+static bool ran_in_period(const struct batch *batch, const slurmdb_job_rec_t *job)
+{
+    return gpustat_has_started(job) && start_of(job) < batch->database->until &&
+           end_of(batch, job) >= batch->database->since;
+}
+
+static struct gpustat_span resize_key(const int64_t (*id_and_time)[2])
+{
+    return (struct gpustat_span){(const char *)*id_and_time, sizeof *id_and_time};
+}
+
+/* 0 for the record after a resize, which waited for nothing. */
+static int64_t eligible_of(const struct batch *batch, const slurmdb_job_rec_t *job)
+{
+    const int64_t key[2] = {job->jobid, start_of(job)};
+    if (job->start < job->submit || gpustat_map_get(&batch->resizes, resize_key(&key)))
+        return 0;
+
+    return job->eligible > 0 && job->eligible <= job->start ? job->eligible : job->submit;
+}
+
+static int64_t bytes_of(const struct batch *batch, const slurmdb_job_rec_t *job)
+{
+    const char *texts[] = {job->admin_comment, job->submit_line, job->nodes, job->work_dir};
+    int64_t bytes = RECORD_BYTES;
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(texts); i++)
+        bytes += 2 * (int64_t)gpustat_span_of(texts[i]).length;
+    if (job->steps)
+        bytes += (int64_t)STEP_BYTES * batch->database->slurm->api.slurm_list_count(job->steps);
+    return bytes;
+}
+
+/* Notes what the record tells of others, and what it lacks itself. */
+static void survey(struct batch *batch, const slurmdb_job_rec_t *job)
+{
+    struct gpustat_database *database = batch->database;
+    const int64_t key[2] = {job->jobid, job->end};
+    if (job->state & JOB_RESIZING)
+        gpustat_map_put(&batch->pool, &batch->resizes, resize_key(&key), job);
+    if (!belongs_here(batch, job))
+        return;
+
+    batch->reply->bytes += bytes_of(batch, job);
+    int64_t gpus =
+        gpustat_has_started(job) ? gpustat_gpus_by_ids(&database->tres, job->tres_alloc_str) : 0;
+    gpustat_count_job_seconds(database, job, gpus, end_of(batch, job));
+    if (gpus <= 0)
+        return;
+
+    if (!database->since)
+        database->events_since = gpustat_min(database->events_since, start_of(job));
+
+    /* A reply has only the steps that touch the times asked about. */
+    const slurmdb_job_cond_t *asked = batch->reply->condition;
+    bool sticks_out = start_of(job) < asked->usage_start || end_of(batch, job) > asked->usage_end;
+    if (sticks_out && !(asked->flags & JOBCOND_FLAG_NO_STEP))
+        gpustat_look_again_at(&batch->pool, &batch->all_steps, job);
+}
+
+static void read_peaks(struct batch *batch, const slurmdb_job_rec_t *job,
+                       struct gpustat_peaks *peaks)
+{
+    const struct gpustat_tres_ids *tres = &batch->database->tres;
+    const slurmdb_job_rec_t *whole = gpustat_seen_again(&batch->pool, &batch->all_steps, job);
+    struct gpustat_items steps =
+        gpustat_items_of(batch->database->slurm, &batch->pool, (whole ? whole : job)->steps);
+
+    for (size_t i = 0; i < steps.count; i++) {
+        const slurmdb_step_rec_t *step = steps.at[i];
+        const char *most = step->stats.tres_usage_in_max;
+        gpustat_add_step(peaks, step->stepname, gpustat_tres_value(most, tres->gpuutil),
+                         gpustat_tres_value(most, tres->gpumem));
+    }
+}
+
+static int describe_gpus(struct batch *batch, const slurmdb_job_rec_t *job,
+                         struct gpustat_run_details *details, struct gpustat_error *error)
+{
+    struct gpustat_database *database = batch->database;
+    if (!(batch->reply->condition->flags & JOBCOND_FLAG_NO_STEP))
+        read_peaks(batch, job, &details->peaks);
+    if (!database->ledger->study)
+        return 0;
+
+    struct gpustat_recorded_gpus gpus = {
+        .cluster = gpustat_recorded_cluster(database, job->cluster),
+        .nodes = gpustat_span_of(job->nodes).at,
+        .tres = job->tres_alloc_str,
+        .time = gpustat_max(start_of(job), database->since),
+    };
+    return gpustat_find_types(database, &batch->pool, gpus, &details->types, error);
+}
+
+/* The rollups have what came before. Returns whether anything is left of the run. */
+static bool clip_to_rollups(const struct gpustat_purge *purge, struct gpustat_run *run)
+{
+    if (!purge->has_rollups || run->start >= purge->jobs_until)
+        return true;
+    if (run->end <= purge->jobs_until)
+        return false;
+
+    run->seconds = run->seconds * (run->end - purge->jobs_until) / (run->end - run->start);
+    run->start = purge->jobs_until;
+    run->eligible = 0;
+    return true;
+}
+
+static int add_run(struct batch *batch, const slurmdb_job_rec_t *job, struct gpustat_error *error)
+{
+    struct gpustat_database *database = batch->database;
+    struct gpustat_run_details details = {
+        .name = job->jobname,
+        .state = database->slurm->api.slurm_job_state_string(job->state),
+    };
+    struct gpustat_run run = {
+        .cluster = job->cluster,
+        .job = name_of(&batch->pool, job),
+        .user = user_of(database->slurm, job),
+        .account = job->account,
+        .partition = job->partition,
+        .gpus = gpustat_has_started(job) ? gpustat_gpus_by_ids(&database->tres, job->tres_alloc_str)
+                                         : 0,
+        .start = start_of(job),
+        .end = end_of(batch, job),
+        .comment = gpustat_span_of(job->admin_comment),
+        .date = start_of(job),
+        .eligible = eligible_of(batch, job),
+        .details = &details,
+    };
+
+    /* Slurm's elapsed time is without the time spent suspended. */
+    int64_t repeated = run.start - job->start;
+    run.seconds = gpustat_max(0, gpustat_min(job->elapsed - repeated, run.end - run.start));
+    if (gpustat_counts_suspension(database->ledger))
+        run.seconds = gpustat_max(0, run.end - run.start);
+    if (database->ledger->query->jobs.count)
+        details.raw_id = gpustat_print(&batch->pool, "%u", job->jobid);
+
+    if (run.gpus > 0 && describe_gpus(batch, job, &details, error) < 0)
+        return -1;
+
+    database->runs++;
+    database->gpu_runs += run.gpus > 0;
+    database->runs_of_others += job->uid != geteuid();
+    if (clip_to_rollups(&database->ledger->purge, &run))
+        gpustat_ledger_add(database->ledger, &run);
+    return 0;
+}
+
+int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_reply *reply,
+                        struct gpustat_error *error)
+{
+    struct batch batch = {.database = database, .reply = reply, .now = time(NULL)};
+    struct gpustat_items jobs = gpustat_items_of(database->slurm, &batch.pool, reply->list);
+    bool are_named = reply->condition->step_list != NULL;
+
+    for (size_t i = 0; i < jobs.count; i++)
+        survey(&batch, jobs.at[i]);
+
+    slurmdb_job_cond_t whole = gpustat_job_condition(database, 0, batch.now + 1);
+    int result = gpustat_look_again(database, &batch.pool, &batch.all_steps, whole, error);
+    for (size_t i = 0; i < jobs.count && result == 0; i++)
+        if ((ran_in_period(&batch, jobs.at[i]) || are_named) && belongs_here(&batch, jobs.at[i]))
+            result = add_run(&batch, jobs.at[i], error);
+
+    if (result == 0 && (batch.pool.failed || database->ledger->pool->failed))
+        result = gpustat_no_memory(error);
+
+    gpustat_end_second_look(database, &batch.all_steps);
+    gpustat_pool_release(&batch.pool);
+    return result;
+}

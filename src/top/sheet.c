@@ -1,0 +1,233 @@
+/* The bytes are a head, the columns, the values, and then the texts with their terminators. */
+#include "sheet.h"
+
+#include "output/formats/cell.h"
+#include "output/formats/wrap.h"
+#include "util/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct head {
+    int64_t time, from_snapshot;
+    size_t row_count, column_count, warning_count, note_count;
+};
+
+struct packer {
+    const struct gpustat_report *report;
+    enum gpustat_escape escape;
+    struct head head;
+    size_t *chosen; /* positions among the view's columns */
+    struct top_column *columns;
+    struct gpustat_buffer values, texts, cell;
+};
+
+/* Returns its width. */
+static size_t put_text(struct packer *packer, const char *text)
+{
+    struct gpustat_buffer *texts = &packer->texts;
+    size_t start = texts->length;
+
+    gpustat_put_safe(texts, text, packer->escape);
+    size_t width = gpustat_width_of(gpustat_span_of(gpustat_buffer_text(texts) + start));
+    gpustat_put_bytes(texts, "", 1);
+    return width;
+}
+
+static void choose_columns(struct packer *packer)
+{
+    const struct gpustat_report *report = packer->report;
+
+    for (size_t i = 0; i < report->view->column_count; i++) {
+        const struct gpustat_column *column = &report->view->columns[i];
+        if (!gpustat_column_exists(column, report->mode) || column->kind == GPUSTAT_BAR ||
+            column->mark)
+            continue;
+
+        packer->chosen[packer->head.column_count] = i;
+        packer->columns[packer->head.column_count++] = (struct top_column){
+            .is_number = gpustat_is_number(column->kind),
+            .is_label = column->flags & GPUSTAT_LABEL,
+            .is_command = column->flags & GPUSTAT_COMMAND,
+            .is_empty = true,
+        };
+        put_text(packer, column->key);
+        put_text(packer, column->title);
+    }
+}
+
+/* A hint at another command is of no use here. */
+static void put_note(struct packer *packer, const char *note)
+{
+    if (!*note || strstr(note, "slurm-gpustat "))
+        return;
+
+    put_text(packer, note);
+    packer->head.note_count++;
+}
+
+static void put_remarks(struct packer *packer)
+{
+    const struct gpustat_report *report = packer->report;
+
+    put_text(packer, gpustat_list_join(report->pool, &report->clusters, ", "));
+    for (size_t i = 0; i < report->warnings.count; i++)
+        put_text(packer, report->warnings.items[i]);
+    packer->head.warning_count = report->warnings.count;
+
+    for (size_t i = 0; report->rows.count == 0 && i < report->lead.count; i++)
+        put_note(packer, report->lead.at[i].text);
+    for (size_t i = 0; i < report->notes.count; i++)
+        put_note(packer, report->notes.items[i]);
+}
+
+static double value_of(enum gpustat_kind kind, const struct gpustat_cell *cell)
+{
+    if (!cell->known || !(gpustat_is_number(kind) || kind == GPUSTAT_TIME))
+        return NAN;
+    return kind == GPUSTAT_REAL ? cell->real : (double)cell->integer;
+}
+
+static bool earns_its_column(const struct gpustat_report *report,
+                             const struct gpustat_column *column, const struct gpustat_cell *cell)
+{
+    if (column->flags & GPUSTAT_IF_SEVERAL)
+        return report->clusters.count > 1;
+    if (column->flags & GPUSTAT_IF_ANY)
+        return gpustat_says_something(column->kind, cell);
+    return cell->known;
+}
+
+static void put_row(struct packer *packer, const struct gpustat_cell *row, bool is_total)
+{
+    const struct gpustat_report *report = packer->report;
+
+    for (size_t i = 0; i < packer->head.column_count; i++) {
+        size_t position = packer->chosen[i];
+        const struct gpustat_column *column = &report->view->columns[position];
+        struct top_column *packed = &packer->columns[i];
+
+        gpustat_buffer_truncate(&packer->cell, 0);
+        if (is_total && (column->flags & GPUSTAT_ROWS_ONLY))
+            gpustat_put(&packer->cell, TOP_ALL);
+        else if (column->kind == GPUSTAT_TIME && row[position].known)
+            gpustat_put(&packer->cell,
+                        gpustat_moment_text(report->pool, row[position].integer, report->time));
+        else
+            gpustat_put_cell(&packer->cell, report, row, position);
+
+        size_t width = put_text(packer, gpustat_buffer_text(&packer->cell));
+        packed->width = width > packed->width ? width : packed->width;
+        packed->is_empty &= !earns_its_column(report, column, &row[position]);
+
+        double value = value_of(column->kind, &row[position]);
+        gpustat_put_bytes(&packer->values, (const char *)&value, sizeof value);
+    }
+    packer->head.row_count++;
+}
+
+static void move_into(struct gpustat_buffer *out, struct gpustat_buffer *part)
+{
+    gpustat_put_bytes(out, gpustat_buffer_text(part), part->length);
+    out->failed |= part->failed;
+    gpustat_buffer_release(part);
+}
+
+void top_pack(struct gpustat_buffer *out, const struct gpustat_report *report, bool with_totals,
+              enum gpustat_escape escape)
+{
+    size_t most = report->view->column_count;
+    struct packer packer = {
+        .report = report,
+        .escape = escape,
+        .head = {.time = report->time, .from_snapshot = report->from_snapshot},
+        .chosen = gpustat_alloc(report->pool, most, sizeof *packer.chosen),
+        .columns = gpustat_alloc(report->pool, most, sizeof *packer.columns),
+    };
+    if (!packer.chosen || !packer.columns) {
+        out->failed = true;
+        return;
+    }
+
+    choose_columns(&packer);
+    put_remarks(&packer);
+    for (size_t i = 0; i < report->rows.count; i++)
+        put_row(&packer, report->rows.at[i], false);
+    for (size_t i = 0; with_totals && i < report->totals.count; i++)
+        put_row(&packer, report->totals.at[i], true);
+
+    gpustat_put_bytes(out, (const char *)&packer.head, sizeof packer.head);
+    gpustat_put_bytes(out, (const char *)packer.columns,
+                      packer.head.column_count * sizeof *packer.columns);
+    move_into(out, &packer.values);
+    move_into(out, &packer.texts);
+    gpustat_buffer_release(&packer.cell);
+}
+
+bool top_unpack(struct top_sheet *sheet, struct gpustat_buffer bytes)
+{
+    struct head head;
+    memcpy(&head, bytes.data, sizeof head);
+    size_t cell_count = head.row_count * head.column_count;
+    size_t text_count =
+        2 * head.column_count + 1 + head.warning_count + head.note_count + cell_count;
+
+    const char **texts = calloc(text_count, sizeof *texts);
+    if (!texts) {
+        gpustat_buffer_release(&bytes);
+        return false;
+    }
+
+    struct top_column *columns = (void *)(bytes.data + sizeof head);
+    const double *values = (const void *)(columns + head.column_count);
+    const char *text = (const char *)(values + cell_count);
+    for (size_t i = 0; i < text_count; i++, text += strlen(text) + 1)
+        texts[i] = text;
+
+    for (size_t i = 0; i < head.column_count; i++) {
+        columns[i].key = texts[2 * i];
+        columns[i].title = texts[2 * i + 1];
+    }
+
+    const char **remarks = texts + 2 * head.column_count;
+    top_release_sheet(sheet);
+    *sheet = (struct top_sheet){
+        .bytes = bytes,
+        .time = head.time,
+        .from_snapshot = head.from_snapshot,
+        .row_count = head.row_count,
+        .column_count = head.column_count,
+        .warning_count = head.warning_count,
+        .note_count = head.note_count,
+        .columns = columns,
+        .values = values,
+        .texts = texts,
+        .clusters = remarks[0],
+        .warnings = remarks + 1,
+        .notes = remarks + 1 + head.warning_count,
+        .cells = remarks + 1 + head.warning_count + head.note_count,
+    };
+    return true;
+}
+
+void top_release_sheet(struct top_sheet *sheet)
+{
+    gpustat_buffer_release(&sheet->bytes);
+    free((void *)sheet->texts);
+    *sheet = (struct top_sheet){0};
+}
+
+int top_find_column(const struct top_sheet *sheet, struct gpustat_span key)
+{
+    for (size_t i = 0; i < sheet->column_count; i++)
+        if (gpustat_span_is(key, sheet->columns[i].key))
+            return (int)i;
+    return -1;
+}
+
+const char *top_text_of(const struct top_sheet *sheet, size_t row, const char *key)
+{
+    int column = top_find_column(sheet, gpustat_span_of(key));
+    return column < 0 ? "" : top_cell(sheet, row, (size_t)column);
+}

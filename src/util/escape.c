@@ -1,0 +1,184 @@
+/* Makes other people's text safe to show: valid UTF-8 that a terminal will not obey. */
+#include "unicode.h"
+#include "utf8.h"
+
+#define ASCII_END 0x80
+#define CONTROLS_END 0xa0 /* DEL and the C1 controls come before it */
+
+/* After its lead byte, a UTF-8 sequence has up to three trailing bytes of the form 10xxxxxx. */
+#define MAX_TRAILING 3
+#define TRAILING_MARK 0x80U
+#define TRAILING_BITS 6
+#define TRAILING_MASK 0x3fU
+
+/* The kinds of sequence, by their number of trailing bytes. */
+static const struct {
+    uint32_t lead_mark;
+    uint32_t smallest; /* a code point below it has a shorter spelling, the only valid one */
+} sequences[MAX_TRAILING + 1] = {
+    {.lead_mark = 0x00, .smallest = 0},
+    {.lead_mark = 0xc0, .smallest = 0x80},
+    {.lead_mark = 0xe0, .smallest = 0x800},
+    {.lead_mark = 0xf0, .smallest = 0x10000},
+};
+
+/* How many bytes follow this one, which is not ASCII; 0 if it starts no sequence. */
+static size_t trailing_after(unsigned char lead)
+{
+    if (lead < 0xc2 || lead > 0xf4)
+        return 0;
+    if (lead < 0xe0)
+        return 1;
+    if (lead < 0xf0)
+        return 2;
+    return 3;
+}
+
+/* Steps over one character. A byte that starts no valid sequence reads as U+FFFD. */
+static uint32_t next_character(const unsigned char **cursor)
+{
+    const unsigned char *at = (*cursor)++;
+    if (*at < ASCII_END)
+        return *at;
+
+    size_t trailing = trailing_after(*at);
+    if (trailing == 0)
+        return GPUSTAT_REPLACEMENT;
+
+    /* The terminator is no trailing byte, so this never reads past it. */
+    uint32_t code = *at & ~sequences[trailing].lead_mark;
+    for (size_t i = 1; i <= trailing; i++) {
+        if ((at[i] & ~TRAILING_MASK) != TRAILING_MARK)
+            return GPUSTAT_REPLACEMENT;
+        code = code << TRAILING_BITS | (at[i] & TRAILING_MASK);
+    }
+
+    bool in_range = code >= sequences[trailing].smallest && code <= GPUSTAT_LAST_CODE_POINT;
+    if (!in_range || gpustat_is_surrogate(code))
+        return GPUSTAT_REPLACEMENT;
+
+    *cursor += trailing;
+    return code;
+}
+
+/* Tells an invalid byte from a U+FFFD that the text itself holds, in three bytes. */
+static bool is_stray_byte(uint32_t code, const unsigned char *start, const unsigned char *end)
+{
+    return code == GPUSTAT_REPLACEMENT && end == start + 1;
+}
+
+static bool is_printable_ascii(unsigned char byte)
+{
+    return byte >= ' ' && byte <= '~';
+}
+
+/* Characters that move a terminal's cursor or reorder the text around them. */
+static bool is_control(uint32_t code)
+{
+    if (code < CONTROLS_END)
+        return !is_printable_ascii((unsigned char)code);
+
+    bool breaks_or_overrides = code >= 0x2028 && code <= 0x202e;
+    bool isolates = code >= 0x2066 && code <= 0x2069;
+    return breaks_or_overrides || isolates;
+}
+
+void gpustat_put_utf8(struct gpustat_buffer *buffer, uint32_t code_point)
+{
+    size_t trailing = 0;
+    while (trailing < MAX_TRAILING && code_point >= sequences[trailing + 1].smallest)
+        trailing++;
+
+    char bytes[MAX_TRAILING + 1];
+    for (size_t i = trailing; i > 0; i--) {
+        bytes[i] = (char)(TRAILING_MARK | (code_point & TRAILING_MASK));
+        code_point >>= TRAILING_BITS;
+    }
+    bytes[0] = (char)(sequences[trailing].lead_mark | code_point);
+
+    gpustat_put_bytes(buffer, bytes, trailing + 1);
+}
+
+static void spell_out(struct gpustat_buffer *buffer, uint32_t code)
+{
+    if (code < CONTROLS_END)
+        gpustat_putf(buffer, "\\x%02x", code);
+    else
+        gpustat_putf(buffer, "\\u%04x", code);
+}
+
+/* For a character other than printable ASCII. */
+static bool must_spell_out(uint32_t code, enum gpustat_escape escape)
+{
+    if (escape == GPUSTAT_SHOW_CONTROLS)
+        return is_control(code);
+    return escape == GPUSTAT_ASCII_ONLY;
+}
+
+void gpustat_put_safe(struct gpustat_buffer *buffer, const char *text, enum gpustat_escape escape)
+{
+    const unsigned char *at = (const unsigned char *)text;
+
+    while (*at) {
+        /* Most texts are one such run. */
+        const unsigned char *plain = at;
+        while (is_printable_ascii(*at))
+            at++;
+        gpustat_put_bytes(buffer, (const char *)plain, (size_t)(at - plain));
+        if (!*at)
+            break;
+
+        uint32_t code = next_character(&at);
+        if (must_spell_out(code, escape))
+            spell_out(buffer, code);
+        else
+            gpustat_put_utf8(buffer, code);
+    }
+}
+
+static bool is_utf8(const char *text)
+{
+    const unsigned char *at = (const unsigned char *)text;
+
+    while (*at >= ' ' && *at <= '~')
+        at++;
+    while (*at) {
+        const unsigned char *start = at;
+        uint32_t code = next_character(&at);
+        if (is_stray_byte(code, start, at))
+            return false;
+    }
+    return true;
+}
+
+const char *gpustat_utf8_or_latin1(struct gpustat_pool *pool, const char *text)
+{
+    if (is_utf8(text))
+        return text;
+
+    /* Latin-1's bytes are the first 256 code points. */
+    struct gpustat_buffer utf8 = {0};
+    for (; *text; text++)
+        gpustat_put_utf8(&utf8, (unsigned char)*text);
+
+    return gpustat_buffer_keep(&utf8, pool);
+}
+
+void gpustat_put_distinct(struct gpustat_buffer *buffer, const char *text)
+{
+    const unsigned char *at = (const unsigned char *)text;
+
+    while (*at) {
+        const unsigned char *start = at;
+        uint32_t code = next_character(&at);
+        bool looks_escaped = code == '\\' && (*at == 'x' || *at == 'u');
+
+        /* A stray byte is spelled as a surrogate, which no valid character can be. */
+        if (is_stray_byte(code, start, at))
+            gpustat_putf(buffer, "\\udc%02x", *start);
+        else if (is_control(code) || looks_escaped)
+            spell_out(buffer, code);
+        else
+            gpustat_put_bytes(buffer, (const char *)start, (size_t)(at - start));
+    }
+}

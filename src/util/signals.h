@@ -1,0 +1,18 @@
+/* Signals as something to poll. */
+#ifndef GPUSTAT_UTIL_SIGNALS_H
+#define GPUSTAT_UTIL_SIGNALS_H
+
+#include "error.h"
+
+#include <stdbool.h>
+
+/* From now on these signals, ended by 0, are blocked and make the returned descriptor readable. */
+int gpustat_catch_signals(const int *signals, struct gpustat_error *error);
+/* The next signal that has arrived, or 0. */
+int gpustat_next_signal(int fd);
+
+/* For around the restoring of a terminal's modes. After Ctrl-Z in a script the shell may have the
+ * terminal already, and SIGTTOU would stop the program halfway. */
+void gpustat_block_terminal_stop(bool is_blocked);
+
+#endif
