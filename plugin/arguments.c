@@ -1,6 +1,6 @@
 #include "arguments.h"
 
-#include "client/settings/value.h"
+#include "client/settings/table.h"
 
 #include <stdlib.h>
 

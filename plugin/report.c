@@ -1,9 +1,9 @@
 #include "report.h"
 
-#include "client/question.h"
-#include "client/worker/guard.h"
+#include "client/frontend.h"
+#include "client/worker/worker.h"
 #include "gpustat/gpustat.h"
-#include "output/formats/format.h"
+#include "output/format.h"
 #include "sched/sbatch/desc.h"
 #include "stream.h"
 #include "util/units.h"

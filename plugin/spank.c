@@ -2,7 +2,7 @@
 #include "command_line.h"
 #include "report.h"
 #include "slurm/libslurm.h"
-#include "util/copy.h"
+#include "util/pool.h"
 
 #include <slurm/spank.h>
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_PLUGIN_STREAM_H
 #define GPUSTAT_PLUGIN_STREAM_H
 
-#include "util/buffer.h"
+#include "util/text.h"
 
 struct gpustat_stream {
     int fd;

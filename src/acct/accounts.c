@@ -1,7 +1,6 @@
-#include "accounts.h"
-
-#include "bill.h"
-#include "util/copy.h"
+#include "usage_report.h"
+#include "usage_table.h"
+#include "util/pool.h"
 
 #include <string.h>
 

@@ -1,8 +1,6 @@
-#include "advice.h"
-#include "cluster/gpu_memory.h"
-
 #include "cluster/gpu_model.h"
-#include "study.h"
+#include "usage_report.h"
+#include "usage_table.h"
 #include "util/units.h"
 
 #include <inttypes.h>

@@ -1,7 +1,6 @@
-#include "bill.h"
-
-#include "util/copy.h"
-#include "util/set.h"
+#include "usage_table.h"
+#include "util/map.h"
+#include "util/pool.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "capacity.h"
+#include "usage_report.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "charge.h"
+#include "run.h"
 
 static void charge_summary(struct gpustat_bill *charge, int64_t gpus,
                            const struct gpustat_usage *usage)

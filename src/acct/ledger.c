@@ -1,10 +1,8 @@
 /* Shares out a run's GPU time among the bills: by its owner, or by its types and its months. */
-#include "ledger.h"
-
-#include "charge.h"
-#include "run_filter.h"
-#include "timeline.h"
-#include "util/copy.h"
+#include "run.h"
+#include "usage_report.h"
+#include "usage_table.h"
+#include "util/pool.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "months.h"
+#include "usage_report.h"
 
 #include <time.h>
 

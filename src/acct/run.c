@@ -1,6 +1,6 @@
 #include "run.h"
 
-#include "util/copy.h"
+#include "util/pool.h"
 
 #include <string.h>
 

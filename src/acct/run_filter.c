@@ -1,8 +1,7 @@
-#include "run_filter.h"
-
-#include "study.h"
-#include "util/copy.h"
-#include "util/set.h"
+#include "run.h"
+#include "usage_report.h"
+#include "util/map.h"
+#include "util/pool.h"
 
 #define OUTSIDE (-1)
 

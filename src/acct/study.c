@@ -1,10 +1,9 @@
-#include "study.h"
-
-#include "bill.h"
-#include "cluster/gpu_memory.h"
-#include "cluster/survey.h"
-#include "util/copy.h"
-#include "util/time_units.h"
+#include "cluster/gpu_model.h"
+#include "cluster/gpu_nodes.h"
+#include "usage_report.h"
+#include "usage_table.h"
+#include "util/pool.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <strings.h>

@@ -1,6 +1,5 @@
-#include "timeline.h"
-
-#include "util/set.h"
+#include "usage_report.h"
+#include "util/map.h"
 
 /* From the start of a step to its GPU-seconds. NULL when memory runs out. */
 static struct gpustat_map *timeline_of(struct gpustat_ledger *ledger,

@@ -1,4 +1,4 @@
-#include "waits.h"
+#include "usage_table.h"
 
 #include <string.h>
 

@@ -1,7 +1,5 @@
-#include "arguments.h"
-
-#include "client/registry.h"
-#include "hints.h"
+#include "cli.h"
+#include "client/frontend.h"
 #include "slurm/libslurm.h"
 
 #include <getopt.h>

@@ -1,9 +1,6 @@
-#include "door.h"
-
-#include "client/worker/guard.h"
-#include "progress.h"
+#include "cli.h"
+#include "client/worker/worker.h"
 #include "slurm/libslurm.h"
-#include "streams.h"
 #include "util/files.h"
 #include "util/signals.h"
 #include "util/units.h"

@@ -1,8 +1,7 @@
 /* --help. The bash completion reads the indented lists, so their layout is an interface. */
-#include "help.h"
-
-#include "client/registry.h"
-#include "client/settings/value.h"
+#include "cli.h"
+#include "client/frontend.h"
+#include "client/settings/table.h"
 
 #define OPTION_WIDTH 30
 

@@ -1,7 +1,6 @@
-#include "hints.h"
-
-#include "client/registry.h"
-#include "util/suggest.h"
+#include "cli.h"
+#include "client/frontend.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
-#include "keyboard.h"
-
+#include "cli.h"
 #include "util/signals.h"
 
 #include <string.h>

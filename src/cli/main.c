@@ -1,15 +1,8 @@
 /* The command: arguments in, one question to the client, the report out. */
-#include "arguments.h"
-#include "door.h"
-#include "help.h"
-#include "output.h"
-#include "progress.h"
+#include "cli.h"
 #include "slurm/libslurm.h"
-#include "streams.h"
 #include "top/top.h"
-#include "util/buffer_span.h"
-#include "wait.h"
-#include "watch.h"
+#include "util/text.h"
 
 #include <malloc.h>
 #include <signal.h>

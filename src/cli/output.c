@@ -1,11 +1,9 @@
-#include "output.h"
-
-#include "output/formats/format.h"
+#include "cli.h"
+#include "output/format.h"
 #include "store/save.h"
-#include "streams.h"
-#include "util/buffer_span.h"
 #include "util/files.h"
 #include "util/signals.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <string.h>

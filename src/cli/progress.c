@@ -1,7 +1,5 @@
 /* A timer draws the line, as one call to Slurm or one read of a pipe can take long. */
-#include "progress.h"
-
-#include "streams.h"
+#include "cli.h"
 #include "util/files.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "screen.h"
+#include "cli.h"
 
 #define CURSOR_HOME "\033[H"
 #define ERASE_REST_OF_LINE "\033[K"

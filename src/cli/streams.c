@@ -1,6 +1,5 @@
-#include "streams.h"
-
-#include "output/formats/format.h"
+#include "cli.h"
+#include "output/format.h"
 #include "util/files.h"
 #include "util/signals.h"
 

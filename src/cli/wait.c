@@ -1,8 +1,5 @@
 /* A worker process asks, so that a controller that goes away costs one round and not the wait. */
-#include "wait.h"
-
-#include "door.h"
-#include "streams.h"
+#include "cli.h"
 #include "util/files.h"
 #include "util/signals.h"
 #include "util/units.h"

@@ -1,13 +1,8 @@
 /* -i. A worker process makes the frames, so that a silent controller cannot freeze the screen. */
-#include "watch.h"
-
-#include "door.h"
-#include "keyboard.h"
-#include "output/formats/format.h"
-#include "screen.h"
-#include "streams.h"
-#include "util/buffer_span.h"
+#include "cli.h"
+#include "output/format.h"
 #include "util/signals.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <math.h>

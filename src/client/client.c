@@ -1,8 +1,7 @@
 /* A client's life, and its dealings with the program around it. */
 #include "client.h"
 
-#include "slurm/load.h"
-#include "slurm/rate_limit.h"
+#include "slurm/libslurm.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

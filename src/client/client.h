@@ -2,8 +2,9 @@
 #ifndef GPUSTAT_CLIENT_CLIENT_H
 #define GPUSTAT_CLIENT_CLIENT_H
 
-#include "client/settings/site_file.h"
-#include "client/worker/guard.h"
+#include "client/settings/table.h"
+#include "client/worker/worker.h"
+#include "frontend.h"
 #include "gpustat/gpustat.h"
 #include "slurm/libslurm.h"
 #include "util/map.h"
@@ -57,5 +58,15 @@ int gpustat_begin_calls(struct gpustat_client *client, const char *server,
 int gpustat_end_calls(struct gpustat_client *client, int result, struct gpustat_error *error);
 
 void gpustat_tell_progress(const struct gpustat_client *client, const char *text);
+
+/* A run in the client's worker, for a program that keeps no deadline of its own. libslurm can then
+ * neither hold that program up, nor end it, nor write to its stderr. */
+
+bool gpustat_needs_worker(const struct gpustat_client *client,
+                          const struct gpustat_question *question);
+
+/* Gives the report as gpustat_pack_report has it. */
+int gpustat_run_apart(struct gpustat_client *client, const struct gpustat_question *question,
+                      struct gpustat_buffer *packed, struct gpustat_error *error);
 
 #endif

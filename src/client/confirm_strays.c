@@ -1,7 +1,5 @@
-#include "confirm_strays.h"
-
-#include "live/probed.h"
-#include "live/strays.h"
+#include "live/job_gpus.h"
+#include "readers.h"
 
 static bool has_strays(const struct gpustat_probed_nodes *nodes)
 {

@@ -1,12 +1,10 @@
 /* Chooses the hosts to probe, from a hostfile or from Slurm. */
-#include "find_hosts.h"
-
-#include "live/choice.h"
-#include "live/evidence.h"
+#include "live/job_gpus.h"
+#include "live/live.h"
 #include "readers.h"
-#include "slurm/load.h"
-#include "util/buffer_span.h"
+#include "slurm/libslurm.h"
 #include "util/files.h"
+#include "util/text.h"
 #include "views/common.h"
 
 #include <unistd.h>

@@ -1,14 +1,13 @@
 /* Chooses between a snapshot, the cache and Slurm. */
-#include "gather.h"
-
+#include "cluster/gpu_nodes.h"
 #include "cluster/schedule.h"
-#include "cluster/survey.h"
-#include "limits/terms.h"
-#include "slurm/read.h"
-#include "store/groups.h"
+#include "limits/limits.h"
+#include "readers.h"
+#include "slurm/libslurm.h"
+#include "store/save.h"
 #include "store/snapshot.h"
-#include "util/buffer_span.h"
 #include "util/files.h"
+#include "util/text.h"
 #include "views/view.h"
 
 #include <string.h>

@@ -1,10 +1,9 @@
-#include "job_options.h"
-
-#include "client/settings/value.h"
-#include "cluster/constraint.h"
+#include "client/settings/table.h"
+#include "cluster/gres.h"
+#include "resolve.h"
 #include "slurm/libslurm.h"
 #include "util/hostlist.h"
-#include "util/words.h"
+#include "util/units.h"
 
 #include <ctype.h>
 #include <unistd.h>

@@ -1,11 +1,9 @@
 /* From settings to a query: the filters, as the model wants them. */
-#include "query.h"
-
-#include "client/settings/value.h"
-#include "cluster/constraint.h"
-#include "request.h"
+#include "client/settings/table.h"
+#include "cluster/gres.h"
+#include "resolve.h"
 #include "util/hostlist.h"
-#include "util/lower_case.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <pwd.h>

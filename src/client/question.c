@@ -1,10 +1,6 @@
 /* Making a question: everything that can be checked before any slow work. */
-#include "question.h"
-
-#include "job_options.h"
-#include "output/formats/format.h"
-#include "query.h"
-#include "registry.h"
+#include "frontend.h"
+#include "output/format.h"
 #include "resolve.h"
 #include "views/common.h"
 

@@ -1,8 +1,8 @@
 /* Reads Slurm in a child process, where a failure or a hang costs the caller nothing. */
-#include "client/worker/guard.h"
+#include "client/worker/worker.h"
 #include "readers.h"
 #include "store/snapshot.h"
-#include "util/buffer_span.h"
+#include "util/text.h"
 
 /* In the worker, whose parent keeps the deadline and libslurm's stderr. */
 static int send_state(void *context, int unused, struct gpustat_result *result,

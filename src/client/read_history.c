@@ -1,8 +1,8 @@
 /* Reads history logs. */
 #include "readers.h"
 #include "store/log.h"
-#include "store/privacy.h"
-#include "util/time_units.h"
+#include "store/save.h"
+#include "util/units.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* Reads the runs of a period, from slurmdbd or from an export of sacct. */
-#include "acct/study.h"
+#include "acct/usage_report.h"
 #include "readers.h"
-#include "store/privacy.h"
+#include "store/save.h"
 
 #include <inttypes.h>
 

@@ -4,15 +4,14 @@
 #include "limits/policy.h"
 #include "readers.h"
 #include "sched/fit/fit.h"
-#include "sched/load.h"
-#include "slurm/past.h"
-#include "slurm/policy.h"
+#include "sched/will_run.h"
+#include "slurm/libslurm.h"
 #include "store/save.h"
 #include "store/snapshot.h"
-#include "util/buffer_span.h"
 #include "util/files.h"
-#include "util/set.h"
-#include "util/time_units.h"
+#include "util/map.h"
+#include "util/text.h"
+#include "util/units.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,13 +1,10 @@
 /* Probes the GPUs, over ssh or inside the caller's jobs. */
-#include "confirm_strays.h"
-#include "find_hosts.h"
-#include "live/choice.h"
-#include "live/evidence.h"
-#include "live/probe/window.h"
+#include "live/job_gpus.h"
+#include "live/live.h"
+#include "live/probe/transport.h"
 #include "readers.h"
-#include "roll_call.h"
-#include "slurm/read.h"
-#include "util/copy.h"
+#include "slurm/libslurm.h"
+#include "util/pool.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,17 +1,12 @@
 /* Reads a cluster's present state, and what a view needs beside it. */
-#include "cluster/named_jobs.h"
-#include "gather.h"
-#include "limits/terms.h"
+#include "cluster/lookup.h"
+#include "limits/limits.h"
 #include "readers.h"
-#include "sched/fit/check.h"
-#include "sched/fit/find.h"
-#include "sched/load.h"
-#include "slurm/federation.h"
-#include "slurm/plugstack.h"
-#include "slurm/policy.h"
-#include "store/privacy.h"
+#include "sched/fit/fit.h"
+#include "sched/will_run.h"
+#include "slurm/libslurm.h"
+#include "store/save.h"
 #include "store/snapshot.h"
-#include "submit_filters.h"
 
 static int gather(struct gpustat_reading *reading, struct gpustat_error *error)
 {

@@ -1,10 +1,9 @@
 /* record: adds a sample to a history log. It is registered as a view, but it stands here because it
  * writes to the store. */
 #include "store/log.h"
-#include "store/log_write.h"
-#include "store/privacy.h"
+#include "store/save.h"
 #include "store/snapshot.h"
-#include "util/buffer_span.h"
+#include "util/text.h"
 #include "views/common.h"
 
 #include <string.h>

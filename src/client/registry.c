@@ -1,6 +1,5 @@
-#include "registry.h"
-
-#include "util/suggest.h"
+#include "frontend.h"
+#include "util/text.h"
 
 #include <string.h>
 

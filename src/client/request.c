@@ -1,5 +1,5 @@
 /* From settings to the job that room is wanted for, and whose it is. */
-#include "request.h"
+#include "resolve.h"
 
 #include <grp.h>
 #include <pwd.h>

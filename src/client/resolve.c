@@ -2,10 +2,9 @@
  * the door's, the site file's and the defaults. */
 #include "resolve.h"
 
-#include "client/settings/value.h"
-#include "job_options.h"
-#include "registry.h"
-#include "util/copy.h"
+#include "client/settings/table.h"
+#include "frontend.h"
+#include "util/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,8 @@
 /* A step that cannot be launched stays in its job's record, as DerivedExitCode 0:53. So before a
  * probe becomes a step, its node is asked something that leaves no trace there. */
-#include "roll_call.h"
-
-#include "live/evidence.h"
-#include "slurm/slurmd.h"
+#include "live/live.h"
+#include "readers.h"
+#include "slurm/libslurm.h"
 
 #include <pthread.h>
 #include <sys/mman.h>

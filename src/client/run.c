@@ -1,10 +1,9 @@
 /* One run: read the inputs, have the view build its report, and hand that over. */
 #include "client.h"
-#include "output/carry.h"
-#include "query.h"
-#include "question.h"
-#include "run_apart.h"
-#include "store/privacy.h"
+#include "frontend.h"
+#include "output/report.h"
+#include "resolve.h"
+#include "store/save.h"
 
 #include <stdlib.h>
 #include <time.h>

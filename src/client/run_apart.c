@@ -1,6 +1,5 @@
-#include "run_apart.h"
-
-#include "output/carry.h"
+#include "client.h"
+#include "output/report.h"
 #include "util/units.h"
 
 #include <dirent.h>

@@ -1,8 +1,8 @@
 /* snapshot: the state as a document. It is registered as a view, but it stands here because it uses
  * the store. */
 #include "store/snapshot.h"
-#include "cluster/past.h"
-#include "store/privacy.h"
+#include "cluster/schedule.h"
+#include "store/save.h"
 #include "views/common.h"
 
 static const struct gpustat_view view = {.name = "snapshot", .title = "The cluster's state"};

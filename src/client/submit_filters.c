@@ -1,9 +1,7 @@
-#include "submit_filters.h"
-
-#include "sched/fit/find.h"
-#include "sched/fit/partitions.h"
-#include "sched/options.h"
-#include "slurm/will_run.h"
+#include "readers.h"
+#include "sched/fit/fit.h"
+#include "sched/will_run.h"
+#include "slurm/libslurm.h"
 
 #define MOST_ROWS 5
 

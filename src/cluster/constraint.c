@@ -1,7 +1,6 @@
 /* Holds a feature expression against one node's features. Each reader moves `*at` past what it has
  * read, and returns 1 if that holds, 0 if not, or MALFORMED. */
-#include "constraint.h"
-
+#include "gres.h"
 #include "util/text.h"
 
 #include <string.h>

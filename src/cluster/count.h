@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_CLUSTER_COUNT_H
 #define GPUSTAT_CLUSTER_COUNT_H
 
-#include "survey.h"
+#include "gpu_nodes.h"
 
 /* Best first. */
 enum gpustat_standing {
@@ -98,5 +98,48 @@ int64_t gpustat_free_until(const struct gpustat_survey *survey,
 const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_survey *survey,
                             const struct gpustat_gpu_node *node,
                             const struct gpustat_verdict *verdict);
+
+/* When a reservation's hold on a node matters to a job. */
+
+/* Slurm does not start a job whose time limit runs into a reservation, so one that is yet to begin
+ * can be in the way too. Those that have ended are not among a node's bookings. */
+static inline bool gpustat_is_in_the_way(const struct gpustat_survey *survey,
+                                         const struct gpustat_booking *booking,
+                                         const struct gpustat_need *need)
+{
+    return booking->reservation != need->reservation && booking->reservation->end > need->start &&
+           booking->reservation->start <= survey->time + need->seconds;
+}
+
+/* Slurm flags a node that an active reservation touches, even for a reader who may not see the
+ * reservation. So a flag that no reservation explains is the only sign of a private one. */
+static inline bool gpustat_has_hidden_reservation(const struct gpustat_survey *survey,
+                                                  const struct gpustat_node *node,
+                                                  bool is_explained)
+{
+    return !is_explained && (node->flags & GPUSTAT_NODE_RESERVED) &&
+           gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_RESERVATIONS);
+}
+
+/* A survey's counts, kept only for the pairs of partition and type that exist. */
+
+struct gpustat_type_counts {
+    const struct gpustat_type *type;
+    struct gpustat_counts counts;
+};
+
+/* One partition's types, in the order of their first nodes. */
+struct gpustat_partition_counts {
+    size_t count;
+    struct gpustat_type_counts **at;
+};
+
+struct gpustat_supply {
+    struct gpustat_partition_counts *by_partition;
+    struct gpustat_counts *by_type; /* each node counted once */
+};
+
+int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                         struct gpustat_supply *supply);
 
 #endif

@@ -1,6 +1,5 @@
 /* The second half of the counting rule: given a node's verdict, each of its GPUs goes into exactly
  * one of used, down, reserved, stranded and available. */
-#include "booking.h"
 #include "count.h"
 #include "gres.h"
 

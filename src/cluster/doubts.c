@@ -1,8 +1,7 @@
 /* Warnings for where Slurm's records cannot give an exact count. One that names no node comes out
  * once, however many nodes give rise to it. */
-#include "doubts.h"
-
-#include "booking.h"
+#include "count.h"
+#include "gpu_nodes.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,8 @@
 /* Applies a query's filters to the inventory, and checks the names in them. A name need only exist
  * in one of the clusters. */
-#include "constraint.h"
-#include "doubts.h"
-#include "survey.h"
-#include "type_filter.h"
-#include "util/set.h"
+#include "gpu_nodes.h"
+#include "gres.h"
+#include "util/map.h"
 
 struct filtering {
     struct gpustat_pool *pool;

@@ -1,6 +1,6 @@
 /* The rules that find a model among the words of a name, one for each family of cards. A wrong
  * merge is worse than none, so whatever they cannot account for is no match. */
-#include "gpu_match.h"
+#include "gpu_name.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
-#include "gpu_memory.h"
-
+#include "gpu_model.h"
 #include "gpu_name.h"
 
 #include <string.h>

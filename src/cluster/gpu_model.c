@@ -3,7 +3,7 @@
 #include "gpu_model.h"
 
 #include "gpu_name.h"
-#include "util/lower_case.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 /* The GPU models that are known by name. The groups are NVIDIA's cards for data centres, for
  * workstations and for consumers, and then AMD's. */
-#include "gpu_table.h"
-
+#include "gpu_name.h"
 #include "util/pool.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Cuts a GPU's name into words and numbers, whatever separators a site has used or left out. */
-#include "gpu_words.h"
+#include "gpu_name.h"
 
 #include <ctype.h>
 #include <string.h>

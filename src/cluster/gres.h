@@ -29,4 +29,18 @@ int gpustat_gres_next(struct gpustat_span *rest, struct gpustat_gres *entry);
  * of the untyped one. -1 if the text cannot be read. */
 int64_t gpustat_tres_gpus(struct gpustat_span text);
 
+/* Shards and MPS: the two ways in which Slurm hands out a part of a GPU. */
+
+/* The position of a shard or MPS entry's kind in a stock's `share_capacity`. */
+static inline size_t gpustat_share_kind(const struct gpustat_gres *entry)
+{
+    return entry->kind == GPUSTAT_GRES_MPS ? 1 : 0;
+}
+
+/* Feature expressions, as in `sbatch -C`. */
+
+/* Names joined by & or a comma (and) and | (or), read left to right, with parentheses up to 16
+ * deep. Returns 1 if the comma list `features` satisfies it, 0 if not, -1 if it is malformed. */
+int gpustat_constraint_holds(const char *expression, const char *features);
+
 #endif

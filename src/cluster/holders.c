@@ -1,5 +1,4 @@
-#include "holders.h"
-
+#include "allocs.h"
 #include "lookup.h"
 
 static void add_to(struct gpustat_holder *holder, const struct gpustat_holding *holding)

@@ -1,9 +1,7 @@
 /* Which jobs hold which GPUs, and what the nodes have in use that no visible job explains. */
-#include "holdings.h"
-
+#include "allocs.h"
 #include "gres.h"
 #include "lookup.h"
-#include "shares.h"
 #include "util/hostlist.h"
 
 /* The first device that an entry holds, or -1. */

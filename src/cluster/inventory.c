@@ -1,10 +1,8 @@
 /* Reads each node's GRES text: how many GPUs of each type it has, and how many are in use. A node's
  * TRES would not do, as they list only what AccountingStorageTRES tracks. */
-#include "gpu_memory.h"
 #include "gpu_model.h"
+#include "gpu_nodes.h"
 #include "gres.h"
-#include "shares.h"
-#include "survey.h"
 
 #include <string.h>
 

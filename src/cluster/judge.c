@@ -1,6 +1,5 @@
 /* The first half of the counting rule: whether Slurm would start a job on a node, and if not, why.
  * The node is down, reserved or stranded, whichever applies first; see docs/counting.md. */
-#include "booking.h"
 #include "count.h"
 
 #define DEFAULT_MIN_MEM_MIB 1024

@@ -1,4 +1,4 @@
-#include "named_jobs.h"
+#include "lookup.h"
 
 bool gpustat_parse_job_id(const char *name, struct gpustat_job_id *id)
 {

@@ -1,6 +1,4 @@
 /* Looks up what a site says of its own GPU types. */
-#include "site_types.h"
-
 #include "gpu_model.h"
 
 #include <strings.h>

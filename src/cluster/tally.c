@@ -1,6 +1,6 @@
 /* Adds up the nodes' counts. Partitions overlap, so the totals are not the sum of their rows: there
  * each node counts once, by its best verdict. */
-#include "tally.h"
+#include "count.h"
 
 struct counter {
     struct gpustat_pool *pool;

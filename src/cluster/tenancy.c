@@ -1,5 +1,4 @@
-#include "tenancy.h"
-
+#include "allocs.h"
 #include "gres.h"
 
 const struct gpustat_tenancy **gpustat_find_tenancies(struct gpustat_pool *pool,

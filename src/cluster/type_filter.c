@@ -1,9 +1,8 @@
 /* Which types --type means: a GRES type by its name, or every spelling of a model. */
-#include "type_filter.h"
-
-#include "site_types.h"
-#include "util/lower_case.h"
-#include "util/set.h"
+#include "gpu_model.h"
+#include "gpu_nodes.h"
+#include "util/map.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,7 +1,5 @@
-#include "caps.h"
-
-#include "limit_use.h"
-#include "util/set.h"
+#include "limits.h"
+#include "util/map.h"
 
 #include <string.h>
 

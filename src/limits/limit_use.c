@@ -1,9 +1,7 @@
-#include "limit_use.h"
-
 #include "cluster/gres.h"
 #include "cluster/lookup.h"
-#include "util/time_units.h"
-#include "util/words.h"
+#include "limits.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <string.h>

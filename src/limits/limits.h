@@ -1,62 +1,137 @@
-/* What a job's QOS and associations allow it. */
+/* Which of the caps of a job's QOS and associations bind it, and how much of each is used. */
 #ifndef GPUSTAT_LIMITS_LIMITS_H
 #define GPUSTAT_LIMITS_LIMITS_H
 
-#include "util/map.h"
+#include "cluster/gpu_nodes.h"
+#include "cluster/query.h"
+#include "policy.h"
+#include "util/error.h"
 
-/* The limits of a partition that a QOS can set aside. */
-enum {
-    GPUSTAT_LIFTS_TIME = 1 << 0,
-    GPUSTAT_LIFTS_MIN_NODES = 1 << 1,
-    GPUSTAT_LIFTS_MAX_NODES = 1 << 2,
-};
-
-/* What a limit is compared with. */
-enum gpustat_measure {
-    GPUSTAT_IN_ALL,
-    GPUSTAT_PER_NODE,
-    GPUSTAT_AT_LEAST,
-    GPUSTAT_MINUTES, /* the job's amount times its time limit */
-    GPUSTAT_BUDGET,  /* of such minutes; it stops a job only once it is used up */
-};
-
-struct gpustat_limit {
-    const char *name;     /* "MaxTRESPerUser of QOS normal" */
-    const char *resource; /* a TRES name, or "jobs" or "minutes", of which a job takes one */
-    enum gpustat_measure measure;
-    int64_t most, used;
-    int64_t committed;               /* of a budget's `used`: what running jobs may still take */
-    bool sets_time;                  /* a job without a time limit gets the longest that fits */
-    struct gpustat_map nodes_in_use; /* for "node": these do not count a second time */
-    const struct gpustat_limit_source *source;
-    size_t counter; /* where the scheduler's model adds to its use; 0 if it does not */
-};
-
-/* How the weighted amounts of a job make its `billing`. */
-enum gpustat_billing {
-    GPUSTAT_BILL_SUM,
-    GPUSTAT_BILL_LARGEST,
-    GPUSTAT_BILL_LARGEST_AND_GRES,
-};
-
-struct gpustat_limits {
-    size_t count;
-    struct gpustat_limit *at;
-    /* For the partition's lists: the job's account with those above it that count as well, and its
-     * QOS, which is NULL if unknown. */
-    bool checks_accounts;
-    struct gpustat_list accounts;
-    const char *qos;
-    bool accounts_hidden; /* PrivateData keeps their limits and their parents from this user */
-    int lifted;
-    double time_factor; /* how many minutes one of the job's counts for */
-    enum gpustat_billing billing;
-    const char *refusal; /* why Slurm would not take the job's account or QOS, or NULL */
-    const char *doubt;   /* why there may be more limits than these, or NULL */
-
-    /* Either may be NULL. */
+/* The records that a job would run under. */
+struct gpustat_job_terms {
+    const struct gpustat_cluster *cluster;
+    const struct gpustat_policy *policy;
     const struct gpustat_association *association;
-    const struct gpustat_qos *job_qos;
+    const struct gpustat_qos *job_qos, *partition_qos; /* either may be NULL */
 };
+
+/* Adds to limits->at. Failure shows in pool->failed. */
+void gpustat_list_limits(struct gpustat_pool *pool, const struct gpustat_job_terms *terms,
+                         struct gpustat_limits *limits);
+
+/* As sacctmgr spells it. */
+const char *gpustat_cap_word(enum gpustat_cap_name name);
+/* The reverse, for a cap that has its `tres`. False if there is no such cap. */
+bool gpustat_name_cap(struct gpustat_span word, struct gpustat_cap *cap);
+
+/* The terms on which a job would run: its association and QOS, and their limits. Slurm's will-run
+ * test skips most limits, so they are judged here. */
+
+/* Whether associations or QOS can bear on the job in this partition. */
+bool gpustat_policy_matters(const struct gpustat_policy *policy,
+                            const struct gpustat_request *request,
+                            const struct gpustat_partition *partition);
+
+/* For the job in one of the cluster's partitions. `policy` may be NULL. Failure shows in
+ * pool->failed. */
+struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
+                                          const struct gpustat_cluster *cluster,
+                                          const struct gpustat_policy *policy,
+                                          const struct gpustat_request *request,
+                                          const struct gpustat_partition *partition);
+
+/* NULL if Slurm takes the job's account and QOS, and the partition's lists admit them. */
+const char *gpustat_why_excluded(struct gpustat_pool *pool,
+                                 const struct gpustat_partition *partition,
+                                 const struct gpustat_limits *limits);
+
+bool gpustat_has_associations(const struct gpustat_policy *policy, int64_t uid);
+
+/* A job's -A and --qos. NULL leaves one to its default. */
+struct gpustat_term {
+    const char *account, *qos;
+};
+
+struct gpustat_term_list {
+    size_t count;
+    struct gpustat_term *at;
+};
+
+/* The accounts and QOS that the request's user could give, where it names none itself. The
+ * request's own come first. `policy` may be NULL. */
+struct gpustat_term_list gpustat_list_terms(struct gpustat_pool *pool,
+                                            const struct gpustat_policy *policy,
+                                            const struct gpustat_request *request);
+
+/* Fails if every cluster would refuse the job's account, or its QOS, as one that it lacks. */
+int gpustat_check_request(struct gpustat_pool *pool, const struct gpustat_state *state,
+                          const struct gpustat_request *request, struct gpustat_error *error);
+
+/* Who uses a limit up, and how to say so. */
+
+/* Whose jobs count against a limit of a QOS. */
+enum gpustat_whose {
+    GPUSTAT_EVERYONES,
+    GPUSTAT_THE_USERS,
+    GPUSTAT_THE_ACCOUNTS,
+};
+
+/* Where a struct gpustat_limit comes from. */
+struct gpustat_limit_source {
+    const char *cap_name; /* such as "GrpTRES" */
+    const struct gpustat_policy *policy;
+
+    /* It stands in one of these two. */
+    const struct gpustat_qos *qos;
+    const struct gpustat_association *association;
+
+    const struct gpustat_association *own; /* the job's */
+    enum gpustat_whose whose;
+    bool is_shared;      /* other jobs count against it too */
+    bool counts_pending; /* even those that wait */
+    bool is_budget;      /* what they have used does not come back when they end */
+};
+
+/* The positions of the cluster's jobs that count against a shared limit. */
+struct gpustat_ids gpustat_jobs_under(struct gpustat_pool *pool,
+                                      const struct gpustat_cluster *cluster,
+                                      const struct gpustat_limit *limit);
+
+/* How much of the resource a job holds: 0 or more, or -1 if its record does not tell. */
+int64_t gpustat_amount_held(const struct gpustat_job *job, const char *resource);
+
+/* "QOS normal allows only 8 GPUs", "QOS debug allows 00:30:00 for a job". */
+const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
+                                 const char *owner);
+
+/* The same, but with the use of a shared limit: "you hold 6 of 8 GPUs (QOS normal)". `owner` names
+ * the job's user, and is NULL for the reader. */
+const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
+                                   const char *owner);
+
+/* In sacctmgr's words: "GrpTRES of account lab allows gres/gpu=8, with 6 in use". */
+const char *gpustat_limit_as_set(struct gpustat_pool *pool, const struct gpustat_limit *limit);
+
+/* The limits that bind one user, through all of that user's accounts and QOS. */
+
+struct gpustat_quota {
+    struct gpustat_limit limit;
+    const struct gpustat_partition *partition; /* if it binds as that partition's QOS; or NULL */
+
+    /* Of the jobs that can be seen. */
+    struct gpustat_list holders;
+    int64_t next_free;   /* the earliest end of one that gives some back, or 0 */
+    int64_t next_amount; /* how much that is, or -1 */
+};
+
+struct gpustat_quotas {
+    size_t count;
+    struct gpustat_quota *at;
+    const char *doubt; /* why there may be more, or NULL */
+};
+
+/* For the query's user, in the selected partitions with GPUs. Failure shows in pool->failed. */
+struct gpustat_quotas gpustat_find_quotas(struct gpustat_pool *pool,
+                                          const struct gpustat_survey *survey);
 
 #endif

@@ -1,6 +1,6 @@
 #include "policy.h"
 
-#include "util/set.h"
+#include "util/map.h"
 
 #include <strings.h>
 

@@ -1,7 +1,5 @@
-#include "quota.h"
-
-#include "terms.h"
-#include "util/set.h"
+#include "limits.h"
+#include "util/map.h"
 
 struct collector {
     struct gpustat_pool *pool;

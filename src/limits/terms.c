@@ -1,6 +1,4 @@
-#include "terms.h"
-
-#include "caps.h"
+#include "limits.h"
 
 #include <string.h>
 #include <strings.h>

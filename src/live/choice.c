@@ -1,7 +1,5 @@
-#include "choice.h"
-
 #include "cluster/gres.h"
-#include "stakes.h"
+#include "job_gpus.h"
 
 #define UNREACHABLE (GPUSTAT_NODE_DOWN | GPUSTAT_NODE_SILENT | GPUSTAT_NODE_POWERED_DOWN)
 

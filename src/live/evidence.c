@@ -1,6 +1,5 @@
-#include "evidence.h"
-
-#include "util/set.h"
+#include "live.h"
+#include "util/map.h"
 
 void gpustat_add_process(struct gpustat_pool *pool, struct gpustat_processes *processes,
                          struct gpustat_process process)

@@ -1,6 +1,6 @@
 /* A job's own devices, among those that a probe inside it has seen. With device cgroups it sees no
  * others. Without, it sees them all, and the step's environment tells which are meant. */
-#include "inside.h"
+#include "job_gpus.h"
 
 #include <inttypes.h>
 

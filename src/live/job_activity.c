@@ -1,4 +1,4 @@
-#include "job_activity.h"
+#include "activity.h"
 
 static int64_t processes_on(struct gpustat_pool *pool, const struct gpustat_host *host,
                             struct gpustat_ids devices)

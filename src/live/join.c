@@ -1,7 +1,6 @@
-#include "join.h"
-
 #include "cluster/gpu_model.h"
-#include "util/set.h"
+#include "job_gpus.h"
+#include "util/map.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "mean.h"
+#include "live.h"
 
 #include <math.h>
 

@@ -1,8 +1,5 @@
 /* From the hosts' answers to nodes whose devices have owners. */
-#include "probed.h"
-
-#include "inside.h"
-#include "ties.h"
+#include "job_gpus.h"
 
 struct gpustat_probed_nodes gpustat_study_probes(const struct gpustat_join *join,
                                                  const struct gpustat_hosts *hosts)

@@ -1,4 +1,4 @@
-#include "stakes.h"
+#include "job_gpus.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* GPUs in use with no allocation. Someone is blamed for each, so doubt clears them. */
-#include "strays.h"
+#include "job_gpus.h"
 
 /* An unused GPU can show a percent or two. */
 static bool is_surely_in_use(const struct gpustat_device *device)

@@ -1,8 +1,6 @@
 /* Ties a node's devices to its jobs, where that is certain. Slurm's indices play no part: they
  * follow gres.conf, and need not be the driver's. */
-#include "ties.h"
-
-#include "strays.h"
+#include "job_gpus.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,7 @@
 /* One walk over all that a report points to serves to copy it, to pack it and to unpack it. */
-#include "carry.h"
-
 #include "charts.h"
-#include "util/copy.h"
+#include "report.h"
+#include "util/pool.h"
 
 #define ALIGNMENT 8
 

@@ -1,6 +1,6 @@
 /* Finds the column that a user or a program names. */
 #include "report.h"
-#include "util/suggest.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "prose.h"
+#include "report.h"
 
 static void add_line(struct gpustat_pool *pool, struct gpustat_prose *prose,
                      struct gpustat_line line)

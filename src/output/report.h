@@ -92,4 +92,23 @@ enum gpustat_mode {
     GPUSTAT_MODE_PER_GPU = 1 << 9,
 };
 
+/* Adds to a report's answer in words. */
+
+/* Each borrows its text, and does nothing for NULL. An empty sentence is a blank line. */
+void gpustat_say(struct gpustat_pool *pool, struct gpustat_prose *prose, const char *sentence);
+void gpustat_say_indented(struct gpustat_pool *pool, struct gpustat_prose *prose,
+                          const char *sentence);
+void gpustat_say_command(struct gpustat_pool *pool, struct gpustat_prose *prose,
+                         const char *command);
+
+/* Taking a report out of the memory that it was built in. */
+
+/* Copies its texts into its own pool; those of its rows only `with_rows`. */
+void gpustat_own_texts(struct gpustat_report *report, bool with_rows);
+
+/* For a process of the same program at the same addresses, as a fork is. */
+void gpustat_pack_report(struct gpustat_report *report, struct gpustat_buffer *out);
+/* Keeps report->pool. The report points into `packed`, which must be aligned as by malloc. */
+void gpustat_unpack_report(struct gpustat_report *report, struct gpustat_buffer *packed);
+
 #endif

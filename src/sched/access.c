@@ -1,9 +1,9 @@
 #include "access.h"
 
-#include "limits/terms.h"
+#include "limits/limits.h"
 #include "sched/sbatch/desc.h"
 #include "select.h"
-#include "util/words.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 

@@ -39,4 +39,54 @@ bool gpustat_is_drawn_in(const struct gpustat_sched *sched,
                          const struct gpustat_reservation *reservation,
                          const struct gpustat_candidate *candidate);
 
+/* What a job is charged, and what its QOS and associations leave it. */
+
+/* Never NULL, and the same for all jobs on the same terms. */
+const struct gpustat_limits *gpustat_limits_of(const struct gpustat_sched *sched,
+                                               const struct gpustat_request *request,
+                                               const struct gpustat_partition *partition);
+
+/* How much of a TRES the job takes, with this share of each of its nodes. */
+int64_t gpustat_charge(const struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
+                       const struct gpustat_share *share, struct gpustat_span tres);
+
+/* How many of the TRES the K, M, G, T or P at the start of `text` stands for. */
+double gpustat_unit_of(struct gpustat_span text, struct gpustat_span tres);
+
+/* The time limit that its limits give a job without one. GPUSTAT_UNLIMITED if they give none. */
+int64_t gpustat_time_limit_given(const struct gpustat_sched *sched,
+                                 const struct gpustat_candidate *candidate);
+
+/* Each limit is NULL if there is no such one. */
+struct gpustat_headroom {
+    const struct gpustat_limit *exceeded; /* by the job alone, which no waiting mends */
+    const struct gpustat_limit *reached;  /* the job cannot start now */
+    bool stops_any_time;                  /* not even for a minute */
+
+    int64_t seconds; /* the longest time limit */
+    const struct gpustat_limit *shortest;
+
+    double copies; /* how many such jobs could start; it need not be a whole number */
+    const struct gpustat_limit *tightest;
+
+    int64_t most_copies; /* the same with no other job running; GPUSTAT_UNLIMITED for any number */
+    const struct gpustat_limit *narrowest;
+
+    double budget_seconds; /* for how long in all such jobs may still run */
+};
+
+/* `nodes` are those that the job may get, and may be NULL. */
+struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
+                                              const struct gpustat_candidate *candidate,
+                                              const struct gpustat_share *share,
+                                              const struct gpustat_ids *nodes, int64_t moment);
+
+/* The limit as it stands then, with what the model has started or ended. */
+const struct gpustat_limit *gpustat_limit_at(const struct gpustat_sched *sched,
+                                             const struct gpustat_limit *limit, int64_t moment);
+
+/* Counts a job that starts against its limits, or with a `sign` of -1 one that ends. */
+void gpustat_use_limits(struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
+                        const struct gpustat_share *share, int sign, int64_t step);
+
 #endif

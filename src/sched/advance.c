@@ -1,8 +1,5 @@
-#include "advance.h"
-
 #include "job_queue.h"
 #include "passes.h"
-#include "triggers.h"
 
 #include <stdlib.h>
 

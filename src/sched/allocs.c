@@ -1,7 +1,6 @@
-#include "allocs.h"
-
+#include "cluster/allocs.h"
 #include "cluster/lookup.h"
-#include "cluster/tenancy.h"
+#include "select.h"
 
 #include <stdlib.h>
 

@@ -1,13 +1,10 @@
-#include "avail.h"
-
 #include "access.h"
-#include "headroom.h"
 #include "job_queue.h"
-#include "limits/limit_use.h"
-#include "node_space.h"
+#include "limits/limits.h"
 #include "passes.h"
 #include "select.h"
-#include "util/words.h"
+#include "util/units.h"
+#include "will_run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,12 +1,10 @@
 /* Backfill takes the jobs in order, as far as its limits on tests let it. It starts one that is
  * over before any plan needs its nodes, and plans whole nodes for the others. */
 #include "access.h"
-#include "allocs.h"
 #include "job_queue.h"
-#include "node_space.h"
-#include "open_nodes.h"
 #include "passes.h"
-#include "util/set.h"
+#include "select.h"
+#include "util/map.h"
 
 #define DEFAULT_ARRAY_PLANS 20
 #define MOST_ARRAY_PLANS 1000

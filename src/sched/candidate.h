@@ -5,7 +5,7 @@
 
 #include "cluster/count.h"
 #include "limits/policy.h"
-#include "util/time_units.h"
+#include "util/units.h"
 
 /* Slurm plans a job without a time limit for this long. */
 #define GPUSTAT_YEAR_SECONDS ((int64_t)365 * GPUSTAT_DAY_SECONDS)

@@ -1,5 +1,5 @@
 /* How much of a TRES a job is charged for, billing included. */
-#include "headroom.h"
+#include "access.h"
 #include "select.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* The model's plan as claims, for the views that count GPUs and for snapshots. */
 #include "job_queue.h"
-#include "load.h"
 #include "passes.h"
+#include "will_run.h"
 
 struct claimer {
     const struct gpustat_sched *sched;

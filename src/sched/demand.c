@@ -1,8 +1,7 @@
 /* How many GPUs a pending job asks for, and how many of its tasks are really waiting for them. */
-#include "demand.h"
-
 #include "cluster/gres.h"
-#include "util/set.h"
+#include "job_queue.h"
+#include "util/map.h"
 
 #include <string.h>
 

@@ -1,11 +1,9 @@
 /* A limit that the job alone exceeds stops it for good; one that other jobs have used up only makes
  * it wait. */
-#include "headroom.h"
-
-#include "limits/limit_use.h"
-#include "limits/terms.h"
-#include "util/buffer_span.h"
-#include "util/set.h"
+#include "access.h"
+#include "limits/limits.h"
+#include "util/map.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <math.h>

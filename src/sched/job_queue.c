@@ -1,7 +1,7 @@
 #include "job_queue.h"
 
 #include "access.h"
-#include "util/set.h"
+#include "util/map.h"
 
 #include <stdlib.h>
 

@@ -2,6 +2,7 @@
 #ifndef GPUSTAT_SCHED_JOB_QUEUE_H
 #define GPUSTAT_SCHED_JOB_QUEUE_H
 
+#include "cluster/cluster.h"
 #include "sched.h"
 
 /* In the place of a position in `pending`, for a claim. */
@@ -48,5 +49,60 @@ struct gpustat_ids gpustat_nodes_allowed(const struct gpustat_sched *sched,
 
 /* Whether a candidate tells all that bears on where the waiting job starts. */
 bool gpustat_is_understood(const struct gpustat_job *job);
+
+/* What the pending jobs ask for. */
+
+#define GPUSTAT_MAX_TYPES_ASKED 16
+
+/* The GPUs that one job, or one array task, needs at its smallest node count. */
+struct gpustat_demand {
+    size_t count;
+    struct {
+        struct gpustat_span type; /* empty for any */
+        int64_t gpus;
+    } at[GPUSTAT_MAX_TYPES_ASKED];
+};
+
+/* False if the request's text cannot be read. */
+bool gpustat_read_demand(const struct gpustat_job *job, struct gpustat_demand *demand);
+
+static inline int64_t gpustat_gpus_in(const struct gpustat_demand *demand)
+{
+    int64_t gpus = 0;
+
+    for (size_t i = 0; i < demand->count; i++)
+        gpus += demand->at[i].gpus;
+    return gpus;
+}
+
+/* For each of the cluster's jobs, how many of its tasks could start if there were room: not held,
+ * dependent, deferred, over a limit, or beyond their array's throttle. NULL when memory runs out.
+ */
+int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster);
+
+/* What lets a waiting job go, other than room: a time, or the end of other jobs. */
+
+struct gpustat_triggers {
+    /* When a job may begin, or a reservation begins or ends; rising. */
+    size_t time_count;
+    int64_t *times;
+
+    /* For each of the cluster's jobs, positions in `pending`. */
+    struct gpustat_ids *dependents;
+    uint32_t *throttles; /* the keeper of its array's %, or GPUSTAT_NO_JOB */
+
+    /* For each waiting job, positions among the cluster's jobs; none if no end would let it go. */
+    struct gpustat_ids *awaited;
+};
+
+/* Every job is taken to succeed. NULL when memory runs out. */
+const struct gpustat_triggers *gpustat_triggers_of(const struct gpustat_sched *sched);
+
+/* Whether the triggers tell just when the job is let go. They take any other dependency for one on
+ * the end of all that it names. */
+bool gpustat_is_plain_dependency(const struct gpustat_sched *sched, size_t pending);
+
+/* The ids in a dependency such as "afterok:12(unfulfilled),afterany:13_*(unfulfilled)". */
+struct gpustat_list gpustat_jobs_awaited(struct gpustat_pool *pool, const char *dependency);
 
 #endif

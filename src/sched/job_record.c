@@ -1,9 +1,8 @@
 /* A job's record as a candidate, so that it is judged like a job that is only asked about. */
-#include "cluster/constraint.h"
-#include "demand.h"
+#include "cluster/gres.h"
 #include "job_queue.h"
-#include "limits/limit_use.h"
-#include "util/buffer_span.h"
+#include "limits/limits.h"
+#include "util/text.h"
 
 static bool is_given(const char *option)
 {

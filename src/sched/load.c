@@ -1,11 +1,8 @@
-#include "load.h"
-
-#include "allocs.h"
-#include "avail.h"
 #include "cluster/lookup.h"
 #include "job_queue.h"
 #include "passes.h"
 #include "select.h"
+#include "will_run.h"
 
 /* What it takes to read an answer and submit the job. */
 enum {

@@ -1,8 +1,6 @@
 /* Backfill does not look for the earliest gap. It tries a job from now, on the nodes that no plan
  * takes during its run, and then again from each time at which a plan lets a node go. Within a try,
  * the select plugin takes the running jobs away in stages. */
-#include "node_space.h"
-
 #include "select.h"
 
 #include <stdlib.h>

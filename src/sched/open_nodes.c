@@ -1,10 +1,7 @@
-#include "open_nodes.h"
-
 #include "job_queue.h"
-#include "node_space.h"
 #include "passes.h"
 #include "select.h"
-#include "util/set.h"
+#include "util/map.h"
 
 /* With no more, looking again is quicker than remembering. */
 #define FEW_NODES 64

@@ -1,10 +1,9 @@
 /* --gres names a type that Slurm has.
  * For an untyped GPU, -C narrows the nodes as far as a feature can, and -x does the rest. */
-#include "options.h"
-
-#include "cluster/constraint.h"
+#include "cluster/gres.h"
 #include "sched/sbatch/desc.h"
-#include "util/words.h"
+#include "util/units.h"
+#include "will_run.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,11 +1,10 @@
 #include "passes.h"
 
-#include "allocs.h"
-#include "headroom.h"
+#include "access.h"
 #include "job_queue.h"
-#include "limits/limit_use.h"
+#include "limits/limits.h"
 #include "select.h"
-#include "util/set.h"
+#include "util/map.h"
 
 struct gpustat_pass *gpustat_begin_pass(struct gpustat_sched *sched, int64_t time)
 {

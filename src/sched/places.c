@@ -1,6 +1,6 @@
 /* The partitions and types that the rows of `fit` and `free` are of. */
 #include "candidate.h"
-#include "util/set.h"
+#include "util/map.h"
 
 /* `ends` has, for each type, the position just past its latest place. */
 static void add_partition(struct gpustat_pool *pool, struct gpustat_places *places,

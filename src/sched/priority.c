@@ -1,5 +1,5 @@
 /* A job's priority, as Slurm's two plugins give it, and the order of the queue. */
-#include "headroom.h"
+#include "access.h"
 
 #include <math.h>
 

@@ -1,7 +1,5 @@
 #include "select.h"
 
-#include "allocs.h"
-
 #include <stdlib.h>
 
 /* With any of these, room is more than a matter of amounts. */

@@ -4,6 +4,31 @@
 
 #include "sched.h"
 
+/* The jobs on each node, as they start and end. */
+
+/* Fills the model's nodes and running jobs from the records. */
+void gpustat_load_nodes(struct gpustat_sched *sched);
+
+static inline const struct gpustat_node_use *gpustat_use_at(const struct gpustat_sched_node *node,
+                                                            int64_t moment)
+{
+    const struct gpustat_node_use *use = node->use;
+
+    while (use->before && use->step >= moment)
+        use = use->before;
+    return use;
+}
+
+/* From now on, Slurm's own plan for the jobs that could run on these is out of date. */
+void gpustat_mark_changed(struct gpustat_sched *sched, const struct gpustat_ids *nodes);
+
+/* Puts a job on its nodes. `running` has its job, candidate, nodes and step. */
+void gpustat_allocate(struct gpustat_sched *sched, struct gpustat_running running, int64_t time);
+
+/* Takes it off them. */
+void gpustat_deallocate(struct gpustat_sched *sched, const struct gpustat_running *running,
+                        int64_t step);
+
 /* One job's look at the nodes. Set the first four, and zero the rest. */
 struct gpustat_job_test {
     const struct gpustat_sched *sched;
@@ -72,5 +97,70 @@ bool gpustat_may_be_preempted(const struct gpustat_sched *sched,
 /* Whether it could itself be preempted. */
 bool gpustat_is_preemptible(const struct gpustat_sched *sched,
                             const struct gpustat_candidate *candidate);
+
+/* Backfill's timeline: which nodes it keeps for whom, and where one more job finds a place. */
+
+/* With preemption, backfill takes a job of a NoReserve QOS to run for a minute. */
+bool gpustat_ignores_plans(const struct gpustat_sched *sched,
+                           const struct gpustat_candidate *candidate);
+
+/* How long backfill takes the job to run. */
+int64_t gpustat_planned_seconds(const struct gpustat_sched *sched,
+                                const struct gpustat_candidate *candidate);
+
+/* Backfill plans nothing that starts after this. */
+int64_t gpustat_window_end(const struct gpustat_sched *sched, const struct gpustat_pass *pass);
+
+/* For a job that starts then, and runs so long. */
+struct gpustat_planned_job gpustat_slot_for(const struct gpustat_sched *sched, int64_t start_time,
+                                            int64_t seconds);
+
+void gpustat_add_plan(struct gpustat_sched *sched, struct gpustat_pass *pass,
+                      const struct gpustat_planned_job *planned);
+
+/* A job's look at the node space. */
+struct gpustat_plan_test {
+    const struct gpustat_sched *sched;
+    const struct gpustat_pass *pass;
+    const struct gpustat_candidate *candidate;
+    int64_t moment;
+    bool is_asked; /* about, so its own plans are not in its way, and no start is too late */
+    bool now_only;
+};
+
+/* The plan that first takes the node after `time`, or NULL. */
+const struct gpustat_planned_job *gpustat_next_plan(const struct gpustat_plan_test *test,
+                                                    uint32_t id, int64_t time);
+
+/* When and where the job would start. Its `start_time` is 0 if backfill finds no place. */
+struct gpustat_planned_job gpustat_find_slot(const struct gpustat_plan_test *test);
+
+/* The few nodes of a busy cluster that have a GPU to give, for a quick look at whether a pass of
+ * backfill can still start a job. */
+
+struct gpustat_open_node {
+    uint32_t id;
+    int64_t gpus;    /* idle or preemptible, as the pass began */
+    int64_t seconds; /* until a plan takes it */
+};
+
+struct gpustat_open_nodes {
+    const struct gpustat_sched *sched;
+    const struct gpustat_pass *pass;
+    size_t plans_seen;
+    size_t count;
+    struct gpustat_open_node *at;
+    struct gpustat_map hopeless; /* candidates, which jobs that ask alike share */
+};
+
+struct gpustat_open_nodes gpustat_find_open_nodes(const struct gpustat_sched *sched,
+                                                  const struct gpustat_pass *pass);
+
+/* False if the job cannot start past the plans made so far, and for one without GPUs. */
+bool gpustat_may_start(struct gpustat_open_nodes *open, struct gpustat_queue_rec *rec);
+
+/* Whether the job could run on one that no plan has taken so far. */
+bool gpustat_has_unplanned_node(struct gpustat_open_nodes *open,
+                                const struct gpustat_candidate *candidate);
 
 #endif

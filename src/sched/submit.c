@@ -1,5 +1,5 @@
 /* What Slurm gives a job as it is submitted. */
-#include "headroom.h"
+#include "access.h"
 
 static const struct gpustat_reservation *find_reservation(const struct gpustat_sched *sched,
                                                           const char *name)

@@ -1,8 +1,6 @@
-#include "triggers.h"
-
-#include "cluster/named_jobs.h"
+#include "cluster/lookup.h"
 #include "job_queue.h"
-#include "util/set.h"
+#include "util/map.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,12 +1,10 @@
 #include "will_run.h"
 
 #include "access.h"
-#include "advance.h"
-#include "headroom.h"
-#include "limits/limit_use.h"
-#include "node_space.h"
+#include "limits/limits.h"
+#include "passes.h"
 #include "select.h"
-#include "util/words.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,4 @@
-#include "associations.h"
-
-#include "schedule.h"
+#include "session.h"
 
 #include <math.h>
 

@@ -1,6 +1,5 @@
 /* The call that finds the other clusters of a federation. */
-#include "federation.h"
-
+#include "libslurm.h"
 #include "session.h"
 
 #include <strings.h>

@@ -1,6 +1,5 @@
-#include "job_message.h"
-
-#include "util/time_units.h"
+#include "session.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 

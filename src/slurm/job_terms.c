@@ -1,7 +1,6 @@
-#include "job_terms.h"
-
 #include "cluster/gres.h"
-#include "util/time_units.h"
+#include "session.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 /* Jobs: from Slurm's records to the model's. */
-#include "job_terms.h"
 #include "session.h"
 
 #include <string.h>

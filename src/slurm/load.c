@@ -1,5 +1,4 @@
-#include "load.h"
-
+#include "libslurm.h"
 #include "session.h"
 
 #include <dlfcn.h>

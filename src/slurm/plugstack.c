@@ -1,9 +1,7 @@
-#include "plugstack.h"
-
-#include "load.h"
-#include "util/buffer_span.h"
-#include "util/copy.h"
+#include "libslurm.h"
 #include "util/files.h"
+#include "util/pool.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <glob.h>

@@ -1,8 +1,6 @@
-#include "policy.h"
-
-#include "associations.h"
-#include "limits/terms.h"
-#include "schedule.h"
+#include "libslurm.h"
+#include "limits/limits.h"
+#include "session.h"
 
 #include <string.h>
 #include <strings.h>

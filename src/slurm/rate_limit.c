@@ -1,5 +1,4 @@
-#include "rate_limit.h"
-
+#include "libslurm.h"
 #include "session.h"
 
 #include <math.h>

@@ -1,9 +1,7 @@
 /* The calls to slurmctld that make up a state. */
-#include "read.h"
-
-#include "cluster/named_jobs.h"
+#include "cluster/lookup.h"
 #include "cluster/schedule.h"
-#include "schedule.h"
+#include "libslurm.h"
 #include "session.h"
 
 #include <errno.h>

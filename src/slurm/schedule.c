@@ -1,8 +1,7 @@
-#include "schedule.h"
-
-#include "cluster/lookup.h"
 #include "cluster/schedule.h"
-#include "util/time_units.h"
+#include "cluster/lookup.h"
+#include "session.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <string.h>

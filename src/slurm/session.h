@@ -4,7 +4,12 @@
 
 #include "compat.h"
 #include "libslurm.h"
+#include "limits/policy.h"
+#include "sched/sbatch/desc.h"
 #include "util/map.h"
+
+#include <stddef.h>
+#include <stdint.h>
 
 /* One controller's latest replies. */
 struct gpustat_replies {
@@ -100,5 +105,81 @@ void gpustat_convert_nodes(struct gpustat_conversion *c);
 /* These need the nodes. */
 void gpustat_convert_site(struct gpustat_conversion *c);
 void gpustat_convert_jobs(struct gpustat_conversion *c, bool with_names);
+
+/* From Slurm's flag bits, which differ between releases, to the model's. */
+
+struct gpustat_flag_pair {
+    uint64_t slurm; /* any of these bits; 0 if this release lacks the flag */
+    int64_t ours;
+};
+
+static inline int64_t gpustat_translate_flags(uint64_t flags, const struct gpustat_flag_pair *pairs,
+                                              size_t count)
+{
+    /* True of most nodes. */
+    if (!flags)
+        return 0;
+
+    int64_t ours = 0;
+    for (size_t i = 0; i < count; i++)
+        if (flags & pairs[i].slurm)
+            ours |= pairs[i].ours;
+    return ours;
+}
+
+/* How other records refer to the nodes that gpustat_convert_nodes kept. */
+
+/* The positions in the cluster of a node_inx's nodes. Those that Slurm blanked are counted instead,
+ * once each, in the cluster's nameless_nodes. */
+struct gpustat_ids gpustat_convert_node_ranges(struct gpustat_conversion *conversion,
+                                               const int32_t *node_inx);
+
+/* Partitions: from Slurm's records to the model's. */
+
+/* After the nodes. */
+void gpustat_convert_partitions(struct gpustat_conversion *conversion);
+
+/* Reservations: from Slurm's records to the model's. */
+
+/* After the nodes. */
+void gpustat_convert_reservations(struct gpustat_conversion *conversion);
+
+/* The scheduler's settings, and the jobs that have just ended. */
+
+/* Gives the cluster its schedule. It must have its jobs. */
+void gpustat_convert_schedule(struct gpustat_conversion *conversion);
+
+/* A partition's or a QOS's PreemptMode, as an enum gpustat_preemption. */
+int64_t gpustat_preemption_of(unsigned mode);
+
+bool gpustat_is_multifactor(const slurm_conf_t *conf);
+
+/* A weighted factor of a job's priority, in millionths. */
+int64_t gpustat_priority_part(uint32_t weight, double factor);
+
+/* Associations and QOS: from Slurm's records to the model's. */
+
+/* Fills the policy's associations and QOS. Failure shows in pool->failed. */
+void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                                  const struct gpustat_replies *replies,
+                                  struct gpustat_policy *policy);
+
+/* The parts of a job's record that say when and where it can run, and when it can be moved. */
+
+void gpustat_convert_waiting(const struct gpustat_conversion *conversion,
+                             const slurm_job_info_t *record, struct gpustat_job *job);
+
+/* The job must have its nodes. */
+void gpustat_convert_running(const slurm_job_info_t *record, struct gpustat_job *job);
+
+/* In seconds; 0 for the partition's. */
+int64_t gpustat_time_limit_of(uint32_t minutes);
+
+/* A job as sbatch would send it to slurmctld. */
+
+/* Fills an initialised message with what submit filters look at, borrowing from the description.
+ * It leaves out --spread-job, with which some jobs crash the slurmctld of 24.11. */
+void gpustat_fill_job_message(struct gpustat_pool *pool, const struct gpustat_job_desc *desc,
+                              job_desc_msg_t *job);
 
 #endif

@@ -1,9 +1,6 @@
 /* What a site has configured, from Slurm's records to the model's: its settings here, and then its
  * partitions and reservations. */
-#include "flag_pairs.h"
 #include "session.h"
-#include "site_partitions.h"
-#include "site_reservations.h"
 #include "util/files.h"
 
 #include <string.h>

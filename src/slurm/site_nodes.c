@@ -1,10 +1,8 @@
 /* Nodes: from Slurm's records to the model's. */
-#include "site_nodes.h"
-
 #include "cluster/gres.h"
-#include "flag_pairs.h"
+#include "session.h"
 #include "util/hostlist.h"
-#include "util/set.h"
+#include "util/map.h"
 
 /* In a conversion's `ids`. */
 #define NAMELESS (-1)

@@ -1,9 +1,5 @@
 /* Gives each partition its rules, with the cluster's where it sets none of its own. */
-#include "site_partitions.h"
-
-#include "flag_pairs.h"
-#include "schedule.h"
-#include "site_nodes.h"
+#include "session.h"
 
 #include <string.h>
 

@@ -1,8 +1,5 @@
 /* Gives each reservation its nodes, and the cores that it keeps on each of them. */
-#include "site_reservations.h"
-
-#include "flag_pairs.h"
-#include "site_nodes.h"
+#include "session.h"
 #include "util/hostlist.h"
 
 static const struct gpustat_flag_pair plain_flags[] = {

@@ -1,5 +1,4 @@
-#include "slurmd.h"
-
+#include "libslurm.h"
 #include "session.h"
 
 void gpustat_learn_addresses(const struct gpustat_slurm *slurm)

@@ -1,8 +1,7 @@
-#include "will_run.h"
-
-#include "job_message.h"
-#include "util/copy.h"
-#include "util/scan.h"
+#include "libslurm.h"
+#include "session.h"
+#include "util/pool.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,5 +1,4 @@
-#include "groups.h"
-
+#include "save.h"
 #include "util/map.h"
 
 #include <grp.h>

@@ -2,7 +2,6 @@
 #include "log.h"
 #include "log_file.h"
 #include "util/files.h"
-#include "util/place.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -96,7 +95,7 @@ static int append(int fd, off_t size, struct gpustat_span lines)
 
 /* In a folder that others can write to, their file would show them the samples, and a second name
  * could lead to any file of this user's. */
-static bool is_planted(const struct gpustat_place *place, int fd)
+static bool is_planted(const struct gpustat_target *place, int fd)
 {
     if (!place->shared)
         return false;
@@ -109,7 +108,7 @@ static bool is_planted(const struct gpustat_place *place, int fd)
     return is_anothers || status.st_nlink > 1;
 }
 
-static int open_log_at(const char *path, const struct gpustat_place *place,
+static int open_log_at(const char *path, const struct gpustat_target *place,
                        struct gpustat_error *error)
 {
     /* O_NONBLOCK, so that a pipe or a device cannot hold this up before it is refused. */
@@ -120,7 +119,7 @@ static int open_log_at(const char *path, const struct gpustat_place *place,
     if (is_own_descriptor)
         fd = open(path, flags | O_CLOEXEC);
     else
-        fd = gpustat_open_place(place, flags | O_CREAT, GPUSTAT_CLOSED_MODE);
+        fd = gpustat_open_target(place, flags | O_CREAT, GPUSTAT_CLOSED_MODE);
     if (fd < 0)
         return gpustat_fail(error, "cannot open the log %s: %s; check its folder and permissions",
                             path, strerror(errno));
@@ -188,8 +187,8 @@ static int lock_and_append(int fd, const char *path, struct gpustat_span lines,
 int gpustat_append_to_log(const char *path, struct gpustat_span lines,
                           struct gpustat_secrecy secrecy, bool *closed, struct gpustat_error *error)
 {
-    struct gpustat_place place;
-    if (gpustat_find_place(path, &place, error) < 0)
+    struct gpustat_target place;
+    if (gpustat_find_target(path, &place, error) < 0)
         return -1;
 
     int fd = open_log_at(path, &place, error);

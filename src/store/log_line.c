@@ -1,8 +1,6 @@
 /* Reads a sample's head and rows off a line of a history log. docs/files.md has the format. */
-#include "log_line.h"
-
+#include "log_file.h"
 #include "util/json.h"
-#include "util/json_size.h"
 
 #include <string.h>
 

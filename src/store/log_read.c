@@ -1,6 +1,5 @@
 /* Reads history logs twice, a line at a time: once for the times, once for the counts. */
 #include "log_file.h"
-#include "log_line.h"
 #include "util/files.h"
 
 #include <zlib.h>

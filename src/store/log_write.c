@@ -1,6 +1,4 @@
 /* A line of the history log. Rows are arrays rather than objects: a year is 100,000 lines. */
-#include "log_write.h"
-
 #include "log.h"
 #include "util/json.h"
 

@@ -1,7 +1,5 @@
-#include "privacy.h"
-
-#include "groups.h"
 #include "limits/policy.h"
+#include "save.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "save.h"
 
-#include "util/place.h"
+#include "util/files.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -23,8 +23,8 @@ enum gpustat_access gpustat_access_for(struct gpustat_secrecy secrecy, const str
 int gpustat_save(const char *path, struct gpustat_span text, struct gpustat_secrecy secrecy,
                  bool *closed, struct gpustat_error *error)
 {
-    struct gpustat_place place;
-    if (gpustat_find_place(path, &place, error) < 0)
+    struct gpustat_target place;
+    if (gpustat_find_target(path, &place, error) < 0)
         return -1;
 
     const struct stat *old = place.exists ? &place.status : NULL;

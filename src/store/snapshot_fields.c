@@ -1,7 +1,6 @@
 /* Which members of the model's records a snapshot stores, and under which names. */
 #include "snapshot_fields.h"
 
-#include "cluster/past.h"
 #include "cluster/schedule.h"
 
 #define RECORD struct gpustat_cluster

@@ -1,8 +1,7 @@
 /* Takes hidden partitions out of a state, with all that is seen only through them. */
 #include "cluster/lookup.h"
-#include "cluster/past.h"
 #include "cluster/schedule.h"
-#include "groups.h"
+#include "save.h"
 #include "snapshot.h"
 
 /* In a table of the nodes' new positions. */

@@ -1,8 +1,7 @@
-#include "snapshot_policy.h"
-
 #include "cluster/lookup.h"
 #include "cluster/schedule.h"
-#include "limits/caps.h"
+#include "limits/limits.h"
+#include "snapshot_fields.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,5 @@
 /* The columns of the tables that hold a policy. */
 #include "snapshot_fields.h"
-#include "snapshot_policy.h"
 
 #define RECORD struct gpustat_stored_settings
 static const struct gpustat_field policy_fields[] = {

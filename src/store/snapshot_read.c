@@ -1,10 +1,8 @@
 /* Reads a snapshot into a state, or says what is wrong with the file and where. */
-#include "cluster/past.h"
 #include "cluster/schedule.h"
-#include "snapshot_policy.h"
+#include "snapshot_fields.h"
 #include "snapshot_values.h"
 #include "util/json.h"
-#include "util/json_size.h"
 
 #include <string.h>
 

@@ -1,7 +1,5 @@
 /* Names what a snapshot holds beyond this release, and closes the nodes that it may bear on. */
-#include "snapshot_unknown.h"
-
-#include "snapshot_runs.h"
+#include "snapshot_values.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 /* Reads the values of each kind of field, and spreads a column's values over its records. */
 #include "snapshot_values.h"
 
-#include "snapshot_runs.h"
 #include "util/hostlist.h"
 
 #include <string.h>

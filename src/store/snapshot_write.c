@@ -2,11 +2,9 @@
  *
  * Tables are stored by column. Each column lists its distinct values once, and one short string
  * says which record has which: parsing JSON costs by the value, and a cluster repeats a few. */
-#include "cluster/past.h"
 #include "cluster/schedule.h"
-#include "privacy.h"
+#include "save.h"
 #include "snapshot_fields.h"
-#include "snapshot_policy.h"
 #include "util/json.h"
 #include "util/map.h"
 

@@ -1,6 +1,5 @@
 /* Rows as a list, and nodes as a map. */
-#include "body.h"
-#include "pictures.h"
+#include "layout.h"
 
 #define COLUMN_GAP 2
 /* The last column may take the rest of the line. */

@@ -1,7 +1,7 @@
 /* Pages of wrapped text: a row's details, the help, and why there are no rows. */
-#include "body.h"
-#include "output/formats/wrap.h"
-#include "util/buffer_span.h"
+#include "layout.h"
+#include "output/format.h"
+#include "util/text.h"
 
 #include <string.h>
 

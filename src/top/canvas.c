@@ -1,6 +1,5 @@
-#include "canvas.h"
-
-#include "output/formats/wrap.h"
+#include "layout.h"
+#include "output/format.h"
 
 int top_width_of(const char *text)
 {

@@ -1,10 +1,7 @@
 #include "fetch.h"
 
-#include "client/question.h"
-#include "client/registry.h"
-#include "own_jobs.h"
-#include "sheet.h"
-#include "tabs.h"
+#include "client/frontend.h"
+#include "state.h"
 
 #include <string.h>
 

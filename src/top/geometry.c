@@ -1,4 +1,4 @@
-#include "geometry.h"
+#include "layout.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,5 @@
-#include "keys.h"
-
-#include "geometry.h"
+#include "layout.h"
+#include "state.h"
 
 #define WHEEL_LINES 3
 #define LONGEST_FILTER 200

@@ -1,9 +1,7 @@
 /* The lines above and below the body. */
 #include "layout.h"
 
-#include "body.h"
-#include "output/formats/wrap.h"
-#include "pictures.h"
+#include "output/format.h"
 #include "util/units.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
-#include "own_jobs.h"
-
+#include "fetch.h"
 #include "output/report.h"
-#include "util/words.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <string.h>

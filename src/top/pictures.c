@@ -1,4 +1,4 @@
-#include "pictures.h"
+#include "layout.h"
 
 #include <math.h>
 

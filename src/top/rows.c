@@ -1,6 +1,5 @@
-#include "rows.h"
-
-#include "util/buffer_span.h"
+#include "state.h"
+#include "util/text.h"
 
 #include <math.h>
 #include <stdlib.h>

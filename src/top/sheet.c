@@ -1,9 +1,7 @@
 /* The bytes are a head, the columns, the values, and then the texts with their terminators. */
-#include "sheet.h"
-
-#include "output/formats/cell.h"
-#include "output/formats/wrap.h"
-#include "util/words.h"
+#include "output/format.h"
+#include "state.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,5 @@
 #include "state.h"
 
-#include "rows.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,8 +2,112 @@
 #ifndef GPUSTAT_TOP_STATE_H
 #define GPUSTAT_TOP_STATE_H
 
-#include "sheet.h"
-#include "tabs.h"
+#include "output/report.h"
+
+#include <math.h>
+
+/* The tabs of `top`: which view each shows, and where Enter leads. */
+
+enum top_tab {
+    TOP_SUMMARY,
+    TOP_FREE,
+    TOP_NODES,
+    TOP_JOBS,
+    TOP_QUEUE,
+    TOP_MINE,
+    TOP_TAB_COUNT,
+};
+
+/* In a list of columns: the picture of the row's GPUs. */
+#define TOP_PICTURE "@gpus"
+
+#define TOP_MOST_LINKS 3
+
+/* A row's value in column `from` must be in the other tab's column `to`. */
+struct top_link {
+    const char *from, *to;
+};
+
+struct top_tab_spec {
+    const char *name;
+    const char *view;    /* NULL for one's own jobs, which are two joined */
+    const char *columns; /* by key; those without a value in any row are left out */
+    const char *aside;   /* the key of what the line under the list says of the selected row */
+    const char *empty;   /* for when there are no rows */
+
+    /* Without links, Enter opens the row's own details. */
+    enum top_tab opens;
+    struct top_link links[TOP_MOST_LINKS];
+};
+
+extern const struct top_tab_spec top_tabs[TOP_TAB_COUNT];
+
+/* A report as flat text, which is how it travels from the worker to the screen. */
+
+/* In place of the partition, in a total. */
+#define TOP_ALL "(all)"
+
+struct top_column {
+    const char *key, *title; /* set by top_unpack */
+    size_t width;            /* of its widest cell */
+    bool is_number, is_label, is_command;
+    bool is_empty; /* a table would leave it out */
+};
+
+/* Every text is safe to show. Start it zeroed. */
+struct top_sheet {
+    struct gpustat_buffer bytes; /* empty until there is a report */
+    int64_t time;
+    bool from_snapshot;
+    size_t row_count, column_count, warning_count, note_count;
+
+    struct top_column *columns;
+    const double *values; /* to sort by; NAN for a text, and for what is unknown */
+    const char **texts;   /* the array that the next four point into */
+    const char *clusters;
+    const char **warnings, **notes, **cells;
+};
+
+void top_pack(struct gpustat_buffer *out, const struct gpustat_report *report, bool with_totals,
+              enum gpustat_escape escape);
+
+/* Steals `bytes`, and releases what the sheet held. False when memory runs out. */
+bool top_unpack(struct top_sheet *sheet, struct gpustat_buffer bytes);
+void top_release_sheet(struct top_sheet *sheet);
+
+/* -1 if there is none. */
+int top_find_column(const struct top_sheet *sheet, struct gpustat_span key);
+
+static inline const char *top_cell(const struct top_sheet *sheet, size_t row, size_t column)
+{
+    return sheet->cells[row * sheet->column_count + column];
+}
+
+static inline double top_value(const struct top_sheet *sheet, size_t row, size_t column)
+{
+    return sheet->values[row * sheet->column_count + column];
+}
+
+/* "" if there is no such column. `key` may be NULL. */
+const char *top_text_of(const struct top_sheet *sheet, size_t row, const char *key);
+
+/* Ordering, choosing and recognising a sheet's rows. */
+
+/* Fills `rows` with all of the sheet's. Numbers go from the largest down, and unknown values last.
+ * A column of -1 keeps the sheet's own order. */
+void top_order_rows(const struct top_sheet *sheet, int column, bool is_reversed, size_t *rows);
+
+struct top_match {
+    const char *filter; /* each of its words must be somewhere in the row, in any letter case */
+    const char *wanted[TOP_MOST_LINKS]; /* each must be empty, or an item of its column */
+    int columns[TOP_MOST_LINKS];
+};
+
+bool top_row_matches(const struct top_sheet *sheet, size_t row, const struct top_match *match);
+
+/* Replaces `identity`. */
+void top_identify_row(struct gpustat_buffer *identity, const struct top_sheet *sheet, size_t row);
+bool top_row_is(const struct top_sheet *sheet, size_t row, const struct gpustat_buffer *identity);
 
 /* A type's nodes, a node's jobs, a job's details. */
 #define TOP_DEEPEST 3
@@ -80,5 +184,40 @@ void top_open_tab(struct top_state *state, enum top_tab tab);
 /* Each does nothing where there is no such way. */
 void top_open_row(struct top_state *state, bool as_details);
 void top_go_back(struct top_state *state);
+
+/* What each key does to the state. */
+
+/* A key is one of these, or a byte of what was typed. */
+enum {
+    TOP_KEY_ENTER = '\n',
+    TOP_KEY_ESCAPE = 0x1b,
+    TOP_KEY_ERASE = 0x7f,
+    TOP_KEY_UP = 0x100,
+    TOP_KEY_DOWN,
+    TOP_KEY_LEFT,
+    TOP_KEY_RIGHT,
+    TOP_KEY_PAGE_UP,
+    TOP_KEY_PAGE_DOWN,
+    TOP_KEY_HOME,
+    TOP_KEY_END,
+    TOP_KEY_BACK_TAB,
+    TOP_KEY_WHEEL_UP,
+    TOP_KEY_WHEEL_DOWN,
+    TOP_KEY_CLICK,
+};
+
+struct top_key {
+    int code;
+    int line, column; /* of a click */
+};
+
+void top_press(struct top_state *state, struct top_key key);
+
+/* The seconds from one read to the next. A screen that is left open must not burden the
+ * controller: each minute without a key adds another interval, up to twelve in all. */
+static inline double top_pause(double interval, double idle_seconds)
+{
+    return interval * fmin(1 + floor(idle_seconds / 60), 12);
+}
 
 #endif

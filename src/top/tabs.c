@@ -1,4 +1,4 @@
-#include "tabs.h"
+#include "state.h"
 
 #define TO_ITS_NODES                                                                               \
     .opens = TOP_NODES,                                                                            \

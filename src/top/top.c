@@ -3,8 +3,7 @@
 
 #include "fetch.h"
 #include "layout.h"
-#include "pace.h"
-#include "terminal.h"
+#include "state.h"
 #include "util/signals.h"
 #include "util/units.h"
 

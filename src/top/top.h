@@ -1,8 +1,8 @@
 #ifndef GPUSTAT_TOP_TOP_H
 #define GPUSTAT_TOP_TOP_H
 
-#include "client/question.h"
-#include "client/worker/guard.h"
+#include "client/frontend.h"
+#include "client/worker/worker.h"
 
 /* Runs until its user quits. `words` are the `settings` as they were given, for the views of the
  * tabs. `worker` is zeroed, and will do the reading. */

@@ -1,5 +1,5 @@
 /* A growing string that is always terminated. */
-#include "buffer.h"
+#include "text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,7 @@
 /* Reads a point in time, as sacct's --starttime spells it, as ISO 8601 does, or as an age.
  *
  * Each take_ function consumes what it has read from the front of `rest`. */
-#include "scan.h"
-#include "time_units.h"
+#include "text.h"
 #include "units.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Records failures and warnings for the caller to show. */
 #include "error.h"
 
-#include "set.h"
+#include "map.h"
 
 #include <stdio.h>
 #include <stdlib.h>

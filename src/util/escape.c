@@ -1,6 +1,5 @@
 /* Makes other people's text safe to show: valid UTF-8 that a terminal will not obey. */
-#include "unicode.h"
-#include "utf8.h"
+#include "text.h"
 
 #define ASCII_END 0x80
 #define CONTROLS_END 0xa0 /* DEL and the C1 controls come before it */

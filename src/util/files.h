@@ -4,6 +4,9 @@
 
 #include "error.h"
 
+#include <linux/limits.h>
+#include <sys/stat.h>
+
 /* Returns -1 with errno set. */
 int gpustat_write_all(int fd, const char *bytes, size_t length);
 
@@ -31,5 +34,37 @@ int gpustat_read_file(const char *path, const char *what, size_t limit, struct g
 /* The same, byte for byte. */
 int gpustat_read_bytes(const char *path, const char *what, size_t limit, struct gpustat_buffer *out,
                        struct gpustat_error *error);
+
+/* Where a write to a path would land, found without following another user's symlink.
+ *
+ * The path is walked one name at a time from open folders, and the writer works from the last of
+ * them. So nothing that is swapped in after the check can redirect the write. */
+
+struct gpustat_target {
+    const char *path; /* as given, for messages */
+    int folder;       /* opened with O_PATH */
+    char name[NAME_MAX + 1];
+    int descriptor; /* this process's own that the path names, as /dev/stdout does; or -1 */
+    bool exists;
+    bool through_proc; /* `name` is the kernel's link to a pipe or socket */
+    bool shared;       /* an ordinary user other than this one can add names to the folder */
+    bool planted;      /* the file is such a user's, in a folder that they can write to */
+    struct stat status;
+};
+
+/* Follows the links of root and of this user, and fails on anyone else's. After success the caller
+ * closes place->folder. */
+int gpustat_find_target(const char *path, struct gpustat_target *place,
+                        struct gpustat_error *error);
+/* As open(2), but fails if the name has become a link since. */
+int gpustat_open_target(const struct gpustat_target *place, int flags, mode_t mode);
+
+/* Replaces the file atomically. The new one takes the old one's mode and owner if `keep_access`,
+ * and otherwise gets `mode` less the umask. Devices and pipes are simply written to. */
+int gpustat_replace_at(const struct gpustat_target *place, struct gpustat_span content, mode_t mode,
+                       bool keep_access, struct gpustat_error *error);
+
+/* Sets the error from errno, and returns -1. */
+int gpustat_fail_to_write(const char *path, struct gpustat_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 /* Turns Slurm's host ranges, such as gpu[01-16,20], into names, and names back into ranges. */
 #include "hostlist.h"
 
-#include "scan.h"
+#include "text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* Reads the files that users name, in the encodings that editors and spreadsheets save them in. */
 #include "files.h"
-#include "scan.h"
-#include "unicode.h"
+#include "text.h"
 
 #include <errno.h>
 #include <fcntl.h>

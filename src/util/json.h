@@ -19,4 +19,12 @@ void gpustat_put_json(struct gpustat_buffer *out, json_t *value, size_t flags);
 /* Reads what gpustat_json_time wrote, also if a tool has given it another zone. */
 bool gpustat_read_utc(const char *text, int64_t *time);
 
+/* A parsed JSON value takes up to a hundred times the memory of its text, so a limit on bytes does
+ * not bound it. */
+
+#define GPUSTAT_JSON_LIMITS "12,000,000 values or 1,000,000 arrays, objects and keys"
+
+/* Whether the text is within those limits. It need not be valid. */
+bool gpustat_json_is_modest(struct gpustat_span text);
+
 #endif

@@ -1,5 +1,5 @@
 /* Counts the parts of a JSON text without parsing it. */
-#include "json_size.h"
+#include "json.h"
 
 /* GPUSTAT_JSON_LIMITS says these in words. */
 #define MAX_VALUES 12000000

@@ -1,4 +1,4 @@
-#include "lower_case.h"
+#include "text.h"
 
 #include <ctype.h>
 #include <string.h>

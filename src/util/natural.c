@@ -1,5 +1,4 @@
 /* The order in which people expect numbered names: gpu2 before gpu10. */
-#include "scan.h"
 #include "text.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Walks a path as the kernel would, but stops at a symlink that another user made. */
-#include "place.h"
+#include "files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +20,7 @@ enum step {
 
 struct walk {
     struct gpustat_pool pool;
-    struct gpustat_place *place;
+    struct gpustat_target *place;
     const char *rest; /* of the path, from place->folder */
     int links;
 };
@@ -79,7 +79,7 @@ static int descriptor_of(const char *path)
 }
 
 /* Makes `folder`, the result of an open, the one that the walk goes on from. */
-static enum step enter(struct gpustat_place *place, int folder)
+static enum step enter(struct gpustat_target *place, int folder)
 {
     if (folder < 0)
         return FAILED;
@@ -127,7 +127,7 @@ static enum step begin(struct walk *walk, const char *path)
 }
 
 /* For a place whose `status` is that of a symlink. */
-static bool is_foreign_link(const struct gpustat_place *place)
+static bool is_foreign_link(const struct gpustat_target *place)
 {
     if (!is_trusted(place->status.st_uid))
         return true;
@@ -136,7 +136,7 @@ static bool is_foreign_link(const struct gpustat_place *place)
     return place->status.st_nlink > 1 && is_shared(place->folder);
 }
 
-static enum step arrive_through_proc(struct gpustat_place *place)
+static enum step arrive_through_proc(struct gpustat_target *place)
 {
     place->through_proc = true;
     place->exists = true;
@@ -149,7 +149,7 @@ static enum step arrive_through_proc(struct gpustat_place *place)
 /* `link` is the link itself, opened with O_PATH: its owner and its target are of one object. */
 static enum step follow(struct walk *walk, int link)
 {
-    struct gpustat_place *place = walk->place;
+    struct gpustat_target *place = walk->place;
     if (is_foreign_link(place))
         return FOREIGN_LINK;
 
@@ -178,7 +178,7 @@ static enum step follow(struct walk *walk, int link)
 /* Goes on from a name, open as `fd`, that is the last or is not a folder. */
 static enum step examine(struct walk *walk, int fd)
 {
-    struct gpustat_place *place = walk->place;
+    struct gpustat_target *place = walk->place;
     if (fstat(fd, &place->status) < 0)
         return FAILED;
 
@@ -194,7 +194,7 @@ static enum step examine(struct walk *walk, int fd)
 static enum step take_step(struct walk *walk)
 {
     const int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
-    struct gpustat_place *place = walk->place;
+    struct gpustat_target *place = walk->place;
 
     if (!take_name(walk))
         return fail_with(ENAMETOOLONG);
@@ -223,7 +223,7 @@ static enum step take_step(struct walk *walk)
 
 static int walk_to_end(struct walk *walk, struct gpustat_error *error)
 {
-    const struct gpustat_place *place = walk->place;
+    const struct gpustat_target *place = walk->place;
 
     enum step step = begin(walk, place->path);
     while (step == GO_ON)
@@ -239,9 +239,9 @@ static int walk_to_end(struct walk *walk, struct gpustat_error *error)
     return 0;
 }
 
-int gpustat_find_place(const char *path, struct gpustat_place *place, struct gpustat_error *error)
+int gpustat_find_target(const char *path, struct gpustat_target *place, struct gpustat_error *error)
 {
-    *place = (struct gpustat_place){.path = path, .folder = open(".", O_PATH | O_CLOEXEC)};
+    *place = (struct gpustat_target){.path = path, .folder = open(".", O_PATH | O_CLOEXEC)};
 
     struct walk walk = {.place = place};
     int result = walk_to_end(&walk, error);
@@ -256,7 +256,7 @@ int gpustat_find_place(const char *path, struct gpustat_place *place, struct gpu
     return 0;
 }
 
-int gpustat_open_place(const struct gpustat_place *place, int flags, mode_t mode)
+int gpustat_open_target(const struct gpustat_target *place, int flags, mode_t mode)
 {
     flags |= O_CLOEXEC | O_NOCTTY;
     if (!place->through_proc)

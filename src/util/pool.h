@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define GPUSTAT_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define GPUSTAT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -60,6 +61,27 @@ static inline int gpustat_order(int64_t a, int64_t b)
 static inline int gpustat_compare_int64(const void *a, const void *b)
 {
     return gpustat_order(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* For a comparison by several keys: the first of their results that is not 0. */
+static inline int gpustat_first_order(const int *orders, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+/* A copy in the pool. It is "" when memory runs out. */
+static inline const char *gpustat_copy_of(struct gpustat_pool *pool, const char *text)
+{
+    return gpustat_copy(pool, text, strlen(text));
+}
+
+/* NULL for no text, and for an empty one. */
+static inline const char *gpustat_copy_if_any(struct gpustat_pool *pool, const char *text)
+{
+    return text && *text ? gpustat_copy_of(pool, text) : NULL;
 }
 
 #endif

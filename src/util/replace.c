@@ -1,6 +1,5 @@
 /* Replacing a file: the content goes into a draft beside it, which is then renamed. */
 #include "files.h"
-#include "place.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -187,10 +186,10 @@ static int replace_by_draft(struct draft *draft, const char *name)
     return -1;
 }
 
-static int write_to_device(const struct gpustat_place *place, struct gpustat_span content)
+static int write_to_device(const struct gpustat_target *place, struct gpustat_span content)
 {
     /* A named pipe that nobody reads would hold the opening up for ever. */
-    int fd = gpustat_open_place(place, O_WRONLY | O_NONBLOCK, 0);
+    int fd = gpustat_open_target(place, O_WRONLY | O_NONBLOCK, 0);
     if (fd < 0)
         return -1;
 
@@ -209,7 +208,7 @@ static int write_to_device(const struct gpustat_place *place, struct gpustat_spa
 }
 
 /* Returns -1 with errno set. */
-static int replace(const struct gpustat_place *place, struct gpustat_span content, mode_t mode,
+static int replace(const struct gpustat_target *place, struct gpustat_span content, mode_t mode,
                    bool keep_access)
 {
     /* The file behind /dev/stdout belongs to whoever opened it, and may hold other output. */
@@ -237,7 +236,7 @@ static int replace(const struct gpustat_place *place, struct gpustat_span conten
     return -1;
 }
 
-int gpustat_replace_at(const struct gpustat_place *place, struct gpustat_span content, mode_t mode,
+int gpustat_replace_at(const struct gpustat_target *place, struct gpustat_span content, mode_t mode,
                        bool keep_access, struct gpustat_error *error)
 {
     /* Its maker could read the content, or stall this run by never reading. */

@@ -1,5 +1,4 @@
 /* Reads text in place, a piece at a time, without copying it and whatever the locale. */
-#include "scan.h"
 #include "text.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Finds the name that is the fewest slips of the finger away from a word. */
-#include "suggest.h"
+#include "text.h"
 
 #include <ctype.h>
 

@@ -2,9 +2,27 @@
 #ifndef GPUSTAT_UTIL_TEXT_H
 #define GPUSTAT_UTIL_TEXT_H
 
-#include "buffer.h"
+#include "gpustat/gpustat.h"
+#include "pool.h"
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+
+/* A growing string. */
+
+/* Makes room for `extra` more bytes and a terminator. */
+bool gpustat_buffer_reserve(struct gpustat_buffer *buffer, size_t extra);
+void gpustat_put_bytes(struct gpustat_buffer *buffer, const char *bytes, size_t length);
+void gpustat_put(struct gpustat_buffer *buffer, const char *text);
+void gpustat_put_spaces(struct gpustat_buffer *buffer, size_t count);
+void gpustat_put_repeated(struct gpustat_buffer *buffer, const char *text, size_t times);
+void gpustat_put_integer(struct gpustat_buffer *buffer, int64_t value);
+void gpustat_putf(struct gpustat_buffer *buffer, const char *format, ...) GPUSTAT_PRINTF(2, 3);
+
+void gpustat_buffer_truncate(struct gpustat_buffer *buffer, size_t length);
+/* Moves the text into the pool and releases the buffer. */
+const char *gpustat_buffer_keep(struct gpustat_buffer *buffer, struct gpustat_pool *pool);
 
 /* Borrowed bytes, not terminated. */
 struct gpustat_span {
@@ -82,5 +100,79 @@ enum gpustat_escape {
 };
 void gpustat_put_safe(struct gpustat_buffer *buffer, const char *text, enum gpustat_escape escape);
 void gpustat_put_utf8(struct gpustat_buffer *buffer, uint32_t code_point);
+
+/* Borrows all of a buffer's text. */
+static inline struct gpustat_span gpustat_buffer_span(const struct gpustat_buffer *buffer)
+{
+    return (struct gpustat_span){gpustat_buffer_text(buffer), buffer->length};
+}
+
+/* The smallest steps of reading a span. They run once a byte, so they are inline. */
+
+static inline bool gpustat_is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/* Takes `count` bytes, which the span must have, off its front. */
+static inline void gpustat_span_advance(struct gpustat_span *span, size_t count)
+{
+    span->at += count;
+    span->length -= count;
+}
+
+/* The ending for "%d job%s". */
+static inline const char *gpustat_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* A copy in the pool. It is "" when memory runs out. */
+const char *gpustat_lower_case(struct gpustat_pool *pool, const char *text);
+
+/* The code points that decoders treat specially. */
+
+#define GPUSTAT_REPLACEMENT 0xfffdU /* stands for what cannot be decoded */
+#define GPUSTAT_LAST_CODE_POINT 0x10ffffU
+
+/* UTF-16 spells a code point above U+FFFF as a high surrogate and a low one, with ten bits in each.
+ * Neither is a character by itself. */
+static inline bool gpustat_is_high_surrogate(uint32_t code)
+{
+    return code >= 0xd800 && code <= 0xdbff;
+}
+
+static inline bool gpustat_is_low_surrogate(uint32_t code)
+{
+    return code >= 0xdc00 && code <= 0xdfff;
+}
+
+static inline bool gpustat_is_surrogate(uint32_t code)
+{
+    return gpustat_is_high_surrogate(code) || gpustat_is_low_surrogate(code);
+}
+
+static inline uint32_t gpustat_join_surrogates(uint32_t high, uint32_t low)
+{
+    return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+}
+
+/* Text that may not be UTF-8. */
+
+/* The text itself if it is UTF-8. If not, it is read as Latin-1, as spreadsheets save it. */
+const char *gpustat_utf8_or_latin1(struct gpustat_pool *pool, const char *text);
+
+/* As gpustat_put_safe with GPUSTAT_SHOW_CONTROLS, but different texts stay different: a byte that
+ * is not UTF-8 is spelled out too, and so is a backslash that would read as such a spelling. */
+void gpustat_put_distinct(struct gpustat_buffer *buffer, const char *text);
+
+/* What a mistyped word was meant to be. */
+
+/* The nearest of `names`, in any letter case, or NULL if none is near. */
+const char *gpustat_nearest(struct gpustat_span word, const struct gpustat_list *names);
+
+/* For a message: " (did you mean NAME?)", or "". */
+const char *gpustat_suggestion(struct gpustat_pool *pool, struct gpustat_span word,
+                               const struct gpustat_list *names);
 
 #endif

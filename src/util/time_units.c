@@ -1,5 +1,5 @@
 /* Reads lengths of time that name their units. */
-#include "time_units.h"
+#include "units.h"
 
 #include <string.h>
 

@@ -1,8 +1,7 @@
 /* Reads and writes sizes and durations, as Slurm's --mem and --time spell them. */
 #include "units.h"
 
-#include "scan.h"
-#include "time_units.h"
+#include "text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -39,4 +39,34 @@ const char *gpustat_time_text(struct gpustat_pool *pool, int64_t time, enum gpus
 /* Seconds on a clock that never steps, for deadlines. */
 double gpustat_monotonic(void);
 
+/* Lengths of time as people write them. */
+
+enum {
+    GPUSTAT_MINUTE_SECONDS = 60,
+    GPUSTAT_HOUR_SECONDS = 60 * GPUSTAT_MINUTE_SECONDS,
+    GPUSTAT_DAY_SECONDS = 24 * GPUSTAT_HOUR_SECONDS,
+    GPUSTAT_WEEK_SECONDS = 7 * GPUSTAT_DAY_SECONDS,
+};
+
+/* The seconds in a unit such as "h", "min" or "days"; 0 if it is none. */
+int64_t gpustat_time_unit(struct gpustat_span name);
+
+/* "2h", "1.5 days" or "1h30m". False unless it is more than zero. */
+bool gpustat_parse_time_with_units(const char *text, double *seconds);
+
+/* Amounts as they stand in a sentence. Each text is in the pool. */
+
+const char *gpustat_duration_text(struct gpustat_pool *pool, int64_t seconds);
+const char *gpustat_estimate_text(struct gpustat_pool *pool, int64_t seconds);
+const char *gpustat_size_text(struct gpustat_pool *pool, int64_t mib);
+
+/* "06:10" today, "Tue 06:10" within a week of `now`, and otherwise with its date. */
+const char *gpustat_moment_text(struct gpustat_pool *pool, int64_t time, int64_t now);
+
+/* Node names as ranges. Sorts the list. */
+const char *gpustat_hosts_text(struct gpustat_pool *pool, struct gpustat_list *hosts);
+
+/* The value, quoted if a shell needs that. */
+const char *gpustat_shell_word(struct gpustat_pool *pool, const char *value);
+
 #endif

@@ -1,7 +1,4 @@
-#include "words.h"
-
 #include "hostlist.h"
-#include "time_units.h"
 #include "units.h"
 
 #include <string.h>

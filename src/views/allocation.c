@@ -1,7 +1,7 @@
 /* allocation: one line on the GPUs that a job was given, for srun to print. */
-#include "cluster/holdings.h"
+#include "cluster/allocs.h"
 #include "common.h"
-#include "util/plural.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 

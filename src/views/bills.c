@@ -1,7 +1,6 @@
-#include "bills.h"
-
-#include "util/plural.h"
-#include "util/set.h"
+#include "usage.h"
+#include "util/map.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <inttypes.h>

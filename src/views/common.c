@@ -1,7 +1,7 @@
 #include "common.h"
 
-#include "util/plural.h"
-#include "util/set.h"
+#include "util/map.h"
+#include "util/text.h"
 
 #include <pwd.h>
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_VIEWS_COMMON_H
 #define GPUSTAT_VIEWS_COMMON_H
 
-#include "cluster/survey.h"
+#include "cluster/gpu_nodes.h"
 #include "view.h"
 
 #define GPUSTAT_CLUSTER_COLUMN                                                                     \

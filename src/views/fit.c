@@ -1,10 +1,10 @@
 /* fit: where and when a job would start. */
+#include "fit.h"
+
 #include "common.h"
-#include "fit_answer.h"
-#include "fit_job.h"
 #include "forecasts.h"
-#include "sched/fit/partitions.h"
-#include "sched/options.h"
+#include "sched/fit/fit.h"
+#include "sched/will_run.h"
 
 #define FEW_ROWS 6
 #define FEW_HOPELESS_ROWS 3

@@ -1,11 +1,9 @@
-#include "fit_answer.h"
-
+#include "fit.h"
 #include "forecasts.h"
-#include "output/prose.h"
-#include "sched/fit/partitions.h"
-#include "sched/fit/sooner.h"
-#include "sched/options.h"
-#include "util/words.h"
+#include "output/report.h"
+#include "sched/fit/fit.h"
+#include "sched/will_run.h"
+#include "util/units.h"
 
 #include <ctype.h>
 #include <inttypes.h>

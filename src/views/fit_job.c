@@ -1,8 +1,7 @@
-#include "fit_job.h"
-
-#include "output/prose.h"
+#include "fit.h"
+#include "output/report.h"
 #include "sched/fit/fit.h"
-#include "util/words.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "forecasts.h"
 
-#include "cluster/past.h"
-#include "limits/limit_use.h"
-#include "util/words.h"
+#include "cluster/schedule.h"
+#include "limits/limits.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,14 +1,11 @@
 /* free: what the user can start now, and for how long. */
 #include "common.h"
-#include "output/prose.h"
+#include "output/report.h"
 #include "sched/free/offers.h"
-#include "sched/load.h"
-#include "sched/options.h"
 #include "sched/will_run.h"
-#include "util/order.h"
-#include "util/plural.h"
-#include "util/time_units.h"
-#include "util/words.h"
+#include "util/pool.h"
+#include "util/text.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* history: mean and peak use over time. */
 #include "acct/history/history.h"
-#include "cluster/type_filter.h"
+#include "cluster/gpu_nodes.h"
 #include "common.h"
-#include "history_trends.h"
 #include "output/charts.h"
-#include "util/set.h"
+#include "status.h"
+#include "util/map.h"
 
 #include <math.h>
 #include <stdlib.h>

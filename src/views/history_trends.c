@@ -1,7 +1,6 @@
-#include "history_trends.h"
-
-#include "acct/history/course.h"
+#include "acct/history/history.h"
 #include "output/charts.h"
+#include "status.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_VIEWS_HOLDERS_H
 #define GPUSTAT_VIEWS_HOLDERS_H
 
-#include "cluster/holders.h"
+#include "cluster/allocs.h"
 #include "common.h"
 
 #define GPUSTAT_HELD_GPUS_COLUMN                                                                   \

@@ -1,7 +1,7 @@
 /* live: what the GPUs are doing now. */
-#include "live_jobs.h"
-#include "live_rows.h"
-#include "util/plural.h"
+#include "live.h"
+
+#include "util/text.h"
 
 #define BIT(column) ((uint64_t)1 << (column))
 

@@ -1,8 +1,6 @@
 /* live --by job: a row for each job, and one for each node's GPUs in use with no allocation. */
-#include "live_jobs.h"
-
-#include "live_rows.h"
-#include "util/plural.h"
+#include "live.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <pwd.h>

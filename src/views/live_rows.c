@@ -1,4 +1,4 @@
-#include "live_rows.h"
+#include "live.h"
 
 #include <math.h>
 

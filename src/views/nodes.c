@@ -1,7 +1,6 @@
 /* nodes: GPUs by node and type, and why idle ones cannot be had. */
-#include "cluster/holders.h"
+#include "cluster/allocs.h"
 #include "cluster/lookup.h"
-#include "cluster/tenancy.h"
 #include "common.h"
 #include "counts.h"
 

@@ -1,8 +1,8 @@
 /* outlook: one line on whether the job that srun is about to submit will wait. */
 #include "common.h"
-#include "limits/limit_use.h"
-#include "sched/fit/find.h"
-#include "util/words.h"
+#include "limits/limits.h"
+#include "sched/fit/fit.h"
+#include "util/units.h"
 
 static const struct gpustat_view view = {.name = "outlook", .title = "Whether a job starts now"};
 

@@ -1,9 +1,8 @@
 /* quota: the limits that bind the user, and who uses them up. */
-#include "limits/quota.h"
 #include "common.h"
-#include "limits/terms.h"
-#include "output/prose.h"
-#include "util/words.h"
+#include "limits/limits.h"
+#include "output/report.h"
+#include "util/units.h"
 
 #include <ctype.h>
 #include <inttypes.h>

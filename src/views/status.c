@@ -1,8 +1,8 @@
 /* status: the summary, the nodes and the queue from one reading. Its own rows are a banner. */
+#include "status.h"
+
 #include "sched/queue/backlog.h"
-#include "status_page.h"
-#include "status_sections.h"
-#include "util/words.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

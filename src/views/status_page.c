@@ -1,9 +1,6 @@
-#include "status_page.h"
-
-#include "history_trends.h"
 #include "output/charts.h"
-#include "status_sections.h"
-#include "util/copy.h"
+#include "status.h"
+#include "util/pool.h"
 #include "util/units.h"
 
 #include <inttypes.h>

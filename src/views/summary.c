@@ -1,8 +1,8 @@
 /* summary: GPUs by partition and type. */
-#include "cluster/tally.h"
+#include "cluster/count.h"
 #include "common.h"
 #include "counts.h"
-#include "util/plural.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 

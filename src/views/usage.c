@@ -1,11 +1,10 @@
 /* usage: who used which GPUs, how well, and after what wait. */
-#include "acct/advice.h"
-#include "acct/study.h"
-#include "bills.h"
+#include "usage.h"
+
+#include "acct/usage_report.h"
+#include "acct/usage_table.h"
 #include "cluster/gpu_model.h"
-#include "cluster/named_jobs.h"
-#include "usage_notes.h"
-#include "usage_page.h"
+#include "cluster/lookup.h"
 
 #include <math.h>
 

@@ -1,8 +1,6 @@
-#include "usage_notes.h"
-
-#include "acct/study.h"
-#include "bills.h"
+#include "acct/usage_report.h"
 #include "output/charts.h"
+#include "usage.h"
 #include "util/files.h"
 
 #include <math.h>

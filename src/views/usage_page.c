@@ -1,10 +1,8 @@
-#include "usage_page.h"
-
-#include "acct/ledger.h"
-#include "acct/timeline.h"
-#include "bills.h"
+#include "acct/usage_report.h"
+#include "acct/usage_table.h"
 #include "output/charts.h"
-#include "output/prose.h"
+#include "output/report.h"
+#include "usage.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* waste: GPU-hours spent at zero utilisation. */
-#include "bills.h"
+#include "usage.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,12 +1,12 @@
 /* why: what a job waits for, and what would help. */
-#include "cluster/named_jobs.h"
+#include "sched/why/why.h"
+#include "cluster/lookup.h"
 #include "common.h"
 #include "forecasts.h"
-#include "output/prose.h"
-#include "sched/load.h"
-#include "sched/why/job_forecast.h"
-#include "util/plural.h"
-#include "util/words.h"
+#include "output/report.h"
+#include "sched/will_run.h"
+#include "util/text.h"
+#include "util/units.h"
 #include "why_jobs.h"
 
 #include <inttypes.h>

@@ -1,10 +1,9 @@
 #include "why_jobs.h"
 
 #include "cluster/lookup.h"
-#include "cluster/named_jobs.h"
-#include "output/prose.h"
-#include "util/lower_case.h"
-#include "util/words.h"
+#include "output/report.h"
+#include "util/text.h"
+#include "util/units.h"
 
 struct chooser {
     const struct gpustat_inputs *inputs;

@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "client/registry.h"
+#include "client/frontend.h"
 #include "util/files.h"
 #include "util/json.h"
 

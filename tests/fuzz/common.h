@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_FUZZ_COMMON_H
 #define GPUSTAT_FUZZ_COMMON_H
 
-#include "output/formats/format.h"
+#include "output/format.h"
 #include "views/view.h"
 
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 
 #include "cluster/count.h"
 #include "cluster/gres.h"
-#include "cluster/tally.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

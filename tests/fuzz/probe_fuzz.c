@@ -2,9 +2,9 @@
  * outside them and as from inside each. */
 #include "common.h"
 
-#include "live/evidence.h"
-#include "live/probe/carrier.h"
-#include "live/probe/outcome.h"
+#include "live/live.h"
+#include "live/probe/connection.h"
+#include "live/probe/transport.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "acct/study.h"
+#include "acct/usage_report.h"
 
 static void fuzz_usage(const char *path, struct gpustat_query query)
 {

@@ -2,7 +2,7 @@
 #include "common.h"
 
 #include "sched/sbatch/desc.h"
-#include "util/copy.h"
+#include "util/pool.h"
 
 static void read_as(gpustat_release release, const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "client/settings/site_file.h"
+#include "client/settings/table.h"
 
 #include <string.h>
 

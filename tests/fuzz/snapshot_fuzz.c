@@ -1,6 +1,6 @@
 #include "common.h"
 
-#include "sched/fit/find.h"
+#include "sched/fit/fit.h"
 #include "sched/sbatch/desc.h"
 #include "store/snapshot.h"
 

@@ -1,7 +1,7 @@
 /* Sizes, durations, times and feature expressions. */
 #include "common.h"
 
-#include "cluster/constraint.h"
+#include "cluster/gres.h"
 #include "util/units.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* The counting rule, case by case, on a cluster of one node. */
 #include "unit.h"
 
-#include "cluster/tally.h"
+#include "cluster/count.h"
 #include "count_examples.h"
 
 #include <inttypes.h>

@@ -4,8 +4,8 @@
 
 #include "unit.h"
 
-#include "cluster/past.h"
-#include "sched/fit/find.h"
+#include "cluster/schedule.h"
+#include "sched/fit/fit.h"
 #include "views/view.h"
 
 extern const struct gpustat_view_entry gpustat_fit_entry;

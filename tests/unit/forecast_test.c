@@ -1,7 +1,7 @@
 /* The forecast, on two nodes whose future can be worked out by hand. */
 #include "fit_scene.h"
 
-#include "util/words.h"
+#include "util/units.h"
 
 #include <stdlib.h>
 

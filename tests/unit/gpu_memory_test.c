@@ -1,7 +1,7 @@
 /* The memory of GPUs, from the names that sites give them. */
 #include "unit.h"
 
-#include "cluster/gpu_memory.h"
+#include "cluster/gpu_model.h"
 
 #define GIB 1024
 

@@ -1,8 +1,8 @@
 #include "unit.h"
 
+#include "cluster/gpu_nodes.h"
 #include "cluster/gres.h"
-#include "cluster/survey.h"
-#include "sched/demand.h"
+#include "sched/job_queue.h"
 
 /* "type=used/total ..." for a node with these texts, or "unreadable". */
 static const char *read_node(struct gpustat_pool *pool, const char *gres, const char *used)

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "live/live.h"
-#include "live/probe/cgroup.h"
-#include "live/probe/outcome.h"
+#include "live/probe/connection.h"
+#include "live/probe/vendor.h"
 
 #include <inttypes.h>
 #include <math.h>

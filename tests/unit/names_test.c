@@ -1,8 +1,8 @@
 /* GPU models, feature expressions, host ranges and escaping. */
 #include "unit.h"
 
-#include "cluster/constraint.h"
 #include "cluster/gpu_model.h"
+#include "cluster/gres.h"
 #include "util/hostlist.h"
 
 TEST(models_of_types)

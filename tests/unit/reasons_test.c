@@ -1,7 +1,7 @@
 /* Slurm's reason codes in plain words. */
 #include "unit.h"
 
-#include "sched/why/reasons.h"
+#include "sched/why/why.h"
 
 /* clang-format off */
 static const struct {

@@ -1,9 +1,8 @@
 /* The table of settings, the views' use of it, and the site file's syntax. */
 #include "unit.h"
 
-#include "client/registry.h"
-#include "client/settings/site_file.h"
-#include "client/settings/value.h"
+#include "client/frontend.h"
+#include "client/settings/table.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,8 @@
 /* top's keys and layout, without a terminal. */
 #include "unit.h"
 
-#include "top/keys.h"
 #include "top/layout.h"
-#include "top/pace.h"
+#include "top/state.h"
 
 #include <locale.h>
 

@@ -1,4 +1,4 @@
-#include "course.h"
+#include "history.h"
 
 void gpustat_add_to_course(const struct gpustat_history *history, struct gpustat_course **course,
                            struct gpustat_stretch values)

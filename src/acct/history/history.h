@@ -2,6 +2,7 @@
 #ifndef GPUSTAT_ACCT_HISTORY_HISTORY_H
 #define GPUSTAT_ACCT_HISTORY_HISTORY_H
 
+#include "cluster/gpu_nodes.h"
 #include "cluster/query.h"
 #include "util/error.h"
 #include "util/map.h"
@@ -58,5 +59,49 @@ void gpustat_history_begin(struct gpustat_history *history, const char *cluster,
 void gpustat_history_add(struct gpustat_history *history, const char *name, const char *type,
                          bool inferred, const int64_t used_available_total[3]);
 void gpustat_history_release(struct gpustat_history *history);
+
+/* A track over the period, in equal steps. */
+
+#define GPUSTAT_COURSE_LENGTH 144
+
+/* The time that samples cover, and sums weighted by it. */
+struct gpustat_stretch {
+    double weight, used, unavailable, total;
+};
+
+struct gpustat_course {
+    struct gpustat_stretch steps[GPUSTAT_COURSE_LENGTH];
+};
+
+/* Adds these values of the history's current sample. Makes the course if it is NULL. */
+void gpustat_add_to_course(const struct gpustat_history *history, struct gpustat_course **course,
+                           struct gpustat_stretch values);
+
+/* One cluster's counts at one moment, as the history log keeps them. */
+
+/* A partition's, a user's or the cluster's GPUs of one type. A user's has only `used`. */
+struct gpustat_sample_row {
+    const char *name; /* NULL for the cluster's */
+    const char *type;
+    bool inferred;
+    int64_t used, available, total;
+};
+
+struct gpustat_sample_rows {
+    size_t count;
+    struct gpustat_sample_row *at;
+};
+
+struct gpustat_sample {
+    const char *cluster;
+    int64_t time_ms;
+    bool is_private; /* not every user may see its counts */
+    struct gpustat_sample_rows partitions, totals, users;
+    struct gpustat_sample_rows visible; /* if so: the totals without the hidden partitions */
+};
+
+/* Fills the cluster and the rows, from a state with jobs. Returns -1 when memory runs out. */
+int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                        struct gpustat_sample *sample);
 
 #endif

@@ -1,7 +1,6 @@
-#include "sample.h"
-
-#include "cluster/holders.h"
-#include "cluster/tally.h"
+#include "cluster/allocs.h"
+#include "cluster/count.h"
+#include "history.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,8 @@
 /* Weighs samples by time. A sample stands until the next one, unless that is so late that the log
  * has a gap: then it stands for the usual interval around it, and the rest counts for nothing. */
-#include "cluster/site_types.h"
-#include "course.h"
+#include "cluster/gpu_model.h"
 #include "history.h"
-#include "util/copy.h"
+#include "util/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

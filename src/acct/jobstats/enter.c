@@ -1,5 +1,5 @@
 /* Enters runs into a ledger, each with what its Jobstats summary measured. */
-#include "acct/ledger.h"
+#include "acct/usage_table.h"
 
 static void count_damaged(struct gpustat_ledger *ledger, const struct gpustat_run *run)
 {

@@ -1,11 +1,9 @@
 /* Places an export's runs in the period, and learns whether its dates have the day or the month
  * first. */
-#include "calendar.h"
-
-#include "acct/run_filter.h"
-#include "acct/study.h"
-#include "placing.h"
-#include "util/copy.h"
+#include "acct/run.h"
+#include "acct/usage_report.h"
+#include "tally.h"
+#include "util/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,58 @@
 #ifndef GPUSTAT_ACCT_SACCT_COLUMNS_H
 #define GPUSTAT_ACCT_SACCT_COLUMNS_H
 
-#include "delimited.h"
+#include "acct/run.h"
+#include "acct/usage.h"
+#include "util/files.h"
+#include "util/text.h"
+
+/* Streams the records of delimited text, as sacct writes it or a spreadsheet saves it. */
+
+#define GPUSTAT_MAX_RECORD_BYTES ((size_t)8 << 20)
+#define GPUSTAT_MAX_FIELDS 512
+
+/* ASCII's unit separator, which takes the place of any text that was given to sacct --delimiter. */
+#define GPUSTAT_OWN_DELIMITER '\x1f'
+
+/* sacct neither quotes nor escapes. Any other delimiter is a spreadsheet's. */
+static inline bool gpustat_is_saccts(char delimiter)
+{
+    return delimiter == '|' || delimiter == GPUSTAT_OWN_DELIMITER;
+}
+
+/* Start it zeroed, with text.fd set. */
+struct gpustat_delimited {
+    struct gpustat_text_reader text;
+    struct gpustat_buffer window;
+    size_t start;            /* of the unread part of the window */
+    char delimiter;          /* 0 until it is known: then each line is a record */
+    struct gpustat_span own; /* what GPUSTAT_OWN_DELIMITER stands for */
+    char line_end;           /* '\n', or '\r' in a file that has only those */
+    int64_t lines_read;
+
+    /* The record last read, and the line that it starts on. */
+    struct gpustat_span record;
+    int64_t line;
+    bool too_long; /* the record is then empty */
+};
+
+struct gpustat_fields {
+    size_t count;
+    struct gpustat_span at[GPUSTAT_MAX_FIELDS]; /* trimmed and terminated */
+};
+
+/* Returns 1, 0 at the end, or -1 with errno set: EMSGSIZE for a line over 64 MiB. */
+int gpustat_next_record(struct gpustat_delimited *reader);
+
+/* Puts GPUSTAT_OWN_DELIMITER in place of each `own` in the record, as is done for all later ones.
+ */
+void gpustat_shorten_delimiters(struct gpustat_delimited *reader);
+
+/* Splits a record into fields, which point into `storage`. False if there is no memory. */
+bool gpustat_split_record(struct gpustat_span record, char delimiter,
+                          struct gpustat_buffer *storage, struct gpustat_fields *fields);
+
+void gpustat_delimited_release(struct gpustat_delimited *reader);
 
 enum gpustat_sacct_field {
     SACCT_JOB,
@@ -68,5 +119,41 @@ void gpustat_pick_fields(const struct gpustat_sacct_columns *columns,
 /* How many of the numeric columns hold a number, if the row is read in that way. */
 size_t gpustat_count_numbers(const struct gpustat_sacct_columns *columns,
                              const struct gpustat_fields *fields, const size_t *extra);
+
+/* Which of an export's columns a question needs, and which it would only like. */
+
+/* The command that messages recommend. */
+const char *gpustat_sacct_command(const struct gpustat_ledger *ledger);
+
+/* Fails without a column that every figure needs, and warns of the others. `name` is the file's. */
+int gpustat_check_columns(struct gpustat_ledger *ledger,
+                          const struct gpustat_sacct_columns *columns, const char *name,
+                          struct gpustat_list *warnings, struct gpustat_error *error);
+
+/* From the fields of an export's row to a run. */
+
+/* Fills `run` but for its times, and `row` with the cells that it came from. Both borrow from the
+ * fields and from `scratch`. Returns what is wrong with the row, or NULL. */
+const char *gpustat_read_sacct_row(struct gpustat_pool *scratch,
+                                   const struct gpustat_sacct_columns *columns,
+                                   const struct gpustat_fields *fields, char delimiter,
+                                   struct gpustat_sacct_row *row, struct gpustat_run *run);
+
+/* What an export's rows say of a job beyond its owner and its hours. */
+
+/* From a job's row, and without the peaks. It borrows from the row and from `pool`. */
+struct gpustat_run_details gpustat_read_details(struct gpustat_pool *pool,
+                                                const struct gpustat_sacct_row *row);
+
+/* Adds a step's row to its job's peaks. */
+void gpustat_read_step(const struct gpustat_sacct_row *row, struct gpustat_peaks *peaks);
+
+/* How long a job ran, as sacct writes it or as a spreadsheet rewrites it. */
+
+/* ElapsedRaw: "7200", or with a spreadsheet's formatting, "7,200", "7 200" or "7200.00". */
+bool gpustat_read_elapsed_raw(struct gpustat_span text, int64_t *seconds);
+
+/* Elapsed: "[D-]HH:MM:SS". */
+bool gpustat_read_elapsed(const char *text, int64_t *seconds);
 
 #endif

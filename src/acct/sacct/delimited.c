@@ -1,5 +1,5 @@
 /* Cuts delimited text into records and fields, by a spreadsheet's rules of quoting. */
-#include "delimited.h"
+#include "columns.h"
 
 #include <errno.h>
 #include <string.h>

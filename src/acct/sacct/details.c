@@ -1,8 +1,7 @@
-#include "details.h"
-
-#include "acct/peaks.h"
+#include "acct/run.h"
 #include "cluster/gres.h"
-#include "util/utf8.h"
+#include "columns.h"
+#include "util/text.h"
 
 #include <math.h>
 #include <string.h>

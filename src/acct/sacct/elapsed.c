@@ -1,6 +1,5 @@
 /* Reads the cells that say how long a job ran. */
-#include "elapsed.h"
-
+#include "columns.h"
 #include "util/units.h"
 
 #include <string.h>

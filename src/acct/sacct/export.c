@@ -1,5 +1,5 @@
 /* Walks an export of sacct, and tells its headers and rows from the other lines in it. */
-#include "needs.h"
+#include "columns.h"
 #include "tally.h"
 
 #include <ctype.h>

@@ -1,10 +1,9 @@
 /* sacct prints the whole of a job that ran in its period at all, so the exports of two months
  * share the jobs that ran across the turn. */
-#include "joined.h"
-
 #include "acct/run.h"
-#include "util/order.h"
-#include "util/set.h"
+#include "tally.h"
+#include "util/map.h"
+#include "util/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
-#include "needs.h"
-
-#include "acct/ledger.h"
-#include "acct/study.h"
+#include "acct/usage_report.h"
+#include "acct/usage_table.h"
+#include "columns.h"
 
 const char *gpustat_sacct_command(const struct gpustat_ledger *ledger)
 {

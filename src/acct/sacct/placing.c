@@ -1,6 +1,5 @@
-#include "placing.h"
-
-#include "acct/run_filter.h"
+#include "acct/run.h"
+#include "tally.h"
 
 #include <time.h>
 

@@ -1,10 +1,8 @@
 /* Makes a run of a row's fields. sacct does not escape its delimiter, so a row may have more fields
  * than the header; then each way to share the surplus among the loose columns is tried. */
-#include "row.h"
-
 #include "cluster/gres.h"
-#include "elapsed.h"
-#include "util/utf8.h"
+#include "columns.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <string.h>

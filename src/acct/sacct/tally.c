@@ -1,13 +1,10 @@
 /* Enters an export's rows into a ledger, and accounts for those that are left out. */
 #include "tally.h"
 
-#include "acct/ledger.h"
-#include "acct/peaks.h"
-#include "details.h"
-#include "elapsed.h"
-#include "needs.h"
-#include "row.h"
-#include "util/copy.h"
+#include "acct/run.h"
+#include "acct/usage_table.h"
+#include "columns.h"
+#include "util/pool.h"
 
 #include <ctype.h>
 #include <inttypes.h>

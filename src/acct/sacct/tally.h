@@ -3,8 +3,90 @@
 #define GPUSTAT_ACCT_SACCT_TALLY_H
 
 #include "acct/run.h"
-#include "calendar.h"
+#include "acct/usage.h"
 #include "columns.h"
+#include "times.h"
+#include "util/map.h"
+#include "util/text.h"
+
+/* Counts a run once, however many of the exports that were joined in one file have it. */
+
+/* Start it zeroed. */
+struct gpustat_joined {
+    /* The runs of the export that is being read, which are only looked up once another begins. */
+    struct gpustat_buffer current;
+
+    struct gpustat_pool pool;
+    struct gpustat_map earlier; /* a run's key -> the seconds that have been counted */
+
+    /* These wait for the file's end, as a later export may have how they ended. */
+    size_t running_count;
+    struct gpustat_run *running;
+
+    bool is_joined, matched_without_start;
+};
+
+/* Enters what no earlier export had of the run. */
+void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
+                        const struct gpustat_run *run);
+
+/* At the header of a further export. False if there is no memory. */
+bool gpustat_begin_next_export(struct gpustat_joined *joined);
+
+/* At the file's end. False if there is no memory. */
+bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_ledger *ledger);
+
+void gpustat_joined_release(struct gpustat_joined *joined);
+
+/* Gives a run its times, as one order of day and month reads them. */
+
+struct gpustat_row_times {
+    struct gpustat_cell_time submit, eligible, start, end;
+    bool may_follow_resize, follows_resize, lacks_elapsed, lacks_suspension;
+    int64_t uncounted_seconds;
+};
+
+/* Returns whether the result is a guess that matters. */
+bool gpustat_place_run(const struct gpustat_query *query, const struct gpustat_row_times *times,
+                       size_t order, struct gpustat_run *run);
+
+/* Placing an export's runs in the period. */
+
+/* A file's dates are all in one order, which any row may give away, so a run for which the order
+ * matters waits until one does. Start it zeroed, with `ledger` set. */
+struct gpustat_calendar {
+    struct gpustat_ledger *ledger;
+    bool shown[GPUSTAT_DATE_ORDERS]; /* some row can be read in this order only */
+    const char *example;             /* the first date for which the order mattered */
+    bool approximate;                /* a run at the period's edge had no time of day */
+
+    struct gpustat_known_days days;
+    struct gpustat_joined joined;
+
+    /* The runs that wait, with copies of their texts. */
+    struct gpustat_pool pool;
+    size_t waiting_count;
+    struct gpustat_placed_run *waiting;
+};
+
+/* A row's times, each terminated, and what the rows around it tell of them. */
+struct gpustat_time_cells {
+    struct gpustat_span submit, eligible, start, end;
+    bool repeats_job;    /* that of the row before, so it may have been resized */
+    bool follows_resize; /* surely */
+    bool lacks_elapsed;
+    bool lacks_suspension; /* in its seconds, where it counts */
+    int64_t
+        uncounted_seconds; /* between its start and its end: suspended, where that does not count */
+};
+
+/* Adds the run to the ledger, now or later. Returns what is wrong with the times, or NULL. */
+const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct gpustat_run *run,
+                                 const struct gpustat_time_cells *cells);
+
+/* At an export's end. Fails if the order is still in doubt. `name` is the file's. */
+int gpustat_calendar_settle(struct gpustat_calendar *calendar, const char *name,
+                            struct gpustat_error *error);
 
 /* A job's row, read. */
 struct gpustat_sacct_job {

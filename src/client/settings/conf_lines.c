@@ -1,6 +1,6 @@
 #include "conf_lines.h"
 
-#include "util/scan.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,11 +1,8 @@
-#include "site_file.h"
-
 #include "conf_lines.h"
-#include "util/buffer_span.h"
+#include "table.h"
 #include "util/files.h"
-#include "util/suggest.h"
+#include "util/text.h"
 #include "util/units.h"
-#include "value.h"
 
 #include <math.h>
 #include <stdlib.h>

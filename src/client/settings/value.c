@@ -1,7 +1,5 @@
-#include "value.h"
-
-#include "util/lower_case.h"
-#include "util/time_units.h"
+#include "table.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* What libslurm wrote to stderr, kept in a file and read for causes. */
-#include "guard.h"
-#include "slurm/rate_limit.h"
+#include "slurm/libslurm.h"
+#include "worker.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -30,7 +30,7 @@ static void read_log(int log, char text[static LOG_BYTES])
     const off_t room = LOG_BYTES - 1;
     off_t start = gpustat_max(0, lseek(log, 0, SEEK_END) - room);
 
-    ssize_t length = pread(log, text, room, start);
+    ssize_t length = pread(log, text, (size_t)room, start);
     text[gpustat_max(length, 0)] = '\0';
 }
 

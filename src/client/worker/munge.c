@@ -1,6 +1,6 @@
 /* Tells a wait for munged from a wait for Slurm. libslurm logs nothing while it waits for munged,
  * but for just that time it takes away the handler of SIGALRM. */
-#include "guard.h"
+#include "worker.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,5 +1,6 @@
 /* A child process that does the calls to Slurm, and can be killed. */
-#include "guard.h"
+#include "worker.h"
+
 #include "slurm/libslurm.h"
 #include "util/files.h"
 #include "util/units.h"

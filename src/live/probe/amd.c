@@ -3,7 +3,6 @@
  * The readings are the cards'. Which of them are GPUs to compute on, and in which order, is told by
  * the topology of KFD, the driver's compute half: ROCm numbers devices by it, and a device cgroup
  * hides its entries as it hides the devices. */
-#include "complaint.h"
 #include "vendor.h"
 
 #include <math.h>

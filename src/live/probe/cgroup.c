@@ -4,7 +4,7 @@
  *     v2              /system.slice/slurmstepd.scope/job_42/step_0/user/task_0
  *     v2 from 26.05   /system.slice/slurmstepd.scope/sEKNKTV3WPV500/step_0/user/task_0
  */
-#include "cgroup.h"
+#include "vendor.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "complaint.h"
+#include "vendor.h"
 
 #include <string.h>
 

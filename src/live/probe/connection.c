@@ -1,8 +1,6 @@
 /* The life of one ssh or srun process: its pipes, its output and its end. */
 #include "connection.h"
 
-#include "outcome.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>

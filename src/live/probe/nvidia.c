@@ -1,5 +1,4 @@
 /* NVIDIA's GPUs, from two queries of nvidia-smi. */
-#include "complaint.h"
 #include "vendor.h"
 
 #include <math.h>

@@ -1,9 +1,6 @@
 /* Judges a host's answer: how much of it can be trusted, and why anything is missing. */
-#include "outcome.h"
-
-#include "complaint.h"
-#include "samples.h"
-#include "transcript.h"
+#include "connection.h"
+#include "vendor.h"
 
 #include <inttypes.h>
 

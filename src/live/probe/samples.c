@@ -1,7 +1,6 @@
-#include "samples.h"
-
-#include "live/mean.h"
+#include "live/live.h"
 #include "util/map.h"
+#include "vendor.h"
 
 #include <math.h>
 

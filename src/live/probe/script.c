@@ -1,5 +1,4 @@
-#include "script.h"
-
+#include "connection.h"
 #include "vendor.h"
 
 /* Over ssh the script passes through a login shell that may be csh, so it is one line, and has

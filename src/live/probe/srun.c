@@ -3,12 +3,12 @@
  * A step over several nodes would be cheaper, but Slurm cannot be asked for "all that the job has"
  * on nodes where it has unlike numbers of GPUs, and one silent node would fail the launch on all.
  */
-#include "acct/peaks.h"
-#include "carrier.h"
-#include "complaint.h"
-#include "live/evidence.h"
-#include "script.h"
+#include "acct/run.h"
+#include "connection.h"
+#include "live/live.h"
+#include "transport.h"
 #include "util/hostlist.h"
+#include "vendor.h"
 
 #include <inttypes.h>
 #include <math.h>

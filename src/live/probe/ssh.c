@@ -1,7 +1,7 @@
 /* ssh as the probe's carrier: a command line with which it cannot prompt, and its refusals. */
-#include "carrier.h"
-#include "complaint.h"
-#include "script.h"
+#include "connection.h"
+#include "transport.h"
+#include "vendor.h"
 
 #include <math.h>
 #include <unistd.h>

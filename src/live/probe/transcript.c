@@ -1,9 +1,6 @@
-#include "transcript.h"
-
-#include "cgroup.h"
-#include "complaint.h"
-#include "script.h"
-#include "util/set.h"
+#include "connection.h"
+#include "util/map.h"
+#include "vendor.h"
 
 struct reader {
     struct gpustat_pool *pool;

@@ -3,7 +3,9 @@
 #ifndef GPUSTAT_LIVE_PROBE_VENDOR_H
 #define GPUSTAT_LIVE_PROBE_VENDOR_H
 
-#include "live/evidence.h"
+#include "live/live.h"
+#include "util/map.h"
+#include "util/text.h"
 
 #define GPUSTAT_MAX_DEVICES 1024
 
@@ -60,5 +62,62 @@ struct gpustat_device *gpustat_add_device(struct gpustat_pool *pool, struct gpus
                                           int64_t index);
 void gpustat_list_process(struct gpustat_pool *pool, struct gpustat_sample *sample, size_t device,
                           int64_t pid);
+
+/* The text that comes back from a host: its lines, and quoting a complaint among them. */
+
+/* Takes the next line off `rest`, trimmed. */
+bool gpustat_next_line(struct gpustat_span *rest, struct gpustat_span *line);
+
+bool gpustat_complaint_has(struct gpustat_span complaint, const char *words);
+
+/* The first line that has the words, or an empty one. */
+struct gpustat_span gpustat_line_with(struct gpustat_span text, const char *words);
+/* The last line that is not blank, or an empty one. */
+struct gpustat_span gpustat_last_line(struct gpustat_span text);
+
+/* "cause: complaint", with a long complaint cut short; or the cause alone for an empty one. */
+const char *gpustat_quote_complaint(struct gpustat_pool *pool, const char *cause,
+                                    struct gpustat_span complaint);
+
+/* From a vendor's samples to one set of readings. */
+
+struct gpustat_samples {
+    size_t count;
+    struct gpustat_sample *at;
+};
+
+/* Makes its odd readings unknown, and counts each device's processes. A sample of other devices
+ * than the first's is left out. */
+void gpustat_add_sample(struct gpustat_pool *pool, struct gpustat_samples *samples,
+                        struct gpustat_sample sample);
+
+/* Fills a host that has `evidence` from at least one sample: the means of the readings, the most
+ * processes at one time, and every process that was seen. */
+void gpustat_merge_samples(struct gpustat_pool *pool, const struct gpustat_samples *samples,
+                           struct gpustat_host *host);
+
+/* What the script printed on a host, parted at its markers. */
+
+struct gpustat_transcript {
+    bool has_begun;
+    int64_t samples; /* that were to be taken */
+
+    size_t answer_count;
+    struct gpustat_answer *answers; /* they borrow from the output */
+
+    struct gpustat_map owners;
+};
+
+/* Also tells `evidence` of the probe's step and cgroup. */
+struct gpustat_transcript gpustat_read_transcript(struct gpustat_pool *pool,
+                                                  struct gpustat_span output,
+                                                  struct gpustat_evidence *evidence);
+
+/* Gives the process its user and cgroup, if the transcript has them. */
+void gpustat_find_owner(const struct gpustat_transcript *transcript,
+                        struct gpustat_process *process);
+
+/* From one line of /proc/PID/cgroup. An empty one is unknown. */
+struct gpustat_cgroup gpustat_read_cgroup(struct gpustat_span line);
 
 #endif

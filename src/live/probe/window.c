@@ -1,8 +1,6 @@
 /* A sliding window of ssh or srun processes under one poll loop. */
-#include "window.h"
-
 #include "connection.h"
-#include "script.h"
+#include "transport.h"
 
 #include <errno.h>
 #include <math.h>

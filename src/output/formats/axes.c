@@ -1,6 +1,5 @@
-#include "axes.h"
-
-#include "util/time_units.h"
+#include "output/page.h"
+#include "util/units.h"
 
 #include <math.h>
 #include <time.h>

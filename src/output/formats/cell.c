@@ -1,5 +1,4 @@
-#include "cell.h"
-
+#include "output/format.h"
 #include "util/hostlist.h"
 #include "util/units.h"
 

@@ -1,5 +1,5 @@
 /* CSV as in RFC 4180, made safe to open in a spreadsheet. */
-#include "page.h"
+#include "output/page.h"
 
 #include <string.h>
 

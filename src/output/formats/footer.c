@@ -1,8 +1,7 @@
 /* Says under a table what its rows do not: shared values, the legend, notes and the data's age. */
-#include "footer.h"
-
+#include "output/format.h"
+#include "output/table/table.h"
 #include "util/units.h"
-#include "wrap.h"
 
 #define PROSE_INDENT 2
 

@@ -1,5 +1,5 @@
 /* Pictures for a terminal. The glyphs alone tell the parts apart; colour only helps. */
-#include "page.h"
+#include "output/page.h"
 
 #include <math.h>
 

@@ -1,7 +1,6 @@
 /* Turns each cell of a table into text once, and measures it. */
-#include "grid.h"
-
-#include "wrap.h"
+#include "output/format.h"
+#include "output/table/table.h"
 
 const struct gpustat_cell *gpustat_row_on_line(const struct gpustat_report *report, size_t line)
 {

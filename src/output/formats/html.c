@@ -1,11 +1,7 @@
 /* One self-contained page: no script, and nothing to fetch. */
-#include "html_cards.h"
-#include "html_charts.h"
-#include "html_map.h"
-#include "html_table.h"
-#include "html_text.h"
+#include "output/html/html.h"
 #include "output/charts.h"
-#include "page.h"
+#include "output/page.h"
 #include "util/units.h"
 
 #include <inttypes.h>

@@ -1,7 +1,5 @@
 /* Draws bars on cards. Their classes are those of the style sheet in html.c. */
-#include "html_cards.h"
-
-#include "html_text.h"
+#include "output/html/html.h"
 
 #include <inttypes.h>
 

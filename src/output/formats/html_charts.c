@@ -1,10 +1,7 @@
 /* Draws tiles, trends and rankings. Only a trend's areas are SVG, which stretches; its labels are
  * HTML, and so keep their size on a phone and on paper. */
-#include "html_charts.h"
-
-#include "axes.h"
-#include "html_cards.h"
-#include "html_text.h"
+#include "output/html/html.h"
+#include "output/page.h"
 #include "util/units.h"
 
 #include <math.h>

@@ -1,6 +1,4 @@
-#include "html_map.h"
-
-#include "html_text.h"
+#include "output/html/html.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,4 @@
-#include "html_table.h"
-
-#include "html_text.h"
+#include "output/html/html.h"
 
 /* The attribute that aligns numbers to the right or lets long texts wrap, or "". */
 static const char *alignment_of(const struct gpustat_column *column)

@@ -1,5 +1,5 @@
 /* Escapes text for HTML. */
-#include "html_text.h"
+#include "output/html/html.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The JSON envelope, written a row to a line so that memory stays small and grep is of use. */
 #include "util/json.h"
-#include "page.h"
+#include "output/page.h"
 
 #include <math.h>
 

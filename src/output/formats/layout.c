@@ -1,5 +1,5 @@
 /* Fits a table to a terminal without cutting anything, by the steps in docs/formats.md. */
-#include "layout.h"
+#include "output/table/table.h"
 
 #include <string.h>
 

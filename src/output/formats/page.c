@@ -1,5 +1,5 @@
 /* Chooses a page's columns. */
-#include "page.h"
+#include "output/page.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 /* Prometheus's text format, for node_exporter's textfile collector. */
-#include "page.h"
-#include "util/utf8.h"
+#include "output/page.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Chooses the format, and hands the report to that format's writer. */
-#include "page.h"
+#include "output/page.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,8 @@
 /* A table for people. The columns are lined up here rather than by libsmartcols, which takes as
  * long for 10,000 rows as Slurm takes to send them, and allows a cell only one colour. */
-#include "axes.h"
-#include "footer.h"
-#include "grid.h"
-#include "layout.h"
-#include "page.h"
-#include "wrap.h"
+#include "output/table/table.h"
+#include "output/format.h"
+#include "output/page.h"
 
 #include <langinfo.h>
 #include <locale.h>

@@ -1,6 +1,6 @@
 /* Decides whether a table for people shows the totals, and where it says that they are totals. */
-#include "page.h"
-#include "util/set.h"
+#include "output/page.h"
+#include "util/map.h"
 
 size_t gpustat_total_position(const struct gpustat_page *page)
 {

@@ -1,7 +1,6 @@
 /* Measures text in a terminal's cells, and breaks prose and commands into lines. */
-#include "wrap.h"
-
-#include "util/scan.h"
+#include "output/format.h"
+#include "util/text.h"
 
 #include <string.h>
 #include <wchar.h>

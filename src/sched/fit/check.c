@@ -1,9 +1,7 @@
-#include "check.h"
-
-#include "dependency.h"
-#include "sched/queue/feature_index.h"
-#include "util/copy.h"
-#include "util/set.h"
+#include "fit.h"
+#include "sched/queue/backlog.h"
+#include "util/map.h"
+#include "util/pool.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,5 @@
-#include "dependency.h"
-
-#include "cluster/named_jobs.h"
+#include "cluster/lookup.h"
+#include "fit.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,5 @@
-#include "find.h"
-
-#include "check.h"
-#include "sched/load.h"
-#include "uneven.h"
+#include "fit.h"
+#include "sched/will_run.h"
 
 #define MOST_TRIES 12
 

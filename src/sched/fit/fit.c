@@ -1,7 +1,7 @@
 #include "fit.h"
 
-#include "sched/advance.h"
-#include "util/order.h"
+#include "sched/passes.h"
+#include "util/pool.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,5 @@
-#include "judge.h"
-
-#include "dependency.h"
-#include "util/set.h"
+#include "fit.h"
+#include "util/map.h"
 #include "util/units.h"
 
 #include <stdlib.h>

@@ -1,6 +1,5 @@
-#include "partitions.h"
-
-#include "sched/options.h"
+#include "fit.h"
+#include "sched/will_run.h"
 
 #define MOST_PARTITIONS 8
 

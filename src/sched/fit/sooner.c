@@ -1,7 +1,6 @@
-#include "sooner.h"
-
-#include "limits/terms.h"
-#include "sched/headroom.h"
+#include "fit.h"
+#include "limits/limits.h"
+#include "sched/access.h"
 #include "sched/sbatch/desc.h"
 
 #include <inttypes.h>

@@ -1,5 +1,4 @@
-#include "uneven.h"
-
+#include "fit.h"
 #include "sched/sbatch/desc.h"
 #include "sched/select.h"
 

@@ -1,10 +1,8 @@
-#include "arrivals.h"
-
 #include "cluster/lookup.h"
-#include "cluster/past.h"
-#include "random.h"
-#include "sched/advance.h"
+#include "cluster/schedule.h"
 #include "sched/job_queue.h"
+#include "sched/passes.h"
+#include "simulate.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,7 @@
 /* Only changes are worked out, and added to the priorities that Slurm has given. Under Fair Tree,
  * the users that are followed trade the ranks that they hold among themselves. */
-#include "fair_share.h"
-
-#include "sched/headroom.h"
+#include "sched/access.h"
+#include "simulate.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,6 @@
 #include "forecast.h"
 
-#include "random.h"
-#include "sched/advance.h"
-#include "sched/headroom.h"
+#include "sched/access.h"
 #include "sched/passes.h"
 #include "simulate.h"
 

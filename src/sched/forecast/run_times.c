@@ -1,11 +1,10 @@
 /* A run time is drawn from a mixture: the job's siblings, its user's latest batches, everyone's,
  * and a built-in distribution. A job that still runs says only that it takes longer than it has so
  * far, so whoever draws it draws again among the longer ones, as in Kaplan and Meier's estimate. */
-#include "run_times.h"
-
-#include "cluster/past.h"
-#include "random.h"
-#include "util/set.h"
+#include "cluster/schedule.h"
+#include "forecast.h"
+#include "simulate.h"
+#include "util/map.h"
 
 #include <math.h>
 #include <stdlib.h>

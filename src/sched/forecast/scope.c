@@ -1,8 +1,6 @@
-#include "scope.h"
-
 #include "sched/job_queue.h"
-#include "sched/triggers.h"
-#include "util/set.h"
+#include "simulate.h"
+#include "util/map.h"
 
 /* In nodes and jobs. Up to this size all of a cluster counts, since limits, fair share and
  * backfill's counts tie its parts together too. */

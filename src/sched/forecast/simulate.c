@@ -1,10 +1,8 @@
 #include "simulate.h"
 
-#include "random.h"
-#include "sched/advance.h"
 #include "sched/job_queue.h"
 #include "sched/passes.h"
-#include "util/set.h"
+#include "util/map.h"
 
 /* One pair of passes serves several events: at most one for so many jobs that run, and one for so
  * many events that have gone before. */

@@ -1,7 +1,7 @@
 /* Chooses the records that a simulation watches. */
-#include "sched/advance.h"
+#include "sched/passes.h"
 #include "simulate.h"
-#include "util/set.h"
+#include "util/map.h"
 
 /* NULL when memory runs out. */
 static struct gpustat_watched *watch(struct gpustat_pool *pool,

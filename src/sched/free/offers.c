@@ -2,11 +2,10 @@
  * makes needless. */
 #include "offers.h"
 
-#include "limits/terms.h"
+#include "limits/limits.h"
 #include "sched/access.h"
-#include "sched/headroom.h"
-#include "sched/options.h"
-#include "util/order.h"
+#include "sched/will_run.h"
+#include "util/pool.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,6 @@
-#include "steps.h"
-
-#include "limits/limit_use.h"
-#include "sched/headroom.h"
+#include "limits/limits.h"
+#include "offers.h"
+#include "sched/access.h"
 #include "sched/select.h"
 
 #include <math.h>

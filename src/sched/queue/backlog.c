@@ -1,10 +1,9 @@
 #include "backlog.h"
 
-#include "bound_type.h"
-#include "cluster/holdings.h"
+#include "cluster/allocs.h"
+#include "cluster/count.h"
 #include "cluster/lookup.h"
-#include "cluster/tally.h"
-#include "sched/demand.h"
+#include "sched/job_queue.h"
 
 static const struct gpustat_wanted any_type = {.name = GPUSTAT_ANY_TYPE, .is_any = true};
 

@@ -1,10 +1,8 @@
 /* A job that asks for any GPU can still be bound to one type by the nodes that it may run on. This
  * finds that type. */
-#include "bound_type.h"
-
-#include "feature_index.h"
+#include "backlog.h"
 #include "util/hostlist.h"
-#include "util/set.h"
+#include "util/map.h"
 
 #include <string.h>
 

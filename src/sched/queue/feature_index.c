@@ -1,7 +1,6 @@
 /* Groups a partition's GPU nodes by their features, and finds the groups that meet a constraint. */
-#include "feature_index.h"
-
-#include "cluster/constraint.h"
+#include "backlog.h"
+#include "cluster/gres.h"
 
 #include <stdlib.h>
 #include <string.h>

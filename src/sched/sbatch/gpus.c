@@ -1,6 +1,6 @@
 /* A job's GPU options, after gres_job_state_validate() in Slurm's gres.c. */
 #include "settle.h"
-#include "util/copy.h"
+#include "util/pool.h"
 
 #include <inttypes.h>
 

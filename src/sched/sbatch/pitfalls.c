@@ -1,7 +1,7 @@
 /* What sbatch accepts, and what then kills the job at its start. Files are looked for here, though
  * a compute node may see others. */
 #include "desc.h"
-#include "util/copy.h"
+#include "util/pool.h"
 
 #include <errno.h>
 #include <inttypes.h>

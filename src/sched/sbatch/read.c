@@ -1,8 +1,7 @@
 /* From words and variables to the options that they give, each with its value checked. */
 #include "desc.h"
-#include "util/copy.h"
-#include "util/suggest.h"
-#include "util/time_units.h"
+#include "util/pool.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <inttypes.h>

@@ -1,8 +1,7 @@
 /* A batch script's lines, as sbatch reads them. Nothing in it is run. */
 #include "desc.h"
-#include "util/buffer_span.h"
 #include "util/files.h"
-#include "util/scan.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <strings.h>

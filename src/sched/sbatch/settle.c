@@ -2,7 +2,7 @@
 #include "settle.h"
 
 #include "util/hostlist.h"
-#include "util/set.h"
+#include "util/map.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

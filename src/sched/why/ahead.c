@@ -1,8 +1,7 @@
 /* One user may have thousands of jobs among tens of thousands, so no two jobs are compared: those
  * that wait for the same thing form a group, and the queue is walked once for each group. */
-#include "ahead.h"
-
-#include "sched/demand.h"
+#include "sched/job_queue.h"
+#include "why.h"
 
 struct counter {
     const struct gpustat_sched *sched;

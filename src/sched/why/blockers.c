@@ -1,6 +1,5 @@
-#include "blockers.h"
-
-#include "limits/limit_use.h"
+#include "limits/limits.h"
+#include "why.h"
 
 static void add_job(const struct gpustat_sched *sched, struct gpustat_list *names,
                     const struct gpustat_job *job)

@@ -1,10 +1,7 @@
-#include "job_forecast.h"
-
-#include "job_update.h"
 #include "sched/job_queue.h"
 #include "sched/passes.h"
-#include "sched/triggers.h"
-#include "util/plural.h"
+#include "util/text.h"
+#include "why.h"
 
 #include <inttypes.h>
 

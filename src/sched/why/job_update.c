@@ -1,8 +1,7 @@
-#include "job_update.h"
-
-#include "limits/terms.h"
+#include "limits/limits.h"
 #include "sched/job_queue.h"
 #include "sched/select.h"
+#include "why.h"
 
 #define MOST_TERMS 8
 

@@ -1,15 +1,10 @@
-#include "pending_reason.h"
-
-#include "blockers.h"
-#include "job_update.h"
-#include "limits/limit_use.h"
+#include "limits/limits.h"
 #include "sched/access.h"
-#include "sched/headroom.h"
 #include "sched/job_queue.h"
-#include "sched/triggers.h"
-#include "util/plural.h"
-#include "util/set.h"
-#include "util/words.h"
+#include "util/map.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "why.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* The codes go by their names, as their numbers differ between releases. */
-#include "reasons.h"
+#include "why.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "database.h"
 
-#include "acct/ledger.h"
+#include "acct/usage_table.h"
 
 #include <errno.h>
 

@@ -2,8 +2,57 @@
 #ifndef GPUSTAT_SLURM_SLURMDBD_DATABASE_H
 #define GPUSTAT_SLURM_SLURMDBD_DATABASE_H
 
-#include "prompter.h"
-#include "tres.h"
+#include "acct/run.h"
+#include "slurm/session.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Before 24.05, Slurm sends a message's length and its body apart, and the body waits for TCP to
+ * acknowledge the length. That costs a call to slurmdbd 40 ms each way, where the work takes 1 ms.
+ * This has our side send, and acknowledge, at once. If it cannot, the calls are only slower. */
+
+struct gpustat_prompter {
+    int socket;
+    int stop; /* an eventfd */
+    bool is_running;
+    pthread_t thread;
+};
+
+/* Right before connecting: libslurm does not tell its socket, which will be the next descriptor. */
+void gpustat_expect_socket(struct gpustat_prompter *prompter);
+/* Does nothing unless that descriptor is connected to the port. */
+void gpustat_start_prompting(struct gpustat_prompter *prompter, uint16_t port);
+void gpustat_stop_prompting(struct gpustat_prompter *prompter);
+
+/* The TRES in slurmdbd's job records, which name them by ids that differ from site to site. */
+
+/* gres/gpu:TYPE */
+struct gpustat_typed_tres {
+    int64_t id;
+    const char *type;
+};
+
+/* Start it zeroed. An id is 0 if the site does not track it. */
+struct gpustat_tres_ids {
+    int64_t gpu;
+    int64_t gpuutil, gpumem;
+    size_t type_count;
+    struct gpustat_typed_tres *types;
+};
+
+/* Keeps the id of one of slurmdbd's TRES, if it is about GPUs. */
+void gpustat_note_tres_id(struct gpustat_pool *pool, struct gpustat_tres_ids *ids,
+                          const slurmdb_tres_rec_t *tres);
+
+/* From "1=2,1001=6". -1 if the id is absent or its value is Slurm's "none". */
+int64_t gpustat_tres_value(const char *text, int64_t id);
+/* The GPUs of all types in such a text. */
+int64_t gpustat_gpus_by_ids(const struct gpustat_tres_ids *ids, const char *text);
+/* Those that it names by type. */
+struct gpustat_gpu_mix gpustat_types_by_ids(struct gpustat_pool *pool,
+                                            const struct gpustat_tres_ids *ids, const char *text);
 
 /* What slurmdbd.conf says. Its PrivateData is its own, apart from slurm.conf's. */
 struct gpustat_dbd_conf {
@@ -78,5 +127,65 @@ static inline slurm_selected_step_t gpustat_select_job(uint32_t id)
         .step_id = {.job_id = id, .step_het_comp = NO_VAL, .step_id = NO_VAL},
     };
 }
+
+/* What slurmdbd hides, and what it purges. */
+
+/* Fills database->conf, and the ledger's privacy. */
+int gpustat_read_dbd_conf(struct gpustat_database *database, struct gpustat_error *error);
+
+/* Whether this user may have been shown only some of the jobs that were read so far. */
+bool gpustat_may_hide_jobs(const struct gpustat_database *database);
+
+/* The queries for the jobs: those that are named, or a period's, a slice of time at a time. */
+
+int gpustat_query_jobs(struct gpustat_database *database, struct gpustat_error *error);
+
+/* From slurmdbd's job records to runs in the ledger. */
+
+/* Slurm's list of job records for a condition. */
+struct gpustat_job_reply {
+    void *list;
+    const slurmdb_job_cond_t *condition;
+    int64_t from, to; /* a run counts if it starts within these, */
+    bool is_earliest; /* or before, if no earlier time is asked about */
+    int64_t bytes;    /* set: roughly the memory of the records that belong there */
+};
+
+int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_reply *reply,
+                        struct gpustat_error *error);
+
+/* Asks slurmdbd again about some jobs, by their ids, for the steps that a slice of time left out.
+ */
+
+/* Start it zeroed. */
+struct gpustat_second_look {
+    size_t job_count;
+    slurm_selected_step_t *jobs;
+    size_t reply_count;
+    void **replies;
+    struct gpustat_map records; /* by their row in the database */
+};
+
+void gpustat_look_again_at(struct gpustat_pool *pool, struct gpustat_second_look *look,
+                           const slurmdb_job_rec_t *job);
+/* Makes no call if there are no jobs. */
+int gpustat_look_again(struct gpustat_database *database, struct gpustat_pool *pool,
+                       struct gpustat_second_look *look, slurmdb_job_cond_t condition,
+                       struct gpustat_error *error);
+/* The new record of the same run, or NULL. */
+const slurmdb_job_rec_t *gpustat_seen_again(struct gpustat_pool *pool,
+                                            const struct gpustat_second_look *look,
+                                            const slurmdb_job_rec_t *job);
+void gpustat_end_second_look(const struct gpustat_database *database,
+                             const struct gpustat_second_look *look);
+
+/* The site as slurmdbd remembers it, for the ledger's study. */
+
+int gpustat_read_account_tree(struct gpustat_database *database, struct gpustat_error *error);
+int gpustat_read_capacity(struct gpustat_database *database, struct gpustat_list *warnings,
+                          struct gpustat_error *error);
+
+/* After the jobs, for their advice: tells the study which types the cluster has today. */
+int gpustat_read_offer(struct gpustat_database *database, struct gpustat_error *error);
 
 #endif

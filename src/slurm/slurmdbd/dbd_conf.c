@@ -1,6 +1,5 @@
-#include "dbd_conf.h"
-
-#include "util/copy.h"
+#include "database.h"
+#include "util/pool.h"
 
 #include <time.h>
 

@@ -1,6 +1,6 @@
 #include "events.h"
 
-#include "util/copy.h"
+#include "util/pool.h"
 
 #include <errno.h>
 #include <stdlib.h>

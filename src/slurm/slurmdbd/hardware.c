@@ -1,11 +1,10 @@
-#include "hardware.h"
-
-#include "acct/study.h"
+#include "acct/usage_report.h"
 #include "cluster/gpu_model.h"
+#include "cluster/gpu_nodes.h"
 #include "cluster/gres.h"
-#include "cluster/survey.h"
-#include "util/copy.h"
+#include "events.h"
 #include "util/hostlist.h"
+#include "util/pool.h"
 
 #include <errno.h>
 

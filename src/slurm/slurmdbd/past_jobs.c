@@ -2,11 +2,11 @@
  * jobs, so the week is read backward in slices, each sized by those before it. */
 #include "cluster/gres.h"
 #include "cluster/lookup.h"
-#include "dbd_conf.h"
-#include "slurm/job_terms.h"
-#include "slurm/past.h"
-#include "util/copy.h"
-#include "util/time_units.h"
+#include "database.h"
+#include "slurm/libslurm.h"
+#include "slurm/session.h"
+#include "util/pool.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "prompter.h"
+#include "database.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>

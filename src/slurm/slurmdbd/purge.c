@@ -1,6 +1,5 @@
-#include "purge.h"
-
-#include "util/time_units.h"
+#include "rollups.h"
+#include "util/units.h"
 
 #include <errno.h>
 

@@ -1,8 +1,6 @@
-#include "queries.h"
-
-#include "acct/study.h"
-#include "cluster/named_jobs.h"
-#include "records.h"
+#include "acct/usage_report.h"
+#include "cluster/lookup.h"
+#include "database.h"
 #include "util/units.h"
 
 #include <errno.h>

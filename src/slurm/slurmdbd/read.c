@@ -1,11 +1,8 @@
 /* Reads a period from slurmdbd: what the site tracks, the runs, and who may see them. */
-#include "acct/ledger.h"
-#include "acct/study.h"
-#include "dbd_conf.h"
-#include "purge.h"
-#include "queries.h"
-#include "site.h"
-#include "stand_in.h"
+#include "acct/usage_report.h"
+#include "acct/usage_table.h"
+#include "database.h"
+#include "rollups.h"
 
 #include <time.h>
 #include <unistd.h>

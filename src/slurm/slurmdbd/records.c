@@ -1,10 +1,8 @@
-#include "records.h"
-
-#include "acct/ledger.h"
-#include "acct/study.h"
-#include "hardware.h"
-#include "purge.h"
-#include "second_look.h"
+#include "acct/usage_report.h"
+#include "acct/usage_table.h"
+#include "database.h"
+#include "events.h"
+#include "rollups.h"
 
 #include <time.h>
 #include <unistd.h>

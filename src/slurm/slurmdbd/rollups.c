@@ -1,8 +1,8 @@
 #include "rollups.h"
 
-#include "dbd_conf.h"
-#include "util/copy.h"
-#include "util/set.h"
+#include "database.h"
+#include "util/map.h"
+#include "util/pool.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -37,4 +37,22 @@ int gpustat_read_user_rollups(struct gpustat_database *database, struct gpustat_
 int gpustat_find_scope(struct gpustat_database *database, struct gpustat_scope *scope,
                        struct gpustat_error *error);
 
+/* Finds out whether jobs of the period were purged, by holding those that are left against the
+ * rollups. slurmdbd.conf alone cannot tell: a purge can be made by hand, and 22.05 purges by the
+ * time of submission, and so also jobs that ran well after its cutoff. */
+
+/* For each record, once. */
+void gpustat_count_job_seconds(struct gpustat_database *database, const slurmdb_job_rec_t *job,
+                               int64_t gpus, int64_t end);
+
+/* After the period's jobs. Leaves `has_rollups` to the caller. */
+int gpustat_find_purge(struct gpustat_database *database, const struct gpustat_scope *scope,
+                       struct gpustat_purge *purge, struct gpustat_error *error);
+
+/* Enters rollups into the ledger in place of the jobs that were purged. */
+
+/* For the period up to the ledger's purge.jobs_until. */
+int gpustat_enter_rollups(struct gpustat_database *database, const struct gpustat_scope *scope,
+                          struct gpustat_list *warnings, struct gpustat_error *error);
+
 #endif

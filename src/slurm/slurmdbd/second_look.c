@@ -1,4 +1,4 @@
-#include "second_look.h"
+#include "database.h"
 
 #include <inttypes.h>
 

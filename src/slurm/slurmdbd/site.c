@@ -1,8 +1,7 @@
-#include "site.h"
-
-#include "acct/advice.h"
-#include "acct/study.h"
-#include "hardware.h"
+#include "acct/usage_report.h"
+#include "acct/usage_table.h"
+#include "database.h"
+#include "events.h"
 
 #include <errno.h>
 

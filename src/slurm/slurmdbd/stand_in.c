@@ -1,8 +1,7 @@
-#include "stand_in.h"
-
-#include "acct/study.h"
-#include "hardware.h"
-#include "util/time_units.h"
+#include "acct/usage_report.h"
+#include "events.h"
+#include "rollups.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -1,5 +1,5 @@
 /* Finds the ids of the GPU TRES, and their values in a job's numeric TRES text. */
-#include "tres.h"
+#include "database.h"
 
 static void add_type(struct gpustat_pool *pool, struct gpustat_tres_ids *ids, int64_t id,
                      struct gpustat_span type)

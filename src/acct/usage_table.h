@@ -1,0 +1,117 @@
+/* Percentiles of waits, in memory that does not grow with their number. */
+#ifndef GPUSTAT_ACCT_USAGE_TABLE_H
+#define GPUSTAT_ACCT_USAGE_TABLE_H
+
+#include "run.h"
+#include "util/pool.h"
+
+/* Waits within 1% of each other share a bin. */
+struct gpustat_wait_bin {
+    int64_t longest, count;
+};
+
+/* Start it zeroed. */
+struct gpustat_waits {
+    int64_t count;
+    size_t bin_count;
+    struct gpustat_wait_bin *bins; /* the shortest first */
+};
+
+void gpustat_add_waits(struct gpustat_pool *pool, struct gpustat_waits *waits,
+                       struct gpustat_wait_bin added);
+
+/* By nearest rank: a wait that some job had, at most 1% above the exact one. -1 if there are none.
+ * `waits` may be NULL. */
+int64_t gpustat_wait_percentile(const struct gpustat_waits *waits, int percent);
+
+/* The sums of one row of `waste` or `usage`. */
+
+/* What a bill of one job knows of it, over all its runs. Each is 0 or NULL if unknown. */
+struct gpustat_job_facts {
+    const char *name, *account, *partition, *state; /* the state is the latest run's */
+    struct gpustat_list types;
+    int64_t date, latest_date;      /* of its first run and its last */
+    int64_t gpus;                   /* the most at one time */
+    int64_t latest_gpus, idle_gpus; /* in its latest run */
+    int64_t peak_util_pct;
+    int64_t peak_mib, card_mib;
+    bool peak_is_slurms;     /* one task's */
+    bool peak_is_sum;        /* over the GPUs of that task */
+    bool peak_may_be_higher; /* some GPU of some run has none from Jobstats */
+};
+
+/* Finds the bill, or adds an empty one. NULL when memory runs out. */
+struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
+                                        const char *name);
+/* The same for a run's job. Slurm's ids wrap around, so the user is part of its identity. */
+struct gpustat_bill *gpustat_bill_of_job(struct gpustat_ledger *ledger,
+                                         const struct gpustat_run *run);
+
+/* Adds the sums of GPU time in `other`, so many times. */
+void gpustat_add_time(struct gpustat_bill *bill, const struct gpustat_bill *other, double times);
+void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_bill *bill,
+                      struct gpustat_wait_bin wait);
+/* Adds all of `other`, whose runs must be others. */
+void gpustat_add_bill(struct gpustat_pool *pool, struct gpustat_bill *bill,
+                      const struct gpustat_bill *other);
+
+/* For a bill of one job. `usage` is NULL where the run has no Jobstats summary. */
+void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_bill *bill,
+                      const struct gpustat_run *run, const struct gpustat_usage *usage);
+
+/* Each is NAN if it is not known. */
+double gpustat_mean_utilisation(const struct gpustat_bill *bill);
+double gpustat_cost_of(const struct gpustat_bill *bill);
+
+static inline double gpustat_lost_seconds(const struct gpustat_bill *bill)
+{
+    return bill->failed_seconds + bill->timeout_seconds + bill->preempted_seconds;
+}
+
+/* Summing runs into a ledger, in two steps, so that a source measures only the runs that count. */
+
+/* For every run. Whether it had GPUs in a period that is asked about, and passes the filters. */
+bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_run *run);
+/* Adds a wanted run. `usage` is NULL where it has no Jobstats summary. */
+void gpustat_ledger_charge(struct gpustat_ledger *ledger, const struct gpustat_run *run,
+                           const struct gpustat_usage *usage);
+
+/* Whether a source should read the steps. Their peaks are no means, so `usage` has a use for them
+ * only beside single jobs. */
+static inline bool gpustat_needs_steps(const struct gpustat_ledger *ledger)
+{
+    return !ledger->study || ledger->query->by == GPUSTAT_BY_JOB;
+}
+
+/* A suspended job keeps its GPUs, and sreport counts that time, so `usage` does. It is no time in
+ * which the job could have used them, so `waste` does not. */
+static inline bool gpustat_counts_suspension(const struct gpustat_ledger *ledger)
+{
+    return ledger->study != NULL;
+}
+
+/* If rollups stand in, the sums begin again, and the source gives those and the later runs. */
+void gpustat_note_purge(struct gpustat_ledger *ledger, struct gpustat_purge purge);
+
+/* Whether some of the bill's GPU time may be gone. */
+bool gpustat_lacks_hours(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill);
+
+/* Whether some of its jobs are, so that only its hours can be known. */
+static inline bool gpustat_lacks_jobs(const struct gpustat_ledger *ledger,
+                                      const struct gpustat_bill *bill)
+{
+    return bill->purged_seconds > 0 || gpustat_lacks_hours(ledger, bill);
+}
+
+/* What a finished job should ask for next time. */
+
+/* For a bill of one job: the memory of one of its GPUs, or 0. */
+int64_t gpustat_card_of_job(struct gpustat_ledger *ledger, const struct gpustat_bill *bill);
+
+/* Without that, no smaller card is advised. */
+bool gpustat_knows_peak_memory(const struct gpustat_job_facts *job);
+
+/* One line, or NULL. */
+const char *gpustat_advise_job(struct gpustat_ledger *ledger, const struct gpustat_bill *bill);
+
+#endif

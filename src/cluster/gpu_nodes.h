@@ -1,0 +1,141 @@
+/* A cluster's GPU nodes with their GRES text read and the query's filters applied. */
+#ifndef GPUSTAT_CLUSTER_GPU_NODES_H
+#define GPUSTAT_CLUSTER_GPU_NODES_H
+
+#include "cluster.h"
+#include "gpu_model.h"
+#include "query.h"
+#include "util/error.h"
+#include "util/map.h"
+
+#define GPUSTAT_UNTYPED "untyped"
+#define GPUSTAT_UNKNOWN_TYPE "unknown"
+
+/* One object for each type in a cluster, so types compare by address. */
+struct gpustat_type {
+    const char *name, *model;
+    bool inferred; /* from features: --gres does not take this name */
+    bool untyped;  /* inferred, or not known at all */
+    bool selected;
+    const struct gpustat_type *shown; /* the type whose rows it counts in: itself or its model */
+    size_t index;                     /* in the survey's `types` */
+};
+
+/* One node's GPUs of one type. */
+struct gpustat_stock {
+    const struct gpustat_type *type;
+    int64_t total;
+    int64_t whole;             /* held whole */
+    int64_t shared;            /* held through shards or MPS */
+    int64_t shares;            /* the shards and MPS units held, or -1 where Slurm does not say */
+    int64_t share_capacity[2]; /* shards, MPS units */
+    int64_t mem_mib;           /* of one GPU, or 0 if that is unknown */
+    bool too_small;            /* it is not known to have what --gpu-mem asks for */
+};
+
+/* Whether the stock passes the query's filters on GPUs. */
+static inline bool gpustat_is_chosen(const struct gpustat_stock *stock)
+{
+    return stock->type->selected && !stock->too_small;
+}
+
+/* A reservation's hold on one node. */
+struct gpustat_booking {
+    const struct gpustat_reservation *reservation;
+    int64_t cores; /* 0: the whole node */
+    struct gpustat_booking *next;
+};
+
+struct gpustat_gpu_node {
+    const struct gpustat_node *node;
+    struct gpustat_stock *stocks;
+    size_t stock_count;
+    struct gpustat_ids partitions;
+    struct gpustat_booking *bookings;
+    const char *feature;    /* the one that its type was inferred from */
+    const char *unreadable; /* the GRES text that could not be read: its counts are unknown */
+    bool no_consume;
+    bool visible;  /* in no partition, or in one that is not hidden from this query */
+    bool selected; /* it passes the query's filters */
+};
+
+/* NULL if the node has no GPUs of this type. */
+static inline const struct gpustat_stock *gpustat_stock_of(const struct gpustat_gpu_node *node,
+                                                           const struct gpustat_type *type)
+{
+    for (size_t i = 0; i < node->stock_count; i++)
+        if (node->stocks[i].type == type)
+            return &node->stocks[i];
+    return NULL;
+}
+
+struct gpustat_survey {
+    const struct gpustat_cluster *cluster;
+    const struct gpustat_query *query;
+    int64_t time;
+    size_t node_count;
+    struct gpustat_gpu_node *nodes;
+    struct gpustat_gpu_node **by_id; /* for each of the cluster's nodes; NULL without GPUs */
+    bool *visible, *selected;        /* for each of the cluster's partitions */
+    struct gpustat_groups types;     /* of struct gpustat_type */
+};
+
+struct gpustat_surveys {
+    size_t count;
+    struct gpustat_survey *at;
+};
+
+/* One survey for each cluster of the state. Fails when the query names a partition, type or node
+ * that no cluster has. */
+int gpustat_survey_state(struct gpustat_pool *pool, const struct gpustat_state *state,
+                         const struct gpustat_query *query, struct gpustat_surveys *surveys,
+                         struct gpustat_list *warnings, struct gpustat_error *error);
+
+/* The first half of that, for one cluster: its GPU nodes with their partitions and reservations. -1
+ * when memory runs out. */
+int gpustat_survey_cluster(struct gpustat_pool *pool, struct gpustat_survey *survey);
+
+/* The start of that: fills nodes, by_id and types from the cluster, selecting nothing. */
+int gpustat_take_inventory(struct gpustat_pool *pool, struct gpustat_survey *survey);
+
+/* The query's -w and -x. */
+struct gpustat_node_names {
+    struct gpustat_map wanted, excluded;
+};
+
+struct gpustat_node_names gpustat_node_names(struct gpustat_pool *pool,
+                                             const struct gpustat_query *query);
+
+/* Those two, and -C. */
+bool gpustat_passes_node_filters(const struct gpustat_query *query,
+                                 const struct gpustat_node_names *names,
+                                 const struct gpustat_node *node);
+
+/* The stock that a GRES entry of this type, which may be empty, refers to. NULL if in doubt. */
+struct gpustat_stock *gpustat_find_stock(const struct gpustat_gpu_node *node,
+                                         struct gpustat_span type);
+
+/* Which types --type means. */
+
+/* The types on offer. Start it zeroed. */
+struct gpustat_type_names {
+    struct gpustat_list all;
+    struct gpustat_map seen, in_gres; /* the second: those that Slurm has, and are not inferred */
+};
+
+void gpustat_offer_type(struct gpustat_pool *pool, struct gpustat_type_names *names,
+                        const char *name, bool inferred);
+
+/* As gpustat_choose_types, but a name that is only inferred stands for its whole model, and a
+ * warning names the spellings that an exact match leaves out. */
+int gpustat_match_types(struct gpustat_pool *pool, const struct gpustat_query *query,
+                        struct gpustat_type_names *names, struct gpustat_list *chosen,
+                        struct gpustat_list *warnings, struct gpustat_error *error);
+
+/* Warnings for where Slurm's records cannot give an exact count. */
+
+/* Covers the survey's selected nodes, and then its cluster. */
+void gpustat_warn_of_doubts(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+                            struct gpustat_list *warnings);
+
+#endif

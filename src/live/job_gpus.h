@@ -1,0 +1,156 @@
+/* What Slurm knows of the hosts that are probed. */
+#ifndef GPUSTAT_LIVE_JOB_GPUS_H
+#define GPUSTAT_LIVE_JOB_GPUS_H
+
+#include "cluster/allocs.h"
+#include "cluster/gpu_model.h"
+#include "cluster/lookup.h"
+#include "live.h"
+
+struct gpustat_joined_node {
+    const char *cluster;
+    const struct gpustat_node *cluster_nodes;
+    const struct gpustat_gpu_node *node;
+    const struct gpustat_holding *holdings; /* the first on the node, of any type */
+    int64_t total, allocated;
+    bool mig;             /* Slurm counts slices, where nvidia-smi counts cards */
+    bool has_unseen_jobs; /* some of its GPUs are held by jobs that are hidden from this reader */
+};
+
+struct gpustat_join {
+    struct gpustat_query query; /* without filters, which must not hide a node's other jobs */
+    struct gpustat_pool *pool;
+    struct gpustat_map by_name;
+};
+
+/* `state` may be NULL. */
+int gpustat_join_state(struct gpustat_pool *pool, const struct gpustat_state *state,
+                       const struct gpustat_query *query, struct gpustat_join *join,
+                       struct gpustat_error *error);
+/* By name or, failing that, by the name's first part. NULL if Slurm has no such GPU node. */
+const struct gpustat_joined_node *gpustat_joined(const struct gpustat_join *join,
+                                                 const struct gpustat_host *host);
+
+/* A probed node, and what each job has of it. */
+
+struct gpustat_stake {
+    const struct gpustat_job *job;
+    int64_t gpus; /* by Slurm's records; shares count as one */
+    bool is_share;
+
+    struct gpustat_ids devices; /* those of the host's that are its own for certain */
+    bool is_tied; /* their readings are the job's, and it has no other that was read */
+    int64_t idle; /* at the least; or GPUSTAT_NOT_KNOWN */
+    const char *failure, *trouble; /* as for a host */
+};
+
+struct gpustat_stakes {
+    size_t count;
+    struct gpustat_stake *at;
+};
+
+/* GPUs in use with no allocation. */
+struct gpustat_strays {
+    int64_t gpus;               /* at the least; or GPUSTAT_NOT_KNOWN */
+    struct gpustat_ids devices; /* those of them that can be named */
+    struct gpustat_processes processes;
+};
+
+struct gpustat_probed {
+    struct gpustat_host host;                 /* it has `evidence` */
+    const struct gpustat_joined_node *joined; /* may be NULL */
+    struct gpustat_stakes stakes;
+    struct gpustat_strays strays;
+};
+
+/* With no devices yet. `joined` may be NULL. */
+struct gpustat_stakes gpustat_stakes_on(struct gpustat_pool *pool,
+                                        const struct gpustat_joined_node *joined);
+
+bool gpustat_has_device(struct gpustat_ids devices, size_t position);
+/* Whether any job has it for certain. */
+bool gpustat_is_claimed(const struct gpustat_probed *probed, size_t position);
+bool gpustat_may_hold(const struct gpustat_probed *probed, const struct gpustat_stake *stake,
+                      size_t position);
+/* Whether the devices that are not claimed are certainly not allocated. */
+bool gpustat_is_rest_free(const struct gpustat_probed *probed);
+/* Whether Slurm counts slices of some card, or its counts could not be read. */
+bool gpustat_counts_differ(const struct gpustat_probed *probed);
+
+/* The device as one of `devices`. Without the card's other die among them, its power is unknown. */
+struct gpustat_device gpustat_device_among(const struct gpustat_host *host,
+                                           struct gpustat_ids devices, size_t position);
+
+enum gpustat_use {
+    GPUSTAT_IDLE,
+    GPUSTAT_BUSY,
+    GPUSTAT_IN_DOUBT,
+};
+enum gpustat_use gpustat_use_of(const struct gpustat_device *device);
+
+/* Sets each stake's `idle`, once their devices are known. */
+void gpustat_count_idle(struct gpustat_probed *probed);
+
+/* For a host that was probed from outside its jobs. `joined` may be NULL. */
+struct gpustat_probed gpustat_tie_devices(struct gpustat_pool *pool,
+                                          const struct gpustat_host *host,
+                                          const struct gpustat_joined_node *joined);
+
+/* For the probes that ran inside jobs on one node. The result is of a node that has those jobs and
+ * their devices, and no others. */
+struct gpustat_probed gpustat_keep_own_devices(struct gpustat_pool *pool,
+                                               struct gpustat_hosts hosts,
+                                               const struct gpustat_joined_node *joined);
+
+/* For a node of Slurm's that has answered, once its devices are tied to its jobs. */
+struct gpustat_strays gpustat_find_strays(struct gpustat_pool *pool,
+                                          const struct gpustat_probed *probed);
+
+/* Between two readings of one node from Slurm. */
+bool gpustat_has_gained_a_job(const struct gpustat_joined_node *before,
+                              const struct gpustat_joined_node *after);
+
+struct gpustat_probed_nodes {
+    size_t count;
+    struct gpustat_probed *at;
+    bool is_inside; /* they were probed inside jobs */
+};
+
+/* One for each host, or for each run of hosts that stand for the jobs on one node. */
+struct gpustat_probed_nodes gpustat_study_probes(const struct gpustat_join *join,
+                                                 const struct gpustat_hosts *hosts);
+
+/* Which hosts to probe, and which jobs to tell of. */
+
+/* How the failure of a host begins, if no connection was made. */
+#define GPUSTAT_NOT_TRIED "not tried"
+
+/* A query's -u, -A and -j. */
+struct gpustat_job_choice {
+    struct gpustat_job_filter filter;
+    size_t id_count;
+    struct gpustat_job_id *ids;
+};
+
+struct gpustat_job_choice gpustat_job_choice_of(struct gpustat_pool *pool,
+                                                const struct gpustat_query *query);
+bool gpustat_chooses_all_jobs(const struct gpustat_job_choice *choice);
+bool gpustat_chooses_job(const struct gpustat_job_choice *choice, const struct gpustat_job *job);
+
+/* Fails, and says why, unless each of the query's job ids stands for a running job with GPUs. If
+ * `owner` is not GPUSTAT_NOT_KNOWN, the jobs must be that user's. */
+int gpustat_check_live_jobs(struct gpustat_pool *pool, const struct gpustat_state *state,
+                            const struct gpustat_query *query, int64_t owner,
+                            struct gpustat_error *error);
+
+/* Adds the nodes that the surveys have selected. */
+void gpustat_add_surveyed_hosts(struct gpustat_pool *pool, const struct gpustat_surveys *surveys,
+                                struct gpustat_hosts *hosts);
+/* Keeps the hosts that have a chosen job, and fails those that Slurm knows to be out of reach. */
+void gpustat_sift_hosts(const struct gpustat_join *join, const struct gpustat_query *query,
+                        struct gpustat_hosts *hosts, struct gpustat_list *warnings);
+/* Then makes of each host one for each chosen job on it, to be probed inside that job. */
+void gpustat_part_hosts_by_job(const struct gpustat_join *join, const struct gpustat_query *query,
+                               struct gpustat_hosts *hosts);
+
+#endif
