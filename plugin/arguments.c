@@ -17,7 +17,7 @@ static bool read_word(struct gpustat_pool *pool, const char *word, struct gpusta
             continue;
 
         struct gpustat_error ignored = {0};
-        gpustat_offer_value(pool, value, setting, text.at, GPUSTAT_SET_BY_DOOR);
+        gpustat_offer_value(pool, value, setting, text.at, GPUSTAT_SET_BY_FRONTEND);
         int result = gpustat_parse_value(pool, value, setting->plugin_argument, &ignored);
         gpustat_error_clear(&ignored);
         return result == 0;

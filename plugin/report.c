@@ -109,15 +109,15 @@ static int make_message(void *context, int part, struct gpustat_result *result,
                         struct gpustat_error *error)
 {
     struct message *message = context;
-    struct gpustat_door door = {.defaults = message->arguments.defaults.items,
-                                .captures_stderr = true};
+    struct gpustat_door frontend = {.defaults = message->arguments.defaults.items,
+                                    .captures_stderr = true};
 
     if (!message->client)
-        message->client = gpustat_client_open_embedded(&door, error);
+        message->client = gpustat_client_open_embedded(&frontend, error);
 
-    struct gpustat_report *report =
-        part == MAIN_PART ? run_main_part(message, error)
-                          : run(message, "outlook", &message->job, (struct gpustat_list){0}, error);
+    struct gpustat_report *report = part == MAIN_PART ? run_main_part(message, error)
+                                                      : run(message, "will-run", &message->job,
+                                                            (struct gpustat_list){0}, error);
     if (!report)
         return -1;
 

@@ -43,8 +43,8 @@ const struct gpustat_list *gpustat_line_of(struct gpustat_pool *pool,
     struct account *first = account_named(pool, tree, cluster, account);
     if (!first)
         return &none;
-    if (!first->was_added && *first->name && !tree->stranger)
-        tree->stranger = first->name;
+    if (!first->was_added && *first->name && !tree->unknown_account)
+        tree->unknown_account = first->name;
 
     /* Deleted accounts keep their old parents, which can make a ring. */
     const struct account *next = first->line.count ? NULL : first;
@@ -70,28 +70,28 @@ static size_t rows_in_line(const struct gpustat_list *line, const struct gpustat
     return count;
 }
 
-void gpustat_sum_up_accounts(struct gpustat_ledger *ledger, struct gpustat_account_tree *tree)
+void gpustat_sum_up_accounts(struct gpustat_usage_table *table, struct gpustat_account_tree *tree)
 {
-    struct gpustat_groups own = ledger->bills;
-    ledger->bills = (struct gpustat_groups){0};
+    struct gpustat_groups own = table->usage_rows;
+    table->usage_rows = (struct gpustat_groups){0};
 
     bool root_has_jobs = false;
     for (size_t i = 0; i < own.count; i++) {
-        const struct gpustat_bill *bill = own.items[i];
-        root_has_jobs |= gpustat_span_is(gpustat_span_of(bill->name), "root");
+        const struct gpustat_usage_row *usage_row = own.items[i];
+        root_has_jobs |= gpustat_span_is(gpustat_span_of(usage_row->name), "root");
     }
 
     for (size_t i = 0; i < own.count; i++) {
-        const struct gpustat_bill *bill = own.items[i];
+        const struct gpustat_usage_row *usage_row = own.items[i];
         const struct gpustat_list *line =
-            gpustat_line_of(ledger->pool, tree, bill->cluster, bill->name);
+            gpustat_line_of(table->pool, tree, usage_row->cluster, usage_row->name);
 
-        size_t rows = rows_in_line(line, &ledger->query->accounts, root_has_jobs);
+        size_t rows = rows_in_line(line, &table->query->accounts, root_has_jobs);
         for (size_t level = 0; level < rows; level++) {
-            struct gpustat_bill *sum =
-                gpustat_bill_named(ledger, bill->cluster, line->items[level]);
+            struct gpustat_usage_row *sum =
+                gpustat_usage_row_named(table, usage_row->cluster, line->items[level]);
             if (sum)
-                gpustat_add_bill(ledger->pool, sum, bill);
+                gpustat_add_usage_row(table->pool, sum, usage_row);
         }
     }
 }

@@ -4,82 +4,84 @@
 
 #include <math.h>
 
-static void note_cluster(struct gpustat_ledger *ledger, const char *cluster)
+static void note_cluster(struct gpustat_usage_table *table, const char *cluster)
 {
     /* The source may have listed its clusters beforehand. */
-    if (ledger->cluster_set.count == 0)
-        ledger->cluster_set = gpustat_set_of(ledger->pool, &ledger->clusters);
+    if (table->cluster_set.count == 0)
+        table->cluster_set = gpustat_set_of(table->pool, &table->clusters);
 
-    if (cluster && gpustat_set_add(ledger->pool, &ledger->cluster_set, cluster))
-        gpustat_list_add(ledger->pool, &ledger->clusters, cluster);
+    if (cluster && gpustat_set_add(table->pool, &table->cluster_set, cluster))
+        gpustat_list_add(table->pool, &table->clusters, cluster);
 }
 
-static struct gpustat_bill *find_bill(struct gpustat_ledger *ledger, const char *cluster,
-                                      const char *name, const char *owner)
+static struct gpustat_usage_row *find_usage_row(struct gpustat_usage_table *table,
+                                                const char *cluster, const char *name,
+                                                const char *owner)
 {
     const char *key[3] = {cluster, name, owner};
     bool added = false;
-    struct gpustat_bill *bill =
-        gpustat_group(ledger->pool, &ledger->bills, sizeof *bill, key, &added);
-    if (!bill || !added)
-        return bill;
+    struct gpustat_usage_row *usage_row =
+        gpustat_group(table->pool, &table->usage_rows, sizeof *usage_row, key, &added);
+    if (!usage_row || !added)
+        return usage_row;
 
-    bill->cluster = gpustat_copy_if_any(ledger->pool, cluster);
-    bill->name = gpustat_copy_if_any(ledger->pool, name);
-    note_cluster(ledger, bill->cluster);
-    return bill;
+    usage_row->cluster = gpustat_copy_if_any(table->pool, cluster);
+    usage_row->name = gpustat_copy_if_any(table->pool, name);
+    note_cluster(table, usage_row->cluster);
+    return usage_row;
 }
 
-struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
-                                        const char *name)
+struct gpustat_usage_row *gpustat_usage_row_named(struct gpustat_usage_table *table,
+                                                  const char *cluster, const char *name)
 {
-    return find_bill(ledger, cluster, name, NULL);
+    return find_usage_row(table, cluster, name, NULL);
 }
 
-struct gpustat_bill *gpustat_bill_of_job(struct gpustat_ledger *ledger,
-                                         const struct gpustat_run *run)
+struct gpustat_usage_row *gpustat_usage_row_of_job(struct gpustat_usage_table *table,
+                                                   const struct gpustat_run *run)
 {
-    return find_bill(ledger, run->cluster, run->job, run->user);
+    return find_usage_row(table, run->cluster, run->job, run->user);
 }
 
-void gpustat_add_time(struct gpustat_bill *bill, const struct gpustat_bill *other, double times)
+void gpustat_add_time(struct gpustat_usage_row *usage_row, const struct gpustat_usage_row *other,
+                      double times)
 {
-    bill->seconds += other->seconds * times;
-    bill->zero_seconds += other->zero_seconds * times;
-    bill->measured_seconds += other->measured_seconds * times;
-    bill->low_seconds += other->low_seconds * times;
-    bill->mean_seconds += other->mean_seconds * times;
-    bill->percent_seconds += other->percent_seconds * times;
-    bill->failed_seconds += other->failed_seconds * times;
-    bill->timeout_seconds += other->timeout_seconds * times;
-    bill->preempted_seconds += other->preempted_seconds * times;
-    bill->unpriced_seconds += other->unpriced_seconds * times;
-    bill->inferred_seconds += other->inferred_seconds * times;
-    bill->purged_seconds += other->purged_seconds * times;
-    bill->cost += other->cost * times;
+    usage_row->seconds += other->seconds * times;
+    usage_row->zero_seconds += other->zero_seconds * times;
+    usage_row->measured_seconds += other->measured_seconds * times;
+    usage_row->low_seconds += other->low_seconds * times;
+    usage_row->mean_seconds += other->mean_seconds * times;
+    usage_row->percent_seconds += other->percent_seconds * times;
+    usage_row->failed_seconds += other->failed_seconds * times;
+    usage_row->timeout_seconds += other->timeout_seconds * times;
+    usage_row->preempted_seconds += other->preempted_seconds * times;
+    usage_row->unpriced_seconds += other->unpriced_seconds * times;
+    usage_row->inferred_seconds += other->inferred_seconds * times;
+    usage_row->purged_seconds += other->purged_seconds * times;
+    usage_row->cost += other->cost * times;
 }
 
-void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_bill *bill,
+void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,
                       struct gpustat_wait_bin wait)
 {
-    if (!bill->waits)
-        bill->waits = gpustat_alloc(pool, 1, sizeof *bill->waits);
-    if (bill->waits)
-        gpustat_add_waits(pool, bill->waits, wait);
+    if (!usage_row->waits)
+        usage_row->waits = gpustat_alloc(pool, 1, sizeof *usage_row->waits);
+    if (usage_row->waits)
+        gpustat_add_waits(pool, usage_row->waits, wait);
 }
 
-void gpustat_add_bill(struct gpustat_pool *pool, struct gpustat_bill *bill,
-                      const struct gpustat_bill *other)
+void gpustat_add_usage_row(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,
+                           const struct gpustat_usage_row *other)
 {
-    bill->runs += other->runs;
-    gpustat_add_time(bill, other, 1);
+    usage_row->runs += other->runs;
+    gpustat_add_time(usage_row, other, 1);
 
     for (size_t i = 0; other->waits && i < other->waits->bin_count; i++)
-        gpustat_add_wait(pool, bill, other->waits->bins[i]);
+        gpustat_add_wait(pool, usage_row, other->waits->bins[i]);
 }
 
 static void note_latest_run(struct gpustat_pool *pool, struct gpustat_job_facts *job,
-                            const struct gpustat_run *run, const struct gpustat_usage *usage)
+                            const struct gpustat_run *run, const struct gpustat_gpu_util *usage)
 {
     const struct gpustat_run_details *details = gpustat_details_of(run);
 
@@ -92,12 +94,12 @@ static void note_latest_run(struct gpustat_pool *pool, struct gpustat_job_facts 
     job->idle_gpus = usage ? gpustat_max(0, gpustat_min(usage->zero, run->gpus - usage->busy)) : 0;
 }
 
-void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_bill *bill,
-                      const struct gpustat_run *run, const struct gpustat_usage *usage)
+void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,
+                      const struct gpustat_run *run, const struct gpustat_gpu_util *usage)
 {
-    if (!bill->job)
-        bill->job = gpustat_alloc(pool, 1, sizeof *bill->job);
-    struct gpustat_job_facts *job = bill->job;
+    if (!usage_row->job)
+        usage_row->job = gpustat_alloc(pool, 1, sizeof *usage_row->job);
+    struct gpustat_job_facts *job = usage_row->job;
     if (!job)
         return;
 
@@ -123,12 +125,12 @@ void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_bill *bill,
         job->card_mib = gpustat_max(job->card_mib, usage->card_mib);
 }
 
-double gpustat_mean_utilisation(const struct gpustat_bill *bill)
+double gpustat_mean_utilisation(const struct gpustat_usage_row *usage_row)
 {
-    return bill->mean_seconds > 0 ? bill->percent_seconds / bill->mean_seconds : NAN;
+    return usage_row->mean_seconds > 0 ? usage_row->percent_seconds / usage_row->mean_seconds : NAN;
 }
 
-double gpustat_cost_of(const struct gpustat_bill *bill)
+double gpustat_cost_of(const struct gpustat_usage_row *usage_row)
 {
-    return bill->unpriced_seconds > 0 ? NAN : bill->cost;
+    return usage_row->unpriced_seconds > 0 ? NAN : usage_row->cost;
 }

@@ -1,7 +1,7 @@
 #include "run.h"
 
-static void charge_summary(struct gpustat_bill *charge, int64_t gpus,
-                           const struct gpustat_usage *usage)
+static void charge_summary(struct gpustat_usage_row *charge, int64_t gpus,
+                           const struct gpustat_gpu_util *usage)
 {
     /* A requeued job can list a node that it left. Surplus zeros go first. */
     int64_t busy = gpustat_min(usage->busy, gpus);
@@ -16,7 +16,7 @@ static void charge_summary(struct gpustat_bill *charge, int64_t gpus,
         charge->percent_seconds = usage->percent_sum * (double)busy / (double)usage->busy;
 }
 
-static void charge_outcome(struct gpustat_bill *charge, const char *state)
+static void charge_outcome(struct gpustat_usage_row *charge, const char *state)
 {
     struct gpustat_span word = gpustat_span_of(state);
 
@@ -28,10 +28,10 @@ static void charge_outcome(struct gpustat_bill *charge, const char *state)
         charge->preempted_seconds = charge->seconds;
 }
 
-struct gpustat_bill gpustat_charge_per_second(const struct gpustat_run *run,
-                                              const struct gpustat_usage *usage)
+struct gpustat_usage_row gpustat_charge_per_second(const struct gpustat_run *run,
+                                                   const struct gpustat_gpu_util *usage)
 {
-    struct gpustat_bill charge = {.seconds = (double)run->gpus};
+    struct gpustat_usage_row charge = {.seconds = (double)run->gpus};
     const char *state = gpustat_details_of(run)->state;
 
     if (usage)

@@ -8,43 +8,43 @@
 
 /* A run, or its GPUs of one type, on the way into one ledger. */
 struct entry {
-    struct gpustat_ledger *ledger;
+    struct gpustat_usage_table *table;
     const struct gpustat_run *run;
-    const struct gpustat_usage *usage;
-    struct gpustat_bill charge; /* for each of `seconds` */
+    const struct gpustat_gpu_util *usage;
+    struct gpustat_usage_row charge; /* for each of `seconds` */
     double seconds;
     int64_t start, end; /* within the period */
     const char *type;
 };
 
-static bool is_earlier(const struct gpustat_ledger *ledger)
+static bool is_earlier(const struct gpustat_usage_table *table)
 {
-    return ledger->study && ledger == ledger->study->sheets[GPUSTAT_EARLIER_SHEET];
+    return table->usage_report && table == table->usage_report->chart_tables[GPUSTAT_EARLIER_TABLE];
 }
 
-static void observe(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+static void observe(struct gpustat_usage_table *table, const struct gpustat_run *run)
 {
-    struct gpustat_study *study = ledger->study;
-    if (run->start > 0 && (!study->first_end || run->end < study->first_end))
-        study->first_end = run->end;
+    struct gpustat_usage_report *usage_report = table->usage_report;
+    if (run->start > 0 && (!usage_report->first_end || run->end < usage_report->first_end))
+        usage_report->first_end = run->end;
 
     /* Advice and --type can name any type that the site has had. */
     const struct gpustat_gpu_mix *types = &gpustat_details_of(run)->types;
-    bool names_types = ledger->query->by == GPUSTAT_BY_JOB || ledger->query->types.count;
+    bool names_types = table->query->by == GPUSTAT_BY_JOB || table->query->types.count;
     for (size_t i = 0; names_types && i < types->count; i++)
-        gpustat_study_type(ledger, types->at[i].type);
+        gpustat_usage_type_named(table, types->at[i].type);
 }
 
-bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+bool gpustat_wants_run(struct gpustat_usage_table *table, const struct gpustat_run *run)
 {
-    if (ledger->study)
-        observe(ledger, run);
-    if (!gpustat_passes_filters(ledger, run) || run->gpus <= 0)
+    if (table->usage_report)
+        observe(table, run);
+    if (!gpustat_passes_filters(table, run) || run->gpus <= 0)
         return false;
 
-    const struct gpustat_ledger *earlier =
-        ledger->study ? ledger->study->sheets[GPUSTAT_EARLIER_SHEET] : NULL;
-    return gpustat_share_inside(ledger->query, run) >= 0 ||
+    const struct gpustat_usage_table *earlier =
+        table->usage_report ? table->usage_report->chart_tables[GPUSTAT_EARLIER_TABLE] : NULL;
+    return gpustat_share_inside(table->query, run) >= 0 ||
            (earlier && gpustat_share_inside(earlier->query, run) >= 0);
 }
 
@@ -58,11 +58,11 @@ static const char *size_of(int64_t gpus)
     return sizes[size];
 }
 
-static const char *billed_name(const struct entry *entry)
+static const char *row_name(const struct entry *entry)
 {
     const struct gpustat_run *run = entry->run;
 
-    switch (entry->ledger->query->by) {
+    switch (entry->table->query->by) {
     case GPUSTAT_BY_ACCOUNT:
         return run->account;
     case GPUSTAT_BY_PARTITION:
@@ -77,73 +77,73 @@ static const char *billed_name(const struct entry *entry)
 }
 
 /* A run counts once on a bill, however many of its types or months go there. */
-static void post(const struct entry *entry, struct gpustat_bill *bill, double seconds,
+static void post(const struct entry *entry, struct gpustat_usage_row *usage_row, double seconds,
                  bool holds_start)
 {
-    struct gpustat_ledger *ledger = entry->ledger;
+    struct gpustat_usage_table *table = entry->table;
     const struct gpustat_run *run = entry->run;
 
-    gpustat_add_time(bill, &entry->charge, seconds);
-    if (bill->last_run == ledger->runs_charged || run->is_rollup)
+    gpustat_add_time(usage_row, &entry->charge, seconds);
+    if (usage_row->last_run == table->runs_charged || run->is_rollup)
         return;
 
-    bill->last_run = ledger->runs_charged;
-    bill->runs++;
+    usage_row->last_run = table->runs_charged;
+    usage_row->runs++;
 
     bool has_wait = run->eligible > 0 && run->start >= run->eligible;
-    if (ledger->study && has_wait && holds_start && run->start >= ledger->query->since)
-        gpustat_add_wait(ledger->pool, bill,
+    if (table->usage_report && has_wait && holds_start && run->start >= table->query->since)
+        gpustat_add_wait(table->pool, usage_row,
                          (struct gpustat_wait_bin){run->start - run->eligible, 1});
 }
 
 static void post_by_month(const struct entry *entry)
 {
-    struct gpustat_month *month = &entry->ledger->study->month;
+    struct gpustat_month *month = &entry->table->usage_report->month;
     int64_t at = entry->start;
 
     do {
         gpustat_find_month(month, at);
-        struct gpustat_bill *bill =
-            gpustat_bill_named(entry->ledger, entry->run->cluster, at > 0 ? month->name : NULL);
-        if (!bill)
+        struct gpustat_usage_row *usage_row =
+            gpustat_usage_row_named(entry->table, entry->run->cluster, at > 0 ? month->name : NULL);
+        if (!usage_row)
             return;
 
         double share = 1;
         if (entry->end > entry->start)
             share = (double)(gpustat_min(entry->end, month->end) - at) /
                     (double)(entry->end - entry->start);
-        post(entry, bill, entry->seconds * share, at == entry->start);
+        post(entry, usage_row, entry->seconds * share, at == entry->start);
         at = month->end;
     } while (at < entry->end);
 }
 
 static void post_by_name(const struct entry *entry)
 {
-    struct gpustat_ledger *ledger = entry->ledger;
+    struct gpustat_usage_table *table = entry->table;
     const struct gpustat_run *run = entry->run;
-    bool is_by_job = ledger->query->by == GPUSTAT_BY_JOB;
-    struct gpustat_bill *bill = is_by_job
-                                    ? gpustat_bill_of_job(ledger, run)
-                                    : gpustat_bill_named(ledger, run->cluster, billed_name(entry));
-    if (!bill)
+    bool is_by_job = table->query->by == GPUSTAT_BY_JOB;
+    struct gpustat_usage_row *usage_row =
+        is_by_job ? gpustat_usage_row_of_job(table, run)
+                  : gpustat_usage_row_named(table, run->cluster, row_name(entry));
+    if (!usage_row)
         return;
 
-    bool is_new_run = bill->last_run != ledger->runs_charged;
-    if (bill->runs == 0 && is_by_job)
-        bill->user = gpustat_copy_if_any(ledger->pool, run->user);
-    post(entry, bill, entry->seconds, true);
+    bool is_new_run = usage_row->last_run != table->runs_charged;
+    if (usage_row->runs == 0 && is_by_job)
+        usage_row->user = gpustat_copy_if_any(table->pool, run->user);
+    post(entry, usage_row, entry->seconds, true);
 
     if (is_by_job && is_new_run)
-        gpustat_note_job(ledger->pool, bill, run, entry->usage);
-    if (bill->job && entry->type)
-        gpustat_list_add_once(ledger->pool, &bill->job->types, entry->type);
+        gpustat_note_job(table->pool, usage_row, run, entry->usage);
+    if (usage_row->job && entry->type)
+        gpustat_list_add_once(table->pool, &usage_row->job->types, entry->type);
 }
 
 static void enter(const struct entry *entry)
 {
-    post(entry, &entry->ledger->total, entry->seconds, true);
+    post(entry, &entry->table->total, entry->seconds, true);
 
-    if (entry->ledger->query->by == GPUSTAT_BY_MONTH)
+    if (entry->table->query->by == GPUSTAT_BY_MONTH)
         post_by_month(entry);
     else
         post_by_name(entry);
@@ -151,19 +151,19 @@ static void enter(const struct entry *entry)
 
 static void note_use(const struct entry *entry)
 {
-    struct gpustat_ledger *ledger = entry->ledger;
-    struct gpustat_study *study = ledger->study;
-    if (entry->start <= 0 || is_earlier(ledger))
+    struct gpustat_usage_table *table = entry->table;
+    struct gpustat_usage_report *usage_report = table->usage_report;
+    if (entry->start <= 0 || is_earlier(table))
         return;
 
-    if (!study->first_use || entry->start < study->first_use)
-        study->first_use = entry->start;
-    study->last_use = gpustat_max(study->last_use, entry->end);
+    if (!usage_report->first_use || entry->start < usage_report->first_use)
+        usage_report->first_use = entry->start;
+    usage_report->last_use = gpustat_max(usage_report->last_use, entry->end);
 
-    struct gpustat_spell use = {entry->run->cluster, entry->type, .start = entry->start,
-                                .end = entry->end};
-    if (ledger == study->sheets[GPUSTAT_TYPE_SHEET])
-        gpustat_add_to_timeline(ledger, use, entry->charge.seconds * entry->seconds);
+    struct gpustat_node_event use = {entry->run->cluster, entry->type, .start = entry->start,
+                                     .end = entry->end};
+    if (table == usage_report->chart_tables[GPUSTAT_TYPE_TABLE])
+        gpustat_add_to_timeline(table, use, entry->charge.seconds * entry->seconds);
 }
 
 /* Readings are not tied to types, so each type gets its share of them. */
@@ -171,13 +171,13 @@ static void enter_type(struct entry entry, struct gpustat_typed_gpus part)
 {
     if (part.gpus <= 0)
         return;
-    struct gpustat_studied_type *type = gpustat_study_type(entry.ledger, part.type);
-    entry.ledger->study->has_unknown_types |=
-        !is_earlier(entry.ledger) && gpustat_is_unknown_type(part.type);
+    struct gpustat_usage_type *type = gpustat_usage_type_named(entry.table, part.type);
+    entry.table->usage_report->has_unknown_types |=
+        !is_earlier(entry.table) && gpustat_is_unknown_type(part.type);
     if (!type->is_wanted)
         return;
 
-    type->was_used |= !is_earlier(entry.ledger);
+    type->was_used |= !is_earlier(entry.table);
     entry.type = type->row;
     entry.seconds *= (double)part.gpus / (double)entry.run->gpus;
     if (part.is_inferred)
@@ -191,20 +191,20 @@ static void enter_type(struct entry entry, struct gpustat_typed_gpus part)
     note_use(&entry);
 }
 
-static void charge_one(struct gpustat_ledger *ledger, struct entry entry)
+static void charge_one(struct gpustat_usage_table *table, struct entry entry)
 {
-    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_query *query = table->query;
     const struct gpustat_run *run = entry.run;
     double share = gpustat_share_inside(query, run);
     if (share < 0)
         return;
 
-    ledger->runs_charged++;
-    entry.ledger = ledger;
+    table->runs_charged++;
+    entry.table = table;
     entry.seconds = (double)run->seconds * share;
     entry.start = gpustat_max(run->start, query->since);
     entry.end = query->until ? gpustat_min(run->end, query->until) : run->end;
-    if (!ledger->study) {
+    if (!table->usage_report) {
         enter(&entry);
         return;
     }
@@ -216,8 +216,8 @@ static void charge_one(struct gpustat_ledger *ledger, struct entry entry)
                (struct gpustat_typed_gpus){.gpus = run->gpus - gpustat_gpus_in(types, NULL)});
 }
 
-void gpustat_ledger_charge(struct gpustat_ledger *ledger, const struct gpustat_run *run,
-                           const struct gpustat_usage *usage)
+void gpustat_charge_run(struct gpustat_usage_table *table, const struct gpustat_run *run,
+                        const struct gpustat_gpu_util *usage)
 {
     struct entry entry = {
         .run = run,
@@ -226,42 +226,43 @@ void gpustat_ledger_charge(struct gpustat_ledger *ledger, const struct gpustat_r
     };
 
     const struct gpustat_peaks *peaks = &gpustat_details_of(run)->peaks;
-    ledger->runs_at_zero += !usage && peaks->has_util && peaks->util_pct == 0;
+    table->runs_at_zero += !usage && peaks->has_util && peaks->util_pct == 0;
 
-    charge_one(ledger, entry);
-    for (size_t i = 0; ledger->study && i < GPUSTAT_SHEET_COUNT; i++)
-        if (ledger->study->sheets[i])
-            charge_one(ledger->study->sheets[i], entry);
+    charge_one(table, entry);
+    for (size_t i = 0; table->usage_report && i < GPUSTAT_TABLE_COUNT; i++)
+        if (table->usage_report->chart_tables[i])
+            charge_one(table->usage_report->chart_tables[i], entry);
 }
 
-static void restart(struct gpustat_ledger *ledger, struct gpustat_purge purge)
+static void restart(struct gpustat_usage_table *table, struct gpustat_purge purge)
 {
-    ledger->purge = purge;
+    table->purge = purge;
     if (!purge.has_rollups)
         return;
 
-    ledger->bills = (struct gpustat_groups){0};
-    ledger->total = (struct gpustat_bill){0};
-    ledger->damaged = ledger->runs_at_zero = 0;
+    table->usage_rows = (struct gpustat_groups){0};
+    table->total = (struct gpustat_usage_row){0};
+    table->damaged = table->runs_at_zero = 0;
 }
 
-void gpustat_note_purge(struct gpustat_ledger *ledger, struct gpustat_purge purge)
+void gpustat_note_purge(struct gpustat_usage_table *table, struct gpustat_purge purge)
 {
-    struct gpustat_study *study = ledger->study;
+    struct gpustat_usage_report *usage_report = table->usage_report;
 
-    restart(ledger, purge);
-    for (size_t i = 0; study && i < GPUSTAT_SHEET_COUNT; i++)
-        if (study->sheets[i])
-            restart(study->sheets[i], purge);
+    restart(table, purge);
+    for (size_t i = 0; usage_report && i < GPUSTAT_TABLE_COUNT; i++)
+        if (usage_report->chart_tables[i])
+            restart(usage_report->chart_tables[i], purge);
 
-    if (study && purge.has_rollups)
-        study->timelines = (struct gpustat_groups){0};
+    if (usage_report && purge.has_rollups)
+        usage_report->timelines = (struct gpustat_groups){0};
 }
 
-bool gpustat_lacks_hours(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill)
+bool gpustat_lacks_hours(const struct gpustat_usage_table *table,
+                         const struct gpustat_usage_row *usage_row)
 {
-    const struct gpustat_purge *purge = &ledger->purge;
+    const struct gpustat_purge *purge = &table->purge;
     int64_t until = gpustat_max(purge->rollups_until, purge->has_rollups ? 0 : purge->jobs_until);
 
-    return !bill->job && gpustat_times_of(ledger, bill).start < until;
+    return !usage_row->job && gpustat_times_of(table, usage_row).start < until;
 }

@@ -69,12 +69,12 @@ double gpustat_share_inside(const struct gpustat_query *query, const struct gpus
 
 /* Whether the run passes the query's filters on names. The ledger learns these either way, so that
  * a filter that matches nothing can be told what there is. */
-bool gpustat_passes_filters(struct gpustat_ledger *ledger, const struct gpustat_run *run);
+bool gpustat_passes_filters(struct gpustat_usage_table *table, const struct gpustat_run *run);
 
 /* How a run's GPU time divides into busy, idle, unmeasured and lost. */
 
 /* What one second of the run adds to a bill. `usage` is NULL where it has no Jobstats summary. */
-struct gpustat_bill gpustat_charge_per_second(const struct gpustat_run *run,
-                                              const struct gpustat_usage *usage);
+struct gpustat_usage_row gpustat_charge_per_second(const struct gpustat_run *run,
+                                                   const struct gpustat_gpu_util *usage);
 
 #endif

@@ -41,17 +41,17 @@ static bool passes(struct gpustat_pool *pool, const struct gpustat_list *filter,
     return gpustat_set_admits(&seen->wanted, name);
 }
 
-static bool passes_accounts(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+static bool passes_accounts(struct gpustat_usage_table *table, const struct gpustat_run *run)
 {
-    const struct gpustat_list *filter = &ledger->query->accounts;
-    if (!gpustat_needs_account_tree(ledger))
-        return passes(ledger->pool, filter, &ledger->seen.accounts, run->account);
+    const struct gpustat_list *filter = &table->query->accounts;
+    if (!gpustat_needs_account_tree(table))
+        return passes(table->pool, filter, &table->seen.accounts, run->account);
 
     const struct gpustat_list *line =
-        gpustat_line_of(ledger->pool, &ledger->study->accounts, run->cluster, run->account);
+        gpustat_line_of(table->pool, &table->usage_report->accounts, run->cluster, run->account);
     bool is_below = filter->count == 0;
     for (size_t i = 0; i < line->count; i++)
-        is_below |= passes(ledger->pool, filter, &ledger->seen.accounts, line->items[i]);
+        is_below |= passes(table->pool, filter, &table->seen.accounts, line->items[i]);
     return is_below;
 }
 
@@ -65,10 +65,10 @@ static bool is_job(const struct gpustat_run *run, const char *name)
     return gpustat_span_is(gpustat_span_of(gpustat_details_of(run)->raw_id), name);
 }
 
-static bool passes_jobs(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+static bool passes_jobs(struct gpustat_usage_table *table, const struct gpustat_run *run)
 {
-    const struct gpustat_list *names = &ledger->query->jobs;
-    if (!ledger->study || names->count == 0)
+    const struct gpustat_list *names = &table->query->jobs;
+    if (!table->usage_report || names->count == 0)
         return true;
 
     bool is_named = false;
@@ -78,25 +78,25 @@ static bool passes_jobs(struct gpustat_ledger *ledger, const struct gpustat_run 
             continue;
 
         is_named = true;
-        gpustat_list_add_once(ledger->pool, &ledger->study->named_jobs_seen, name);
+        gpustat_list_add_once(table->pool, &table->usage_report->named_jobs_seen, name);
         if (run->gpus > 0)
-            gpustat_list_add_once(ledger->pool, &ledger->study->named_jobs_with_gpus, name);
+            gpustat_list_add_once(table->pool, &table->usage_report->named_jobs_with_gpus, name);
     }
     return is_named;
 }
 
-bool gpustat_passes_filters(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+bool gpustat_passes_filters(struct gpustat_usage_table *table, const struct gpustat_run *run)
 {
-    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_query *query = table->query;
     const struct gpustat_list *clusters = gpustat_cluster_filter(query);
-    struct gpustat_pool *pool = ledger->pool;
+    struct gpustat_pool *pool = table->pool;
 
     /* Every filter sees every run, so that each learns all the names that there are. */
-    bool user = passes(pool, &query->users, &ledger->seen.users, run->user);
-    bool account = passes_accounts(ledger, run);
-    bool cluster = passes(pool, clusters, &ledger->seen.clusters, run->cluster);
-    bool partition = passes(pool, &query->partitions, &ledger->seen.partitions, run->partition);
-    bool job = passes_jobs(ledger, run);
+    bool user = passes(pool, &query->users, &table->seen.users, run->user);
+    bool account = passes_accounts(table, run);
+    bool cluster = passes(pool, clusters, &table->seen.clusters, run->cluster);
+    bool partition = passes(pool, &query->partitions, &table->seen.partitions, run->partition);
+    bool job = passes_jobs(table, run);
 
     return user && account && cluster && partition && job;
 }

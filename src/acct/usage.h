@@ -13,7 +13,7 @@
 #define GPUSTAT_MAX_SUMMARY_DEPTH 32
 
 /* How many of a job's GPUs were measured at zero, and above it. */
-struct gpustat_usage {
+struct gpustat_gpu_util {
     int64_t zero, busy;
     int64_t low;                /* those of `busy` that are under the reader's `below_pct` */
     int64_t memories;           /* GPUs whose used memory was read */
@@ -36,7 +36,7 @@ struct gpustat_jobstats {
 
 enum gpustat_summary_kind gpustat_read_jobstats(struct gpustat_jobstats *reader,
                                                 struct gpustat_span comment,
-                                                struct gpustat_usage *usage);
+                                                struct gpustat_gpu_util *usage);
 void gpustat_jobstats_release(struct gpustat_jobstats *reader);
 
 /* False for text that is not valid. */
@@ -54,7 +54,7 @@ struct gpustat_run {
     bool is_rollup; /* no run, but `seconds` of GPU time of jobs that were purged */
 };
 
-struct gpustat_bill {
+struct gpustat_usage_row {
     const char *cluster, *name;
     const char *user; /* by job */
     int64_t runs;
@@ -86,11 +86,11 @@ struct gpustat_purge {
 };
 
 /* Start it zeroed, with `pool` and `query` set. */
-struct gpustat_ledger {
+struct gpustat_usage_table {
     struct gpustat_pool *pool;
     const struct gpustat_query *query;
-    struct gpustat_groups bills;
-    struct gpustat_bill total;
+    struct gpustat_groups usage_rows;
+    struct gpustat_usage_row total;
     struct gpustat_list clusters;
     struct {
         struct gpustat_seen users, accounts, partitions, clusters;
@@ -105,22 +105,22 @@ struct gpustat_ledger {
     bool hides_jobs; /* it may have kept some from this reader */
     struct gpustat_purge purge;
     struct gpustat_map cluster_set;
-    int64_t runs_at_zero;        /* by gres/gpuutil alone */
-    struct gpustat_study *study; /* what `usage` needs beyond the bills, or NULL */
+    int64_t runs_at_zero;                      /* by gres/gpuutil alone */
+    struct gpustat_usage_report *usage_report; /* what `usage` needs beyond the bills, or NULL */
     int64_t runs_charged;
     bool has_summaries;  /* some run has one of Jobstats */
     bool lacks_readings; /* the source has none, and has said so */
 };
 
 /* Applies the query's filters and clips the run to its period. */
-void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run);
-void gpustat_ledger_release(struct gpustat_ledger *ledger);
+void gpustat_add_run(struct gpustat_usage_table *table, const struct gpustat_run *run);
+void gpustat_release_usage(struct gpustat_usage_table *table);
 
 /* The two sources. `path` may be "-". slurmdbd needs both ends of the period. */
-int gpustat_read_sacct(const char *path, struct gpustat_ledger *ledger,
+int gpustat_read_sacct(const char *path, struct gpustat_usage_table *table,
                        struct gpustat_list *warnings, struct gpustat_error *error);
 struct gpustat_slurm;
-int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *ledger,
+int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_usage_table *table,
                             struct gpustat_list *warnings, struct gpustat_error *error);
 
 #endif

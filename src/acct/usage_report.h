@@ -11,7 +11,7 @@
 /* Start it zeroed. */
 struct gpustat_account_tree {
     struct gpustat_groups accounts; /* by cluster and name */
-    const char *stranger; /* the first account that was looked up but never added, or NULL */
+    const char *unknown_account; /* the first account that was looked up but never added, or NULL */
 };
 
 void gpustat_add_account(struct gpustat_pool *pool, struct gpustat_account_tree *tree,
@@ -24,12 +24,12 @@ const struct gpustat_list *gpustat_line_of(struct gpustat_pool *pool,
 
 /* For a ledger by account, after the last run: adds each bill to those of the accounts above it, as
  * far up as the query's filter reaches. */
-void gpustat_sum_up_accounts(struct gpustat_ledger *ledger, struct gpustat_account_tree *tree);
+void gpustat_sum_up_accounts(struct gpustat_usage_table *table, struct gpustat_account_tree *tree);
 
 /* How many GPUs a cluster had, and how many of them were down, at each time. */
 
 /* A time during which so many GPUs of a type existed, or were down. */
-struct gpustat_spell {
+struct gpustat_node_event {
     const char *cluster, *type;
     int64_t gpus;
     int64_t start, end;
@@ -46,18 +46,18 @@ struct gpustat_capacity {
     int64_t recorded_since; /* the cluster's first event, of those that reach into the period */
     int64_t outages_since;  /* earlier ones may have been purged */
     size_t count;
-    struct gpustat_spell *spells;
+    struct gpustat_node_event *events;
 };
 
 /* In GPU-seconds. What was down is part of the whole. */
-struct gpustat_supply {
+struct gpustat_gpu_time {
     double seconds, down_seconds;
     bool is_inferred, is_vague; /* as some spell */
 };
 
 /* Over the times of `part`, and of its cluster and its type, or of all where these are NULL. */
-struct gpustat_supply gpustat_supply_of(const struct gpustat_capacity *capacity,
-                                        struct gpustat_spell part);
+struct gpustat_gpu_time gpustat_gpu_time_of(const struct gpustat_capacity *capacity,
+                                            struct gpustat_node_event part);
 
 /* The months of the local calendar. */
 
@@ -74,16 +74,16 @@ struct gpustat_month gpustat_month_named(const char *name);
 /* What `usage` keeps beside its ledger: the site as it was, and the further sums of its page. */
 
 /* The page's other ledgers, which get the same runs. */
-enum gpustat_sheet {
-    GPUSTAT_TYPE_SHEET,
-    GPUSTAT_SIZE_SHEET,
-    GPUSTAT_ACCOUNT_SHEET,
-    GPUSTAT_EARLIER_SHEET, /* by type, over the period before */
-    GPUSTAT_SHEET_COUNT,
+enum gpustat_chart_table {
+    GPUSTAT_TYPE_TABLE,
+    GPUSTAT_SIZE_TABLE,
+    GPUSTAT_ACCOUNT_TABLE,
+    GPUSTAT_EARLIER_TABLE, /* by type, over the period before */
+    GPUSTAT_TABLE_COUNT,
 };
 
 /* A GPU type as accounting spells it. */
-struct gpustat_studied_type {
+struct gpustat_usage_type {
     const char *name;
     const char *row;  /* its name, or with --by-model its model */
     bool is_wanted;   /* by --type */
@@ -93,11 +93,11 @@ struct gpustat_studied_type {
     int64_t card_mib; /* by its name, or 0 */
 };
 
-struct gpustat_study {
-    struct gpustat_ledger *sheets[GPUSTAT_SHEET_COUNT]; /* NULL where there is none */
+struct gpustat_usage_report {
+    struct gpustat_usage_table *chart_tables[GPUSTAT_TABLE_COUNT]; /* NULL where there is none */
     struct gpustat_groups types;
-    struct gpustat_studied_type no_type; /* stands in when memory runs out */
-    struct gpustat_month month;          /* the last one looked up */
+    struct gpustat_usage_type no_type; /* stands in when memory runs out */
+    struct gpustat_month month;        /* the last one looked up */
 
     int64_t step_seconds;            /* 0 if there are no timelines */
     struct gpustat_groups timelines; /* of the type sheet's rows */
@@ -114,50 +114,51 @@ struct gpustat_study {
 };
 
 /* Sets ledger->study, or else pool->failed. */
-void gpustat_start_study(struct gpustat_ledger *ledger, bool with_page, int64_t now);
+void gpustat_start_usage_report(struct gpustat_usage_table *table, bool with_page, int64_t now);
 /* After the last run. */
-void gpustat_finish_study(struct gpustat_ledger *ledger);
+void gpustat_finish_usage_report(struct gpustat_usage_table *table);
 
 /* The start of all that a source must read, which can be the period before. */
-int64_t gpustat_read_since(const struct gpustat_ledger *ledger);
-bool gpustat_needs_account_tree(const struct gpustat_ledger *ledger);
-bool gpustat_needs_capacity(const struct gpustat_ledger *ledger);
+int64_t gpustat_read_since(const struct gpustat_usage_table *table);
+bool gpustat_needs_account_tree(const struct gpustat_usage_table *table);
+bool gpustat_needs_capacity(const struct gpustat_usage_table *table);
 /* Whether any figure depends on the types. */
-bool gpustat_needs_types(const struct gpustat_ledger *ledger);
-bool gpustat_has_rates(const struct gpustat_ledger *ledger);
+bool gpustat_needs_types(const struct gpustat_usage_table *table);
+bool gpustat_has_rates(const struct gpustat_usage_table *table);
 
 /* Its cluster, its times, and its type if it has one. */
-struct gpustat_spell gpustat_times_of(const struct gpustat_ledger *ledger,
-                                      const struct gpustat_bill *bill);
+struct gpustat_node_event gpustat_times_of(const struct gpustat_usage_table *table,
+                                           const struct gpustat_usage_row *usage_row);
 
 /* The capacity that a bill of this ledger or sheet compares with: that of its type or its month, or
  * else all. NAN where it is not known, or not for all of the bill's time. */
-struct gpustat_supply gpustat_supply_for(const struct gpustat_ledger *ledger,
-                                         const struct gpustat_bill *bill);
+struct gpustat_gpu_time gpustat_gpu_time_for(const struct gpustat_usage_table *table,
+                                             const struct gpustat_usage_row *usage_row);
 
 /* GPUs that had a type which can no longer be told are GPUSTAT_UNKNOWN_TYPE. They are shown as
  * untyped, but do not have that Rate. */
 bool gpustat_is_unknown_type(const char *name);
 
 /* Never NULL. `name` is NULL for untyped GPUs. */
-struct gpustat_studied_type *gpustat_study_type(struct gpustat_ledger *ledger, const char *name);
+struct gpustat_usage_type *gpustat_usage_type_named(struct gpustat_usage_table *table,
+                                                    const char *name);
 /* Keeps the spell if its type is wanted. Its texts may be borrowed. */
-void gpustat_add_spell(struct gpustat_ledger *ledger, struct gpustat_spell spell);
+void gpustat_add_node_event(struct gpustat_usage_table *table, struct gpustat_node_event event);
 
 /* Whether a figure of the bill depends on a type that is inferred. */
-bool gpustat_rests_on_inference(const struct gpustat_ledger *ledger,
-                                const struct gpustat_bill *bill);
+bool gpustat_rests_on_inference(const struct gpustat_usage_table *table,
+                                const struct gpustat_usage_row *usage_row);
 
 /* The use of each GPU type over time, in steps that begin with the period. */
 
 /* Spreads GPU-seconds evenly over the times of `use`, for its cluster and type. */
-void gpustat_add_to_timeline(struct gpustat_ledger *ledger, struct gpustat_spell use,
+void gpustat_add_to_timeline(struct gpustat_usage_table *table, struct gpustat_node_event use,
                              double seconds);
 
 /* The GPU-seconds of the steps that those times touch. */
-double gpustat_timeline_seconds(struct gpustat_ledger *ledger, struct gpustat_spell use);
+double gpustat_timeline_seconds(struct gpustat_usage_table *table, struct gpustat_node_event use);
 
 /* The start of the step that holds the time. */
-int64_t gpustat_step_start(const struct gpustat_ledger *ledger, int64_t time);
+int64_t gpustat_step_start(const struct gpustat_usage_table *table, int64_t time);
 
 #endif

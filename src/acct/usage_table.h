@@ -41,77 +41,81 @@ struct gpustat_job_facts {
 };
 
 /* Finds the bill, or adds an empty one. NULL when memory runs out. */
-struct gpustat_bill *gpustat_bill_named(struct gpustat_ledger *ledger, const char *cluster,
-                                        const char *name);
+struct gpustat_usage_row *gpustat_usage_row_named(struct gpustat_usage_table *table,
+                                                  const char *cluster, const char *name);
 /* The same for a run's job. Slurm's ids wrap around, so the user is part of its identity. */
-struct gpustat_bill *gpustat_bill_of_job(struct gpustat_ledger *ledger,
-                                         const struct gpustat_run *run);
+struct gpustat_usage_row *gpustat_usage_row_of_job(struct gpustat_usage_table *table,
+                                                   const struct gpustat_run *run);
 
 /* Adds the sums of GPU time in `other`, so many times. */
-void gpustat_add_time(struct gpustat_bill *bill, const struct gpustat_bill *other, double times);
-void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_bill *bill,
+void gpustat_add_time(struct gpustat_usage_row *usage_row, const struct gpustat_usage_row *other,
+                      double times);
+void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,
                       struct gpustat_wait_bin wait);
 /* Adds all of `other`, whose runs must be others. */
-void gpustat_add_bill(struct gpustat_pool *pool, struct gpustat_bill *bill,
-                      const struct gpustat_bill *other);
+void gpustat_add_usage_row(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,
+                           const struct gpustat_usage_row *other);
 
 /* For a bill of one job. `usage` is NULL where the run has no Jobstats summary. */
-void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_bill *bill,
-                      const struct gpustat_run *run, const struct gpustat_usage *usage);
+void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,
+                      const struct gpustat_run *run, const struct gpustat_gpu_util *usage);
 
 /* Each is NAN if it is not known. */
-double gpustat_mean_utilisation(const struct gpustat_bill *bill);
-double gpustat_cost_of(const struct gpustat_bill *bill);
+double gpustat_mean_utilisation(const struct gpustat_usage_row *usage_row);
+double gpustat_cost_of(const struct gpustat_usage_row *usage_row);
 
-static inline double gpustat_lost_seconds(const struct gpustat_bill *bill)
+static inline double gpustat_lost_seconds(const struct gpustat_usage_row *usage_row)
 {
-    return bill->failed_seconds + bill->timeout_seconds + bill->preempted_seconds;
+    return usage_row->failed_seconds + usage_row->timeout_seconds + usage_row->preempted_seconds;
 }
 
 /* Summing runs into a ledger, in two steps, so that a source measures only the runs that count. */
 
 /* For every run. Whether it had GPUs in a period that is asked about, and passes the filters. */
-bool gpustat_ledger_wants(struct gpustat_ledger *ledger, const struct gpustat_run *run);
+bool gpustat_wants_run(struct gpustat_usage_table *table, const struct gpustat_run *run);
 /* Adds a wanted run. `usage` is NULL where it has no Jobstats summary. */
-void gpustat_ledger_charge(struct gpustat_ledger *ledger, const struct gpustat_run *run,
-                           const struct gpustat_usage *usage);
+void gpustat_charge_run(struct gpustat_usage_table *table, const struct gpustat_run *run,
+                        const struct gpustat_gpu_util *usage);
 
 /* Whether a source should read the steps. Their peaks are no means, so `usage` has a use for them
  * only beside single jobs. */
-static inline bool gpustat_needs_steps(const struct gpustat_ledger *ledger)
+static inline bool gpustat_needs_steps(const struct gpustat_usage_table *table)
 {
-    return !ledger->study || ledger->query->by == GPUSTAT_BY_JOB;
+    return !table->usage_report || table->query->by == GPUSTAT_BY_JOB;
 }
 
 /* A suspended job keeps its GPUs, and sreport counts that time, so `usage` does. It is no time in
  * which the job could have used them, so `waste` does not. */
-static inline bool gpustat_counts_suspension(const struct gpustat_ledger *ledger)
+static inline bool gpustat_counts_suspension(const struct gpustat_usage_table *table)
 {
-    return ledger->study != NULL;
+    return table->usage_report != NULL;
 }
 
 /* If rollups stand in, the sums begin again, and the source gives those and the later runs. */
-void gpustat_note_purge(struct gpustat_ledger *ledger, struct gpustat_purge purge);
+void gpustat_note_purge(struct gpustat_usage_table *table, struct gpustat_purge purge);
 
 /* Whether some of the bill's GPU time may be gone. */
-bool gpustat_lacks_hours(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill);
+bool gpustat_lacks_hours(const struct gpustat_usage_table *table,
+                         const struct gpustat_usage_row *usage_row);
 
 /* Whether some of its jobs are, so that only its hours can be known. */
-static inline bool gpustat_lacks_jobs(const struct gpustat_ledger *ledger,
-                                      const struct gpustat_bill *bill)
+static inline bool gpustat_lacks_jobs(const struct gpustat_usage_table *table,
+                                      const struct gpustat_usage_row *usage_row)
 {
-    return bill->purged_seconds > 0 || gpustat_lacks_hours(ledger, bill);
+    return usage_row->purged_seconds > 0 || gpustat_lacks_hours(table, usage_row);
 }
 
 /* What a finished job should ask for next time. */
 
 /* For a bill of one job: the memory of one of its GPUs, or 0. */
-int64_t gpustat_card_of_job(struct gpustat_ledger *ledger, const struct gpustat_bill *bill);
+int64_t gpustat_card_of_job(struct gpustat_usage_table *table,
+                            const struct gpustat_usage_row *usage_row);
 
 /* Without that, no smaller card is advised. */
 bool gpustat_knows_peak_memory(const struct gpustat_job_facts *job);
 
 /* One line, or NULL. */
-const char *gpustat_advise_job(struct gpustat_ledger *ledger, const struct gpustat_bill *bill);
+const char *gpustat_advise_job(struct gpustat_usage_table *table,
+                               const struct gpustat_usage_row *usage_row);
 
 #endif

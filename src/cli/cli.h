@@ -45,7 +45,7 @@ int cli_split_arguments(struct gpustat_pool *pool, int argc, char **argv,
 /* What the command does around the client's work: a deadline for Slurm, at which it exits; hiding
  * libslurm's stderr; stopping probes on Ctrl-C; and showing progress. */
 
-extern const struct gpustat_door cli_door;
+extern const struct gpustat_door cli_frontend;
 
 /* Until this is called there is none: for -i, the worker's parent keeps the deadline and the log.
  */

@@ -18,7 +18,7 @@
 #define DEADLINE_SIGNAL SIGRTMIN
 
 /* Probes report progress more often than this. */
-#define PULSE_SECONDS 1
+#define HEARTBEAT_SECONDS 1
 
 /* For the signal and exit handlers, which get no argument. */
 static struct {
@@ -104,7 +104,7 @@ static int before_slurm(void *context, const char *server, struct gpustat_error 
 {
     (void)context;
     if (worker)
-        worker->pulse->server = server;
+        worker->heartbeat->server = server;
     if (deadline.seconds == 0)
         return 0;
 
@@ -171,11 +171,12 @@ static void progress(void *context, const char *text)
 
     /* Probes have deadlines of their own. */
     if (worker)
-        worker->pulse->deadline = gpustat_monotonic() + fmax(worker->seconds, PULSE_SECONDS);
+        worker->heartbeat->deadline =
+            gpustat_monotonic() + fmax(worker->seconds, HEARTBEAT_SECONDS);
     cli_progress(text);
 }
 
-const struct gpustat_door cli_door = {
+const struct gpustat_door cli_frontend = {
     .captures_stderr = true,
     .before_slurm = before_slurm,
     .after_slurm = after_slurm,

@@ -79,7 +79,7 @@ static int run(struct cli *cli, struct gpustat_pool *pool, int argc, char **argv
         return print_about(pool, &arguments, error);
 
     const char *view = arguments.view ? arguments.view->view->name : NULL;
-    cli->client = gpustat_client_open(&cli_door, error);
+    cli->client = gpustat_client_open(&cli_frontend, error);
     cli->question = gpustat_question_new(cli->client, view, arguments.settings.items, error);
     if (!cli->question || cli_prepare_output(cli, error) < 0)
         return -1;

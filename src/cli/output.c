@@ -51,7 +51,7 @@ static int check_output_file(struct gpustat_settings *settings, struct gpustat_e
 
 int cli_prepare_output(struct cli *cli, struct gpustat_error *error)
 {
-    struct gpustat_plan *plan = &cli->question->plan;
+    struct gpustat_read_plan *plan = &cli->question->plan;
     const struct gpustat_value *color = &plan->settings.color;
     cli->settings = &plan->settings;
     cli->style = gpustat_question_style(cli->question);

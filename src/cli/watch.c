@@ -133,7 +133,7 @@ static void wait_for_frame(struct watch *watch)
 {
     const struct gpustat_worker *worker = &watch->worker;
 
-    while (!wait_until(watch, worker->pulse->deadline, worker->socket) && !watch->stop &&
+    while (!wait_until(watch, worker->heartbeat->deadline, worker->socket) && !watch->stop &&
            !gpustat_worker_is_done(worker, 0))
         continue;
 }

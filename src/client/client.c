@@ -17,7 +17,7 @@ static int check_site(const struct gpustat_client *client, struct gpustat_error 
     return 0;
 }
 
-struct gpustat_client *gpustat_make_client(const struct gpustat_door *door,
+struct gpustat_client *gpustat_make_client(const struct gpustat_door *frontend,
                                            const struct gpustat_reader *readers, bool is_embedded,
                                            struct gpustat_error *error)
 {
@@ -27,8 +27,8 @@ struct gpustat_client *gpustat_make_client(const struct gpustat_door *door,
         return NULL;
     }
 
-    if (door)
-        client->door = *door;
+    if (frontend)
+        client->frontend = *frontend;
     client->readers = readers;
     client->is_embedded = is_embedded;
 
@@ -61,8 +61,8 @@ static int turn_to(void *client, const char *server, struct gpustat_error *error
 int gpustat_begin_calls(struct gpustat_client *client, const char *server,
                         struct gpustat_error *error)
 {
-    const struct gpustat_door *door = &client->door;
-    if (door->before_slurm && door->before_slurm(door->context, server, error) < 0)
+    const struct gpustat_door *frontend = &client->frontend;
+    if (frontend->before_slurm && frontend->before_slurm(frontend->context, server, error) < 0)
         return -1;
     if (client->slurm)
         return 0;
@@ -75,22 +75,22 @@ int gpustat_begin_calls(struct gpustat_client *client, const char *server,
         return -1;
 
     gpustat_slurm_on_turn(client->slurm, turn_to, client);
-    if (door->captures_stderr)
+    if (frontend->captures_stderr)
         gpustat_log_rate_limit(client->slurm);
     return 0;
 }
 
 int gpustat_end_calls(struct gpustat_client *client, int result, struct gpustat_error *error)
 {
-    if (client->door.after_slurm)
-        client->door.after_slurm(client->door.context, result < 0 ? error : NULL);
+    if (client->frontend.after_slurm)
+        client->frontend.after_slurm(client->frontend.context, result < 0 ? error : NULL);
     return result;
 }
 
 void gpustat_tell_progress(const struct gpustat_client *client, const char *text)
 {
-    if (client->door.progress)
-        client->door.progress(client->door.context, text);
+    if (client->frontend.progress)
+        client->frontend.progress(client->frontend.context, text);
 }
 
 double gpustat_client_least_interval(const struct gpustat_client *client)

@@ -30,7 +30,7 @@ struct gpustat_reader {
 };
 
 struct gpustat_client {
-    struct gpustat_door door;
+    struct gpustat_door frontend;
     bool is_embedded;
     const struct gpustat_reader *readers; /* a zeroed one ends them */
 
@@ -47,7 +47,7 @@ struct gpustat_client {
     double least_interval;    /* as the worker told it */
 };
 
-struct gpustat_client *gpustat_make_client(const struct gpustat_door *door,
+struct gpustat_client *gpustat_make_client(const struct gpustat_door *frontend,
                                            const struct gpustat_reader *readers, bool is_embedded,
                                            struct gpustat_error *error);
 

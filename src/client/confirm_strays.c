@@ -1,10 +1,10 @@
 #include "live/job_gpus.h"
 #include "readers.h"
 
-static bool has_strays(const struct gpustat_probed_nodes *nodes)
+static bool has_unallocated(const struct gpustat_probed_nodes *nodes)
 {
     for (size_t i = 0; i < nodes->count; i++)
-        if (nodes->at[i].strays.gpus > 0)
+        if (nodes->at[i].unallocated.gpus > 0)
             return true;
     return false;
 }
@@ -25,23 +25,23 @@ static const struct gpustat_state *read_again(struct gpustat_reading *reading)
     return state;
 }
 
-int gpustat_confirm_strays(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
-                           struct gpustat_error *error)
+int gpustat_confirm_unallocated(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
+                                struct gpustat_error *error)
 {
     struct gpustat_join before, after;
     if (gpustat_join_state(reading->pool, reading->inputs.state, &reading->query, &before, error) <
         0)
         return -1;
 
-    struct gpustat_probed_nodes nodes = gpustat_study_probes(&before, hosts);
-    if (!has_strays(&nodes))
+    struct gpustat_probed_nodes nodes = gpustat_match_probes(&before, hosts);
+    if (!has_unallocated(&nodes))
         return 0;
     if (gpustat_join_state(reading->pool, read_again(reading), &reading->query, &after, error) < 0)
         return -1;
 
     for (size_t i = 0; i < nodes.count; i++) {
         const struct gpustat_probed *probed = &nodes.at[i];
-        if (probed->strays.gpus <= 0)
+        if (probed->unallocated.gpus <= 0)
             continue;
 
         const struct gpustat_joined_node *now = gpustat_joined(&after, &probed->host);

@@ -45,10 +45,10 @@ static int choose_hosts(const struct gpustat_state *state, const struct gpustat_
                         struct gpustat_error *error)
 {
     if (hosts->count == 0) {
-        struct gpustat_surveys surveys;
-        if (gpustat_begin_report(report->view, state, query, report, &surveys, error) < 0)
+        struct gpustat_all_gpu_nodes all_gpu_nodes;
+        if (gpustat_begin_report(report->view, state, query, report, &all_gpu_nodes, error) < 0)
             return -1;
-        gpustat_add_surveyed_hosts(report->pool, &surveys, hosts);
+        gpustat_add_selected_hosts(report->pool, &all_gpu_nodes, hosts);
     }
 
     struct gpustat_join join;

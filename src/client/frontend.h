@@ -9,7 +9,7 @@ struct gpustat_question {
     struct gpustat_pool pool;
     uint64_t number; /* among its client's */
     const struct gpustat_view_entry *entry;
-    struct gpustat_plan plan;
+    struct gpustat_read_plan plan;
     struct gpustat_style style;
 };
 

@@ -127,9 +127,9 @@ static bool knows_names(const struct gathering *gathering, struct gpustat_error 
     if (query->partitions.count + query->nodes.count + query->types.count == 0)
         return true;
 
-    struct gpustat_surveys surveys;
-    return gpustat_survey_state(gathering->pool, gathering->state, query, &surveys,
-                                &(struct gpustat_list){0}, error) == 0;
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    return gpustat_find_all_gpu_nodes(gathering->pool, gathering->state, query, &all_gpu_nodes,
+                                      &(struct gpustat_list){0}, error) == 0;
 }
 
 static bool has_open_plan(const struct gpustat_cluster *cluster)
@@ -245,7 +245,7 @@ static int read_slurm(const struct gathering *gathering, struct gpustat_error *e
     struct gpustat_extent extent = {
         .jobs = gathering->needs & (GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_ANY_JOBS),
         .plan = gathering->needs & GPUSTAT_NEEDS_PLAN,
-        .windows = gathering->needs & GPUSTAT_NEEDS_WINDOWS,
+        .max_time = gathering->needs & GPUSTAT_NEEDS_MAX_TIME,
     };
 
     if (gpustat_read_clusters(gathering->origin->slurm, gathering->pool,

@@ -55,7 +55,7 @@ static int check_setting(struct gpustat_pool *pool, const struct gpustat_job_des
     return 0;
 }
 
-static int offer_setting(struct gpustat_pool *pool, struct gpustat_plan *plan,
+static int offer_setting(struct gpustat_pool *pool, struct gpustat_read_plan *plan,
                          enum gpustat_option_id id, struct gpustat_error *error)
 {
     struct gpustat_job_desc *desc = plan->job;
@@ -94,7 +94,7 @@ static int offer_setting(struct gpustat_pool *pool, struct gpustat_plan *plan,
 }
 
 int gpustat_read_job_options(struct gpustat_pool *pool, const struct gpustat_view_entry *entry,
-                             struct gpustat_plan *plan, struct gpustat_error *error)
+                             struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_settings *settings = &plan->settings;
     struct gpustat_job_desc *desc = plan->job = gpustat_alloc(pool, 1, sizeof *desc);
@@ -150,7 +150,7 @@ static const struct gpustat_given *latest_gpu_option(const struct gpustat_job_de
 }
 
 /* --type beats the type in a script. */
-static int take_type(struct gpustat_pool *pool, struct gpustat_plan *plan,
+static int take_type(struct gpustat_pool *pool, struct gpustat_read_plan *plan,
                      struct gpustat_error *error)
 {
     const struct gpustat_given *given = latest_gpu_option(plan->job);
@@ -168,7 +168,7 @@ static int take_type(struct gpustat_pool *pool, struct gpustat_plan *plan,
     return 0;
 }
 
-int gpustat_size_request(struct gpustat_pool *pool, struct gpustat_plan *plan,
+int gpustat_size_request(struct gpustat_pool *pool, struct gpustat_read_plan *plan,
                          struct gpustat_error *error)
 {
     struct gpustat_job_desc *desc = plan->job;

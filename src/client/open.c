@@ -1,7 +1,7 @@
 /* A client that can read every kind of input. */
 #include "readers.h"
 
-struct gpustat_client *gpustat_client_open(const struct gpustat_door *door,
+struct gpustat_client *gpustat_client_open(const struct gpustat_door *frontend,
                                            struct gpustat_error *error)
 {
     static const struct gpustat_reader readers[] = {
@@ -9,10 +9,10 @@ struct gpustat_client *gpustat_client_open(const struct gpustat_door *door,
         {GPUSTAT_NEEDS_PAST, gpustat_read_past},
         {GPUSTAT_NEEDS_ONE_JOB, gpustat_read_one_job},
         {GPUSTAT_NEEDS_PROBES, gpustat_read_probes},
-        {GPUSTAT_NEEDS_ACCOUNTING, gpustat_read_ledger},
+        {GPUSTAT_NEEDS_ACCOUNTING, gpustat_read_usage},
         {GPUSTAT_NEEDS_LOG, gpustat_read_history},
         {0},
     };
 
-    return gpustat_make_client(door, readers, false, error);
+    return gpustat_make_client(frontend, readers, false, error);
 }

@@ -2,7 +2,7 @@
  * zlib, from being linked into everyone's srun. */
 #include "readers.h"
 
-struct gpustat_client *gpustat_client_open_embedded(const struct gpustat_door *door,
+struct gpustat_client *gpustat_client_open_embedded(const struct gpustat_door *frontend,
                                                     struct gpustat_error *error)
 {
     static const struct gpustat_reader readers[] = {
@@ -11,5 +11,5 @@ struct gpustat_client *gpustat_client_open_embedded(const struct gpustat_door *d
         {0},
     };
 
-    return gpustat_make_client(door, readers, true, error);
+    return gpustat_make_client(frontend, readers, true, error);
 }

@@ -63,7 +63,7 @@ static void read_users(struct gpustat_pool *pool, const struct gpustat_settings 
             gpustat_list_add(pool, &query->users, gpustat_print(pool, "%s", entry->pw_name));
         } else {
             gpustat_list_add(pool, &query->users, words->items[i]);
-            gpustat_list_add(pool, &query->strangers, words->items[i]);
+            gpustat_list_add(pool, &query->unknown_users, words->items[i]);
         }
     }
     if (!settings->me.is_set)

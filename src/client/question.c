@@ -71,7 +71,7 @@ static int prepare(struct gpustat_question *question, const struct gpustat_clien
                    const char *const *given, struct gpustat_error *error)
 {
     const struct gpustat_view_entry *entry = question->entry;
-    struct gpustat_plan *plan = &question->plan;
+    struct gpustat_read_plan *plan = &question->plan;
     struct gpustat_pool *pool = &question->pool;
 
     if (gpustat_resolve_settings(pool, client, entry, given, plan, error) < 0)
@@ -166,7 +166,7 @@ void gpustat_ask_for_display(struct gpustat_question *question)
         if ((view->columns[i].flags & GPUSTAT_FROM_PLAN) &&
             uses_column(question, &view->columns[i]))
             return;
-    question->plan.needs &= ~(unsigned)GPUSTAT_NEEDS_WINDOWS;
+    question->plan.needs &= ~(unsigned)GPUSTAT_NEEDS_MAX_TIME;
 }
 
 void gpustat_question_free(struct gpustat_question *question)

@@ -10,7 +10,7 @@ static int send_state(void *context, int unused, struct gpustat_result *result,
 {
     (void)unused;
     struct gpustat_reading *reading = context;
-    reading->client->door = (struct gpustat_door){.captures_stderr = true};
+    reading->client->frontend = (struct gpustat_door){.captures_stderr = true};
 
     if (gpustat_read_state(reading, error) < 0)
         return -1;

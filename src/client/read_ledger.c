@@ -37,24 +37,24 @@ static int complete_period(struct gpustat_reading *reading, struct gpustat_error
     return 0;
 }
 
-static int read_database(struct gpustat_reading *reading, struct gpustat_ledger *ledger,
+static int read_database(struct gpustat_reading *reading, struct gpustat_usage_table *table,
                          struct gpustat_error *error)
 {
     struct gpustat_client *client = reading->client;
 
     int result = gpustat_begin_calls(client, GPUSTAT_SLURMDBD, error);
     if (result == 0)
-        result = gpustat_read_accounting(client->slurm, ledger, &reading->report->warnings, error);
+        result = gpustat_read_accounting(client->slurm, table, &reading->report->warnings, error);
     return gpustat_end_calls(client, result, error);
 }
 
-int gpustat_read_ledger(struct gpustat_reading *reading, struct gpustat_error *error)
+int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *error)
 {
-    struct gpustat_ledger *ledger = gpustat_alloc(reading->pool, 1, sizeof *ledger);
-    if (!ledger)
+    struct gpustat_usage_table *table = gpustat_alloc(reading->pool, 1, sizeof *table);
+    if (!table)
         return gpustat_no_memory(error);
 
-    *ledger = (struct gpustat_ledger){
+    *table = (struct gpustat_usage_table){
         .pool = reading->pool,
         .query = &reading->query,
         .progress = count_jobs,
@@ -64,25 +64,26 @@ int gpustat_read_ledger(struct gpustat_reading *reading, struct gpustat_error *e
     const char *export = reading->settings->from_sacct.text;
     if (!export && complete_period(reading, error) < 0)
         return -1;
-    if (reading->needs & GPUSTAT_NEEDS_STUDY)
-        gpustat_start_study(ledger, reading->needs & GPUSTAT_NEEDS_CHARTS, reading->report->time);
+    if (reading->needs & GPUSTAT_NEEDS_USAGE_REPORT)
+        gpustat_start_usage_report(table, reading->needs & GPUSTAT_NEEDS_CHARTS,
+                                   reading->report->time);
     if (reading->pool->failed)
         return gpustat_no_memory(error);
 
     int result = 0;
     count_jobs(reading->client, 0, -1);
     if (export)
-        result = gpustat_read_sacct(export, ledger, &reading->report->warnings, error);
+        result = gpustat_read_sacct(export, table, &reading->report->warnings, error);
     else
-        result = read_database(reading, ledger, error);
+        result = read_database(reading, table, error);
     gpustat_tell_progress(reading->client, NULL);
 
-    if (ledger->study)
-        gpustat_finish_study(ledger);
+    if (table->usage_report)
+        gpustat_finish_usage_report(table);
 
     /* The sums stay, in the pool. */
-    gpustat_ledger_release(ledger);
-    reading->inputs.ledger = ledger;
-    reading->report->is_private = export ? gpustat_is_closed_input(export) : ledger->is_private;
+    gpustat_release_usage(table);
+    reading->inputs.table = table;
+    reading->report->is_private = export ? gpustat_is_closed_input(export) : table->is_private;
     return result;
 }

@@ -210,7 +210,7 @@ static int widen_policy(struct gpustat_reading *reading, size_t position,
         return result;
 
     const struct gpustat_sched **sched = &reading->inputs.fit->scheds[position];
-    *sched = gpustat_model_scheduler(pool, (*sched)->survey, true);
+    *sched = gpustat_model_scheduler(pool, (*sched)->gpu_nodes, true);
     return *sched ? 0 : gpustat_no_memory(error);
 }
 

@@ -17,10 +17,10 @@ static void count_hosts(const void *client, size_t done, size_t all)
     gpustat_tell_progress(client, text);
 }
 
-static int probe(struct gpustat_reading *reading, const struct gpustat_carrier *carrier,
+static int probe(struct gpustat_reading *reading, const struct gpustat_transport *transport,
                  struct gpustat_hosts *hosts, struct gpustat_error *error)
 {
-    const struct gpustat_door *door = &reading->client->door;
+    const struct gpustat_door *frontend = &reading->client->frontend;
     struct gpustat_probing probing = {
         .fanout = (size_t)reading->settings->fanout.number,
         .timeout = reading->settings->host_timeout.seconds,
@@ -30,17 +30,17 @@ static int probe(struct gpustat_reading *reading, const struct gpustat_carrier *
         .context = reading->client,
     };
 
-    if (door->before_probes) {
-        probing.interrupt = door->before_probes(door->context, error);
+    if (frontend->before_probes) {
+        probing.interrupt = frontend->before_probes(frontend->context, error);
         if (probing.interrupt < 0)
             return -1;
     }
 
-    int result = gpustat_run_probes(reading->pool, carrier, &probing, hosts, error);
+    int result = gpustat_run_probes(reading->pool, transport, &probing, hosts, error);
     gpustat_tell_progress(reading->client, NULL);
 
-    if (door->after_probes)
-        door->after_probes(door->context);
+    if (frontend->after_probes)
+        frontend->after_probes(frontend->context);
     return result;
 }
 
@@ -48,14 +48,14 @@ static int probe_over_ssh(struct gpustat_reading *reading, struct gpustat_hosts 
                           struct gpustat_error *error)
 {
     const struct gpustat_settings *settings = reading->settings;
-    struct gpustat_carrier ssh;
+    struct gpustat_transport ssh;
 
-    if (gpustat_carry_by_ssh(reading->pool, settings->ssh.text, settings->host_timeout.seconds,
-                             (int)settings->samples.number, &ssh, error) < 0)
+    if (gpustat_ssh_transport(reading->pool, settings->ssh.text, settings->host_timeout.seconds,
+                              (int)settings->samples.number, &ssh, error) < 0)
         return -1;
     if (probe(reading, &ssh, hosts, error) < 0)
         return -1;
-    return settings->from.is_set ? 0 : gpustat_confirm_strays(reading, hosts, error);
+    return settings->from.is_set ? 0 : gpustat_confirm_unallocated(reading, hosts, error);
 }
 
 static const char *job_key(struct gpustat_pool *pool, const struct gpustat_host *host)
@@ -98,10 +98,10 @@ static int probe_inside(struct gpustat_reading *reading, struct gpustat_hosts *h
 
     /* libslurm knows the ports of this cluster's nodes alone. */
     bool is_elsewhere = reading->query.clusters.count > 0;
-    if (!is_elsewhere && gpustat_call_roll(reading, hosts, error) < 0)
+    if (!is_elsewhere && gpustat_ping_slurmds(reading, hosts, error) < 0)
         return -1;
 
-    struct gpustat_carrier srun = gpustat_carry_by_srun(
+    struct gpustat_transport srun = gpustat_srun_transport(
         reading->pool, settings->host_timeout.seconds, (int)settings->samples.number, is_elsewhere);
     if (probe(reading, &srun, hosts, error) < 0)
         return -1;

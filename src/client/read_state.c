@@ -90,7 +90,7 @@ static int read_beside_nodes(struct gpustat_reading *reading, struct gpustat_err
 
     /* A view with a request runs the scheduler's model itself. */
     if (!(reading->needs & GPUSTAT_NEEDS_REQUEST))
-        gpustat_note_claims(reading->pool, state);
+        gpustat_note_plan_entries(reading->pool, state);
 
     /* They may have been read only for that. */
     for (size_t c = 0; !state->has_jobs && c < state->cluster_count; c++)

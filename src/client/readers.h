@@ -15,7 +15,7 @@ int gpustat_read_state_apart(struct gpustat_reading *reading, struct gpustat_sta
                              struct gpustat_error *error);
 int gpustat_read_past(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_probes(struct gpustat_reading *reading, struct gpustat_error *error);
-int gpustat_read_ledger(struct gpustat_reading *reading, struct gpustat_error *error);
+int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_history(struct gpustat_reading *reading, struct gpustat_error *error);
 
 /* A state of one job and its nodes, without partitions. */
@@ -43,12 +43,12 @@ int gpustat_find_hosts(struct gpustat_reading *reading, struct gpustat_hosts *ho
 
 /* If GPUs seem to be in use with no allocation, asks Slurm again, and marks the hosts on which a
  * job may have started while they were probed. */
-int gpustat_confirm_strays(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
-                           struct gpustat_error *error);
+int gpustat_confirm_unallocated(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
+                                struct gpustat_error *error);
 
 /* Fails each host whose slurmd does not answer in its time. Each host has a job to be probed in. */
-int gpustat_call_roll(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
-                      struct gpustat_error *error);
+int gpustat_ping_slurmds(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
+                         struct gpustat_error *error);
 
 /* Asks slurmctld what the site's JobSubmitPlugins make of a job, and of our advice for it. */
 

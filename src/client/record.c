@@ -11,7 +11,7 @@
 
 static const struct gpustat_view view = {.name = "record", .title = "A sample of the GPUs"};
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_list *logs = &plan->settings.log.list;
 
@@ -33,13 +33,13 @@ static int64_t now_in_milliseconds(void)
 static int take_samples(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                         struct gpustat_sample *samples, struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
-    if (gpustat_survey_state(report->pool, inputs->state, inputs->query, &surveys,
-                             &report->warnings, error) < 0)
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    if (gpustat_find_all_gpu_nodes(report->pool, inputs->state, inputs->query, &all_gpu_nodes,
+                                   &report->warnings, error) < 0)
         return -1;
 
-    for (size_t s = 0; s < surveys.count; s++)
-        if (gpustat_take_sample(report->pool, &surveys.at[s], &samples[s]) < 0)
+    for (size_t s = 0; s < all_gpu_nodes.count; s++)
+        if (gpustat_take_sample(report->pool, &all_gpu_nodes.at[s], &samples[s]) < 0)
             return gpustat_no_memory(error);
     return 0;
 }

@@ -24,7 +24,7 @@
     VIEW(record)        \
     VIEW(snapshot)      \
     VIEW(mine)          \
-    VIEW(outlook)       \
+    VIEW(will_run)      \
     VIEW(allocation)
 /* clang-format on */
 

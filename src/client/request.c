@@ -25,9 +25,9 @@ static int read_owner(struct gpustat_pool *pool, struct gpustat_query *query,
                       struct gpustat_error *error)
 {
     struct gpustat_request *request = &query->request;
-    if (query->strangers.count)
+    if (query->unknown_users.count)
         return gpustat_fail(error, "no user '%s'; give a login name or a uid",
-                            query->strangers.items[0]);
+                            query->unknown_users.items[0]);
 
     const struct passwd *user =
         query->users.count ? getpwnam(query->users.items[0]) : getpwuid(getuid());

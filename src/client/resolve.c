@@ -177,7 +177,7 @@ static int check_required(const struct resolver *resolver)
 
 int gpustat_resolve_settings(struct gpustat_pool *pool, const struct gpustat_client *client,
                              const struct gpustat_view_entry *entry, const char *const *given,
-                             struct gpustat_plan *plan, struct gpustat_error *error)
+                             struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     struct resolver resolver = {pool, entry, &plan->settings, error};
 
@@ -185,7 +185,7 @@ int gpustat_resolve_settings(struct gpustat_pool *pool, const struct gpustat_cli
         return -1;
     if (entry->job_command && gpustat_read_job_options(pool, entry, plan, error) < 0)
         return -1;
-    if (take_all(&resolver, client->door.defaults, GPUSTAT_SET_BY_DOOR) < 0)
+    if (take_all(&resolver, client->frontend.defaults, GPUSTAT_SET_BY_FRONTEND) < 0)
         return -1;
     for (size_t i = 0; i < client->site.settings.count; i++)
         if (take(&resolver, client->site.settings.items[i], GPUSTAT_SET_BY_SITE) < 0)

@@ -10,7 +10,7 @@
 /* Gives each setting that the view takes its value. `given` is as for gpustat_question_new. */
 int gpustat_resolve_settings(struct gpustat_pool *pool, const struct gpustat_client *client,
                              const struct gpustat_view_entry *entry, const char *const *given,
-                             struct gpustat_plan *plan, struct gpustat_error *error);
+                             struct gpustat_read_plan *plan, struct gpustat_error *error);
 
 /* Fills a zeroed query, which borrows from the settings. */
 int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entry *entry,
@@ -30,10 +30,10 @@ int gpustat_make_request(struct gpustat_pool *pool, const struct gpustat_setting
 /* Once the caller's settings are in: reads the script, the variables and the flags into the plan's
  * `job`, and offers those that are settings too. */
 int gpustat_read_job_options(struct gpustat_pool *pool, const struct gpustat_view_entry *entry,
-                             struct gpustat_plan *plan, struct gpustat_error *error);
+                             struct gpustat_read_plan *plan, struct gpustat_error *error);
 
 /* Once the plan's query has its filters: gives its request the job's size. */
-int gpustat_size_request(struct gpustat_pool *pool, struct gpustat_plan *plan,
+int gpustat_size_request(struct gpustat_pool *pool, struct gpustat_read_plan *plan,
                          struct gpustat_error *error);
 
 #endif

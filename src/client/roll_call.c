@@ -10,7 +10,7 @@
 #define MOST_AT_ONCE 64
 #define PROGRESS_SECONDS 0.5
 
-struct roll {
+struct ping {
     const struct gpustat_slurm *slurm;
     const struct gpustat_hosts *hosts;
     _Atomic size_t next;
@@ -19,13 +19,13 @@ struct roll {
 
 static void *call_hosts(void *context)
 {
-    struct roll *roll = context;
+    struct ping *ping = context;
 
-    for (size_t i; (i = roll->next++) < roll->hosts->count;) {
-        const struct gpustat_host *host = &roll->hosts->at[i];
+    for (size_t i; (i = ping->next++) < ping->hosts->count;) {
+        const struct gpustat_host *host = &ping->hosts->at[i];
         if (!host->failure)
-            roll->has_answered[i] =
-                gpustat_slurmd_answers(roll->slurm, host->name, host->evidence->job->id);
+            ping->has_answered[i] =
+                gpustat_slurmd_answers(ping->slurm, host->name, host->evidence->job->id);
     }
     return NULL;
 }
@@ -35,42 +35,42 @@ static int call_all(void *context, int unused, struct gpustat_result *result,
                     struct gpustat_error *error)
 {
     (void)unused, (void)result, (void)error;
-    struct roll *roll = context;
+    struct ping *ping = context;
     pthread_t threads[MOST_AT_ONCE];
     size_t count = 0;
 
-    gpustat_learn_addresses(roll->slurm);
-    while (count < MOST_AT_ONCE && count + 1 < roll->hosts->count &&
-           pthread_create(&threads[count], NULL, call_hosts, roll) == 0)
+    gpustat_learn_addresses(ping->slurm);
+    while (count < MOST_AT_ONCE && count + 1 < ping->hosts->count &&
+           pthread_create(&threads[count], NULL, call_hosts, ping) == 0)
         count++;
 
-    call_hosts(roll);
+    call_hosts(ping);
     while (count)
         pthread_join(threads[--count], NULL);
     return 0;
 }
 
-int gpustat_call_roll(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
-                      struct gpustat_error *error)
+int gpustat_ping_slurmds(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
+                         struct gpustat_error *error)
 {
-    struct roll roll = {.slurm = reading->client->slurm, .hosts = hosts};
-    size_t size = hosts->count * sizeof *roll.has_answered;
+    struct ping ping = {.slurm = reading->client->slurm, .hosts = hosts};
+    size_t size = hosts->count * sizeof *ping.has_answered;
     if (size == 0)
         return 0;
 
     void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         return gpustat_no_memory(error);
-    roll.has_answered = shared;
+    ping.has_answered = shared;
 
-    struct gpustat_worker worker = {.task = call_all, .context = &roll};
+    struct gpustat_worker worker = {.task = call_all, .context = &ping};
     int result = gpustat_worker_ask(&worker, 0, reading->settings->host_timeout.seconds, error);
     while (result == 0 && !gpustat_worker_is_done(&worker, PROGRESS_SECONDS))
         gpustat_tell_progress(reading->client, "waiting for a node's slurmd");
     gpustat_worker_stop(&worker);
 
     for (size_t i = 0; i < hosts->count; i++)
-        if (!hosts->at[i].failure && !roll.has_answered[i])
+        if (!hosts->at[i].failure && !ping.has_answered[i])
             hosts->at[i].failure = "its slurmd does not answer";
 
     munmap(shared, size);

@@ -12,7 +12,7 @@
 /* How often the parent looks at the deadline and the progress, which the child changes. */
 #define LOOK_SECONDS 0.05
 
-struct errand {
+struct task {
     struct gpustat_client *client;
     const struct gpustat_question *question;
     double seconds;
@@ -22,51 +22,51 @@ struct errand {
 bool gpustat_needs_worker(const struct gpustat_client *client,
                           const struct gpustat_question *question)
 {
-    const struct gpustat_plan *plan = &question->plan;
+    const struct gpustat_read_plan *plan = &question->plan;
     bool reads_file = plan->settings.from.is_set || plan->settings.from_sacct.is_set ||
                       plan->needs == GPUSTAT_NEEDS_LOG;
 
-    return !reads_file && !client->is_embedded && !client->door.before_slurm &&
-           !client->door.after_slurm;
+    return !reads_file && !client->is_embedded && !client->frontend.before_slurm &&
+           !client->frontend.after_slurm;
 }
 
 /* The child's door. As for the command, the deadline is for each stretch of calls to Slurm. */
 
 static int before_slurm(void *context, const char *server, struct gpustat_error *error)
 {
-    const struct errand *errand = context;
+    const struct task *task = context;
     (void)error;
 
-    errand->client->worker.pulse->server = server;
-    errand->client->worker.pulse->deadline = gpustat_monotonic() + errand->seconds;
+    task->client->worker.heartbeat->server = server;
+    task->client->worker.heartbeat->deadline = gpustat_monotonic() + task->seconds;
     return 0;
 }
 
 static void after_slurm(void *context, struct gpustat_error *failure)
 {
-    const struct errand *errand = context;
+    const struct task *task = context;
     (void)failure;
 
-    errand->client->worker.pulse->deadline = INFINITY;
+    task->client->worker.heartbeat->deadline = INFINITY;
 }
 
 /* The parent shuts the socket down to stop the child. */
 static int before_probes(void *context, struct gpustat_error *error)
 {
-    const struct errand *errand = context;
+    const struct task *task = context;
     (void)error;
 
-    return errand->client->worker.socket;
+    return task->client->worker.socket;
 }
 
 static void progress(void *context, const char *text)
 {
-    const struct errand *errand = context;
-    struct gpustat_pulse *pulse = errand->client->worker.pulse;
+    const struct task *task = context;
+    struct gpustat_heartbeat *heartbeat = task->client->worker.heartbeat;
 
-    (void)snprintf(pulse->progress, sizeof pulse->progress, "%s", gpustat_span_of(text).at);
-    if (isfinite(pulse->deadline))
-        pulse->deadline = gpustat_monotonic() + errand->seconds;
+    (void)snprintf(heartbeat->progress, sizeof heartbeat->progress, "%s", gpustat_span_of(text).at);
+    if (isfinite(heartbeat->deadline))
+        heartbeat->deadline = gpustat_monotonic() + task->seconds;
 }
 
 static struct gpustat_ids list_descriptors(struct gpustat_pool *pool,
@@ -91,25 +91,25 @@ static struct gpustat_ids list_descriptors(struct gpustat_pool *pool,
 static int run_in_child(void *context, int unused, struct gpustat_result *result,
                         struct gpustat_error *error)
 {
-    struct errand *errand = context;
-    struct gpustat_client *client = errand->client;
+    struct task *task = context;
+    struct gpustat_client *client = task->client;
     struct gpustat_ids inherited = {0};
     (void)unused;
 
-    if (!errand->has_run)
+    if (!task->has_run)
         inherited = list_descriptors(&client->pool, &client->worker);
-    errand->has_run = true;
+    task->has_run = true;
 
-    client->door = (struct gpustat_door){
+    client->frontend = (struct gpustat_door){
         .captures_stderr = true,
-        .context = errand,
+        .context = task,
         .before_slurm = before_slurm,
         .after_slurm = after_slurm,
         .before_probes = before_probes,
         .progress = progress,
     };
-    after_slurm(errand, NULL);
-    struct gpustat_report *report = gpustat_client_run(client, errand->question, error);
+    after_slurm(task, NULL);
+    struct gpustat_report *report = gpustat_client_run(client, task->question, error);
 
     /* The child lives on, and must not keep the program's pipes and sockets open. The question may
      * have named one, as /dev/fd/N. */
@@ -131,8 +131,8 @@ static void wait_for_answer(const struct gpustat_client *client)
     bool has_told = false;
 
     while (!gpustat_worker_is_done(&client->worker, LOOK_SECONDS)) {
-        char text[sizeof client->worker.pulse->progress] = "";
-        memcpy(text, client->worker.pulse->progress, sizeof text - 1);
+        char text[sizeof client->worker.heartbeat->progress] = "";
+        memcpy(text, client->worker.heartbeat->progress, sizeof text - 1);
         if (*text)
             gpustat_tell_progress(client, text);
         has_told |= *text != '\0';
@@ -142,12 +142,12 @@ static void wait_for_answer(const struct gpustat_client *client)
         gpustat_tell_progress(client, NULL);
 }
 
-static int call(struct errand *errand, struct gpustat_buffer *packed, struct gpustat_error *error)
+static int call(struct task *task, struct gpustat_buffer *packed, struct gpustat_error *error)
 {
-    struct gpustat_client *client = errand->client;
+    struct gpustat_client *client = task->client;
     struct gpustat_result result = {0};
 
-    if (gpustat_worker_ask(&client->worker, 0, errand->seconds, error) < 0)
+    if (gpustat_worker_ask(&client->worker, 0, task->seconds, error) < 0)
         return -1;
     wait_for_answer(client);
     if (gpustat_worker_collect(&client->worker, &result, error) < 0)
@@ -166,28 +166,28 @@ static int call(struct errand *errand, struct gpustat_buffer *packed, struct gpu
 int gpustat_run_apart(struct gpustat_client *client, const struct gpustat_question *question,
                       struct gpustat_buffer *packed, struct gpustat_error *error)
 {
-    const struct gpustat_door *door = &client->door;
+    const struct gpustat_door *frontend = &client->frontend;
     struct gpustat_worker *worker = &client->worker;
     double seconds = question->plan.settings.timeout.seconds;
 
     /* The child has its own copy of this, and of the question, from when it was started. */
-    struct errand errand = {client, question, seconds > 0 ? seconds : DEFAULT_SECONDS, false};
+    struct task task = {client, question, seconds > 0 ? seconds : DEFAULT_SECONDS, false};
     if (client->worker_question != question->number || !gpustat_worker_is_alive(worker))
         gpustat_worker_stop(worker);
     client->worker_question = question->number;
     worker->task = run_in_child;
-    worker->context = &errand;
+    worker->context = &task;
     worker->server = GPUSTAT_SLURMCTLD;
     worker->has_children = question->plan.needs & GPUSTAT_NEEDS_PROBES;
 
-    bool can_interrupt = worker->has_children && door->before_probes;
-    worker->interrupt = can_interrupt ? door->before_probes(door->context, error) : 0;
+    bool can_interrupt = worker->has_children && frontend->before_probes;
+    worker->interrupt = can_interrupt ? frontend->before_probes(frontend->context, error) : 0;
     if (worker->interrupt < 0)
         return -1;
 
-    int result = call(&errand, packed, error);
-    if (worker->has_children && door->after_probes)
-        door->after_probes(door->context);
+    int result = call(&task, packed, error);
+    if (worker->has_children && frontend->after_probes)
+        frontend->after_probes(frontend->context);
     worker->context = NULL;
     return result;
 }

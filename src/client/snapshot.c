@@ -7,7 +7,7 @@
 
 static const struct gpustat_view view = {.name = "snapshot", .title = "The cluster's state"};
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     (void)error;
 

@@ -24,7 +24,7 @@ static int ask(const struct gpustat_reading *reading, const struct gpustat_fit_r
                                      .desc = &desc,
                                      .uid = row->request->uid,
                                      .gid = row->request->gid,
-                                     .can_read_stderr = reading->client->door.captures_stderr};
+                                     .can_read_stderr = reading->client->frontend.captures_stderr};
     *refusal = (struct gpustat_refusal){0};
     return gpustat_ask_will_run(reading->client->slurm, pool, &job, refusal, error);
 }

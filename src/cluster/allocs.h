@@ -6,36 +6,37 @@
 #include "gpu_nodes.h"
 
 /* What one job holds of one stock. */
-struct gpustat_holding {
+struct gpustat_gres_alloc {
     const struct gpustat_job *job;
     const struct gpustat_gpu_node *node;
-    const struct gpustat_stock *stock;
+    const struct gpustat_node_gres *node_gres;
     int64_t gpus, shares;
     struct gpustat_span indices; /* of whole GPUs; may be empty */
-    struct gpustat_holding *next_on_node;
+    struct gpustat_gres_alloc *next_on_node;
 };
 
-struct gpustat_holdings {
+struct gpustat_gres_allocs {
     size_t count;
-    struct gpustat_holding *at;       /* in the order of the cluster's jobs */
-    struct gpustat_holding **by_node; /* the first for each of the survey's nodes */
-    bool incomplete;                  /* some jobs may be hidden from this reader or this query */
+    struct gpustat_gres_alloc *at;       /* in the order of the cluster's jobs */
+    struct gpustat_gres_alloc **by_node; /* the first for each of the survey's nodes */
+    bool incomplete; /* some jobs may be hidden from this reader or this query */
 };
 
 /* Covers the selected nodes and types. Leaves out jobs of partitions that the query may not see. */
-int gpustat_find_holdings(struct gpustat_pool *pool, const struct gpustat_survey *survey,
-                          struct gpustat_holdings *holdings, struct gpustat_list *warnings);
+int gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                             struct gpustat_gres_allocs *gres_allocs,
+                             struct gpustat_list *warnings);
 
 /* What the node says is held of a stock beyond the holdings. *shares is -1 if some are held and
  * Slurm does not say how many. Returns whether there is any. */
-bool gpustat_unexplained(const struct gpustat_holding *first_on_node,
-                         const struct gpustat_stock *stock, int64_t *gpus, int64_t *shares);
+bool gpustat_unexplained(const struct gpustat_gres_alloc *first_on_node,
+                         const struct gpustat_node_gres *node_gres, int64_t *gpus, int64_t *shares);
 
 /* The same for every selected stock, as holdings without a job. None if the holdings are complete.
  */
-struct gpustat_holdings gpustat_find_unexplained(struct gpustat_pool *pool,
-                                                 const struct gpustat_survey *survey,
-                                                 const struct gpustat_holdings *holdings);
+struct gpustat_gres_allocs gpustat_find_unexplained(struct gpustat_pool *pool,
+                                                    const struct gpustat_gpu_nodes *gpu_nodes,
+                                                    const struct gpustat_gres_allocs *gres_allocs);
 
 /* Holdings summed by user, account or job, and by type. */
 
@@ -51,8 +52,8 @@ struct gpustat_holder {
     bool has_hidden, shares_unknown;
 
     const struct gpustat_job *last_job; /* NULL if all are hidden */
-    size_t holding_count;               /* they are kept only by job */
-    const struct gpustat_holding **holdings;
+    size_t gres_alloc_count;            /* they are kept only by job */
+    const struct gpustat_gres_alloc **gres_allocs;
 };
 
 struct gpustat_holders {
@@ -63,31 +64,32 @@ struct gpustat_holders {
 };
 
 /* Covers the jobs that pass the query's filters. Returns -1 when memory runs out. */
-int gpustat_sum_holders(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+int gpustat_sum_holders(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                         enum gpustat_by by, struct gpustat_holders *holders,
                         struct gpustat_list *warnings);
 
 /* The jobs on each node, and what each holds there. */
 
-struct gpustat_tenancy {
+struct gpustat_job_alloc {
     const struct gpustat_job *job;
     const char *gres; /* its GRES text for this node, or NULL */
-    const struct gpustat_tenancy *next;
+    const struct gpustat_job_alloc *next;
 };
 
 /* For each of the cluster's nodes, the first of its jobs. NULL when memory runs out. */
-const struct gpustat_tenancy **gpustat_find_tenancies(struct gpustat_pool *pool,
-                                                      const struct gpustat_cluster *cluster);
+const struct gpustat_job_alloc **gpustat_find_job_allocs(struct gpustat_pool *pool,
+                                                         const struct gpustat_cluster *cluster);
 
 /* Slurm does not say how a job's CPUs are spread, so this takes them to be spread evenly. */
-int64_t gpustat_cpus_held(const struct gpustat_tenancy *tenancy);
+int64_t gpustat_cpus_held(const struct gpustat_job_alloc *job_alloc);
 /* Whole GPUs of one of the node's stocks, or of all for NULL. */
-int64_t gpustat_gpus_held(const struct gpustat_tenancy *tenancy,
-                          const struct gpustat_gpu_node *node, const struct gpustat_stock *stock);
+int64_t gpustat_gpus_held(const struct gpustat_job_alloc *job_alloc,
+                          const struct gpustat_gpu_node *node,
+                          const struct gpustat_node_gres *node_gres);
 
 /* Whether the job has a part in stranding the node's idle GPUs. Where they lack CPUs or memory,
  * that is a job with a larger share of those than of the node's GPUs. */
-bool gpustat_strands(const struct gpustat_tenancy *tenancy, const struct gpustat_gpu_node *node,
+bool gpustat_strands(const struct gpustat_job_alloc *job_alloc, const struct gpustat_gpu_node *node,
                      enum gpustat_cause cause);
 
 #endif

@@ -5,7 +5,7 @@
 #include "gpu_nodes.h"
 
 /* Best first. */
-enum gpustat_standing {
+enum gpustat_gpu_state {
     GPUSTAT_AVAILABLE,
     GPUSTAT_STRANDED,
     GPUSTAT_RESERVED,
@@ -26,7 +26,7 @@ enum gpustat_cause {
     GPUSTAT_CAUSE_WHOLE_NODES,
     GPUSTAT_CAUSE_NEIGHBOURS,
     GPUSTAT_CAUSE_CPUS,
-    GPUSTAT_CAUSE_CPU_CAP,
+    GPUSTAT_CAUSE_MAX_CPUS,
     GPUSTAT_CAUSE_MEMORY,
     GPUSTAT_CAUSE_NO_CONSUME,
 };
@@ -44,7 +44,7 @@ struct gpustat_need {
 };
 
 struct gpustat_verdict {
-    enum gpustat_standing standing;
+    enum gpustat_gpu_state gpu_state;
     enum gpustat_cause cause;
     const struct gpustat_partition *partition;
     const struct gpustat_reservation *reservation; /* the one at fault, or one that keeps GPUs */
@@ -63,39 +63,39 @@ struct gpustat_counts {
 bool gpustat_takes_jobs(const struct gpustat_node *node);
 
 /* A short one-core job, or what --min-cpus and --min-mem say. */
-struct gpustat_need gpustat_least_need(const struct gpustat_survey *survey,
+struct gpustat_need gpustat_least_need(const struct gpustat_gpu_nodes *gpu_nodes,
                                        const struct gpustat_gpu_node *node);
 /* Whether such a job could start on the node through this partition, which may be NULL. */
-struct gpustat_verdict gpustat_judge(const struct gpustat_survey *survey,
+struct gpustat_verdict gpustat_judge(const struct gpustat_gpu_nodes *gpu_nodes,
                                      const struct gpustat_gpu_node *node,
                                      const struct gpustat_partition *partition,
                                      struct gpustat_need need);
 /* The node's best verdict among the selected partitions, for the least need. `each`, if not NULL,
  * gets them all, at their partitions' positions. */
-struct gpustat_verdict gpustat_judge_best(const struct gpustat_survey *survey,
+struct gpustat_verdict gpustat_judge_best(const struct gpustat_gpu_nodes *gpu_nodes,
                                           const struct gpustat_gpu_node *node,
                                           struct gpustat_verdict *each);
 
 /* Counts the stock at `position` with all others that share its rows. Returns false, so that no
  * GPU counts twice, if it is not selected or an earlier stock shares its rows. */
-bool gpustat_count(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
+bool gpustat_count(const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_gpu_node *node,
                    size_t position, const struct gpustat_verdict *verdict,
                    struct gpustat_counts *counts);
 /* How many of a type's idle GPUs the reservations of GPUs keep. */
-int64_t gpustat_count_reserved(const struct gpustat_survey *survey,
+int64_t gpustat_count_reserved(const struct gpustat_gpu_nodes *gpu_nodes,
                                const struct gpustat_gpu_node *node, const struct gpustat_type *type,
                                const struct gpustat_need *need, int64_t idle);
 
 void gpustat_counts_add(struct gpustat_counts *sum, const struct gpustat_counts *part);
 
 /* The start of the node's next reservation, or 0. */
-int64_t gpustat_next_reservation(const struct gpustat_survey *survey,
+int64_t gpustat_next_reservation(const struct gpustat_gpu_nodes *gpu_nodes,
                                  const struct gpustat_gpu_node *node);
 /* The same, or when backfill's plan takes the node, if that comes first. */
-int64_t gpustat_free_until(const struct gpustat_survey *survey,
+int64_t gpustat_free_until(const struct gpustat_gpu_nodes *gpu_nodes,
                            const struct gpustat_gpu_node *node);
 /* The verdict's cause in words. */
-const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                             const struct gpustat_gpu_node *node,
                             const struct gpustat_verdict *verdict);
 
@@ -103,22 +103,23 @@ const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_surv
 
 /* Slurm does not start a job whose time limit runs into a reservation, so one that is yet to begin
  * can be in the way too. Those that have ended are not among a node's bookings. */
-static inline bool gpustat_is_in_the_way(const struct gpustat_survey *survey,
-                                         const struct gpustat_booking *booking,
+static inline bool gpustat_is_in_the_way(const struct gpustat_gpu_nodes *gpu_nodes,
+                                         const struct gpustat_node_resv *node_resv,
                                          const struct gpustat_need *need)
 {
-    return booking->reservation != need->reservation && booking->reservation->end > need->start &&
-           booking->reservation->start <= survey->time + need->seconds;
+    return node_resv->reservation != need->reservation &&
+           node_resv->reservation->end > need->start &&
+           node_resv->reservation->start <= gpu_nodes->time + need->seconds;
 }
 
 /* Slurm flags a node that an active reservation touches, even for a reader who may not see the
  * reservation. So a flag that no reservation explains is the only sign of a private one. */
-static inline bool gpustat_has_hidden_reservation(const struct gpustat_survey *survey,
+static inline bool gpustat_has_hidden_reservation(const struct gpustat_gpu_nodes *gpu_nodes,
                                                   const struct gpustat_node *node,
                                                   bool is_explained)
 {
     return !is_explained && (node->flags & GPUSTAT_NODE_RESERVED) &&
-           gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_RESERVATIONS);
+           gpustat_is_hidden(gpu_nodes->cluster, GPUSTAT_PRIVATE_RESERVATIONS);
 }
 
 /* A survey's counts, kept only for the pairs of partition and type that exist. */
@@ -139,7 +140,7 @@ struct gpustat_supply {
     struct gpustat_counts *by_type; /* each node counted once */
 };
 
-int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                          struct gpustat_supply *supply);
 
 #endif

@@ -31,16 +31,17 @@ static int64_t most_kept_by(const struct gpustat_reservation *reservation,
 }
 
 /* The node's record shows them as idle. */
-int64_t gpustat_count_reserved(const struct gpustat_survey *survey,
+int64_t gpustat_count_reserved(const struct gpustat_gpu_nodes *gpu_nodes,
                                const struct gpustat_gpu_node *node, const struct gpustat_type *type,
                                const struct gpustat_need *need, int64_t idle)
 {
     int64_t reserved = 0;
 
-    for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next) {
-        bool keeps_gpus = booking->reservation->flags & GPUSTAT_RESERVATION_GRES;
-        if (keeps_gpus && gpustat_is_in_the_way(survey, booking, need))
-            reserved += most_kept_by(booking->reservation, type);
+    for (const struct gpustat_node_resv *node_resv = node->resv_list; node_resv;
+         node_resv = node_resv->next) {
+        bool keeps_gpus = node_resv->reservation->flags & GPUSTAT_RESERVATION_GRES;
+        if (keeps_gpus && gpustat_is_in_the_way(gpu_nodes, node_resv, need))
+            reserved += most_kept_by(node_resv->reservation, type);
 
         if (reserved >= idle)
             return idle;
@@ -55,37 +56,39 @@ static void add_memory(struct gpustat_counts *counts, int64_t mem_mib)
         counts->gpu_mem_mib = mem_mib;
 }
 
-static void count_stock(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
-                        const struct gpustat_stock *stock, const struct gpustat_verdict *verdict,
-                        struct gpustat_counts *counts)
+static void count_node_gres(const struct gpustat_gpu_nodes *gpu_nodes,
+                            const struct gpustat_gpu_node *node,
+                            const struct gpustat_node_gres *node_gres,
+                            const struct gpustat_verdict *verdict, struct gpustat_counts *counts)
 {
     /* Slurm leaves a GPU with shards or MPS in use out of its count of used GPUs, yet does not
      * grant it whole. */
-    int64_t used = gpustat_min(stock->total, stock->whole + stock->shared);
-    int64_t idle = stock->total - used;
-    add_memory(counts, stock->mem_mib);
-    counts->total += stock->total;
+    int64_t used = gpustat_min(node_gres->total, node_gres->whole + node_gres->shared);
+    int64_t idle = node_gres->total - used;
+    add_memory(counts, node_gres->mem_mib);
+    counts->total += node_gres->total;
     counts->used += used;
 
-    if (verdict->standing == GPUSTAT_DOWN) {
+    if (verdict->gpu_state == GPUSTAT_DOWN) {
         counts->down += idle;
         return;
     }
-    if (verdict->standing == GPUSTAT_RESERVED) {
+    if (verdict->gpu_state == GPUSTAT_RESERVED) {
         counts->reserved += idle;
         return;
     }
 
-    int64_t reserved = gpustat_count_reserved(survey, node, stock->type, &verdict->need, idle);
+    int64_t reserved =
+        gpustat_count_reserved(gpu_nodes, node, node_gres->type, &verdict->need, idle);
     counts->reserved += reserved;
 
-    if (verdict->standing == GPUSTAT_AVAILABLE)
+    if (verdict->gpu_state == GPUSTAT_AVAILABLE)
         counts->available += idle - reserved;
     else
         counts->stranded += idle - reserved;
 }
 
-bool gpustat_count(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
+bool gpustat_count(const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_gpu_node *node,
                    size_t position, const struct gpustat_verdict *verdict,
                    struct gpustat_counts *counts)
 {
@@ -95,20 +98,20 @@ bool gpustat_count(const struct gpustat_survey *survey, const struct gpustat_gpu
     else
         counts->nodes = 1;
 
-    const struct gpustat_type *type = node->stocks[position].type;
-    if (!gpustat_is_chosen(&node->stocks[position]))
+    const struct gpustat_type *type = node->gres_list[position].type;
+    if (!gpustat_is_chosen(&node->gres_list[position]))
         return false;
 
-    for (size_t i = 0; i < node->stock_count; i++) {
-        const struct gpustat_stock *stock = &node->stocks[i];
-        bool shares_rows = gpustat_is_chosen(stock) && stock->type->shown == type->shown;
+    for (size_t i = 0; i < node->gres_count; i++) {
+        const struct gpustat_node_gres *node_gres = &node->gres_list[i];
+        bool shares_rows = gpustat_is_chosen(node_gres) && node_gres->type->shown == type->shown;
         if (!shares_rows)
             continue;
 
         if (i < position)
             return false;
         if (!node->unreadable)
-            count_stock(survey, node, stock, verdict, counts);
+            count_node_gres(gpu_nodes, node, node_gres, verdict, counts);
     }
     counts->max_per_node = counts->available;
 

@@ -15,14 +15,15 @@ static void warn_of_gres(struct gpustat_pool *pool, const struct gpustat_gpu_nod
 }
 
 /* The doubt is an ExclusiveTopo partition's alone: the node's other partitions count exactly. */
-static bool block_in_doubt(const struct gpustat_survey *survey, const struct gpustat_node *node)
+static bool block_in_doubt(const struct gpustat_gpu_nodes *gpu_nodes,
+                           const struct gpustat_node *node)
 {
     if (!(node->flags & GPUSTAT_NODE_BLOCK_UNKNOWN))
         return false;
 
-    for (size_t p = 0; p < survey->cluster->partition_count; p++) {
-        const struct gpustat_partition *partition = &survey->cluster->partitions[p];
-        if (!survey->selected[p] || !(partition->flags & GPUSTAT_PARTITION_WHOLE_BLOCKS))
+    for (size_t p = 0; p < gpu_nodes->cluster->partition_count; p++) {
+        const struct gpustat_partition *partition = &gpu_nodes->cluster->partitions[p];
+        if (!gpu_nodes->selected[p] || !(partition->flags & GPUSTAT_PARTITION_WHOLE_BLOCKS))
             continue;
 
         if (gpustat_commas_have(node->closed_to, gpustat_span_of(partition->name)))
@@ -31,7 +32,7 @@ static bool block_in_doubt(const struct gpustat_survey *survey, const struct gpu
     return false;
 }
 
-static void warn_of_jobs(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+static void warn_of_jobs(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                          const struct gpustat_node *node, struct gpustat_list *warnings)
 {
     if (node->flags & GPUSTAT_NODE_JOBS_UNSEEN)
@@ -39,23 +40,25 @@ static void warn_of_jobs(struct gpustat_pool *pool, const struct gpustat_survey 
                      "PrivateData hides jobs that may keep others off their nodes; GPUs in doubt "
                      "count as stranded");
 
-    if (block_in_doubt(survey, node))
+    if (block_in_doubt(gpu_nodes, node))
         gpustat_warn(pool, warnings,
                      "Slurm does not say which topology blocks have jobs; GPUs count as stranded "
                      "in an ExclusiveTopo partition whose nodes run other jobs");
 }
 
-static void warn_of_reservations(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+static void warn_of_reservations(struct gpustat_pool *pool,
+                                 const struct gpustat_gpu_nodes *gpu_nodes,
                                  const struct gpustat_gpu_node *node, struct gpustat_list *warnings)
 {
     bool is_explained = false;
 
-    for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next) {
-        const struct gpustat_reservation *reservation = booking->reservation;
-        if (reservation->start > survey->time)
+    for (const struct gpustat_node_resv *node_resv = node->resv_list; node_resv;
+         node_resv = node_resv->next) {
+        const struct gpustat_reservation *reservation = node_resv->reservation;
+        if (reservation->start > gpu_nodes->time)
             continue;
 
-        is_explained |= !booking->cores && !(reservation->flags & GPUSTAT_RESERVATION_GRES);
+        is_explained |= !node_resv->cores && !(reservation->flags & GPUSTAT_RESERVATION_GRES);
         if ((reservation->flags & GPUSTAT_RESERVATION_GRES) && reservation->nodes.count > 1)
             gpustat_warn(
                 pool, warnings,
@@ -63,7 +66,7 @@ static void warn_of_reservations(struct gpustat_pool *pool, const struct gpustat
                 "off each of its nodes");
     }
 
-    if (gpustat_has_hidden_reservation(survey, node->node, is_explained))
+    if (gpustat_has_hidden_reservation(gpu_nodes, node->node, is_explained))
         gpustat_warn(pool, warnings,
                      "PrivateData hides reservations; all idle GPUs on the nodes that one touches "
                      "count as reserved");
@@ -85,18 +88,18 @@ static void warn_of_cluster(struct gpustat_pool *pool, const struct gpustat_clus
                      cluster->nameless_nodes, cluster->name);
 }
 
-void gpustat_warn_of_doubts(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+void gpustat_warn_of_doubts(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                             struct gpustat_list *warnings)
 {
-    for (size_t n = 0; n < survey->node_count; n++) {
-        const struct gpustat_gpu_node *node = &survey->nodes[n];
+    for (size_t n = 0; n < gpu_nodes->node_count; n++) {
+        const struct gpustat_gpu_node *node = &gpu_nodes->nodes[n];
         if (!node->selected)
             continue;
 
         warn_of_gres(pool, node, warnings);
-        warn_of_jobs(pool, survey, node->node, warnings);
-        warn_of_reservations(pool, survey, node, warnings);
+        warn_of_jobs(pool, gpu_nodes, node->node, warnings);
+        warn_of_reservations(pool, gpu_nodes, node, warnings);
     }
 
-    warn_of_cluster(pool, survey->cluster, warnings);
+    warn_of_cluster(pool, gpu_nodes->cluster, warnings);
 }

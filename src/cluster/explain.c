@@ -102,8 +102,8 @@ static const char *explain_cpus(struct gpustat_pool *pool, int64_t free_cpus)
     return gpustat_print(pool, "only %" PRId64 " free CPUs", free_cpus);
 }
 
-static const char *explain_cpu_cap(struct gpustat_pool *pool,
-                                   const struct gpustat_partition *partition)
+static const char *explain_max_cpus(struct gpustat_pool *pool,
+                                    const struct gpustat_partition *partition)
 {
     const char *name = partition->name;
 
@@ -124,7 +124,7 @@ static const char *explain_memory(struct gpustat_pool *pool, int64_t free_mib)
     return gpustat_buffer_keep(&text, pool);
 }
 
-const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                             const struct gpustat_gpu_node *node,
                             const struct gpustat_verdict *verdict)
 {
@@ -133,7 +133,7 @@ const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_surv
     switch (verdict->cause) {
     case GPUSTAT_NO_CAUSE: /* a GRES reservation may still keep some of the GPUs */
     case GPUSTAT_CAUSE_RESERVATION:
-        return explain_reservation(pool, survey->time, verdict->reservation);
+        return explain_reservation(pool, gpu_nodes->time, verdict->reservation);
     case GPUSTAT_CAUSE_NODE_STATE:
         return explain_node_state(pool, node->node);
     case GPUSTAT_CAUSE_NO_PARTITION:
@@ -160,8 +160,8 @@ const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_surv
         return explain_neighbours(pool, node->node, partition);
     case GPUSTAT_CAUSE_CPUS:
         return explain_cpus(pool, verdict->cpus_free);
-    case GPUSTAT_CAUSE_CPU_CAP:
-        return explain_cpu_cap(pool, partition);
+    case GPUSTAT_CAUSE_MAX_CPUS:
+        return explain_max_cpus(pool, partition);
     case GPUSTAT_CAUSE_MEMORY:
         return explain_memory(pool, verdict->mem_free_mib);
     case GPUSTAT_CAUSE_NO_CONSUME:

@@ -8,83 +8,85 @@ struct filtering {
     struct gpustat_pool *pool;
     const struct gpustat_state *state;
     const struct gpustat_query *query;
-    struct gpustat_surveys *surveys;
+    struct gpustat_all_gpu_nodes *all_gpu_nodes;
     struct gpustat_list *warnings;
     struct gpustat_error *error;
 };
 
 /* Partitions overlap, and one is enough to make a node visible or selected. A node in none is part
  * of the totals, unless -p narrows them. */
-static void attach_partitions(const struct gpustat_survey *survey, struct gpustat_gpu_node *node,
-                              struct gpustat_ids partitions)
+static void attach_partitions(const struct gpustat_gpu_nodes *gpu_nodes,
+                              struct gpustat_gpu_node *node, struct gpustat_ids partitions)
 {
     node->partitions = partitions;
     node->visible = partitions.count == 0;
-    node->selected = partitions.count == 0 && survey->query->partitions.count == 0;
+    node->selected = partitions.count == 0 && gpu_nodes->query->partitions.count == 0;
 
     for (size_t i = 0; i < partitions.count && !node->selected; i++) {
-        node->visible = node->visible || survey->visible[partitions.at[i]];
-        node->selected = survey->selected[partitions.at[i]];
+        node->visible = node->visible || gpu_nodes->visible[partitions.at[i]];
+        node->selected = gpu_nodes->selected[partitions.at[i]];
     }
 }
 
-static void select_partitions(struct gpustat_pool *pool, struct gpustat_survey *survey)
+static void select_partitions(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes)
 {
-    const struct gpustat_query *query = survey->query;
+    const struct gpustat_query *query = gpu_nodes->query;
     struct gpustat_map named = gpustat_set_of(pool, &query->partitions);
 
     /* Slurm sends hidden partitions to an operator unasked, so they are left out here. */
-    for (size_t p = 0; p < survey->cluster->partition_count; p++) {
-        const struct gpustat_partition *partition = &survey->cluster->partitions[p];
+    for (size_t p = 0; p < gpu_nodes->cluster->partition_count; p++) {
+        const struct gpustat_partition *partition = &gpu_nodes->cluster->partitions[p];
         bool is_hidden = partition->flags & GPUSTAT_PARTITION_HIDDEN;
 
-        survey->visible[p] = query->all || !is_hidden || gpustat_set_has(&named, partition->name);
-        survey->selected[p] = survey->visible[p] && gpustat_set_admits(&named, partition->name);
+        gpu_nodes->visible[p] =
+            query->all || !is_hidden || gpustat_set_has(&named, partition->name);
+        gpu_nodes->selected[p] =
+            gpu_nodes->visible[p] && gpustat_set_admits(&named, partition->name);
     }
 
-    const struct gpustat_ids *by_node = gpustat_partitions_by_node(pool, survey->cluster);
-    for (size_t id = 0; by_node && id < survey->cluster->node_count; id++)
-        if (survey->by_id[id])
-            attach_partitions(survey, survey->by_id[id], by_node[id]);
+    const struct gpustat_ids *by_node = gpustat_partitions_by_node(pool, gpu_nodes->cluster);
+    for (size_t id = 0; by_node && id < gpu_nodes->cluster->node_count; id++)
+        if (gpu_nodes->by_id[id])
+            attach_partitions(gpu_nodes, gpu_nodes->by_id[id], by_node[id]);
 }
 
-static void attach_reservation(struct gpustat_pool *pool, struct gpustat_survey *survey,
+static void attach_reservation(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes,
                                const struct gpustat_reservation *reservation)
 {
     for (size_t i = 0; i < reservation->nodes.count; i++) {
-        struct gpustat_gpu_node *node = survey->by_id[reservation->nodes.at[i]];
+        struct gpustat_gpu_node *node = gpu_nodes->by_id[reservation->nodes.at[i]];
         if (!node)
             continue;
 
-        struct gpustat_booking *booking = gpustat_alloc(pool, 1, sizeof *booking);
-        if (!booking)
+        struct gpustat_node_resv *node_resv = gpustat_alloc(pool, 1, sizeof *node_resv);
+        if (!node_resv)
             return;
 
-        booking->reservation = reservation;
+        node_resv->reservation = reservation;
         if (i < reservation->cores.count)
-            booking->cores = reservation->cores.at[i];
+            node_resv->cores = reservation->cores.at[i];
 
-        booking->next = node->bookings;
-        node->bookings = booking;
+        node_resv->next = node->resv_list;
+        node->resv_list = node_resv;
     }
 }
 
-int gpustat_survey_cluster(struct gpustat_pool *pool, struct gpustat_survey *survey)
+int gpustat_find_gpu_nodes(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes)
 {
-    const struct gpustat_cluster *cluster = survey->cluster;
+    const struct gpustat_cluster *cluster = gpu_nodes->cluster;
 
-    survey->visible = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
-    survey->selected = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
-    if (!survey->visible || !survey->selected)
+    gpu_nodes->visible = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
+    gpu_nodes->selected = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
+    if (!gpu_nodes->visible || !gpu_nodes->selected)
         return -1;
 
-    if (gpustat_take_inventory(pool, survey) < 0)
+    if (gpustat_read_node_gres(pool, gpu_nodes) < 0)
         return -1;
 
-    select_partitions(pool, survey);
+    select_partitions(pool, gpu_nodes);
     for (size_t r = 0; r < cluster->reservation_count; r++)
-        if (cluster->reservations[r].end > survey->time)
-            attach_reservation(pool, survey, &cluster->reservations[r]);
+        if (cluster->reservations[r].end > gpu_nodes->time)
+            attach_reservation(pool, gpu_nodes, &cluster->reservations[r]);
     return 0;
 }
 
@@ -97,17 +99,17 @@ static const char *hidden_hint(const struct gpustat_state *state)
 }
 
 static struct gpustat_list visible_partitions(struct gpustat_pool *pool,
-                                              const struct gpustat_surveys *surveys)
+                                              const struct gpustat_all_gpu_nodes *all_gpu_nodes)
 {
     struct gpustat_list names = {0};
     struct gpustat_map seen = {0};
 
-    for (size_t s = 0; s < surveys->count; s++) {
-        const struct gpustat_survey *survey = &surveys->at[s];
+    for (size_t s = 0; s < all_gpu_nodes->count; s++) {
+        const struct gpustat_gpu_nodes *gpu_nodes = &all_gpu_nodes->at[s];
 
-        for (size_t p = 0; p < survey->cluster->partition_count; p++) {
-            const char *name = survey->cluster->partitions[p].name;
-            if (survey->visible[p] && gpustat_set_add(pool, &seen, name))
+        for (size_t p = 0; p < gpu_nodes->cluster->partition_count; p++) {
+            const char *name = gpu_nodes->cluster->partitions[p].name;
+            if (gpu_nodes->visible[p] && gpustat_set_add(pool, &seen, name))
                 gpustat_list_add(pool, &names, name);
         }
     }
@@ -121,7 +123,7 @@ static int check_partitions(const struct filtering *filtering)
     if (wanted->count == 0)
         return 0;
 
-    struct gpustat_list known = visible_partitions(pool, filtering->surveys);
+    struct gpustat_list known = visible_partitions(pool, filtering->all_gpu_nodes);
     const char *missing = gpustat_first_missing(pool, wanted, &known);
     if (missing)
         return gpustat_fail(filtering->error, "no partition '%s'%s; the partitions are: %s",
@@ -151,16 +153,17 @@ static int check_nodes(const struct filtering *filtering, const struct gpustat_l
 }
 
 /* Types that only hidden partitions have are not offered, since an error lists the offer. */
-static void offer_visible_types(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+static void offer_visible_types(struct gpustat_pool *pool,
+                                const struct gpustat_gpu_nodes *gpu_nodes,
                                 struct gpustat_type_names *names)
 {
-    for (size_t n = 0; n < survey->node_count; n++) {
-        const struct gpustat_gpu_node *node = &survey->nodes[n];
+    for (size_t n = 0; n < gpu_nodes->node_count; n++) {
+        const struct gpustat_gpu_node *node = &gpu_nodes->nodes[n];
         if (!node->visible)
             continue;
 
-        for (size_t i = 0; i < node->stock_count; i++) {
-            const struct gpustat_type *type = node->stocks[i].type;
+        for (size_t i = 0; i < node->gres_count; i++) {
+            const struct gpustat_type *type = node->gres_list[i].type;
             gpustat_offer_type(pool, names, type->name, type->inferred);
         }
     }
@@ -173,8 +176,8 @@ static int choose_types(const struct filtering *filtering, struct gpustat_list *
         return 0;
 
     struct gpustat_type_names known = {0};
-    for (size_t s = 0; s < filtering->surveys->count; s++)
-        offer_visible_types(filtering->pool, &filtering->surveys->at[s], &known);
+    for (size_t s = 0; s < filtering->all_gpu_nodes->count; s++)
+        offer_visible_types(filtering->pool, &filtering->all_gpu_nodes->at[s], &known);
 
     return gpustat_match_types(filtering->pool, filtering->query, &known, chosen,
                                filtering->warnings, filtering->error);
@@ -187,8 +190,8 @@ static int select_types(const struct filtering *filtering)
         return -1;
 
     struct gpustat_map wanted = gpustat_set_of(filtering->pool, &chosen);
-    for (size_t s = 0; s < filtering->surveys->count; s++) {
-        const struct gpustat_groups *types = &filtering->surveys->at[s].types;
+    for (size_t s = 0; s < filtering->all_gpu_nodes->count; s++) {
+        const struct gpustat_groups *types = &filtering->all_gpu_nodes->at[s].types;
 
         for (size_t t = 0; t < types->count; t++) {
             struct gpustat_type *type = types->items[t];
@@ -220,30 +223,30 @@ static bool has_chosen_gpus(const struct filtering *filtering, const struct gpus
 {
     bool has_any = false;
 
-    for (size_t i = 0; i < node->stock_count; i++) {
-        const struct gpustat_stock *stock = &node->stocks[i];
-        if (gpustat_is_chosen(stock))
+    for (size_t i = 0; i < node->gres_count; i++) {
+        const struct gpustat_node_gres *node_gres = &node->gres_list[i];
+        if (gpustat_is_chosen(node_gres))
             has_any = true;
-        else if (stock->type->selected && stock->mem_mib == 0)
+        else if (node_gres->type->selected && node_gres->mem_mib == 0)
             gpustat_warn(filtering->pool, filtering->warnings,
                          "--gpu-mem leaves out %s GPUs whose memory is unknown; a Type line in "
                          "gpustat.conf can give it",
-                         stock->type->name);
+                         node_gres->type->name);
     }
     return has_any;
 }
 
 /* Narrows the nodes of the selected partitions by the other filters. Returns how many are left. */
-static size_t narrow_nodes(const struct filtering *filtering, struct gpustat_survey *survey,
+static size_t narrow_nodes(const struct filtering *filtering, struct gpustat_gpu_nodes *gpu_nodes,
                            const struct gpustat_node_names *names)
 {
     size_t left = 0;
 
-    for (size_t n = 0; n < survey->node_count; n++) {
-        struct gpustat_gpu_node *node = &survey->nodes[n];
+    for (size_t n = 0; n < gpu_nodes->node_count; n++) {
+        struct gpustat_gpu_node *node = &gpu_nodes->nodes[n];
 
         node->selected = node->selected &&
-                         gpustat_passes_node_filters(survey->query, names, node->node) &&
+                         gpustat_passes_node_filters(gpu_nodes->query, names, node->node) &&
                          has_chosen_gpus(filtering, node);
         if (node->selected)
             left++;
@@ -270,10 +273,10 @@ static void select_nodes(const struct filtering *filtering)
     const struct gpustat_node_names names = gpustat_node_names(pool, filtering->query);
     size_t selected = 0;
 
-    for (size_t s = 0; s < filtering->surveys->count; s++) {
-        struct gpustat_survey *survey = &filtering->surveys->at[s];
-        selected += narrow_nodes(filtering, survey, &names);
-        gpustat_warn_of_doubts(pool, survey, filtering->warnings);
+    for (size_t s = 0; s < filtering->all_gpu_nodes->count; s++) {
+        struct gpustat_gpu_nodes *gpu_nodes = &filtering->all_gpu_nodes->at[s];
+        selected += narrow_nodes(filtering, gpu_nodes, &names);
+        gpustat_warn_of_doubts(pool, gpu_nodes, filtering->warnings);
     }
 
     const struct gpustat_request *request = &filtering->query->request;
@@ -297,22 +300,23 @@ static int apply_filters(const struct filtering *filtering)
     return 0;
 }
 
-int gpustat_survey_state(struct gpustat_pool *pool, const struct gpustat_state *state,
-                         const struct gpustat_query *query, struct gpustat_surveys *surveys,
-                         struct gpustat_list *warnings, struct gpustat_error *error)
+int gpustat_find_all_gpu_nodes(struct gpustat_pool *pool, const struct gpustat_state *state,
+                               const struct gpustat_query *query,
+                               struct gpustat_all_gpu_nodes *all_gpu_nodes,
+                               struct gpustat_list *warnings, struct gpustat_error *error)
 {
-    surveys->count = state->cluster_count;
-    surveys->at = gpustat_alloc(pool, surveys->count, sizeof *surveys->at);
-    if (!surveys->at)
+    all_gpu_nodes->count = state->cluster_count;
+    all_gpu_nodes->at = gpustat_alloc(pool, all_gpu_nodes->count, sizeof *all_gpu_nodes->at);
+    if (!all_gpu_nodes->at)
         return gpustat_no_memory(error);
 
-    for (size_t s = 0; s < surveys->count; s++) {
-        surveys->at[s] = (struct gpustat_survey){
+    for (size_t s = 0; s < all_gpu_nodes->count; s++) {
+        all_gpu_nodes->at[s] = (struct gpustat_gpu_nodes){
             .cluster = &state->clusters[s],
             .query = query,
             .time = state->time,
         };
-        if (gpustat_survey_cluster(pool, &surveys->at[s]) < 0)
+        if (gpustat_find_gpu_nodes(pool, &all_gpu_nodes->at[s]) < 0)
             return gpustat_no_memory(error);
     }
 
@@ -320,7 +324,7 @@ int gpustat_survey_state(struct gpustat_pool *pool, const struct gpustat_state *
         .pool = pool,
         .state = state,
         .query = query,
-        .surveys = surveys,
+        .all_gpu_nodes = all_gpu_nodes,
         .warnings = warnings,
         .error = error,
     };

@@ -22,7 +22,7 @@ struct gpustat_type {
 };
 
 /* One node's GPUs of one type. */
-struct gpustat_stock {
+struct gpustat_node_gres {
     const struct gpustat_type *type;
     int64_t total;
     int64_t whole;             /* held whole */
@@ -34,24 +34,24 @@ struct gpustat_stock {
 };
 
 /* Whether the stock passes the query's filters on GPUs. */
-static inline bool gpustat_is_chosen(const struct gpustat_stock *stock)
+static inline bool gpustat_is_chosen(const struct gpustat_node_gres *node_gres)
 {
-    return stock->type->selected && !stock->too_small;
+    return node_gres->type->selected && !node_gres->too_small;
 }
 
 /* A reservation's hold on one node. */
-struct gpustat_booking {
+struct gpustat_node_resv {
     const struct gpustat_reservation *reservation;
     int64_t cores; /* 0: the whole node */
-    struct gpustat_booking *next;
+    struct gpustat_node_resv *next;
 };
 
 struct gpustat_gpu_node {
     const struct gpustat_node *node;
-    struct gpustat_stock *stocks;
-    size_t stock_count;
+    struct gpustat_node_gres *gres_list;
+    size_t gres_count;
     struct gpustat_ids partitions;
-    struct gpustat_booking *bookings;
+    struct gpustat_node_resv *resv_list;
     const char *feature;    /* the one that its type was inferred from */
     const char *unreadable; /* the GRES text that could not be read: its counts are unknown */
     bool no_consume;
@@ -60,16 +60,16 @@ struct gpustat_gpu_node {
 };
 
 /* NULL if the node has no GPUs of this type. */
-static inline const struct gpustat_stock *gpustat_stock_of(const struct gpustat_gpu_node *node,
-                                                           const struct gpustat_type *type)
+static inline const struct gpustat_node_gres *gpustat_gres_of(const struct gpustat_gpu_node *node,
+                                                              const struct gpustat_type *type)
 {
-    for (size_t i = 0; i < node->stock_count; i++)
-        if (node->stocks[i].type == type)
-            return &node->stocks[i];
+    for (size_t i = 0; i < node->gres_count; i++)
+        if (node->gres_list[i].type == type)
+            return &node->gres_list[i];
     return NULL;
 }
 
-struct gpustat_survey {
+struct gpustat_gpu_nodes {
     const struct gpustat_cluster *cluster;
     const struct gpustat_query *query;
     int64_t time;
@@ -80,23 +80,24 @@ struct gpustat_survey {
     struct gpustat_groups types;     /* of struct gpustat_type */
 };
 
-struct gpustat_surveys {
+struct gpustat_all_gpu_nodes {
     size_t count;
-    struct gpustat_survey *at;
+    struct gpustat_gpu_nodes *at;
 };
 
 /* One survey for each cluster of the state. Fails when the query names a partition, type or node
  * that no cluster has. */
-int gpustat_survey_state(struct gpustat_pool *pool, const struct gpustat_state *state,
-                         const struct gpustat_query *query, struct gpustat_surveys *surveys,
-                         struct gpustat_list *warnings, struct gpustat_error *error);
+int gpustat_find_all_gpu_nodes(struct gpustat_pool *pool, const struct gpustat_state *state,
+                               const struct gpustat_query *query,
+                               struct gpustat_all_gpu_nodes *all_gpu_nodes,
+                               struct gpustat_list *warnings, struct gpustat_error *error);
 
 /* The first half of that, for one cluster: its GPU nodes with their partitions and reservations. -1
  * when memory runs out. */
-int gpustat_survey_cluster(struct gpustat_pool *pool, struct gpustat_survey *survey);
+int gpustat_find_gpu_nodes(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes);
 
 /* The start of that: fills nodes, by_id and types from the cluster, selecting nothing. */
-int gpustat_take_inventory(struct gpustat_pool *pool, struct gpustat_survey *survey);
+int gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes);
 
 /* The query's -w and -x. */
 struct gpustat_node_names {
@@ -112,8 +113,8 @@ bool gpustat_passes_node_filters(const struct gpustat_query *query,
                                  const struct gpustat_node *node);
 
 /* The stock that a GRES entry of this type, which may be empty, refers to. NULL if in doubt. */
-struct gpustat_stock *gpustat_find_stock(const struct gpustat_gpu_node *node,
-                                         struct gpustat_span type);
+struct gpustat_node_gres *gpustat_find_node_gres(const struct gpustat_gpu_node *node,
+                                                 struct gpustat_span type);
 
 /* Which types --type means. */
 
@@ -135,7 +136,7 @@ int gpustat_match_types(struct gpustat_pool *pool, const struct gpustat_query *q
 /* Warnings for where Slurm's records cannot give an exact count. */
 
 /* Covers the survey's selected nodes, and then its cluster. */
-void gpustat_warn_of_doubts(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+void gpustat_warn_of_doubts(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                             struct gpustat_list *warnings);
 
 #endif

@@ -1,22 +1,22 @@
 #include "allocs.h"
 #include "lookup.h"
 
-static void add_to(struct gpustat_holder *holder, const struct gpustat_holding *holding)
+static void add_to(struct gpustat_holder *holder, const struct gpustat_gres_alloc *gres_alloc)
 {
-    holder->type = holding->stock->type->shown;
-    holder->gpus += holding->gpus;
+    holder->type = gres_alloc->node_gres->type->shown;
+    holder->gpus += gres_alloc->gpus;
 
-    if (holding->shares < 0)
+    if (gres_alloc->shares < 0)
         holder->shares_unknown = true;
     else
-        holder->shares += holding->shares;
+        holder->shares += gres_alloc->shares;
 
     /* A job's holdings are next to each other. */
-    if (!holding->job)
+    if (!gres_alloc->job)
         holder->has_hidden = true;
-    else if (holding->job != holder->last_job)
+    else if (gres_alloc->job != holder->last_job)
         holder->jobs++;
-    holder->last_job = holding->job;
+    holder->last_job = gres_alloc->job;
 }
 
 static const char *name_of(struct gpustat_pool *pool, const struct gpustat_job *job,
@@ -31,11 +31,11 @@ static const char *name_of(struct gpustat_pool *pool, const struct gpustat_job *
     return job->user;
 }
 
-static void add_holding(struct gpustat_pool *pool, struct gpustat_holders *holders,
-                        enum gpustat_by by, const struct gpustat_holding *holding)
+static void add_gres_alloc(struct gpustat_pool *pool, struct gpustat_holders *holders,
+                           enum gpustat_by by, const struct gpustat_gres_alloc *gres_alloc)
 {
-    const struct gpustat_type *type = holding->stock->type->shown;
-    const char *name = name_of(pool, holding->job, by);
+    const struct gpustat_type *type = gres_alloc->node_gres->type->shown;
+    const char *name = name_of(pool, gres_alloc->job, by);
 
     /* An inferred type has rows apart from a GRES type of the same name. */
     const char *key[] = {name, type->name, type->untyped ? "untyped" : NULL};
@@ -45,11 +45,11 @@ static void add_holding(struct gpustat_pool *pool, struct gpustat_holders *holde
         return;
 
     holder->name = name;
-    add_to(holder, holding);
-    add_to(&holders->totals[type->index], holding);
+    add_to(holder, gres_alloc);
+    add_to(&holders->totals[type->index], gres_alloc);
 
-    if (by == GPUSTAT_BY_JOB && GPUSTAT_APPEND(pool, holder->holdings, holder->holding_count))
-        holder->holdings[holder->holding_count - 1] = holding;
+    if (by == GPUSTAT_BY_JOB && GPUSTAT_APPEND(pool, holder->gres_allocs, holder->gres_alloc_count))
+        holder->gres_allocs[holder->gres_alloc_count - 1] = gres_alloc;
 }
 
 /* NULL when memory runs out. */
@@ -77,31 +77,32 @@ static void sum_over_types(struct gpustat_pool *pool, const struct gpustat_group
     }
 }
 
-int gpustat_sum_holders(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+int gpustat_sum_holders(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                         enum gpustat_by by, struct gpustat_holders *holders,
                         struct gpustat_list *warnings)
 {
-    const struct gpustat_query *query = survey->query;
-    struct gpustat_holdings holdings;
+    const struct gpustat_query *query = gpu_nodes->query;
+    struct gpustat_gres_allocs gres_allocs;
     *holders = (struct gpustat_holders){
-        .totals = gpustat_alloc(pool, survey->types.count, sizeof *holders->totals)};
-    if (!holders->totals || gpustat_find_holdings(pool, survey, &holdings, warnings) < 0)
+        .totals = gpustat_alloc(pool, gpu_nodes->types.count, sizeof *holders->totals)};
+    if (!holders->totals || gpustat_find_gres_allocs(pool, gpu_nodes, &gres_allocs, warnings) < 0)
         return -1;
 
     struct gpustat_job_filter filter = gpustat_job_filter_of(pool, query);
-    for (size_t i = 0; i < holdings.count; i++)
-        if (gpustat_job_passes(&filter, holdings.at[i].job))
-            add_holding(pool, holders, by, &holdings.at[i]);
+    for (size_t i = 0; i < gres_allocs.count; i++)
+        if (gpustat_job_passes(&filter, gres_allocs.at[i].job))
+            add_gres_alloc(pool, holders, by, &gres_allocs.at[i]);
 
     /* Nobody can tell whether a hidden job would pass a filter on users or accounts. */
     bool filters_jobs = query->users.count || query->accounts.count;
     if (!filters_jobs) {
-        struct gpustat_holdings hidden = gpustat_find_unexplained(pool, survey, &holdings);
+        struct gpustat_gres_allocs hidden = gpustat_find_unexplained(pool, gpu_nodes, &gres_allocs);
         for (size_t i = 0; i < hidden.count; i++)
-            add_holding(pool, holders, by, &hidden.at[i]);
+            add_gres_alloc(pool, holders, by, &hidden.at[i]);
         holders->has_hidden = hidden.count > 0;
     }
-    if (filters_jobs && !query->only_me && gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_JOBS))
+    if (filters_jobs && !query->only_me &&
+        gpustat_is_hidden(gpu_nodes->cluster, GPUSTAT_PRIVATE_JOBS))
         gpustat_warn(pool, warnings, "PrivateData may hide other people's jobs from you");
 
     if (by != GPUSTAT_BY_JOB)

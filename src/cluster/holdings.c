@@ -26,55 +26,55 @@ static int64_t first_device(const struct gpustat_gres *entry)
 
 /* Devices are numbered through a node's types in turn; shared ones only through the types that are
  * shared. NULL if the entry names no device, or one that the node lacks. */
-static const struct gpustat_stock *find_by_device(const struct gpustat_gpu_node *node,
-                                                  const struct gpustat_gres *entry)
+static const struct gpustat_node_gres *find_by_device(const struct gpustat_gpu_node *node,
+                                                      const struct gpustat_gres *entry)
 {
     int64_t device = first_device(entry);
     if (device < 0)
         return NULL;
 
     bool is_share = entry->kind != GPUSTAT_GRES_GPU;
-    for (size_t i = 0; i < node->stock_count; i++) {
-        const struct gpustat_stock *stock = &node->stocks[i];
-        if (is_share && stock->share_capacity[gpustat_share_kind(entry)] == 0)
+    for (size_t i = 0; i < node->gres_count; i++) {
+        const struct gpustat_node_gres *node_gres = &node->gres_list[i];
+        if (is_share && node_gres->share_capacity[gpustat_share_kind(entry)] == 0)
             continue;
 
-        if (device < stock->total)
-            return stock;
-        device -= stock->total;
+        if (device < node_gres->total)
+            return node_gres;
+        device -= node_gres->total;
     }
     return NULL;
 }
 
-static const struct gpustat_stock *find_held_stock(const struct gpustat_gpu_node *node,
-                                                   const struct gpustat_gres *entry)
+static const struct gpustat_node_gres *find_held_node_gres(const struct gpustat_gpu_node *node,
+                                                           const struct gpustat_gres *entry)
 {
-    const struct gpustat_stock *stock = gpustat_find_stock(node, entry->type);
-    if (stock || entry->type.length)
-        return stock;
+    const struct gpustat_node_gres *node_gres = gpustat_find_node_gres(node, entry->type);
+    if (node_gres || entry->type.length)
+        return node_gres;
 
     /* A job's shards have no type. On a node with several types, the device tells. */
     return find_by_device(node, entry);
 }
 
-static void set_amount(struct gpustat_holding *holding, const struct gpustat_gres *entry)
+static void set_amount(struct gpustat_gres_alloc *gres_alloc, const struct gpustat_gres *entry)
 {
-    holding->indices = gpustat_span_of("");
+    gres_alloc->indices = gpustat_span_of("");
     if (entry->kind != GPUSTAT_GRES_GPU) {
-        holding->shares = entry->count;
+        gres_alloc->shares = entry->count;
         return;
     }
 
     /* Slurm cuts a long list of indices, so it is kept only if it agrees with the count. */
-    holding->gpus = entry->count;
+    gres_alloc->gpus = entry->count;
     if (entry->devices == entry->count)
-        holding->indices = entry->indices;
+        gres_alloc->indices = entry->indices;
 }
 
 /* Adds what the job holds on one node. False if the text cannot be read or does not suit it. */
 static bool read_detail(struct gpustat_pool *pool, const struct gpustat_job *job,
                         const struct gpustat_gpu_node *node, const char *detail,
-                        struct gpustat_holdings *holdings)
+                        struct gpustat_gres_allocs *gres_allocs)
 {
     struct gpustat_span rest = gpustat_span_of(detail);
     struct gpustat_gres entry;
@@ -85,36 +85,37 @@ static bool read_detail(struct gpustat_pool *pool, const struct gpustat_job *job
         if (entry.count == 0)
             continue;
 
-        const struct gpustat_stock *stock = find_held_stock(node, &entry);
-        if (!stock)
+        const struct gpustat_node_gres *node_gres = find_held_node_gres(node, &entry);
+        if (!node_gres)
             return false;
-        if (!gpustat_is_chosen(stock))
+        if (!gpustat_is_chosen(node_gres))
             continue;
 
-        struct gpustat_holding *added = GPUSTAT_APPEND(pool, holdings->at, holdings->count);
+        struct gpustat_gres_alloc *added =
+            GPUSTAT_APPEND(pool, gres_allocs->at, gres_allocs->count);
         if (!added)
             return true; /* the pool has the failure, and the text is not at fault */
 
-        *added = (struct gpustat_holding){.job = job, .node = node, .stock = stock};
+        *added = (struct gpustat_gres_alloc){.job = job, .node = node, .node_gres = node_gres};
         set_amount(added, &entry);
     }
     return found == 0;
 }
 
-static void add_job(struct gpustat_pool *pool, const struct gpustat_survey *survey,
-                    const struct gpustat_job *job, struct gpustat_holdings *holdings,
+static void add_job(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                    const struct gpustat_job *job, struct gpustat_gres_allocs *gres_allocs,
                     struct gpustat_list *warnings)
 {
     for (size_t i = 0; i < job->gres.count && i < job->nodes.count; i++) {
-        const struct gpustat_gpu_node *node = survey->by_id[job->nodes.at[i]];
+        const struct gpustat_gpu_node *node = gpu_nodes->by_id[job->nodes.at[i]];
         if (!node || !node->selected || node->unreadable)
             continue;
 
         const char *detail = job->gres.items[i];
-        if (read_detail(pool, job, node, detail, holdings))
+        if (read_detail(pool, job, node, detail, gres_allocs))
             continue;
 
-        holdings->incomplete = true;
+        gres_allocs->incomplete = true;
         gpustat_warn(pool, warnings, "job %s on node %s: cannot read the GRES text '%s'",
                      gpustat_job_name(pool, job), node->node->name, detail);
     }
@@ -122,30 +123,32 @@ static void add_job(struct gpustat_pool *pool, const struct gpustat_survey *surv
 
 /* Comes last, as the holdings move while their array grows. It goes backwards so that each node's
  * list is in the order of the jobs. */
-static void link_by_node(const struct gpustat_survey *survey, struct gpustat_holdings *holdings)
+static void link_by_node(const struct gpustat_gpu_nodes *gpu_nodes,
+                         struct gpustat_gres_allocs *gres_allocs)
 {
-    for (size_t i = holdings->count; i > 0; i--) {
-        struct gpustat_holding *holding = &holdings->at[i - 1];
-        struct gpustat_holding **first = &holdings->by_node[holding->node - survey->nodes];
+    for (size_t i = gres_allocs->count; i > 0; i--) {
+        struct gpustat_gres_alloc *gres_alloc = &gres_allocs->at[i - 1];
+        struct gpustat_gres_alloc **first =
+            &gres_allocs->by_node[gres_alloc->node - gpu_nodes->nodes];
 
-        holding->next_on_node = *first;
-        *first = holding;
+        gres_alloc->next_on_node = *first;
+        *first = gres_alloc;
     }
 }
 
-int gpustat_find_holdings(struct gpustat_pool *pool, const struct gpustat_survey *survey,
-                          struct gpustat_holdings *holdings, struct gpustat_list *warnings)
+int gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                             struct gpustat_gres_allocs *gres_allocs, struct gpustat_list *warnings)
 {
-    const struct gpustat_cluster *cluster = survey->cluster;
+    const struct gpustat_cluster *cluster = gpu_nodes->cluster;
 
     /* Under PrivateData=jobs, Slurm leaves out other people's jobs without a word. */
     bool jobs_private = gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS);
     bool jobs_withheld = cluster->flags & GPUSTAT_JOBS_WITHHELD;
-    *holdings = (struct gpustat_holdings){
-        .by_node = gpustat_alloc(pool, survey->node_count, sizeof(struct gpustat_holding *)),
+    *gres_allocs = (struct gpustat_gres_allocs){
+        .by_node = gpustat_alloc(pool, gpu_nodes->node_count, sizeof(struct gpustat_gres_alloc *)),
         .incomplete = jobs_private || jobs_withheld,
     };
-    if (!holdings->by_node)
+    if (!gres_allocs->by_node)
         return -1;
 
     struct gpustat_map partitions = gpustat_index_partitions(pool, cluster);
@@ -155,25 +158,25 @@ int gpustat_find_holdings(struct gpustat_pool *pool, const struct gpustat_survey
             continue;
 
         const struct gpustat_partition *partition = gpustat_partition_of(&partitions, job);
-        if (partition && !survey->visible[partition - cluster->partitions])
-            holdings->incomplete = true;
+        if (partition && !gpu_nodes->visible[partition - cluster->partitions])
+            gres_allocs->incomplete = true;
         else
-            add_job(pool, survey, job, holdings, warnings);
+            add_job(pool, gpu_nodes, job, gres_allocs, warnings);
     }
 
-    link_by_node(survey, holdings);
+    link_by_node(gpu_nodes, gres_allocs);
     return pool->failed ? -1 : 0;
 }
 
-bool gpustat_unexplained(const struct gpustat_holding *first_on_node,
-                         const struct gpustat_stock *stock, int64_t *gpus, int64_t *shares)
+bool gpustat_unexplained(const struct gpustat_gres_alloc *first_on_node,
+                         const struct gpustat_node_gres *node_gres, int64_t *gpus, int64_t *shares)
 {
     int64_t seen_gpus = 0;
     int64_t seen_shares = 0;
     int64_t sharing_jobs = 0;
 
-    for (const struct gpustat_holding *held = first_on_node; held; held = held->next_on_node) {
-        if (held->stock != stock)
+    for (const struct gpustat_gres_alloc *held = first_on_node; held; held = held->next_on_node) {
+        if (held->node_gres != node_gres)
             continue;
 
         seen_gpus += held->gpus;
@@ -182,13 +185,13 @@ bool gpustat_unexplained(const struct gpustat_holding *first_on_node,
             sharing_jobs++;
     }
 
-    *gpus = gpustat_max(0, stock->whole - seen_gpus);
+    *gpus = gpustat_max(0, node_gres->whole - seen_gpus);
 
     /* Up to 23.02 a node tells only how many of its GPUs are shared. If those are more than the
      * sharing jobs in sight, someone else has shares. */
-    if (stock->shares >= 0)
-        *shares = gpustat_max(0, stock->shares - seen_shares);
-    else if (stock->shared > sharing_jobs)
+    if (node_gres->shares >= 0)
+        *shares = gpustat_max(0, node_gres->shares - seen_shares);
+    else if (node_gres->shared > sharing_jobs)
         *shares = -1;
     else
         *shares = 0;
@@ -197,38 +200,39 @@ bool gpustat_unexplained(const struct gpustat_holding *first_on_node,
 }
 
 static void add_unexplained(struct gpustat_pool *pool, const struct gpustat_gpu_node *node,
-                            const struct gpustat_holding *first_on_node,
-                            struct gpustat_holdings *unexplained)
+                            const struct gpustat_gres_alloc *first_on_node,
+                            struct gpustat_gres_allocs *unexplained)
 {
-    for (size_t i = 0; i < node->stock_count; i++) {
-        const struct gpustat_stock *stock = &node->stocks[i];
-        if (!gpustat_is_chosen(stock))
+    for (size_t i = 0; i < node->gres_count; i++) {
+        const struct gpustat_node_gres *node_gres = &node->gres_list[i];
+        if (!gpustat_is_chosen(node_gres))
             continue;
 
-        struct gpustat_holding rest = {.node = node, .stock = stock};
-        if (!gpustat_unexplained(first_on_node, stock, &rest.gpus, &rest.shares))
+        struct gpustat_gres_alloc rest = {.node = node, .node_gres = node_gres};
+        if (!gpustat_unexplained(first_on_node, node_gres, &rest.gpus, &rest.shares))
             continue;
 
-        struct gpustat_holding *added = GPUSTAT_APPEND(pool, unexplained->at, unexplained->count);
+        struct gpustat_gres_alloc *added =
+            GPUSTAT_APPEND(pool, unexplained->at, unexplained->count);
         if (added)
             *added = rest;
     }
 }
 
-struct gpustat_holdings gpustat_find_unexplained(struct gpustat_pool *pool,
-                                                 const struct gpustat_survey *survey,
-                                                 const struct gpustat_holdings *holdings)
+struct gpustat_gres_allocs gpustat_find_unexplained(struct gpustat_pool *pool,
+                                                    const struct gpustat_gpu_nodes *gpu_nodes,
+                                                    const struct gpustat_gres_allocs *gres_allocs)
 {
-    struct gpustat_holdings unexplained = {0};
+    struct gpustat_gres_allocs unexplained = {0};
 
     /* Nodes and jobs are read at different moments, so a gap alone proves no hidden job. */
-    if (!holdings->incomplete)
+    if (!gres_allocs->incomplete)
         return unexplained;
 
-    for (size_t n = 0; n < survey->node_count; n++) {
-        const struct gpustat_gpu_node *node = &survey->nodes[n];
+    for (size_t n = 0; n < gpu_nodes->node_count; n++) {
+        const struct gpustat_gpu_node *node = &gpu_nodes->nodes[n];
         if (node->selected && !node->unreadable)
-            add_unexplained(pool, node, holdings->by_node[n], &unexplained);
+            add_unexplained(pool, node, gres_allocs->by_node[n], &unexplained);
     }
     return unexplained;
 }

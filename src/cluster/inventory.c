@@ -9,7 +9,7 @@
 /* Large clusters repeat a few texts, so each is read once and remembered here. */
 struct inventory {
     struct gpustat_pool *pool;
-    struct gpustat_survey *survey;
+    struct gpustat_gpu_nodes *gpu_nodes;
     struct gpustat_map by_name;     /* a GRES type -> struct gpustat_type */
     struct gpustat_map by_features; /* a feature list -> struct inference */
     struct gpustat_map by_text;     /* gres, gres_used and features -> struct gpustat_gpu_node */
@@ -34,14 +34,14 @@ enum naming {
 static const struct gpustat_type *intern_type(struct inventory *inventory, const char *name,
                                               enum naming naming)
 {
-    struct gpustat_survey *survey = inventory->survey;
+    struct gpustat_gpu_nodes *gpu_nodes = inventory->gpu_nodes;
     bool untyped = naming != NAMED_BY_SLURM;
 
     /* --gres takes Slurm's "a100" and not an inferred one, so the two are different types. */
     const char *key[] = {name, untyped ? "untyped" : NULL, NULL};
     bool is_new = false;
     struct gpustat_type *type =
-        gpustat_group(inventory->pool, &survey->types, sizeof *type, key, &is_new);
+        gpustat_group(inventory->pool, &gpu_nodes->types, sizeof *type, key, &is_new);
     if (!type || !is_new)
         return type;
 
@@ -51,12 +51,12 @@ static const struct gpustat_type *intern_type(struct inventory *inventory, const
         .inferred = naming == NAMED_BY_FEATURE,
         .untyped = untyped,
         .shown = type,
-        .index = survey->types.count - 1,
+        .index = gpu_nodes->types.count - 1,
     };
     if (!untyped)
-        type->model = gpustat_model_at_site(inventory->pool, survey->query, name);
+        type->model = gpustat_model_at_site(inventory->pool, gpu_nodes->query, name);
 
-    if (survey->query->by_model && strcmp(name, type->model) != 0)
+    if (gpu_nodes->query->by_model && strcmp(name, type->model) != 0)
         type->shown = intern_type(inventory, type->model, NAMED_BY_SLURM);
     if (!type->shown)
         return NULL;
@@ -122,16 +122,16 @@ static void add_gpus(struct gpustat_pool *pool, struct gpustat_gpu_node *node,
     if (!type)
         return;
 
-    for (size_t i = 0; i < node->stock_count; i++) {
-        if (node->stocks[i].type == type) {
-            node->stocks[i].total += count;
+    for (size_t i = 0; i < node->gres_count; i++) {
+        if (node->gres_list[i].type == type) {
+            node->gres_list[i].total += count;
             return;
         }
     }
 
-    struct gpustat_stock *added = GPUSTAT_APPEND(pool, node->stocks, node->stock_count);
+    struct gpustat_node_gres *added = GPUSTAT_APPEND(pool, node->gres_list, node->gres_count);
     if (added)
-        *added = (struct gpustat_stock){.type = type, .total = count};
+        *added = (struct gpustat_node_gres){.type = type, .total = count};
 }
 
 static bool is_called(const struct gpustat_type *type, struct gpustat_span gres_type)
@@ -141,16 +141,16 @@ static bool is_called(const struct gpustat_type *type, struct gpustat_span gres_
     return gpustat_span_is(gres_type, type->name);
 }
 
-struct gpustat_stock *gpustat_find_stock(const struct gpustat_gpu_node *node,
-                                         struct gpustat_span type)
+struct gpustat_node_gres *gpustat_find_node_gres(const struct gpustat_gpu_node *node,
+                                                 struct gpustat_span type)
 {
-    for (size_t i = 0; i < node->stock_count; i++)
-        if (is_called(node->stocks[i].type, type))
-            return &node->stocks[i];
+    for (size_t i = 0; i < node->gres_count; i++)
+        if (is_called(node->gres_list[i].type, type))
+            return &node->gres_list[i];
 
     /* slurm.conf and gres.conf need not both name the type of a node's only kind of GPU. */
-    if (node->stock_count == 1)
-        return &node->stocks[0];
+    if (node->gres_count == 1)
+        return &node->gres_list[0];
     return NULL;
 }
 
@@ -182,39 +182,40 @@ static void read_share_capacity(struct gpustat_gpu_node *node)
         if (entry.kind == GPUSTAT_GRES_GPU)
             continue;
 
-        struct gpustat_stock *stock = gpustat_find_stock(node, entry.type);
-        if (stock)
-            stock->share_capacity[gpustat_share_kind(&entry)] += entry.count;
+        struct gpustat_node_gres *node_gres = gpustat_find_node_gres(node, entry.type);
+        if (node_gres)
+            node_gres->share_capacity[gpustat_share_kind(&entry)] += entry.count;
     }
 }
 
 /* The fewest GPUs that can hold the entry's shares. */
-static int64_t gpus_filled(const struct gpustat_stock *stock, const struct gpustat_gres *entry)
+static int64_t gpus_filled(const struct gpustat_node_gres *node_gres,
+                           const struct gpustat_gres *entry)
 {
-    int64_t capacity = stock->share_capacity[gpustat_share_kind(entry)];
-    int64_t per_gpu = gpustat_max(1, (capacity + stock->total - 1) / stock->total);
+    int64_t capacity = node_gres->share_capacity[gpustat_share_kind(entry)];
+    int64_t per_gpu = gpustat_max(1, (capacity + node_gres->total - 1) / node_gres->total);
 
     return (entry->count + per_gpu - 1) / per_gpu;
 }
 
 /* Slurm has three ways to write the shards or MPS units that are in use. */
-static void add_shares(struct gpustat_stock *stock, const struct gpustat_gres *entry)
+static void add_shares(struct gpustat_node_gres *node_gres, const struct gpustat_gres *entry)
 {
     /* "shard:1(IDX:0)", up to 23.02: the count is of GPUs, and the shares are not told. */
     if (entry->indices.length) {
-        stock->shared += entry->count;
-        stock->shares = -1;
+        node_gres->shared += entry->count;
+        node_gres->shares = -1;
         return;
     }
 
-    if (stock->shares >= 0)
-        stock->shares += entry->count;
+    if (node_gres->shares >= 0)
+        node_gres->shares += entry->count;
 
     /* "shard:2(2/4,0/4)" shows each GPU. A bare "shard:2" does not say which are touched. */
     if (entry->pairs.length)
-        stock->shared += entry->devices;
+        node_gres->shared += entry->devices;
     else
-        stock->shared += gpus_filled(stock, entry);
+        node_gres->shared += gpus_filled(node_gres, entry);
 }
 
 /* False if the text cannot be read, or tells of GPUs that the node does not have. */
@@ -229,29 +230,29 @@ static bool read_used(struct gpustat_gpu_node *node)
         if (entry.count == 0)
             continue;
 
-        struct gpustat_stock *stock = gpustat_find_stock(node, entry.type);
-        if (!stock)
+        struct gpustat_node_gres *node_gres = gpustat_find_node_gres(node, entry.type);
+        if (!node_gres)
             return false;
 
         if (entry.kind == GPUSTAT_GRES_GPU)
-            stock->whole += entry.count;
+            node_gres->whole += entry.count;
         else
-            add_shares(stock, &entry);
+            add_shares(node_gres, &entry);
     }
     return found == 0;
 }
 
 static void read_memory(const struct gpustat_query *query, struct gpustat_gpu_node *node)
 {
-    const char *features = node->stock_count == 1 ? node->node->features : NULL;
+    const char *features = node->gres_count == 1 ? node->node->features : NULL;
 
-    for (size_t i = 0; i < node->stock_count; i++) {
-        struct gpustat_stock *stock = &node->stocks[i];
+    for (size_t i = 0; i < node->gres_count; i++) {
+        struct gpustat_node_gres *node_gres = &node->gres_list[i];
         struct gpustat_gpu_memory memory =
-            gpustat_find_gpu_memory(query->site_types, stock->type->name, features);
+            gpustat_find_gpu_memory(query->site_types, node_gres->type->name, features);
 
-        stock->mem_mib = memory.mib;
-        stock->too_small = memory.least_mib < query->gpu_mem_mib;
+        node_gres->mem_mib = memory.mib;
+        node_gres->too_small = memory.least_mib < query->gpu_mem_mib;
     }
 }
 
@@ -261,15 +262,15 @@ static void read_node(struct inventory *inventory, struct gpustat_gpu_node *node
         /* It may well have GPUs, so it stays in the survey, to be shown as unknown. */
         const struct gpustat_type *type = intern_type(inventory, GPUSTAT_UNKNOWN_TYPE, NOT_NAMED);
         node->unreadable = node->node->gres;
-        node->stock_count = 0;
+        node->gres_count = 0;
         add_gpus(inventory->pool, node, type, 0);
         return;
     }
-    if (node->stock_count == 0)
+    if (node->gres_count == 0)
         return;
 
     read_share_capacity(node);
-    read_memory(inventory->survey->query, node);
+    read_memory(inventory->gpu_nodes->query, node);
     if (!read_used(node))
         node->unreadable = node->node->gres_used;
 }
@@ -321,15 +322,15 @@ static const struct gpustat_gpu_node *read_once(struct inventory *inventory,
     return reading;
 }
 
-int gpustat_take_inventory(struct gpustat_pool *pool, struct gpustat_survey *survey)
+int gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes)
 {
-    const struct gpustat_cluster *cluster = survey->cluster;
-    survey->nodes = gpustat_alloc(pool, cluster->node_count, sizeof *survey->nodes);
-    survey->by_id = gpustat_alloc(pool, cluster->node_count, sizeof(struct gpustat_gpu_node *));
-    if (!survey->nodes || !survey->by_id)
+    const struct gpustat_cluster *cluster = gpu_nodes->cluster;
+    gpu_nodes->nodes = gpustat_alloc(pool, cluster->node_count, sizeof *gpu_nodes->nodes);
+    gpu_nodes->by_id = gpustat_alloc(pool, cluster->node_count, sizeof(struct gpustat_gpu_node *));
+    if (!gpu_nodes->nodes || !gpu_nodes->by_id)
         return -1;
 
-    struct inventory inventory = {.pool = pool, .survey = survey};
+    struct inventory inventory = {.pool = pool, .gpu_nodes = gpu_nodes};
     for (size_t id = 0; id < cluster->node_count; id++) {
         const struct gpustat_node *node = &cluster->nodes[id];
         if (!node->gres)
@@ -337,13 +338,13 @@ int gpustat_take_inventory(struct gpustat_pool *pool, struct gpustat_survey *sur
 
         const struct gpustat_gpu_node *reading = read_once(&inventory, node);
         inventory.latest = reading;
-        if (!reading || reading->stock_count == 0)
+        if (!reading || reading->gres_count == 0)
             continue;
 
-        struct gpustat_gpu_node *gpu_node = &survey->nodes[survey->node_count++];
+        struct gpustat_gpu_node *gpu_node = &gpu_nodes->nodes[gpu_nodes->node_count++];
         *gpu_node = *reading;
         gpu_node->node = node;
-        survey->by_id[id] = gpu_node;
+        gpu_nodes->by_id[id] = gpu_node;
     }
 
     if (inventory.key.failed)

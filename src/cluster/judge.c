@@ -24,10 +24,10 @@ struct kept {
     bool is_own; /* the node is in the job's own reservation */
 };
 
-struct gpustat_need gpustat_least_need(const struct gpustat_survey *survey,
+struct gpustat_need gpustat_least_need(const struct gpustat_gpu_nodes *gpu_nodes,
                                        const struct gpustat_gpu_node *node)
 {
-    const struct gpustat_query *query = survey->query;
+    const struct gpustat_query *query = gpu_nodes->query;
 
     /* A node may declare less than the default threshold: RealMemory is 1 unless it is set. */
     int64_t mem_mib = gpustat_min(DEFAULT_MIN_MEM_MIB, node->node->mem_mib);
@@ -37,16 +37,17 @@ struct gpustat_need gpustat_least_need(const struct gpustat_survey *survey,
     return (struct gpustat_need){.cpus = gpustat_max(query->min_cpus, 1), .mem_mib = mem_mib};
 }
 
-static struct kept find_kept(const struct gpustat_survey *survey,
+static struct kept find_kept(const struct gpustat_gpu_nodes *gpu_nodes,
                              const struct gpustat_gpu_node *node, const struct gpustat_need *need)
 {
     struct kept kept = {0};
 
-    for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next) {
-        const struct gpustat_reservation *reservation = booking->reservation;
+    for (const struct gpustat_node_resv *node_resv = node->resv_list; node_resv;
+         node_resv = node_resv->next) {
+        const struct gpustat_reservation *reservation = node_resv->reservation;
         if (reservation == need->reservation)
             kept.is_own = true;
-        if (!gpustat_is_in_the_way(survey, booking, need))
+        if (!gpustat_is_in_the_way(gpu_nodes, node_resv, need))
             continue;
 
         if (!kept.any || (reservation->flags & GPUSTAT_RESERVATION_GRES))
@@ -54,12 +55,12 @@ static struct kept find_kept(const struct gpustat_survey *survey,
         if (reservation->flags & GPUSTAT_RESERVATION_MAINTENANCE)
             kept.maintenance = reservation;
 
-        bool is_whole = booking->cores == 0;
+        bool is_whole = node_resv->cores == 0;
         if (is_whole && (!kept.whole || reservation->end > kept.whole->end))
             kept.whole = reservation;
 
         /* Slurm reserves cores, but counts a node's use in CPUs. */
-        kept.cpus += booking->cores * node->node->cpus_per_core;
+        kept.cpus += node_resv->cores * node->node->cpus_per_core;
     }
     return kept;
 }
@@ -102,7 +103,7 @@ static enum gpustat_cause why_down(const struct gpustat_node *node,
     return GPUSTAT_NO_CAUSE;
 }
 
-static enum gpustat_cause why_reserved(const struct gpustat_survey *survey,
+static enum gpustat_cause why_reserved(const struct gpustat_gpu_nodes *gpu_nodes,
                                        const struct gpustat_node *node,
                                        const struct gpustat_verdict *verdict,
                                        const struct kept *kept)
@@ -120,7 +121,7 @@ static enum gpustat_cause why_reserved(const struct gpustat_survey *survey,
 
     /* Nothing tells how much of the node it keeps, so it may be all. It can lie beside one in
      * sight. */
-    if (gpustat_has_hidden_reservation(survey, node, kept->is_own))
+    if (gpustat_has_hidden_reservation(gpu_nodes, node, kept->is_own))
         return GPUSTAT_CAUSE_HIDDEN_RESERVATION;
 
     if ((rules & GPUSTAT_PARTITION_NEEDS_RESERVATION) && !kept->is_own)
@@ -133,8 +134,8 @@ static enum gpustat_cause why_reserved(const struct gpustat_survey *survey,
 
 static bool any_gpu_in_use(const struct gpustat_gpu_node *node)
 {
-    for (size_t i = 0; i < node->stock_count; i++)
-        if (node->stocks[i].whole || node->stocks[i].shared)
+    for (size_t i = 0; i < node->gres_count; i++)
+        if (node->gres_list[i].whole || node->gres_list[i].shared)
             return true;
     return false;
 }
@@ -185,7 +186,7 @@ static int64_t foreign_cpus(const struct gpustat_node *node,
 }
 
 /* The CPUs that a MaxCPUsPerNode below the node's size still allows the partition on it. */
-static int64_t cpus_under_cap(const struct gpustat_node *node,
+static int64_t cpus_under_max(const struct gpustat_node *node,
                               const struct gpustat_partition *partition)
 {
     /* Its jobs take every CPU of a node, which is more than the cap. */
@@ -238,9 +239,9 @@ static enum gpustat_cause why_stranded(const struct gpustat_gpu_node *gpu_node,
     if (!welcome && is_closed_to(node, partition))
         return GPUSTAT_CAUSE_NEIGHBOURS;
 
-    bool is_capped = partition->max_cpus_per_node < node->cpus;
-    if (is_capped && cpus_under_cap(node, partition) < need->cpus)
-        return GPUSTAT_CAUSE_CPU_CAP;
+    bool has_max_cpus = partition->max_cpus_per_node < node->cpus;
+    if (has_max_cpus && cpus_under_max(node, partition) < need->cpus)
+        return GPUSTAT_CAUSE_MAX_CPUS;
 
     if (lacks_memory(node, verdict))
         return GPUSTAT_CAUSE_MEMORY;
@@ -253,15 +254,15 @@ static enum gpustat_cause why_stranded(const struct gpustat_gpu_node *gpu_node,
 }
 
 /* Sets the verdict's cause, and returns the standing that goes with it. */
-static enum gpustat_standing find_cause(const struct gpustat_survey *survey,
-                                        const struct gpustat_gpu_node *node,
-                                        const struct kept *kept, struct gpustat_verdict *verdict)
+static enum gpustat_gpu_state find_cause(const struct gpustat_gpu_nodes *gpu_nodes,
+                                         const struct gpustat_gpu_node *node,
+                                         const struct kept *kept, struct gpustat_verdict *verdict)
 {
     verdict->cause = why_down(node->node, verdict, kept);
     if (verdict->cause != GPUSTAT_NO_CAUSE || !verdict->partition)
         return GPUSTAT_DOWN;
 
-    verdict->cause = why_reserved(survey, node->node, verdict, kept);
+    verdict->cause = why_reserved(gpu_nodes, node->node, verdict, kept);
     if (verdict->cause != GPUSTAT_NO_CAUSE)
         return GPUSTAT_RESERVED;
 
@@ -272,13 +273,13 @@ static enum gpustat_standing find_cause(const struct gpustat_survey *survey,
     return GPUSTAT_AVAILABLE;
 }
 
-struct gpustat_verdict gpustat_judge(const struct gpustat_survey *survey,
+struct gpustat_verdict gpustat_judge(const struct gpustat_gpu_nodes *gpu_nodes,
                                      const struct gpustat_gpu_node *node,
                                      const struct gpustat_partition *partition,
                                      struct gpustat_need need)
 {
     const struct gpustat_node *record = node->node;
-    struct kept kept = find_kept(survey, node, &need);
+    struct kept kept = find_kept(gpu_nodes, node, &need);
 
     /* The records do not say whose cores are in use, so those of a job inside a reservation are
      * taken off twice. That errs towards too few. */
@@ -290,51 +291,53 @@ struct gpustat_verdict gpustat_judge(const struct gpustat_survey *survey,
         .mem_free_mib = gpustat_max(0, record->mem_mib - record->mem_used_mib),
     };
 
-    verdict.standing = find_cause(survey, node, &kept, &verdict);
+    verdict.gpu_state = find_cause(gpu_nodes, node, &kept, &verdict);
     return verdict;
 }
 
-struct gpustat_verdict gpustat_judge_best(const struct gpustat_survey *survey,
+struct gpustat_verdict gpustat_judge_best(const struct gpustat_gpu_nodes *gpu_nodes,
                                           const struct gpustat_gpu_node *node,
                                           struct gpustat_verdict *each)
 {
-    struct gpustat_need need = gpustat_least_need(survey, node);
+    struct gpustat_need need = gpustat_least_need(gpu_nodes, node);
     struct gpustat_verdict best = {0};
 
     for (size_t i = 0; i < node->partitions.count; i++) {
         size_t position = node->partitions.at[i];
-        if (!survey->selected[position])
+        if (!gpu_nodes->selected[position])
             continue;
 
-        const struct gpustat_partition *partition = &survey->cluster->partitions[position];
-        struct gpustat_verdict verdict = gpustat_judge(survey, node, partition, need);
+        const struct gpustat_partition *partition = &gpu_nodes->cluster->partitions[position];
+        struct gpustat_verdict verdict = gpustat_judge(gpu_nodes, node, partition, need);
         if (each)
             each[position] = verdict;
-        if (!best.partition || verdict.standing < best.standing)
+        if (!best.partition || verdict.gpu_state < best.gpu_state)
             best = verdict;
     }
 
     if (!best.partition)
-        return gpustat_judge(survey, node, NULL, need);
+        return gpustat_judge(gpu_nodes, node, NULL, need);
     return best;
 }
 
-int64_t gpustat_next_reservation(const struct gpustat_survey *survey,
+int64_t gpustat_next_reservation(const struct gpustat_gpu_nodes *gpu_nodes,
                                  const struct gpustat_gpu_node *node)
 {
     int64_t next = 0;
 
-    for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next) {
-        int64_t start = booking->reservation->start;
-        if (start > survey->time && (!next || start < next))
+    for (const struct gpustat_node_resv *node_resv = node->resv_list; node_resv;
+         node_resv = node_resv->next) {
+        int64_t start = node_resv->reservation->start;
+        if (start > gpu_nodes->time && (!next || start < next))
             next = start;
     }
     return next;
 }
 
-int64_t gpustat_free_until(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node)
+int64_t gpustat_free_until(const struct gpustat_gpu_nodes *gpu_nodes,
+                           const struct gpustat_gpu_node *node)
 {
-    int64_t reserved = gpustat_next_reservation(survey, node);
+    int64_t reserved = gpustat_next_reservation(gpu_nodes, node);
     int64_t planned = node->node->planned_from;
 
     if (reserved && planned)

@@ -50,7 +50,7 @@ static bool may_hide_job(const struct gpustat_node *node, const struct gpustat_p
 }
 
 /* Whether MaxCPUsPerNode makes it matter whose jobs have the node's busy CPUs. */
-static bool is_capped(const struct gpustat_node *node, const struct gpustat_partition *own)
+static bool has_max_cpus(const struct gpustat_node *node, const struct gpustat_partition *own)
 {
     return node->cpus_used > 0 && own->max_cpus_per_node < node->cpus;
 }
@@ -83,9 +83,9 @@ static bool any_has_sharing_rules(const struct gpustat_cluster *cluster)
     for (size_t p = 0; p < cluster->partition_count; p++) {
         const struct gpustat_partition *partition = &cluster->partitions[p];
         bool one_user = partition->flags & GPUSTAT_PARTITION_ONE_USER;
-        bool has_cap = partition->max_cpus_per_node < GPUSTAT_UNLIMITED;
+        bool has_max_cpus = partition->max_cpus_per_node < GPUSTAT_UNLIMITED;
 
-        if (forces_sharing(partition) || allows_sharing(partition) || one_user || has_cap)
+        if (forces_sharing(partition) || allows_sharing(partition) || one_user || has_max_cpus)
             return true;
     }
     return false;
@@ -100,7 +100,7 @@ static bool node_needs_neighbours(const struct gpustat_cluster *cluster,
 
     for (size_t i = 0; i < partitions->count; i++) {
         const struct gpustat_partition *own = &cluster->partitions[partitions->at[i]];
-        if (is_capped(node, own) || depends_on_jobs(cluster, node, partitions, own))
+        if (has_max_cpus(node, own) || depends_on_jobs(cluster, node, partitions, own))
             return true;
     }
     return false;
@@ -223,7 +223,7 @@ static void note_node(struct gpustat_pool *pool, const struct gpustat_cluster *c
         if (in_doubt || any_keeps_off(cluster, first, own))
             gpustat_list_add(pool, &closed, own->name);
 
-        if (!is_capped(node, own))
+        if (!has_max_cpus(node, own))
             continue;
 
         /* With no word of foreign CPUs, all that are busy count against the cap. */

@@ -41,7 +41,7 @@ struct gpustat_request {
 
 struct gpustat_query {
     struct gpustat_list clusters, partitions, types, nodes, users, accounts;
-    struct gpustat_list strangers; /* those of `users` not known to be this machine's */
+    struct gpustat_list unknown_users; /* those of `users` not known to be this machine's */
     const char *constraint;
     bool all, by_model, only_available, who, per_gpu;
     bool has_min_mem;

@@ -6,17 +6,17 @@
 #include "cluster.h"
 
 /* A claim with neither of the first two says only that the plan for its nodes is not known. */
-enum gpustat_claim_flag {
+enum gpustat_plan_flag {
     /* Backfill keeps these nodes for a job from `start` to `end`. */
-    GPUSTAT_CLAIM_PLANNED = 1 << 0,
+    GPUSTAT_PLAN_BACKFILL = 1 << 0,
     /* `amount` jobs wait in the partition that has these nodes. */
-    GPUSTAT_CLAIM_LINE = 1 << 1,
+    GPUSTAT_PLAN_PENDING = 1 << 1,
     /* Backfill does not come to the end of the queue for these nodes. */
-    GPUSTAT_CLAIM_UNREACHED = 1 << 3,
-    GPUSTAT_CLAIM_IN_RESERVATION = 1 << 5,
+    GPUSTAT_PLAN_UNREACHED = 1 << 3,
+    GPUSTAT_PLAN_IN_RESERVATION = 1 << 5,
 };
 
-struct gpustat_claim {
+struct gpustat_plan_entry {
     struct gpustat_ids nodes;
     int64_t flags, start, end, amount;
     int64_t tier;
@@ -70,8 +70,8 @@ struct gpustat_schedule {
     /* How priorities move. */
     int64_t weight_age, max_age, weight_fair_share, decay_half_life, is_fair_tree;
 
-    size_t claim_count;
-    struct gpustat_claim *claims;
+    size_t plan_entry_count;
+    struct gpustat_plan_entry *plan_entries;
 
     /* A snapshot does not keep these. */
     bool enforces_all_partitions; /* EnforcePartLimits=ALL */

@@ -4,7 +4,7 @@
 
 struct counter {
     struct gpustat_pool *pool;
-    const struct gpustat_survey *survey;
+    const struct gpustat_gpu_nodes *gpu_nodes;
     struct gpustat_supply *supply;
     struct gpustat_map pairs;         /* a partition's position and a type's -> their counts */
     struct gpustat_verdict *verdicts; /* those of the node in hand, by partition */
@@ -42,16 +42,16 @@ static void add_to_partition(struct counter *counter, size_t partition,
 {
     const struct gpustat_verdict *verdict = &counter->verdicts[partition];
 
-    for (size_t i = 0; i < node->stock_count; i++) {
+    for (size_t i = 0; i < node->gres_count; i++) {
         struct gpustat_counts counts;
-        if (!gpustat_count(counter->survey, node, i, verdict, &counts))
+        if (!gpustat_count(counter->gpu_nodes, node, i, verdict, &counts))
             continue;
 
         /* A failed allocation may have left a gap in the list that counts_of looks at. */
         if (counter->pool->failed)
             return;
 
-        const struct gpustat_type *type = node->stocks[i].type->shown;
+        const struct gpustat_type *type = node->gres_list[i].type->shown;
         struct gpustat_type_counts *sum = counts_of(counter, partition, type);
         if (sum)
             gpustat_counts_add(&sum->counts, &counts);
@@ -61,45 +61,45 @@ static void add_to_partition(struct counter *counter, size_t partition,
 static void add_to_totals(struct counter *counter, const struct gpustat_gpu_node *node,
                           const struct gpustat_verdict *best)
 {
-    for (size_t i = 0; i < node->stock_count; i++) {
+    for (size_t i = 0; i < node->gres_count; i++) {
         struct gpustat_counts counts;
-        if (!gpustat_count(counter->survey, node, i, best, &counts))
+        if (!gpustat_count(counter->gpu_nodes, node, i, best, &counts))
             continue;
 
-        const struct gpustat_type *type = node->stocks[i].type->shown;
+        const struct gpustat_type *type = node->gres_list[i].type->shown;
         gpustat_counts_add(&counter->supply->by_type[type->index], &counts);
     }
 }
 
 static void add_node(struct counter *counter, const struct gpustat_gpu_node *node)
 {
-    const struct gpustat_survey *survey = counter->survey;
+    const struct gpustat_gpu_nodes *gpu_nodes = counter->gpu_nodes;
 
-    struct gpustat_verdict best = gpustat_judge_best(survey, node, counter->verdicts);
+    struct gpustat_verdict best = gpustat_judge_best(gpu_nodes, node, counter->verdicts);
     add_to_totals(counter, node, &best);
 
     for (size_t i = 0; i < node->partitions.count; i++) {
         size_t partition = node->partitions.at[i];
-        if (survey->selected[partition])
+        if (gpu_nodes->selected[partition])
             add_to_partition(counter, partition, node);
     }
 }
 
-int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                          struct gpustat_supply *supply)
 {
-    size_t partitions = survey->cluster->partition_count;
-    struct counter counter = {.pool = pool, .survey = survey, .supply = supply};
+    size_t partitions = gpu_nodes->cluster->partition_count;
+    struct counter counter = {.pool = pool, .gpu_nodes = gpu_nodes, .supply = supply};
 
     counter.verdicts = gpustat_alloc(pool, partitions, sizeof *counter.verdicts);
     supply->by_partition = gpustat_alloc(pool, partitions, sizeof *supply->by_partition);
-    supply->by_type = gpustat_alloc(pool, survey->types.count, sizeof *supply->by_type);
+    supply->by_type = gpustat_alloc(pool, gpu_nodes->types.count, sizeof *supply->by_type);
     if (pool->failed)
         return -1;
 
-    for (size_t n = 0; n < survey->node_count; n++)
-        if (survey->nodes[n].selected)
-            add_node(&counter, &survey->nodes[n]);
+    for (size_t n = 0; n < gpu_nodes->node_count; n++)
+        if (gpu_nodes->nodes[n].selected)
+            add_node(&counter, &gpu_nodes->nodes[n]);
 
     return pool->failed ? -1 : 0;
 }

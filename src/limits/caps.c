@@ -25,7 +25,7 @@ struct rule {
 };
 
 /* clang-format off */
-static const struct rule rules[GPUSTAT_CAP_NAMES] = {
+static const struct rule rules[GPUSTAT_LIMIT_NAMES] = {
     [GPUSTAT_GRP_TRES] =
         {"GrpTRES", .counter = TRES_HELD, .for_group = true, .scaled = true},
     [GPUSTAT_GRP_TRES_MINS] =
@@ -71,8 +71,8 @@ static const struct rule rules[GPUSTAT_CAP_NAMES] = {
 
 struct search {
     struct gpustat_pool *pool;
-    const struct gpustat_job_terms *terms;
-    struct gpustat_limits *limits;
+    const struct gpustat_job_assoc *assoc;
+    struct gpustat_job_limits *job_limits;
     struct gpustat_map set_by_qos; /* "NAME RESOURCE" */
     double limit_factor;
     bool denies; /* a job over a limit is refused, rather than left to wait */
@@ -108,7 +108,7 @@ static struct gpustat_use find_use(const struct search *search, struct owner own
     if (whose == GPUSTAT_EVERYONES)
         return owner.qos->use;
 
-    const struct gpustat_association *own = search->terms->association;
+    const struct gpustat_association *own = search->assoc->association;
     for (size_t i = 0; i < owner.qos->member_count; i++) {
         const struct gpustat_qos_member *member = &owner.qos->members[i];
         if (whose == GPUSTAT_THE_USERS && !member->account && member->uid == own->uid)
@@ -131,7 +131,7 @@ static int64_t tres_minutes(const struct search *search, enum counter counter,
                             struct gpustat_tres_use use)
 {
     /* A job that costs nothing is not held back by what others have cost. */
-    const struct gpustat_qos *qos = search->terms->job_qos;
+    const struct gpustat_qos *qos = search->assoc->job_qos;
     if (qos && qos->usage_factor == 0)
         return 0;
 
@@ -139,23 +139,23 @@ static int64_t tres_minutes(const struct search *search, enum counter counter,
         return use.seconds_ahead / 60;
 
     /* With AccountingStorageEnforce=safe, running jobs are sure of the rest of their time. */
-    if (search->terms->policy->enforces_safe)
+    if (search->assoc->policy->enforces_safe)
         return use.seconds_spent / 60 + use.seconds_ahead / 60;
     return use.seconds_spent / 60;
 }
 
 static int64_t count_use(const struct search *search, struct owner owner,
-                         const struct gpustat_cap *cap)
+                         const struct gpustat_limit *limit)
 {
-    const struct rule *rule = &rules[cap->name];
+    const struct rule *rule = &rules[limit->name];
     struct gpustat_use use = find_use(search, owner, rule->whose);
 
     switch (rule->counter) {
     case TRES_HELD:
-        return find_tres_use(&use, cap->tres).held;
+        return find_tres_use(&use, limit->tres).held;
     case TRES_MINUTES_AHEAD:
     case TRES_MINUTES_SPENT:
-        return tres_minutes(search, rule->counter, find_tres_use(&use, cap->tres));
+        return tres_minutes(search, rule->counter, find_tres_use(&use, limit->tres));
     case RUNNING_JOBS:
         return use.running_jobs;
     case SUBMITTED_JOBS:
@@ -169,10 +169,10 @@ static int64_t count_use(const struct search *search, struct owner owner,
 
 /* Slurm counts a node once against a limit, however many of the owner's jobs run on it. */
 static struct gpustat_map find_nodes_in_use(const struct search *search,
-                                            const struct gpustat_limit *limit)
+                                            const struct gpustat_job_limit *job_limit)
 {
-    const struct gpustat_cluster *cluster = search->terms->cluster;
-    struct gpustat_ids jobs = gpustat_jobs_under(search->pool, cluster, limit);
+    const struct gpustat_cluster *cluster = search->assoc->cluster;
+    struct gpustat_ids jobs = gpustat_jobs_under(search->pool, cluster, job_limit);
     struct gpustat_map nodes = {0};
 
     for (size_t j = 0; j < jobs.count; j++) {
@@ -200,23 +200,23 @@ static bool is_overridden(const struct search *search, const struct rule *rule,
 }
 
 /* Whether Slurm gives a job without a time limit the longest that this cap allows. */
-static bool sets_time(const struct search *search, const struct gpustat_cap *cap)
+static bool sets_time(const struct search *search, const struct gpustat_limit *limit)
 {
-    const struct rule *rule = &rules[cap->name];
+    const struct rule *rule = &rules[limit->name];
     if (rule->measure != GPUSTAT_MINUTES && rule->measure != GPUSTAT_BUDGET)
         return false;
 
     /* It looks at TRES-minutes on submission only where it would refuse the job over them. */
-    return !cap->tres || (search->denies && rule->whose == GPUSTAT_EVERYONES);
+    return !limit->tres || (search->denies && rule->whose == GPUSTAT_EVERYONES);
 }
 
 static int64_t most_allowed(const struct search *search, struct owner owner,
-                            const struct gpustat_cap *cap)
+                            const struct gpustat_limit *limit)
 {
-    if (owner.qos || !rules[cap->name].scaled)
-        return cap->most;
+    if (owner.qos || !rules[limit->name].scaled)
+        return limit->most;
 
-    double scaled = (double)cap->most * search->limit_factor;
+    double scaled = (double)limit->most * search->limit_factor;
     return scaled < (double)GPUSTAT_UNLIMITED ? (int64_t)scaled : GPUSTAT_UNLIMITED;
 }
 
@@ -229,11 +229,11 @@ static const struct gpustat_limit_source *source_of(const struct search *search,
         return NULL;
 
     *source = (struct gpustat_limit_source){
-        .cap_name = rule->name,
-        .policy = search->terms->policy,
+        .limit_name = rule->name,
+        .policy = search->assoc->policy,
         .qos = owner.qos,
         .association = owner.association,
-        .own = search->terms->association,
+        .own = search->assoc->association,
         .whose = rule->whose,
         .is_shared = rule->counter != NOTHING,
         .counts_pending = rule->counter == SUBMITTED_JOBS,
@@ -242,11 +242,11 @@ static const struct gpustat_limit_source *source_of(const struct search *search,
     return source;
 }
 
-static void add_cap(struct search *search, struct owner owner, const struct gpustat_cap *cap)
+static void add_limit(struct search *search, struct owner owner, const struct gpustat_limit *limit)
 {
     struct gpustat_pool *pool = search->pool;
-    const struct rule *rule = &rules[cap->name];
-    const char *resource = cap->tres ? cap->tres : rule->resource;
+    const struct rule *rule = &rules[limit->name];
+    const char *resource = limit->tres ? limit->tres : rule->resource;
 
     if (is_overridden(search, rule, resource))
         return;
@@ -254,44 +254,46 @@ static void add_cap(struct search *search, struct owner owner, const struct gpus
         gpustat_set_add(pool, &search->set_by_qos,
                         gpustat_print(pool, "%s %s", rule->name, resource));
 
-    struct gpustat_limit limit = {
+    struct gpustat_job_limit job_limit = {
         .name = gpustat_print(pool, "%s of %s", rule->name, describe(pool, owner)),
         .resource = resource,
         .measure = rule->measure,
-        .most = most_allowed(search, owner, cap),
-        .used = count_use(search, owner, cap),
-        .sets_time = sets_time(search, cap),
+        .most = most_allowed(search, owner, limit),
+        .used = count_use(search, owner, limit),
+        .sets_time = sets_time(search, limit),
         .source = source_of(search, owner, rule),
     };
-    if (!limit.source)
+    if (!job_limit.source)
         return;
 
     /* With AccountingStorageEnforce=safe, a job must be able to finish within the budget. */
-    if (limit.measure == GPUSTAT_BUDGET && search->terms->policy->enforces_safe) {
+    if (job_limit.measure == GPUSTAT_BUDGET && search->assoc->policy->enforces_safe) {
         struct gpustat_use use = find_use(search, owner, rule->whose);
-        limit.measure = GPUSTAT_MINUTES;
-        limit.committed = tres_minutes(search, TRES_MINUTES_AHEAD, find_tres_use(&use, cap->tres));
+        job_limit.measure = GPUSTAT_MINUTES;
+        job_limit.committed =
+            tres_minutes(search, TRES_MINUTES_AHEAD, find_tres_use(&use, limit->tres));
     }
-    if (rule->counter == TRES_HELD && limit.used && strcmp(resource, "node") == 0)
-        limit.nodes_in_use = find_nodes_in_use(search, &limit);
+    if (rule->counter == TRES_HELD && job_limit.used && strcmp(resource, "node") == 0)
+        job_limit.nodes_in_use = find_nodes_in_use(search, &job_limit);
 
-    struct gpustat_limit *added = GPUSTAT_APPEND(pool, search->limits->at, search->limits->count);
+    struct gpustat_job_limit *added =
+        GPUSTAT_APPEND(pool, search->job_limits->at, search->job_limits->count);
     if (added)
-        *added = limit;
+        *added = job_limit;
 }
 
 static void add_qos(struct search *search, const struct gpustat_qos *qos)
 {
-    for (size_t i = 0; qos && i < qos->caps.count; i++)
-        add_cap(search, (struct owner){.qos = qos}, &qos->caps.at[i]);
+    for (size_t i = 0; qos && i < qos->limits.count; i++)
+        add_limit(search, (struct owner){.qos = qos}, &qos->limits.at[i]);
 }
 
 static void add_association(struct search *search, const struct gpustat_association *association)
 {
-    for (size_t i = 0; i < association->caps.count; i++) {
-        const struct gpustat_cap *cap = &association->caps.at[i];
-        if (association->user || rules[cap->name].for_group)
-            add_cap(search, (struct owner){.association = association}, cap);
+    for (size_t i = 0; i < association->limits.count; i++) {
+        const struct gpustat_limit *limit = &association->limits.at[i];
+        if (association->user || rules[limit->name].for_group)
+            add_limit(search, (struct owner){.association = association}, limit);
     }
 }
 
@@ -304,42 +306,42 @@ static double limit_factor_of(const struct gpustat_qos *first, const struct gpus
     return 1;
 }
 
-void gpustat_list_limits(struct gpustat_pool *pool, const struct gpustat_job_terms *terms,
-                         struct gpustat_limits *limits)
+void gpustat_list_limits(struct gpustat_pool *pool, const struct gpustat_job_assoc *assoc,
+                         struct gpustat_job_limits *job_limits)
 {
     /* The partition's QOS comes before the job's, unless that has OverPartQOS. */
-    const struct gpustat_qos *first = terms->partition_qos;
-    const struct gpustat_qos *second = terms->job_qos;
+    const struct gpustat_qos *first = assoc->partition_qos;
+    const struct gpustat_qos *second = assoc->job_qos;
     if (second && second->over_partition) {
-        first = terms->job_qos;
-        second = terms->partition_qos;
+        first = assoc->job_qos;
+        second = assoc->partition_qos;
     }
 
     struct search search = {
         .pool = pool,
-        .terms = terms,
-        .limits = limits,
+        .assoc = assoc,
+        .job_limits = job_limits,
         .limit_factor = limit_factor_of(first, second),
         .denies = (!first && !second) || (first && first->denies) || (second && second->denies),
     };
 
     add_qos(&search, first);
     add_qos(&search, second);
-    for (const struct gpustat_association *at = terms->association; at; at = at->parent)
+    for (const struct gpustat_association *at = assoc->association; at; at = at->parent)
         add_association(&search, at);
 }
 
-const char *gpustat_cap_word(enum gpustat_cap_name name)
+const char *gpustat_limit_word(enum gpustat_limit_name name)
 {
     return rules[name].name;
 }
 
-bool gpustat_name_cap(struct gpustat_span word, struct gpustat_cap *cap)
+bool gpustat_name_limit(struct gpustat_span word, struct gpustat_limit *limit)
 {
     for (size_t i = 0; i < GPUSTAT_COUNT(rules); i++) {
         bool needs_tres = rules[i].resource == NULL;
-        if (gpustat_span_is(word, rules[i].name) && needs_tres == (cap->tres != NULL)) {
-            cap->name = (enum gpustat_cap_name)i;
+        if (gpustat_span_is(word, rules[i].name) && needs_tres == (limit->tres != NULL)) {
+            limit->name = (enum gpustat_limit_name)i;
             return true;
         }
     }

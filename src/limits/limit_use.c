@@ -47,7 +47,7 @@ static bool is_among(const struct gpustat_job *job, const struct gpustat_limit_s
 
 struct gpustat_ids gpustat_jobs_under(struct gpustat_pool *pool,
                                       const struct gpustat_cluster *cluster,
-                                      const struct gpustat_limit *limit)
+                                      const struct gpustat_job_limit *limit)
 {
     const struct gpustat_limit_source *source = limit->source;
     struct gpustat_map partitions = gpustat_index_partitions(pool, cluster);
@@ -110,7 +110,7 @@ int64_t gpustat_amount_held(const struct gpustat_job *job, const char *resource)
 }
 
 /* "GPUs", "a100 GPU-minutes", "submitted jobs" */
-static const char *noun_of(struct gpustat_pool *pool, const struct gpustat_limit *limit)
+static const char *noun_of(struct gpustat_pool *pool, const struct gpustat_job_limit *limit)
 {
     static const char *const nouns[][3] = {
         {"cpu", "CPUs", "CPU-minutes"},          {"node", "nodes", "node-minutes"},
@@ -142,8 +142,8 @@ static const char *setter_of(struct gpustat_pool *pool, const struct gpustat_lim
     return gpustat_print(pool, "account %s", source->association->account);
 }
 
-const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
-                                 const char *owner)
+const char *gpustat_maximum_in_words(struct gpustat_pool *pool,
+                                     const struct gpustat_job_limit *limit, const char *owner)
 {
     const char *setter = setter_of(pool, limit->source, owner);
 
@@ -170,7 +170,7 @@ static const char *hours_text(struct gpustat_pool *pool, int64_t minutes)
 }
 
 /* "2 of 90 GPU-hours, with 80 more committed to running jobs and 8 left" */
-static const char *budget_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit)
+static const char *budget_in_words(struct gpustat_pool *pool, const struct gpustat_job_limit *limit)
 {
     const char *noun = noun_of(pool, limit);
     const char *committed = "";
@@ -184,12 +184,12 @@ static const char *budget_in_words(struct gpustat_pool *pool, const struct gpust
                          noun, committed, hours_text(pool, limit->most - limit->used));
 }
 
-const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
+const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_job_limit *limit,
                                    const char *owner)
 {
     const struct gpustat_limit_source *source = limit->source;
     if (!source->is_shared || (limit->used == 0 && !source->is_budget))
-        return gpustat_cap_in_words(pool, limit, owner);
+        return gpustat_maximum_in_words(pool, limit, owner);
 
     const char *setter = setter_of(pool, source, owner);
     const char *verb = source->is_budget ? "has used" : "holds";
@@ -211,7 +211,7 @@ const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpust
     return gpustat_print(pool, "%s %s %s", setter, verb, amount);
 }
 
-const char *gpustat_limit_as_set(struct gpustat_pool *pool, const struct gpustat_limit *limit)
+const char *gpustat_limit_as_set(struct gpustat_pool *pool, const struct gpustat_job_limit *limit)
 {
     const char *verb = limit->measure == GPUSTAT_AT_LEAST ? "requires" : "allows";
     const char *use = "";

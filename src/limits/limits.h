@@ -8,7 +8,7 @@
 #include "util/error.h"
 
 /* The records that a job would run under. */
-struct gpustat_job_terms {
+struct gpustat_job_assoc {
     const struct gpustat_cluster *cluster;
     const struct gpustat_policy *policy;
     const struct gpustat_association *association;
@@ -16,13 +16,13 @@ struct gpustat_job_terms {
 };
 
 /* Adds to limits->at. Failure shows in pool->failed. */
-void gpustat_list_limits(struct gpustat_pool *pool, const struct gpustat_job_terms *terms,
-                         struct gpustat_limits *limits);
+void gpustat_list_limits(struct gpustat_pool *pool, const struct gpustat_job_assoc *assoc,
+                         struct gpustat_job_limits *limits);
 
 /* As sacctmgr spells it. */
-const char *gpustat_cap_word(enum gpustat_cap_name name);
+const char *gpustat_limit_word(enum gpustat_limit_name name);
 /* The reverse, for a cap that has its `tres`. False if there is no such cap. */
-bool gpustat_name_cap(struct gpustat_span word, struct gpustat_cap *cap);
+bool gpustat_name_limit(struct gpustat_span word, struct gpustat_limit *limit);
 
 /* The terms on which a job would run: its association and QOS, and their limits. Slurm's will-run
  * test skips most limits, so they are judged here. */
@@ -34,34 +34,34 @@ bool gpustat_policy_matters(const struct gpustat_policy *policy,
 
 /* For the job in one of the cluster's partitions. `policy` may be NULL. Failure shows in
  * pool->failed. */
-struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
-                                          const struct gpustat_cluster *cluster,
-                                          const struct gpustat_policy *policy,
-                                          const struct gpustat_request *request,
-                                          const struct gpustat_partition *partition);
+struct gpustat_job_limits gpustat_find_limits(struct gpustat_pool *pool,
+                                              const struct gpustat_cluster *cluster,
+                                              const struct gpustat_policy *policy,
+                                              const struct gpustat_request *request,
+                                              const struct gpustat_partition *partition);
 
 /* NULL if Slurm takes the job's account and QOS, and the partition's lists admit them. */
 const char *gpustat_why_excluded(struct gpustat_pool *pool,
                                  const struct gpustat_partition *partition,
-                                 const struct gpustat_limits *limits);
+                                 const struct gpustat_job_limits *limits);
 
 bool gpustat_has_associations(const struct gpustat_policy *policy, int64_t uid);
 
 /* A job's -A and --qos. NULL leaves one to its default. */
-struct gpustat_term {
+struct gpustat_account_qos {
     const char *account, *qos;
 };
 
-struct gpustat_term_list {
+struct gpustat_account_qos_list {
     size_t count;
-    struct gpustat_term *at;
+    struct gpustat_account_qos *at;
 };
 
 /* The accounts and QOS that the request's user could give, where it names none itself. The
  * request's own come first. `policy` may be NULL. */
-struct gpustat_term_list gpustat_list_terms(struct gpustat_pool *pool,
-                                            const struct gpustat_policy *policy,
-                                            const struct gpustat_request *request);
+struct gpustat_account_qos_list gpustat_list_account_qos(struct gpustat_pool *pool,
+                                                         const struct gpustat_policy *policy,
+                                                         const struct gpustat_request *request);
 
 /* Fails if every cluster would refuse the job's account, or its QOS, as one that it lacks. */
 int gpustat_check_request(struct gpustat_pool *pool, const struct gpustat_state *state,
@@ -76,9 +76,9 @@ enum gpustat_whose {
     GPUSTAT_THE_ACCOUNTS,
 };
 
-/* Where a struct gpustat_limit comes from. */
+/* Where a struct gpustat_job_limit comes from. */
 struct gpustat_limit_source {
-    const char *cap_name; /* such as "GrpTRES" */
+    const char *limit_name; /* such as "GrpTRES" */
     const struct gpustat_policy *policy;
 
     /* It stands in one of these two. */
@@ -95,27 +95,27 @@ struct gpustat_limit_source {
 /* The positions of the cluster's jobs that count against a shared limit. */
 struct gpustat_ids gpustat_jobs_under(struct gpustat_pool *pool,
                                       const struct gpustat_cluster *cluster,
-                                      const struct gpustat_limit *limit);
+                                      const struct gpustat_job_limit *limit);
 
 /* How much of the resource a job holds: 0 or more, or -1 if its record does not tell. */
 int64_t gpustat_amount_held(const struct gpustat_job *job, const char *resource);
 
 /* "QOS normal allows only 8 GPUs", "QOS debug allows 00:30:00 for a job". */
-const char *gpustat_cap_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
-                                 const char *owner);
+const char *gpustat_maximum_in_words(struct gpustat_pool *pool,
+                                     const struct gpustat_job_limit *limit, const char *owner);
 
 /* The same, but with the use of a shared limit: "you hold 6 of 8 GPUs (QOS normal)". `owner` names
  * the job's user, and is NULL for the reader. */
-const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_limit *limit,
+const char *gpustat_limit_in_words(struct gpustat_pool *pool, const struct gpustat_job_limit *limit,
                                    const char *owner);
 
 /* In sacctmgr's words: "GrpTRES of account lab allows gres/gpu=8, with 6 in use". */
-const char *gpustat_limit_as_set(struct gpustat_pool *pool, const struct gpustat_limit *limit);
+const char *gpustat_limit_as_set(struct gpustat_pool *pool, const struct gpustat_job_limit *limit);
 
 /* The limits that bind one user, through all of that user's accounts and QOS. */
 
 struct gpustat_quota {
-    struct gpustat_limit limit;
+    struct gpustat_job_limit limit;
     const struct gpustat_partition *partition; /* if it binds as that partition's QOS; or NULL */
 
     /* Of the jobs that can be seen. */
@@ -132,6 +132,6 @@ struct gpustat_quotas {
 
 /* For the query's user, in the selected partitions with GPUs. Failure shows in pool->failed. */
 struct gpustat_quotas gpustat_find_quotas(struct gpustat_pool *pool,
-                                          const struct gpustat_survey *survey);
+                                          const struct gpustat_gpu_nodes *gpu_nodes);
 
 #endif

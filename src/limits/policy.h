@@ -24,7 +24,7 @@ enum gpustat_measure {
     GPUSTAT_BUDGET,  /* of such minutes; it stops a job only once it is used up */
 };
 
-struct gpustat_limit {
+struct gpustat_job_limit {
     const char *name;     /* "MaxTRESPerUser of QOS normal" */
     const char *resource; /* a TRES name, or "jobs" or "minutes", of which a job takes one */
     enum gpustat_measure measure;
@@ -38,14 +38,14 @@ struct gpustat_limit {
 
 /* How the weighted amounts of a job make its `billing`. */
 enum gpustat_billing {
-    GPUSTAT_BILL_SUM,
-    GPUSTAT_BILL_LARGEST,
-    GPUSTAT_BILL_LARGEST_AND_GRES,
+    GPUSTAT_BILLING_SUM,
+    GPUSTAT_BILLING_MAX_TRES,
+    GPUSTAT_BILLING_MAX_TRES_GRES,
 };
 
-struct gpustat_limits {
+struct gpustat_job_limits {
     size_t count;
-    struct gpustat_limit *at;
+    struct gpustat_job_limit *at;
     /* For the partition's lists: the job's account with those above it that count as well, and its
      * QOS, which is NULL if unknown. */
     bool checks_accounts;
@@ -64,7 +64,7 @@ struct gpustat_limits {
 };
 
 /* The limits, by sacctmgr's names. */
-enum gpustat_cap_name {
+enum gpustat_limit_name {
     GPUSTAT_GRP_TRES,
     GPUSTAT_GRP_TRES_MINS,
     GPUSTAT_GRP_TRES_RUN_MINS,
@@ -91,19 +91,19 @@ enum gpustat_cap_name {
     GPUSTAT_MAX_SUBMIT_JOBS_PER_USER,
     GPUSTAT_MAX_SUBMIT_JOBS_PER_ACCOUNT,
 
-    GPUSTAT_CAP_NAMES,
+    GPUSTAT_LIMIT_NAMES,
 };
 
-/* A limit as an admin sets it. What it leaves for one job is a struct gpustat_limit. */
-struct gpustat_cap {
-    enum gpustat_cap_name name;
+/* A limit as an admin sets it. What it leaves for one job is a struct gpustat_job_limit. */
+struct gpustat_limit {
+    enum gpustat_limit_name name;
     const char *tres; /* such as "gres/gpu"; NULL for a limit on jobs or on wall time */
     int64_t most;     /* minutes, for a limit on time */
 };
 
-struct gpustat_caps {
+struct gpustat_limits {
     size_t count;
-    struct gpustat_cap *at;
+    struct gpustat_limit *at;
 };
 
 struct gpustat_tres_use {
@@ -139,7 +139,7 @@ struct gpustat_association {
     /* Its part of its siblings' shares, or -1 for Fairshare=parent; and its decayed usage. */
     int64_t level_share, raw_usage;
 
-    struct gpustat_caps caps;
+    struct gpustat_limits limits;
     struct gpustat_use use; /* with that of all below it; it may be left out if there are no caps */
 
     /* Set by gpustat_link_associations. NULL for the root, and where PrivateData hides it. */
@@ -168,7 +168,7 @@ struct gpustat_qos {
     bool no_reserve, requires_reservation;
     int64_t usage_threshold; /* the least fair share that may use it, if that is enforced; or 0 */
 
-    struct gpustat_caps caps;
+    struct gpustat_limits limits;
     struct gpustat_use use;
     size_t member_count;
     struct gpustat_qos_member *members;

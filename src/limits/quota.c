@@ -3,14 +3,14 @@
 
 struct collector {
     struct gpustat_pool *pool;
-    const struct gpustat_survey *survey;
+    const struct gpustat_gpu_nodes *gpu_nodes;
     struct gpustat_map seen;
     struct gpustat_quotas quotas;
 };
 
 static void find_holders(const struct collector *collector, struct gpustat_quota *quota)
 {
-    const struct gpustat_cluster *cluster = collector->survey->cluster;
+    const struct gpustat_cluster *cluster = collector->gpu_nodes->cluster;
     struct gpustat_ids jobs = gpustat_jobs_under(collector->pool, cluster, &quota->limit);
     struct gpustat_map seen = {0};
     bool comes_back = !quota->limit.source->is_budget && quota->limit.measure == GPUSTAT_IN_ALL;
@@ -33,9 +33,9 @@ static void find_holders(const struct collector *collector, struct gpustat_quota
 }
 
 /* A limit is met once for each partition, account and QOS that it binds. */
-static void add_limit(struct collector *collector, const struct gpustat_limit *limit,
+static void add_limit(struct collector *collector, const struct gpustat_job_limit *limit,
                       const struct gpustat_partition *partition,
-                      const struct gpustat_limits *limits)
+                      const struct gpustat_job_limits *limits)
 {
     const struct gpustat_limit_source *source = limit->source;
     struct gpustat_quota quota = {.limit = *limit, .next_amount = -1};
@@ -56,27 +56,27 @@ static void add_limit(struct collector *collector, const struct gpustat_limit *l
         *added = quota;
 }
 
-static bool has_selected_gpus(const struct gpustat_survey *survey,
+static bool has_selected_gpus(const struct gpustat_gpu_nodes *gpu_nodes,
                               const struct gpustat_partition *partition)
 {
     for (size_t i = 0; i < partition->nodes.count; i++)
-        if (survey->by_id[partition->nodes.at[i]])
-            return survey->selected[partition - survey->cluster->partitions];
+        if (gpu_nodes->by_id[partition->nodes.at[i]])
+            return gpu_nodes->selected[partition - gpu_nodes->cluster->partitions];
     return false;
 }
 
 static void add_partition(struct collector *collector, const struct gpustat_partition *partition,
-                          const struct gpustat_term_list *terms)
+                          const struct gpustat_account_qos_list *qos_list)
 {
-    const struct gpustat_cluster *cluster = collector->survey->cluster;
-    struct gpustat_request request = collector->survey->query->request;
+    const struct gpustat_cluster *cluster = collector->gpu_nodes->cluster;
+    struct gpustat_request request = collector->gpu_nodes->query->request;
     if (request.uid != 0 && !gpustat_is_admitted(&request.groups, partition->allow_groups, NULL))
         return;
 
-    for (size_t t = 0; t < terms->count; t++) {
-        request.account = terms->at[t].account;
-        request.qos = terms->at[t].qos;
-        struct gpustat_limits limits =
+    for (size_t t = 0; t < qos_list->count; t++) {
+        request.account = qos_list->at[t].account;
+        request.qos = qos_list->at[t].qos;
+        struct gpustat_job_limits limits =
             gpustat_find_limits(collector->pool, cluster, cluster->policy, &request, partition);
         if (limits.doubt)
             collector->quotas.doubt = limits.doubt;
@@ -89,15 +89,15 @@ static void add_partition(struct collector *collector, const struct gpustat_part
 }
 
 struct gpustat_quotas gpustat_find_quotas(struct gpustat_pool *pool,
-                                          const struct gpustat_survey *survey)
+                                          const struct gpustat_gpu_nodes *gpu_nodes)
 {
-    const struct gpustat_cluster *cluster = survey->cluster;
-    struct gpustat_term_list terms =
-        gpustat_list_terms(pool, cluster->policy, &survey->query->request);
-    struct collector collector = {.pool = pool, .survey = survey};
+    const struct gpustat_cluster *cluster = gpu_nodes->cluster;
+    struct gpustat_account_qos_list qos_list =
+        gpustat_list_account_qos(pool, cluster->policy, &gpu_nodes->query->request);
+    struct collector collector = {.pool = pool, .gpu_nodes = gpu_nodes};
 
     for (size_t p = 0; p < cluster->partition_count; p++)
-        if (has_selected_gpus(survey, &cluster->partitions[p]))
-            add_partition(&collector, &cluster->partitions[p], &terms);
+        if (has_selected_gpus(gpu_nodes, &cluster->partitions[p]))
+            add_partition(&collector, &cluster->partitions[p], &qos_list);
     return collector.quotas;
 }

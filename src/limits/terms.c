@@ -4,7 +4,7 @@
 #include <strings.h>
 
 /* Of one user's pairs of account and QOS. */
-#define MOST_TERMS 256
+#define MOST_QOS 256
 
 bool gpustat_policy_matters(const struct gpustat_policy *policy,
                             const struct gpustat_request *request,
@@ -90,11 +90,11 @@ static bool lists_follow_tree(const struct gpustat_cluster *cluster)
     return gpustat_runs_at_least(cluster, 23, 2);
 }
 
-static void note_accounts(struct gpustat_pool *pool, const struct gpustat_job_terms *terms,
-                          struct gpustat_limits *limits)
+static void note_accounts(struct gpustat_pool *pool, const struct gpustat_job_assoc *assoc,
+                          struct gpustat_job_limits *limits)
 {
-    for (const struct gpustat_association *at = terms->association; at; at = at->parent) {
-        if (at == terms->association || lists_follow_tree(terms->cluster))
+    for (const struct gpustat_association *at = assoc->association; at; at = at->parent) {
+        if (at == assoc->association || lists_follow_tree(assoc->cluster))
             gpustat_list_add_once(pool, &limits->accounts, at->account);
 
         /* The walk ends below the root where PrivateData hides the rest. */
@@ -102,7 +102,7 @@ static void note_accounts(struct gpustat_pool *pool, const struct gpustat_job_te
     }
 }
 
-static void note_qos(const struct gpustat_qos *qos, struct gpustat_limits *limits)
+static void note_qos(const struct gpustat_qos *qos, struct gpustat_job_limits *limits)
 {
     limits->qos = NULL;
     limits->time_factor = 1;
@@ -118,7 +118,7 @@ static void note_qos(const struct gpustat_qos *qos, struct gpustat_limits *limit
 
 static void note_no_association(struct gpustat_pool *pool, const struct gpustat_policy *policy,
                                 const struct gpustat_request *request,
-                                struct gpustat_limits *limits)
+                                struct gpustat_job_limits *limits)
 {
     if (!policy->has_records)
         limits->doubt = "the snapshot holds no limits (take it with --with-jobs)";
@@ -130,17 +130,17 @@ static void note_no_association(struct gpustat_pool *pool, const struct gpustat_
                                         gpustat_span_of(request->account).at);
 }
 
-static const char *why_qos_refused(struct gpustat_pool *pool, const struct gpustat_job_terms *terms,
+static const char *why_qos_refused(struct gpustat_pool *pool, const struct gpustat_job_assoc *assoc,
                                    const struct gpustat_request *request)
 {
-    const struct gpustat_association *association = terms->association;
-    const struct gpustat_qos *qos = terms->job_qos;
+    const struct gpustat_association *association = assoc->association;
+    const struct gpustat_qos *qos = assoc->job_qos;
 
     /* From 24.11, a job may name several. */
     if (!qos || request->is_submitted || (request->qos && strchr(request->qos, ',')))
         return NULL;
 
-    if (terms->policy->enforces_qos && association->allowed_qos.count &&
+    if (assoc->policy->enforces_qos && association->allowed_qos.count &&
         !gpustat_list_has(&association->allowed_qos, qos->name))
         return gpustat_print(pool, "no access: %s may not use QOS %s in account %s",
                              association->user, qos->name, association->account);
@@ -152,17 +152,18 @@ static const char *why_qos_refused(struct gpustat_pool *pool, const struct gpust
     return NULL;
 }
 
-struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
-                                          const struct gpustat_cluster *cluster,
-                                          const struct gpustat_policy *policy,
-                                          const struct gpustat_request *request,
-                                          const struct gpustat_partition *partition)
+struct gpustat_job_limits gpustat_find_limits(struct gpustat_pool *pool,
+                                              const struct gpustat_cluster *cluster,
+                                              const struct gpustat_policy *policy,
+                                              const struct gpustat_request *request,
+                                              const struct gpustat_partition *partition)
 {
     if (!policy)
-        return (struct gpustat_limits){.doubt = "the snapshot holds no limits (take a new one)"};
+        return (struct gpustat_job_limits){.doubt =
+                                               "the snapshot holds no limits (take a new one)"};
 
     /* Where the lists follow the tree, Slurm checks them only if it enforces associations. */
-    struct gpustat_limits limits = {
+    struct gpustat_job_limits limits = {
         .checks_accounts = !lists_follow_tree(cluster) || policy->enforces_associations,
         .qos = request->qos,
     };
@@ -181,21 +182,21 @@ struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
         return limits;
     }
 
-    struct gpustat_job_terms terms = {
+    struct gpustat_job_assoc assoc = {
         .cluster = cluster,
         .policy = policy,
         .association = association,
         .job_qos = find_job_qos(policy, association, request->qos),
         .partition_qos = gpustat_find_qos(policy, partition->qos),
     };
-    note_accounts(pool, &terms, &limits);
-    note_qos(terms.job_qos, &limits);
-    limits.refusal = why_qos_refused(pool, &terms, request);
+    note_accounts(pool, &assoc, &limits);
+    note_qos(assoc.job_qos, &limits);
+    limits.refusal = why_qos_refused(pool, &assoc, request);
     limits.association = association;
     limits.billing = policy->billing;
 
     if (policy->enforces_limits)
-        gpustat_list_limits(pool, &terms, &limits);
+        gpustat_list_limits(pool, &assoc, &limits);
     if (policy->enforces_limits && limits.accounts_hidden)
         limits.doubt = "PrivateData hides the limits of your account";
     return limits;
@@ -203,7 +204,7 @@ struct gpustat_limits gpustat_find_limits(struct gpustat_pool *pool,
 
 const char *gpustat_why_excluded(struct gpustat_pool *pool,
                                  const struct gpustat_partition *partition,
-                                 const struct gpustat_limits *limits)
+                                 const struct gpustat_job_limits *limits)
 {
     if (limits->refusal)
         return limits->refusal;
@@ -232,56 +233,56 @@ bool gpustat_has_associations(const struct gpustat_policy *policy, int64_t uid)
     return false;
 }
 
-static void add_term(struct gpustat_pool *pool, struct gpustat_term_list *terms,
-                     struct gpustat_term term)
+static void add_once(struct gpustat_pool *pool, struct gpustat_account_qos_list *list,
+                     struct gpustat_account_qos account_qos)
 {
-    if (terms->count == MOST_TERMS)
+    if (list->count == MOST_QOS)
         return;
 
-    for (size_t i = 0; i < terms->count; i++)
-        if (gpustat_span_is(gpustat_span_of(terms->at[i].account),
-                            gpustat_span_of(term.account).at) &&
-            gpustat_span_is(gpustat_span_of(terms->at[i].qos), gpustat_span_of(term.qos).at))
+    for (size_t i = 0; i < list->count; i++)
+        if (gpustat_span_is(gpustat_span_of(list->at[i].account),
+                            gpustat_span_of(account_qos.account).at) &&
+            gpustat_span_is(gpustat_span_of(list->at[i].qos), gpustat_span_of(account_qos.qos).at))
             return;
 
-    struct gpustat_term *added = GPUSTAT_APPEND(pool, terms->at, terms->count);
+    struct gpustat_account_qos *added = GPUSTAT_APPEND(pool, list->at, list->count);
     if (added)
-        *added = term;
+        *added = account_qos;
 }
 
-static void add_terms_of(struct gpustat_pool *pool, const struct gpustat_policy *policy,
-                         const struct gpustat_association *association,
-                         const struct gpustat_request *request, struct gpustat_term_list *terms)
+static void add_qos_of(struct gpustat_pool *pool, const struct gpustat_policy *policy,
+                       const struct gpustat_association *association,
+                       const struct gpustat_request *request, struct gpustat_account_qos_list *list)
 {
-    struct gpustat_term term = {.account = request->account, .qos = request->qos};
+    struct gpustat_account_qos account_qos = {.account = request->account, .qos = request->qos};
     if (!association->is_default)
-        term.account = association->account;
-    add_term(pool, terms, term);
+        account_qos.account = association->account;
+    add_once(pool, list, account_qos);
     if (request->qos)
         return;
 
     const struct gpustat_qos *usual = find_job_qos(policy, association, NULL);
-    for (size_t i = 0; i < association->allowed_qos.count && i < MOST_TERMS; i++) {
-        term.qos = association->allowed_qos.items[i];
-        if (gpustat_find_qos(policy, term.qos) != usual)
-            add_term(pool, terms, term);
+    for (size_t i = 0; i < association->allowed_qos.count && i < MOST_QOS; i++) {
+        account_qos.qos = association->allowed_qos.items[i];
+        if (gpustat_find_qos(policy, account_qos.qos) != usual)
+            add_once(pool, list, account_qos);
     }
 }
 
-struct gpustat_term_list gpustat_list_terms(struct gpustat_pool *pool,
-                                            const struct gpustat_policy *policy,
-                                            const struct gpustat_request *request)
+struct gpustat_account_qos_list gpustat_list_account_qos(struct gpustat_pool *pool,
+                                                         const struct gpustat_policy *policy,
+                                                         const struct gpustat_request *request)
 {
-    struct gpustat_term_list terms = {0};
-    add_term(pool, &terms, (struct gpustat_term){request->account, request->qos});
+    struct gpustat_account_qos_list list = {0};
+    add_once(pool, &list, (struct gpustat_account_qos){request->account, request->qos});
 
     for (size_t i = 0; policy && i < policy->association_count; i++) {
         const struct gpustat_association *association = &policy->associations[i];
         bool is_own = association->user && association->uid == request->uid;
         if (is_own && (!request->account || is_for_job(association, request)))
-            add_terms_of(pool, policy, association, request, &terms);
+            add_qos_of(pool, policy, association, request, &list);
     }
-    return terms;
+    return list;
 }
 
 /* From 24.11, `names` may be a comma list. */

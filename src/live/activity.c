@@ -81,12 +81,12 @@ static void compare_with_slurm(struct gpustat_pool *pool, const struct gpustat_p
     const struct gpustat_joined_node *joined = probed->joined;
     int64_t idle_in_jobs = 0;
 
-    for (size_t i = 0; i < probed->stakes.count; i++) {
-        const struct gpustat_stake *stake = &probed->stakes.at[i];
-        if (stake->idle > 0)
-            add_name(pool, &activity->idlers, stake->job);
-        if (stake->idle > 0 && !stake->is_share)
-            idle_in_jobs += stake->idle;
+    for (size_t i = 0; i < probed->jobs.count; i++) {
+        const struct gpustat_job_gpus *job_gpus = &probed->jobs.at[i];
+        if (job_gpus->idle > 0)
+            add_name(pool, &activity->idlers, job_gpus->job);
+        if (job_gpus->idle > 0 && !job_gpus->is_share)
+            idle_in_jobs += job_gpus->idle;
     }
     close_names(&activity->idlers);
 
@@ -121,12 +121,12 @@ struct gpustat_activity gpustat_host_activity(struct gpustat_pool *pool,
     if (!probed->joined)
         return activity;
 
-    for (size_t i = 0; i < probed->stakes.count; i++)
-        add_name(pool, &activity.holders, probed->stakes.at[i].job);
+    for (size_t i = 0; i < probed->jobs.count; i++)
+        add_name(pool, &activity.holders, probed->jobs.at[i].job);
     close_names(&activity.holders);
 
     activity.cluster = probed->joined->cluster;
-    activity.unallocated_busy = probed->strays.gpus;
+    activity.unallocated_busy = probed->unallocated.gpus;
     if (!probed->joined->node->unreadable)
         activity.allocated = probed->joined->allocated;
     if (!host->failure)
@@ -144,7 +144,7 @@ static int64_t is_allocated(const struct gpustat_probed *probed, size_t position
     bool jobs_have_all = joined->allocated == joined->total &&
                          (int64_t)probed->host.device_count <= joined->total &&
                          !probed->host.devices[position].mig;
-    if (jobs_have_all || gpustat_is_claimed(probed, position))
+    if (jobs_have_all || gpustat_is_owned(probed, position))
         return 1;
     return gpustat_is_rest_free(probed) ? 0 : GPUSTAT_NOT_KNOWN;
 }
@@ -165,9 +165,9 @@ struct gpustat_activity gpustat_device_activity(struct gpustat_pool *pool,
     if (!probed->joined)
         return activity;
 
-    for (size_t i = 0; i < probed->stakes.count; i++)
-        if (gpustat_may_hold(probed, &probed->stakes.at[i], position))
-            add_name(pool, &activity.holders, probed->stakes.at[i].job);
+    for (size_t i = 0; i < probed->jobs.count; i++)
+        if (gpustat_may_hold(probed, &probed->jobs.at[i], position))
+            add_name(pool, &activity.holders, probed->jobs.at[i].job);
     close_names(&activity.holders);
 
     enum gpustat_use use = gpustat_use_of(device);
@@ -177,9 +177,9 @@ struct gpustat_activity gpustat_device_activity(struct gpustat_pool *pool,
     else if (activity.allocated == 0 || (use == GPUSTAT_BUSY && !probed->joined->node->unreadable))
         activity.idle_allocated = 0;
 
-    if (gpustat_has_device(probed->strays.devices, position))
+    if (gpustat_has_device(probed->unallocated.devices, position))
         activity.unallocated_busy = 1;
-    else if (probed->strays.gpus == (int64_t)probed->strays.devices.count)
+    else if (probed->unallocated.gpus == (int64_t)probed->unallocated.devices.count)
         activity.unallocated_busy = 0;
     return activity;
 }

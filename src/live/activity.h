@@ -54,10 +54,10 @@ struct gpustat_job_activity {
 /* Of struct gpustat_job_activity. */
 struct gpustat_groups gpustat_job_activities(struct gpustat_pool *pool,
                                              const struct gpustat_probed_nodes *nodes,
-                                             const struct gpustat_job_choice *choice);
+                                             const struct gpustat_wanted_jobs *wanted);
 
 /* Of a node's GPUs that are in use with no allocation. */
-struct gpustat_activity gpustat_stray_activity(struct gpustat_pool *pool,
-                                               const struct gpustat_probed *probed);
+struct gpustat_activity gpustat_unallocated_activity(struct gpustat_pool *pool,
+                                                     const struct gpustat_probed *probed);
 
 #endif

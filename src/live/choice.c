@@ -3,31 +3,31 @@
 
 #define UNREACHABLE (GPUSTAT_NODE_DOWN | GPUSTAT_NODE_SILENT | GPUSTAT_NODE_POWERED_DOWN)
 
-struct gpustat_job_choice gpustat_job_choice_of(struct gpustat_pool *pool,
-                                                const struct gpustat_query *query)
+struct gpustat_wanted_jobs gpustat_wanted_jobs_of(struct gpustat_pool *pool,
+                                                  const struct gpustat_query *query)
 {
-    struct gpustat_job_choice choice = {.filter = gpustat_job_filter_of(pool, query)};
+    struct gpustat_wanted_jobs wanted = {.filter = gpustat_job_filter_of(pool, query)};
 
     for (size_t i = 0; i < query->jobs.count; i++) {
-        struct gpustat_job_id *id = GPUSTAT_APPEND(pool, choice.ids, choice.id_count);
+        struct gpustat_job_id *id = GPUSTAT_APPEND(pool, wanted.ids, wanted.id_count);
         if (id)
             gpustat_parse_job_id(query->jobs.items[i], id);
     }
-    return choice;
+    return wanted;
 }
 
-bool gpustat_chooses_all_jobs(const struct gpustat_job_choice *choice)
+bool gpustat_wants_all_jobs(const struct gpustat_wanted_jobs *wanted)
 {
-    return choice->filter.users.count + choice->filter.accounts.count + choice->id_count == 0;
+    return wanted->filter.users.count + wanted->filter.accounts.count + wanted->id_count == 0;
 }
 
-bool gpustat_chooses_job(const struct gpustat_job_choice *choice, const struct gpustat_job *job)
+bool gpustat_wants_job(const struct gpustat_wanted_jobs *wanted, const struct gpustat_job *job)
 {
-    bool is_named = choice->id_count == 0;
-    for (size_t i = 0; !is_named && i < choice->id_count; i++)
-        is_named = gpustat_job_has_id(job, &choice->ids[i]);
+    bool is_named = wanted->id_count == 0;
+    for (size_t i = 0; !is_named && i < wanted->id_count; i++)
+        is_named = gpustat_job_has_id(job, &wanted->ids[i]);
 
-    return is_named && gpustat_job_passes(&choice->filter, job);
+    return is_named && gpustat_job_passes(&wanted->filter, job);
 }
 
 static bool holds_gpus(const struct gpustat_job *job)
@@ -82,34 +82,36 @@ int gpustat_check_live_jobs(struct gpustat_pool *pool, const struct gpustat_stat
     return 0;
 }
 
-void gpustat_add_surveyed_hosts(struct gpustat_pool *pool, const struct gpustat_surveys *surveys,
+void gpustat_add_selected_hosts(struct gpustat_pool *pool,
+                                const struct gpustat_all_gpu_nodes *all_gpu_nodes,
                                 struct gpustat_hosts *hosts)
 {
-    for (size_t s = 0; s < surveys->count; s++) {
-        const struct gpustat_survey *survey = &surveys->at[s];
+    for (size_t s = 0; s < all_gpu_nodes->count; s++) {
+        const struct gpustat_gpu_nodes *gpu_nodes = &all_gpu_nodes->at[s];
 
-        for (size_t n = 0; n < survey->node_count; n++) {
-            if (!survey->nodes[n].selected)
+        for (size_t n = 0; n < gpu_nodes->node_count; n++) {
+            if (!gpu_nodes->nodes[n].selected)
                 continue;
 
             struct gpustat_host *host =
-                gpustat_add_host(pool, hosts, survey->nodes[n].node->name, NULL);
+                gpustat_add_host(pool, hosts, gpu_nodes->nodes[n].node->name, NULL);
             if (host)
-                host->cluster = survey->cluster->name;
+                host->cluster = gpu_nodes->cluster->name;
         }
     }
 }
 
-static bool has_chosen_job(const struct gpustat_job_choice *choice,
+static bool has_chosen_job(const struct gpustat_wanted_jobs *wanted,
                            const struct gpustat_joined_node *joined)
 {
-    if (gpustat_chooses_all_jobs(choice))
+    if (gpustat_wants_all_jobs(wanted))
         return true;
     if (!joined)
         return false;
 
-    for (const struct gpustat_holding *held = joined->holdings; held; held = held->next_on_node)
-        if (gpustat_chooses_job(choice, held->job))
+    for (const struct gpustat_gres_alloc *held = joined->gres_allocs; held;
+         held = held->next_on_node)
+        if (gpustat_wants_job(wanted, held->job))
             return true;
     return false;
 }
@@ -124,13 +126,13 @@ static const char *why_not_tried(struct gpustat_pool *pool, const struct gpustat
 void gpustat_sift_hosts(const struct gpustat_join *join, const struct gpustat_query *query,
                         struct gpustat_hosts *hosts, struct gpustat_list *warnings)
 {
-    struct gpustat_job_choice choice = gpustat_job_choice_of(join->pool, query);
+    struct gpustat_wanted_jobs wanted = gpustat_wanted_jobs_of(join->pool, query);
     size_t kept = 0;
 
     for (size_t i = 0; i < hosts->count; i++) {
         struct gpustat_host host = hosts->at[i];
         const struct gpustat_joined_node *joined = gpustat_joined(join, &host);
-        if (!has_chosen_job(&choice, joined))
+        if (!has_chosen_job(&wanted, joined))
             continue;
 
         if (joined && (joined->node->node->flags & UNREACHABLE))
@@ -146,40 +148,40 @@ void gpustat_sift_hosts(const struct gpustat_join *join, const struct gpustat_qu
 
 static void add_job_host(struct gpustat_pool *pool, const struct gpustat_host *host,
                          const struct gpustat_joined_node *joined,
-                         const struct gpustat_stake *stake, struct gpustat_hosts *parted)
+                         const struct gpustat_job_gpus *job_gpus, struct gpustat_hosts *parted)
 {
     struct gpustat_evidence *evidence = gpustat_alloc(pool, 1, sizeof *evidence);
     struct gpustat_host *added = GPUSTAT_APPEND(pool, parted->at, parted->count);
     if (!evidence || !added)
         return;
 
-    evidence->job = stake->job;
+    evidence->job = job_gpus->job;
     evidence->cluster_nodes = joined->cluster_nodes;
-    evidence->gpus = stake->is_share ? 0 : stake->gpus;
+    evidence->gpus = job_gpus->is_share ? 0 : job_gpus->gpus;
     *added = *host;
     added->evidence = evidence;
 
     /* Slurm starts no step in these. */
-    if (stake->job->flags & GPUSTAT_JOB_SUSPENDED)
+    if (job_gpus->job->flags & GPUSTAT_JOB_SUSPENDED)
         added->failure = GPUSTAT_NOT_TRIED ": the job is suspended";
-    if (stake->job->flags & GPUSTAT_JOB_CONFIGURING)
+    if (job_gpus->job->flags & GPUSTAT_JOB_CONFIGURING)
         added->failure = GPUSTAT_NOT_TRIED ": the job's nodes are still starting";
 }
 
 void gpustat_part_hosts_by_job(const struct gpustat_join *join, const struct gpustat_query *query,
                                struct gpustat_hosts *hosts)
 {
-    struct gpustat_job_choice choice = gpustat_job_choice_of(join->pool, query);
+    struct gpustat_wanted_jobs wanted = gpustat_wanted_jobs_of(join->pool, query);
     struct gpustat_hosts parted = {0};
 
     for (size_t h = 0; h < hosts->count; h++) {
         const struct gpustat_host *host = &hosts->at[h];
         const struct gpustat_joined_node *joined = gpustat_joined(join, host);
-        struct gpustat_stakes stakes = gpustat_stakes_on(join->pool, joined);
+        struct gpustat_node_jobs jobs = gpustat_jobs_on(join->pool, joined);
 
-        for (size_t i = 0; i < stakes.count; i++)
-            if (gpustat_chooses_job(&choice, stakes.at[i].job))
-                add_job_host(join->pool, host, joined, &stakes.at[i], &parted);
+        for (size_t i = 0; i < jobs.count; i++)
+            if (gpustat_wants_job(&wanted, jobs.at[i].job))
+                add_job_host(join->pool, host, joined, &jobs.at[i], &parted);
     }
     *hosts = parted;
 }

@@ -91,10 +91,10 @@ static void add_processes(struct gpustat_pool *pool, const struct gpustat_host *
 /* Inside a cgroup every job's devices count from 0, so they get Slurm's indices. */
 static void add_devices(struct gpustat_pool *pool, const struct gpustat_host *host,
                         struct gpustat_ids own, struct gpustat_host *node,
-                        struct gpustat_stake *stake)
+                        struct gpustat_job_gpus *job_gpus)
 {
     struct gpustat_span indices = gpustat_span_of(host->evidence->slurm_indices);
-    bool is_whole = (int64_t)own.count == stake->gpus;
+    bool is_whole = (int64_t)own.count == job_gpus->gpus;
 
     for (size_t i = 0; i < own.count; i++) {
         struct gpustat_device device = gpustat_device_among(host, own, own.at[i]);
@@ -102,43 +102,44 @@ static void add_devices(struct gpustat_pool *pool, const struct gpustat_host *ho
         if (is_whole && gpustat_span_next(&indices, ',', &index))
             gpustat_span_number(index, &device.index);
 
-        size_t position = add_device(pool, node, device, stake->is_share);
+        size_t position = add_device(pool, node, device, job_gpus->is_share);
         if (position == GPUSTAT_UNLISTED_DEVICE)
             return;
 
-        gpustat_ids_add(pool, &stake->devices, position);
+        gpustat_ids_add(pool, &job_gpus->devices, position);
         add_processes(pool, host, own.at[i], &node->evidence->processes, position);
     }
 }
 
-static struct gpustat_stake take_stake(struct gpustat_pool *pool, const struct gpustat_host *host,
-                                       int64_t on_node, struct gpustat_host *node)
+static struct gpustat_job_gpus take_job_gpus(struct gpustat_pool *pool,
+                                             const struct gpustat_host *host, int64_t on_node,
+                                             struct gpustat_host *node)
 {
-    struct gpustat_stake stake = {
+    struct gpustat_job_gpus job_gpus = {
         .job = host->evidence->job,
         .gpus = gpustat_max(host->evidence->gpus, 1),
         .is_share = host->evidence->gpus == 0,
         .failure = host->failure,
     };
     if (host->failure)
-        return stake;
+        return job_gpus;
 
-    struct gpustat_ids own = find_own(pool, host, stake.gpus, on_node);
+    struct gpustat_ids own = find_own(pool, host, job_gpus.gpus, on_node);
     int64_t found = (int64_t)own.count;
     if (has_slices(host, own))
-        stake.failure = "a slice of a GPU has no readings of its own";
-    else if (found == 0 || (found > stake.gpus && !stake.is_share))
-        stake.failure = "the step's CUDA_VISIBLE_DEVICES does not tell which GPUs are the job's";
-    if (stake.failure)
-        return stake;
+        job_gpus.failure = "a slice of a GPU has no readings of its own";
+    else if (found == 0 || (found > job_gpus.gpus && !job_gpus.is_share))
+        job_gpus.failure = "the step's CUDA_VISIBLE_DEVICES does not tell which GPUs are the job's";
+    if (job_gpus.failure)
+        return job_gpus;
 
-    add_devices(pool, host, own, node, &stake);
-    stake.is_tied = !stake.is_share;
-    stake.trouble = stake.is_share ? SHARED : host->trouble;
-    if (!stake.trouble && found < stake.gpus)
-        stake.trouble = gpustat_print(pool, "only %" PRId64 " of its %" PRId64 " GPUs are in sight",
-                                      found, stake.gpus);
-    return stake;
+    add_devices(pool, host, own, node, &job_gpus);
+    job_gpus.is_tied = !job_gpus.is_share;
+    job_gpus.trouble = job_gpus.is_share ? SHARED : host->trouble;
+    if (!job_gpus.trouble && found < job_gpus.gpus)
+        job_gpus.trouble = gpustat_print(
+            pool, "only %" PRId64 " of its %" PRId64 " GPUs are in sight", found, job_gpus.gpus);
+    return job_gpus;
 }
 
 /* The node's row has the first of its jobs' problems. */
@@ -147,12 +148,12 @@ static void sum_up(struct gpustat_pool *pool, struct gpustat_probed *probed)
     struct gpustat_host *node = &probed->host;
     const char *problem = NULL;
 
-    for (size_t i = 0; !problem && i < probed->stakes.count; i++) {
-        const struct gpustat_stake *stake = &probed->stakes.at[i];
-        problem = stake->failure ? stake->failure : stake->trouble;
-        if (problem && probed->stakes.count > 1)
+    for (size_t i = 0; !problem && i < probed->jobs.count; i++) {
+        const struct gpustat_job_gpus *job_gpus = &probed->jobs.at[i];
+        problem = job_gpus->failure ? job_gpus->failure : job_gpus->trouble;
+        if (problem && probed->jobs.count > 1)
             problem =
-                gpustat_print(pool, "job %s: %s", gpustat_job_name(pool, stake->job), problem);
+                gpustat_print(pool, "job %s: %s", gpustat_job_name(pool, job_gpus->job), problem);
     }
 
     node->processes = GPUSTAT_NOT_KNOWN;
@@ -178,18 +179,19 @@ struct gpustat_probed gpustat_keep_own_devices(struct gpustat_pool *pool,
                  .cluster = hosts.at->cluster,
                  .evidence = gpustat_alloc(pool, 1, sizeof(struct gpustat_evidence))},
         .joined = own,
-        .stakes = {hosts.count, gpustat_alloc(pool, hosts.count, sizeof(struct gpustat_stake))},
-        .strays.gpus = GPUSTAT_NOT_KNOWN,
+        .jobs = {hosts.count, gpustat_alloc(pool, hosts.count, sizeof(struct gpustat_job_gpus))},
+        .unallocated.gpus = GPUSTAT_NOT_KNOWN,
     };
-    if (!own || !probed.host.evidence || !probed.stakes.at)
+    if (!own || !probed.host.evidence || !probed.jobs.at)
         return (struct gpustat_probed){.host = *hosts.at};
 
     int64_t unread = 0;
     for (size_t i = 0; i < hosts.count; i++) {
-        struct gpustat_stake stake = take_stake(pool, &hosts.at[i], joined->total, &probed.host);
-        probed.stakes.at[i] = stake;
+        struct gpustat_job_gpus job_gpus =
+            take_job_gpus(pool, &hosts.at[i], joined->total, &probed.host);
+        probed.jobs.at[i] = job_gpus;
         probed.host.logged_in |= hosts.at[i].logged_in;
-        unread += gpustat_max(0, stake.gpus - (int64_t)stake.devices.count);
+        unread += gpustat_max(0, job_gpus.gpus - (int64_t)job_gpus.devices.count);
     }
 
     int64_t held = (int64_t)probed.host.device_count + unread;

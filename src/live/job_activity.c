@@ -28,26 +28,26 @@ activity_on(struct gpustat_pool *pool, const struct gpustat_host *host, struct g
     return activity;
 }
 
-static void add_stake(struct gpustat_pool *pool, const struct gpustat_probed *probed,
-                      const struct gpustat_stake *stake, struct gpustat_job_activity *sum)
+static void add_job_gpus(struct gpustat_pool *pool, const struct gpustat_probed *probed,
+                         const struct gpustat_job_gpus *job_gpus, struct gpustat_job_activity *sum)
 {
     struct gpustat_activity part = gpustat_no_activity();
-    if (stake->is_tied)
-        part = activity_on(pool, &probed->host, stake->devices);
-    part.gpus = stake->gpus;
-    part.idle_allocated = stake->idle;
+    if (job_gpus->is_tied)
+        part = activity_on(pool, &probed->host, job_gpus->devices);
+    part.gpus = job_gpus->gpus;
+    part.idle_allocated = job_gpus->idle;
 
     gpustat_add_activity(&sum->activity, &part);
     gpustat_list_add(pool, &sum->nodes, probed->host.name);
-    if (!stake->failure)
+    if (!job_gpus->failure)
         sum->nodes_read++;
 
     /* What costs the job its figures comes before any other problem. */
-    bool is_first_untied = !stake->failure && !stake->is_tied && !sum->is_untied;
+    bool is_first_untied = !job_gpus->failure && !job_gpus->is_tied && !sum->is_untied;
     if (is_first_untied)
         sum->is_untied = true;
     if (is_first_untied || !sum->problem) {
-        sum->problem = stake->failure ? stake->failure : stake->trouble;
+        sum->problem = job_gpus->failure ? job_gpus->failure : job_gpus->trouble;
         sum->problem_node = probed->host.name;
     }
 }
@@ -93,22 +93,22 @@ static struct gpustat_job_activity *sum_for(struct gpustat_pool *pool, struct gp
 
 struct gpustat_groups gpustat_job_activities(struct gpustat_pool *pool,
                                              const struct gpustat_probed_nodes *nodes,
-                                             const struct gpustat_job_choice *choice)
+                                             const struct gpustat_wanted_jobs *wanted)
 {
     struct gpustat_groups jobs = {0};
 
     for (size_t n = 0; n < nodes->count; n++) {
         const struct gpustat_probed *probed = &nodes->at[n];
 
-        for (size_t i = 0; i < probed->stakes.count; i++) {
-            const struct gpustat_stake *stake = &probed->stakes.at[i];
-            if (!gpustat_chooses_job(choice, stake->job))
+        for (size_t i = 0; i < probed->jobs.count; i++) {
+            const struct gpustat_job_gpus *job_gpus = &probed->jobs.at[i];
+            if (!gpustat_wants_job(wanted, job_gpus->job))
                 continue;
 
             struct gpustat_job_activity *sum =
-                sum_for(pool, &jobs, probed->joined->cluster, stake->job);
+                sum_for(pool, &jobs, probed->joined->cluster, job_gpus->job);
             if (sum)
-                add_stake(pool, probed, stake, sum);
+                add_job_gpus(pool, probed, job_gpus, sum);
         }
     }
 
@@ -117,15 +117,15 @@ struct gpustat_groups gpustat_job_activities(struct gpustat_pool *pool,
     return jobs;
 }
 
-struct gpustat_activity gpustat_stray_activity(struct gpustat_pool *pool,
-                                               const struct gpustat_probed *probed)
+struct gpustat_activity gpustat_unallocated_activity(struct gpustat_pool *pool,
+                                                     const struct gpustat_probed *probed)
 {
-    const struct gpustat_strays *strays = &probed->strays;
+    const struct gpustat_unallocated *unallocated = &probed->unallocated;
     struct gpustat_activity activity = gpustat_no_activity();
 
-    if (strays->gpus == (int64_t)strays->devices.count)
-        activity = activity_on(pool, &probed->host, strays->devices);
-    activity.gpus = strays->gpus;
+    if (unallocated->gpus == (int64_t)unallocated->devices.count)
+        activity = activity_on(pool, &probed->host, unallocated->devices);
+    activity.gpus = unallocated->gpus;
     activity.cluster = probed->joined->cluster;
     return activity;
 }

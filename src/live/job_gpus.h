@@ -11,7 +11,7 @@ struct gpustat_joined_node {
     const char *cluster;
     const struct gpustat_node *cluster_nodes;
     const struct gpustat_gpu_node *node;
-    const struct gpustat_holding *holdings; /* the first on the node, of any type */
+    const struct gpustat_gres_alloc *gres_allocs; /* the first on the node, of any type */
     int64_t total, allocated;
     bool mig;             /* Slurm counts slices, where nvidia-smi counts cards */
     bool has_unseen_jobs; /* some of its GPUs are held by jobs that are hidden from this reader */
@@ -33,7 +33,7 @@ const struct gpustat_joined_node *gpustat_joined(const struct gpustat_join *join
 
 /* A probed node, and what each job has of it. */
 
-struct gpustat_stake {
+struct gpustat_job_gpus {
     const struct gpustat_job *job;
     int64_t gpus; /* by Slurm's records; shares count as one */
     bool is_share;
@@ -44,13 +44,13 @@ struct gpustat_stake {
     const char *failure, *trouble; /* as for a host */
 };
 
-struct gpustat_stakes {
+struct gpustat_node_jobs {
     size_t count;
-    struct gpustat_stake *at;
+    struct gpustat_job_gpus *at;
 };
 
 /* GPUs in use with no allocation. */
-struct gpustat_strays {
+struct gpustat_unallocated {
     int64_t gpus;               /* at the least; or GPUSTAT_NOT_KNOWN */
     struct gpustat_ids devices; /* those of them that can be named */
     struct gpustat_processes processes;
@@ -59,18 +59,18 @@ struct gpustat_strays {
 struct gpustat_probed {
     struct gpustat_host host;                 /* it has `evidence` */
     const struct gpustat_joined_node *joined; /* may be NULL */
-    struct gpustat_stakes stakes;
-    struct gpustat_strays strays;
+    struct gpustat_node_jobs jobs;
+    struct gpustat_unallocated unallocated;
 };
 
 /* With no devices yet. `joined` may be NULL. */
-struct gpustat_stakes gpustat_stakes_on(struct gpustat_pool *pool,
-                                        const struct gpustat_joined_node *joined);
+struct gpustat_node_jobs gpustat_jobs_on(struct gpustat_pool *pool,
+                                         const struct gpustat_joined_node *joined);
 
 bool gpustat_has_device(struct gpustat_ids devices, size_t position);
 /* Whether any job has it for certain. */
-bool gpustat_is_claimed(const struct gpustat_probed *probed, size_t position);
-bool gpustat_may_hold(const struct gpustat_probed *probed, const struct gpustat_stake *stake,
+bool gpustat_is_owned(const struct gpustat_probed *probed, size_t position);
+bool gpustat_may_hold(const struct gpustat_probed *probed, const struct gpustat_job_gpus *job_gpus,
                       size_t position);
 /* Whether the devices that are not claimed are certainly not allocated. */
 bool gpustat_is_rest_free(const struct gpustat_probed *probed);
@@ -103,8 +103,8 @@ struct gpustat_probed gpustat_keep_own_devices(struct gpustat_pool *pool,
                                                const struct gpustat_joined_node *joined);
 
 /* For a node of Slurm's that has answered, once its devices are tied to its jobs. */
-struct gpustat_strays gpustat_find_strays(struct gpustat_pool *pool,
-                                          const struct gpustat_probed *probed);
+struct gpustat_unallocated gpustat_find_unallocated(struct gpustat_pool *pool,
+                                                    const struct gpustat_probed *probed);
 
 /* Between two readings of one node from Slurm. */
 bool gpustat_has_gained_a_job(const struct gpustat_joined_node *before,
@@ -117,7 +117,7 @@ struct gpustat_probed_nodes {
 };
 
 /* One for each host, or for each run of hosts that stand for the jobs on one node. */
-struct gpustat_probed_nodes gpustat_study_probes(const struct gpustat_join *join,
+struct gpustat_probed_nodes gpustat_match_probes(const struct gpustat_join *join,
                                                  const struct gpustat_hosts *hosts);
 
 /* Which hosts to probe, and which jobs to tell of. */
@@ -126,16 +126,16 @@ struct gpustat_probed_nodes gpustat_study_probes(const struct gpustat_join *join
 #define GPUSTAT_NOT_TRIED "not tried"
 
 /* A query's -u, -A and -j. */
-struct gpustat_job_choice {
+struct gpustat_wanted_jobs {
     struct gpustat_job_filter filter;
     size_t id_count;
     struct gpustat_job_id *ids;
 };
 
-struct gpustat_job_choice gpustat_job_choice_of(struct gpustat_pool *pool,
-                                                const struct gpustat_query *query);
-bool gpustat_chooses_all_jobs(const struct gpustat_job_choice *choice);
-bool gpustat_chooses_job(const struct gpustat_job_choice *choice, const struct gpustat_job *job);
+struct gpustat_wanted_jobs gpustat_wanted_jobs_of(struct gpustat_pool *pool,
+                                                  const struct gpustat_query *query);
+bool gpustat_wants_all_jobs(const struct gpustat_wanted_jobs *wanted);
+bool gpustat_wants_job(const struct gpustat_wanted_jobs *wanted, const struct gpustat_job *job);
 
 /* Fails, and says why, unless each of the query's job ids stands for a running job with GPUs. If
  * `owner` is not GPUSTAT_NOT_KNOWN, the jobs must be that user's. */
@@ -144,7 +144,8 @@ int gpustat_check_live_jobs(struct gpustat_pool *pool, const struct gpustat_stat
                             struct gpustat_error *error);
 
 /* Adds the nodes that the surveys have selected. */
-void gpustat_add_surveyed_hosts(struct gpustat_pool *pool, const struct gpustat_surveys *surveys,
+void gpustat_add_selected_hosts(struct gpustat_pool *pool,
+                                const struct gpustat_all_gpu_nodes *all_gpu_nodes,
                                 struct gpustat_hosts *hosts);
 /* Keeps the hosts that have a chosen job, and fails those that Slurm knows to be out of reach. */
 void gpustat_sift_hosts(const struct gpustat_join *join, const struct gpustat_query *query,

@@ -10,8 +10,8 @@ static const char *key_of(struct gpustat_pool *pool, const char *cluster, const 
 }
 
 static void join_node(struct gpustat_join *join, const struct gpustat_cluster *cluster,
-                      const struct gpustat_gpu_node *node, const struct gpustat_holding *holdings,
-                      bool may_lack_jobs)
+                      const struct gpustat_gpu_node *node,
+                      const struct gpustat_gres_alloc *gres_allocs, bool may_lack_jobs)
 {
     struct gpustat_pool *pool = join->pool;
     struct gpustat_joined_node *joined = gpustat_alloc(pool, 1, sizeof *joined);
@@ -21,17 +21,17 @@ static void join_node(struct gpustat_join *join, const struct gpustat_cluster *c
     *joined = (struct gpustat_joined_node){.cluster = cluster->name,
                                            .cluster_nodes = cluster->nodes,
                                            .node = node,
-                                           .holdings = holdings};
-    for (size_t i = 0; i < node->stock_count; i++) {
-        const struct gpustat_stock *stock = &node->stocks[i];
-        joined->total += stock->total;
-        joined->allocated += gpustat_min(stock->total, stock->whole + stock->shared);
-        if (gpustat_is_mig_type(stock->type->name))
+                                           .gres_allocs = gres_allocs};
+    for (size_t i = 0; i < node->gres_count; i++) {
+        const struct gpustat_node_gres *node_gres = &node->gres_list[i];
+        joined->total += node_gres->total;
+        joined->allocated += gpustat_min(node_gres->total, node_gres->whole + node_gres->shared);
+        if (gpustat_is_mig_type(node_gres->type->name))
             joined->mig = true;
 
         int64_t gpus = 0;
         int64_t shares = 0;
-        if (may_lack_jobs && gpustat_unexplained(holdings, stock, &gpus, &shares))
+        if (may_lack_jobs && gpustat_unexplained(gres_allocs, node_gres, &gpus, &shares))
             joined->has_unseen_jobs = true;
     }
 
@@ -43,23 +43,24 @@ static void join_node(struct gpustat_join *join, const struct gpustat_cluster *c
                     joined);
 }
 
-static int join_cluster(struct gpustat_join *join, struct gpustat_survey *survey,
+static int join_cluster(struct gpustat_join *join, struct gpustat_gpu_nodes *gpu_nodes,
                         const struct gpustat_map *named_partitions)
 {
     /* Naming a hidden partition shows its jobs, and a hostfile may name any node. */
-    for (size_t p = 0; p < survey->cluster->partition_count; p++)
-        if (gpustat_set_has(named_partitions, survey->cluster->partitions[p].name))
-            survey->visible[p] = true;
-    for (size_t n = 0; n < survey->node_count; n++)
-        survey->nodes[n].selected = true;
+    for (size_t p = 0; p < gpu_nodes->cluster->partition_count; p++)
+        if (gpustat_set_has(named_partitions, gpu_nodes->cluster->partitions[p].name))
+            gpu_nodes->visible[p] = true;
+    for (size_t n = 0; n < gpu_nodes->node_count; n++)
+        gpu_nodes->nodes[n].selected = true;
 
-    struct gpustat_holdings holdings;
-    if (gpustat_find_holdings(join->pool, survey, &holdings, &(struct gpustat_list){0}) < 0)
+    struct gpustat_gres_allocs gres_allocs;
+    if (gpustat_find_gres_allocs(join->pool, gpu_nodes, &gres_allocs, &(struct gpustat_list){0}) <
+        0)
         return -1;
 
-    for (size_t n = 0; n < survey->node_count; n++)
-        join_node(join, survey->cluster, &survey->nodes[n], holdings.by_node[n],
-                  holdings.incomplete);
+    for (size_t n = 0; n < gpu_nodes->node_count; n++)
+        join_node(join, gpu_nodes->cluster, &gpu_nodes->nodes[n], gres_allocs.by_node[n],
+                  gres_allocs.incomplete);
     return 0;
 }
 
@@ -71,14 +72,14 @@ int gpustat_join_state(struct gpustat_pool *pool, const struct gpustat_state *st
     if (!state)
         return 0;
 
-    struct gpustat_surveys surveys;
-    if (gpustat_survey_state(pool, state, &join->query, &surveys, &(struct gpustat_list){0},
-                             error) < 0)
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    if (gpustat_find_all_gpu_nodes(pool, state, &join->query, &all_gpu_nodes,
+                                   &(struct gpustat_list){0}, error) < 0)
         return -1;
 
     struct gpustat_map named_partitions = gpustat_set_of(pool, &query->partitions);
-    for (size_t s = 0; s < surveys.count; s++)
-        if (join_cluster(join, &surveys.at[s], &named_partitions) < 0)
+    for (size_t s = 0; s < all_gpu_nodes.count; s++)
+        if (join_cluster(join, &all_gpu_nodes.at[s], &named_partitions) < 0)
             return gpustat_no_memory(error);
     return 0;
 }

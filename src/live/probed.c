@@ -1,7 +1,7 @@
 /* From the hosts' answers to nodes whose devices have owners. */
 #include "job_gpus.h"
 
-struct gpustat_probed_nodes gpustat_study_probes(const struct gpustat_join *join,
+struct gpustat_probed_nodes gpustat_match_probes(const struct gpustat_join *join,
                                                  const struct gpustat_hosts *hosts)
 {
     struct gpustat_probed_nodes nodes = {0};

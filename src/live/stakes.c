@@ -2,22 +2,22 @@
 
 #include <math.h>
 
-struct gpustat_stakes gpustat_stakes_on(struct gpustat_pool *pool,
-                                        const struct gpustat_joined_node *joined)
+struct gpustat_node_jobs gpustat_jobs_on(struct gpustat_pool *pool,
+                                         const struct gpustat_joined_node *joined)
 {
-    struct gpustat_stakes stakes = {0};
+    struct gpustat_node_jobs jobs = {0};
     int64_t gpus = 0;
 
-    for (const struct gpustat_holding *held = joined ? joined->holdings : NULL; held;
+    for (const struct gpustat_gres_alloc *held = joined ? joined->gres_allocs : NULL; held;
          held = held->next_on_node) {
         /* A job's holdings are next to each other. */
         gpus += held->gpus;
         if (held->next_on_node && held->next_on_node->job == held->job)
             continue;
 
-        struct gpustat_stake *stake = GPUSTAT_APPEND(pool, stakes.at, stakes.count);
-        if (stake)
-            *stake = (struct gpustat_stake){
+        struct gpustat_job_gpus *job_gpus = GPUSTAT_APPEND(pool, jobs.at, jobs.count);
+        if (job_gpus)
+            *job_gpus = (struct gpustat_job_gpus){
                 .job = held->job,
                 .gpus = gpustat_max(gpus, 1),
                 .is_share = gpus == 0,
@@ -25,7 +25,7 @@ struct gpustat_stakes gpustat_stakes_on(struct gpustat_pool *pool,
             };
         gpus = 0;
     }
-    return stakes;
+    return jobs;
 }
 
 bool gpustat_has_device(struct gpustat_ids devices, size_t position)
@@ -36,10 +36,10 @@ bool gpustat_has_device(struct gpustat_ids devices, size_t position)
     return false;
 }
 
-bool gpustat_is_claimed(const struct gpustat_probed *probed, size_t position)
+bool gpustat_is_owned(const struct gpustat_probed *probed, size_t position)
 {
-    for (size_t i = 0; i < probed->stakes.count; i++)
-        if (gpustat_has_device(probed->stakes.at[i].devices, position))
+    for (size_t i = 0; i < probed->jobs.count; i++)
+        if (gpustat_has_device(probed->jobs.at[i].devices, position))
             return true;
     return false;
 }
@@ -58,11 +58,11 @@ bool gpustat_is_rest_free(const struct gpustat_probed *probed)
     if (joined->allocated == 0)
         return !joined->node->unreadable;
 
-    int64_t claimed = 0;
+    int64_t owned = 0;
     for (size_t i = 0; i < probed->host.device_count; i++)
-        if (gpustat_is_claimed(probed, i))
-            claimed++;
-    return claimed >= joined->allocated && !gpustat_counts_differ(probed);
+        if (gpustat_is_owned(probed, i))
+            owned++;
+    return owned >= joined->allocated && !gpustat_counts_differ(probed);
 }
 
 struct gpustat_device gpustat_device_among(const struct gpustat_host *host,
@@ -92,22 +92,22 @@ enum gpustat_use gpustat_use_of(const struct gpustat_device *device)
     return GPUSTAT_IN_DOUBT;
 }
 
-bool gpustat_may_hold(const struct gpustat_probed *probed, const struct gpustat_stake *stake,
+bool gpustat_may_hold(const struct gpustat_probed *probed, const struct gpustat_job_gpus *job_gpus,
                       size_t position)
 {
-    if (gpustat_has_device(stake->devices, position))
+    if (gpustat_has_device(job_gpus->devices, position))
         return true;
-    return !stake->is_tied && (stake->is_share || !gpustat_is_claimed(probed, position));
+    return !job_gpus->is_tied && (job_gpus->is_share || !gpustat_is_owned(probed, position));
 }
 
 /* Whoever holds more GPUs than may be at work for it leaves the others idle. */
-static int64_t idle_of(const struct gpustat_probed *probed, const struct gpustat_stake *stake)
+static int64_t idle_of(const struct gpustat_probed *probed, const struct gpustat_job_gpus *job_gpus)
 {
     const struct gpustat_host *host = &probed->host;
-    bool is_whole = stake->is_tied && (int64_t)stake->devices.count >= stake->gpus;
+    bool is_whole = job_gpus->is_tied && (int64_t)job_gpus->devices.count >= job_gpus->gpus;
 
     /* A login may see only some slices of a card, so an idle card proves nothing. */
-    if (stake->failure || (!is_whole && gpustat_counts_differ(probed)))
+    if (job_gpus->failure || (!is_whole && gpustat_counts_differ(probed)))
         return GPUSTAT_NOT_KNOWN;
 
     int64_t unseen = gpustat_max(0, probed->joined->total - (int64_t)host->device_count);
@@ -116,7 +116,7 @@ static int64_t idle_of(const struct gpustat_probed *probed, const struct gpustat
 
     for (size_t i = 0; i < host->device_count; i++) {
         enum gpustat_use use = gpustat_use_of(&host->devices[i]);
-        if (use == GPUSTAT_IDLE || !gpustat_may_hold(probed, stake, i))
+        if (use == GPUSTAT_IDLE || !gpustat_may_hold(probed, job_gpus, i))
             continue;
 
         may_be_busy++;
@@ -125,12 +125,12 @@ static int64_t idle_of(const struct gpustat_probed *probed, const struct gpustat
     }
 
     /* A lower bound of zero says nothing. */
-    int64_t idle = gpustat_max(0, stake->gpus - may_be_busy);
+    int64_t idle = gpustat_max(0, job_gpus->gpus - may_be_busy);
     return idle > 0 || is_exact ? idle : GPUSTAT_NOT_KNOWN;
 }
 
 void gpustat_count_idle(struct gpustat_probed *probed)
 {
-    for (size_t i = 0; i < probed->stakes.count; i++)
-        probed->stakes.at[i].idle = idle_of(probed, &probed->stakes.at[i]);
+    for (size_t i = 0; i < probed->jobs.count; i++)
+        probed->jobs.at[i].idle = idle_of(probed, &probed->jobs.at[i]);
 }

@@ -13,32 +13,32 @@ static bool is_stray(const struct gpustat_probed *probed, const struct gpustat_p
     if (!process->cgroup.is_known || gpustat_is_service(process) || probed->joined->has_unseen_jobs)
         return false;
 
-    for (size_t i = 0; i < probed->stakes.count; i++)
-        if (gpustat_may_belong_to(process, probed->stakes.at[i].job))
+    for (size_t i = 0; i < probed->jobs.count; i++)
+        if (gpustat_may_belong_to(process, probed->jobs.at[i].job))
             return false;
     return true;
 }
 
 /* Adds those on the device that have no allocation there. Returns whether there are any. */
 static bool add_processes(struct gpustat_pool *pool, const struct gpustat_probed *probed,
-                          size_t position, bool is_free, struct gpustat_processes *strays)
+                          size_t position, bool is_free, struct gpustat_processes *unallocated)
 {
     struct gpustat_processes all = probed->host.evidence->processes;
-    size_t before = strays->count;
+    size_t before = unallocated->count;
 
     for (size_t i = 0; i < all.count; i++)
         if (all.at[i].device == position && (is_free || is_stray(probed, &all.at[i])))
-            gpustat_add_process(pool, strays, all.at[i]);
-    return strays->count > before;
+            gpustat_add_process(pool, unallocated, all.at[i]);
+    return unallocated->count > before;
 }
 
-struct gpustat_strays gpustat_find_strays(struct gpustat_pool *pool,
-                                          const struct gpustat_probed *probed)
+struct gpustat_unallocated gpustat_find_unallocated(struct gpustat_pool *pool,
+                                                    const struct gpustat_probed *probed)
 {
     const struct gpustat_host *host = &probed->host;
-    struct gpustat_strays strays = {.gpus = GPUSTAT_NOT_KNOWN};
+    struct gpustat_unallocated unallocated = {.gpus = GPUSTAT_NOT_KNOWN};
     if (probed->joined->node->unreadable || host->evidence->has_new_job)
-        return strays;
+        return unallocated;
 
     bool is_rest_free = gpustat_is_rest_free(probed);
     int64_t busy = 0;
@@ -48,18 +48,20 @@ struct gpustat_strays gpustat_find_strays(struct gpustat_pool *pool,
             continue;
         busy++;
 
-        bool is_free = is_rest_free && !gpustat_is_claimed(probed, i);
-        if (add_processes(pool, probed, i, is_free, &strays.processes) || is_free)
-            gpustat_ids_add(pool, &strays.devices, i);
+        bool is_free = is_rest_free && !gpustat_is_owned(probed, i);
+        if (add_processes(pool, probed, i, is_free, &unallocated.processes) || is_free)
+            gpustat_ids_add(pool, &unallocated.devices, i);
     }
 
-    strays.gpus = gpustat_max((int64_t)strays.devices.count, busy - probed->joined->allocated);
-    return strays;
+    unallocated.gpus =
+        gpustat_max((int64_t)unallocated.devices.count, busy - probed->joined->allocated);
+    return unallocated;
 }
 
 static bool holds_gpus_on(const struct gpustat_joined_node *joined, int64_t job_id)
 {
-    for (const struct gpustat_holding *held = joined->holdings; held; held = held->next_on_node)
+    for (const struct gpustat_gres_alloc *held = joined->gres_allocs; held;
+         held = held->next_on_node)
         if (held->job->id == job_id)
             return true;
     return false;
@@ -68,7 +70,8 @@ static bool holds_gpus_on(const struct gpustat_joined_node *joined, int64_t job_
 bool gpustat_has_gained_a_job(const struct gpustat_joined_node *before,
                               const struct gpustat_joined_node *after)
 {
-    for (const struct gpustat_holding *held = after->holdings; held; held = held->next_on_node)
+    for (const struct gpustat_gres_alloc *held = after->gres_allocs; held;
+         held = held->next_on_node)
         if (!holds_gpus_on(before, held->job->id))
             return true;
 

@@ -30,42 +30,43 @@ static struct presence presence_on(const struct gpustat_host *host, size_t posit
 
 /* The job holds all the node's GPUs, or pam_slurm_adopt has put the login into its cgroup, which
  * shows its GPUs alone. */
-static bool has_all_in_sight(const struct gpustat_probed *probed, const struct gpustat_stake *stake)
+static bool has_all_in_sight(const struct gpustat_probed *probed,
+                             const struct gpustat_job_gpus *job_gpus)
 {
     int64_t seen = (int64_t)probed->host.device_count;
-    if (stake->is_share || gpustat_counts_differ(probed))
+    if (job_gpus->is_share || gpustat_counts_differ(probed))
         return false;
 
-    if (stake->gpus == probed->joined->total)
-        return seen <= stake->gpus;
-    return seen == stake->gpus && gpustat_is_in_job(probed->host.evidence->login, stake->job);
+    if (job_gpus->gpus == probed->joined->total)
+        return seen <= job_gpus->gpus;
+    return seen == job_gpus->gpus && gpustat_is_in_job(probed->host.evidence->login, job_gpus->job);
 }
 
 static void tie_all(struct gpustat_pool *pool, const struct gpustat_host *host,
-                    struct gpustat_stake *stake)
+                    struct gpustat_job_gpus *job_gpus)
 {
-    stake->is_tied = true;
+    job_gpus->is_tied = true;
     for (size_t i = 0; i < host->device_count; i++) {
-        gpustat_ids_add(pool, &stake->devices, i);
-        if (presence_on(host, i, stake->job).other) {
-            stake->is_tied = false;
-            stake->trouble = "a process that is not its own is on its GPUs";
+        gpustat_ids_add(pool, &job_gpus->devices, i);
+        if (presence_on(host, i, job_gpus->job).other) {
+            job_gpus->is_tied = false;
+            job_gpus->trouble = "a process that is not its own is on its GPUs";
         }
     }
 
-    if (!stake->trouble && (int64_t)host->device_count < stake->gpus)
-        stake->trouble = gpustat_print(pool, "only %zu of its %" PRId64 " GPUs are in sight",
-                                       host->device_count, stake->gpus);
+    if (!job_gpus->trouble && (int64_t)host->device_count < job_gpus->gpus)
+        job_gpus->trouble = gpustat_print(pool, "only %zu of its %" PRId64 " GPUs are in sight",
+                                          host->device_count, job_gpus->gpus);
 }
 
 static void tie_by_processes(struct gpustat_pool *pool, const struct gpustat_host *host,
-                             struct gpustat_stake *stake)
+                             struct gpustat_job_gpus *job_gpus)
 {
     struct gpustat_ids alone_on = {0};
     int64_t used = 0;
 
     for (size_t i = 0; i < host->device_count; i++) {
-        struct presence presence = presence_on(host, i, stake->job);
+        struct presence presence = presence_on(host, i, job_gpus->job);
         if (presence.own)
             used++;
         if (presence.own && !presence.other && !host->devices[i].mig)
@@ -73,66 +74,66 @@ static void tie_by_processes(struct gpustat_pool *pool, const struct gpustat_hos
     }
 
     /* Without device cgroups, nothing keeps a job off the GPUs of others. */
-    if (used > stake->gpus && !stake->is_share) {
-        stake->trouble = gpustat_print(pool, "it runs on %" PRId64 " GPUs, but holds %" PRId64,
-                                       used, stake->gpus);
+    if (used > job_gpus->gpus && !job_gpus->is_share) {
+        job_gpus->trouble = gpustat_print(pool, "it runs on %" PRId64 " GPUs, but holds %" PRId64,
+                                          used, job_gpus->gpus);
         return;
     }
 
-    stake->devices = alone_on;
-    stake->is_tied = (int64_t)alone_on.count == gpustat_max(used, stake->gpus);
+    job_gpus->devices = alone_on;
+    job_gpus->is_tied = (int64_t)alone_on.count == gpustat_max(used, job_gpus->gpus);
 }
 
 /* If just as many devices are left as the job still lacks, they are its own. */
 static void tie_the_rest(struct gpustat_pool *pool, const struct gpustat_probed *probed,
-                         struct gpustat_stake *stake)
+                         struct gpustat_job_gpus *job_gpus)
 {
     const struct gpustat_host *host = &probed->host;
-    if (stake->is_tied || stake->is_share || (int64_t)host->device_count != probed->joined->total ||
-        gpustat_counts_differ(probed))
+    if (job_gpus->is_tied || job_gpus->is_share ||
+        (int64_t)host->device_count != probed->joined->total || gpustat_counts_differ(probed))
         return;
 
     struct gpustat_ids devices = {0};
     for (size_t i = 0; i < host->device_count; i++) {
-        if (!gpustat_has_device(stake->devices, i) && gpustat_is_claimed(probed, i))
+        if (!gpustat_has_device(job_gpus->devices, i) && gpustat_is_owned(probed, i))
             continue;
-        if (presence_on(host, i, stake->job).other)
+        if (presence_on(host, i, job_gpus->job).other)
             return;
         gpustat_ids_add(pool, &devices, i);
     }
 
-    if ((int64_t)devices.count == stake->gpus) {
-        stake->devices = devices;
-        stake->is_tied = true;
+    if ((int64_t)devices.count == job_gpus->gpus) {
+        job_gpus->devices = devices;
+        job_gpus->is_tied = true;
     }
 }
 
 static const char *why_untied(const struct gpustat_probed *probed,
-                              const struct gpustat_stake *stake)
+                              const struct gpustat_job_gpus *job_gpus)
 {
-    if (stake->is_share)
+    if (job_gpus->is_share)
         return "it shares its GPU";
     if (gpustat_counts_differ(probed))
         return "the node's GPUs are cut into slices";
     return "its processes do not show which GPUs it has";
 }
 
-static void tie_stakes(struct gpustat_pool *pool, struct gpustat_probed *probed)
+static void tie_jobs(struct gpustat_pool *pool, struct gpustat_probed *probed)
 {
-    struct gpustat_stakes stakes = probed->stakes;
+    struct gpustat_node_jobs jobs = probed->jobs;
 
-    for (size_t i = 0; i < stakes.count; i++) {
-        stakes.at[i].trouble = probed->host.trouble;
-        if (has_all_in_sight(probed, &stakes.at[i]))
-            tie_all(pool, &probed->host, &stakes.at[i]);
+    for (size_t i = 0; i < jobs.count; i++) {
+        jobs.at[i].trouble = probed->host.trouble;
+        if (has_all_in_sight(probed, &jobs.at[i]))
+            tie_all(pool, &probed->host, &jobs.at[i]);
         else
-            tie_by_processes(pool, &probed->host, &stakes.at[i]);
+            tie_by_processes(pool, &probed->host, &jobs.at[i]);
     }
 
-    for (size_t i = 0; i < stakes.count; i++) {
-        tie_the_rest(pool, probed, &stakes.at[i]);
-        if (!stakes.at[i].is_tied && !stakes.at[i].trouble)
-            stakes.at[i].trouble = why_untied(probed, &stakes.at[i]);
+    for (size_t i = 0; i < jobs.count; i++) {
+        tie_the_rest(pool, probed, &jobs.at[i]);
+        if (!jobs.at[i].is_tied && !jobs.at[i].trouble)
+            jobs.at[i].trouble = why_untied(probed, &jobs.at[i]);
     }
 }
 
@@ -145,19 +146,19 @@ struct gpustat_probed gpustat_tie_devices(struct gpustat_pool *pool,
     struct gpustat_probed probed = {
         .host = *host,
         .joined = joined,
-        .stakes = gpustat_stakes_on(pool, joined),
-        .strays.gpus = GPUSTAT_NOT_KNOWN,
+        .jobs = gpustat_jobs_on(pool, joined),
+        .unallocated.gpus = GPUSTAT_NOT_KNOWN,
     };
     if (!host->evidence)
         probed.host.evidence = &no_evidence;
 
-    for (size_t i = 0; i < probed.stakes.count; i++)
-        probed.stakes.at[i].failure = host->failure;
+    for (size_t i = 0; i < probed.jobs.count; i++)
+        probed.jobs.at[i].failure = host->failure;
     if (!joined || host->failure)
         return probed;
 
-    tie_stakes(pool, &probed);
+    tie_jobs(pool, &probed);
     gpustat_count_idle(&probed);
-    probed.strays = gpustat_find_strays(pool, &probed);
+    probed.unallocated = gpustat_find_unallocated(pool, &probed);
     return probed;
 }

@@ -34,7 +34,7 @@ static bool may_use(const struct gpustat_sched *sched,
                     const struct gpustat_candidate *candidate)
 {
     const struct gpustat_request *request = &candidate->request;
-    const struct gpustat_limits *limits = candidate->limits;
+    const struct gpustat_job_limits *limits = candidate->limits;
     const char *account = request->account;
 
     /* A reservation is open to the accounts below those that it names. */

@@ -42,9 +42,9 @@ bool gpustat_is_drawn_in(const struct gpustat_sched *sched,
 /* What a job is charged, and what its QOS and associations leave it. */
 
 /* Never NULL, and the same for all jobs on the same terms. */
-const struct gpustat_limits *gpustat_limits_of(const struct gpustat_sched *sched,
-                                               const struct gpustat_request *request,
-                                               const struct gpustat_partition *partition);
+const struct gpustat_job_limits *gpustat_limits_of(const struct gpustat_sched *sched,
+                                                   const struct gpustat_request *request,
+                                                   const struct gpustat_partition *partition);
 
 /* How much of a TRES the job takes, with this share of each of its nodes. */
 int64_t gpustat_charge(const struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
@@ -59,18 +59,18 @@ int64_t gpustat_time_limit_given(const struct gpustat_sched *sched,
 
 /* Each limit is NULL if there is no such one. */
 struct gpustat_headroom {
-    const struct gpustat_limit *exceeded; /* by the job alone, which no waiting mends */
-    const struct gpustat_limit *reached;  /* the job cannot start now */
-    bool stops_any_time;                  /* not even for a minute */
+    const struct gpustat_job_limit *exceeded; /* by the job alone, which no waiting mends */
+    const struct gpustat_job_limit *reached;  /* the job cannot start now */
+    bool stops_any_time;                      /* not even for a minute */
 
     int64_t seconds; /* the longest time limit */
-    const struct gpustat_limit *shortest;
+    const struct gpustat_job_limit *shortest;
 
     double copies; /* how many such jobs could start; it need not be a whole number */
-    const struct gpustat_limit *tightest;
+    const struct gpustat_job_limit *tightest;
 
     int64_t most_copies; /* the same with no other job running; GPUSTAT_UNLIMITED for any number */
-    const struct gpustat_limit *narrowest;
+    const struct gpustat_job_limit *narrowest;
 
     double budget_seconds; /* for how long in all such jobs may still run */
 };
@@ -79,11 +79,12 @@ struct gpustat_headroom {
 struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
                                               const struct gpustat_candidate *candidate,
                                               const struct gpustat_share *share,
-                                              const struct gpustat_ids *nodes, int64_t moment);
+                                              const struct gpustat_ids *nodes, int64_t at_step);
 
 /* The limit as it stands then, with what the model has started or ended. */
-const struct gpustat_limit *gpustat_limit_at(const struct gpustat_sched *sched,
-                                             const struct gpustat_limit *limit, int64_t moment);
+const struct gpustat_job_limit *gpustat_limit_at(const struct gpustat_sched *sched,
+                                                 const struct gpustat_job_limit *limit,
+                                                 int64_t at_step);
 
 /* Counts a job that starts against its limits, or with a `sign` of -1 one that ends. */
 void gpustat_use_limits(struct gpustat_sched *sched, const struct gpustat_candidate *candidate,

@@ -236,7 +236,7 @@ static void drop_started(struct gpustat_sched *sched)
 
     for (size_t i = 0; i < sched->queue_length; i++) {
         const struct gpustat_queue_rec *rec = &sched->queue[i];
-        if (!rec->claim && sched->pending[rec->pending].tasks == 0)
+        if (!rec->plan_entry && sched->pending[rec->pending].tasks == 0)
             continue;
         if (kept++ != i)
             sched->queue[kept - 1] = *rec;

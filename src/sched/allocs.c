@@ -11,12 +11,12 @@
 static struct gpustat_node_use *new_use(struct gpustat_pool *pool, size_t most_allocs)
 {
     return gpustat_alloc(
-        pool, 1, sizeof(struct gpustat_node_use) + most_allocs * sizeof(struct gpustat_job_alloc));
+        pool, 1, sizeof(struct gpustat_node_use) + most_allocs * sizeof(struct gpustat_node_alloc));
 }
 
 /* Returns its place. */
-static struct gpustat_job_alloc *insert(struct gpustat_node_use *use,
-                                        struct gpustat_job_alloc alloc)
+static struct gpustat_node_alloc *insert(struct gpustat_node_use *use,
+                                         struct gpustat_node_alloc alloc)
 {
     size_t i = use->count++;
 
@@ -27,30 +27,31 @@ static struct gpustat_job_alloc *insert(struct gpustat_node_use *use,
 }
 
 /* The CPUs and memory go with the first GPUs, and the GPUs of each further type go alone. */
-static void insert_gpus(struct gpustat_node_use *use, struct gpustat_job_alloc *alloc,
-                        const struct gpustat_stock *stock, int64_t gpus)
+static void insert_gpus(struct gpustat_node_use *use, struct gpustat_node_alloc *alloc,
+                        const struct gpustat_node_gres *node_gres, int64_t gpus)
 {
     if (gpus == 0)
         return;
 
     alloc->gpus = gpus;
-    alloc->type = stock->type->index;
+    alloc->type = node_gres->type->index;
     insert(use, *alloc);
     alloc->cpus = alloc->mem_mib = alloc->gpus = 0;
 }
 
-static void insert_rest(struct gpustat_node_use *use, const struct gpustat_job_alloc *alloc)
+static void insert_rest(struct gpustat_node_use *use, const struct gpustat_node_alloc *alloc)
 {
     if (alloc->cpus || alloc->mem_mib)
         insert(use, *alloc);
 }
 
-static int64_t gpus_in(const struct gpustat_node_use *use, const struct gpustat_stock *stock)
+static int64_t gpus_in(const struct gpustat_node_use *use,
+                       const struct gpustat_node_gres *node_gres)
 {
     int64_t gpus = 0;
 
     for (size_t i = 0; i < use->count; i++)
-        if (use->allocs[i].type == stock->type->index)
+        if (use->allocs[i].type == node_gres->type->index)
             gpus += use->allocs[i].gpus;
     return gpus;
 }
@@ -61,9 +62,9 @@ static int64_t gpus_in(const struct gpustat_node_use *use, const struct gpustat_
 static void add_unexplained(const struct gpustat_sched *sched, const struct gpustat_gpu_node *node,
                             struct gpustat_node_use *use)
 {
-    struct gpustat_job_alloc rest = {.end_time = GPUSTAT_UNLIMITED,
-                                     .cpus = node->node->cpus_used,
-                                     .mem_mib = node->node->mem_used_mib};
+    struct gpustat_node_alloc rest = {.end_time = GPUSTAT_UNLIMITED,
+                                      .cpus = node->node->cpus_used,
+                                      .mem_mib = node->node->mem_used_mib};
 
     if (use->count && sched->sees_jobs && !(sched->cluster->flags & GPUSTAT_JOBS_WITHHELD)) {
         rest.running = use->allocs[use->count - 1].running;
@@ -74,15 +75,15 @@ static void add_unexplained(const struct gpustat_sched *sched, const struct gpus
         rest.mem_mib -= use->allocs[i].mem_mib;
     }
 
-    for (size_t i = 0; i < node->stock_count && !node->no_consume; i++) {
-        const struct gpustat_stock *stock = &node->stocks[i];
-        int64_t gpus =
-            gpustat_min(stock->total, stock->whole + stock->shared) - gpus_in(use, stock);
+    for (size_t i = 0; i < node->gres_count && !node->no_consume; i++) {
+        const struct gpustat_node_gres *node_gres = &node->gres_list[i];
+        int64_t gpus = gpustat_min(node_gres->total, node_gres->whole + node_gres->shared) -
+                       gpus_in(use, node_gres);
 
         /* The jobs are read after the nodes, and one has started in between. */
         if (gpus < 0)
             return;
-        insert_gpus(use, &rest, stock, gpus);
+        insert_gpus(use, &rest, node_gres, gpus);
     }
     insert_rest(use, &rest);
 }
@@ -90,28 +91,28 @@ static void add_unexplained(const struct gpustat_sched *sched, const struct gpus
 /* `running` has one for each of the cluster's jobs. */
 static const struct gpustat_node_use *load_use(const struct gpustat_sched *sched,
                                                const struct gpustat_gpu_node *node,
-                                               const struct gpustat_tenancy *first,
+                                               const struct gpustat_job_alloc *first,
                                                const struct gpustat_running *const *running)
 {
     static const struct gpustat_node_use empty = {0};
     size_t jobs = 0;
-    for (const struct gpustat_tenancy *at = first; at; at = at->next)
+    for (const struct gpustat_job_alloc *at = first; at; at = at->next)
         jobs++;
 
     struct gpustat_node_use *use =
-        new_use(sched->pool, (jobs + 1) * (node->stock_count + !node->stock_count));
+        new_use(sched->pool, (jobs + 1) * (node->gres_count + !node->gres_count));
     if (!use)
         return &empty;
 
-    for (const struct gpustat_tenancy *at = first; at; at = at->next) {
-        struct gpustat_job_alloc alloc = {.running = running[at->job - sched->cluster->jobs],
-                                          .cpus = gpustat_cpus_held(at),
-                                          .mem_mib = at->job->mem_mib};
+    for (const struct gpustat_job_alloc *at = first; at; at = at->next) {
+        struct gpustat_node_alloc alloc = {.running = running[at->job - sched->cluster->jobs],
+                                           .cpus = gpustat_cpus_held(at),
+                                           .mem_mib = at->job->mem_mib};
         alloc.end_time = alloc.running->end_time;
 
-        for (size_t i = 0; i < node->stock_count && !node->no_consume; i++)
-            insert_gpus(use, &alloc, &node->stocks[i],
-                        gpustat_gpus_held(at, node, &node->stocks[i]));
+        for (size_t i = 0; i < node->gres_count && !node->no_consume; i++)
+            insert_gpus(use, &alloc, &node->gres_list[i],
+                        gpustat_gpus_held(at, node, &node->gres_list[i]));
         insert_rest(use, &alloc);
     }
 
@@ -171,14 +172,15 @@ static const struct gpustat_running **load_running(struct gpustat_sched *sched)
 
 static bool is_like(const struct gpustat_gpu_node *a, const struct gpustat_gpu_node *b)
 {
-    if (a->stock_count != b->stock_count || a->node->cpus != b->node->cpus ||
+    if (a->gres_count != b->gres_count || a->node->cpus != b->node->cpus ||
         a->node->mem_mib != b->node->mem_mib || a->node->cpus_per_core != b->node->cpus_per_core ||
         a->node->sockets != b->node->sockets || a->node->threads != b->node->threads ||
         a->node->tmp_disk_mib != b->node->tmp_disk_mib)
         return false;
 
-    for (size_t i = 0; i < a->stock_count; i++)
-        if (a->stocks[i].type != b->stocks[i].type || a->stocks[i].total != b->stocks[i].total)
+    for (size_t i = 0; i < a->gres_count; i++)
+        if (a->gres_list[i].type != b->gres_list[i].type ||
+            a->gres_list[i].total != b->gres_list[i].total)
             return false;
     return true;
 }
@@ -186,8 +188,8 @@ static bool is_like(const struct gpustat_gpu_node *a, const struct gpustat_gpu_n
 /* The survey has only the nodes with GPUs. NULL when memory runs out. */
 static const struct gpustat_gpu_node *node_at(const struct gpustat_sched *sched, size_t id)
 {
-    if (sched->survey->by_id[id])
-        return sched->survey->by_id[id];
+    if (sched->gpu_nodes->by_id[id])
+        return sched->gpu_nodes->by_id[id];
 
     struct gpustat_gpu_node *node = gpustat_alloc(sched->pool, 1, sizeof *node);
     if (node)
@@ -201,9 +203,9 @@ void gpustat_load_nodes(struct gpustat_sched *sched)
     const struct gpustat_running **running = load_running(sched);
 
     struct gpustat_pool scratch = {0};
-    const struct gpustat_tenancy **tenancies = gpustat_find_tenancies(&scratch, cluster);
+    const struct gpustat_job_alloc **job_allocs = gpustat_find_job_allocs(&scratch, cluster);
     const struct gpustat_gpu_node **likes =
-        gpustat_alloc(&scratch, sched->survey->types.count + 1, sizeof(void *));
+        gpustat_alloc(&scratch, sched->gpu_nodes->types.count + 1, sizeof(void *));
     sched->nodes = gpustat_alloc(sched->pool, cluster->node_count, sizeof *sched->nodes);
     sched->pool->failed = sched->pool->failed || scratch.failed;
 
@@ -214,23 +216,23 @@ void gpustat_load_nodes(struct gpustat_sched *sched)
             break;
 
         const struct gpustat_gpu_node **like =
-            &likes[node->stock_count ? node->stocks->type->index + 1 : 0];
+            &likes[node->gres_count ? node->gres_list->type->index + 1 : 0];
         if (!*like || !is_like(node, *like))
             *like = node;
 
         sched->nodes[id] = (struct gpustat_sched_node){
             .node = node,
             .like = *like,
-            .use = load_use(sched, node, tenancies[id], running),
-            .is_plain = !(record->flags & ~HARMLESS) && !record->closed_to && !node->bookings,
+            .use = load_use(sched, node, job_allocs[id], running),
+            .is_plain = !(record->flags & ~HARMLESS) && !record->closed_to && !node->resv_list,
             .is_changed =
                 record->changed_time && record->changed_time >= sched->schedule->last_pass,
         };
         sched->changed_nodes += sched->nodes[id].is_changed;
 
-        for (size_t i = 0; sched->nodes[id].use && i < node->stock_count; i++)
+        for (size_t i = 0; sched->nodes[id].use && i < node->gres_count; i++)
             sched->nodes[id].most_idle += gpustat_max(
-                0, node->stocks[i].total - gpus_in(sched->nodes[id].use, &node->stocks[i]));
+                0, node->gres_list[i].total - gpus_in(sched->nodes[id].use, &node->gres_list[i]));
     }
     gpustat_pool_release(&scratch);
 }
@@ -249,7 +251,7 @@ static struct gpustat_node_use *next_use(struct gpustat_sched *sched, uint32_t i
 {
     struct gpustat_sched_node *node = &sched->nodes[id];
     struct gpustat_node_use *use =
-        new_use(sched->pool, node->use->count + (gone ? 0 : node->node->stock_count + 1));
+        new_use(sched->pool, node->use->count + (gone ? 0 : node->node->gres_count + 1));
     if (!use)
         return NULL;
 
@@ -271,20 +273,21 @@ static void allocate_on(struct gpustat_sched *sched, const struct gpustat_runnin
     const struct gpustat_candidate *candidate = running->candidate;
     const struct gpustat_gpu_node *node = sched->nodes[id].node;
     struct gpustat_share share = gpustat_share_on(sched, candidate, node);
-    struct gpustat_job_alloc alloc = {running, running->end_time, share.cpus, share.mem_mib, 0, 0};
+    struct gpustat_node_alloc alloc = {running, running->end_time, share.cpus, share.mem_mib, 0, 0};
 
     struct gpustat_node_use *use = next_use(sched, id, NULL, running->step);
     if (!use)
         return;
 
-    for (size_t i = 0; i < node->stock_count && !node->no_consume; i++) {
-        const struct gpustat_stock *stock = &node->stocks[i];
-        if (candidate->type && candidate->type->index != stock->type->index &&
+    for (size_t i = 0; i < node->gres_count && !node->no_consume; i++) {
+        const struct gpustat_node_gres *node_gres = &node->gres_list[i];
+        if (candidate->type && candidate->type->index != node_gres->type->index &&
             !gpustat_takes_whole_nodes(candidate))
             continue;
 
-        int64_t gpus = gpustat_min(share.gpus, gpustat_max(0, stock->total - gpus_in(use, stock)));
-        insert_gpus(use, &alloc, stock, gpus);
+        int64_t gpus =
+            gpustat_min(share.gpus, gpustat_max(0, node_gres->total - gpus_in(use, node_gres)));
+        insert_gpus(use, &alloc, node_gres, gpus);
         share.gpus -= gpus;
     }
     insert_rest(use, &alloc);

@@ -24,9 +24,9 @@ static int64_t whole_minutes(int64_t seconds)
 static void mind_reservations(const struct gpustat_job_test *test, const struct gpustat_held *held,
                               struct gpustat_avail_node *node)
 {
-    for (const struct gpustat_booking *booking = test->node->node->bookings; booking;
-         booking = booking->next) {
-        const struct gpustat_reservation *reservation = booking->reservation;
+    for (const struct gpustat_node_resv *node_resv = test->node->node->resv_list; node_resv;
+         node_resv = node_resv->next) {
+        const struct gpustat_reservation *reservation = node_resv->reservation;
         int64_t seconds = whole_minutes(reservation->start - test->time - 1);
 
         if (reservation->start > test->time && seconds < node->max_time &&
@@ -41,8 +41,8 @@ static void mind_plans(const struct gpustat_job_test *test, const struct gpustat
                        struct gpustat_avail_node *node)
 {
     const struct gpustat_candidate *candidate = test->candidate;
-    const struct gpustat_plan_test plan_test = {test->sched,  pass, candidate,
-                                                test->moment, true, false};
+    const struct gpustat_plan_test plan_test = {test->sched,   pass, candidate,
+                                                test->at_step, true, false};
     const struct gpustat_planned_job *next = gpustat_next_plan(&plan_test, node->id, pass->time);
     if (!next)
         return;
@@ -62,7 +62,7 @@ static struct gpustat_avail_node judge_node(const struct gpustat_job_test *test,
 {
     struct gpustat_held held = gpustat_held_at(test, 0);
     struct gpustat_avail_node node = {
-        .id = id, .moment = test->moment, .max_time = GPUSTAT_UNLIMITED};
+        .id = id, .at_step = test->at_step, .max_time = GPUSTAT_UNLIMITED};
 
     node.gpus = node.idle_gpus = gpustat_room(test, &held, test->time, test->time);
     if (preempts) {
@@ -77,7 +77,7 @@ static struct gpustat_avail_node judge_node(const struct gpustat_job_test *test,
 
     if (pass->is_backfill)
         mind_plans(test, pass, &node);
-    else if (gpustat_came_before(pass->closed_step[id], test->moment))
+    else if (gpustat_came_before(pass->closed_step[id], test->at_step))
         node.max_time = 0;
     return node;
 }
@@ -119,10 +119,10 @@ static size_t find_passes(const struct gpustat_sched *sched,
 
     for (size_t p = 0; p < sched->pass_count; p++) {
         const struct gpustat_pass *pass = &sched->passes[p];
-        int64_t moment = pass->first_step + position;
+        int64_t at_step = pass->first_step + position;
 
         if (pass->is_backfill)
-            avail->bf_stop = gpustat_bf_stops(sched, pass, &rec, moment, &avail->bf_limit);
+            avail->bf_stop = gpustat_bf_stops(sched, pass, &rec, at_step, &avail->bf_limit);
         if (pass->is_backfill && !avail->bf_stop)
             avail->last_pass = pass;
         if (!pass->is_backfill || !avail->bf_stop)
@@ -131,7 +131,7 @@ static size_t find_passes(const struct gpustat_sched *sched,
 
     const struct gpustat_pass *last =
         avail->last_pass ? avail->last_pass : &sched->passes[sched->pass_count - 1];
-    avail->last_moment = last->first_step + position;
+    avail->last_at_step = last->first_step + position;
     if (candidate->reservation && candidate->reservation->start > sched->now)
         return 0;
     return count;
@@ -157,7 +157,7 @@ struct gpustat_avail gpustat_find_avail(const struct gpustat_sched *sched,
             continue;
 
         for (size_t p = 0; p < pass_count && best.max_time < GPUSTAT_UNLIMITED; p++) {
-            test.moment = passes[p]->first_step + position;
+            test.at_step = passes[p]->first_step + position;
             test.time = passes[p]->time;
 
             struct gpustat_avail_node node = judge_node(&test, passes[p], id, preempts);
@@ -199,9 +199,9 @@ static const char *what_closes(const struct gpustat_sched *sched,
 
     if (node->planned)
         return gpustat_print(pool, "a job planned for %s",
-                             gpustat_moment_text(pool, node->planned->start_time, sched->now));
+                             gpustat_when_text(pool, node->planned->start_time, sched->now));
     return gpustat_print(pool, "reservation %s at %s", node->reservation->name,
-                         gpustat_moment_text(pool, node->reservation->start, sched->now));
+                         gpustat_when_text(pool, node->reservation->start, sched->now));
 }
 
 struct gpustat_max_time gpustat_max_time_on(const struct gpustat_sched *sched,
@@ -218,7 +218,7 @@ struct gpustat_max_time gpustat_max_time_on(const struct gpustat_sched *sched,
     } else if (headroom->seconds < max_time.seconds) {
         max_time.seconds = gpustat_max(headroom->seconds, 0);
         max_time.cause = gpustat_limit_in_words(
-            sched->pool, gpustat_limit_at(sched, headroom->shortest, node->moment), NULL);
+            sched->pool, gpustat_limit_at(sched, headroom->shortest, node->at_step), NULL);
     } else if (max_time.seconds < GPUSTAT_UNLIMITED) {
         max_time.cause = "the partition's limit";
     }

@@ -25,7 +25,7 @@ struct backfill {
 };
 
 const char *gpustat_bf_stops(const struct gpustat_sched *sched, const struct gpustat_pass *pass,
-                             const struct gpustat_queue_rec *rec, int64_t moment, int64_t *limit)
+                             const struct gpustat_queue_rec *rec, int64_t at_step, int64_t *limit)
 {
     static const char *const names[] = {
         [GPUSTAT_BF_USER] = "bf_max_job_user",
@@ -37,13 +37,13 @@ const char *gpustat_bf_stops(const struct gpustat_sched *sched, const struct gpu
     for (enum gpustat_bf_count kind = 0; kind < GPUSTAT_COUNT(names); kind++) {
         uint32_t position = rec->bf_counts[kind];
         if (position && position < pass->bf_usage_count &&
-            gpustat_came_before(pass->bf_usage[position].full_step, moment)) {
+            gpustat_came_before(pass->bf_usage[position].full_step, at_step)) {
             *limit = gpustat_bf_limit(sched->schedule, kind);
             return names[kind];
         }
     }
 
-    if (!gpustat_came_before(pass->last_step, moment))
+    if (!gpustat_came_before(pass->last_step, at_step))
         return NULL;
     *limit = pass->is_full ? sched->schedule->bf_node_space_size : sched->schedule->most_tested;
     return pass->is_full ? "bf_node_space_size" : "bf_max_job_test";
@@ -80,7 +80,7 @@ static void keep_nodes(struct backfill *backfill, const struct gpustat_queue_rec
     struct gpustat_sched *sched = backfill->sched;
     int64_t most_slots = sched->schedule->bf_node_space_size;
 
-    if (most_slots && (int64_t)backfill->edges.count + 1 >= most_slots && !rec->claim) {
+    if (most_slots && (int64_t)backfill->edges.count + 1 >= most_slots && !rec->plan_entry) {
         backfill->pass->last_step = backfill->step;
         backfill->pass->is_full = true;
         return;
@@ -90,7 +90,7 @@ static void keep_nodes(struct backfill *backfill, const struct gpustat_queue_rec
 
     slot.key = rec->key;
     slot.step = backfill->step;
-    if (!rec->claim) {
+    if (!rec->plan_entry) {
         slot.job = sched->pending[rec->pending].job;
         sched->pending[rec->pending].last_plan = backfill->step;
         count(backfill, rec, GPUSTAT_BF_PART_RESERVE);
@@ -156,7 +156,7 @@ static struct gpustat_planned_job find_slot(const struct backfill *backfill,
     struct gpustat_plan_test test = {.sched = sched,
                                      .pass = backfill->pass,
                                      .candidate = rec->candidate,
-                                     .moment = GPUSTAT_LATEST,
+                                     .at_step = GPUSTAT_LATEST,
                                      .now_only = !may_keep_nodes(backfill, rec)};
     struct gpustat_planned_job slot = gpustat_find_slot(&test);
 
@@ -225,14 +225,14 @@ static bool count_task(struct backfill *backfill, const struct gpustat_queue_rec
     return pending->job->planned_nodes && ++*plans < most_plans(backfill->sched, rec);
 }
 
-static void add_claim(struct backfill *backfill, const struct gpustat_queue_rec *rec)
+static void add_plan_entry(struct backfill *backfill, const struct gpustat_queue_rec *rec)
 {
-    const struct gpustat_claim *claim = rec->claim;
+    const struct gpustat_plan_entry *plan_entry = rec->plan_entry;
     struct gpustat_planned_job slot =
-        gpustat_slot_for(backfill->sched, claim->start, claim->end - claim->start);
+        gpustat_slot_for(backfill->sched, plan_entry->start, plan_entry->end - plan_entry->start);
 
-    slot.nodes = claim->nodes;
-    if (claim->flags & GPUSTAT_CLAIM_PLANNED)
+    slot.nodes = plan_entry->nodes;
+    if (plan_entry->flags & GPUSTAT_PLAN_BACKFILL)
         keep_nodes(backfill, rec, slot);
 }
 
@@ -243,7 +243,7 @@ static size_t cut_queue(struct backfill *backfill, size_t next, size_t end)
 
     for (; sched->is_future && end > next; end--) {
         struct gpustat_queue_rec *rec = &sched->queue[end - 1];
-        if (!rec->claim && gpustat_is_runnable(sched, rec, backfill->pass->time) &&
+        if (!rec->plan_entry && gpustat_is_runnable(sched, rec, backfill->pass->time) &&
             gpustat_is_modelled(sched, rec) && is_within_reach(backfill, rec) &&
             gpustat_may_start(&backfill->open, rec))
             break;
@@ -274,8 +274,8 @@ size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time)
         struct gpustat_queue_rec *rec = &sched->queue[i];
         backfill.step = pass->first_step + (int64_t)i;
 
-        if (rec->claim) {
-            add_claim(&backfill, rec);
+        if (rec->plan_entry) {
+            add_plan_entry(&backfill, rec);
             continue;
         }
 

@@ -28,7 +28,7 @@ struct gpustat_candidate {
 
     /* gpustat_submit sets these. */
     const struct gpustat_reservation *reservation;
-    const struct gpustat_limits *limits;
+    const struct gpustat_job_limits *limits;
     int64_t time_limit;
     bool is_endless; /* to its limits, though it gets the partition's MaxTime */
     struct gpustat_sort_key key;
@@ -82,7 +82,7 @@ static inline bool gpustat_takes_whole_nodes(const struct gpustat_candidate *can
 
 /* A row of `fit` or `free` is of one partition and type. */
 struct gpustat_place {
-    const struct gpustat_survey *survey; /* whose filters chose the nodes */
+    const struct gpustat_gpu_nodes *gpu_nodes; /* whose filters chose the nodes */
     const struct gpustat_partition *partition;
     const struct gpustat_type *type;
     struct gpustat_ids nodes;
@@ -96,11 +96,12 @@ struct gpustat_places {
 
 /* One for each selected partition and type. */
 struct gpustat_places gpustat_find_places(struct gpustat_pool *pool,
-                                          const struct gpustat_survey *survey);
+                                          const struct gpustat_gpu_nodes *gpu_nodes);
 
 /* One for each selected partition, for a job that leaves the type to Slurm or has no GPUs. */
 struct gpustat_places gpustat_find_mixed_places(struct gpustat_pool *pool,
-                                                const struct gpustat_survey *survey, bool has_gpus);
+                                                const struct gpustat_gpu_nodes *gpu_nodes,
+                                                bool has_gpus);
 
 /* A new job there, submitted. */
 struct gpustat_candidate gpustat_candidate_in(const struct gpustat_sched *sched,

@@ -11,17 +11,18 @@
 static int64_t gpus_of_type(const struct gpustat_candidate *candidate,
                             const struct gpustat_share *share, struct gpustat_span type)
 {
-    for (size_t i = 0; i < share->node->stock_count; i++) {
-        const struct gpustat_stock *stock = &share->node->stocks[i];
+    for (size_t i = 0; i < share->node->gres_count; i++) {
+        const struct gpustat_node_gres *node_gres = &share->node->gres_list[i];
 
         /* Slurm knows nothing of a type that is only inferred. */
-        if (stock->type->untyped || !gpustat_span_is_nocase(type, stock->type->name))
+        if (node_gres->type->untyped || !gpustat_span_is_nocase(type, node_gres->type->name))
             continue;
 
         /* A job that takes the node is charged for types that it did not ask for, too. */
         if (gpustat_takes_whole_nodes(candidate))
-            return stock->total;
-        return candidate->type && stock->type->index == candidate->type->index ? share->gpus : 0;
+            return node_gres->total;
+        return candidate->type && node_gres->type->index == candidate->type->index ? share->gpus
+                                                                                   : 0;
     }
     return 0;
 }
@@ -85,9 +86,9 @@ double gpustat_unit_of(struct gpustat_span text, struct gpustat_span tres)
 /* Whether a TRES's cost adds to the bill. Of the others, only the largest does. */
 static bool is_summed(enum gpustat_billing billing, struct gpustat_span tres)
 {
-    if (billing == GPUSTAT_BILL_LARGEST_AND_GRES)
+    if (billing == GPUSTAT_BILLING_MAX_TRES_GRES)
         return memchr(tres.at, '/', tres.length) != NULL;
-    return billing == GPUSTAT_BILL_SUM;
+    return billing == GPUSTAT_BILLING_SUM;
 }
 
 static int64_t billing_of(const struct gpustat_sched *sched,

@@ -7,40 +7,40 @@ struct claimer {
     const struct gpustat_sched *sched;
     struct gpustat_pool *pool;
     size_t count;
-    struct gpustat_claim *at;
+    struct gpustat_plan_entry *at;
 };
 
-static void add_claim(struct claimer *claimer, struct gpustat_claim claim,
-                      const struct gpustat_sort_key *key)
+static void add_plan_entry(struct claimer *claimer, struct gpustat_plan_entry plan_entry,
+                           const struct gpustat_sort_key *key)
 {
     /* The model's own lists go with it. */
-    const struct gpustat_ids nodes = claim.nodes;
-    if (claim.flags & GPUSTAT_CLAIM_PLANNED) {
-        claim.nodes = (struct gpustat_ids){0};
+    const struct gpustat_ids nodes = plan_entry.nodes;
+    if (plan_entry.flags & GPUSTAT_PLAN_BACKFILL) {
+        plan_entry.nodes = (struct gpustat_ids){0};
         for (size_t i = 0; i < nodes.count; i++)
-            gpustat_ids_add(claimer->pool, &claim.nodes, nodes.at[i]);
+            gpustat_ids_add(claimer->pool, &plan_entry.nodes, nodes.at[i]);
     }
 
-    claim.tier = key->tier;
+    plan_entry.tier = key->tier;
     if (key->has_reservation)
-        claim.flags |= GPUSTAT_CLAIM_IN_RESERVATION;
+        plan_entry.flags |= GPUSTAT_PLAN_IN_RESERVATION;
     if (nodes.count && GPUSTAT_APPEND(claimer->pool, claimer->at, claimer->count))
-        claimer->at[claimer->count - 1] = claim;
+        claimer->at[claimer->count - 1] = plan_entry;
 }
 
 static void add_planned(struct claimer *claimer, const struct gpustat_planned_job *planned)
 {
     const struct gpustat_job *job = planned->job;
-    struct gpustat_claim claim = {
+    struct gpustat_plan_entry plan_entry = {
         .nodes = planned->nodes,
-        .flags = GPUSTAT_CLAIM_PLANNED,
+        .flags = GPUSTAT_PLAN_BACKFILL,
         .start = planned->start_time,
         .end = gpustat_min(planned->end, GPUSTAT_UNLIMITED),
         .qos = job->qos,
         .job_id = job->id,
         .priority = planned->key.priority,
     };
-    add_claim(claimer, claim, &planned->key);
+    add_plan_entry(claimer, plan_entry, &planned->key);
 }
 
 /* A job that is about to start has the earliest plan of all, and no new job gets past it. */
@@ -73,7 +73,7 @@ static void add_lines(struct claimer *claimer, const struct gpustat_pass *backfi
     /* A job that waits for nodes that are down or reserved holds up nobody. */
     for (size_t i = 0; jobs && i < sched->queue_length; i++) {
         const struct gpustat_queue_rec *rec = &sched->queue[i];
-        if (!rec->claim && !rec->magnet && gpustat_is_runnable(sched, rec, sched->now) &&
+        if (!rec->plan_entry && !rec->magnet && gpustat_is_runnable(sched, rec, sched->now) &&
             !(rec->partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE) &&
             !(sched->pending[rec->pending].job->flags &
               (GPUSTAT_JOB_LACKS_NODES | GPUSTAT_JOB_BLOCKED)))
@@ -82,26 +82,26 @@ static void add_lines(struct claimer *claimer, const struct gpustat_pass *backfi
 
     for (size_t i = 0; jobs && i < 2 * cluster->partition_count; i++) {
         struct gpustat_queue_rec last = {.partition = &cluster->partitions[i / 2]};
-        struct gpustat_claim claim = {.nodes = last.partition->nodes,
-                                      .flags = GPUSTAT_CLAIM_LINE,
-                                      .amount = jobs[i / 2][i % 2]};
-        if (claim.amount == 0)
+        struct gpustat_plan_entry plan_entry = {.nodes = last.partition->nodes,
+                                                .flags = GPUSTAT_PLAN_PENDING,
+                                                .amount = jobs[i / 2][i % 2]};
+        if (plan_entry.amount == 0)
             continue;
 
         last.key = (struct gpustat_sort_key){.tier = last.partition->priority_tier,
                                              .has_reservation = i % 2};
-        add_claim(claimer, claim, &last.key);
+        add_plan_entry(claimer, plan_entry, &last.key);
 
         /* No user has this id, and so none has used its tests up. */
         gpustat_find_bf_counts(sched, &last, -1, 0);
-        claim.flags = GPUSTAT_CLAIM_UNREACHED;
+        plan_entry.flags = GPUSTAT_PLAN_UNREACHED;
         if (backfill && gpustat_bf_stops(sched, backfill, &last, GPUSTAT_LATEST, &(int64_t){0}))
-            add_claim(claimer, claim, &last.key);
+            add_plan_entry(claimer, plan_entry, &last.key);
     }
 }
 
-static void note_claims(struct gpustat_pool *pool, const struct gpustat_sched *sched,
-                        struct gpustat_schedule *schedule)
+static void note_plan_entries(struct gpustat_pool *pool, const struct gpustat_sched *sched,
+                              struct gpustat_schedule *schedule)
 {
     struct claimer claimer = {.sched = sched, .pool = pool};
     const struct gpustat_pass *backfill = gpustat_last_backfill(sched);
@@ -111,8 +111,8 @@ static void note_claims(struct gpustat_pool *pool, const struct gpustat_sched *s
         add_planned(&claimer, backfill->plans.at[i]);
     add_lines(&claimer, backfill);
 
-    schedule->claims = claimer.at;
-    schedule->claim_count = claimer.count;
+    schedule->plan_entries = claimer.at;
+    schedule->plan_entry_count = claimer.count;
 }
 
 static bool has_pending_jobs(const struct gpustat_cluster *cluster)
@@ -123,23 +123,24 @@ static bool has_pending_jobs(const struct gpustat_cluster *cluster)
     return false;
 }
 
-void gpustat_note_claims(struct gpustat_pool *pool, struct gpustat_state *state)
+void gpustat_note_plan_entries(struct gpustat_pool *pool, struct gpustat_state *state)
 {
     static const struct gpustat_query everything = {.all = true};
 
     for (size_t c = 0; c < state->cluster_count; c++) {
         struct gpustat_cluster *cluster = &state->clusters[c];
-        if (!cluster->schedule || cluster->schedule->claim_count || !has_pending_jobs(cluster))
+        if (!cluster->schedule || cluster->schedule->plan_entry_count || !has_pending_jobs(cluster))
             continue;
 
         struct gpustat_pool scratch = {0};
-        struct gpustat_survey survey = {
+        struct gpustat_gpu_nodes gpu_nodes = {
             .cluster = cluster, .query = &everything, .time = state->time};
-        const struct gpustat_sched *sched = gpustat_survey_cluster(&scratch, &survey) == 0
-                                                ? gpustat_model_scheduler(&scratch, &survey, true)
-                                                : NULL;
+        const struct gpustat_sched *sched =
+            gpustat_find_gpu_nodes(&scratch, &gpu_nodes) == 0
+                ? gpustat_model_scheduler(&scratch, &gpu_nodes, true)
+                : NULL;
         if (sched)
-            note_claims(pool, sched, cluster->schedule);
+            note_plan_entries(pool, sched, cluster->schedule);
         gpustat_mark_planned_nodes(cluster);
 
         pool->failed = pool->failed || scratch.failed;

@@ -133,11 +133,11 @@ struct gpustat_share gpustat_share_on(const struct gpustat_sched *sched,
     struct gpustat_share share = {.node = node, .gpus = is_whole ? 0 : request->gpus};
 
     /* A job that takes the node gets every GPU on it, of any type. */
-    for (size_t i = 0; i < node->stock_count; i++) {
-        if (!candidate->type || node->stocks[i].type->index == candidate->type->index)
-            share.node_gpus += node->stocks[i].total;
+    for (size_t i = 0; i < node->gres_count; i++) {
+        if (!candidate->type || node->gres_list[i].type->index == candidate->type->index)
+            share.node_gpus += node->gres_list[i].total;
         if (is_whole)
-            share.gpus += node->stocks[i].total;
+            share.gpus += node->gres_list[i].total;
     }
 
     /* The defaults then apply to all of its CPUs and GPUs. */

@@ -17,14 +17,14 @@ struct gpustat_limit_use {
 };
 
 /* Jobs on different terms can count against one limit, and then share its counter. */
-static void find_counter(const struct gpustat_sched *sched, struct gpustat_limit *limit)
+static void find_counter(const struct gpustat_sched *sched, struct gpustat_job_limit *limit)
 {
     const struct gpustat_limit_source *source = limit->source;
     struct gpustat_sched_cache *cache = sched->cache;
     struct gpustat_buffer key = {0};
 
     gpustat_putf(&key, "%p %p %s %s ", (const void *)source->qos, (const void *)source->association,
-                 source->cap_name, limit->resource);
+                 source->limit_name, limit->resource);
     if (source->whose == GPUSTAT_THE_USERS)
         gpustat_put_integer(&key, source->own->uid);
     if (source->whose == GPUSTAT_THE_ACCOUNTS)
@@ -39,11 +39,11 @@ static void find_counter(const struct gpustat_sched *sched, struct gpustat_limit
     gpustat_buffer_release(&key);
 }
 
-const struct gpustat_limits *gpustat_limits_of(const struct gpustat_sched *sched,
-                                               const struct gpustat_request *request,
-                                               const struct gpustat_partition *partition)
+const struct gpustat_job_limits *gpustat_limits_of(const struct gpustat_sched *sched,
+                                                   const struct gpustat_request *request,
+                                                   const struct gpustat_partition *partition)
 {
-    static const struct gpustat_limits none = {0};
+    static const struct gpustat_job_limits none = {0};
     const struct gpustat_cluster *cluster = sched->cluster;
     struct gpustat_sched_cache *cache = sched->cache;
 
@@ -56,7 +56,7 @@ const struct gpustat_limits *gpustat_limits_of(const struct gpustat_sched *sched
     gpustat_put_key(&key, numbers, GPUSTAT_COUNT(numbers), texts, GPUSTAT_COUNT(texts));
 
     bool is_new = false;
-    struct gpustat_limits *limits =
+    struct gpustat_job_limits *limits =
         gpustat_cached(sched, &cache->limits, gpustat_buffer_span(&key), sizeof *limits, &is_new);
     gpustat_buffer_release(&key);
     if (!is_new)
@@ -71,22 +71,23 @@ const struct gpustat_limits *gpustat_limits_of(const struct gpustat_sched *sched
     return limits;
 }
 
-static int64_t used_at(const struct gpustat_sched *sched, const struct gpustat_limit *limit,
-                       int64_t moment)
+static int64_t used_at(const struct gpustat_sched *sched, const struct gpustat_job_limit *limit,
+                       int64_t at_step)
 {
     const struct gpustat_limit_use *use =
         limit->counter < sched->limit_use_count ? sched->limit_uses[limit->counter] : NULL;
 
-    while (use && use->step >= moment)
+    while (use && use->step >= at_step)
         use = use->before;
     return gpustat_max(0, limit->used + (use ? use->added : 0));
 }
 
-const struct gpustat_limit *gpustat_limit_at(const struct gpustat_sched *sched,
-                                             const struct gpustat_limit *limit, int64_t moment)
+const struct gpustat_job_limit *gpustat_limit_at(const struct gpustat_sched *sched,
+                                                 const struct gpustat_job_limit *limit,
+                                                 int64_t at_step)
 {
-    int64_t used = used_at(sched, limit, moment);
-    struct gpustat_limit *copy =
+    int64_t used = used_at(sched, limit, at_step);
+    struct gpustat_job_limit *copy =
         used == limit->used ? NULL : gpustat_alloc(sched->pool, 1, sizeof *copy);
     if (!copy)
         return limit;
@@ -98,7 +99,7 @@ const struct gpustat_limit *gpustat_limit_at(const struct gpustat_sched *sched,
 
 static int64_t charge_for(const struct gpustat_sched *sched,
                           const struct gpustat_candidate *candidate,
-                          const struct gpustat_share *share, const struct gpustat_limit *limit)
+                          const struct gpustat_share *share, const struct gpustat_job_limit *limit)
 {
     return gpustat_charge(sched, candidate, share, gpustat_span_of(limit->resource));
 }
@@ -113,7 +114,7 @@ int64_t gpustat_time_limit_given(const struct gpustat_sched *sched,
     int64_t minutes = NO_MINUTES;
 
     for (size_t i = 0; i < candidate->limits->count; i++) {
-        const struct gpustat_limit *limit = &candidate->limits->at[i];
+        const struct gpustat_job_limit *limit = &candidate->limits->at[i];
         int64_t amount = limit->sets_time ? charge_for(sched, candidate, &share, limit) : 0;
         if (amount)
             minutes = gpustat_min(minutes, gpustat_max(1, limit->most / amount));
@@ -122,8 +123,8 @@ int64_t gpustat_time_limit_given(const struct gpustat_sched *sched,
 }
 
 /* What a job that is charged `amount` takes in so many seconds, in the limit's own terms. */
-static int64_t measure(const struct gpustat_candidate *candidate, const struct gpustat_limit *limit,
-                       int64_t amount, int64_t seconds)
+static int64_t measure(const struct gpustat_candidate *candidate,
+                       const struct gpustat_job_limit *limit, int64_t amount, int64_t seconds)
 {
     /* An array starts with one task, but all of its tasks are submitted. */
     if (limit->source->counts_pending)
@@ -142,8 +143,8 @@ static int64_t measure(const struct gpustat_candidate *candidate, const struct g
 }
 
 /* Slurm prefers the nodes that count against a limit already. */
-static int64_t nodes_reused(const struct gpustat_sched *sched, const struct gpustat_limit *limit,
-                            const struct gpustat_ids *nodes)
+static int64_t nodes_reused(const struct gpustat_sched *sched,
+                            const struct gpustat_job_limit *limit, const struct gpustat_ids *nodes)
 {
     int64_t reused = 0;
 
@@ -172,8 +173,9 @@ static bool has_admitted(const struct gpustat_candidate *candidate,
             gpustat_commas_have(job->partition, gpustat_span_of(candidate->partition->name)));
 }
 
-static void note_time(const struct gpustat_candidate *candidate, const struct gpustat_limit *limit,
-                      int64_t amount, int64_t left, struct gpustat_headroom *headroom)
+static void note_time(const struct gpustat_candidate *candidate,
+                      const struct gpustat_job_limit *limit, int64_t amount, int64_t left,
+                      struct gpustat_headroom *headroom)
 {
     double each_minute = (double)amount * candidate->limits->time_factor;
     if (limit->measure != GPUSTAT_MINUTES || each_minute <= 0)
@@ -187,7 +189,7 @@ static void note_time(const struct gpustat_candidate *candidate, const struct gp
 }
 
 static void note_copies(const struct gpustat_candidate *candidate,
-                        const struct gpustat_limit *limit, int64_t amount, int64_t taken,
+                        const struct gpustat_job_limit *limit, int64_t amount, int64_t taken,
                         int64_t left, struct gpustat_headroom *headroom)
 {
     if (!limit->source->is_shared || taken == 0)
@@ -210,7 +212,7 @@ static void note_copies(const struct gpustat_candidate *candidate,
 struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
                                               const struct gpustat_candidate *candidate,
                                               const struct gpustat_share *share,
-                                              const struct gpustat_ids *nodes, int64_t moment)
+                                              const struct gpustat_ids *nodes, int64_t at_step)
 {
     struct gpustat_headroom headroom = {.seconds = GPUSTAT_UNLIMITED,
                                         .copies = INFINITY,
@@ -219,14 +221,14 @@ struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
     int64_t seconds = candidate->is_endless ? GPUSTAT_UNLIMITED : candidate->time_limit;
 
     for (size_t i = 0; i < candidate->limits->count; i++) {
-        const struct gpustat_limit *limit = &candidate->limits->at[i];
+        const struct gpustat_job_limit *limit = &candidate->limits->at[i];
         if (has_admitted(candidate, limit->source))
             continue;
 
         int64_t amount = charge_for(sched, candidate, share, limit);
         int64_t taken = measure(candidate, limit, amount, seconds);
         int64_t least = measure(candidate, limit, amount, GPUSTAT_MINUTE_SECONDS);
-        int64_t left = limit->most - used_at(sched, limit, moment);
+        int64_t left = limit->most - used_at(sched, limit, at_step);
         int64_t room = gpustat_max(left, 0) + nodes_reused(sched, limit, nodes);
 
         bool is_minimum = limit->measure == GPUSTAT_AT_LEAST;
@@ -250,7 +252,7 @@ void gpustat_use_limits(struct gpustat_sched *sched, const struct gpustat_candid
                         const struct gpustat_share *share, int sign, int64_t step)
 {
     for (size_t i = 0; i < candidate->limits->count; i++) {
-        const struct gpustat_limit *limit = &candidate->limits->at[i];
+        const struct gpustat_job_limit *limit = &candidate->limits->at[i];
         if (limit->counter == 0)
             continue;
 

@@ -224,25 +224,26 @@ static void note_priority(struct gpustat_sched_cache *cache, int64_t priority)
         cache->lowest_priority = priority;
 }
 
-static void add_claim(struct gpustat_sched *sched, const struct gpustat_claim *claim, bool has_jobs)
+static void add_plan_entry(struct gpustat_sched *sched, const struct gpustat_plan_entry *plan_entry,
+                           bool has_jobs)
 {
     const struct gpustat_schedule *schedule = sched->schedule;
     bool counts_by_user =
         schedule->bf_max_job_user || schedule->bf_max_job_assoc || schedule->bf_max_job_user_part;
 
-    if (!(claim->flags & (GPUSTAT_CLAIM_PLANNED | GPUSTAT_CLAIM_LINE))) {
-        gpustat_doubt_nodes(sched, &claim->nodes, INCOMPLETE);
+    if (!(plan_entry->flags & (GPUSTAT_PLAN_BACKFILL | GPUSTAT_PLAN_PENDING))) {
+        gpustat_doubt_nodes(sched, &plan_entry->nodes, INCOMPLETE);
         return;
     }
-    if ((claim->flags & GPUSTAT_CLAIM_LINE) && counts_by_user && !has_jobs)
-        gpustat_doubt_nodes(sched, &claim->nodes, NO_JOBS);
+    if ((plan_entry->flags & GPUSTAT_PLAN_PENDING) && counts_by_user && !has_jobs)
+        gpustat_doubt_nodes(sched, &plan_entry->nodes, NO_JOBS);
 
-    struct gpustat_queue_rec rec = {.claim = claim, .pending = GPUSTAT_NO_JOB};
-    rec.key.has_reservation = claim->flags & GPUSTAT_CLAIM_IN_RESERVATION;
-    rec.key.qos = qos_in_key(sched, claim->qos);
-    rec.key.tier = claim->tier;
-    rec.key.priority = claim->priority ? claim->priority : GPUSTAT_UNLIMITED;
-    note_priority(sched->cache, claim->priority);
+    struct gpustat_queue_rec rec = {.plan_entry = plan_entry, .pending = GPUSTAT_NO_JOB};
+    rec.key.has_reservation = plan_entry->flags & GPUSTAT_PLAN_IN_RESERVATION;
+    rec.key.qos = qos_in_key(sched, plan_entry->qos);
+    rec.key.tier = plan_entry->tier;
+    rec.key.priority = plan_entry->priority ? plan_entry->priority : GPUSTAT_UNLIMITED;
+    note_priority(sched->cache, plan_entry->priority);
     add_rec(sched, &rec);
 }
 
@@ -255,17 +256,17 @@ static bool is_visibly_unplanned(const struct gpustat_sched *sched, const struct
     return node->cpus_used == 0 || (node->cpus_used < node->cpus && sched->is_24_11);
 }
 
-static void add_claims(struct gpustat_sched *sched, bool has_jobs)
+static void add_plan_entries(struct gpustat_sched *sched, bool has_jobs)
 {
     const struct gpustat_cluster *cluster = sched->cluster;
     const struct gpustat_schedule *schedule = sched->schedule;
 
     /* The jobs of hidden partitions are left out of a snapshot, but their plans stay. */
-    for (size_t c = 0; c < schedule->claim_count; c++) {
-        const struct gpustat_claim *claim = &schedule->claims[c];
-        bool is_withheld = (claim->flags & GPUSTAT_CLAIM_PLANNED) && claim->job_id == 0;
+    for (size_t c = 0; c < schedule->plan_entry_count; c++) {
+        const struct gpustat_plan_entry *plan_entry = &schedule->plan_entries[c];
+        bool is_withheld = (plan_entry->flags & GPUSTAT_PLAN_BACKFILL) && plan_entry->job_id == 0;
         if (!sched->sees_jobs || is_withheld)
-            add_claim(sched, claim, has_jobs);
+            add_plan_entry(sched, plan_entry, has_jobs);
     }
 
     for (size_t id = 0; id < cluster->node_count; id++) {
@@ -301,6 +302,6 @@ void gpustat_build_job_queue(struct gpustat_sched *sched, bool has_jobs)
     }
 
     apply_throttles(sched);
-    add_claims(sched, has_jobs);
+    add_plan_entries(sched, has_jobs);
     gpustat_sort_job_queue(sched);
 }

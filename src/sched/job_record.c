@@ -46,13 +46,13 @@ struct gpustat_ids gpustat_nodes_allowed(const struct gpustat_sched *sched,
 }
 
 /* NULL for any. No node has the one that stands for a name that is not known. */
-static const struct gpustat_type *type_named(const struct gpustat_survey *survey,
+static const struct gpustat_type *type_named(const struct gpustat_gpu_nodes *gpu_nodes,
                                              struct gpustat_span name)
 {
     static const struct gpustat_type unknown = {.name = GPUSTAT_UNKNOWN_TYPE, .index = SIZE_MAX};
 
-    for (size_t t = 0; name.length && t < survey->types.count; t++) {
-        const struct gpustat_type *type = survey->types.items[t];
+    for (size_t t = 0; name.length && t < gpu_nodes->types.count; t++) {
+        const struct gpustat_type *type = gpu_nodes->types.items[t];
         if (!type->untyped && gpustat_span_is_nocase(name, type->name))
             return type;
     }
@@ -82,8 +82,8 @@ static struct gpustat_ids nodes_for(const struct gpustat_sched *sched,
 
     for (size_t i = 0; i < members->count; i++) {
         const struct gpustat_gpu_node *node = sched->nodes[members->at[i]].node;
-        if (!needs_gpus || (candidate->type ? gpustat_stock_of(node, candidate->type) != NULL
-                                            : node->stock_count > 0))
+        if (!needs_gpus || (candidate->type ? gpustat_gres_of(node, candidate->type) != NULL
+                                            : node->gres_count > 0))
             gpustat_ids_add(sched->cache->pool, nodes, members->at[i]);
     }
     *nodes = gpustat_nodes_allowed(sched, job, *nodes);
@@ -101,10 +101,10 @@ static void read_sizes(const struct gpustat_sched *sched, struct gpustat_candida
     if (job->nodes.count) {
         gpus = gpustat_amount_held(job, "gres/gpu");
         const struct gpustat_gpu_node *first = sched->nodes[job->nodes.at[0]].node;
-        candidate->type = first->stock_count == 1 ? first->stocks->type : NULL;
+        candidate->type = first->gres_count == 1 ? first->gres_list->type : NULL;
     } else if (gpustat_read_demand(job, &demand)) {
         gpus = gpustat_gpus_in(&demand);
-        candidate->type = demand.count == 1 ? type_named(sched->survey, demand.at->type) : NULL;
+        candidate->type = demand.count == 1 ? type_named(sched->gpu_nodes, demand.at->type) : NULL;
     }
 
     request->nodes = gpustat_max(gpustat_max(job->node_count, (int64_t)job->nodes.count), 1);
@@ -138,8 +138,8 @@ const struct gpustat_candidate *gpustat_read_candidate(const struct gpustat_sche
     read_sizes(sched, &read);
 
     struct gpustat_request *request = &read.request;
-    if (job->uid == sched->survey->query->request.uid)
-        request->groups = sched->survey->query->request.groups;
+    if (job->uid == sched->gpu_nodes->query->request.uid)
+        request->groups = sched->gpu_nodes->query->request.groups;
 
     const int64_t numbers[] = {job->uid,       job->seconds,         request->nodes,
                                request->gpus,  request->cpus,        job->mem_mib,

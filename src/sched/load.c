@@ -10,9 +10,9 @@ enum {
 };
 
 static struct gpustat_sched_cache *make_cache(struct gpustat_pool *pool,
-                                              const struct gpustat_survey *survey)
+                                              const struct gpustat_gpu_nodes *gpu_nodes)
 {
-    const struct gpustat_cluster *cluster = survey->cluster;
+    const struct gpustat_cluster *cluster = gpu_nodes->cluster;
     struct gpustat_sched_cache *cache = gpustat_alloc(pool, 1, sizeof *cache);
     if (!cache)
         return NULL;
@@ -27,11 +27,11 @@ static struct gpustat_sched_cache *make_cache(struct gpustat_pool *pool,
 
     struct gpustat_partition_facts *facts =
         gpustat_alloc(pool, cluster->partition_count, sizeof *facts);
-    const struct gpustat_request *asked = &survey->query->request;
+    const struct gpustat_request *asked = &gpu_nodes->query->request;
     for (size_t p = 0; facts && p < cluster->partition_count; p++) {
-        facts[p].matters = asked->desc && !asked->gpus && survey->selected[p];
+        facts[p].matters = asked->desc && !asked->gpus && gpu_nodes->selected[p];
         for (size_t i = 0; !facts[p].matters && i < cluster->partitions[p].nodes.count; i++)
-            facts[p].matters = survey->by_id[cluster->partitions[p].nodes.at[i]] != NULL;
+            facts[p].matters = gpu_nodes->by_id[cluster->partitions[p].nodes.at[i]] != NULL;
     }
     cache->partition_facts = facts;
 
@@ -71,10 +71,11 @@ static void run_next_passes(struct gpustat_sched *sched)
 }
 
 struct gpustat_sched *gpustat_model_scheduler(struct gpustat_pool *pool,
-                                              const struct gpustat_survey *survey, bool has_jobs)
+                                              const struct gpustat_gpu_nodes *gpu_nodes,
+                                              bool has_jobs)
 {
     static const struct gpustat_schedule unknown = {.resolution = 1};
-    const struct gpustat_cluster *cluster = survey->cluster;
+    const struct gpustat_cluster *cluster = gpu_nodes->cluster;
     struct gpustat_sched *sched = gpustat_alloc(pool, 1, sizeof *sched);
     if (!sched)
         return NULL;
@@ -82,13 +83,13 @@ struct gpustat_sched *gpustat_model_scheduler(struct gpustat_pool *pool,
     *sched = (struct gpustat_sched){
         .pool = pool,
         .pass_pool = pool,
-        .survey = survey,
+        .gpu_nodes = gpu_nodes,
         .cluster = cluster,
         .schedule = cluster->schedule ? cluster->schedule : &unknown,
-        .now = survey->time,
+        .now = gpu_nodes->time,
         .sees_jobs = has_jobs && !gpustat_is_hidden(cluster, GPUSTAT_PRIVATE_JOBS),
         .is_24_11 = gpustat_runs_at_least(cluster, 24, 11),
-        .cache = make_cache(pool, survey),
+        .cache = make_cache(pool, gpu_nodes),
     };
 
     if (!pool->failed)

@@ -146,8 +146,8 @@ size_t gpustat_run_main(struct gpustat_sched *sched, int64_t time)
         struct gpustat_queue_rec *rec = &sched->queue[i];
         scan.step = scan.pass->first_step + (int64_t)i;
 
-        if (rec->claim)
-            close_nodes(&scan, &rec->claim->nodes);
+        if (rec->plan_entry)
+            close_nodes(&scan, &rec->plan_entry->nodes);
         else if (!scan.has_failed[rec->partition - cluster->partitions] &&
                  gpustat_is_modelled(sched, rec))
             try_rec(&scan, rec);

@@ -31,7 +31,7 @@ int64_t gpustat_planned_seconds(const struct gpustat_sched *sched,
                        GPUSTAT_YEAR_SECONDS);
 }
 
-int64_t gpustat_window_end(const struct gpustat_sched *sched, const struct gpustat_pass *pass)
+int64_t gpustat_bf_window_end(const struct gpustat_sched *sched, const struct gpustat_pass *pass)
 {
     int64_t minutes = sched->schedule->bf_window;
 
@@ -97,7 +97,7 @@ void gpustat_add_plan(struct gpustat_sched *sched, struct gpustat_pass *pass,
 static bool is_ahead(const struct gpustat_plan_test *test,
                      const struct gpustat_planned_job *planned)
 {
-    return planned->step < test->moment &&
+    return planned->step < test->at_step &&
            !(test->is_asked && planned->job && planned->job == test->candidate->job);
 }
 
@@ -134,7 +134,7 @@ struct search {
 static bool is_reserved(struct search *search, uint32_t id, int64_t from)
 {
     const struct gpustat_candidate *candidate = search->test->candidate;
-    if (!search->job.sched->nodes[id].node->bookings)
+    if (!search->job.sched->nodes[id].node->resv_list)
         return false;
 
     gpustat_test_node(&search->job, id);
@@ -189,12 +189,12 @@ static bool is_offered(const struct search *search, uint32_t id)
 static bool is_reserved_whole(const struct search *search, uint32_t id)
 {
     const struct gpustat_candidate *candidate = search->test->candidate;
-    const struct gpustat_booking *booking = search->job.sched->nodes[id].node->bookings;
+    const struct gpustat_node_resv *node_resv = search->job.sched->nodes[id].node->resv_list;
 
-    for (; booking; booking = booking->next)
-        if (booking->cores == 0 && booking->reservation != candidate->reservation &&
-            booking->reservation->end > search->from &&
-            booking->reservation->start < search->from + candidate->time_limit)
+    for (; node_resv; node_resv = node_resv->next)
+        if (node_resv->cores == 0 && node_resv->reservation != candidate->reservation &&
+            node_resv->reservation->end > search->from &&
+            node_resv->reservation->start < search->from + candidate->time_limit)
             return true;
     return false;
 }
@@ -219,7 +219,7 @@ static const struct gpustat_running *next_to_end(const struct search *search, si
         const struct gpustat_running *running = sched->running[(*position)++];
         bool is_gone = gpustat_preempted_at(&search->job, running) ||
                        (sched->is_24_11 && running->end_time <= search->from);
-        if (running->step < search->job.moment && !is_gone)
+        if (running->step < search->job.at_step && !is_gone)
             return running;
     }
     return NULL;
@@ -402,7 +402,7 @@ struct gpustat_planned_job gpustat_find_slot(const struct gpustat_plan_test *tes
     const struct gpustat_candidate *candidate = test->candidate;
     struct search search = {
         .test = test,
-        .job = {sched, candidate, test->moment, test->pass->time, NULL, {0}},
+        .job = {sched, candidate, test->at_step, test->pass->time, NULL, {0}},
         .seconds = gpustat_planned_seconds(sched, candidate),
         .room_from = sched->cache->times,
         .from = test->pass->time,
@@ -414,7 +414,8 @@ struct gpustat_planned_job gpustat_find_slot(const struct gpustat_plan_test *tes
                                   ? gpustat_room_from(&search.job)
                                   : GPUSTAT_UNLIMITED;
 
-    int64_t last = test->is_asked ? GPUSTAT_UNLIMITED - 1 : gpustat_window_end(sched, test->pass);
+    int64_t last =
+        test->is_asked ? GPUSTAT_UNLIMITED - 1 : gpustat_bf_window_end(sched, test->pass);
     if (candidate->reservation) {
         search.from = gpustat_max(search.from, candidate->reservation->start);
         last = gpustat_min(last, candidate->reservation->end);

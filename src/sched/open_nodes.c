@@ -35,7 +35,7 @@ struct gpustat_open_nodes gpustat_find_open_nodes(const struct gpustat_sched *sc
 static void mind_new_plans(struct gpustat_open_nodes *open)
 {
     const struct gpustat_plan_test test = {
-        .sched = open->sched, .pass = open->pass, .moment = GPUSTAT_LATEST};
+        .sched = open->sched, .pass = open->pass, .at_step = GPUSTAT_LATEST};
 
     for (size_t i = 0; open->plans_seen != open->pass->plans.count && i < open->count; i++) {
         const struct gpustat_planned_job *next =

@@ -14,8 +14,8 @@
 
 static bool has_chosen_type(const struct gpustat_gpu_node *node, const struct gpustat_type *type)
 {
-    const struct gpustat_stock *stock = gpustat_stock_of(node, type);
-    return stock && node->selected && gpustat_is_chosen(stock);
+    const struct gpustat_node_gres *node_gres = gpustat_gres_of(node, type);
+    return node_gres && node->selected && gpustat_is_chosen(node_gres);
 }
 
 /* The feature that all of an inferred type's nodes have, if they spell it alike. */
@@ -25,7 +25,7 @@ static const char *common_feature(const struct gpustat_place *place)
     const char *feature = NULL;
 
     for (size_t n = 0; n < candidates->count; n++) {
-        const struct gpustat_gpu_node *node = place->survey->by_id[candidates->at[n]];
+        const struct gpustat_gpu_node *node = place->gpu_nodes->by_id[candidates->at[n]];
         if (!node || !has_chosen_type(node, place->type))
             continue;
 
@@ -39,7 +39,7 @@ static const char *common_feature(const struct gpustat_place *place)
 /* The user's own -C, with the feature of an inferred type where it can be added. May be NULL. */
 static const char *choose_constraint(struct gpustat_pool *pool, const struct gpustat_place *place)
 {
-    const char *asked = place->survey->query->constraint;
+    const char *asked = place->gpu_nodes->query->constraint;
     if (!place->type->inferred)
         return asked;
 
@@ -61,7 +61,7 @@ static bool is_unwanted(const struct gpustat_place *place, const struct gpustat_
 {
     /* Only a request without a type can be given GPUs of another. */
     if (!node || has_chosen_type(node, place->type) ||
-        (!gpustat_stock_of(node, place->type) && !place->type->untyped))
+        (!gpustat_gres_of(node, place->type) && !place->type->untyped))
         return false;
     return !constraint || gpustat_constraint_holds(constraint, node->node->features) > 0;
 }
@@ -81,7 +81,7 @@ static const char *names_text(struct gpustat_pool *pool, const struct gpustat_li
 static const char *choose_exclusions(struct gpustat_pool *pool, const struct gpustat_place *place,
                                      const char *constraint)
 {
-    const struct gpustat_query *query = place->survey->query;
+    const struct gpustat_query *query = place->gpu_nodes->query;
     const struct gpustat_ids *members = &place->partition->nodes;
     struct gpustat_list names = {0};
 
@@ -90,8 +90,8 @@ static const char *choose_exclusions(struct gpustat_pool *pool, const struct gpu
                    query->gpu_mem_mib;
 
     for (size_t i = 0; has_any && i < members->count; i++)
-        if (is_unwanted(place, place->survey->by_id[members->at[i]], constraint))
-            gpustat_list_add(pool, &names, place->survey->cluster->nodes[members->at[i]].name);
+        if (is_unwanted(place, place->gpu_nodes->by_id[members->at[i]], constraint))
+            gpustat_list_add(pool, &names, place->gpu_nodes->cluster->nodes[members->at[i]].name);
     return names.count ? names_text(pool, &names) : NULL;
 }
 
@@ -99,7 +99,7 @@ struct gpustat_node_options gpustat_node_options(struct gpustat_pool *pool,
                                                  const struct gpustat_place *place,
                                                  const struct gpustat_request *request)
 {
-    const struct gpustat_query *query = place->survey->query;
+    const struct gpustat_query *query = place->gpu_nodes->query;
     const struct gpustat_job_desc *desc = request->desc;
     struct gpustat_node_options options = {.constraint = query->constraint};
 
@@ -239,9 +239,9 @@ struct gpustat_list gpustat_option_words(struct gpustat_pool *pool,
         pool, request, desc, place->type->untyped ? NULL : place->type->name, {0}};
 
     /* The lines for another scheduler may name a partition. */
-    if (place->survey->query->clusters.count)
-        add_option(&writer, GPUSTAT_OPT_CLUSTERS, place->survey->cluster->name);
-    if (!desc || !desc->foreign || place->survey->query->partitions.count)
+    if (place->gpu_nodes->query->clusters.count)
+        add_option(&writer, GPUSTAT_OPT_CLUSTERS, place->gpu_nodes->cluster->name);
+    if (!desc || !desc->foreign || place->gpu_nodes->query->partitions.count)
         add_option(&writer, GPUSTAT_OPT_PARTITION,
                    partitions ? partitions : place->partition->name);
 

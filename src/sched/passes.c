@@ -24,10 +24,10 @@ static struct gpustat_partition_facts *facts_of(const struct gpustat_sched *sche
 bool gpustat_is_modelled(const struct gpustat_sched *sched, const struct gpustat_queue_rec *rec)
 {
     /* A plan that root has lent holds this user's jobs already. */
-    bool is_in_claims = !sched->sees_jobs && !(sched->schedule->flags & GPUSTAT_PLAN_HIDDEN);
+    bool is_in_plan_entries = !sched->sees_jobs && !(sched->schedule->flags & GPUSTAT_PLAN_HIDDEN);
 
-    return (sched->is_narrowed || facts_of(sched, rec->partition)->matters) && !is_in_claims &&
-           !(rec->partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE);
+    return (sched->is_narrowed || facts_of(sched, rec->partition)->matters) &&
+           !is_in_plan_entries && !(rec->partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE);
 }
 
 static bool has_changed(const struct gpustat_sched *sched,
@@ -57,7 +57,7 @@ bool gpustat_is_settled(const struct gpustat_sched *sched, const struct gpustat_
     return !has_changed(sched, rec->partition) || !sched->sees_jobs || !gpustat_is_understood(job);
 }
 
-bool gpustat_is_limit_hidden(const struct gpustat_job *job, const struct gpustat_limits *limits)
+bool gpustat_is_limit_hidden(const struct gpustat_job *job, const struct gpustat_job_limits *limits)
 {
     bool is_of_qos = job->reason[0] == 'Q';
 
@@ -85,7 +85,7 @@ bool gpustat_is_over_limit(const struct gpustat_sched *sched, struct gpustat_que
         return false;
 
     struct gpustat_share share = gpustat_least_share(sched, candidate);
-    const struct gpustat_limit *limit =
+    const struct gpustat_job_limit *limit =
         gpustat_find_headroom(sched, candidate, &share, &candidate->nodes, GPUSTAT_LATEST).reached;
 
     *is_early = limit && gpustat_commas_have("jobs,minutes", gpustat_span_of(limit->resource));

@@ -20,7 +20,7 @@ size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time);
 
 /* The parameter that keeps the pass from a job that it would come to at this moment, or NULL. */
 const char *gpustat_bf_stops(const struct gpustat_sched *sched, const struct gpustat_pass *pass,
-                             const struct gpustat_queue_rec *rec, int64_t moment, int64_t *limit);
+                             const struct gpustat_queue_rec *rec, int64_t at_step, int64_t *limit);
 
 struct gpustat_pass *gpustat_begin_pass(struct gpustat_sched *sched, int64_t time);
 
@@ -32,7 +32,8 @@ bool gpustat_is_settled(const struct gpustat_sched *sched, const struct gpustat_
 
 /* For a job that Slurm says a limit stops: whether that is out of sight, so that its word stands.
  */
-bool gpustat_is_limit_hidden(const struct gpustat_job *job, const struct gpustat_limits *limits);
+bool gpustat_is_limit_hidden(const struct gpustat_job *job,
+                             const struct gpustat_job_limits *limits);
 
 /* Whether a limit keeps the job from starting. Slurm checks some of them before it looks for
  * nodes, and *is_early says that it is one of those. */

@@ -10,13 +10,13 @@ static void add_partition(struct gpustat_pool *pool, struct gpustat_places *plac
 
     for (size_t n = 0; n < pattern.partition->nodes.count; n++) {
         uint32_t id = pattern.partition->nodes.at[n];
-        const struct gpustat_gpu_node *node = pattern.survey->by_id[id];
+        const struct gpustat_gpu_node *node = pattern.gpu_nodes->by_id[id];
 
-        for (size_t i = 0; node && node->selected && !node->unreadable && i < node->stock_count;
+        for (size_t i = 0; node && node->selected && !node->unreadable && i < node->gres_count;
              i++) {
-            pattern.type = node->stocks[i].type;
+            pattern.type = node->gres_list[i].type;
             size_t *end = &ends[pattern.type->index];
-            if (!gpustat_is_chosen(&node->stocks[i]))
+            if (!gpustat_is_chosen(&node->gres_list[i]))
                 continue;
 
             if (*end <= first) {
@@ -45,10 +45,10 @@ static void repeat_places(struct gpustat_pool *pool, struct gpustat_places *plac
 }
 
 struct gpustat_places gpustat_find_places(struct gpustat_pool *pool,
-                                          const struct gpustat_survey *survey)
+                                          const struct gpustat_gpu_nodes *gpu_nodes)
 {
-    const struct gpustat_cluster *cluster = survey->cluster;
-    size_t *ends = gpustat_alloc(pool, survey->types.count, sizeof *ends);
+    const struct gpustat_cluster *cluster = gpu_nodes->cluster;
+    size_t *ends = gpustat_alloc(pool, gpu_nodes->types.count, sizeof *ends);
     size_t *firsts = gpustat_alloc(pool, cluster->partition_count, sizeof *firsts);
     struct gpustat_places places = {0};
 
@@ -59,7 +59,7 @@ struct gpustat_places gpustat_find_places(struct gpustat_pool *pool,
     for (size_t p = 0; ends && firsts && p < cluster->partition_count; p++) {
         const struct gpustat_partition *partition = &cluster->partitions[p];
         struct gpustat_span key = gpustat_ids_key(&partition->nodes);
-        if (!survey->selected[p])
+        if (!gpu_nodes->selected[p])
             continue;
 
         const size_t *twin = gpustat_map_get(&by_nodes, key);
@@ -68,7 +68,8 @@ struct gpustat_places gpustat_find_places(struct gpustat_pool *pool,
             repeat_places(pool, &places, *twin, partition);
         else
             add_partition(pool, &places,
-                          (struct gpustat_place){.survey = survey, .partition = partition}, ends);
+                          (struct gpustat_place){.gpu_nodes = gpu_nodes, .partition = partition},
+                          ends);
 
         if (!twin && places.count > firsts[p])
             gpustat_map_put(&scratch, &by_nodes, key, &firsts[p]);
@@ -79,28 +80,29 @@ struct gpustat_places gpustat_find_places(struct gpustat_pool *pool,
 }
 
 struct gpustat_places gpustat_find_mixed_places(struct gpustat_pool *pool,
-                                                const struct gpustat_survey *survey, bool has_gpus)
+                                                const struct gpustat_gpu_nodes *gpu_nodes,
+                                                bool has_gpus)
 {
     static const struct gpustat_type any = {.name = "any", .untyped = true};
     static const struct gpustat_type none = {.name = "none", .untyped = true};
-    const struct gpustat_cluster *cluster = survey->cluster;
-    struct gpustat_node_names names = gpustat_node_names(pool, survey->query);
+    const struct gpustat_cluster *cluster = gpu_nodes->cluster;
+    struct gpustat_node_names names = gpustat_node_names(pool, gpu_nodes->query);
     struct gpustat_places places = {0};
 
     for (size_t p = 0; p < cluster->partition_count; p++) {
         const struct gpustat_partition *partition = &cluster->partitions[p];
-        struct gpustat_place place = {survey, partition, has_gpus ? &any : &none, {0}, true};
+        struct gpustat_place place = {gpu_nodes, partition, has_gpus ? &any : &none, {0}, true};
 
         /* A job without GPUs is not sent to other partitions, which may be for those with them. */
-        bool is_open = survey->selected[p] && (has_gpus || survey->query->partitions.count ||
-                                               (partition->flags & GPUSTAT_PARTITION_DEFAULT));
+        bool is_open = gpu_nodes->selected[p] && (has_gpus || gpu_nodes->query->partitions.count ||
+                                                  (partition->flags & GPUSTAT_PARTITION_DEFAULT));
 
         for (size_t n = 0; is_open && n < partition->nodes.count; n++) {
             uint32_t id = partition->nodes.at[n];
-            const struct gpustat_gpu_node *node = survey->by_id[id];
+            const struct gpustat_gpu_node *node = gpu_nodes->by_id[id];
 
             if ((!has_gpus || (node && !node->unreadable)) &&
-                gpustat_passes_node_filters(survey->query, &names, &cluster->nodes[id]))
+                gpustat_passes_node_filters(gpu_nodes->query, &names, &cluster->nodes[id]))
                 gpustat_ids_add(pool, &place.nodes, id);
         }
         if (place.nodes.count && GPUSTAT_APPEND(pool, places.at, places.count))
@@ -114,8 +116,8 @@ int64_t gpustat_gpu_mem_in(const struct gpustat_place *place)
     int64_t smallest = place->mixes_types ? 0 : GPUSTAT_UNLIMITED;
 
     for (size_t i = 0; smallest && i < place->nodes.count; i++) {
-        const struct gpustat_gpu_node *node = place->survey->by_id[place->nodes.at[i]];
-        smallest = gpustat_min(smallest, gpustat_stock_of(node, place->type)->mem_mib);
+        const struct gpustat_gpu_node *node = place->gpu_nodes->by_id[place->nodes.at[i]];
+        smallest = gpustat_min(smallest, gpustat_gres_of(node, place->type)->mem_mib);
     }
     return smallest;
 }

@@ -83,7 +83,7 @@ int64_t gpustat_new_priority(const struct gpustat_sched *sched,
                              const struct gpustat_candidate *candidate)
 {
     const struct gpustat_schedule *schedule = sched->schedule;
-    const struct gpustat_limits *limits = candidate->limits;
+    const struct gpustat_job_limits *limits = candidate->limits;
     int64_t lowest = sched->cache->lowest_priority;
 
     if (schedule->priority_type == GPUSTAT_PRIORITY_BASIC)

@@ -31,7 +31,7 @@ struct gpustat_running {
 };
 
 /* What a job holds of a node. One with GPUs of several types there has one of these for each. */
-struct gpustat_job_alloc {
+struct gpustat_node_alloc {
     const struct gpustat_running *running; /* NULL for what no job in sight explains */
     int64_t end_time, cpus, mem_mib, gpus;
     size_t type; /* its index */
@@ -42,7 +42,7 @@ struct gpustat_node_use {
     const struct gpustat_node_use *before;
     int64_t step;
     size_t count;
-    struct gpustat_job_alloc allocs[];
+    struct gpustat_node_alloc allocs[];
 };
 
 struct gpustat_sched_node {
@@ -60,8 +60,8 @@ static inline int64_t gpustat_gpus_on(const struct gpustat_sched_node *node)
 {
     int64_t gpus = 0;
 
-    for (size_t i = 0; i < node->node->stock_count; i++)
-        gpus += node->node->stocks[i].total;
+    for (size_t i = 0; i < node->node->gres_count; i++)
+        gpus += node->node->gres_list[i].total;
     return gpus;
 }
 
@@ -90,7 +90,7 @@ enum gpustat_bf_count {
  * Where the jobs are not in sight, their claims queue for them. */
 struct gpustat_queue_rec {
     struct gpustat_sort_key key;
-    const struct gpustat_claim *claim; /* or the rest: */
+    const struct gpustat_plan_entry *plan_entry; /* or the rest: */
     const struct gpustat_partition *partition;
     const struct gpustat_reservation *magnet;
     const struct gpustat_candidate *candidate; /* made when needed, and shared by like jobs */
@@ -143,7 +143,7 @@ struct gpustat_pass {
 struct gpustat_sched {
     struct gpustat_pool *pool;
     struct gpustat_pool *pass_pool; /* for what holds only during a pass */
-    const struct gpustat_survey *survey;
+    const struct gpustat_gpu_nodes *gpu_nodes;
     const struct gpustat_cluster *cluster;
     const struct gpustat_schedule *schedule; /* never NULL */
     int64_t now;
@@ -203,9 +203,9 @@ struct gpustat_sched_cache {
 /* NULL where there is no backfill. */
 const struct gpustat_pass *gpustat_last_backfill(const struct gpustat_sched *sched);
 
-static inline bool gpustat_came_before(int64_t step, int64_t moment)
+static inline bool gpustat_came_before(int64_t step, int64_t at_step)
 {
-    return step && step < moment;
+    return step && step < at_step;
 }
 
 /* A record of this size for the key, zeroed if *is_new. NULL when memory runs out. */

@@ -17,8 +17,9 @@
 static bool is_in_reservation(const struct gpustat_gpu_node *node,
                               const struct gpustat_reservation *reservation)
 {
-    for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next)
-        if (booking->reservation == reservation)
+    for (const struct gpustat_node_resv *node_resv = node->resv_list; node_resv;
+         node_resv = node_resv->next)
+        if (node_resv->reservation == reservation)
             return true;
     return false;
 }
@@ -37,7 +38,7 @@ bool gpustat_test_node(struct gpustat_job_test *test, uint32_t id)
 }
 
 static void hold(const struct gpustat_job_test *test, struct gpustat_held *held,
-                 const struct gpustat_job_alloc *alloc)
+                 const struct gpustat_node_alloc *alloc)
 {
     const struct gpustat_candidate *candidate = test->candidate;
 
@@ -60,12 +61,12 @@ static bool can_preempt(const struct gpustat_job_test *test)
 
 struct gpustat_held gpustat_held_at(const struct gpustat_job_test *test, int64_t time)
 {
-    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->moment);
+    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->at_step);
     bool preempts = time && can_preempt(test);
     struct gpustat_held held = {0};
 
     for (size_t i = 0; i < use->count; i++) {
-        const struct gpustat_job_alloc *alloc = &use->allocs[i];
+        const struct gpustat_node_alloc *alloc = &use->allocs[i];
         int64_t preempted = preempts ? gpustat_preempted_at(test, alloc->running) : 0;
 
         /* A job that should be over by the time of the pass is not gone until it is. */
@@ -83,7 +84,7 @@ static int64_t cpus_taken(const struct gpustat_job_test *test, const struct gpus
     if (!(partition->flags & GPUSTAT_PARTITION_FORCED_SHARING) || !test->sched->sees_jobs)
         return held->cpus;
 
-    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->moment);
+    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->at_step);
     int64_t cpus = test->node->node->node->cpus;
     int64_t shared = 0;
 
@@ -115,8 +116,9 @@ static struct gpustat_node record_with(const struct gpustat_job_test *test,
         record.flags &= ~(int64_t)GPUSTAT_NODE_COMPLETING;
 
     /* A reservation that is in sight tells when the maintenance ends. */
-    for (const struct gpustat_booking *booking = node->bookings; booking; booking = booking->next)
-        if (booking->reservation->flags & GPUSTAT_RESERVATION_MAINTENANCE)
+    for (const struct gpustat_node_resv *node_resv = node->resv_list; node_resv;
+         node_resv = node_resv->next)
+        if (node_resv->reservation->flags & GPUSTAT_RESERVATION_MAINTENANCE)
             record.flags &= ~(int64_t)GPUSTAT_NODE_MAINTENANCE;
     return record;
 }
@@ -126,18 +128,18 @@ struct gpustat_verdict gpustat_verdict_on(const struct gpustat_job_test *test,
 {
     const struct gpustat_candidate *candidate = test->candidate;
     struct gpustat_node record = record_with(test, held);
-    struct gpustat_stock stock = {.whole = held->has_any_gpu};
+    struct gpustat_node_gres node_gres = {.whole = held->has_any_gpu};
     struct gpustat_gpu_node node = {.node = &record,
-                                    .stocks = &stock,
-                                    .stock_count = 1,
-                                    .bookings = test->node->node->bookings};
+                                    .gres_list = &node_gres,
+                                    .gres_count = 1,
+                                    .resv_list = test->node->node->resv_list};
 
     /* PrivateData may hide other people's jobs, but there are none on a node kept for one user. */
     bool is_own = held->by_owner && (!held->by_others || (record.flags & GPUSTAT_NODE_OWNED));
     struct gpustat_need need = {
         .cpus = test->share.cpus,
         .mem_mib = test->share.mem_needed_mib,
-        .seconds = to - test->sched->survey->time,
+        .seconds = to - test->sched->gpu_nodes->time,
         .start = from,
         .is_submitted = candidate->request.is_submitted,
         .as_root = candidate->request.uid == 0 || candidate->request.is_submitted,
@@ -145,7 +147,7 @@ struct gpustat_verdict gpustat_verdict_on(const struct gpustat_job_test *test,
         .whole_node = candidate->request.exclusive,
         .reservation = candidate->reservation,
     };
-    return gpustat_judge(test->sched->survey, &node, candidate->partition, need);
+    return gpustat_judge(test->sched->gpu_nodes, &node, candidate->partition, need);
 }
 
 int64_t gpustat_room(const struct gpustat_job_test *test, const struct gpustat_held *held,
@@ -170,12 +172,12 @@ int64_t gpustat_room(const struct gpustat_job_test *test, const struct gpustat_h
         return gpus;
 
     struct gpustat_verdict verdict = gpustat_verdict_on(test, held, from, to);
-    if (verdict.standing != GPUSTAT_AVAILABLE)
+    if (verdict.gpu_state != GPUSTAT_AVAILABLE)
         return -1;
 
-    if (node->stock_count)
-        gpus -= gpustat_count_reserved(test->sched->survey, node,
-                                       candidate->type ? candidate->type : node->stocks->type,
+    if (node->gres_count)
+        gpus -= gpustat_count_reserved(test->sched->gpu_nodes, node,
+                                       candidate->type ? candidate->type : node->gres_list->type,
                                        &verdict.need, gpus);
     return gpus < candidate->request.gpus ? -1 : gpus;
 }
@@ -188,13 +190,13 @@ static bool has_room(const struct gpustat_job_test *test, const struct gpustat_h
 /* Jobs are put back on the empty node, from the last to end, until there is no room. */
 static int64_t room_from(const struct gpustat_job_test *test, bool preempts)
 {
-    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->moment);
+    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->at_step);
     struct gpustat_held held = {0};
     int64_t time = 0;
     int64_t after_grace = 0;
 
     for (size_t i = use->count; i-- > 0;) {
-        const struct gpustat_job_alloc *alloc = &use->allocs[i];
+        const struct gpustat_node_alloc *alloc = &use->allocs[i];
         int64_t preempted = preempts ? gpustat_preempted_at(test, alloc->running) : 0;
 
         if (preempted)

@@ -10,11 +10,11 @@
 void gpustat_load_nodes(struct gpustat_sched *sched);
 
 static inline const struct gpustat_node_use *gpustat_use_at(const struct gpustat_sched_node *node,
-                                                            int64_t moment)
+                                                            int64_t at_step)
 {
     const struct gpustat_node_use *use = node->use;
 
-    while (use->before && use->step >= moment)
+    while (use->before && use->step >= at_step)
         use = use->before;
     return use;
 }
@@ -33,7 +33,7 @@ void gpustat_deallocate(struct gpustat_sched *sched, const struct gpustat_runnin
 struct gpustat_job_test {
     const struct gpustat_sched *sched;
     const struct gpustat_candidate *candidate;
-    int64_t moment, time;
+    int64_t at_step, time;
 
     /* On the latest node. */
     const struct gpustat_sched_node *node;
@@ -109,7 +109,7 @@ int64_t gpustat_planned_seconds(const struct gpustat_sched *sched,
                                 const struct gpustat_candidate *candidate);
 
 /* Backfill plans nothing that starts after this. */
-int64_t gpustat_window_end(const struct gpustat_sched *sched, const struct gpustat_pass *pass);
+int64_t gpustat_bf_window_end(const struct gpustat_sched *sched, const struct gpustat_pass *pass);
 
 /* For a job that starts then, and runs so long. */
 struct gpustat_planned_job gpustat_slot_for(const struct gpustat_sched *sched, int64_t start_time,
@@ -123,7 +123,7 @@ struct gpustat_plan_test {
     const struct gpustat_sched *sched;
     const struct gpustat_pass *pass;
     const struct gpustat_candidate *candidate;
-    int64_t moment;
+    int64_t at_step;
     bool is_asked; /* about, so its own plans are not in its way, and no start is too late */
     bool now_only;
 };

@@ -38,12 +38,12 @@ static const char *why_no_room(struct judgement *judgement)
         bool fits = gpustat_room(&test, &held, sched->now, sched->now + candidate->time_limit) >= 0;
         with_room += fits;
         if (fits || test.share.node_gpus - held.gpus < candidate->request.gpus ||
-            (closest && best.standing <= GPUSTAT_STRANDED))
+            (closest && best.gpu_state <= GPUSTAT_STRANDED))
             continue;
 
         struct gpustat_verdict verdict =
             gpustat_verdict_on(&test, &held, sched->now, sched->now + candidate->time_limit);
-        if (!closest || verdict.standing < best.standing) {
+        if (!closest || verdict.gpu_state < best.gpu_state) {
             closest = test.node->node;
             best = verdict;
         }
@@ -61,7 +61,7 @@ static const char *why_no_room(struct judgement *judgement)
         return judgement->result.lacks_nodes ? "its nodes are down or drained"
                                              : "the GPUs are in use";
 
-    const char *why = gpustat_explain(sched->pool, sched->survey, closest, &best);
+    const char *why = gpustat_explain(sched->pool, sched->gpu_nodes, closest, &best);
     const char *note =
         best.cause == GPUSTAT_CAUSE_MEMORY
             ? gpustat_note_on_memory(sched->pool, &candidate->request, best.need.mem_mib)
@@ -151,7 +151,7 @@ static struct gpustat_headroom find_headroom(const struct judgement *judgement)
 
     struct gpustat_share share = gpustat_least_share(sched, &with_room);
     struct gpustat_headroom headroom = gpustat_find_headroom(
-        sched, &with_room, &share, nodes, avail->count ? avail->at->moment : avail->last_moment);
+        sched, &with_room, &share, nodes, avail->count ? avail->at->at_step : avail->last_at_step);
 
     /* On other nodes it may be small enough. */
     if (headroom.exceeded) {
@@ -170,10 +170,10 @@ static void judge_limits(struct judgement *judgement, const struct gpustat_headr
     result->start = headroom->exceeded ? GPUSTAT_NEVER : GPUSTAT_WAITS;
     result->limit =
         gpustat_limit_at(sched, headroom->exceeded ? headroom->exceeded : headroom->reached,
-                         avail->count ? avail->at->moment : avail->last_moment);
+                         avail->count ? avail->at->at_step : avail->last_at_step);
 
     /* What others hold is beside the point if the job alone is too large. */
-    struct gpustat_limit told = *result->limit;
+    struct gpustat_job_limit told = *result->limit;
     if (headroom->exceeded && !told.source->is_budget)
         told.used = told.committed = 0;
     result->why = gpustat_limit_as_set(sched->pool, &told);
@@ -296,8 +296,9 @@ struct gpustat_will_run gpustat_will_run(const struct gpustat_sched *sched,
     /* Backfill has no plan for a job that it does not reach, or that a limit stops. */
     struct gpustat_planned_job slot = {0};
     if (judgement.avail.last_pass && !result->limit)
-        slot = gpustat_find_slot(&(struct gpustat_plan_test){
-            sched, judgement.avail.last_pass, candidate, judgement.avail.last_moment, true, false});
+        slot = gpustat_find_slot(
+            &(struct gpustat_plan_test){sched, judgement.avail.last_pass, candidate,
+                                        judgement.avail.last_at_step, true, false});
     else if (!result->limit || result->limit->counter)
         slot = gpustat_advance_to_start(sched, candidate);
 

@@ -10,10 +10,11 @@
 
 /* Runs the passes that come next. NULL when memory runs out. */
 struct gpustat_sched *gpustat_model_scheduler(struct gpustat_pool *pool,
-                                              const struct gpustat_survey *survey, bool has_jobs);
+                                              const struct gpustat_gpu_nodes *gpu_nodes,
+                                              bool has_jobs);
 
 /* Gives each cluster that was read with its schedule the model's plan, as claims. */
-void gpustat_note_claims(struct gpustat_pool *pool, struct gpustat_state *state);
+void gpustat_note_plan_entries(struct gpustat_pool *pool, struct gpustat_state *state);
 
 /* Says so if the model cannot tell where a new job stands in the queue. */
 void gpustat_warn_of_order(const struct gpustat_sched *sched, struct gpustat_list *warnings);
@@ -25,7 +26,7 @@ struct gpustat_avail_node {
     bool has_room;     /* for all of the time limit, the waiting jobs aside */
     int64_t gpus;      /* that the job could have */
     int64_t idle_gpus; /* those of them that need no preemption */
-    int64_t moment;    /* at which it would get them */
+    int64_t at_step;   /* at which it would get them */
 
     /* The longest time limit, and what sets it. */
     int64_t max_time;
@@ -42,7 +43,7 @@ struct gpustat_avail {
     const char *bf_stop;     /* the parameter that keeps backfill from the job, or NULL */
     int64_t bf_limit;        /* its value */
     const struct gpustat_pass *last_pass; /* of backfill that reaches it, or NULL */
-    int64_t last_moment;                  /* in that pass, or else in the last of all */
+    int64_t last_at_step;                 /* in that pass, or else in the last of all */
 };
 
 /* Any node will do that lasts a minute. The list holds until the next call. */
@@ -96,7 +97,7 @@ struct gpustat_will_run {
     bool preempts, is_preemptible;
 
     const char *why;                          /* it does not start; NULL if it does */
-    const struct gpustat_limit *limit;        /* the one that stops it, or NULL */
+    const struct gpustat_job_limit *limit;    /* the one that stops it, or NULL */
     struct gpustat_max_time max_time;         /* with which it is sure to start */
     const struct gpustat_reservation *magnet; /* one that draws it in, or NULL */
 

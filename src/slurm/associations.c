@@ -12,8 +12,8 @@ struct conversion {
 };
 
 /* Where a record keeps one limit: in an array with a place for each TRES, or in a single number. */
-struct stored_cap {
-    enum gpustat_cap_name name;
+struct stored_limit {
+    enum gpustat_limit_name name;
     const uint64_t *per_tres;
     const uint32_t *single;
 };
@@ -31,31 +31,32 @@ static int64_t bounded(long double value)
     return value < (long double)GPUSTAT_UNLIMITED ? (int64_t)value : GPUSTAT_UNLIMITED;
 }
 
-static void add_cap(struct gpustat_pool *pool, struct gpustat_caps *caps, struct gpustat_cap cap)
+static void add_limit(struct gpustat_pool *pool, struct gpustat_limits *limits,
+                      struct gpustat_limit limit)
 {
-    struct gpustat_cap *added = GPUSTAT_APPEND(pool, caps->at, caps->count);
+    struct gpustat_limit *added = GPUSTAT_APPEND(pool, limits->at, limits->count);
     if (added)
-        *added = cap;
+        *added = limit;
 }
 
 /* Slurm writes a limit that is not set as one of the largest numbers of its type. */
-static struct gpustat_caps convert_caps(const struct conversion *c, const struct stored_cap *stored,
-                                        size_t count)
+static struct gpustat_limits convert_limits(const struct conversion *c,
+                                            const struct stored_limit *stored, size_t count)
 {
-    struct gpustat_caps caps = {0};
+    struct gpustat_limits limits = {0};
 
-    for (const struct stored_cap *cap = stored; cap < stored + count; cap++) {
-        if (cap->single && *cap->single < NO_VAL)
-            add_cap(c->pool, &caps, (struct gpustat_cap){cap->name, NULL, *cap->single});
+    for (const struct stored_limit *limit = stored; limit < stored + count; limit++) {
+        if (limit->single && *limit->single < NO_VAL)
+            add_limit(c->pool, &limits, (struct gpustat_limit){limit->name, NULL, *limit->single});
 
-        for (size_t i = 0; cap->per_tres && i < c->reply->tres_cnt; i++) {
-            int64_t most = bounded(cap->per_tres[i]);
+        for (size_t i = 0; limit->per_tres && i < c->reply->tres_cnt; i++) {
+            int64_t most = bounded(limit->per_tres[i]);
             if (most < GPUSTAT_UNLIMITED)
-                add_cap(c->pool, &caps,
-                        (struct gpustat_cap){cap->name, c->reply->tres_names[i], most});
+                add_limit(c->pool, &limits,
+                          (struct gpustat_limit){limit->name, c->reply->tres_names[i], most});
         }
     }
-    return caps;
+    return limits;
 }
 
 static struct gpustat_use convert_use(const struct conversion *c, struct stored_use stored)
@@ -82,10 +83,10 @@ static struct gpustat_use convert_use(const struct conversion *c, struct stored_
     return use;
 }
 
-static struct gpustat_caps caps_of_qos(const struct conversion *c, const slurmdb_qos_rec_t *qos)
+static struct gpustat_limits limits_of_qos(const struct conversion *c, const slurmdb_qos_rec_t *qos)
 {
     /* The arrays that end in _ctld are the controller's own reading of the limits' text. */
-    const struct stored_cap stored[] = {
+    const struct stored_limit stored[] = {
         {GPUSTAT_GRP_TRES, .per_tres = qos->grp_tres_ctld},
         {GPUSTAT_GRP_TRES_MINS, .per_tres = qos->grp_tres_mins_ctld},
         {GPUSTAT_GRP_TRES_RUN_MINS, .per_tres = qos->grp_tres_run_mins_ctld},
@@ -108,7 +109,7 @@ static struct gpustat_caps caps_of_qos(const struct conversion *c, const slurmdb
         {GPUSTAT_GRP_WALL, .single = &qos->grp_wall},
         {GPUSTAT_MAX_WALL, .single = &qos->max_wall_pj},
     };
-    return convert_caps(c, stored, GPUSTAT_COUNT(stored));
+    return convert_limits(c, stored, GPUSTAT_COUNT(stored));
 }
 
 static void add_members(const struct conversion *c, void *list, bool of_accounts,
@@ -197,8 +198,8 @@ static struct gpustat_qos convert_qos(const struct conversion *c, const slurmdb_
 
     const slurmdb_qos_usage_t *usage = record->usage;
     if (usage)
-        qos.caps = caps_of_qos(c, record);
-    if (!usage || qos.caps.count == 0)
+        qos.limits = limits_of_qos(c, record);
+    if (!usage || qos.limits.count == 0)
         return qos;
 
     qos.use = convert_use(c, (struct stored_use){
@@ -214,10 +215,10 @@ static struct gpustat_qos convert_qos(const struct conversion *c, const slurmdb_
     return qos;
 }
 
-static struct gpustat_caps caps_of_association(const struct conversion *c,
-                                               const slurmdb_assoc_rec_t *record)
+static struct gpustat_limits limits_of_association(const struct conversion *c,
+                                                   const slurmdb_assoc_rec_t *record)
 {
-    const struct stored_cap stored[] = {
+    const struct stored_limit stored[] = {
         {GPUSTAT_GRP_TRES, .per_tres = record->grp_tres_ctld},
         {GPUSTAT_GRP_TRES_MINS, .per_tres = record->grp_tres_mins_ctld},
         {GPUSTAT_GRP_TRES_RUN_MINS, .per_tres = record->grp_tres_run_mins_ctld},
@@ -231,7 +232,7 @@ static struct gpustat_caps caps_of_association(const struct conversion *c,
         {GPUSTAT_MAX_SUBMIT_JOBS, .single = &record->max_submit_jobs},
         {GPUSTAT_MAX_WALL, .single = &record->max_wall_pj},
     };
-    return convert_caps(c, stored, GPUSTAT_COUNT(stored));
+    return convert_limits(c, stored, GPUSTAT_COUNT(stored));
 }
 
 /* NULL if no QOS has this id. */
@@ -321,8 +322,8 @@ static struct gpustat_association convert_association(const struct conversion *c
             ? -1
             : gpustat_priority_part(1, record->shares_raw / fmax(usage->level_shares, 1));
 
-    association.caps = caps_of_association(c, record);
-    if (association.caps.count == 0)
+    association.limits = limits_of_association(c, record);
+    if (association.limits.count == 0)
         return association;
 
     association.use = convert_use(c, (struct stored_use){

@@ -66,7 +66,7 @@ bool gpustat_has_slurm_conf(void);
 struct gpustat_extent {
     bool jobs;
     bool plan;
-    bool windows; /* the plan, but only where it could take a node with idle GPUs */
+    bool max_time; /* the plan, but only where it could take a node with idle GPUs */
 };
 
 /* Reads the named clusters, or the local one if there are none. The state borrows its text from

@@ -25,9 +25,9 @@ static void convert_settings(const slurm_conf_t *conf, struct gpustat_policy *po
     policy->is_thinned = (conf->private_data & PRIVATE_DATA_USAGE) && !gpustat_is_admin(conf);
 
     if (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES)
-        policy->billing = GPUSTAT_BILL_LARGEST;
+        policy->billing = GPUSTAT_BILLING_MAX_TRES;
     if (conf->priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES)
-        policy->billing = GPUSTAT_BILL_LARGEST_AND_GRES;
+        policy->billing = GPUSTAT_BILLING_MAX_TRES_GRES;
 }
 
 static bool needs_records(const struct gpustat_policy *policy,

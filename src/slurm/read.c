@@ -121,7 +121,7 @@ static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *re
     bool has_jobs = extent.jobs || extent.plan;
     if (load_site(c->slurm, replies, error) < 0)
         return -1;
-    if (has_jobs && load_jobs(c->slurm, replies, extent.plan || extent.windows, error) < 0)
+    if (has_jobs && load_jobs(c->slurm, replies, extent.plan || extent.max_time, error) < 0)
         return -1;
 
     c->now = time(NULL);
@@ -132,7 +132,7 @@ static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *re
 
     /* The jobs are the largest reply, so a count fetches them only where nothing else can decide.
      */
-    bool with_plan = extent.plan || (extent.windows && gpustat_plan_matters(c->cluster));
+    bool with_plan = extent.plan || (extent.max_time && gpustat_plan_matters(c->cluster));
     bool jobs_decide =
         gpustat_needs_neighbours(c->pool, c->cluster) || gpustat_blocks_matter(c->cluster);
     if ((jobs_decide || with_plan) && !has_jobs &&

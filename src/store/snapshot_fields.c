@@ -250,19 +250,19 @@ const struct gpustat_table gpustat_schedule_table = {
 };
 #undef RECORD
 
-#define RECORD struct gpustat_claim
-static const struct gpustat_field claim_fields[] = {
+#define RECORD struct gpustat_plan_entry
+static const struct gpustat_field plan_entry_fields[] = {
     GPUSTAT_FIELD(nodes, NODES), GPUSTAT_FIELD(flags, FLAGS),  GPUSTAT_FIELD(start, NUMBER),
     GPUSTAT_FIELD(end, NUMBER),  GPUSTAT_FIELD(amount, COUNT), GPUSTAT_FIELD(tier, COUNT),
     GPUSTAT_FIELD(qos, TEXT),    GPUSTAT_FIELD(job_id, COUNT), GPUSTAT_FIELD(priority, COUNT),
 };
 
-const struct gpustat_table gpustat_claim_table = {
+const struct gpustat_table gpustat_plan_entry_table = {
     .key = "claims",
     .noun = "claim",
     .record_size = sizeof(RECORD),
-    .fields = claim_fields,
-    .field_count = GPUSTAT_COUNT(claim_fields),
+    .fields = plan_entry_fields,
+    .field_count = GPUSTAT_COUNT(plan_entry_fields),
     .flag_names = "planned,line,floating,unreached,vacated,in_reservation",
 };
 #undef RECORD

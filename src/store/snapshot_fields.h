@@ -66,7 +66,7 @@ extern const struct gpustat_table gpustat_reservation_table;
 extern const struct gpustat_table gpustat_job_table;
 
 /* An earlier release may pass these over. Each first one has no record, or one. */
-extern const struct gpustat_table gpustat_schedule_table, gpustat_claim_table;
+extern const struct gpustat_table gpustat_schedule_table, gpustat_plan_entry_table;
 extern const struct gpustat_table gpustat_past_table, gpustat_past_job_table;
 extern const struct gpustat_table gpustat_policy_table, gpustat_association_table,
     gpustat_qos_table, gpustat_member_table;

@@ -135,8 +135,8 @@ static void drop_reservations(struct gpustat_cluster *cluster, const uint32_t *n
 
 /* The claims of hidden jobs stay, since they take visible nodes, but lose their ids. The jobs must
  * have been dropped already. */
-static void drop_claims(struct gpustat_pool *pool, struct gpustat_cluster *cluster,
-                        const uint32_t *new_ids)
+static void drop_plan_entries(struct gpustat_pool *pool, struct gpustat_cluster *cluster,
+                              const uint32_t *new_ids)
 {
     struct gpustat_schedule *schedule = cluster->schedule;
     struct gpustat_map planned = {0};
@@ -145,22 +145,22 @@ static void drop_claims(struct gpustat_pool *pool, struct gpustat_cluster *clust
             gpustat_map_put(pool, &planned, gpustat_number_key(&cluster->jobs[j].id), "");
 
     size_t kept = 0;
-    for (size_t c = 0; c < schedule->claim_count; c++) {
-        struct gpustat_claim claim = schedule->claims[c];
-        if (!gpustat_map_get(&planned, gpustat_number_key(&claim.job_id)))
-            claim.job_id = 0;
+    for (size_t c = 0; c < schedule->plan_entry_count; c++) {
+        struct gpustat_plan_entry plan_entry = schedule->plan_entries[c];
+        if (!gpustat_map_get(&planned, gpustat_number_key(&plan_entry.job_id)))
+            plan_entry.job_id = 0;
 
         /* A claim may share its list of nodes with a partition. */
-        const struct gpustat_ids old = claim.nodes;
-        claim.nodes = (struct gpustat_ids){0};
+        const struct gpustat_ids old = plan_entry.nodes;
+        plan_entry.nodes = (struct gpustat_ids){0};
         for (size_t i = 0; i < old.count; i++)
             if (new_ids[old.at[i]] != DROPPED)
-                gpustat_ids_add(pool, &claim.nodes, new_ids[old.at[i]]);
+                gpustat_ids_add(pool, &plan_entry.nodes, new_ids[old.at[i]]);
 
-        if (claim.nodes.count)
-            schedule->claims[kept++] = claim;
+        if (plan_entry.nodes.count)
+            schedule->plan_entries[kept++] = plan_entry;
     }
-    schedule->claim_count = kept;
+    schedule->plan_entry_count = kept;
 }
 
 static void drop_partitions(struct gpustat_cluster *cluster, const uint32_t *new_ids)
@@ -208,7 +208,7 @@ static void drop_from_cluster(struct gpustat_pool *pool, struct gpustat_cluster 
         drop_past_jobs(pool, cluster);
     drop_reservations(cluster, new_ids);
     if (cluster->schedule)
-        drop_claims(pool, cluster, new_ids);
+        drop_plan_entries(pool, cluster, new_ids);
     drop_partitions(cluster, new_ids);
 }
 

@@ -20,15 +20,16 @@
             &(policy)->is_private, &(policy)->is_thinned, &(policy)->has_records                   \
     }
 
-static struct gpustat_list flatten_caps(struct gpustat_pool *pool, const struct gpustat_caps *caps)
+static struct gpustat_list flatten_limits(struct gpustat_pool *pool,
+                                          const struct gpustat_limits *limits)
 {
     struct gpustat_list items = {0};
 
-    for (size_t i = 0; i < caps->count; i++) {
-        const struct gpustat_cap *cap = &caps->at[i];
+    for (size_t i = 0; i < limits->count; i++) {
+        const struct gpustat_limit *limit = &limits->at[i];
         gpustat_list_add(pool, &items,
-                         gpustat_print(pool, "%s %s %" PRId64, gpustat_cap_word(cap->name),
-                                       cap->tres ? cap->tres : "-", cap->most));
+                         gpustat_print(pool, "%s %s %" PRId64, gpustat_limit_word(limit->name),
+                                       limit->tres ? limit->tres : "-", limit->most));
     }
     return items;
 }
@@ -86,7 +87,7 @@ static void flatten_qos(struct gpustat_pool *pool, const struct gpustat_qos *qos
             .usage_factor = in_millionths(qos->usage_factor),
             .limit_factor = in_millionths(qos->limit_factor),
             .preempts = qos->preempts,
-            .caps = flatten_caps(pool, &qos->caps),
+            .caps = flatten_limits(pool, &qos->limits),
             .use = flatten_use(pool, &qos->use),
         };
 }
@@ -111,7 +112,7 @@ static void flatten_association(struct gpustat_pool *pool,
             .raw_usage = association->raw_usage,
             .priority_part = association->priority_part,
             .allowed_qos = association->allowed_qos,
-            .caps = flatten_caps(pool, &association->caps),
+            .caps = flatten_limits(pool, &association->limits),
             .use = flatten_use(pool, &association->use),
         };
 }
@@ -147,7 +148,7 @@ struct gpustat_stored_policy gpustat_flatten_policy(struct gpustat_pool *pool,
 struct restorer {
     struct gpustat_pool *pool;
     bool is_damaged;
-    bool has_unknown_cap; /* of a later release */
+    bool has_unknown_limit; /* of a later release */
 };
 
 static struct gpustat_span take_word(struct restorer *restorer, struct gpustat_span *rest)
@@ -166,24 +167,25 @@ static int64_t take_number(struct restorer *restorer, struct gpustat_span *rest)
     return gpustat_min(number, GPUSTAT_UNLIMITED);
 }
 
-static struct gpustat_caps restore_caps(struct restorer *restorer, const struct gpustat_list *items)
+static struct gpustat_limits restore_limits(struct restorer *restorer,
+                                            const struct gpustat_list *items)
 {
-    struct gpustat_caps caps = {0};
+    struct gpustat_limits limits = {0};
 
     for (size_t i = 0; i < items->count; i++) {
         struct gpustat_span rest = gpustat_span_of(items->items[i]);
         struct gpustat_span name = take_word(restorer, &rest);
         struct gpustat_span tres = take_word(restorer, &rest);
-        struct gpustat_cap cap = {.most = take_number(restorer, &rest)};
+        struct gpustat_limit limit = {.most = take_number(restorer, &rest)};
 
         if (!gpustat_span_is(tres, "-"))
-            cap.tres = gpustat_copy(restorer->pool, tres.at, tres.length);
-        if (!gpustat_name_cap(name, &cap))
-            restorer->has_unknown_cap = true;
-        else if (GPUSTAT_APPEND(restorer->pool, caps.at, caps.count))
-            caps.at[caps.count - 1] = cap;
+            limit.tres = gpustat_copy(restorer->pool, tres.at, tres.length);
+        if (!gpustat_name_limit(name, &limit))
+            restorer->has_unknown_limit = true;
+        else if (GPUSTAT_APPEND(restorer->pool, limits.at, limits.count))
+            limits.at[limits.count - 1] = limit;
     }
-    return caps;
+    return limits;
 }
 
 static struct gpustat_use restore_use(struct restorer *restorer, const struct gpustat_list *items)
@@ -227,7 +229,7 @@ restore_association(struct restorer *restorer, const struct gpustat_stored_assoc
         .raw_usage = stored->raw_usage,
         .priority_part = stored->priority_part,
         .allowed_qos = stored->allowed_qos,
-        .caps = restore_caps(restorer, &stored->caps),
+        .limits = restore_limits(restorer, &stored->caps),
         .use = restore_use(restorer, &stored->use),
     };
 }
@@ -250,7 +252,7 @@ static struct gpustat_qos restore_qos(struct restorer *restorer,
         .requires_reservation = stored->requires_reservation,
         .usage_threshold = stored->usage_threshold,
         .grace_seconds = stored->grace_seconds,
-        .caps = restore_caps(restorer, &stored->caps),
+        .limits = restore_limits(restorer, &stored->caps),
         .use = restore_use(restorer, &stored->use),
     };
 }
@@ -276,7 +278,7 @@ bool gpustat_restore_policy(struct gpustat_pool *pool, const struct gpustat_stor
         return true;
 
     struct gpustat_policy *policy = gpustat_alloc(pool, 1, sizeof *policy);
-    if (!policy || stored->settings->billing > GPUSTAT_BILL_LARGEST_AND_GRES)
+    if (!policy || stored->settings->billing > GPUSTAT_BILLING_MAX_TRES_GRES)
         return false;
 
     bool *const settings[] = SETTINGS_OF(policy);
@@ -300,7 +302,7 @@ bool gpustat_restore_policy(struct gpustat_pool *pool, const struct gpustat_stor
         restore_member(&restorer, &stored->members[i], policy);
 
     /* Part of the limits would pass for all of them. */
-    if (restorer.has_unknown_cap) {
+    if (restorer.has_unknown_limit) {
         policy->has_records = false;
         policy->association_count = 0;
     }

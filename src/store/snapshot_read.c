@@ -82,8 +82,9 @@ static bool read_schedule(struct reader *reader, const json_t *object,
     if (!schedule || count == 0)
         return schedule != NULL;
 
-    schedule->claims = read_table(reader, &gpustat_claim_table, object, &schedule->claim_count);
-    if (!schedule->claims)
+    schedule->plan_entries =
+        read_table(reader, &gpustat_plan_entry_table, object, &schedule->plan_entry_count);
+    if (!schedule->plan_entries)
         return false;
 
     cluster->schedule = schedule;

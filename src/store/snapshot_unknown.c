@@ -8,7 +8,7 @@
 
 static const struct gpustat_table *const tables[] = {
     &gpustat_node_table,   &gpustat_partition_table,   &gpustat_reservation_table,
-    &gpustat_job_table,    &gpustat_schedule_table,    &gpustat_claim_table,
+    &gpustat_job_table,    &gpustat_schedule_table,    &gpustat_plan_entry_table,
     &gpustat_policy_table, &gpustat_association_table, &gpustat_qos_table,
     &gpustat_member_table, &gpustat_past_table,        &gpustat_past_job_table,
 };

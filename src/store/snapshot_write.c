@@ -191,21 +191,21 @@ static void put_table(struct gpustat_buffer *out, const struct gpustat_table *ta
 static void put_schedule(struct gpustat_buffer *out, struct gpustat_pool *pool,
                          const struct gpustat_schedule *schedule, bool has_jobs)
 {
-    size_t count = schedule ? schedule->claim_count : 0;
-    struct gpustat_claim *claims = gpustat_alloc(pool, count, sizeof *claims);
-    if (!claims)
+    size_t count = schedule ? schedule->plan_entry_count : 0;
+    struct gpustat_plan_entry *plan_entries = gpustat_alloc(pool, count, sizeof *plan_entries);
+    if (!plan_entries)
         return;
 
     for (size_t i = 0; i < count; i++) {
-        claims[i] = schedule->claims[i];
+        plan_entries[i] = schedule->plan_entries[i];
         if (!has_jobs) {
-            claims[i].job_id = 0;
-            claims[i].qos = NULL;
+            plan_entries[i].job_id = 0;
+            plan_entries[i].qos = NULL;
         }
     }
 
     put_table(out, &gpustat_schedule_table, schedule, schedule != NULL);
-    put_table(out, &gpustat_claim_table, claims, count);
+    put_table(out, &gpustat_plan_entry_table, plan_entries, count);
 }
 
 /* Who may use a reservation is told only where the jobs name their users anyway. */

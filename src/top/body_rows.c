@@ -20,7 +20,7 @@ static const char *title_of(struct top_canvas *canvas, const struct top_state *s
     if (column < 0)
         return page->tab == TOP_NODES ? "GPUS" : "SHARE";
 
-    const struct top_column *source = &top_sheet_of(state)->columns[column];
+    const struct top_column *source = &top_table_of(state)->columns[column];
     if (page->sort != position + 1)
         return source->title;
 
@@ -44,7 +44,7 @@ static size_t place_columns(struct top_canvas *canvas, struct top_state *state, 
     int left = TOP_MARGIN;
     for (size_t i = 0; i < shown; i += i == 0 ? page->first_column + 1 : 1) {
         const struct top_column *source =
-            columns[i] < 0 ? NULL : &top_sheet_of(state)->columns[columns[i]];
+            columns[i] < 0 ? NULL : &top_table_of(state)->columns[columns[i]];
         const char *title = title_of(canvas, state, columns[i], i);
 
         int64_t width = source ? (int64_t)source->width : picture_width;
@@ -73,7 +73,7 @@ static void lay_out_list(struct top_canvas *canvas, struct top_state *state,
                          const struct top_geometry *geometry)
 {
     const struct top_page *page = top_page_of(state);
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
     struct slot slots[TOP_MOST_COLUMNS];
     size_t count = place_columns(canvas, state, geometry->picture_width, slots);
 
@@ -95,10 +95,10 @@ static void lay_out_list(struct top_canvas *canvas, struct top_state *state,
             int room = (int)gpustat_max(NARROWEST_BAR, canvas->width - left);
             struct top_place place = {line, left, (int)gpustat_min(geometry->picture_width, room)};
             if (slots[s].column < 0)
-                top_put_gpus(canvas, place, sheet, row, page->tab != TOP_NODES);
+                top_put_gpus(canvas, place, table, row, page->tab != TOP_NODES);
             else
                 put_in_slot(canvas, &slots[s], line, style,
-                            top_cell(sheet, row, (size_t)slots[s].column));
+                            top_cell(table, row, (size_t)slots[s].column));
         }
     }
 }
@@ -107,7 +107,7 @@ static void lay_out_map(struct top_canvas *canvas, const struct top_state *state
                         const struct top_geometry *geometry)
 {
     const struct top_page *page = top_page_of(state);
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
     size_t first = page->first_line * geometry->per_line;
     size_t end = (size_t)gpustat_min((int64_t)state->row_count,
                                      (int64_t)(first + geometry->lines * geometry->per_line));
@@ -127,8 +127,8 @@ static void lay_out_map(struct top_canvas *canvas, const struct top_state *state
 
         top_put(canvas, (struct top_place){line, left, geometry->name_width},
                 i == page->selected ? TOP_SELECTED : TOP_PLAIN,
-                top_text_of(sheet, state->rows[i], "node"));
-        top_put_gpus(canvas, (struct top_place){line, cells, geometry->picture_width}, sheet,
+                top_text_of(table, state->rows[i], "node"));
+        top_put_gpus(canvas, (struct top_place){line, cells, geometry->picture_width}, table,
                      state->rows[i], false);
 
         if (i == page->selected) {

@@ -60,24 +60,24 @@ static void add_wrapped(const struct top_canvas *canvas, struct gpustat_buffer *
 }
 
 static void add_remarks(struct top_canvas *canvas, struct gpustat_buffer *text,
-                        const struct top_sheet *sheet)
+                        const struct top_table *table)
 {
-    for (size_t i = 0; i < sheet->note_count; i++)
-        add_wrapped(canvas, text, sheet->notes[i]);
-    for (size_t i = 0; i < sheet->warning_count; i++)
-        add_wrapped(canvas, text, gpustat_print(&canvas->pool, "Warning: %s", sheet->warnings[i]));
+    for (size_t i = 0; i < table->note_count; i++)
+        add_wrapped(canvas, text, table->notes[i]);
+    for (size_t i = 0; i < table->warning_count; i++)
+        add_wrapped(canvas, text, gpustat_print(&canvas->pool, "Warning: %s", table->warnings[i]));
 }
 
 static void add_row(struct top_canvas *canvas, struct gpustat_buffer *text,
-                    const struct top_sheet *sheet, size_t row)
+                    const struct top_table *table, size_t row)
 {
     int title_width = 0;
-    for (size_t i = 0; i < sheet->column_count; i++)
-        title_width = (int)gpustat_max(title_width, top_width_of(sheet->columns[i].title));
+    for (size_t i = 0; i < table->column_count; i++)
+        title_width = (int)gpustat_max(title_width, top_width_of(table->columns[i].title));
 
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        const struct top_column *column = &sheet->columns[i];
-        const char *value = top_cell(sheet, row, i);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct top_column *column = &table->columns[i];
+        const char *value = top_cell(table, row, i);
         if (column->is_empty || !*value || strcmp(value, "-") == 0)
             continue;
 
@@ -94,16 +94,16 @@ static void add_row(struct top_canvas *canvas, struct gpustat_buffer *text,
 void top_lay_out_details(struct top_canvas *canvas, struct top_state *state)
 {
     struct top_page *page = top_edit_page(state);
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
     struct gpustat_buffer text = {0};
 
     if (top_has_selection(state))
-        add_row(canvas, &text, sheet, state->rows[page->selected]);
+        add_row(canvas, &text, table, state->rows[page->selected]);
     else
         add_wrapped(canvas, &text, "This row is gone. Esc goes back.");
 
     gpustat_put(&text, "\n");
-    add_remarks(canvas, &text, sheet);
+    add_remarks(canvas, &text, table);
     put_lines(canvas, &text, &page->first_line);
 }
 
@@ -125,7 +125,7 @@ void top_lay_out_absence(struct top_canvas *canvas, const struct top_state *stat
 
     if (tab->trouble.status)
         add_wrapped(canvas, &text, gpustat_error_text(&tab->trouble));
-    else if (tab->sheet.bytes.length == 0)
+    else if (tab->table.bytes.length == 0)
         add_wrapped(canvas, &text, "Reading...");
     else if (page->filter.length)
         add_wrapped(canvas, &text, "No row matches. Esc clears the filter.");
@@ -133,7 +133,7 @@ void top_lay_out_absence(struct top_canvas *canvas, const struct top_state *stat
         add_wrapped(canvas, &text,
                     page->links ? "There are none. Esc goes back." : top_tabs[page->tab].empty);
 
-    if (tab->sheet.row_count == 0)
-        add_remarks(canvas, &text, &tab->sheet);
+    if (tab->table.row_count == 0)
+        add_remarks(canvas, &text, &tab->table);
     put_lines(canvas, &text, &(size_t){0});
 }

@@ -12,14 +12,14 @@
 
 static int picture_width(const struct top_state *state)
 {
-    const struct top_sheet *sheet = top_sheet_of(state);
-    int total = top_find_column(sheet, gpustat_span_of("total"));
+    const struct top_table *table = top_table_of(state);
+    int total = top_find_column(table, gpustat_span_of("total"));
     if (top_page_of(state)->tab != TOP_NODES || total < 0)
         return WIDEST_PICTURE;
 
     double most = 1;
     for (size_t i = 0; i < state->row_count; i++)
-        most = fmax(most, top_value(sheet, state->rows[i], (size_t)total));
+        most = fmax(most, top_value(table, state->rows[i], (size_t)total));
     return (int)fmin(most, WIDEST_PICTURE);
 }
 
@@ -33,7 +33,7 @@ static void set_items(struct top_geometry *geometry, int name_width, int screen_
 struct top_geometry top_measure(const struct top_state *state)
 {
     const struct top_page *page = top_page_of(state);
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
     struct top_geometry geometry = {
         .lines = (size_t)gpustat_max(1, state->height - TOP_BODY_LINE - TOP_LINES_BELOW),
         .aside_lines = 1,
@@ -47,14 +47,14 @@ struct top_geometry top_measure(const struct top_state *state)
         geometry.lines -= (size_t)geometry.aside_lines - 1;
     }
 
-    int names = top_find_column(sheet, gpustat_span_of("node"));
+    int names = top_find_column(table, gpustat_span_of("node"));
     bool is_long = state->row_count > geometry.lines;
     geometry.is_map =
         names >= 0 && (page->form == TOP_AS_MAP || (page->form == TOP_AS_FITS && is_long));
     if (!geometry.is_map)
         return geometry;
 
-    set_items(&geometry, (int)gpustat_min((int64_t)sheet->columns[names].width, WIDEST_NAME),
+    set_items(&geometry, (int)gpustat_min((int64_t)table->columns[names].width, WIDEST_NAME),
               state->width);
     if (state->row_count > geometry.lines * geometry.per_line)
         set_items(&geometry, 0, state->width);

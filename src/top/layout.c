@@ -19,7 +19,7 @@ static void put_tabs(struct top_canvas *canvas, const struct top_state *state)
                    is_open ? TOP_SELECTED : TOP_PLAIN, label);
     }
 
-    const char *clusters = top_sheet_of(state)->clusters;
+    const char *clusters = top_table_of(state)->clusters;
     int end = top_tab_column(state, TOP_TAB_COUNT) + 1;
     if (clusters)
         top_put_at(canvas, TOP_TABS_LINE,
@@ -60,23 +60,23 @@ static const char *describe_age(struct top_canvas *canvas, const struct top_stat
 {
     const struct top_tab_state *tab = &state->tabs[top_page_of(state)->tab];
     struct gpustat_buffer text = {0};
-    if (tab->sheet.bytes.length == 0)
+    if (tab->table.bytes.length == 0)
         return "";
 
     char clock[sizeof "HH:MM:SS"] = "";
     struct tm local = {0};
-    localtime_r(&(time_t){tab->sheet.time}, &local);
+    localtime_r(&(time_t){tab->table.time}, &local);
     (void)strftime(clock, sizeof clock, "%H:%M:%S", &local);
 
     bool is_old = has_old_data(state);
     gpustat_putf(&text, "%s %s",
                  is_old                     ? "OLD DATA from"
-                 : tab->sheet.from_snapshot ? "snapshot of"
+                 : tab->table.from_snapshot ? "snapshot of"
                                             : "as of",
                  clock);
-    if (is_old || tab->sheet.from_snapshot) {
+    if (is_old || tab->table.from_snapshot) {
         gpustat_put(&text, ", ");
-        gpustat_put_age(&text, gpustat_max(0, now - tab->sheet.time));
+        gpustat_put_age(&text, gpustat_max(0, now - tab->table.time));
         gpustat_put(&text, " ago");
     }
     return gpustat_buffer_keep(&text, &canvas->pool);
@@ -95,11 +95,11 @@ static void put_status(struct top_canvas *canvas, const struct top_state *state,
 /* The selected job's explanation in whole, with its fix last. */
 static void put_explanation(struct top_canvas *canvas, const struct top_state *state, int lines)
 {
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
     size_t row = state->rows[top_page_of(state)->selected];
-    const char *fix = top_text_of(sheet, row, "fix");
-    const char *all = gpustat_print(&canvas->pool, "%s %s", top_text_of(sheet, row, "explanation"),
-                                    top_text_of(sheet, row, "advice"));
+    const char *fix = top_text_of(table, row, "fix");
+    const char *all = gpustat_print(&canvas->pool, "%s %s", top_text_of(table, row, "explanation"),
+                                    top_text_of(table, row, "advice"));
 
     struct gpustat_buffer text = {0};
     gpustat_put_wrapped(&text, all, 0, (size_t)gpustat_max(canvas->width - TOP_MARGIN, 1));
@@ -120,14 +120,14 @@ static void put_explanation(struct top_canvas *canvas, const struct top_state *s
 static void put_aside(struct top_canvas *canvas, const struct top_state *state, bool is_map)
 {
     const struct top_page *page = top_page_of(state);
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
     size_t row = state->rows[page->selected];
-    const char *text = top_text_of(sheet, row, top_tabs[page->tab].aside);
+    const char *text = top_text_of(table, row, top_tabs[page->tab].aside);
 
     if (is_map)
         text = gpustat_print(&canvas->pool, "%s: %s of %s %s available%s%s",
-                             top_text_of(sheet, row, "node"), top_text_of(sheet, row, "available"),
-                             top_text_of(sheet, row, "total"), top_text_of(sheet, row, "type"),
+                             top_text_of(table, row, "node"), top_text_of(table, row, "available"),
+                             top_text_of(table, row, "total"), top_text_of(table, row, "type"),
                              *text ? "; " : "", text);
     else if (page->tab == TOP_FREE)
         text = gpustat_print(&canvas->pool, "srun %s --pty bash", text);
@@ -138,18 +138,18 @@ static void put_aside(struct top_canvas *canvas, const struct top_state *state, 
 static void put_remark(struct top_canvas *canvas, const struct top_state *state)
 {
     const struct top_tab_state *tab = &state->tabs[top_page_of(state)->tab];
-    const struct top_sheet *sheet = &tab->sheet;
+    const struct top_table *table = &tab->table;
     int line = canvas->height - 2;
 
     if (tab->trouble.status)
         top_put_at(canvas, line, TOP_MARGIN, TOP_ALARM, gpustat_error_text(&tab->trouble));
-    else if (sheet->warning_count)
+    else if (table->warning_count)
         top_put_at(canvas, line, TOP_MARGIN, TOP_HELD_BACK,
-                   gpustat_print(&canvas->pool, "Warning (i): %s", sheet->warnings[0]));
+                   gpustat_print(&canvas->pool, "Warning (i): %s", table->warnings[0]));
     else if (strstr(top_tabs[top_page_of(state)->tab].columns, TOP_PICTURE))
         top_put_legend(canvas, line);
-    else if (sheet->note_count)
-        top_put_at(canvas, line, TOP_MARGIN, TOP_FAINT, sheet->notes[0]);
+    else if (table->note_count)
+        top_put_at(canvas, line, TOP_MARGIN, TOP_FAINT, table->notes[0]);
 }
 
 static void put_keys(struct top_canvas *canvas, const struct top_state *state, bool is_map)

@@ -85,7 +85,7 @@ bool top_tab_is_named(const struct top_state *state, enum top_tab tab);
 
 /* A cell for each of the row's GPUs. They are scaled to the place if they are more, or if `fills`.
  */
-void top_put_gpus(struct top_canvas *canvas, struct top_place place, const struct top_sheet *sheet,
+void top_put_gpus(struct top_canvas *canvas, struct top_place place, const struct top_table *table,
                   size_t row, bool fills);
 
 void top_put_legend(struct top_canvas *canvas, int line);

@@ -65,13 +65,13 @@ static struct gpustat_cell end_cell(const struct gpustat_report *both, struct gp
     if (!time.known)
         return time;
 
-    const char *moment = gpustat_moment_text(both->pool, time.integer, both->time);
+    const char *moment = gpustat_when_text(both->pool, time.integer, both->time);
     return gpustat_text(gpustat_print(both->pool, "ends %s", moment));
 }
 
-static struct gpustat_cell holding_cell(struct gpustat_pool *pool,
-                                        const struct gpustat_report *running,
-                                        const struct gpustat_cell *source)
+static struct gpustat_cell gres_alloc_cell(struct gpustat_pool *pool,
+                                           const struct gpustat_report *running,
+                                           const struct gpustat_cell *source)
 {
     struct gpustat_cell gpus = gpustat_report_cell(running, source, "gpus");
     struct gpustat_cell type = gpustat_report_cell(running, source, "type");
@@ -113,7 +113,7 @@ struct gpustat_report top_join_own_jobs(const struct gpustat_report *waiting,
         if (!row)
             break;
         row[WHEN] = end_cell(&both, gpustat_report_cell(running, source, "end_time"));
-        row[EXPLANATION] = holding_cell(both.pool, running, source);
+        row[EXPLANATION] = gres_alloc_cell(both.pool, running, source);
     }
     return both;
 }

@@ -29,15 +29,15 @@ static void scale(double cells[STATE_COUNT], double total, int width)
     cells[largest] = fmax(1, cells[largest] + width - taken);
 }
 
-void top_put_gpus(struct top_canvas *canvas, struct top_place place, const struct top_sheet *sheet,
+void top_put_gpus(struct top_canvas *canvas, struct top_place place, const struct top_table *table,
                   size_t row, bool fills)
 {
     double cells[STATE_COUNT];
     double total = 0;
 
     for (size_t i = 0; i < STATE_COUNT; i++) {
-        int column = top_find_column(sheet, gpustat_span_of(states[i].key));
-        cells[i] = column < 0 ? 0 : fmax(0, top_value(sheet, row, (size_t)column));
+        int column = top_find_column(table, gpustat_span_of(states[i].key));
+        cells[i] = column < 0 ? 0 : fmax(0, top_value(table, row, (size_t)column));
         total += cells[i];
     }
     if (total == 0) {

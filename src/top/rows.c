@@ -7,7 +7,7 @@
 #include <strings.h>
 
 struct ordering {
-    const struct top_sheet *sheet;
+    const struct top_table *table;
     size_t column;
     int direction;
 };
@@ -22,28 +22,28 @@ static int compare_rows(const void *first, const void *second, void *context)
     const struct ordering *by = context;
     size_t a = *(const size_t *)first;
     size_t b = *(const size_t *)second;
-    const char *text_a = top_cell(by->sheet, a, by->column);
-    const char *text_b = top_cell(by->sheet, b, by->column);
+    const char *text_a = top_cell(by->table, a, by->column);
+    const char *text_b = top_cell(by->table, b, by->column);
     if (is_unknown(text_a) != is_unknown(text_b))
         return is_unknown(text_a) ? 1 : -1;
 
-    double value_a = top_value(by->sheet, a, by->column);
-    double value_b = top_value(by->sheet, b, by->column);
+    double value_a = top_value(by->table, a, by->column);
+    double value_b = top_value(by->table, b, by->column);
     int order = isnan(value_a) ? gpustat_natural_compare(text_a, text_b)
                                : (value_a > value_b) - (value_a < value_b);
     return order ? order * by->direction : gpustat_order((int64_t)a, (int64_t)b);
 }
 
-void top_order_rows(const struct top_sheet *sheet, int column, bool is_reversed, size_t *rows)
+void top_order_rows(const struct top_table *table, int column, bool is_reversed, size_t *rows)
 {
-    for (size_t i = 0; i < sheet->row_count; i++)
-        rows[i] = column < 0 && is_reversed ? sheet->row_count - 1 - i : i;
+    for (size_t i = 0; i < table->row_count; i++)
+        rows[i] = column < 0 && is_reversed ? table->row_count - 1 - i : i;
     if (column < 0)
         return;
 
-    struct ordering by = {sheet, (size_t)column,
-                          sheet->columns[column].is_number != is_reversed ? -1 : 1};
-    qsort_r(rows, sheet->row_count, sizeof *rows, compare_rows, &by);
+    struct ordering by = {table, (size_t)column,
+                          table->columns[column].is_number != is_reversed ? -1 : 1};
+    qsort_r(rows, table->row_count, sizeof *rows, compare_rows, &by);
 }
 
 /* In "gpu,short", and in "n1:0-1,n2:3". */
@@ -58,47 +58,47 @@ static bool has_item(const char *list, const char *wanted)
 }
 
 /* A row's texts lie one after the other. */
-static bool has_word(const struct top_sheet *sheet, size_t row, struct gpustat_span word)
+static bool has_word(const struct top_table *table, size_t row, struct gpustat_span word)
 {
-    const char *last = top_cell(sheet, row, sheet->column_count - 1);
+    const char *last = top_cell(table, row, table->column_count - 1);
     const char *end = last + strlen(last);
 
-    for (const char *at = top_cell(sheet, row, 0); at < end; at++)
+    for (const char *at = top_cell(table, row, 0); at < end; at++)
         if ((*at | ' ') == (*word.at | ' ') && strncasecmp(at, word.at, word.length) == 0)
             return true;
     return false;
 }
 
-bool top_row_matches(const struct top_sheet *sheet, size_t row, const struct top_match *match)
+bool top_row_matches(const struct top_table *table, size_t row, const struct top_match *match)
 {
     for (size_t i = 0; i < TOP_MOST_LINKS; i++)
         if (match->columns[i] >= 0 && *match->wanted[i] &&
-            !has_item(top_cell(sheet, row, (size_t)match->columns[i]), match->wanted[i]))
+            !has_item(top_cell(table, row, (size_t)match->columns[i]), match->wanted[i]))
             return false;
 
     struct gpustat_span rest = gpustat_span_of(match->filter);
     for (struct gpustat_span word; gpustat_span_next(&rest, ' ', &word);)
-        if (word.length && !has_word(sheet, row, word))
+        if (word.length && !has_word(table, row, word))
             return false;
     return true;
 }
 
-void top_identify_row(struct gpustat_buffer *identity, const struct top_sheet *sheet, size_t row)
+void top_identify_row(struct gpustat_buffer *identity, const struct top_table *table, size_t row)
 {
     gpustat_buffer_truncate(identity, 0);
 
-    for (size_t i = 0; i < sheet->column_count; i++)
-        if (sheet->columns[i].is_label)
-            gpustat_putf(identity, "%s\n", top_cell(sheet, row, i));
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].is_label)
+            gpustat_putf(identity, "%s\n", top_cell(table, row, i));
 }
 
-bool top_row_is(const struct top_sheet *sheet, size_t row, const struct gpustat_buffer *identity)
+bool top_row_is(const struct top_table *table, size_t row, const struct gpustat_buffer *identity)
 {
     struct gpustat_span rest = gpustat_buffer_span(identity);
 
-    for (size_t i = 0; i < sheet->column_count; i++)
-        if (sheet->columns[i].is_label &&
-            !(gpustat_span_skip(&rest, top_cell(sheet, row, i)) && gpustat_span_skip(&rest, "\n")))
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].is_label &&
+            !(gpustat_span_skip(&rest, top_cell(table, row, i)) && gpustat_span_skip(&rest, "\n")))
             return false;
     return true;
 }

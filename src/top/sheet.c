@@ -111,7 +111,7 @@ static void put_row(struct packer *packer, const struct gpustat_cell *row, bool 
             gpustat_put(&packer->cell, TOP_ALL);
         else if (column->kind == GPUSTAT_TIME && row[position].known)
             gpustat_put(&packer->cell,
-                        gpustat_moment_text(report->pool, row[position].integer, report->time));
+                        gpustat_when_text(report->pool, row[position].integer, report->time));
         else
             gpustat_put_cell(&packer->cell, report, row, position);
 
@@ -163,7 +163,7 @@ void top_pack(struct gpustat_buffer *out, const struct gpustat_report *report, b
     gpustat_buffer_release(&packer.cell);
 }
 
-bool top_unpack(struct top_sheet *sheet, struct gpustat_buffer bytes)
+bool top_unpack(struct top_table *table, struct gpustat_buffer bytes)
 {
     struct head head;
     memcpy(&head, bytes.data, sizeof head);
@@ -189,8 +189,8 @@ bool top_unpack(struct top_sheet *sheet, struct gpustat_buffer bytes)
     }
 
     const char **remarks = texts + 2 * head.column_count;
-    top_release_sheet(sheet);
-    *sheet = (struct top_sheet){
+    top_release_table(table);
+    *table = (struct top_table){
         .bytes = bytes,
         .time = head.time,
         .from_snapshot = head.from_snapshot,
@@ -209,23 +209,23 @@ bool top_unpack(struct top_sheet *sheet, struct gpustat_buffer bytes)
     return true;
 }
 
-void top_release_sheet(struct top_sheet *sheet)
+void top_release_table(struct top_table *table)
 {
-    gpustat_buffer_release(&sheet->bytes);
-    free((void *)sheet->texts);
-    *sheet = (struct top_sheet){0};
+    gpustat_buffer_release(&table->bytes);
+    free((void *)table->texts);
+    *table = (struct top_table){0};
 }
 
-int top_find_column(const struct top_sheet *sheet, struct gpustat_span key)
+int top_find_column(const struct top_table *table, struct gpustat_span key)
 {
-    for (size_t i = 0; i < sheet->column_count; i++)
-        if (gpustat_span_is(key, sheet->columns[i].key))
+    for (size_t i = 0; i < table->column_count; i++)
+        if (gpustat_span_is(key, table->columns[i].key))
             return (int)i;
     return -1;
 }
 
-const char *top_text_of(const struct top_sheet *sheet, size_t row, const char *key)
+const char *top_text_of(const struct top_table *table, size_t row, const char *key)
 {
-    int column = top_find_column(sheet, gpustat_span_of(key));
-    return column < 0 ? "" : top_cell(sheet, row, (size_t)column);
+    int column = top_find_column(table, gpustat_span_of(key));
+    return column < 0 ? "" : top_cell(table, row, (size_t)column);
 }

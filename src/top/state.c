@@ -25,7 +25,7 @@ void top_release(struct top_state *state)
         release_page(&state->opened[--state->depth]);
 
     for (size_t i = 0; i < TOP_TAB_COUNT; i++) {
-        top_release_sheet(&state->tabs[i].sheet);
+        top_release_table(&state->tabs[i].table);
         gpustat_error_clear(&state->tabs[i].trouble);
         release_page(&state->tabs[i].page);
     }
@@ -42,21 +42,21 @@ struct top_page *top_edit_page(struct top_state *state)
     return state->depth ? &state->opened[state->depth - 1] : &state->tabs[state->tab].page;
 }
 
-const struct top_sheet *top_sheet_of(const struct top_state *state)
+const struct top_table *top_table_of(const struct top_state *state)
 {
-    return &state->tabs[top_page_of(state)->tab].sheet;
+    return &state->tabs[top_page_of(state)->tab].table;
 }
 
 size_t top_shown_columns(const struct top_state *state, int columns[TOP_MOST_COLUMNS])
 {
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
     struct gpustat_span rest = gpustat_span_of(top_tabs[top_page_of(state)->tab].columns);
     size_t count = 0;
 
     for (struct gpustat_span key;
          count < TOP_MOST_COLUMNS && gpustat_span_next(&rest, ',', &key);) {
-        int column = top_find_column(sheet, key);
-        if (column >= 0 ? !sheet->columns[column].is_empty : gpustat_span_is(key, TOP_PICTURE))
+        int column = top_find_column(table, key);
+        if (column >= 0 ? !table->columns[column].is_empty : gpustat_span_is(key, TOP_PICTURE))
             columns[count++] = column;
     }
     return count;
@@ -69,7 +69,7 @@ void top_select(struct top_state *state, size_t position)
         return;
 
     page->selected = position < state->row_count ? position : state->row_count - 1;
-    top_identify_row(&page->identity, top_sheet_of(state), state->rows[page->selected]);
+    top_identify_row(&page->identity, top_table_of(state), state->rows[page->selected]);
 }
 
 bool top_has_selection(const struct top_state *state)
@@ -77,7 +77,7 @@ bool top_has_selection(const struct top_state *state)
     const struct top_page *page = top_page_of(state);
 
     return page->selected < state->row_count &&
-           top_row_is(top_sheet_of(state), state->rows[page->selected], &page->identity);
+           top_row_is(top_table_of(state), state->rows[page->selected], &page->identity);
 }
 
 /* The selection stays on its row. Where that has gone, a list moves on, but details do not. */
@@ -86,7 +86,7 @@ static void find_selection(struct top_state *state)
     struct top_page *page = top_edit_page(state);
 
     for (size_t i = 0; i < state->row_count && !top_has_selection(state); i++)
-        if (top_row_is(top_sheet_of(state), state->rows[i], &page->identity))
+        if (top_row_is(top_table_of(state), state->rows[i], &page->identity))
             page->selected = i;
     if (page->form != TOP_AS_DETAILS)
         top_select(state, page->selected);
@@ -95,18 +95,18 @@ static void find_selection(struct top_state *state)
 void top_filter_rows(struct top_state *state)
 {
     const struct top_page *page = top_page_of(state);
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
     struct top_match match = {.filter = gpustat_buffer_text(&page->filter)};
 
     for (size_t i = 0; i < TOP_MOST_LINKS; i++) {
         match.wanted[i] = gpustat_buffer_text(&page->wanted[i]);
         match.columns[i] =
-            page->links ? top_find_column(sheet, gpustat_span_of(page->links[i].to)) : -1;
+            page->links ? top_find_column(table, gpustat_span_of(page->links[i].to)) : -1;
     }
 
     state->row_count = 0;
-    for (size_t i = 0; state->sorted && i < sheet->row_count; i++)
-        if (top_row_matches(sheet, state->sorted[i], &match))
+    for (size_t i = 0; state->sorted && i < table->row_count; i++)
+        if (top_row_matches(table, state->sorted[i], &match))
             state->rows[state->row_count++] = state->sorted[i];
     find_selection(state);
 }
@@ -114,16 +114,16 @@ void top_filter_rows(struct top_state *state)
 void top_sort_rows(struct top_state *state)
 {
     const struct top_page *page = top_page_of(state);
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
 
     free(state->sorted);
-    state->sorted = calloc(2 * sheet->row_count + 1, sizeof *state->sorted);
+    state->sorted = calloc(2 * table->row_count + 1, sizeof *state->sorted);
     if (state->sorted) {
         int columns[TOP_MOST_COLUMNS];
         bool is_sorted = page->sort && page->sort <= top_shown_columns(state, columns);
 
-        state->rows = state->sorted + sheet->row_count;
-        top_order_rows(sheet, is_sorted ? columns[page->sort - 1] : -1, page->is_reversed,
+        state->rows = state->sorted + table->row_count;
+        top_order_rows(table, is_sorted ? columns[page->sort - 1] : -1, page->is_reversed,
                        state->sorted);
     }
     top_filter_rows(state);
@@ -152,16 +152,16 @@ void top_open_row(struct top_state *state, bool as_details)
     if (state->row_count == 0 || state->depth == TOP_DEEPEST || from->form == TOP_AS_DETAILS)
         return;
 
-    const struct top_sheet *sheet = top_sheet_of(state);
+    const struct top_table *table = top_table_of(state);
     size_t row = state->rows[from->selected];
     struct top_page page = {.tab = from->tab, .form = TOP_AS_DETAILS, .selected = row};
 
     if (as_details || !spec->links[0].from) {
-        top_identify_row(&page.identity, sheet, row);
+        top_identify_row(&page.identity, table, row);
     } else {
         page = (struct top_page){.tab = spec->opens, .links = spec->links};
         for (size_t i = 0; i < TOP_MOST_LINKS; i++)
-            put_wanted(&page.wanted[i], top_text_of(sheet, row, spec->links[i].from));
+            put_wanted(&page.wanted[i], top_text_of(table, row, spec->links[i].from));
     }
 
     state->opened[state->depth++] = page;

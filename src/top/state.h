@@ -55,7 +55,7 @@ struct top_column {
 };
 
 /* Every text is safe to show. Start it zeroed. */
-struct top_sheet {
+struct top_table {
     struct gpustat_buffer bytes; /* empty until there is a report */
     int64_t time;
     bool from_snapshot;
@@ -72,30 +72,30 @@ void top_pack(struct gpustat_buffer *out, const struct gpustat_report *report, b
               enum gpustat_escape escape);
 
 /* Steals `bytes`, and releases what the sheet held. False when memory runs out. */
-bool top_unpack(struct top_sheet *sheet, struct gpustat_buffer bytes);
-void top_release_sheet(struct top_sheet *sheet);
+bool top_unpack(struct top_table *table, struct gpustat_buffer bytes);
+void top_release_table(struct top_table *table);
 
 /* -1 if there is none. */
-int top_find_column(const struct top_sheet *sheet, struct gpustat_span key);
+int top_find_column(const struct top_table *table, struct gpustat_span key);
 
-static inline const char *top_cell(const struct top_sheet *sheet, size_t row, size_t column)
+static inline const char *top_cell(const struct top_table *table, size_t row, size_t column)
 {
-    return sheet->cells[row * sheet->column_count + column];
+    return table->cells[row * table->column_count + column];
 }
 
-static inline double top_value(const struct top_sheet *sheet, size_t row, size_t column)
+static inline double top_value(const struct top_table *table, size_t row, size_t column)
 {
-    return sheet->values[row * sheet->column_count + column];
+    return table->values[row * table->column_count + column];
 }
 
 /* "" if there is no such column. `key` may be NULL. */
-const char *top_text_of(const struct top_sheet *sheet, size_t row, const char *key);
+const char *top_text_of(const struct top_table *table, size_t row, const char *key);
 
 /* Ordering, choosing and recognising a sheet's rows. */
 
 /* Fills `rows` with all of the sheet's. Numbers go from the largest down, and unknown values last.
  * A column of -1 keeps the sheet's own order. */
-void top_order_rows(const struct top_sheet *sheet, int column, bool is_reversed, size_t *rows);
+void top_order_rows(const struct top_table *table, int column, bool is_reversed, size_t *rows);
 
 struct top_match {
     const char *filter; /* each of its words must be somewhere in the row, in any letter case */
@@ -103,11 +103,11 @@ struct top_match {
     int columns[TOP_MOST_LINKS];
 };
 
-bool top_row_matches(const struct top_sheet *sheet, size_t row, const struct top_match *match);
+bool top_row_matches(const struct top_table *table, size_t row, const struct top_match *match);
 
 /* Replaces `identity`. */
-void top_identify_row(struct gpustat_buffer *identity, const struct top_sheet *sheet, size_t row);
-bool top_row_is(const struct top_sheet *sheet, size_t row, const struct gpustat_buffer *identity);
+void top_identify_row(struct gpustat_buffer *identity, const struct top_table *table, size_t row);
+bool top_row_is(const struct top_table *table, size_t row, const struct gpustat_buffer *identity);
 
 /* A type's nodes, a node's jobs, a job's details. */
 #define TOP_DEEPEST 3
@@ -137,7 +137,7 @@ struct top_page {
 };
 
 struct top_tab_state {
-    struct top_sheet sheet;
+    struct top_table table;
     struct gpustat_error trouble; /* why the last read failed, if it did */
     struct top_page page;
 };
@@ -166,7 +166,7 @@ void top_release(struct top_state *state);
 /* The page that is open, and its data. */
 const struct top_page *top_page_of(const struct top_state *state);
 struct top_page *top_edit_page(struct top_state *state);
-const struct top_sheet *top_sheet_of(const struct top_state *state);
+const struct top_table *top_table_of(const struct top_state *state);
 
 /* The page's columns, in order: positions in its sheet, or -1 for the picture. Returns how many. */
 #define TOP_MOST_COLUMNS 16

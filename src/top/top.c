@@ -78,7 +78,7 @@ static int finish_reading(struct top *top, struct gpustat_error *error)
     top->has_read = true;
     top->least_interval = result.least_interval;
     gpustat_buffer_release(&result.notes);
-    if (!top_unpack(&tab->sheet, result.out))
+    if (!top_unpack(&tab->table, result.out))
         return gpustat_no_memory(error);
 
     if (top->tab_read == open_tab(top))

@@ -61,7 +61,7 @@ const char *gpustat_estimate_text(struct gpustat_pool *pool, int64_t seconds);
 const char *gpustat_size_text(struct gpustat_pool *pool, int64_t mib);
 
 /* "06:10" today, "Tue 06:10" within a week of `now`, and otherwise with its date. */
-const char *gpustat_moment_text(struct gpustat_pool *pool, int64_t time, int64_t now);
+const char *gpustat_when_text(struct gpustat_pool *pool, int64_t time, int64_t now);
 
 /* Node names as ranges. Sorts the list. */
 const char *gpustat_hosts_text(struct gpustat_pool *pool, struct gpustat_list *hosts);

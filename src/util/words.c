@@ -28,7 +28,7 @@ const char *gpustat_size_text(struct gpustat_pool *pool, int64_t mib)
     return gpustat_buffer_keep(&text, pool);
 }
 
-const char *gpustat_moment_text(struct gpustat_pool *pool, int64_t time, int64_t now)
+const char *gpustat_when_text(struct gpustat_pool *pool, int64_t time, int64_t now)
 {
     static const char *const days[] = {"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
     struct tm then;

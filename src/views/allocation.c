@@ -9,47 +9,50 @@
 
 static const struct gpustat_view view = {.name = "allocation", .title = "The GPUs of one job"};
 
-static void put_holding(struct gpustat_buffer *out, const struct gpustat_holding *holding)
+static void put_gres_alloc(struct gpustat_buffer *out, const struct gpustat_gres_alloc *gres_alloc)
 {
-    const char *type = holding->stock->type->name;
-    gpustat_putf(out, "%s: ", holding->node->node->name);
+    const char *type = gres_alloc->node_gres->type->name;
+    gpustat_putf(out, "%s: ", gres_alloc->node->node->name);
 
-    if (holding->shares)
-        gpustat_putf(out, "%" PRId64 " share%s of %s", holding->shares,
-                     gpustat_plural(holding->shares), type);
+    if (gres_alloc->shares)
+        gpustat_putf(out, "%" PRId64 " share%s of %s", gres_alloc->shares,
+                     gpustat_plural(gres_alloc->shares), type);
     else
-        gpustat_putf(out, "%" PRId64 " %s", holding->gpus, type);
+        gpustat_putf(out, "%" PRId64 " %s", gres_alloc->gpus, type);
 
-    if (holding->indices.length)
-        gpustat_putf(out, " (index %.*s)", GPUSTAT_SPAN_ARGS(holding->indices));
+    if (gres_alloc->indices.length)
+        gpustat_putf(out, " (index %.*s)", GPUSTAT_SPAN_ARGS(gres_alloc->indices));
 }
 
-static void put_holdings(struct gpustat_buffer *out, const struct gpustat_holdings *holdings)
+static void put_gres_allocs(struct gpustat_buffer *out,
+                            const struct gpustat_gres_allocs *gres_allocs)
 {
-    if (holdings->count == 0)
+    if (gres_allocs->count == 0)
         gpustat_put(out, "no GPUs");
 
-    for (size_t i = 0; i < holdings->count && i < MAX_ENTRIES; i++) {
+    for (size_t i = 0; i < gres_allocs->count && i < MAX_ENTRIES; i++) {
         if (i > 0)
             gpustat_put(out, "; ");
-        put_holding(out, &holdings->at[i]);
+        put_gres_alloc(out, &gres_allocs->at[i]);
     }
 
-    if (holdings->count > MAX_ENTRIES)
-        gpustat_putf(out, "; and %zu more", holdings->count - MAX_ENTRIES);
+    if (gres_allocs->count > MAX_ENTRIES)
+        gpustat_putf(out, "; and %zu more", gres_allocs->count - MAX_ENTRIES);
 }
 
 /* Fails rather than tell of only some of the job's GPUs. */
-static int find_all_holdings(struct gpustat_pool *pool, const struct gpustat_state *state,
-                             struct gpustat_holdings *holdings, struct gpustat_error *error)
+static int find_all_gres_allocs(struct gpustat_pool *pool, const struct gpustat_state *state,
+                                struct gpustat_gres_allocs *gres_allocs,
+                                struct gpustat_error *error)
 {
     static const struct gpustat_query everything = {0};
-    struct gpustat_surveys surveys;
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
     struct gpustat_list warnings = {0};
-    if (gpustat_survey_state(pool, state, &everything, &surveys, &warnings, error) < 0)
+    if (gpustat_find_all_gpu_nodes(pool, state, &everything, &all_gpu_nodes, &warnings, error) < 0)
         return -1;
 
-    if (gpustat_find_holdings(pool, surveys.at, holdings, &warnings) == 0 && !holdings->incomplete)
+    if (gpustat_find_gres_allocs(pool, all_gpu_nodes.at, gres_allocs, &warnings) == 0 &&
+        !gres_allocs->incomplete)
         return 0;
     if (warnings.count == 0)
         return gpustat_no_memory(error);
@@ -60,8 +63,8 @@ static int find_all_holdings(struct gpustat_pool *pool, const struct gpustat_sta
 static const char *describe(struct gpustat_pool *pool, const struct gpustat_state *state,
                             uint32_t job_id, struct gpustat_error *error)
 {
-    struct gpustat_holdings holdings;
-    if (find_all_holdings(pool, state, &holdings, error) < 0)
+    struct gpustat_gres_allocs gres_allocs;
+    if (find_all_gres_allocs(pool, state, &gres_allocs, error) < 0)
         return NULL;
 
     /* People know a heterogeneous job by its leader's id. */
@@ -71,7 +74,7 @@ static const char *describe(struct gpustat_pool *pool, const struct gpustat_stat
 
     struct gpustat_buffer line = {0};
     gpustat_putf(&line, "job %" PRIu32 " got ", job_id);
-    put_holdings(&line, &holdings);
+    put_gres_allocs(&line, &gres_allocs);
     return gpustat_buffer_keep(&line, pool);
 }
 

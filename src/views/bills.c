@@ -22,80 +22,80 @@ static int compare_names(const char *a, const char *b)
     return gpustat_natural_compare(gpustat_span_of(a).at, gpustat_span_of(b).at);
 }
 
-int gpustat_bills_by_name(const void *first, const void *second)
+int gpustat_usage_by_name(const void *first, const void *second)
 {
-    const struct gpustat_bill *a = *(void *const *)first;
-    const struct gpustat_bill *b = *(void *const *)second;
+    const struct gpustat_usage_row *a = *(void *const *)first;
+    const struct gpustat_usage_row *b = *(void *const *)second;
 
     int order = compare_names(a->name, b->name);
     return order ? order : compare_names(a->cluster, b->cluster);
 }
 
-int gpustat_largest_bill_first(const void *first, const void *second)
+int gpustat_largest_usage_first(const void *first, const void *second)
 {
-    const struct gpustat_bill *a = *(void *const *)first;
-    const struct gpustat_bill *b = *(void *const *)second;
+    const struct gpustat_usage_row *a = *(void *const *)first;
+    const struct gpustat_usage_row *b = *(void *const *)second;
 
     if (a->seconds != b->seconds)
         return a->seconds > b->seconds ? -1 : 1;
-    return gpustat_bills_by_name(first, second);
+    return gpustat_usage_by_name(first, second);
 }
 
-static int check_names(const struct gpustat_ledger *ledger, struct gpustat_report *report,
+static int check_names(const struct gpustat_usage_table *table, struct gpustat_report *report,
                        struct gpustat_error *error)
 {
-    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_query *query = table->query;
     struct gpustat_pool *pool = report->pool;
 
     for (size_t i = 0; i < query->accounts.count; i++)
-        if (!gpustat_set_has(&ledger->seen.accounts.map, query->accounts.items[i]))
+        if (!gpustat_set_has(&table->seen.accounts.map, query->accounts.items[i]))
             gpustat_warn(pool, &report->warnings, "no job is of account '%s'",
                          query->accounts.items[i]);
 
     /* slurmdbd has said which clusters it knows; an export knows only those of its jobs. */
-    struct gpustat_list clusters = ledger->seen.clusters.names;
-    if (ledger->clusters.count > clusters.count)
-        clusters = ledger->clusters;
+    struct gpustat_list clusters = table->seen.clusters.names;
+    if (table->clusters.count > clusters.count)
+        clusters = table->clusters;
     if (gpustat_check_names(pool, "cluster", gpustat_cluster_filter(query), &clusters, error) < 0)
         return -1;
 
-    struct gpustat_list users = ledger->seen.users.names;
+    struct gpustat_list users = table->seen.users.names;
     if (gpustat_check_users(pool, query, &users, error) < 0)
         return -1;
 
     /* A period without jobs says nothing of which partitions there are. */
-    struct gpustat_list partitions = ledger->seen.partitions.names;
+    struct gpustat_list partitions = table->seen.partitions.names;
     if (partitions.count == 0)
         return 0;
     return gpustat_check_names(pool, "partition", &query->partitions, &partitions, error);
 }
 
-static int add_top_rows(struct gpustat_ledger *ledger, const struct gpustat_bill_table *table,
+static int add_top_rows(struct gpustat_usage_table *table, const struct gpustat_usage_view *rows,
                         struct gpustat_report *report, struct gpustat_error *error)
 {
-    size_t count = ledger->bills.count;
-    size_t top = table->top && table->top < count ? table->top : count;
+    size_t count = table->usage_rows.count;
+    size_t top = rows->top && rows->top < count ? rows->top : count;
     if (count > 1)
-        qsort(ledger->bills.items, count, sizeof(void *), table->order);
+        qsort(table->usage_rows.items, count, sizeof(void *), rows->order);
 
     /* In another order, any bill could be among the first. */
-    size_t candidates = table->sort ? count : top;
+    size_t candidates = rows->sort ? count : top;
     for (size_t i = 0; i < candidates; i++) {
         struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
         if (!row)
             return gpustat_no_memory(error);
-        table->fill(ledger, ledger->bills.items[i], row);
+        rows->fill(table, table->usage_rows.items[i], row);
     }
-    if (table->sort && gpustat_sort(report, table->sort, error) < 0)
+    if (rows->sort && gpustat_sort(report, rows->sort, error) < 0)
         return -1;
 
     report->rows.count = top;
     return 0;
 }
 
-static void warn_of_purge(const struct gpustat_ledger *ledger, struct gpustat_report *report)
+static void warn_of_purge(const struct gpustat_usage_table *table, struct gpustat_report *report)
 {
-    const struct gpustat_purge *purge = &ledger->purge;
+    const struct gpustat_purge *purge = &table->purge;
     const char *jobs_until = gpustat_time_text(report->pool, purge->jobs_until, GPUSTAT_LOCAL);
 
     if (purge->rollups_until > report->since)
@@ -104,7 +104,7 @@ static void warn_of_purge(const struct gpustat_ledger *ledger, struct gpustat_re
                      "unknown; give a later --since",
                      gpustat_time_text(report->pool, purge->rollups_until, GPUSTAT_LOCAL));
 
-    if (ledger->total.purged_seconds > 0)
+    if (table->total.purged_seconds > 0)
         gpustat_warn(report->pool, &report->warnings,
                      "jobs before %s were purged, so those hours are sreport's, and what needs the "
                      "jobs is unknown",
@@ -113,50 +113,51 @@ static void warn_of_purge(const struct gpustat_ledger *ledger, struct gpustat_re
         gpustat_warn(
             report->pool, &report->warnings,
             "jobs before %s were purged, and their sums know no %s; leave that out for the hours",
-            jobs_until, ledger->query->partitions.count ? "-p" : "--by job");
+            jobs_until, table->query->partitions.count ? "-p" : "--by job");
 }
 
-int gpustat_report_bills(const struct gpustat_view *view, struct gpustat_ledger *ledger,
-                         struct gpustat_bill_table table, struct gpustat_report *report,
+int gpustat_report_usage(const struct gpustat_view *view, struct gpustat_usage_table *table,
+                         struct gpustat_usage_view rows, struct gpustat_report *report,
                          struct gpustat_error *error)
 {
-    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_query *query = table->query;
     gpustat_name_report(view, query, report);
     report->since = query->since;
     report->until = query->until;
-    report->clusters = ledger->clusters;
+    report->clusters = table->clusters;
 
-    if (check_names(ledger, report, error) < 0 || add_top_rows(ledger, &table, report, error) < 0)
+    if (check_names(table, report, error) < 0 || add_top_rows(table, &rows, report, error) < 0)
         return -1;
 
-    ledger->total.cluster = report->clusters.count == 1 ? report->clusters.items[0] : NULL;
-    struct gpustat_cell *total = ledger->bills.count || gpustat_lacks_hours(ledger, &ledger->total)
-                                     ? gpustat_add_row(report, &report->totals)
-                                     : NULL;
+    table->total.cluster = report->clusters.count == 1 ? report->clusters.items[0] : NULL;
+    struct gpustat_cell *total =
+        table->usage_rows.count || gpustat_lacks_hours(table, &table->total)
+            ? gpustat_add_row(report, &report->totals)
+            : NULL;
     if (total)
-        table.fill(ledger, &ledger->total, total);
+        rows.fill(table, &table->total, total);
 
-    warn_of_purge(ledger, report);
-    if (ledger->total.runs == 0 && report->warnings.count == 0 && query->jobs.count == 0)
+    warn_of_purge(table, report);
+    if (table->total.runs == 0 && report->warnings.count == 0 && query->jobs.count == 0)
         gpustat_warn(report->pool, &report->warnings, "no job with GPUs matches");
-    if (ledger->runs_at_zero)
+    if (table->runs_at_zero)
         gpustat_warn(report->pool, &report->warnings,
                      "%" PRId64 " job%s with gres/gpuutil=0 counted as unknown: Slurm writes that "
                      "too for a GPU whose work it did not see",
-                     ledger->runs_at_zero, gpustat_plural(ledger->runs_at_zero));
-    if (ledger->damaged)
+                     table->runs_at_zero, gpustat_plural(table->runs_at_zero));
+    if (table->damaged)
         gpustat_warn(report->pool, &report->warnings,
                      "%" PRId64 " job%s with a damaged or oversized jobstats summary counted as "
                      "unknown, the first being job %s",
-                     ledger->damaged, gpustat_plural(ledger->damaged), ledger->first_damaged);
+                     table->damaged, gpustat_plural(table->damaged), table->first_damaged);
     return 0;
 }
 
-void gpustat_note_extent(const struct gpustat_ledger *ledger, struct gpustat_report *report)
+void gpustat_note_extent(const struct gpustat_usage_table *table, struct gpustat_report *report)
 {
-    if (report->rows.count < ledger->bills.count)
+    if (report->rows.count < table->usage_rows.count)
         gpustat_note(report, "The top %zu of %zu; the total covers all (--top 0 shows them)",
-                     report->rows.count, ledger->bills.count);
+                     report->rows.count, table->usage_rows.count);
 
     if (report->since && report->until)
         gpustat_note(report, "From %s to %s",

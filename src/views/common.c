@@ -25,13 +25,13 @@ struct gpustat_cell gpustat_preemptible_cell(struct gpustat_report *report, bool
 int gpustat_check_users(struct gpustat_pool *pool, const struct gpustat_query *query,
                         struct gpustat_list *recorded, struct gpustat_error *error)
 {
-    if (query->strangers.count == 0)
+    if (query->unknown_users.count == 0)
         return 0;
 
     /* Records outlive accounts, and a snapshot may come from another site. */
     struct gpustat_map known = gpustat_set_of(pool, recorded);
-    for (size_t i = 0; i < query->strangers.count; i++) {
-        struct gpustat_list name = {1, &query->strangers.items[i]};
+    for (size_t i = 0; i < query->unknown_users.count; i++) {
+        struct gpustat_list name = {1, &query->unknown_users.items[i]};
         if (!gpustat_set_has(&known, name.items[0]) && !getpwnam(name.items[0]))
             return gpustat_check_names(pool, "user", &name, recorded, error);
     }
@@ -41,7 +41,7 @@ int gpustat_check_users(struct gpustat_pool *pool, const struct gpustat_query *q
 int gpustat_check_job_users(struct gpustat_pool *pool, const struct gpustat_state *state,
                             const struct gpustat_query *query, struct gpustat_error *error)
 {
-    if (query->strangers.count == 0)
+    if (query->unknown_users.count == 0)
         return 0;
 
     struct gpustat_list users = {0};
@@ -95,13 +95,14 @@ void gpustat_date_report(const struct gpustat_view *view, const struct gpustat_s
 
 int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_state *state,
                          const struct gpustat_query *query, struct gpustat_report *report,
-                         struct gpustat_surveys *surveys, struct gpustat_error *error)
+                         struct gpustat_all_gpu_nodes *all_gpu_nodes, struct gpustat_error *error)
 {
     gpustat_date_report(view, state, query, report);
 
     if (gpustat_check_job_users(report->pool, state, query, error) < 0)
         return -1;
-    return gpustat_survey_state(report->pool, state, query, surveys, &report->warnings, error);
+    return gpustat_find_all_gpu_nodes(report->pool, state, query, all_gpu_nodes, &report->warnings,
+                                      error);
 }
 
 void gpustat_keep_first_rows(struct gpustat_report *report, const struct gpustat_settings *settings,

@@ -80,13 +80,13 @@ static const char *verdict_of(const struct gpustat_will_run *will_run)
     return will_run->has_room && !will_run->limit ? "backfill_possible" : "later";
 }
 
-static const char *start_word(const struct gpustat_telling *telling,
+static const char *start_word(const struct gpustat_wording *wording,
                               const struct gpustat_will_run *will_run)
 {
     static const char *const words[] = {
         [GPUSTAT_STARTS] = "now", [GPUSTAT_MAY_START] = "maybe now", [GPUSTAT_NEVER] = "never"};
 
-    return will_run->start == GPUSTAT_WAITS ? gpustat_wait_word(telling, will_run->start_time)
+    return will_run->start == GPUSTAT_WAITS ? gpustat_wait_word(wording, will_run->start_time)
                                             : words[will_run->start];
 }
 
@@ -94,7 +94,7 @@ static const char *start_word(const struct gpustat_telling *telling,
 static struct gpustat_cell nodes_cell(struct gpustat_report *report, struct gpustat_map *cells,
                                       const struct gpustat_fit_row *fit)
 {
-    const struct gpustat_cluster *cluster = fit->place->survey->cluster;
+    const struct gpustat_cluster *cluster = fit->place->gpu_nodes->cluster;
     const struct gpustat_ids *nodes = &fit->will_run.nodes;
     const void *const key[] = {cluster, nodes->at};
 
@@ -117,14 +117,14 @@ static struct gpustat_cell nodes_cell(struct gpustat_report *report, struct gpus
 static void add_row(struct gpustat_report *report, struct gpustat_map *node_cells,
                     const struct gpustat_sched *sched, const struct gpustat_fit_row *fit)
 {
-    const struct gpustat_telling telling = {report, sched, fit->forecast, NULL};
+    const struct gpustat_wording wording = {report, sched, fit->forecast, NULL};
     const struct gpustat_place *place = fit->place;
     const struct gpustat_will_run *will_run = &fit->will_run;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
     if (!row)
         return;
 
-    row[CLUSTER] = gpustat_text(place->survey->cluster->name);
+    row[CLUSTER] = gpustat_text(place->gpu_nodes->cluster->name);
     row[PARTITION] = gpustat_text(place->partition->name);
     row[TYPE] = gpustat_text(place->type->name);
     row[INFERRED] = gpustat_inferred_cell(report, place->type->inferred);
@@ -135,7 +135,7 @@ static void add_row(struct gpustat_report *report, struct gpustat_map *node_cell
 
     bool is_known = will_run->start != GPUSTAT_MAY_START && !fit->request->not_understood;
     row[VERDICT] = gpustat_text(verdict_of(will_run));
-    row[STARTS] = gpustat_text(start_word(&telling, will_run));
+    row[STARTS] = gpustat_text(start_word(&wording, will_run));
     row[STARTS_NOW] = gpustat_integer_if(is_known, will_run->start == GPUSTAT_STARTS);
     row[START_TIME] = gpustat_time_cell(will_run->start_time);
     row[NODELIST] = nodes_cell(report, node_cells, fit);
@@ -143,7 +143,7 @@ static void add_row(struct gpustat_report *report, struct gpustat_map *node_cell
     row[MAX_TIME] = gpustat_limit_cell(will_run->max_time.seconds);
     row[PREEMPTS] = gpustat_integer(will_run->preempts);
     row[PREEMPTIBLE] = gpustat_preemptible_cell(report, will_run->is_preemptible);
-    gpustat_add_forecast(&telling, &row[FORECAST]);
+    gpustat_add_forecast(&wording, &row[FORECAST]);
 
     if (will_run->start == GPUSTAT_MAY_START && !fit->request->not_understood)
         gpustat_warn(report->pool, &report->warnings, GPUSTAT_CANNOT_TELL, will_run->why);
@@ -152,7 +152,7 @@ static void add_row(struct gpustat_report *report, struct gpustat_map *node_cell
                      "the wait is unknown, as PrivateData hides the queue");
 }
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_settings *settings = &plan->settings;
     if (settings->best.is_set &&
@@ -206,7 +206,7 @@ static bool is_good_enough(const struct gpustat_settings *settings,
         return true;
     if (settings->within.is_set || settings->wait.is_set)
         return will_run->start_time && !fit->request->not_understood &&
-               will_run->start_time - fit->place->survey->time <= settings->within.number;
+               will_run->start_time - fit->place->gpu_nodes->time <= settings->within.number;
     return settings->best.is_set && will_run->start != GPUSTAT_NEVER;
 }
 

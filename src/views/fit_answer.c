@@ -18,7 +18,7 @@ static const char *where(struct gpustat_pool *pool, const struct gpustat_fit_row
 
     if (magnet)
         inside = gpustat_print(pool, ", in reservation %s, which ends at %s", magnet->name,
-                               gpustat_moment_text(pool, magnet->end, fit->place->survey->time));
+                               gpustat_when_text(pool, magnet->end, fit->place->gpu_nodes->time));
 
     const char *type = gpustat_print(pool, " on %s", fit->place->type->name);
     if (fit->place->mixes_types)
@@ -38,7 +38,7 @@ static const char *by_limits(struct gpustat_pool *pool, const struct gpustat_fit
 {
     int64_t time = fit->will_run.start_time;
 
-    return time ? gpustat_moment_text(pool, time, fit->place->survey->time) : NULL;
+    return time ? gpustat_when_text(pool, time, fit->place->gpu_nodes->time) : NULL;
 }
 
 /* "starts now on a100 in gpu", to follow "it". */
@@ -85,7 +85,7 @@ static void say_best(const struct gpustat_inputs *inputs, struct gpustat_report 
 {
     struct gpustat_pool *pool = report->pool;
     struct gpustat_prose *lead = &report->lead;
-    const struct gpustat_telling telling = {report, inputs->fit->scheds[best->cluster],
+    const struct gpustat_wording wording = {report, inputs->fit->scheds[best->cluster],
                                             best->forecast, NULL};
 
     if (best->will_run.start == GPUSTAT_NEVER) {
@@ -93,8 +93,8 @@ static void say_best(const struct gpustat_inputs *inputs, struct gpustat_report 
         return;
     }
 
-    const char *tasks = gpustat_tasks_sentence(&telling, where(pool, best));
-    const char *wait = gpustat_wait_sentence(&telling, tasks ? "" : where(pool, best));
+    const char *tasks = gpustat_tasks_sentence(&wording, where(pool, best));
+    const char *wait = gpustat_wait_sentence(&wording, tasks ? "" : where(pool, best));
     if (tasks || wait) {
         gpustat_say(pool, lead, tasks ? tasks : wait);
         gpustat_say_indented(pool, lead, tasks ? wait : NULL);
@@ -105,7 +105,7 @@ static void say_best(const struct gpustat_inputs *inputs, struct gpustat_report 
     }
 
     gpustat_say_indented(pool, lead,
-                         gpustat_overtaking_sentence(&telling, best->will_run.start_time));
+                         gpustat_overtaking_sentence(&wording, best->will_run.start_time));
     if ((tasks || wait) && best->will_run.start_time)
         gpustat_say_indented(
             pool, lead,
@@ -113,8 +113,8 @@ static void say_best(const struct gpustat_inputs *inputs, struct gpustat_report 
                           tasks || gpustat_likely_wait(best) == GPUSTAT_UNKNOWN_START ? "start at"
                                                                                       : "be",
                           by_limits(pool, best)));
-    gpustat_say_indented(pool, lead, gpustat_finish_sentence(&telling));
-    gpustat_say_indented(pool, lead, gpustat_basis_sentence(&telling));
+    gpustat_say_indented(pool, lead, gpustat_finish_sentence(&wording));
+    gpustat_say_indented(pool, lead, gpustat_basis_sentence(&wording));
     say_command(inputs, report, best, gpustat_partitions_to_offer(pool, inputs->fit, best));
 }
 
@@ -135,7 +135,7 @@ static void say_change(const struct gpustat_inputs *inputs, struct gpustat_repor
     gpustat_say(pool, &report->lead, gpustat_print(pool, "With %s, it %s:", change->what, deed));
     if (inputs->fit->at->forecast->basis == GPUSTAT_NO_BASIS)
         gpustat_say_indented(pool, &report->lead,
-                             gpustat_basis_sentence(&(struct gpustat_telling){
+                             gpustat_basis_sentence(&(struct gpustat_wording){
                                  report, inputs->fit->scheds[row->cluster], row->forecast, NULL}));
     say_command(inputs, report, row, NULL);
 }

@@ -31,7 +31,7 @@
                        "whose run times: own_jobs, all_jobs or built_in")
 
 /* A forecast, and what is needed to tell of it. */
-struct gpustat_telling {
+struct gpustat_wording {
     struct gpustat_report *report;
     const struct gpustat_sched *sched;
     const struct gpustat_forecast *forecast;
@@ -39,22 +39,22 @@ struct gpustat_telling {
 };
 
 /* Fills those columns, from the first of them, and warns of what is unknown. */
-void gpustat_add_forecast(const struct gpustat_telling *telling, struct gpustat_cell *cells);
+void gpustat_add_forecast(const struct gpustat_wording *wording, struct gpustat_cell *cells);
 
 /* For a job that waits: "in 25 min"; failing that "Tue 06:37 by limits", or "unknown". */
-const char *gpustat_wait_word(const struct gpustat_telling *telling, int64_t start_time);
+const char *gpustat_wait_word(const struct gpustat_wording *wording, int64_t start_time);
 
 /* Each of these is a sentence, or NULL if there is nothing to say. */
 
 /* "Likely starts in about 25 min`where`; 9 in 10 within 1 h 40." */
-const char *gpustat_wait_sentence(const struct gpustat_telling *telling, const char *where);
+const char *gpustat_wait_sentence(const struct gpustat_wording *wording, const char *where);
 /* Where that is later than the start by time limits, which may be 0. */
-const char *gpustat_overtaking_sentence(const struct gpustat_telling *telling, int64_t start_time);
+const char *gpustat_overtaking_sentence(const struct gpustat_wording *wording, int64_t start_time);
 /* "40 tasks`where`: 6 start now, and 8 run at a time (your %8)." */
-const char *gpustat_tasks_sentence(const struct gpustat_telling *telling, const char *where);
+const char *gpustat_tasks_sentence(const struct gpustat_wording *wording, const char *where);
 /* "Likely done in about 5 h; 9 in 10 within 9 h. Up to 160 of your 415 GPU-hours." */
-const char *gpustat_finish_sentence(const struct gpustat_telling *telling);
+const char *gpustat_finish_sentence(const struct gpustat_wording *wording);
 /* Whose run times it goes by, unless they are the owner's. */
-const char *gpustat_basis_sentence(const struct gpustat_telling *telling);
+const char *gpustat_basis_sentence(const struct gpustat_wording *wording);
 
 #endif

@@ -115,7 +115,7 @@ static void add_row(struct gpustat_report *report, const struct gpustat_offer *o
     if (!row)
         return;
 
-    row[CLUSTER] = gpustat_text(place->survey->cluster->name);
+    row[CLUSTER] = gpustat_text(place->gpu_nodes->cluster->name);
     row[PARTITION] = gpustat_text(place->partition->name);
     row[IS_DEFAULT] = gpustat_default_cell(place->partition);
     row[TYPE] = gpustat_text(place->type->name);
@@ -161,7 +161,8 @@ static int compare_offers(const void *first, const void *second)
         gpustat_order(other->priority_tier, one->priority_tier),
         gpustat_order(other->flags & GPUSTAT_PARTITION_DEFAULT,
                       one->flags & GPUSTAT_PARTITION_DEFAULT),
-        gpustat_natural_compare(a->place->survey->cluster->name, b->place->survey->cluster->name),
+        gpustat_natural_compare(a->place->gpu_nodes->cluster->name,
+                                b->place->gpu_nodes->cluster->name),
         gpustat_natural_compare(one->name, other->name),
         gpustat_natural_compare(a->place->type->name, b->place->type->name),
         gpustat_order(count_terms(&a->request), count_terms(&b->request)),
@@ -233,14 +234,15 @@ static void add_close(struct gpustat_report *report, const struct gpustat_offers
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
+        0)
         return -1;
 
     struct gpustat_offers offers = {0};
-    for (size_t s = 0; s < surveys.count; s++) {
+    for (size_t s = 0; s < all_gpu_nodes.count; s++) {
         const struct gpustat_sched *sched =
-            gpustat_model_scheduler(report->pool, &surveys.at[s], inputs->state->has_jobs);
+            gpustat_model_scheduler(report->pool, &all_gpu_nodes.at[s], inputs->state->has_jobs);
         if (!sched)
             break;
 

@@ -199,7 +199,7 @@ static void add_rows(const struct gpustat_history *history, const struct gpustat
     }
 }
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_query *query = &plan->query;
 

@@ -7,7 +7,7 @@
 /* A page with more would be of no use. The table has all. */
 #define MOST_TRENDS 60
 
-#define STEPS_IN_SERIES_STEP (GPUSTAT_COURSE_LENGTH / GPUSTAT_SERIES_LENGTH)
+#define STEPS_IN_SERIES_STEP (GPUSTAT_CURVE_LENGTH / GPUSTAT_SERIES_LENGTH)
 
 /* Means over some steps of the course; NAN in a gap. */
 static struct gpustat_point mean_over(const struct gpustat_history *history,
@@ -16,14 +16,14 @@ static struct gpustat_point mean_over(const struct gpustat_history *history,
 {
     /* A user who is not in a sample held nothing; a partition that is not was not there. */
     bool by_user = history->query->by == GPUSTAT_BY_USER;
-    const struct gpustat_course *weights = by_user ? timeline->course : track->course;
-    struct gpustat_stretch sum = {0};
+    const struct gpustat_curve *weights = by_user ? timeline->curve : track->curve;
+    struct gpustat_curve_point sum = {0};
 
-    for (size_t i = first; weights && track->course && i < first + count; i++) {
+    for (size_t i = first; weights && track->curve && i < first + count; i++) {
         sum.weight += weights->steps[i].weight;
-        sum.used += track->course->steps[i].used;
-        sum.unavailable += track->course->steps[i].unavailable;
-        sum.total += track->course->steps[i].total;
+        sum.used += track->curve->steps[i].used;
+        sum.unavailable += track->curve->steps[i].unavailable;
+        sum.total += track->curve->steps[i].total;
     }
 
     if (sum.weight <= 0)
@@ -78,20 +78,20 @@ void gpustat_chart_track(const struct gpustat_history *history,
         return;
 
     struct gpustat_point *points =
-        gpustat_alloc(pool, (size_t)GPUSTAT_COURSE_LENGTH, sizeof *points);
+        gpustat_alloc(pool, (size_t)GPUSTAT_CURVE_LENGTH, sizeof *points);
     struct gpustat_trend *trend = GPUSTAT_APPEND(pool, charts->trends, charts->trend_count);
     if (!points || !trend)
         return;
 
-    for (size_t i = 0; i < (size_t)GPUSTAT_COURSE_LENGTH; i++)
+    for (size_t i = 0; i < (size_t)GPUSTAT_CURVE_LENGTH; i++)
         points[i] = mean_over(history, timeline, track, i, 1);
     *trend = (struct gpustat_trend){
         .title = title_of(history, timeline, track),
         .since = history->since_ms / 1000,
         .until = (history->until_ms + 999) / 1000,
         .step_seconds =
-            (double)(history->until_ms - history->since_ms) / 1000 / GPUSTAT_COURSE_LENGTH,
-        .count = (size_t)GPUSTAT_COURSE_LENGTH,
+            (double)(history->until_ms - history->since_ms) / 1000 / GPUSTAT_CURVE_LENGTH,
+        .count = (size_t)GPUSTAT_CURVE_LENGTH,
         .points = points,
     };
 

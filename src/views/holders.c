@@ -1,19 +1,19 @@
 #include "holders.h"
 
 static void add_row(const struct gpustat_holder_view *view, struct gpustat_report *report,
-                    const struct gpustat_survey *survey, const struct gpustat_holder *holder,
+                    const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_holder *holder,
                     bool is_total)
 {
     struct gpustat_cell *row = gpustat_add_row(report, is_total ? &report->totals : &report->rows);
     if (row)
-        view->fill(report, row, survey, holder, is_total);
+        view->fill(report, row, gpu_nodes, holder, is_total);
 }
 
 static int add_cluster(const struct gpustat_holder_view *view, struct gpustat_report *report,
-                       const struct gpustat_survey *survey)
+                       const struct gpustat_gpu_nodes *gpu_nodes)
 {
     struct gpustat_holders holders;
-    if (gpustat_sum_holders(report->pool, survey, view->by, &holders, &report->warnings) < 0)
+    if (gpustat_sum_holders(report->pool, gpu_nodes, view->by, &holders, &report->warnings) < 0)
         return -1;
 
     if (holders.has_hidden)
@@ -21,10 +21,10 @@ static int add_cluster(const struct gpustat_holder_view *view, struct gpustat_re
                                             "partitions (-a shows those)");
 
     for (size_t i = 0; i < holders.each.count; i++)
-        add_row(view, report, survey, holders.each.items[i], false);
-    for (size_t t = 0; t < survey->types.count; t++)
+        add_row(view, report, gpu_nodes, holders.each.items[i], false);
+    for (size_t t = 0; t < gpu_nodes->types.count; t++)
         if (holders.totals[t].type)
-            add_row(view, report, survey, &holders.totals[t], true);
+            add_row(view, report, gpu_nodes, &holders.totals[t], true);
     return 0;
 }
 
@@ -32,12 +32,12 @@ int gpustat_report_holders(const struct gpustat_holder_view *view,
                            const struct gpustat_state *state, const struct gpustat_query *query,
                            struct gpustat_report *report, struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
-    if (gpustat_begin_report(view->view, state, query, report, &surveys, error) < 0)
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    if (gpustat_begin_report(view->view, state, query, report, &all_gpu_nodes, error) < 0)
         return -1;
 
-    for (size_t s = 0; s < surveys.count; s++)
-        if (add_cluster(view, report, &surveys.at[s]) < 0)
+    for (size_t s = 0; s < all_gpu_nodes.count; s++)
+        if (add_cluster(view, report, &all_gpu_nodes.at[s]) < 0)
             return gpustat_no_memory(error);
 
     if (report->rows.count == 0)

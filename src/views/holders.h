@@ -16,7 +16,7 @@ struct gpustat_holder_view {
     const struct gpustat_view *view;
     enum gpustat_by by;
     void (*fill)(struct gpustat_report *report, struct gpustat_cell *row,
-                 const struct gpustat_survey *survey, const struct gpustat_holder *holder,
+                 const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_holder *holder,
                  bool is_total);
 };
 

@@ -67,18 +67,18 @@ static void fill_places(struct gpustat_report *report, struct gpustat_cell *row,
     struct gpustat_list nodes = {0};
     struct gpustat_list devices = {0};
 
-    for (size_t i = 0; i < holder->holding_count; i++) {
-        const struct gpustat_holding *holding = holder->holdings[i];
-        const char *node = holding->node->node->name;
+    for (size_t i = 0; i < holder->gres_alloc_count; i++) {
+        const struct gpustat_gres_alloc *gres_alloc = holder->gres_allocs[i];
+        const char *node = gres_alloc->node->node->name;
 
         /* Merged by model, a job can have several holdings on one node. */
         if (nodes.count == 0 || nodes.items[nodes.count - 1] != node)
             gpustat_list_add(pool, &nodes, node);
 
-        if (holding->indices.length)
+        if (gres_alloc->indices.length)
             gpustat_list_add(
                 pool, &devices,
-                gpustat_print(pool, "%s:%.*s", node, GPUSTAT_SPAN_ARGS(holding->indices)));
+                gpustat_print(pool, "%s:%.*s", node, GPUSTAT_SPAN_ARGS(gres_alloc->indices)));
         else
             gpustat_list_add(pool, &devices, node);
     }
@@ -104,10 +104,10 @@ static void fill_job(struct gpustat_cell *row, const struct gpustat_job *job, in
 }
 
 static void fill(struct gpustat_report *report, struct gpustat_cell *row,
-                 const struct gpustat_survey *survey, const struct gpustat_holder *holder,
+                 const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_holder *holder,
                  bool is_total)
 {
-    row[CLUSTER] = gpustat_text(survey->cluster->name);
+    row[CLUSTER] = gpustat_text(gpu_nodes->cluster->name);
     row[TYPE] = gpustat_text(holder->type->name);
     row[INFERRED] = gpustat_inferred_cell(report, holder->type->inferred);
     row[GPUS] = gpustat_integer(holder->gpus);
@@ -119,7 +119,7 @@ static void fill(struct gpustat_report *report, struct gpustat_cell *row,
     fill_places(report, row, holder);
 
     if (holder->last_job)
-        fill_job(row, holder->last_job, survey->time);
+        fill_job(row, holder->last_job, gpu_nodes->time);
     else
         row[USER] = gpustat_text(GPUSTAT_HIDDEN);
 }

@@ -6,26 +6,27 @@
 #define BIT(column) ((uint64_t)1 << (column))
 
 static bool may_be_chosen(const struct gpustat_probed *probed, size_t position,
-                          const struct gpustat_job_choice *choice)
+                          const struct gpustat_wanted_jobs *wanted)
 {
-    for (size_t i = 0; i < probed->stakes.count; i++) {
-        const struct gpustat_stake *stake = &probed->stakes.at[i];
-        if (gpustat_chooses_job(choice, stake->job) && gpustat_may_hold(probed, stake, position))
+    for (size_t i = 0; i < probed->jobs.count; i++) {
+        const struct gpustat_job_gpus *job_gpus = &probed->jobs.at[i];
+        if (gpustat_wants_job(wanted, job_gpus->job) &&
+            gpustat_may_hold(probed, job_gpus, position))
             return true;
     }
     return false;
 }
 
-/* With a `choice`, only the devices that may be those jobs' have a row. Returns the rows' sum. */
+/* With a `wanted`, only the devices that may be those jobs' have a row. Returns the rows' sum. */
 static struct gpustat_activity add_devices(struct gpustat_report *report,
                                            const struct gpustat_probed *probed,
                                            const struct gpustat_activity *of_host,
-                                           const struct gpustat_job_choice *choice)
+                                           const struct gpustat_wanted_jobs *wanted)
 {
     struct gpustat_activity sum = gpustat_no_activity();
 
     for (size_t i = 0; i < probed->host.device_count; i++) {
-        if (choice && !may_be_chosen(probed, i, choice))
+        if (wanted && !may_be_chosen(probed, i, wanted))
             continue;
 
         struct gpustat_activity one = gpustat_device_activity(report->pool, probed, i, of_host);
@@ -47,11 +48,11 @@ static struct gpustat_activity add_devices(struct gpustat_report *report,
 static struct gpustat_activity add_nodes(struct gpustat_report *report,
                                          const struct gpustat_probed_nodes *nodes,
                                          const struct gpustat_query *query,
-                                         const struct gpustat_job_choice *choice)
+                                         const struct gpustat_wanted_jobs *wanted)
 {
     struct gpustat_activity total = gpustat_no_activity();
     bool narrows =
-        query->by == GPUSTAT_BY_JOB && !nodes->is_inside && !gpustat_chooses_all_jobs(choice);
+        query->by == GPUSTAT_BY_JOB && !nodes->is_inside && !gpustat_wants_all_jobs(wanted);
 
     for (size_t i = 0; i < nodes->count; i++) {
         const struct gpustat_probed *probed = &nodes->at[i];
@@ -63,7 +64,7 @@ static struct gpustat_activity add_nodes(struct gpustat_report *report,
             if (row)
                 row[LIVE_NODE] = gpustat_text(probed->host.name);
         } else if (narrows) {
-            activity = add_devices(report, probed, &activity, choice);
+            activity = add_devices(report, probed, &activity, wanted);
         } else {
             add_devices(report, probed, &activity, NULL);
         }
@@ -166,23 +167,23 @@ static int fill_report(const struct gpustat_state *state, const struct gpustat_q
     if (gpustat_join_state(report->pool, state, query, &join, error) < 0)
         return -1;
 
-    struct gpustat_job_choice choice = gpustat_job_choice_of(report->pool, query);
-    *nodes = gpustat_study_probes(&join, hosts);
+    struct gpustat_wanted_jobs wanted = gpustat_wanted_jobs_of(report->pool, query);
+    *nodes = gpustat_match_probes(&join, hosts);
     if (report->pool->failed)
         return gpustat_no_memory(error);
     if (nodes->count == 0)
         return 0;
 
     if (report->mode == GPUSTAT_MODE_JOB)
-        add_total(report, nodes, gpustat_add_live_jobs(report, nodes, &choice));
+        add_total(report, nodes, gpustat_add_live_jobs(report, nodes, &wanted));
     else
-        add_total(report, nodes, add_nodes(report, nodes, query, &choice));
+        add_total(report, nodes, add_nodes(report, nodes, query, &wanted));
 
     report->spare_columns = report->spare_in_page = spare_columns(query, nodes->is_inside);
     return gpustat_sort(report, order_of(report->mode), error);
 }
 
-static int check_settings(const struct gpustat_plan *plan, struct gpustat_error *error)
+static int check_settings(const struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_query *query = &plan->query;
     const struct gpustat_value *hostfile = &plan->settings.hostfile;
@@ -197,7 +198,7 @@ static int check_settings(const struct gpustat_plan *plan, struct gpustat_error 
     return gpustat_check_job_ids(&query->jobs, error);
 }
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_settings *settings = &plan->settings;
     struct gpustat_query *query = &plan->query;

@@ -41,6 +41,6 @@ struct gpustat_cell *gpustat_add_live_row(struct gpustat_report *report, struct 
 /* Adds the rows of `live --by job`. Returns the sum of the jobs. */
 struct gpustat_activity gpustat_add_live_jobs(struct gpustat_report *report,
                                               const struct gpustat_probed_nodes *nodes,
-                                              const struct gpustat_job_choice *choice);
+                                              const struct gpustat_wanted_jobs *wanted);
 
 #endif

@@ -38,7 +38,8 @@ static const char *users_of(struct gpustat_pool *pool, struct gpustat_processes 
     return users.count ? gpustat_list_join(pool, &users, ",") : NULL;
 }
 
-static const char *explain_strays(struct gpustat_pool *pool, struct gpustat_processes processes)
+static const char *explain_unallocated(struct gpustat_pool *pool,
+                                       struct gpustat_processes processes)
 {
     struct gpustat_list names = {0};
 
@@ -58,10 +59,10 @@ static const char *explain_strays(struct gpustat_pool *pool, struct gpustat_proc
                          gpustat_list_join(pool, &names, ", "), has_more ? " and more" : "");
 }
 
-static void add_strays(struct gpustat_report *report, const struct gpustat_probed *probed)
+static void add_unallocated(struct gpustat_report *report, const struct gpustat_probed *probed)
 {
     struct gpustat_pool *pool = report->pool;
-    struct gpustat_activity activity = gpustat_stray_activity(pool, probed);
+    struct gpustat_activity activity = gpustat_unallocated_activity(pool, probed);
     struct gpustat_cell *row = gpustat_add_live_row(report, &report->rows, &activity);
     if (!row)
         return;
@@ -69,10 +70,10 @@ static void add_strays(struct gpustat_report *report, const struct gpustat_probe
     struct gpustat_list nodes = {0};
     gpustat_list_add(pool, &nodes, probed->host.name);
 
-    row[LIVE_USER] = gpustat_text(users_of(pool, probed->strays.processes));
+    row[LIVE_USER] = gpustat_text(users_of(pool, probed->unallocated.processes));
     row[LIVE_STATUS] = gpustat_text("unallocated");
     row[LIVE_NODELIST] = gpustat_list_cell(report, nodes);
-    row[LIVE_REASON] = gpustat_text(explain_strays(pool, probed->strays.processes));
+    row[LIVE_REASON] = gpustat_text(explain_unallocated(pool, probed->unallocated.processes));
 }
 
 /* The GPUs that are in no job's row. */
@@ -80,8 +81,8 @@ static void add_the_jobless(struct gpustat_report *report, const struct gpustat_
 {
     for (size_t i = 0; i < nodes->count; i++) {
         const struct gpustat_probed *probed = &nodes->at[i];
-        if (probed->strays.gpus > 0)
-            add_strays(report, probed);
+        if (probed->unallocated.gpus > 0)
+            add_unallocated(report, probed);
 
         if (probed->joined && probed->joined->has_unseen_jobs)
             gpustat_warn(report->pool, &report->warnings,
@@ -92,9 +93,9 @@ static void add_the_jobless(struct gpustat_report *report, const struct gpustat_
 
 struct gpustat_activity gpustat_add_live_jobs(struct gpustat_report *report,
                                               const struct gpustat_probed_nodes *nodes,
-                                              const struct gpustat_job_choice *choice)
+                                              const struct gpustat_wanted_jobs *wanted)
 {
-    struct gpustat_groups jobs = gpustat_job_activities(report->pool, nodes, choice);
+    struct gpustat_groups jobs = gpustat_job_activities(report->pool, nodes, wanted);
     struct gpustat_activity total = gpustat_no_activity();
     int64_t untied = 0;
 
@@ -106,7 +107,7 @@ struct gpustat_activity gpustat_add_live_jobs(struct gpustat_report *report,
             untied++;
     }
 
-    if (gpustat_chooses_all_jobs(choice))
+    if (gpustat_wants_all_jobs(wanted))
         add_the_jobless(report, nodes);
 
     if (untied)

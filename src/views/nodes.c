@@ -77,12 +77,12 @@ static const struct gpustat_view view = {
 /* For the rows of one cluster. */
 struct lister {
     struct gpustat_report *report;
-    const struct gpustat_survey *survey;
+    const struct gpustat_gpu_nodes *gpu_nodes;
     struct gpustat_map feature_lists; /* a comma list -> its cell's list */
 
     /* With --who. */
-    struct gpustat_holdings holdings;
-    const struct gpustat_tenancy **tenancies;
+    struct gpustat_gres_allocs gres_allocs;
+    const struct gpustat_job_alloc **job_allocs;
     struct gpustat_map partitions;
 };
 
@@ -107,24 +107,24 @@ static struct gpustat_cell features_cell(struct lister *lister, const char *text
 static struct gpustat_cell partitions_cell(struct lister *lister,
                                            const struct gpustat_gpu_node *node)
 {
-    const struct gpustat_survey *survey = lister->survey;
+    const struct gpustat_gpu_nodes *gpu_nodes = lister->gpu_nodes;
     struct gpustat_list names = {0};
 
     for (size_t i = 0; i < node->partitions.count; i++) {
         size_t p = node->partitions.at[i];
-        if (survey->visible[p])
-            gpustat_list_add(lister->report->pool, &names, survey->cluster->partitions[p].name);
+        if (gpu_nodes->visible[p])
+            gpustat_list_add(lister->report->pool, &names, gpu_nodes->cluster->partitions[p].name);
     }
     return gpustat_list_cell(lister->report, names);
 }
 
 static bool has_hidden_jobs(const struct gpustat_gpu_node *node, const struct gpustat_type *shown,
-                            const struct gpustat_holding *first_on_node)
+                            const struct gpustat_gres_alloc *first_on_node)
 {
-    for (size_t i = 0; i < node->stock_count; i++) {
-        const struct gpustat_stock *stock = &node->stocks[i];
-        if (stock->type->shown == shown && gpustat_is_chosen(stock) &&
-            gpustat_unexplained(first_on_node, stock, &(int64_t){0}, &(int64_t){0}))
+    for (size_t i = 0; i < node->gres_count; i++) {
+        const struct gpustat_node_gres *node_gres = &node->gres_list[i];
+        if (node_gres->type->shown == shown && gpustat_is_chosen(node_gres) &&
+            gpustat_unexplained(first_on_node, node_gres, &(int64_t){0}, &(int64_t){0}))
             return true;
     }
     return false;
@@ -134,15 +134,16 @@ static struct gpustat_cell users_cell(struct lister *lister, const struct gpusta
                                       const struct gpustat_type *shown)
 {
     struct gpustat_pool *pool = lister->report->pool;
-    const struct gpustat_holding *first = lister->holdings.by_node[node - lister->survey->nodes];
+    const struct gpustat_gres_alloc *first =
+        lister->gres_allocs.by_node[node - lister->gpu_nodes->nodes];
     struct gpustat_list users = {0};
 
-    for (const struct gpustat_holding *held = first; held; held = held->next_on_node)
-        if (held->stock->type->shown == shown)
+    for (const struct gpustat_gres_alloc *held = first; held; held = held->next_on_node)
+        if (held->node_gres->type->shown == shown)
             gpustat_list_add_once(pool, &users, held->job->user);
     gpustat_list_sort(&users);
 
-    if (lister->holdings.incomplete && has_hidden_jobs(node, shown, first))
+    if (lister->gres_allocs.incomplete && has_hidden_jobs(node, shown, first))
         gpustat_list_add_once(pool, &users, GPUSTAT_HIDDEN);
     return gpustat_list_cell(lister->report, users);
 }
@@ -150,7 +151,8 @@ static struct gpustat_cell users_cell(struct lister *lister, const struct gpusta
 static bool is_visible(const struct lister *lister, const struct gpustat_job *job)
 {
     const struct gpustat_partition *partition = gpustat_partition_of(&lister->partitions, job);
-    return !partition || lister->survey->visible[partition - lister->survey->cluster->partitions];
+    return !partition ||
+           lister->gpu_nodes->visible[partition - lister->gpu_nodes->cluster->partitions];
 }
 
 /* `cause` is GPUSTAT_NO_CAUSE where nothing is stranded. */
@@ -158,11 +160,11 @@ static void set_stranders(struct lister *lister, struct gpustat_cell *row,
                           const struct gpustat_gpu_node *node, enum gpustat_cause cause)
 {
     struct gpustat_pool *pool = lister->report->pool;
-    size_t id = (size_t)(node->node - lister->survey->cluster->nodes);
+    size_t id = (size_t)(node->node - lister->gpu_nodes->cluster->nodes);
     struct gpustat_list jobs = {0};
     struct gpustat_list users = {0};
 
-    for (const struct gpustat_tenancy *at = lister->tenancies[id]; at; at = at->next) {
+    for (const struct gpustat_job_alloc *at = lister->job_allocs[id]; at; at = at->next) {
         if (!gpustat_strands(at, node, cause) || !is_visible(lister, at->job))
             continue;
         gpustat_list_add(pool, &jobs, gpustat_job_name(pool, at->job));
@@ -170,7 +172,7 @@ static void set_stranders(struct lister *lister, struct gpustat_cell *row,
     }
 
     bool has_culprit = cause != GPUSTAT_NO_CAUSE && cause != GPUSTAT_CAUSE_COMPLETING;
-    if (has_culprit && jobs.count == 0 && lister->holdings.incomplete) {
+    if (has_culprit && jobs.count == 0 && lister->gres_allocs.incomplete) {
         gpustat_list_add(pool, &jobs, GPUSTAT_HIDDEN);
         gpustat_list_add(pool, &users, GPUSTAT_HIDDEN);
     }
@@ -182,12 +184,12 @@ static void set_stranders(struct lister *lister, struct gpustat_cell *row,
 static int find_jobs(struct lister *lister)
 {
     struct gpustat_report *report = lister->report;
-    const struct gpustat_cluster *cluster = lister->survey->cluster;
+    const struct gpustat_cluster *cluster = lister->gpu_nodes->cluster;
 
-    lister->tenancies = gpustat_find_tenancies(report->pool, cluster);
+    lister->job_allocs = gpustat_find_job_allocs(report->pool, cluster);
     lister->partitions = gpustat_index_partitions(report->pool, cluster);
-    return gpustat_find_holdings(report->pool, lister->survey, &lister->holdings,
-                                 &report->warnings);
+    return gpustat_find_gres_allocs(report->pool, lister->gpu_nodes, &lister->gres_allocs,
+                                    &report->warnings);
 }
 
 /* NULL if nothing needs explaining. */
@@ -199,8 +201,8 @@ static const char *reason_for(struct lister *lister, const struct gpustat_gpu_no
         return "its GRES text cannot be read";
 
     /* A node that is draining gets its reason also while all its GPUs are in use. */
-    if (gpustat_unavailable(counts) || verdict->standing == GPUSTAT_DOWN)
-        return gpustat_explain(lister->report->pool, lister->survey, node, verdict);
+    if (gpustat_unavailable(counts) || verdict->gpu_state == GPUSTAT_DOWN)
+        return gpustat_explain(lister->report->pool, lister->gpu_nodes, node, verdict);
 
     if (node->node->flags && strcmp(gpustat_node_state(node->node), "powering_up") == 0)
         return "booting: its jobs start once it is up";
@@ -211,13 +213,13 @@ static void add_row(struct lister *lister, const struct gpustat_gpu_node *node,
                     const struct gpustat_type *type, const struct gpustat_verdict *verdict,
                     const struct gpustat_counts *counts)
 {
-    const struct gpustat_survey *survey = lister->survey;
+    const struct gpustat_gpu_nodes *gpu_nodes = lister->gpu_nodes;
     struct gpustat_report *report = lister->report;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
     if (!row)
         return;
 
-    row[CLUSTER] = gpustat_text(survey->cluster->name);
+    row[CLUSTER] = gpustat_text(gpu_nodes->cluster->name);
     row[NODE] = gpustat_text(node->node->name);
     row[ARCH] = gpustat_text(node->node->arch);
     row[FEATURES] = features_cell(lister, node->node->features);
@@ -235,8 +237,8 @@ static void add_row(struct lister *lister, const struct gpustat_gpu_node *node,
     if (verdict->cause == GPUSTAT_CAUSE_NODE_STATE)
         row[DOWN_SINCE] = gpustat_time_cell(node->node->reason_time);
     if (counts->available)
-        row[AVAILABLE_UNTIL] = gpustat_time_cell(gpustat_free_until(survey, node));
-    if (lister->tenancies) {
+        row[AVAILABLE_UNTIL] = gpustat_time_cell(gpustat_free_until(gpu_nodes, node));
+    if (lister->job_allocs) {
         row[USERS] = users_cell(lister, node, type);
         set_stranders(lister, row, node, counts->stranded ? verdict->cause : GPUSTAT_NO_CAUSE);
     }
@@ -244,20 +246,20 @@ static void add_row(struct lister *lister, const struct gpustat_gpu_node *node,
 
 static void add_node(struct lister *lister, const struct gpustat_gpu_node *node)
 {
-    const struct gpustat_survey *survey = lister->survey;
-    struct gpustat_verdict verdict = gpustat_judge_best(survey, node, NULL);
+    const struct gpustat_gpu_nodes *gpu_nodes = lister->gpu_nodes;
+    struct gpustat_verdict verdict = gpustat_judge_best(gpu_nodes, node, NULL);
 
-    for (size_t i = 0; i < node->stock_count; i++) {
+    for (size_t i = 0; i < node->gres_count; i++) {
         struct gpustat_counts counts;
-        if (!gpustat_count(survey, node, i, &verdict, &counts))
+        if (!gpustat_count(gpu_nodes, node, i, &verdict, &counts))
             continue;
 
-        if (counts.available || !survey->query->only_available)
-            add_row(lister, node, node->stocks[i].type->shown, &verdict, &counts);
+        if (counts.available || !gpu_nodes->query->only_available)
+            add_row(lister, node, node->gres_list[i].type->shown, &verdict, &counts);
     }
 }
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     (void)error;
     if (plan->query.who)
@@ -268,19 +270,20 @@ static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
+        0)
         return -1;
 
-    for (size_t s = 0; s < surveys.count; s++) {
-        const struct gpustat_survey *survey = &surveys.at[s];
-        struct lister lister = {.report = report, .survey = survey};
+    for (size_t s = 0; s < all_gpu_nodes.count; s++) {
+        const struct gpustat_gpu_nodes *gpu_nodes = &all_gpu_nodes.at[s];
+        struct lister lister = {.report = report, .gpu_nodes = gpu_nodes};
         if (inputs->query->who && find_jobs(&lister) < 0)
             return gpustat_no_memory(error);
 
-        for (size_t n = 0; n < survey->node_count; n++)
-            if (survey->nodes[n].selected)
-                add_node(&lister, &survey->nodes[n]);
+        for (size_t n = 0; n < gpu_nodes->node_count; n++)
+            if (gpu_nodes->nodes[n].selected)
+                add_node(&lister, &gpu_nodes->nodes[n]);
     }
 
     if (report->rows.count)
@@ -294,7 +297,7 @@ const struct gpustat_view_entry gpustat_nodes_entry = {
     .view = &view,
     .help = "GPUs by node, and why idle ones cannot be had",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "available,who,public",
-    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_WINDOWS,
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_MAX_TIME,
     .names_reservations = true,
     .refine = refine,
     .build = build,

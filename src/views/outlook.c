@@ -4,10 +4,10 @@
 #include "sched/fit/fit.h"
 #include "util/units.h"
 
-static const struct gpustat_view view = {.name = "outlook", .title = "Whether a job starts now"};
+static const struct gpustat_view view = {.name = "will-run", .title = "Whether a job starts now"};
 
 /* The line is only for a job whose request is certain. */
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_request *request = &plan->query.request;
     if (!request->gpus || request->not_understood)
@@ -61,13 +61,13 @@ static const char *describe_wait(struct gpustat_pool *pool, const struct gpustat
     struct gpustat_buffer line = {0};
 
     if (will_run->limit)
-        why = (is_for_ever ? gpustat_cap_in_words : gpustat_limit_in_words)(pool, will_run->limit,
-                                                                            NULL);
+        why = (is_for_ever ? gpustat_maximum_in_words
+                           : gpustat_limit_in_words)(pool, will_run->limit, NULL);
     gpustat_putf(&line, "this job %s: %s", is_for_ever ? "cannot run" : "will wait", why);
 
     if (will_run->start_time)
         gpustat_putf(&line, "; by the time limits, until %s",
-                     gpustat_moment_text(pool, will_run->start_time, own->place->survey->time));
+                     gpustat_when_text(pool, will_run->start_time, own->place->gpu_nodes->time));
 
     const char *way = way_out(pool, rows, own);
     if (way)
@@ -102,7 +102,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     return report->document ? 0 : gpustat_fail(error, "cannot tell whether the job starts now");
 }
 
-const struct gpustat_view_entry gpustat_outlook_entry = {
+const struct gpustat_view_entry gpustat_will_run_entry = {
     .view = &view,
     .takes = GPUSTAT_NEW_JOB "partition,nodelist,constraint,account,clusters,cache,max-age",
     .job_command = GPUSTAT_SRUN,

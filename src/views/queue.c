@@ -80,17 +80,19 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
+        0)
         return -1;
 
-    for (size_t s = 0; s < surveys.count; s++) {
+    for (size_t s = 0; s < all_gpu_nodes.count; s++) {
         struct gpustat_backlog backlog;
-        if (gpustat_find_backlog(report->pool, &surveys.at[s], &backlog, &report->warnings) < 0)
+        if (gpustat_find_backlog(report->pool, &all_gpu_nodes.at[s], &backlog, &report->warnings) <
+            0)
             return gpustat_no_memory(error);
 
         for (size_t i = 0; i < backlog.count; i++)
-            add_row(report, surveys.at[s].cluster, backlog.lines[i]);
+            add_row(report, all_gpu_nodes.at[s].cluster, backlog.lines[i]);
     }
 
     return gpustat_sort(report, "cluster,partition,type,type_inferred", error);

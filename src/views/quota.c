@@ -87,7 +87,7 @@ static void set_scope(struct gpustat_cell *row, const struct gpustat_quota *quot
 }
 
 /* NULL for a plain count. */
-static const char *unit_of(const struct gpustat_limit *limit)
+static const char *unit_of(const struct gpustat_job_limit *limit)
 {
     bool is_memory = strcmp(limit->resource, "mem") == 0;
 
@@ -100,7 +100,7 @@ static const char *unit_of(const struct gpustat_limit *limit)
 static void note_next_free(struct gpustat_report *report, const struct gpustat_quota *quota)
 {
     struct gpustat_pool *pool = report->pool;
-    const struct gpustat_limit *limit = &quota->limit;
+    const struct gpustat_job_limit *limit = &quota->limit;
     if (!limit->source->is_budget && (!quota->next_free || limit->used * 2 < limit->most))
         return;
 
@@ -109,7 +109,7 @@ static void note_next_free(struct gpustat_report *report, const struct gpustat_q
         words = gpustat_print(
             pool, "%s; %s will come free by %s", words,
             quota->next_amount > 0 ? gpustat_print(pool, "%" PRId64, quota->next_amount) : "some",
-            gpustat_moment_text(pool, quota->next_free, report->time));
+            gpustat_when_text(pool, quota->next_free, report->time));
 
     gpustat_note(report, "%c%s.", toupper((unsigned char)words[0]), words + (words[0] != '\0'));
 }
@@ -117,21 +117,21 @@ static void note_next_free(struct gpustat_report *report, const struct gpustat_q
 static void add_row(struct gpustat_report *report, const struct gpustat_cluster *cluster,
                     const struct gpustat_quota *quota, bool sees_jobs)
 {
-    const struct gpustat_limit *limit = &quota->limit;
+    const struct gpustat_job_limit *limit = &quota->limit;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
     if (!row)
         return;
 
     row[CLUSTER] = gpustat_text(cluster->name);
     set_scope(row, quota);
-    row[LIMIT_NAME] = gpustat_text(limit->source->cap_name);
+    row[LIMIT_NAME] = gpustat_text(limit->source->limit_name);
     row[RESOURCE] =
         gpustat_text(strcmp(limit->resource, "minutes") == 0 ? "time" : limit->resource);
 
     const char *unit = unit_of(limit);
     row[UNIT] = gpustat_text(unit);
     if (unit)
-        gpustat_note(report, "%s counts %s.", limit->source->cap_name, unit);
+        gpustat_note(report, "%s counts %s.", limit->source->limit_name, unit);
 
     row[LIMIT] = gpustat_integer(limit->most);
     row[USED] = gpustat_integer_if(limit->source->is_shared, limit->used);
@@ -170,13 +170,14 @@ static const char *why_none(struct gpustat_pool *pool, const struct gpustat_poli
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
+        0)
         return -1;
 
-    for (size_t s = 0; s < surveys.count; s++) {
-        const struct gpustat_cluster *cluster = surveys.at[s].cluster;
-        struct gpustat_quotas quotas = gpustat_find_quotas(report->pool, &surveys.at[s]);
+    for (size_t s = 0; s < all_gpu_nodes.count; s++) {
+        const struct gpustat_cluster *cluster = all_gpu_nodes.at[s].cluster;
+        struct gpustat_quotas quotas = gpustat_find_quotas(report->pool, &all_gpu_nodes.at[s]);
 
         for (size_t i = 0; i < quotas.count; i++)
             add_row(report, cluster, &quotas.at[i],

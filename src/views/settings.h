@@ -15,7 +15,7 @@ enum gpustat_setting_type {
     GPUSTAT_TAKES_FILES,      /* list; it may be repeated */
     GPUSTAT_TAKES_NUMBER,     /* number */
     GPUSTAT_TAKES_SIZE,       /* number, in MiB */
-    GPUSTAT_TAKES_MOMENT,     /* none, as "7d" means another moment in each run */
+    GPUSTAT_TAKES_TIME,       /* none, as "7d" means another moment in each run */
     GPUSTAT_TAKES_TIME_LIMIT, /* number, in seconds */
     GPUSTAT_TAKES_SECONDS,    /* seconds */
     GPUSTAT_TAKES_DURATION,   /* number, in seconds; as a time limit, but 0 is 0 */
@@ -56,7 +56,7 @@ extern const size_t gpustat_setting_count;
 enum gpustat_set_by {
     GPUSTAT_SET_BY_DEFAULT,
     GPUSTAT_SET_BY_SITE,
-    GPUSTAT_SET_BY_DOOR,
+    GPUSTAT_SET_BY_FRONTEND,
     GPUSTAT_SET_BY_JOB, /* in a batch script, or among srun's options */
     GPUSTAT_SET_BY_ENVIRONMENT,
     GPUSTAT_SET_BY_CALLER,

@@ -54,7 +54,7 @@ static const struct gpustat_view view = {
 };
 
 /* One node's available GPUs. */
-struct window {
+struct max_time {
     int64_t until; /* first, for gpustat_compare_int64 */
     int64_t gpus;
 };
@@ -62,8 +62,8 @@ struct window {
 /* What the other sections have on one type. */
 struct of_type {
     int64_t open_ended;
-    size_t window_count;
-    struct window *windows;
+    size_t max_time_count;
+    struct max_time *max_times;
     int64_t waiting_jobs;
 };
 
@@ -75,45 +75,46 @@ static struct of_type *type_of(struct gpustat_groups *types, const struct gpusta
     return gpustat_group(section->pool, types, sizeof(struct of_type), key, &(bool){false});
 }
 
-static void collect_windows(struct gpustat_groups *types, const struct gpustat_report *nodes)
+static void collect_max_times(struct gpustat_groups *types, const struct gpustat_report *nodes)
 {
     for (size_t i = 0; i < nodes->rows.count; i++) {
         const struct gpustat_cell *row = nodes->rows.at[i];
-        struct window window = {.gpus = gpustat_number_in(nodes, row, "available")};
-        struct of_type *type = window.gpus ? type_of(types, nodes, row) : NULL;
+        struct max_time max_time = {.gpus = gpustat_number_in(nodes, row, "available")};
+        struct of_type *type = max_time.gpus ? type_of(types, nodes, row) : NULL;
         if (!type)
             continue;
 
-        window.until = gpustat_number_in(nodes, row, "available_until");
-        if (!window.until)
-            type->open_ended += window.gpus;
-        else if (GPUSTAT_APPEND(nodes->pool, type->windows, type->window_count))
-            type->windows[type->window_count - 1] = window;
+        max_time.until = gpustat_number_in(nodes, row, "available_until");
+        if (!max_time.until)
+            type->open_ended += max_time.gpus;
+        else if (GPUSTAT_APPEND(nodes->pool, type->max_times, type->max_time_count))
+            type->max_times[type->max_time_count - 1] = max_time;
     }
 }
 
 /* "2 open-ended, 1 until Tue 04:57, 5 until 03:17 or later". NULL if none is available. */
-static const char *describe_windows(const struct gpustat_report *report, struct of_type *type)
+static const char *describe_max_times(const struct gpustat_report *report, struct of_type *type)
 {
     struct gpustat_pool *pool = report->pool;
     struct gpustat_list parts = {0};
     if (type->open_ended)
         gpustat_list_add(pool, &parts,
                          gpustat_print(pool, "%" PRId64 " open-ended", type->open_ended));
-    if (type->window_count > 1)
-        qsort(type->windows, type->window_count, sizeof *type->windows, gpustat_compare_int64);
+    if (type->max_time_count > 1)
+        qsort(type->max_times, type->max_time_count, sizeof *type->max_times,
+              gpustat_compare_int64);
 
-    for (size_t left = type->window_count; left > 0;) {
-        int64_t latest = type->windows[left - 1].until;
+    for (size_t left = type->max_time_count; left > 0;) {
+        int64_t latest = type->max_times[left - 1].until;
         bool takes_rest = parts.count + 1 >= MOST_STEPS;
-        struct window step = {0};
+        struct max_time step = {0};
 
-        for (; left > 0 && (takes_rest || type->windows[left - 1].until == latest); left--)
-            step = (struct window){type->windows[left - 1].until,
-                                   step.gpus + type->windows[left - 1].gpus};
+        for (; left > 0 && (takes_rest || type->max_times[left - 1].until == latest); left--)
+            step = (struct max_time){type->max_times[left - 1].until,
+                                     step.gpus + type->max_times[left - 1].gpus};
         gpustat_list_add(pool, &parts,
                          gpustat_print(pool, "%" PRId64 " until %s%s", step.gpus,
-                                       gpustat_moment_text(pool, step.until, report->time),
+                                       gpustat_when_text(pool, step.until, report->time),
                                        step.until == latest ? "" : " or later"));
     }
     return parts.count ? gpustat_list_join(pool, &parts, ", ") : NULL;
@@ -145,7 +146,7 @@ static void add_rows(struct gpustat_report *report)
     bool has_queue = report->section_count > GPUSTAT_QUEUE_SECTION;
     struct gpustat_groups types = {0};
 
-    collect_windows(&types, &report->sections[GPUSTAT_NODES_SECTION]);
+    collect_max_times(&types, &report->sections[GPUSTAT_NODES_SECTION]);
     if (has_queue)
         collect_waiting(&types, report);
 
@@ -160,7 +161,7 @@ static void add_rows(struct gpustat_report *report)
             row[column] = gpustat_report_cell(summary, total, columns[column].key);
         row[INFERRED] = gpustat_inferred_cell(report, row[INFERRED].integer);
         row[WAITING_JOBS] = gpustat_integer_if(has_queue, type->waiting_jobs);
-        row[FREE_UNTIL] = gpustat_text(describe_windows(report, type));
+        row[FREE_UNTIL] = gpustat_text(describe_max_times(report, type));
     }
 }
 
@@ -220,7 +221,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     return 0;
 }
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     (void)error;
     if (plan->is_page && plan->settings.log.is_set)

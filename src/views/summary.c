@@ -52,7 +52,7 @@ static const struct gpustat_view view = {
 };
 
 /* Without a partition, a total. */
-static void add_row(struct gpustat_report *report, const struct gpustat_survey *survey,
+static void add_row(struct gpustat_report *report, const struct gpustat_gpu_nodes *gpu_nodes,
                     const struct gpustat_partition *partition, const struct gpustat_type *type,
                     const struct gpustat_counts *counts)
 {
@@ -64,7 +64,7 @@ static void add_row(struct gpustat_report *report, const struct gpustat_survey *
     if (!row || !bar)
         return;
 
-    row[CLUSTER] = gpustat_text(survey->cluster->name);
+    row[CLUSTER] = gpustat_text(gpu_nodes->cluster->name);
     row[TYPE] = gpustat_text(type->name);
     row[INFERRED] = gpustat_inferred_cell(report, type->inferred);
     if (partition) {
@@ -92,18 +92,18 @@ struct remarks {
     bool lacks_plan;
 };
 
-static void remark_on(const struct gpustat_survey *survey, const struct gpustat_gpu_node *node,
-                      struct remarks *remarks)
+static void remark_on(const struct gpustat_gpu_nodes *gpu_nodes,
+                      const struct gpustat_gpu_node *node, struct remarks *remarks)
 {
-    int64_t reserved_from = gpustat_next_reservation(survey, node);
+    int64_t reserved_from = gpustat_next_reservation(gpu_nodes, node);
     bool is_outside = node->partitions.count == 0;
     if (!reserved_from && !is_outside)
         return;
 
-    struct gpustat_verdict verdict = gpustat_judge_best(survey, node, NULL);
-    for (size_t i = 0; i < node->stock_count; i++) {
+    struct gpustat_verdict verdict = gpustat_judge_best(gpu_nodes, node, NULL);
+    for (size_t i = 0; i < node->gres_count; i++) {
         struct gpustat_counts counts;
-        if (!gpustat_count(survey, node, i, &verdict, &counts))
+        if (!gpustat_count(gpu_nodes, node, i, &verdict, &counts))
             continue;
 
         if (is_outside)
@@ -117,29 +117,29 @@ static void remark_on(const struct gpustat_survey *survey, const struct gpustat_
     }
 }
 
-static int add_cluster(struct gpustat_report *report, const struct gpustat_survey *survey,
+static int add_cluster(struct gpustat_report *report, const struct gpustat_gpu_nodes *gpu_nodes,
                        struct remarks *remarks)
 {
     struct gpustat_supply supply;
-    if (gpustat_count_supply(report->pool, survey, &supply) < 0)
+    if (gpustat_count_supply(report->pool, gpu_nodes, &supply) < 0)
         return -1;
 
-    for (size_t p = 0; p < survey->cluster->partition_count; p++)
+    for (size_t p = 0; p < gpu_nodes->cluster->partition_count; p++)
         for (size_t i = 0; i < supply.by_partition[p].count; i++) {
             const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
-            add_row(report, survey, &survey->cluster->partitions[p], sum->type, &sum->counts);
+            add_row(report, gpu_nodes, &gpu_nodes->cluster->partitions[p], sum->type, &sum->counts);
         }
 
-    for (size_t t = 0; t < survey->types.count; t++) {
-        add_row(report, survey, NULL, survey->types.items[t], &supply.by_type[t]);
+    for (size_t t = 0; t < gpu_nodes->types.count; t++) {
+        add_row(report, gpu_nodes, NULL, gpu_nodes->types.items[t], &supply.by_type[t]);
         gpustat_counts_add(&remarks->all, &supply.by_type[t]);
     }
 
-    if (!survey->cluster->schedule)
+    if (!gpu_nodes->cluster->schedule)
         remarks->lacks_plan = true;
-    for (size_t n = 0; n < survey->node_count; n++)
-        if (survey->nodes[n].selected)
-            remark_on(survey, &survey->nodes[n], remarks);
+    for (size_t n = 0; n < gpu_nodes->node_count; n++)
+        if (gpu_nodes->nodes[n].selected)
+            remark_on(gpu_nodes, &gpu_nodes->nodes[n], remarks);
     return 0;
 }
 
@@ -188,13 +188,14 @@ static void add_footer(struct gpustat_report *report, const struct remarks *rema
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &surveys, error) < 0)
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
+        0)
         return -1;
 
     struct remarks remarks = {0};
-    for (size_t s = 0; s < surveys.count; s++)
-        if (add_cluster(report, &surveys.at[s], &remarks) < 0)
+    for (size_t s = 0; s < all_gpu_nodes.count; s++)
+        if (add_cluster(report, &all_gpu_nodes.at[s], &remarks) < 0)
             return gpustat_no_memory(error);
 
     add_footer(report, &remarks);
@@ -205,6 +206,6 @@ const struct gpustat_view_entry gpustat_summary_entry = {
     .view = &view,
     .help = "GPUs by partition and type (the default)",
     .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "exclude,public",
-    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_WINDOWS,
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_MAX_TIME,
     .build = build,
 };

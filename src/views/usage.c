@@ -145,29 +145,29 @@ static const struct gpustat_view view = {
     .total_metrics = "overall_usage",
 };
 
-static void fill_job(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+static void fill_job(struct gpustat_usage_table *table, const struct gpustat_usage_row *usage_row,
                      struct gpustat_cell *row)
 {
-    const struct gpustat_job_facts *job = bill->job;
+    const struct gpustat_job_facts *job = usage_row->job;
 
-    row[USER] = gpustat_text(bill->user);
+    row[USER] = gpustat_text(usage_row->user);
     row[ACCOUNT] = gpustat_text(job->account);
     row[PARTITION] = gpustat_text(job->partition);
     row[NAME] = gpustat_text(job->name);
-    row[DATE] = gpustat_date_cell(ledger->pool, job->date);
+    row[DATE] = gpustat_date_cell(table->pool, job->date);
     row[START_TIME] = gpustat_time_cell(job->date);
     row[STATE] = gpustat_text(job->state);
     row[GPUS] = gpustat_integer(job->gpus);
-    row[JOB_TYPE] = gpustat_text(gpustat_list_join(ledger->pool, &job->types, ","));
+    row[JOB_TYPE] = gpustat_text(gpustat_list_join(table->pool, &job->types, ","));
 
     row[PEAK_UTIL] = gpustat_integer_if(job->peak_util_pct > 0, job->peak_util_pct);
     row[PEAK_MEM] = gpustat_memory_cell(job->peak_mib);
     row[PEAK_MEM_SUMMED] = gpustat_integer_if(job->peak_mib > 0, job->peak_is_sum);
-    row[GPU_MEM] = gpustat_memory_cell(gpustat_card_of_job(ledger, bill));
-    row[ADVICE] = gpustat_text(gpustat_advise_job(ledger, bill));
+    row[GPU_MEM] = gpustat_memory_cell(gpustat_card_of_job(table, usage_row));
+    row[ADVICE] = gpustat_text(gpustat_advise_job(table, usage_row));
 }
 
-static void fill_names(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+static void fill_names(struct gpustat_usage_table *table, const struct gpustat_usage_row *usage_row,
                        struct gpustat_cell *row)
 {
     static const size_t name_columns[] = {
@@ -177,97 +177,98 @@ static void fill_names(struct gpustat_ledger *ledger, const struct gpustat_bill 
         [GPUSTAT_BY_SIZE] = SIZE,
     };
 
-    row[CLUSTER] = gpustat_text(bill->cluster);
-    row[name_columns[ledger->query->by]] = gpustat_text(bill->name);
-    if (ledger->query->by != GPUSTAT_BY_ACCOUNT)
+    row[CLUSTER] = gpustat_text(usage_row->cluster);
+    row[name_columns[table->query->by]] = gpustat_text(usage_row->name);
+    if (table->query->by != GPUSTAT_BY_ACCOUNT)
         return;
 
-    const struct gpustat_list *line =
-        gpustat_line_of(ledger->pool, &ledger->study->accounts, bill->cluster, bill->name);
+    const struct gpustat_list *line = gpustat_line_of(table->pool, &table->usage_report->accounts,
+                                                      usage_row->cluster, usage_row->name);
     if (line->count > 1 && !gpustat_span_is(gpustat_span_of(line->items[1]), "root"))
         row[PARENT] = gpustat_text(line->items[1]);
 }
 
-static struct gpustat_cell wait_cell(const struct gpustat_bill *bill, int percent)
+static struct gpustat_cell wait_cell(const struct gpustat_usage_row *usage_row, int percent)
 {
-    int64_t seconds = gpustat_wait_percentile(bill->waits, percent);
+    int64_t seconds = gpustat_wait_percentile(usage_row->waits, percent);
     return gpustat_integer_if(seconds >= 0, seconds);
 }
 
 /* All that only the jobs can tell. */
-static void fill_outcomes(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
-                          struct gpustat_cell *row)
+static void fill_outcomes(const struct gpustat_usage_table *table,
+                          const struct gpustat_usage_row *usage_row, struct gpustat_cell *row)
 {
-    row[JOBS] = gpustat_integer(bill->runs);
-    row[MEAN_UTIL] = gpustat_real(gpustat_mean_utilisation(bill), 1);
-    row[WAIT_P50] = wait_cell(bill, 50);
-    row[WAIT_P90] = wait_cell(bill, 90);
+    row[JOBS] = gpustat_integer(usage_row->runs);
+    row[MEAN_UTIL] = gpustat_real(gpustat_mean_utilisation(usage_row), 1);
+    row[WAIT_P50] = wait_cell(usage_row, 50);
+    row[WAIT_P90] = wait_cell(usage_row, 90);
 
-    if (!ledger->study->lacks_states) {
-        row[FAILED_HOURS] = gpustat_hours_cell(gpustat_lost_seconds(bill));
-        row[TIMEOUT_HOURS] = gpustat_hours_cell(bill->timeout_seconds);
-        row[PREEMPTED_HOURS] = gpustat_hours_cell(bill->preempted_seconds);
+    if (!table->usage_report->lacks_states) {
+        row[FAILED_HOURS] = gpustat_hours_cell(gpustat_lost_seconds(usage_row));
+        row[TIMEOUT_HOURS] = gpustat_hours_cell(usage_row->timeout_seconds);
+        row[PREEMPTED_HOURS] = gpustat_hours_cell(usage_row->preempted_seconds);
     }
 }
 
-static void fill_hours(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
-                       double capacity, struct gpustat_cell *row)
+static void fill_hours(const struct gpustat_usage_table *table,
+                       const struct gpustat_usage_row *usage_row, double capacity,
+                       struct gpustat_cell *row)
 {
-    row[GPU_HOURS] = gpustat_hours_cell(bill->seconds);
-    row[PURGED_HOURS] = gpustat_hours_cell(bill->purged_seconds);
-    row[UNKNOWN_HOURS] = gpustat_hours_cell(fmax(0, bill->seconds - bill->mean_seconds));
-    row[ALLOCATED_PCT] = gpustat_percent_cell(bill->seconds, capacity);
-    if (gpustat_has_rates(ledger))
-        row[COST] = gpustat_real(gpustat_cost_of(bill), 2);
+    row[GPU_HOURS] = gpustat_hours_cell(usage_row->seconds);
+    row[PURGED_HOURS] = gpustat_hours_cell(usage_row->purged_seconds);
+    row[UNKNOWN_HOURS] = gpustat_hours_cell(fmax(0, usage_row->seconds - usage_row->mean_seconds));
+    row[ALLOCATED_PCT] = gpustat_percent_cell(usage_row->seconds, capacity);
+    if (gpustat_has_rates(table))
+        row[COST] = gpustat_real(gpustat_cost_of(usage_row), 2);
 }
 
-static void fill(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+static void fill(struct gpustat_usage_table *table, const struct gpustat_usage_row *usage_row,
                  struct gpustat_cell *row)
 {
-    struct gpustat_supply supply = {NAN, NAN, false, false};
-    fill_names(ledger, bill, row);
+    struct gpustat_gpu_time supply = {NAN, NAN, false, false};
+    fill_names(table, usage_row, row);
 
-    if (bill->job)
-        fill_job(ledger, bill, row);
+    if (usage_row->job)
+        fill_job(table, usage_row, row);
     else
-        supply = gpustat_supply_for(ledger, bill);
+        supply = gpustat_gpu_time_for(table, usage_row);
     row[CAPACITY_HOURS] = gpustat_hours_cell(supply.seconds);
     row[DOWN_HOURS] = gpustat_hours_cell(supply.down_seconds);
     row[DOWN_PCT] = gpustat_percent_cell(supply.down_seconds, supply.seconds);
 
-    if (!gpustat_lacks_hours(ledger, bill))
-        fill_hours(ledger, bill, supply.seconds, row);
-    if (!gpustat_lacks_jobs(ledger, bill))
-        fill_outcomes(ledger, bill, row);
+    if (!gpustat_lacks_hours(table, usage_row))
+        fill_hours(table, usage_row, supply.seconds, row);
+    if (!gpustat_lacks_jobs(table, usage_row))
+        fill_outcomes(table, usage_row, row);
 
     row[TYPE_INFERRED] = row[JOB_TYPE_INFERRED] = row[COST_INFERRED] =
-        gpustat_integer(gpustat_rests_on_inference(ledger, bill));
+        gpustat_integer(gpustat_rests_on_inference(table, usage_row));
 }
 
 static int newest_first(const void *first, const void *second)
 {
-    const struct gpustat_bill *a = *(void *const *)first;
-    const struct gpustat_bill *b = *(void *const *)second;
+    const struct gpustat_usage_row *a = *(void *const *)first;
+    const struct gpustat_usage_row *b = *(void *const *)second;
 
     int order = gpustat_order(b->job->date, a->job->date);
-    return order ? order : gpustat_bills_by_name(first, second);
+    return order ? order : gpustat_usage_by_name(first, second);
 }
 
-static struct gpustat_bill_table table_for(const struct gpustat_inputs *inputs)
+static struct gpustat_usage_view rows_for(const struct gpustat_inputs *inputs)
 {
     const struct gpustat_query *query = inputs->query;
-    struct gpustat_bill_table table = {gpustat_largest_bill_first, inputs->settings->sort.text,
-                                       (size_t)query->top, fill};
+    struct gpustat_usage_view rows = {gpustat_largest_usage_first, inputs->settings->sort.text,
+                                      (size_t)query->top, fill};
 
     if (query->by == GPUSTAT_BY_JOB)
-        table.order = newest_first;
+        rows.order = newest_first;
     if (query->by == GPUSTAT_BY_MONTH || query->by == GPUSTAT_BY_SIZE)
-        table.order = gpustat_bills_by_name;
+        rows.order = gpustat_usage_by_name;
 
     /* These are few, and are read as a whole. */
     if (query->by >= GPUSTAT_BY_TYPE && !inputs->settings->top.is_set)
         table.top = 0;
-    return table;
+    return rows;
 }
 
 static bool any_known(const struct gpustat_report *report, size_t column)
@@ -279,11 +280,11 @@ static bool any_known(const struct gpustat_report *report, size_t column)
 }
 
 /* A page has room for more than a terminal's 80 columns. */
-static void choose_columns(const struct gpustat_ledger *ledger, struct gpustat_report *report)
+static void choose_columns(const struct gpustat_usage_table *table, struct gpustat_report *report)
 {
-    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_query *query = table->query;
     bool is_of_own_capacity = query->by == GPUSTAT_BY_TYPE || query->by == GPUSTAT_BY_MONTH;
-    uint64_t spare = gpustat_spare_if_unpurged(ledger, PURGED_HOURS);
+    uint64_t spare = gpustat_spare_if_unpurged(table, PURGED_HOURS);
 
     if (!is_of_own_capacity)
         spare |= GPUSTAT_BIT(CAPACITY_HOURS) | GPUSTAT_BIT(DOWN_PCT);
@@ -309,39 +310,39 @@ static void choose_columns(const struct gpustat_ledger *ledger, struct gpustat_r
     report->spare_columns = spare;
 }
 
-static int check_types(const struct gpustat_ledger *ledger, struct gpustat_error *error)
+static int check_types(const struct gpustat_usage_table *table, struct gpustat_error *error)
 {
-    const struct gpustat_groups *types = &ledger->study->types;
+    const struct gpustat_groups *types = &table->usage_report->types;
     struct gpustat_list known = {0};
     struct gpustat_list chosen = {0};
 
     for (size_t i = 0; i < types->count; i++) {
-        const struct gpustat_studied_type *type = types->items[i];
-        gpustat_list_add_once(ledger->pool, &known,
+        const struct gpustat_usage_type *type = types->items[i];
+        gpustat_list_add_once(table->pool, &known,
                               gpustat_is_unknown_type(type->name) ? GPUSTAT_UNTYPED : type->name);
     }
-    return known.count ? gpustat_choose_types(ledger->pool, ledger->query, &known, &chosen, error)
+    return known.count ? gpustat_choose_types(table->pool, table->query, &known, &chosen, error)
                        : 0;
 }
 
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_ledger *ledger = inputs->ledger;
+    struct gpustat_usage_table *table = inputs->table;
     const char *export = inputs->settings->from_sacct.text;
-    if (check_types(ledger, error) < 0 || gpustat_check_named_jobs(ledger, export, error) < 0)
+    if (check_types(table, error) < 0 || gpustat_check_named_jobs(table, export, error) < 0)
         return -1;
-    if (gpustat_report_bills(&view, ledger, table_for(inputs), report, error) < 0)
+    if (gpustat_report_usage(&view, table, rows_for(inputs), report, error) < 0)
         return -1;
 
-    choose_columns(ledger, report);
-    gpustat_explain_usage(ledger, export, report);
-    if (ledger->study->sheets[GPUSTAT_TYPE_SHEET])
-        gpustat_chart_usage(ledger, report);
+    choose_columns(table, report);
+    gpustat_explain_usage(table, export, report);
+    if (table->usage_report->chart_tables[GPUSTAT_TYPE_TABLE])
+        gpustat_chart_usage(table, report);
     return 0;
 }
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     const struct gpustat_list *jobs = &plan->query.jobs;
 
@@ -360,7 +361,7 @@ const struct gpustat_view_entry gpustat_usage_entry = {
     "jobs,partition,type,by-model,clusters,timeout,by,top,from-sacct",
     .defaults = (const char *const[]){"timeout=60", NULL},
     .by = "type,user,account,partition,job,month,size",
-    .needs = GPUSTAT_NEEDS_ACCOUNTING | GPUSTAT_NEEDS_STUDY,
+    .needs = GPUSTAT_NEEDS_ACCOUNTING | GPUSTAT_NEEDS_USAGE_REPORT,
     .refine = refine,
     .build = build,
 };

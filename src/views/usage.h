@@ -48,46 +48,47 @@ static inline struct gpustat_cell gpustat_percent_cell(double part, double whole
 }
 
 /* The column of purged hours, as a bit, unless there are such hours. */
-static inline uint64_t gpustat_spare_if_unpurged(const struct gpustat_ledger *ledger, size_t column)
+static inline uint64_t gpustat_spare_if_unpurged(const struct gpustat_usage_table *table,
+                                                 size_t column)
 {
-    return ledger->total.purged_seconds > 0 ? 0 : GPUSTAT_BIT(column);
+    return table->total.purged_seconds > 0 ? 0 : GPUSTAT_BIT(column);
 }
 
 /* Unknown for 0. */
 struct gpustat_cell gpustat_date_cell(struct gpustat_pool *pool, int64_t time);
 
 /* For qsort on a ledger's bills. */
-int gpustat_bills_by_name(const void *first, const void *second);
-int gpustat_largest_bill_first(const void *first, const void *second);
+int gpustat_usage_by_name(const void *first, const void *second);
+int gpustat_largest_usage_first(const void *first, const void *second);
 
-struct gpustat_bill_table {
+struct gpustat_usage_view {
     int (*order)(const void *first, const void *second);
     const char *sort; /* by these columns instead, if not NULL */
     size_t top;       /* 0 for all */
-    void (*fill)(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+    void (*fill)(struct gpustat_usage_table *table, const struct gpustat_usage_row *usage_row,
                  struct gpustat_cell *row);
 };
 
 /* Checks the query's names against what was read, and adds the rows and the total. */
-int gpustat_report_bills(const struct gpustat_view *view, struct gpustat_ledger *ledger,
-                         struct gpustat_bill_table table, struct gpustat_report *report,
+int gpustat_report_usage(const struct gpustat_view *view, struct gpustat_usage_table *table,
+                         struct gpustat_usage_view rows, struct gpustat_report *report,
                          struct gpustat_error *error);
 
 /* Says how many rows were left out, and what the period is. */
-void gpustat_note_extent(const struct gpustat_ledger *ledger, struct gpustat_report *report);
+void gpustat_note_extent(const struct gpustat_usage_table *table, struct gpustat_report *report);
 
 /* What `usage` says beside its rows. `export` is the file that was read, or NULL. */
 
 /* Fails if the source has none of the jobs that the query names. */
-int gpustat_check_named_jobs(const struct gpustat_ledger *ledger, const char *export,
+int gpustat_check_named_jobs(const struct gpustat_usage_table *table, const char *export,
                              struct gpustat_error *error);
 
 /* Why some figures are unknown, and what the others mean. */
-void gpustat_explain_usage(struct gpustat_ledger *ledger, const char *export,
+void gpustat_explain_usage(struct gpustat_usage_table *table, const char *export,
                            struct gpustat_report *report);
 
 /* The charts of `usage`, for a ledger whose study has the page's sheets. */
 
-void gpustat_chart_usage(struct gpustat_ledger *ledger, struct gpustat_report *report);
+void gpustat_chart_usage(struct gpustat_usage_table *table, struct gpustat_report *report);
 
 #endif

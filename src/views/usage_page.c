@@ -17,9 +17,9 @@
 struct page {
     struct gpustat_pool *pool;
     struct gpustat_charts *charts;
-    const struct gpustat_study *study;
-    struct gpustat_ledger *types;
-    const struct gpustat_ledger *earlier; /* NULL if there is nothing to compare with */
+    const struct gpustat_usage_report *usage_report;
+    struct gpustat_usage_table *types;
+    const struct gpustat_usage_table *earlier; /* NULL if there is nothing to compare with */
     int64_t since, until;
 };
 
@@ -34,28 +34,30 @@ enum figure {
 };
 
 /* NAN if it is unknown. */
-static double figure_of(const struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
-                        enum figure figure)
+static double figure_of(const struct gpustat_usage_table *table,
+                        const struct gpustat_usage_row *usage_row, enum figure figure)
 {
-    int64_t wait = gpustat_wait_percentile(bill->waits, 50);
+    int64_t wait = gpustat_wait_percentile(usage_row->waits, 50);
 
     bool needs_jobs = figure == UTILISATION || figure == WAIT || figure == LOST;
-    if (needs_jobs ? gpustat_lacks_jobs(ledger, bill) : gpustat_lacks_hours(ledger, bill))
+    if (needs_jobs ? gpustat_lacks_jobs(table, usage_row) : gpustat_lacks_hours(table, usage_row))
         return NAN;
 
     switch (figure) {
     case HOURS:
-        return bill->seconds / HOUR;
+        return usage_row->seconds / HOUR;
     case ALLOCATED:
-        return 100 * bill->seconds / gpustat_supply_for(ledger, bill).seconds;
+        return 100 * usage_row->seconds / gpustat_gpu_time_for(table, usage_row).seconds;
     case UTILISATION:
-        return gpustat_mean_utilisation(bill);
+        return gpustat_mean_utilisation(usage_row);
     case WAIT:
         return wait < 0 ? NAN : (double)wait;
     case LOST:
-        return ledger->study->lacks_states ? NAN : 100 * gpustat_lost_seconds(bill) / bill->seconds;
+        return table->usage_report->lacks_states
+                   ? NAN
+                   : 100 * gpustat_lost_seconds(usage_row) / usage_row->seconds;
     default:
-        return gpustat_has_rates(ledger) ? gpustat_cost_of(bill) : NAN;
+        return gpustat_has_rates(table) ? gpustat_cost_of(usage_row) : NAN;
     }
 }
 
@@ -124,43 +126,47 @@ static void add_tiles(const struct page *page)
     }
 }
 
-static const char *label_of(const struct page *page, const struct gpustat_ledger *sheet,
-                            const struct gpustat_bill *bill)
+static const char *label_of(const struct page *page, const struct gpustat_usage_table *table,
+                            const struct gpustat_usage_row *usage_row)
 {
-    const char *name = bill->name ? bill->name : "none";
-    if (bill->name && gpustat_times_of(sheet, bill).type && gpustat_rests_on_inference(sheet, bill))
+    const char *name = usage_row->name ? usage_row->name : "none";
+    if (usage_row->name && gpustat_times_of(table, usage_row).type &&
+        gpustat_rests_on_inference(table, usage_row))
         name = gpustat_print(page->pool, "%s~", name);
 
     if (page->types->clusters.count > 1)
-        return gpustat_print(page->pool, "%s (%s)", name, gpustat_span_of(bill->cluster).at);
+        return gpustat_print(page->pool, "%s (%s)", name, gpustat_span_of(usage_row->cluster).at);
     return name;
 }
 
-static const char *remark_on_type(const struct page *page, const struct gpustat_bill *bill)
+static const char *remark_on_type(const struct page *page,
+                                  const struct gpustat_usage_row *usage_row)
 {
     struct gpustat_pool *pool = page->pool;
     struct gpustat_buffer text = {0};
-    gpustat_putf(&text, "%s GPU-hours", figure_text(pool, HOURS, bill->seconds / HOUR));
+    gpustat_putf(&text, "%s GPU-hours", figure_text(pool, HOURS, usage_row->seconds / HOUR));
 
     if (page->earlier) {
-        const struct gpustat_bill *before = gpustat_bill_named(
-            page->study->sheets[GPUSTAT_EARLIER_SHEET], bill->cluster, bill->name);
+        const struct gpustat_usage_row *before =
+            gpustat_usage_row_named(page->usage_report->chart_tables[GPUSTAT_EARLIER_TABLE],
+                                    usage_row->cluster, usage_row->name);
         if (before)
-            gpustat_putf(&text, ", %s",
-                         change_text(pool, HOURS, bill->seconds / HOUR, before->seconds / HOUR));
+            gpustat_putf(
+                &text, ", %s",
+                change_text(pool, HOURS, usage_row->seconds / HOUR, before->seconds / HOUR));
     }
 
-    double allocated = figure_of(page->types, bill, ALLOCATED);
+    double allocated = figure_of(page->types, usage_row, ALLOCATED);
     if (!isnan(allocated))
         gpustat_putf(&text, "; %s of capacity", figure_text(pool, ALLOCATED, allocated));
     return gpustat_buffer_keep(&text, pool);
 }
 
-static struct gpustat_point point_of(const struct page *page, struct gpustat_spell step,
+static struct gpustat_point point_of(const struct page *page, struct gpustat_node_event step,
                                      bool has_capacity)
 {
     double seconds = (double)(step.end - step.start);
-    struct gpustat_supply supply = gpustat_supply_of(&page->study->capacity, step);
+    struct gpustat_gpu_time supply = gpustat_gpu_time_of(&page->usage_report->capacity, step);
 
     return (struct gpustat_point){
         .used = gpustat_timeline_seconds(page->types, step) / seconds,
@@ -169,11 +175,11 @@ static struct gpustat_point point_of(const struct page *page, struct gpustat_spe
     };
 }
 
-static void add_trend(const struct page *page, const struct gpustat_bill *bill)
+static void add_trend(const struct page *page, const struct gpustat_usage_row *usage_row)
 {
     /* A second's overhang makes no step of its own. */
     int64_t length = page->until - page->since;
-    int64_t unit = page->study->step_seconds;
+    int64_t unit = page->usage_report->step_seconds;
     int64_t step = unit * (length / unit / MOST_POINTS + 1);
     size_t count = (size_t)gpustat_max(1, (length + step - 2) / step);
 
@@ -185,12 +191,12 @@ static void add_trend(const struct page *page, const struct gpustat_bill *bill)
 
     for (size_t i = 0; i < count; i++) {
         int64_t start = page->since + (int64_t)i * step;
-        struct gpustat_spell times = {bill->cluster, bill->name, .start = start,
-                                      .end = gpustat_min(start + step, page->until)};
-        points[i] = point_of(page, times, page->study->capacity.is_known);
+        struct gpustat_node_event times = {usage_row->cluster, usage_row->name, .start = start,
+                                           .end = gpustat_min(start + step, page->until)};
+        points[i] = point_of(page, times, page->usage_report->capacity.is_known);
     }
-    *trend = (struct gpustat_trend){label_of(page, page->types, bill),
-                                    remark_on_type(page, bill),
+    *trend = (struct gpustat_trend){label_of(page, page->types, usage_row),
+                                    remark_on_type(page, usage_row),
                                     page->since,
                                     page->until,
                                     (double)step,
@@ -217,68 +223,70 @@ static void add_ranking(const struct page *page, struct gpustat_ranking ranking)
         *added = ranking;
 }
 
-static void rank_waits(const struct page *page, const struct gpustat_ledger *sheet,
+static void rank_waits(const struct page *page, const struct gpustat_usage_table *table,
                        const char *title)
 {
-    const struct gpustat_groups *bills = &sheet->bills;
+    const struct gpustat_groups *usage_rows = &table->usage_rows;
     struct gpustat_ranking ranking = {title, "hours", "9 jobs in 10", "half of the jobs", 0, NULL};
 
-    for (size_t i = 0; i < bills->count; i++) {
-        const struct gpustat_bill *bill = bills->items[i];
-        double half = (double)gpustat_wait_percentile(bill->waits, 50);
-        double most = (double)gpustat_wait_percentile(bill->waits, 90);
+    for (size_t i = 0; i < usage_rows->count; i++) {
+        const struct gpustat_usage_row *usage_row = usage_rows->items[i];
+        double half = (double)gpustat_wait_percentile(usage_row->waits, 50);
+        double most = (double)gpustat_wait_percentile(usage_row->waits, 90);
         if (half < 0 || gpustat_lacks_jobs(page->types, &page->types->total))
             continue;
 
         const char *text = gpustat_print(page->pool, "%s / %s", wait_text(page->pool, half),
                                          wait_text(page->pool, most));
-        add_bar(
-            page, &ranking,
-            (struct gpustat_ranked){label_of(page, sheet, bill), text, most / HOUR, half / HOUR});
+        add_bar(page, &ranking,
+                (struct gpustat_ranked){label_of(page, table, usage_row), text, most / HOUR,
+                                        half / HOUR});
     }
     add_ranking(page, ranking);
 }
 
 /* Each with its own jobs alone, so that the shares add up. */
-static void rank_accounts(const struct page *page, const struct gpustat_groups *bills)
+static void rank_accounts(const struct page *page, const struct gpustat_groups *usage_rows)
 {
     struct gpustat_ranking ranking = {.title = "Largest accounts, by their own jobs",
                                       .unit = "GPU-hours"};
 
-    for (size_t i = 0; i < bills->count && i < MOST_ACCOUNTS; i++) {
-        const struct gpustat_bill *bill = bills->items[i];
-        if (!bill->name || bill->seconds <= 0)
+    for (size_t i = 0; i < usage_rows->count && i < MOST_ACCOUNTS; i++) {
+        const struct gpustat_usage_row *usage_row = usage_rows->items[i];
+        if (!usage_row->name || usage_row->seconds <= 0)
             continue;
 
-        double hours = bill->seconds / HOUR;
+        double hours = usage_row->seconds / HOUR;
         const char *text =
             gpustat_print(page->pool, "%s (%.0f%%)", figure_text(page->pool, HOURS, hours),
-                          100 * bill->seconds / page->types->total.seconds);
+                          100 * usage_row->seconds / page->types->total.seconds);
         add_bar(
             page, &ranking,
             (struct gpustat_ranked){
-                label_of(page, page->study->sheets[GPUSTAT_ACCOUNT_SHEET], bill), text, hours, 0});
+                label_of(page, page->usage_report->chart_tables[GPUSTAT_ACCOUNT_TABLE], usage_row),
+                text, hours, 0});
     }
     add_ranking(page, ranking);
 }
 
-static const struct gpustat_groups *sorted(const struct page *page, enum gpustat_sheet sheet,
+static const struct gpustat_groups *sorted(const struct page *page, enum gpustat_chart_table table,
                                            int (*order)(const void *, const void *))
 {
-    struct gpustat_groups *bills = &page->study->sheets[sheet]->bills;
+    struct gpustat_groups *usage_rows = &page->usage_report->chart_tables[table]->usage_rows;
 
-    if (bills->count > 1)
-        qsort(bills->items, bills->count, sizeof(void *), order);
-    return bills;
+    if (usage_rows->count > 1)
+        qsort(usage_rows->items, usage_rows->count, sizeof(void *), order);
+    return usage_rows;
 }
 
 /* An export of the period alone would show a growth that never was. */
-static const struct gpustat_ledger *comparable_period(const struct gpustat_study *study)
+static const struct gpustat_usage_table *
+comparable_period(const struct gpustat_usage_report *usage_report)
 {
-    const struct gpustat_ledger *earlier = study->sheets[GPUSTAT_EARLIER_SHEET];
+    const struct gpustat_usage_table *earlier = usage_report->chart_tables[GPUSTAT_EARLIER_TABLE];
 
-    if (!earlier || gpustat_lacks_hours(earlier, &earlier->total) || !study->first_end ||
-        study->first_end >= earlier->query->until)
+    if (!earlier || gpustat_lacks_hours(earlier, &earlier->total) || !usage_report->first_end ||
+        usage_report->first_end >= earlier->query->until)
         return NULL;
     return earlier;
 }
@@ -289,7 +297,7 @@ static const char *describe_comparison(const struct page *page)
         return "The records do not cover the period before.";
 
     const struct gpustat_query *query = page->earlier->query;
-    int64_t first_end = page->study->first_end;
+    int64_t first_end = page->usage_report->first_end;
     const char *caveat = "";
     if ((double)(first_end - query->since) > (double)(query->until - query->since) * LATE_BEGINNING)
         caveat = gpustat_print(page->pool, ", though no job is on record before %s",
@@ -309,20 +317,21 @@ static void say_period(const struct page *page, struct gpustat_report *report)
         gpustat_print(page->pool, "From %s to %s. %s", first, last, describe_comparison(page)));
 }
 
-void gpustat_chart_usage(struct gpustat_ledger *ledger, struct gpustat_report *report)
+void gpustat_chart_usage(struct gpustat_usage_table *table, struct gpustat_report *report)
 {
-    const struct gpustat_query *query = ledger->query;
-    const struct gpustat_study *study = ledger->study;
+    const struct gpustat_query *query = table->query;
+    const struct gpustat_usage_report *usage_report = table->usage_report;
     struct page page = {
         .pool = report->pool,
         .charts = gpustat_alloc(report->pool, 1, sizeof *page.charts),
-        .study = study,
-        .types = study->sheets[GPUSTAT_TYPE_SHEET],
-        .earlier = comparable_period(study),
-        .since = query->since ? query->since : gpustat_step_start(ledger, study->first_use),
-        .until = query->until ? gpustat_min(query->until, report->time + 1) : study->last_use,
+        .usage_report = usage_report,
+        .types = usage_report->chart_tables[GPUSTAT_TYPE_TABLE],
+        .earlier = comparable_period(usage_report),
+        .since = query->since ? query->since : gpustat_step_start(table, usage_report->first_use),
+        .until =
+            query->until ? gpustat_min(query->until, report->time + 1) : usage_report->last_use,
     };
-    if (!page.charts || page.types->bills.count == 0 ||
+    if (!page.charts || page.types->usage_rows.count == 0 ||
         gpustat_lacks_hours(page.types, &page.types->total))
         return;
 
@@ -334,15 +343,15 @@ void gpustat_chart_usage(struct gpustat_ledger *ledger, struct gpustat_report *r
     add_tiles(&page);
 
     const struct gpustat_groups *types =
-        sorted(&page, GPUSTAT_TYPE_SHEET, gpustat_largest_bill_first);
+        sorted(&page, GPUSTAT_TYPE_TABLE, gpustat_largest_usage_first);
     if (page.until > gpustat_max(1, page.since)) {
         say_period(&page, report);
         for (size_t i = 0; i < types->count && i < MOST_TRENDS; i++)
             add_trend(&page, types->items[i]);
     }
 
-    rank_accounts(&page, sorted(&page, GPUSTAT_ACCOUNT_SHEET, gpustat_largest_bill_first));
+    rank_accounts(&page, sorted(&page, GPUSTAT_ACCOUNT_TABLE, gpustat_largest_usage_first));
     rank_waits(&page, page.types, "Waits by GPU type");
-    sorted(&page, GPUSTAT_SIZE_SHEET, gpustat_bills_by_name);
-    rank_waits(&page, study->sheets[GPUSTAT_SIZE_SHEET], "Waits by GPUs in the job");
+    sorted(&page, GPUSTAT_SIZE_TABLE, gpustat_usage_by_name);
+    rank_waits(&page, usage_report->chart_tables[GPUSTAT_SIZE_TABLE], "Waits by GPUs in the job");
 }

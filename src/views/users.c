@@ -40,12 +40,12 @@ static const struct gpustat_view view = {
 };
 
 static void fill(struct gpustat_report *report, struct gpustat_cell *row,
-                 const struct gpustat_survey *survey, const struct gpustat_holder *holder,
+                 const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_holder *holder,
                  bool is_total)
 {
-    size_t name_column = survey->query->by == GPUSTAT_BY_ACCOUNT ? ACCOUNT : USER;
+    size_t name_column = gpu_nodes->query->by == GPUSTAT_BY_ACCOUNT ? ACCOUNT : USER;
 
-    row[CLUSTER] = gpustat_text(survey->cluster->name);
+    row[CLUSTER] = gpustat_text(gpu_nodes->cluster->name);
     row[name_column] = gpustat_text(holder->name);
     row[TYPE] = gpustat_text(holder->type->name);
     row[INFERRED] = gpustat_inferred_cell(report, holder->type->inferred);

@@ -23,14 +23,14 @@ enum gpustat_needs {
 
     /* These go with the nodes too. */
     GPUSTAT_NEEDS_PLAN = 1 << 10, /* as claims, unless there is a request for the model to judge */
-    GPUSTAT_NEEDS_WINDOWS = 1 << 11,  /* the plan, where it could take a node with idle GPUs */
+    GPUSTAT_NEEDS_MAX_TIME = 1 << 11, /* the plan, where it could take a node with idle GPUs */
     GPUSTAT_NEEDS_ANY_JOBS = 1 << 12, /* the jobs, but a snapshot without them will do */
     GPUSTAT_NEEDS_REQUEST = 1 << 13,  /* the query's, with its user */
     GPUSTAT_NEEDS_FRESH = 1 << 14,    /* the cache may only lend a plan that PrivateData hides */
 
     /* These go with accounting. */
-    GPUSTAT_NEEDS_STUDY = 1 << 15,  /* types, waits, capacity and the tree of accounts */
-    GPUSTAT_NEEDS_CHARTS = 1 << 16, /* the further sums of a page, and the period before */
+    GPUSTAT_NEEDS_USAGE_REPORT = 1 << 15, /* types, waits, capacity and the tree of accounts */
+    GPUSTAT_NEEDS_CHARTS = 1 << 16,       /* the further sums of a page, and the period before */
 
     GPUSTAT_NEEDS_WEEK = 1 << 17,   /* of the log, which the report can do without */
     GPUSTAT_NEEDS_INSIDE = 1 << 18, /* the probes run inside the caller's jobs, not over ssh */
@@ -44,7 +44,7 @@ enum gpustat_past_wanted {
 };
 
 /* What is to be read for a view, once its settings are known. */
-struct gpustat_plan {
+struct gpustat_read_plan {
     struct gpustat_settings settings;
     struct gpustat_query query;
     struct gpustat_job_desc *job; /* NULL unless the view has a `job_command` */
@@ -60,7 +60,7 @@ struct gpustat_inputs {
     struct gpustat_state *state;
     struct gpustat_fit_rows *fit;
     const struct gpustat_hosts *hosts;
-    struct gpustat_ledger *ledger;
+    struct gpustat_usage_table *table;
     const struct gpustat_history *history;
 };
 
@@ -100,7 +100,7 @@ struct gpustat_view_entry {
 
     /* Before anything is read: may refuse the settings, or change the query and the needs. May be
      * NULL. */
-    int (*refine)(struct gpustat_plan *plan, struct gpustat_error *error);
+    int (*refine)(struct gpustat_read_plan *plan, struct gpustat_error *error);
     /* Once the nodes and what goes with them are read. */
     enum gpustat_past_wanted (*wants_past)(const struct gpustat_inputs *inputs);
     /* Chooses and words the rows. NULL for the command's own `top`. */

@@ -63,12 +63,13 @@ static const struct gpustat_view view = {
 };
 
 /* With --below, a peak leaves the mean unknown. */
-static double known_seconds(const struct gpustat_query *query, const struct gpustat_bill *bill)
+static double known_seconds(const struct gpustat_query *query,
+                            const struct gpustat_usage_row *usage_row)
 {
-    return query->below_pct ? bill->mean_seconds : bill->measured_seconds;
+    return query->below_pct ? usage_row->mean_seconds : usage_row->measured_seconds;
 }
 
-static void fill(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
+static void fill(struct gpustat_usage_table *table, const struct gpustat_usage_row *usage_row,
                  struct gpustat_cell *row)
 {
     static const size_t name_columns[] = {
@@ -76,51 +77,52 @@ static void fill(struct gpustat_ledger *ledger, const struct gpustat_bill *bill,
         [GPUSTAT_BY_ACCOUNT] = ACCOUNT, [GPUSTAT_BY_PARTITION] = PARTITION,
         [GPUSTAT_BY_JOB] = JOB,
     };
-    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_query *query = table->query;
 
-    row[CLUSTER] = gpustat_text(bill->cluster);
-    row[USER] = gpustat_text(bill->user);
-    row[name_columns[query->by]] = gpustat_text(bill->name);
+    row[CLUSTER] = gpustat_text(usage_row->cluster);
+    row[USER] = gpustat_text(usage_row->user);
+    row[name_columns[query->by]] = gpustat_text(usage_row->name);
 
-    if (gpustat_lacks_hours(ledger, bill))
+    if (gpustat_lacks_hours(table, usage_row))
         return;
 
-    row[JOBS] = gpustat_integer_if(!gpustat_lacks_jobs(ledger, bill), bill->runs);
-    row[PURGED_HOURS] = gpustat_hours_cell(bill->purged_seconds);
-    row[GPU_HOURS] = gpustat_hours_cell(bill->seconds);
-    row[ZERO_HOURS] = gpustat_hours_cell(bill->zero_seconds);
-    row[UNKNOWN_HOURS] = gpustat_hours_cell(fmax(0, bill->seconds - known_seconds(query, bill)));
-    row[ZERO_PCT] = gpustat_percent_cell(bill->zero_seconds, bill->measured_seconds);
-    row[MEAN_UTIL] = gpustat_real(gpustat_mean_utilisation(bill), 1);
+    row[JOBS] = gpustat_integer_if(!gpustat_lacks_jobs(table, usage_row), usage_row->runs);
+    row[PURGED_HOURS] = gpustat_hours_cell(usage_row->purged_seconds);
+    row[GPU_HOURS] = gpustat_hours_cell(usage_row->seconds);
+    row[ZERO_HOURS] = gpustat_hours_cell(usage_row->zero_seconds);
+    row[UNKNOWN_HOURS] =
+        gpustat_hours_cell(fmax(0, usage_row->seconds - known_seconds(query, usage_row)));
+    row[ZERO_PCT] = gpustat_percent_cell(usage_row->zero_seconds, usage_row->measured_seconds);
+    row[MEAN_UTIL] = gpustat_real(gpustat_mean_utilisation(usage_row), 1);
 
     if (query->below_pct) {
-        row[LOW_HOURS] = gpustat_hours_cell(bill->low_seconds);
-        row[LOW_PCT] = gpustat_percent_cell(bill->low_seconds, bill->measured_seconds);
+        row[LOW_HOURS] = gpustat_hours_cell(usage_row->low_seconds);
+        row[LOW_PCT] = gpustat_percent_cell(usage_row->low_seconds, usage_row->measured_seconds);
     }
-    if (bill->job) {
-        row[DATE] = gpustat_date_cell(ledger->pool, bill->job->date);
-        row[NAME] = gpustat_text(bill->job->name);
+    if (usage_row->job) {
+        row[DATE] = gpustat_date_cell(table->pool, usage_row->job->date);
+        row[NAME] = gpustat_text(usage_row->job->name);
     }
 }
 
 /* Without --below, what is low is what is at zero. */
 static int most_waste_first(const void *first, const void *second)
 {
-    const struct gpustat_bill *a = *(void *const *)first;
-    const struct gpustat_bill *b = *(void *const *)second;
+    const struct gpustat_usage_row *a = *(void *const *)first;
+    const struct gpustat_usage_row *b = *(void *const *)second;
 
     if (a->low_seconds != b->low_seconds)
         return a->low_seconds > b->low_seconds ? -1 : 1;
-    return gpustat_largest_bill_first(first, second);
+    return gpustat_largest_usage_first(first, second);
 }
 
-static void add_footer(const struct gpustat_ledger *ledger, struct gpustat_report *report)
+static void add_footer(const struct gpustat_usage_table *table, struct gpustat_report *report)
 {
-    const struct gpustat_query *query = ledger->query;
-    const struct gpustat_bill *total = &ledger->total;
+    const struct gpustat_query *query = table->query;
+    const struct gpustat_usage_row *total = &table->total;
     bool has_no_data = total->seconds > 0 && total->measured_seconds == 0;
 
-    if (has_no_data && !ledger->lacks_readings && total->runs && !ledger->runs_at_zero)
+    if (has_no_data && !table->lacks_readings && total->runs && !table->runs_at_zero)
         gpustat_warn(
             report->pool, &report->warnings,
             "no job has utilisation data; that needs Jobstats summaries in AdminComment, or "
@@ -132,7 +134,7 @@ static void add_footer(const struct gpustat_ledger *ledger, struct gpustat_repor
     if (total->measured_seconds - known_seconds(query, total) >= 1)
         gpustat_note(report, "A peak leaves the mean unknown, so LOW%% may be higher");
 
-    gpustat_note_extent(ledger, report);
+    gpustat_note_extent(table, report);
     if (report->rows.count && query->below_pct && query->by == GPUSTAT_BY_JOB)
         gpustat_note(report, "Low is a mean under %" PRId64 "%%", query->below_pct);
     else if (report->rows.count && query->below_pct)
@@ -160,15 +162,15 @@ static uint64_t spare_columns(const struct gpustat_query *query)
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_ledger *ledger = inputs->ledger;
-    struct gpustat_bill_table table = {most_waste_first, inputs->settings->sort.text,
-                                       (size_t)ledger->query->top, fill};
-    if (gpustat_report_bills(&view, ledger, table, report, error) < 0)
+    struct gpustat_usage_table *table = inputs->table;
+    struct gpustat_usage_view rows = {most_waste_first, inputs->settings->sort.text,
+                                      (size_t)table->query->top, fill};
+    if (gpustat_report_usage(&view, table, rows, report, error) < 0)
         return -1;
 
-    report->spare_columns = spare_columns(ledger->query);
-    report->spare_in_page = gpustat_spare_if_unpurged(ledger, PURGED_HOURS);
-    add_footer(ledger, report);
+    report->spare_columns = spare_columns(table->query);
+    report->spare_in_page = gpustat_spare_if_unpurged(table, PURGED_HOURS);
+    add_footer(table, report);
     return report->pool->failed ? gpustat_no_memory(error) : 0;
 }
 

@@ -109,21 +109,21 @@ static const char *name_blockers(struct gpustat_pool *pool, struct gpustat_list 
                          gpustat_list_join(pool, &blockers, ", "), more);
 }
 
-static struct gpustat_list forecast_in_words(const struct gpustat_telling *telling,
+static struct gpustat_list forecast_in_words(const struct gpustat_wording *wording,
                                              const struct gpustat_pending_reason *reason)
 {
     const char *const possible[] = {
-        gpustat_wait_sentence(telling, ""),
-        gpustat_overtaking_sentence(telling, reason->start),
-        gpustat_tasks_sentence(telling, " to go"),
-        gpustat_finish_sentence(telling),
-        gpustat_basis_sentence(telling),
+        gpustat_wait_sentence(wording, ""),
+        gpustat_overtaking_sentence(wording, reason->start),
+        gpustat_tasks_sentence(wording, " to go"),
+        gpustat_finish_sentence(wording),
+        gpustat_basis_sentence(wording),
     };
     struct gpustat_list sentences = {0};
 
     for (size_t i = 0; i < GPUSTAT_COUNT(possible); i++)
         if (possible[i])
-            gpustat_list_add(telling->report->pool, &sentences, possible[i]);
+            gpustat_list_add(wording->report->pool, &sentences, possible[i]);
     return sentences;
 }
 
@@ -147,16 +147,16 @@ static void tell(struct gpustat_report *report, const struct gpustat_pending_rea
     gpustat_say_command(pool, lead, reason->fix);
 }
 
-static void add_row(const struct gpustat_telling *telling,
+static void add_row(const struct gpustat_wording *wording,
                     const struct gpustat_pending_reason *reason)
 {
-    struct gpustat_report *report = telling->report;
+    struct gpustat_report *report = wording->report;
     const struct gpustat_job *job = reason->place->job;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
     if (!row)
         return;
 
-    row[CLUSTER] = gpustat_text(telling->sched->cluster->name);
+    row[CLUSTER] = gpustat_text(wording->sched->cluster->name);
     row[JOB] = gpustat_text(gpustat_job_name(report->pool, job));
     row[USER] = gpustat_text(job->user);
     row[PARTITION] = gpustat_text(job->partition);
@@ -174,15 +174,15 @@ static void add_row(const struct gpustat_telling *telling,
     row[FIX] = gpustat_text(reason->fix);
 
     row[STARTS] = gpustat_text(
-        reason->cause == GPUSTAT_FOR_EVER ? "never" : gpustat_wait_word(telling, reason->start));
-    gpustat_add_forecast(telling, &row[FORECAST]);
+        reason->cause == GPUSTAT_FOR_EVER ? "never" : gpustat_wait_word(wording, reason->start));
+    gpustat_add_forecast(wording, &row[FORECAST]);
 }
 
-static void add_cluster(struct gpustat_report *report, const struct gpustat_survey *survey,
+static void add_cluster(struct gpustat_report *report, const struct gpustat_gpu_nodes *gpu_nodes,
                         const struct gpustat_ids *jobs, int64_t work)
 {
     const struct gpustat_sched *sched =
-        jobs->count ? gpustat_model_scheduler(report->pool, survey, true) : NULL;
+        jobs->count ? gpustat_model_scheduler(report->pool, gpu_nodes, true) : NULL;
     if (!sched)
         return;
 
@@ -193,17 +193,17 @@ static void add_cluster(struct gpustat_report *report, const struct gpustat_surv
     for (size_t i = 0; i < reasons.count && !report->pool->failed; i++) {
         struct gpustat_pending_reason *reason = &reasons.at[i];
         const struct gpustat_job *job = reason->place->job;
-        const struct gpustat_telling telling = {report, sched, reason->forecast,
+        const struct gpustat_wording wording = {report, sched, reason->forecast,
                                                 job->uid == getuid() ? NULL : job->user};
 
-        struct gpustat_list forecast = forecast_in_words(&telling, reason);
+        struct gpustat_list forecast = forecast_in_words(&wording, reason);
         if (report->rows.count < FEW_JOBS)
             tell(report, reason, &forecast);
 
         /* A table may have room for only the start of the explanation, so there the cause leads. */
         for (size_t s = 0; s < forecast.count; s++)
             gpustat_list_add(report->pool, &reason->sentences, forecast.items[s]);
-        add_row(&telling, reason);
+        add_row(&wording, reason);
     }
 
     if (reasons.some_unjudged)
@@ -215,7 +215,7 @@ static void add_cluster(struct gpustat_report *report, const struct gpustat_surv
             "PrivateData hides other people's jobs, and so the place in line and the wait");
 }
 
-static int refine(struct gpustat_plan *plan, struct gpustat_error *error)
+static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     /* A job may move to any partition. */
     plan->query.partitions = (struct gpustat_list){0};
@@ -229,16 +229,16 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     struct gpustat_query query = *inputs->query;
     query.all = true;
 
-    struct gpustat_surveys surveys;
-    if (gpustat_begin_report(&view, inputs->state, &query, report, &surveys, error) < 0)
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    if (gpustat_begin_report(&view, inputs->state, &query, report, &all_gpu_nodes, error) < 0)
         return -1;
 
     const struct gpustat_ids *jobs = gpustat_choose_waiting_jobs(inputs, report, error);
     if (!jobs)
         return -1;
-    for (size_t s = 0; s < surveys.count; s++)
-        add_cluster(report, &surveys.at[s], &jobs[s],
-                    gpustat_forecast_work(inputs->state) / (int64_t)surveys.count);
+    for (size_t s = 0; s < all_gpu_nodes.count; s++)
+        add_cluster(report, &all_gpu_nodes.at[s], &jobs[s],
+                    gpustat_forecast_work(inputs->state) / (int64_t)all_gpu_nodes.count);
 
     if (report->rows.count <= FEW_JOBS && !inputs->settings->top.is_set)
         report->spare_rows = report->rows.count;

@@ -64,7 +64,7 @@ static bool choose_named(struct chooser *chooser, size_t position, const char *n
         remark(chooser, describe_started(report, cluster, &cluster->jobs[found.at[0]], name));
     else if (found.count == 0 && ended)
         remark(chooser, gpustat_print(pool, "Job %s ended at %s: %s.", name,
-                                      gpustat_moment_text(pool, ended->end_time, report->time),
+                                      gpustat_when_text(pool, ended->end_time, report->time),
                                       gpustat_lower_case(pool, ended->state)));
     return found.count || ended;
 }

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct gpustat_span text = {(const char *)data, size};
     struct gpustat_jobstats reader = {0};
-    struct gpustat_usage usage;
+    struct gpustat_gpu_util usage;
     if (gpustat_read_jobstats(&reader, text, &usage) != GPUSTAT_SUMMARY_READ)
         REQUIRE(usage.zero == 0 && usage.busy == 0);
     gpustat_jobstats_release(&reader);

@@ -56,8 +56,8 @@ static struct gpustat_host read_host(struct gpustat_pool *pool, struct gpustat_s
     struct gpustat_host host = {.name = "n", .evidence = evidence};
     gpustat_read_outcome(pool, text, NULL, &host);
     if (!host.logged_in && !host.failure) {
-        struct gpustat_carrier ssh;
-        REQUIRE(gpustat_carry_by_ssh(pool, "ssh", 1, 1, &ssh, &(struct gpustat_error){0}) == 0);
+        struct gpustat_transport ssh;
+        REQUIRE(gpustat_ssh_transport(pool, "ssh", 1, 1, &ssh, &(struct gpustat_error){0}) == 0);
         host.failure = ssh.explain(pool, text, text);
     }
 

@@ -68,11 +68,12 @@ TEST(mistakes)
     }
 }
 
-static int64_t count_available(const struct gpustat_door *door, const char *setting)
+static int64_t count_available(const struct gpustat_door *frontend, const char *setting)
 {
     const char *settings[] = {FROM, "nodelist=busy", setting, NULL};
     struct gpustat_error error = {0};
-    struct gpustat_report *report = run(gpustat_client_open(door, &error), NULL, settings, &error);
+    struct gpustat_report *report =
+        run(gpustat_client_open(frontend, &error), NULL, settings, &error);
     assert_non_null(report);
 
     int64_t available = gpustat_report_cell(report, report->totals.at[0], "available").integer;
@@ -80,14 +81,14 @@ static int64_t count_available(const struct gpustat_door *door, const char *sett
     return available;
 }
 
-TEST(a_doors_defaults_yield_to_the_caller)
+TEST(a_frontends_defaults_yield_to_the_caller)
 {
-    const struct gpustat_door door = {.defaults =
-                                          (const char *[]){"min-cpus=99", "fanout=2", NULL}};
+    const struct gpustat_door frontend = {.defaults =
+                                              (const char *[]){"min-cpus=99", "fanout=2", NULL}};
 
     assert_int_equal(count_available(NULL, NULL), 4);
-    assert_int_equal(count_available(&door, NULL), 0);
-    assert_int_equal(count_available(&door, "min-cpus=1"), 4);
+    assert_int_equal(count_available(&frontend, NULL), 0);
+    assert_int_equal(count_available(&frontend, "min-cpus=1"), 4);
 }
 
 TEST(an_embedded_client_reads_no_log)
@@ -137,7 +138,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_report_outlives_its_client),
         cmocka_unit_test(mistakes),
-        cmocka_unit_test(a_doors_defaults_yield_to_the_caller),
+        cmocka_unit_test(a_frontends_defaults_yield_to_the_caller),
         cmocka_unit_test(an_embedded_client_reads_no_log),
         cmocka_unit_test(a_relative_time_counts_from_each_run),
         cmocka_unit_test(null_passes_down_a_chain),

@@ -69,15 +69,15 @@ static struct gpustat_query query_of(struct gpustat_pool *pool, const struct exa
     return query;
 }
 
-static struct gpustat_counts count_node(const struct gpustat_survey *survey,
+static struct gpustat_counts count_node(const struct gpustat_gpu_nodes *gpu_nodes,
                                         const struct gpustat_verdict *verdict)
 {
-    const struct gpustat_gpu_node *node = &survey->nodes[0];
+    const struct gpustat_gpu_node *node = &gpu_nodes->nodes[0];
     struct gpustat_counts sum = {0};
 
-    for (size_t i = 0; i < node->stock_count; i++) {
+    for (size_t i = 0; i < node->gres_count; i++) {
         struct gpustat_counts counts;
-        if (gpustat_count(survey, node, i, verdict, &counts))
+        if (gpustat_count(gpu_nodes, node, i, verdict, &counts))
             gpustat_counts_add(&sum, &counts);
     }
     return sum;
@@ -85,13 +85,13 @@ static struct gpustat_counts count_node(const struct gpustat_survey *survey,
 
 /* The totals over all partitions and types. */
 static struct gpustat_counts count_totals(struct gpustat_pool *pool,
-                                          const struct gpustat_survey *survey)
+                                          const struct gpustat_gpu_nodes *gpu_nodes)
 {
     struct gpustat_supply supply;
-    assert_int_equal(gpustat_count_supply(pool, survey, &supply), 0);
+    assert_int_equal(gpustat_count_supply(pool, gpu_nodes, &supply), 0);
 
     struct gpustat_counts sum = {0};
-    for (size_t i = 0; i < survey->types.count; i++)
+    for (size_t i = 0; i < gpu_nodes->types.count; i++)
         gpustat_counts_add(&sum, &supply.by_type[i]);
     return sum;
 }
@@ -123,17 +123,18 @@ static void check_example(void **state)
     struct gpustat_query query = query_of(&pool, example);
     struct gpustat_state records = {.time = NOW, .cluster_count = 1, .clusters = &cluster};
 
-    struct gpustat_surveys surveys;
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
     struct gpustat_list warnings = {0};
     struct gpustat_error error = {0};
-    assert_int_equal(gpustat_survey_state(&pool, &records, &query, &surveys, &warnings, &error), 0);
+    assert_int_equal(
+        gpustat_find_all_gpu_nodes(&pool, &records, &query, &all_gpu_nodes, &warnings, &error), 0);
 
-    const struct gpustat_survey *survey = &surveys.at[0];
-    assert_int_equal(survey->node_count, 1);
+    const struct gpustat_gpu_nodes *gpu_nodes = &all_gpu_nodes.at[0];
+    assert_int_equal(gpu_nodes->node_count, 1);
 
-    struct gpustat_verdict verdict = gpustat_judge_best(survey, &survey->nodes[0], NULL);
-    expect_counts(&pool, example, count_node(survey, &verdict));
-    expect_counts(&pool, example, count_totals(&pool, survey));
+    struct gpustat_verdict verdict = gpustat_judge_best(gpu_nodes, &gpu_nodes->nodes[0], NULL);
+    expect_counts(&pool, example, count_node(gpu_nodes, &verdict));
+    expect_counts(&pool, example, count_totals(&pool, gpu_nodes));
     assert_int_equal(verdict.cause, example->cause);
 
     gpustat_pool_release(&pool);

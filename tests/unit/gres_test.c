@@ -9,14 +9,14 @@ static const char *read_node(struct gpustat_pool *pool, const char *gres, const 
 {
     struct gpustat_node node = {.name = "n", .gres = gres, .gres_used = used};
     struct gpustat_cluster cluster = {.node_count = 1, .nodes = &node};
-    struct gpustat_survey survey = {.cluster = &cluster,
-                                    .query = &(struct gpustat_query){.all = true}};
-    assert_int_equal(gpustat_take_inventory(pool, &survey), 0);
-    if (survey.node_count && survey.nodes->unreadable)
+    struct gpustat_gpu_nodes gpu_nodes = {.cluster = &cluster,
+                                          .query = &(struct gpustat_query){.all = true}};
+    assert_int_equal(gpustat_read_node_gres(pool, &gpu_nodes), 0);
+    if (gpu_nodes.node_count && gpu_nodes.nodes->unreadable)
         return "unreadable";
     struct gpustat_list parts = {0};
-    for (size_t i = 0; survey.node_count && i < survey.nodes->stock_count; i++) {
-        const struct gpustat_stock *s = &survey.nodes->stocks[i];
+    for (size_t i = 0; gpu_nodes.node_count && i < gpu_nodes.nodes->gres_count; i++) {
+        const struct gpustat_node_gres *s = &gpu_nodes.nodes->gres_list[i];
         gpustat_list_add(pool, &parts,
                          gpustat_print(pool, "%s=%d/%d", s->type->name, (int)(s->whole + s->shared),
                                        (int)s->total));

@@ -62,9 +62,9 @@ static json_t *random_value(uint64_t *seed, int depth)
     return value;
 }
 
-static struct gpustat_usage usage_by_jansson(json_t *root)
+static struct gpustat_gpu_util usage_by_jansson(json_t *root)
 {
-    struct gpustat_usage usage = {0};
+    struct gpustat_gpu_util usage = {0};
     json_t *nodes = json_object_get(root, "nodes");
     for (void *n = json_object_iter(nodes); n; n = json_object_iter_next(nodes, n)) {
         json_t *gpus = json_object_get(json_object_iter_value(n), "gpu_utilization");
@@ -86,7 +86,7 @@ TEST(the_scanner_agrees_with_jansson_on_random_documents)
             json_pack("{sos o}", "nodes", random_value(&seed, 1), "x", random_value(&seed, 3));
         char *text = json_dumps(root, (size_t)pick(&seed, 3) |
                                           (pick(&seed, 2) ? JSON_COMPACT : JSON_ENSURE_ASCII));
-        struct gpustat_usage got, wanted = usage_by_jansson(root);
+        struct gpustat_gpu_util got, wanted = usage_by_jansson(root);
         struct gpustat_span span = gpustat_span_of(text);
         assert_true(gpustat_scan_summary(span, 0, &got));
         assert_int_equal(got.zero, wanted.zero);
@@ -111,7 +111,7 @@ TEST(nesting_is_limited)
         gpustat_put_repeated(&text, "]", arrays);
         gpustat_put(&text, "}");
         assert_int_equal(
-            gpustat_scan_summary(gpustat_span_of(text.data), 0, &(struct gpustat_usage){0}),
+            gpustat_scan_summary(gpustat_span_of(text.data), 0, &(struct gpustat_gpu_util){0}),
             arrays < GPUSTAT_MAX_SUMMARY_DEPTH);
         gpustat_buffer_release(&text);
     }

@@ -111,7 +111,7 @@ TEST(a_remembered_day_reads_as_a_new_one)
 
     /* The last days of March, when clocks change, and of February, which do not all exist. */
     for (int round = 0; round < ROUNDS; round++) {
-        char text[32];
+        char text[64];
         int year = 2020 + pick(&seed, 9);
         int month = 2 + pick(&seed, 2);
         int day = 24 + pick(&seed, 8);

@@ -16,7 +16,7 @@ struct gpustat_timeline {
     int64_t samples;
     double weight;
     struct gpustat_groups tracks;
-    struct gpustat_course *course; /* only its weights */
+    struct gpustat_curve *curve; /* only its weights */
 };
 
 /* One partition's or user's use of one type. A total has no name. */
@@ -28,7 +28,7 @@ struct gpustat_track {
     double used, available, total; /* each times the weight */
     int64_t last_sample, used_in_it, total_in_it;
 
-    struct gpustat_course *course; /* for a chart */
+    struct gpustat_curve *curve; /* for a chart */
 };
 
 /* Start it zeroed, with `pool` and `query` set. Samples are given twice, in any order: first their
@@ -62,20 +62,20 @@ void gpustat_history_release(struct gpustat_history *history);
 
 /* A track over the period, in equal steps. */
 
-#define GPUSTAT_COURSE_LENGTH 144
+#define GPUSTAT_CURVE_LENGTH 144
 
 /* The time that samples cover, and sums weighted by it. */
-struct gpustat_stretch {
+struct gpustat_curve_point {
     double weight, used, unavailable, total;
 };
 
-struct gpustat_course {
-    struct gpustat_stretch steps[GPUSTAT_COURSE_LENGTH];
+struct gpustat_curve {
+    struct gpustat_curve_point steps[GPUSTAT_CURVE_LENGTH];
 };
 
 /* Adds these values of the history's current sample. Makes the course if it is NULL. */
-void gpustat_add_to_course(const struct gpustat_history *history, struct gpustat_course **course,
-                           struct gpustat_stretch values);
+void gpustat_add_to_curve(const struct gpustat_history *history, struct gpustat_curve **curve,
+                          struct gpustat_curve_point values);
 
 /* One cluster's counts at one moment, as the history log keeps them. */
 
@@ -101,7 +101,7 @@ struct gpustat_sample {
 };
 
 /* Fills the cluster and the rows, from a state with jobs. Returns -1 when memory runs out. */
-int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                         struct gpustat_sample *sample);
 
 #endif

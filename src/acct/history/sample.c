@@ -48,14 +48,15 @@ static void sort_rows(struct gpustat_sample_rows *rows)
         qsort(rows->at, rows->count, sizeof *rows->at, compare_rows);
 }
 
-int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                         struct gpustat_sample *sample)
 {
-    const struct gpustat_cluster *cluster = survey->cluster;
+    const struct gpustat_cluster *cluster = gpu_nodes->cluster;
     struct gpustat_supply supply;
     struct gpustat_holders users;
-    if (gpustat_count_supply(pool, survey, &supply) < 0 ||
-        gpustat_sum_holders(pool, survey, GPUSTAT_BY_USER, &users, &(struct gpustat_list){0}) < 0)
+    if (gpustat_count_supply(pool, gpu_nodes, &supply) < 0 ||
+        gpustat_sum_holders(pool, gpu_nodes, GPUSTAT_BY_USER, &users, &(struct gpustat_list){0}) <
+            0)
         return -1;
     sample->cluster = cluster->name;
 
@@ -66,8 +67,8 @@ int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_survey *
                        &sum->counts);
         }
 
-    for (size_t t = 0; t < survey->types.count; t++)
-        add_counts(pool, &sample->totals, NULL, survey->types.items[t], &supply.by_type[t]);
+    for (size_t t = 0; t < gpu_nodes->types.count; t++)
+        add_counts(pool, &sample->totals, NULL, gpu_nodes->types.items[t], &supply.by_type[t]);
 
     for (size_t i = 0; i < users.each.count; i++) {
         const struct gpustat_holder *user = users.each.items[i];

@@ -242,7 +242,7 @@ void gpustat_history_begin(struct gpustat_history *history, const char *cluster,
     timeline->counted[position] = true;
     timeline->samples++;
     timeline->weight += history->weight;
-    gpustat_add_to_course(history, &timeline->course, (struct gpustat_stretch){.weight = 1});
+    gpustat_add_to_curve(history, &timeline->curve, (struct gpustat_curve_point){.weight = 1});
 }
 
 /* NULL when memory runs out. */
@@ -310,9 +310,9 @@ void gpustat_history_add(struct gpustat_history *history, const char *name, cons
     track->total += history->weight * (double)total;
 
     double unavailable = (double)gpustat_max(0, total - used - available);
-    gpustat_add_to_course(
-        history, &track->course,
-        (struct gpustat_stretch){is_first_row, (double)used, unavailable, (double)total});
+    gpustat_add_to_curve(
+        history, &track->curve,
+        (struct gpustat_curve_point){is_first_row, (double)used, unavailable, (double)total});
 
     track->used_in_it += used;
     track->total_in_it += total;

@@ -1,32 +1,32 @@
 /* Enters runs into a ledger, each with what its Jobstats summary measured. */
 #include "acct/usage_table.h"
 
-static void count_damaged(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+static void count_damaged(struct gpustat_usage_table *table, const struct gpustat_run *run)
 {
-    if (ledger->damaged == 0)
-        ledger->first_damaged = gpustat_print(ledger->pool, "%s", run->job);
+    if (table->damaged == 0)
+        table->first_damaged = gpustat_print(table->pool, "%s", run->job);
 
-    ledger->damaged++;
+    table->damaged++;
 }
 
-void gpustat_ledger_add(struct gpustat_ledger *ledger, const struct gpustat_run *run)
+void gpustat_add_run(struct gpustat_usage_table *table, const struct gpustat_run *run)
 {
     /* Unwrapping a summary is the costly part, so the filters come first. */
-    if (!gpustat_ledger_wants(ledger, run))
+    if (!gpustat_wants_run(table, run))
         return;
 
-    struct gpustat_usage usage;
-    ledger->jobstats.below_pct = ledger->query->below_pct;
-    enum gpustat_summary_kind kind = gpustat_read_jobstats(&ledger->jobstats, run->comment, &usage);
-    ledger->has_summaries |= kind != GPUSTAT_NO_SUMMARY;
+    struct gpustat_gpu_util usage;
+    table->jobstats.below_pct = table->query->below_pct;
+    enum gpustat_summary_kind kind = gpustat_read_jobstats(&table->jobstats, run->comment, &usage);
+    table->has_summaries |= kind != GPUSTAT_NO_SUMMARY;
     if (kind == GPUSTAT_SUMMARY_DAMAGED)
-        count_damaged(ledger, run);
+        count_damaged(table, run);
 
     /* What a summary leaves unknown stays so. */
-    gpustat_ledger_charge(ledger, run, kind == GPUSTAT_NO_SUMMARY ? NULL : &usage);
+    gpustat_charge_run(table, run, kind == GPUSTAT_NO_SUMMARY ? NULL : &usage);
 }
 
-void gpustat_ledger_release(struct gpustat_ledger *ledger)
+void gpustat_release_usage(struct gpustat_usage_table *table)
 {
-    gpustat_jobstats_release(&ledger->jobstats);
+    gpustat_jobstats_release(&table->jobstats);
 }

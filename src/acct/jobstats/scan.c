@@ -25,7 +25,7 @@ enum place {
 struct scanner {
     const char *at, *end;
     int64_t below_pct;
-    struct gpustat_usage *usage;
+    struct gpustat_gpu_util *usage;
 };
 
 static bool scan_value(struct scanner *scanner, enum place place, int depth);
@@ -124,7 +124,7 @@ static bool scan_exponent(struct scanner *scanner, double *exponent)
 
 static void count_utilisation(const struct scanner *scanner, double percent, bool is_zero)
 {
-    struct gpustat_usage *usage = scanner->usage;
+    struct gpustat_gpu_util *usage = scanner->usage;
     if (is_zero) {
         usage->zero++;
         return;
@@ -272,10 +272,11 @@ static bool scan_value(struct scanner *scanner, enum place place, int depth)
     return scan_scalar(scanner, place);
 }
 
-bool gpustat_scan_summary(struct gpustat_span json, int64_t below_pct, struct gpustat_usage *usage)
+bool gpustat_scan_summary(struct gpustat_span json, int64_t below_pct,
+                          struct gpustat_gpu_util *usage)
 {
     struct scanner scanner = {json.at, json.at + json.length, below_pct, usage};
-    *usage = (struct gpustat_usage){0};
+    *usage = (struct gpustat_gpu_util){0};
 
     if (!take_token(&scanner, '{') || !scan_object(&scanner, ROOT, 0))
         return false;

@@ -4,6 +4,7 @@
 #include "acct/usage.h"
 
 /* False for text that is not valid. A busy GPU under `below_pct` is low. */
-bool gpustat_scan_summary(struct gpustat_span json, int64_t below_pct, struct gpustat_usage *usage);
+bool gpustat_scan_summary(struct gpustat_span json, int64_t below_pct,
+                          struct gpustat_gpu_util *usage);
 
 #endif

@@ -124,7 +124,7 @@ static bool inflate_packed(struct gpustat_jobstats *reader)
 }
 
 static bool read_summary(struct gpustat_jobstats *reader, struct gpustat_span base64,
-                         struct gpustat_usage *usage)
+                         struct gpustat_gpu_util *usage)
 {
     if (base64.length > GPUSTAT_MAX_SUMMARY_BYTES)
         return false;
@@ -141,9 +141,9 @@ static bool read_summary(struct gpustat_jobstats *reader, struct gpustat_span ba
 
 enum gpustat_summary_kind gpustat_read_jobstats(struct gpustat_jobstats *reader,
                                                 struct gpustat_span comment,
-                                                struct gpustat_usage *usage)
+                                                struct gpustat_gpu_util *usage)
 {
-    *usage = (struct gpustat_usage){0};
+    *usage = (struct gpustat_gpu_util){0};
 
     comment = gpustat_span_trim(comment);
     if (!gpustat_span_skip(&comment, "JS1:"))
@@ -157,7 +157,7 @@ enum gpustat_summary_kind gpustat_read_jobstats(struct gpustat_jobstats *reader,
         return GPUSTAT_SUMMARY_READ;
 
     /* The readings that came before the damage do not count. */
-    *usage = (struct gpustat_usage){0};
+    *usage = (struct gpustat_gpu_util){0};
     return GPUSTAT_SUMMARY_DAMAGED;
 }
 

@@ -15,7 +15,7 @@ struct gpustat_placed_run {
 
 static bool has_period(const struct gpustat_calendar *calendar)
 {
-    const struct gpustat_query *query = calendar->ledger->query;
+    const struct gpustat_query *query = calendar->table->query;
 
     return query->since || query->until;
 }
@@ -23,9 +23,9 @@ static bool has_period(const struct gpustat_calendar *calendar)
 /* `waste` can often do without. */
 static bool needs_times(const struct gpustat_calendar *calendar)
 {
-    const struct gpustat_ledger *ledger = calendar->ledger;
+    const struct gpustat_usage_table *table = calendar->table;
 
-    return has_period(calendar) || ledger->study || ledger->query->by == GPUSTAT_BY_JOB;
+    return has_period(calendar) || table->usage_report || table->query->by == GPUSTAT_BY_JOB;
 }
 
 static bool in_either_order(const bool holds[GPUSTAT_DATE_ORDERS])
@@ -121,7 +121,7 @@ static void keep_waiting(struct gpustat_calendar *calendar, const struct gpustat
     struct gpustat_placed_run *waiting =
         GPUSTAT_APPEND(pool, calendar->waiting, calendar->waiting_count);
     if (!waiting || pool->failed) {
-        calendar->ledger->pool->failed = true;
+        calendar->table->pool->failed = true;
         return;
     }
 
@@ -136,15 +136,15 @@ static void keep_waiting(struct gpustat_calendar *calendar, const struct gpustat
 }
 
 /* Whether the two orders give the run different hours in the period, or in its months. */
-static bool order_matters(const struct gpustat_ledger *ledger,
+static bool order_matters(const struct gpustat_usage_table *table,
                           const struct gpustat_placed_run *placed)
 {
-    const struct gpustat_query *query = ledger->query;
+    const struct gpustat_query *query = table->query;
     const struct gpustat_run *month_first = &placed->as[GPUSTAT_MONTH_FIRST];
     const struct gpustat_run *day_first = &placed->as[GPUSTAT_DAY_FIRST];
 
     bool is_over_time =
-        query->by == GPUSTAT_BY_MONTH || (ledger->study && ledger->study->step_seconds);
+        query->by == GPUSTAT_BY_MONTH || (table->usage_report && table->usage_report->step_seconds);
     if (month_first->seconds != day_first->seconds ||
         (is_over_time && month_first->start != day_first->start))
         return true;
@@ -168,30 +168,30 @@ static bool waits_differ(const struct gpustat_placed_run *placed)
 }
 
 /* Whether it is worth waiting for the order, though the hours do not depend on it. */
-static bool order_helps(const struct gpustat_ledger *ledger,
+static bool order_helps(const struct gpustat_usage_table *table,
                         const struct gpustat_placed_run *placed)
 {
-    return (ledger->query->by == GPUSTAT_BY_JOB && dates_differ(placed)) ||
-           (ledger->study && waits_differ(placed));
+    return (table->query->by == GPUSTAT_BY_JOB && dates_differ(placed)) ||
+           (table->usage_report && waits_differ(placed));
 }
 
 /* `date` is one of the run's, for the message if the order stays in doubt. */
 static void add_or_keep(struct gpustat_calendar *calendar, const struct gpustat_placed_run *placed,
                         const bool possible[GPUSTAT_DATE_ORDERS], const char *date)
 {
-    struct gpustat_ledger *ledger = calendar->ledger;
-    bool matters = in_both_orders(possible) && order_matters(ledger, placed);
+    struct gpustat_usage_table *table = calendar->table;
+    bool matters = in_both_orders(possible) && order_matters(table, placed);
 
-    if (!matters && !(in_both_orders(possible) && order_helps(ledger, placed))) {
-        gpustat_enter_once(&calendar->joined, ledger, choose(placed, possible));
+    if (!matters && !(in_both_orders(possible) && order_helps(table, placed))) {
+        gpustat_enter_once(&calendar->joined, table, choose(placed, possible));
         return;
     }
 
     if (matters && !calendar->example)
-        calendar->example = gpustat_copy_of(ledger->pool, date);
+        calendar->example = gpustat_copy_of(table->pool, date);
 
     if (in_either_order(calendar->shown))
-        gpustat_enter_once(&calendar->joined, ledger, choose(placed, calendar->shown));
+        gpustat_enter_once(&calendar->joined, table, choose(placed, calendar->shown));
     else
         keep_waiting(calendar, placed);
 }
@@ -246,7 +246,7 @@ const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct
         see(calendar, cells->end);
     }
     if (run->gpus == 0 || !(needs_times(calendar) || cells->start.length)) {
-        gpustat_enter_once(&calendar->joined, calendar->ledger, run);
+        gpustat_enter_once(&calendar->joined, calendar->table, run);
         return NULL;
     }
 
@@ -265,8 +265,7 @@ const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct
         if (!possible[order])
             continue;
 
-        bool is_guess =
-            gpustat_place_run(calendar->ledger->query, &times, order, &placed.as[order]);
+        bool is_guess = gpustat_place_run(calendar->table->query, &times, order, &placed.as[order]);
         if (is_guess)
             calendar->approximate = true;
     }
@@ -292,7 +291,7 @@ static int add_waiting_runs(struct gpustat_calendar *calendar, const char *name,
             run.date = 0;
         if (!in_one_order(calendar->shown) && waits_differ(placed))
             run.eligible = 0;
-        gpustat_enter_once(&calendar->joined, calendar->ledger, &run);
+        gpustat_enter_once(&calendar->joined, calendar->table, &run);
     }
 
     return 0;
@@ -305,7 +304,7 @@ int gpustat_calendar_settle(struct gpustat_calendar *calendar, const char *name,
 
     gpustat_pool_release(&calendar->pool);
     *calendar = (struct gpustat_calendar){
-        .ledger = calendar->ledger,
+        .table = calendar->table,
         .approximate = calendar->approximate,
         .joined = calendar->joined,
     };

@@ -123,10 +123,10 @@ size_t gpustat_count_numbers(const struct gpustat_sacct_columns *columns,
 /* Which of an export's columns a question needs, and which it would only like. */
 
 /* The command that messages recommend. */
-const char *gpustat_sacct_command(const struct gpustat_ledger *ledger);
+const char *gpustat_sacct_command(const struct gpustat_usage_table *table);
 
 /* Fails without a column that every figure needs, and warns of the others. `name` is the file's. */
-int gpustat_check_columns(struct gpustat_ledger *ledger,
+int gpustat_check_columns(struct gpustat_usage_table *table,
                           const struct gpustat_sacct_columns *columns, const char *name,
                           struct gpustat_list *warnings, struct gpustat_error *error);
 

@@ -19,7 +19,7 @@
 
 struct export_file {
     const char *name;
-    struct gpustat_ledger *ledger;
+    struct gpustat_usage_table *table;
     struct gpustat_delimited reader;
     struct gpustat_sacct_columns columns;
     struct gpustat_sacct_tally tally;
@@ -50,7 +50,7 @@ static bool split_record(struct export_file *file, char delimiter)
 static int take_header(struct export_file *file, struct gpustat_error *error)
 {
     gpustat_read_titles(&file->fields, file->reader.delimiter, &file->columns);
-    return gpustat_check_columns(file->ledger, &file->columns, file->name, file->tally.warnings,
+    return gpustat_check_columns(file->table, &file->columns, file->name, file->tally.warnings,
                                  error);
 }
 
@@ -87,7 +87,7 @@ static bool has_own_delimiter(struct export_file *file)
     if (gpustat_span_trim(own).length == 0)
         return false;
 
-    own.at = gpustat_copy(file->ledger->pool, own.at, own.length);
+    own.at = gpustat_copy(file->table->pool, own.at, own.length);
     reader->own = gpustat_span_of(own.at);
     if (reader->own.length)
         gpustat_shorten_delimiters(reader);
@@ -126,7 +126,7 @@ static int refuse_compressed(const struct export_file *file, struct gpustat_erro
     return gpustat_fail(error,
                         "%s is compressed; pipe it in, as in '%s -dc FILE | slurm-gpustat %s "
                         "--from-sacct -'",
-                        file->name, packer, file->ledger->study ? "usage" : "waste");
+                        file->name, packer, file->table->usage_report ? "usage" : "waste");
 }
 
 /* Reads up to the first header, past any lines that someone put above it in a spreadsheet. */
@@ -151,7 +151,7 @@ static int find_header(struct export_file *file, struct gpustat_error *error)
 
     return gpustat_fail(
         error, "%s has no header line of delimited columns such as JobID; export it with '%s'",
-        file->name, gpustat_sacct_command(file->ledger));
+        file->name, gpustat_sacct_command(file->table));
 }
 
 static bool is_later_header(const struct export_file *file)
@@ -294,7 +294,7 @@ static int take_record(struct export_file *file, struct gpustat_error *error)
 {
     if (!split_record(file, file->reader.delimiter))
         return gpustat_no_memory(error);
-    if (file->ledger->pool->failed || file->held.failed)
+    if (file->table->pool->failed || file->held.failed)
         return gpustat_no_memory(error);
 
     if (file->held.length) {
@@ -323,15 +323,15 @@ static double size_of(int fd)
 
 static void report_progress(const struct export_file *file, double size)
 {
-    const struct gpustat_ledger *ledger = file->ledger;
-    if (!ledger->progress)
+    const struct gpustat_usage_table *table = file->table;
+    if (!table->progress)
         return;
 
     double share = -1;
     if (size > 0)
         share = (double)file->reader.text.bytes_read / size;
 
-    ledger->progress(ledger->context, file->tally.rows, share);
+    table->progress(table->context, file->tally.rows, share);
 }
 
 static int read_export(struct export_file *file, struct gpustat_error *error)
@@ -359,7 +359,7 @@ static int read_export(struct export_file *file, struct gpustat_error *error)
     return gpustat_sacct_tally_finish(&file->tally, error);
 }
 
-int gpustat_read_sacct(const char *path, struct gpustat_ledger *ledger,
+int gpustat_read_sacct(const char *path, struct gpustat_usage_table *table,
                        struct gpustat_list *warnings, struct gpustat_error *error)
 {
     int fd = gpustat_open_input(path, "export", error);
@@ -369,9 +369,9 @@ int gpustat_read_sacct(const char *path, struct gpustat_ledger *ledger,
     const char *name = gpustat_input_name(path);
     struct export_file file = {
         .name = name,
-        .ledger = ledger,
+        .table = table,
         .reader.text.fd = fd,
-        .tally = {.name = name, .ledger = ledger, .warnings = warnings, .calendar.ledger = ledger},
+        .tally = {.name = name, .table = table, .warnings = warnings, .calendar.table = table},
     };
 
     int result = read_export(&file, error);

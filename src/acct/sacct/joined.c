@@ -30,7 +30,7 @@ static int64_t key_of(const struct gpustat_run *run)
     return (int64_t)key ^ (run->start / 60);
 }
 
-static void enter_rest(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
+static void enter_rest(struct gpustat_joined *joined, struct gpustat_usage_table *table,
                        const struct gpustat_run *run)
 {
     struct gpustat_run rest = *run;
@@ -51,16 +51,16 @@ static void enter_rest(struct gpustat_joined *joined, struct gpustat_ledger *led
     struct counted entry = {.key = key, .seconds = rest.seconds};
     if (run->gpus > 0)
         gpustat_put_bytes(&joined->current, (const char *)&entry, sizeof entry);
-    gpustat_ledger_add(ledger, &rest);
+    gpustat_add_run(table, &rest);
 }
 
-void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
+void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_usage_table *table,
                         const struct gpustat_run *run)
 {
     struct gpustat_span state = gpustat_span_of(gpustat_details_of(run)->state);
     bool has_ended = !gpustat_span_is(state, "RUNNING") && !gpustat_span_is(state, "SUSPENDED");
     if (has_ended || run->gpus == 0) {
-        enter_rest(joined, ledger, run);
+        enter_rest(joined, table, run);
         return;
     }
 
@@ -80,7 +80,7 @@ static int longest_first(const void *first, const void *second)
     return gpustat_order(b->seconds, a->seconds);
 }
 
-bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_ledger *ledger)
+bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_usage_table *table)
 {
     bool is_whole = !joined->pool.failed;
     if (is_whole && joined->running_count > 1)
@@ -89,7 +89,7 @@ bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_ledger 
     /* Each is held against all before it, as if it were an export of its own. */
     for (size_t i = 0; is_whole && i < joined->running_count; i++) {
         is_whole = !joined->is_joined || gpustat_begin_next_export(joined);
-        enter_rest(joined, ledger, &joined->running[i]);
+        enter_rest(joined, table, &joined->running[i]);
     }
     return is_whole;
 }

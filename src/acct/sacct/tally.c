@@ -40,7 +40,7 @@ void gpustat_sacct_tally_bad_row(struct gpustat_sacct_tally *tally, int64_t line
     tally->bad_rows++;
 
     if (tally->bad_rows <= MAX_ROWS_NAMED)
-        gpustat_warn(tally->ledger->pool, tally->warnings,
+        gpustat_warn(tally->table->pool, tally->warnings,
                      "%s, line %" PRId64 ": %s; the row is left out", tally->name, line, problem);
     if (tally->bad_rows == 1 && tally->warnings->count)
         tally->first_problem = tally->warnings->items[tally->warnings->count - 1];
@@ -68,7 +68,7 @@ void gpustat_sacct_tally_flush(struct gpustat_sacct_tally *tally)
     tally->is_holding = false;
 
     if (tally->recent.failed)
-        tally->ledger->pool->failed = true;
+        tally->table->pool->failed = true;
     if (tally->recent_bytes > RECENT_BYTES) {
         gpustat_pool_release(&tally->recent);
         tally->recent_bytes = 0;
@@ -80,7 +80,7 @@ void gpustat_sacct_tally_flush(struct gpustat_sacct_tally *tally)
 static const char *take_resize(struct gpustat_sacct_tally *tally,
                                const struct gpustat_sacct_row *row)
 {
-    struct gpustat_pool *pool = tally->ledger->pool;
+    struct gpustat_pool *pool = tally->table->pool;
     bool is_resizing = gpustat_span_is(row->at[SACCT_STATE], "RESIZING");
     const char **awaited = gpustat_map_get(&tally->resized, row->at[SACCT_JOB]);
     const char *resized_at = awaited ? *awaited : NULL;
@@ -115,7 +115,7 @@ static struct gpustat_time_cells times_of(struct gpustat_sacct_tally *tally,
     if (resized_at && times.submit.length == 0)
         times.submit = gpustat_span_of(resized_at);
     if (resized_at && (times.submit.length == 0 || times.start.length == 0))
-        gpustat_list_add_once(tally->ledger->pool, tally->warnings,
+        gpustat_list_add_once(tally->table->pool, tally->warnings,
                               "only Start and Submit tell whether a resized job's new record "
                               "repeats its earlier time; add them to sacct's -o");
     return times;
@@ -128,7 +128,7 @@ static void settle_suspension(struct gpustat_sacct_tally *tally,
     int64_t suspended = 0;
     bool is_known = gpustat_read_elapsed(row->at[SACCT_SUSPENDED].at, &suspended);
 
-    if (!gpustat_counts_suspension(tally->ledger))
+    if (!gpustat_counts_suspension(tally->table))
         job->times.uncounted_seconds = is_known ? suspended : 0;
     else if (is_known)
         job->run.seconds += suspended;
@@ -139,7 +139,7 @@ static void settle_suspension(struct gpustat_sacct_tally *tally,
         job->run.gpus > 0 && job->run.seconds > 0 && gpustat_span_is(row->at[SACCT_END], "Unknown");
     if (job->times.lacks_suspension && is_running && !tally->has_open_suspension) {
         tally->has_open_suspension = true;
-        gpustat_warn(tally->ledger->pool, tally->warnings,
+        gpustat_warn(tally->table->pool, tally->warnings,
                      "%s does not give the suspended time of jobs that still ran; add Suspended "
                      "to sacct's -o",
                      tally->name);
@@ -179,7 +179,7 @@ static void take_job(struct gpustat_sacct_tally *tally, const struct gpustat_sac
     gpustat_buffer_truncate(&tally->last_job, 0);
     gpustat_put(&tally->last_job, job->run.job);
 
-    bool has_peaks = gpustat_has_column(columns, SACCT_PEAKS) && gpustat_needs_steps(tally->ledger);
+    bool has_peaks = gpustat_has_column(columns, SACCT_PEAKS) && gpustat_needs_steps(tally->table);
     if (has_peaks && job->run.gpus > 0)
         hold(tally, job);
     else
@@ -217,7 +217,7 @@ void gpustat_sacct_tally_row(struct gpustat_sacct_tally *tally,
         take_job(tally, columns, &row, &job);
 
     if (scratch.failed)
-        tally->ledger->pool->failed = true;
+        tally->table->pool->failed = true;
     gpustat_pool_release(&scratch);
 }
 
@@ -228,12 +228,12 @@ bool gpustat_sacct_tally_is_hopeless(const struct gpustat_sacct_tally *tally)
 
 int gpustat_sacct_tally_finish(struct gpustat_sacct_tally *tally, struct gpustat_error *error)
 {
-    struct gpustat_pool *pool = tally->ledger->pool;
+    struct gpustat_pool *pool = tally->table->pool;
 
     gpustat_sacct_tally_flush(tally);
     if (gpustat_calendar_settle(&tally->calendar, tally->name, error) < 0)
         return -1;
-    if (!gpustat_enter_running(&tally->calendar.joined, tally->ledger))
+    if (!gpustat_enter_running(&tally->calendar.joined, tally->table))
         return gpustat_no_memory(error);
 
     if (tally->has_held && !tally->has_steps)
@@ -259,7 +259,7 @@ int gpustat_sacct_tally_finish(struct gpustat_sacct_tally *tally, struct gpustat
         return gpustat_fail(error,
                             "none of the %" PRId64 " rows can be read (%s); export them with '%s'",
                             tally->rows, gpustat_span_of(tally->first_problem).at,
-                            gpustat_sacct_command(tally->ledger));
+                            gpustat_sacct_command(tally->table));
 
     if (tally->bad_rows)
         gpustat_warn(pool, tally->warnings, "%s: %" PRId64 " bad row%s left out, of %" PRId64,

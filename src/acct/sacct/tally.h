@@ -27,14 +27,14 @@ struct gpustat_joined {
 };
 
 /* Enters what no earlier export had of the run. */
-void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_ledger *ledger,
+void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_usage_table *table,
                         const struct gpustat_run *run);
 
 /* At the header of a further export. False if there is no memory. */
 bool gpustat_begin_next_export(struct gpustat_joined *joined);
 
 /* At the file's end. False if there is no memory. */
-bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_ledger *ledger);
+bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_usage_table *table);
 
 void gpustat_joined_release(struct gpustat_joined *joined);
 
@@ -53,9 +53,9 @@ bool gpustat_place_run(const struct gpustat_query *query, const struct gpustat_r
 /* Placing an export's runs in the period. */
 
 /* A file's dates are all in one order, which any row may give away, so a run for which the order
- * matters waits until one does. Start it zeroed, with `ledger` set. */
+ * matters waits until one does. Start it zeroed, with `table` set. */
 struct gpustat_calendar {
-    struct gpustat_ledger *ledger;
+    struct gpustat_usage_table *table;
     bool shown[GPUSTAT_DATE_ORDERS]; /* some row can be read in this order only */
     const char *example;             /* the first date for which the order mattered */
     bool approximate;                /* a run at the period's edge had no time of day */
@@ -96,10 +96,10 @@ struct gpustat_sacct_job {
     int64_t line;
 };
 
-/* Start it zeroed, with `name`, `ledger`, `warnings` and the calendar's ledger set. */
+/* Start it zeroed, with `name`, `table`, `warnings` and the calendar's ledger set. */
 struct gpustat_sacct_tally {
     const char *name; /* the file's */
-    struct gpustat_ledger *ledger;
+    struct gpustat_usage_table *table;
     struct gpustat_list *warnings;
     struct gpustat_calendar calendar;
 

@@ -100,9 +100,9 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .fallback = "10", UP_TO_A_DAY, .site_key = "HostTimeout"},
 
     /* The past. */
-    {SETTING("since", since, MOMENT, "TIME", "from this time, such as 2026-12-01 or 7d"),
+    {SETTING("since", since, TIME, "TIME", "from this time, such as 2026-12-01 or 7d"),
      .other_names = "starttime"},
-    {SETTING("until", until, MOMENT, "TIME", "up to this time"),
+    {SETTING("until", until, TIME, "TIME", "up to this time"),
      .other_names = "endtime"},
     {SETTING("top", top, NUMBER, "N", "the first N rows, 0 for all; a table has a few"),
      .highest = INT32_MAX},

@@ -82,7 +82,7 @@ static const char *parse_seconds(struct gpustat_pool *pool, struct gpustat_value
                          setting->highest);
 }
 
-static const char *parse_moment(const struct gpustat_value *value)
+static const char *parse_time(const struct gpustat_value *value)
 {
     if (!gpustat_parse_time(value->text, time(NULL), &(int64_t){0}))
         return "a day that exists, as " GPUSTAT_TIME_FORMS;
@@ -126,8 +126,8 @@ static const char *parse(struct gpustat_pool *pool, struct gpustat_value *value)
         return parse_number(pool, value);
     case GPUSTAT_TAKES_SIZE:
         return gpustat_parse_size(value->text, &value->number) ? NULL : GPUSTAT_SIZE_FORMS;
-    case GPUSTAT_TAKES_MOMENT:
-        return parse_moment(value);
+    case GPUSTAT_TAKES_TIME:
+        return parse_time(value);
     case GPUSTAT_TAKES_TIME_LIMIT:
     case GPUSTAT_TAKES_DURATION:
         return parse_time_limit(pool, value);

@@ -95,9 +95,9 @@ static int start(struct gpustat_worker *worker, struct gpustat_error *error)
 {
     int pair[2] = {-1, -1};
     worker->log = gpustat_log_open();
-    worker->pulse = mmap(NULL, sizeof *worker->pulse, PROT_READ | PROT_WRITE,
-                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    bool ready = worker->log >= 0 && worker->pulse != MAP_FAILED &&
+    worker->heartbeat = mmap(NULL, sizeof *worker->heartbeat, PROT_READ | PROT_WRITE,
+                             MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    bool ready = worker->log >= 0 && worker->heartbeat != MAP_FAILED &&
                  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0;
 
     /* The parent's signal handlers must not run in the child, which the parent alone stops. */
@@ -118,8 +118,8 @@ static int start(struct gpustat_worker *worker, struct gpustat_error *error)
     if (pid < 0) {
         close(pair[0]);
         close(worker->log);
-        if (worker->pulse != MAP_FAILED)
-            munmap(worker->pulse, sizeof *worker->pulse);
+        if (worker->heartbeat != MAP_FAILED)
+            munmap(worker->heartbeat, sizeof *worker->heartbeat);
         return gpustat_fail(error, "cannot start a process: %s; check your limits",
                             strerror(cause));
     }
@@ -133,7 +133,7 @@ static int start(struct gpustat_worker *worker, struct gpustat_error *error)
  * call is over. */
 static int await(const struct gpustat_worker *worker, double seconds)
 {
-    double left = worker->pulse->deadline - gpustat_monotonic();
+    double left = worker->heartbeat->deadline - gpustat_monotonic();
     int interrupt = worker->interrupt ? worker->interrupt : -1;
     struct pollfd fds[] = {{worker->socket, POLLIN, 0}, {interrupt, POLLIN, 0}};
 
@@ -166,8 +166,8 @@ static int receive(const struct gpustat_worker *worker, char *bytes, size_t leng
         ssize_t got = TEMP_FAILURE_RETRY(read(worker->socket, bytes, length));
         if (got <= 0)
             return EPIPE;
-        worker->pulse->deadline =
-            fmax(worker->pulse->deadline, gpustat_monotonic() + LONGEST_PAUSE_IN_ANSWER);
+        worker->heartbeat->deadline =
+            fmax(worker->heartbeat->deadline, gpustat_monotonic() + LONGEST_PAUSE_IN_ANSWER);
         bytes += got;
         length -= (size_t)got;
     }
@@ -210,8 +210,8 @@ static void explain_timeout(const struct gpustat_worker *worker, double seconds,
     else if (gpustat_waits_for_munge(status_path, seconds))
         gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_NO_MUNGE);
     else
-        gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_TIMEOUT_MESSAGE, worker->pulse->server,
-                          seconds);
+        gpustat_error_set(error, GPUSTAT_FAILURE, GPUSTAT_TIMEOUT_MESSAGE,
+                          worker->heartbeat->server, seconds);
 }
 
 int gpustat_worker_ask(struct gpustat_worker *worker, int argument, double seconds,
@@ -223,8 +223,8 @@ int gpustat_worker_ask(struct gpustat_worker *worker, int argument, double secon
     /* A child that has died shows when its answer is read. */
     worker->seconds = seconds;
     worker->asked_at = gpustat_monotonic();
-    worker->pulse->deadline = worker->asked_at + seconds;
-    worker->pulse->server = worker->server;
+    worker->heartbeat->deadline = worker->asked_at + seconds;
+    worker->heartbeat->server = worker->server;
     send(worker->socket, &argument, sizeof argument, MSG_NOSIGNAL);
     return 0;
 }
@@ -295,6 +295,6 @@ void gpustat_worker_stop(struct gpustat_worker *worker)
 
     close(worker->socket);
     close(worker->log);
-    munmap(worker->pulse, sizeof *worker->pulse);
+    munmap(worker->heartbeat, sizeof *worker->heartbeat);
     worker->pid = 0;
 }

@@ -43,7 +43,7 @@ struct gpustat_result {
 void gpustat_result_release(struct gpustat_result *result);
 
 /* What a worker's child tells its parent during a call, in memory that they share. */
-struct gpustat_pulse {
+struct gpustat_heartbeat {
     _Atomic double deadline;    /* by gpustat_monotonic */
     const char *_Atomic server; /* a literal */
     char progress[80];
@@ -62,7 +62,7 @@ struct gpustat_worker {
     pid_t pid;
     int socket, log;
     double asked_at, seconds; /* of the last call; the first by gpustat_monotonic */
-    struct gpustat_pulse *pulse;
+    struct gpustat_heartbeat *heartbeat;
 };
 
 int gpustat_worker_call(struct gpustat_worker *worker, int argument, double seconds,

@@ -11,9 +11,9 @@
 #define READ_BYTES 16384
 
 void gpustat_connection_init(struct gpustat_connection *connection,
-                             const struct gpustat_carrier *carrier, struct pollfd *streams)
+                             const struct gpustat_transport *transport, struct pollfd *streams)
 {
-    *connection = (struct gpustat_connection){.carrier = carrier, .streams = streams};
+    *connection = (struct gpustat_connection){.transport = transport, .streams = streams};
 
     /* poll passes over a negative descriptor. */
     for (size_t i = 0; i < GPUSTAT_STREAMS; i++)
@@ -83,7 +83,7 @@ static int spawn(struct gpustat_connection *connection, const struct gpustat_lis
     init_session(&attributes);
 
     char *const *words = (char *const *)command->items;
-    char *const *environment = (char *const *)connection->carrier->environment.items;
+    char *const *environment = (char *const *)connection->transport->environment.items;
     int problem =
         posix_spawnp(&connection->pid, words[0], &actions, &attributes, words, environment);
 
@@ -116,13 +116,13 @@ static int start(struct gpustat_connection *connection, const struct gpustat_lis
 int gpustat_connection_open(struct gpustat_connection *connection, struct gpustat_host *host,
                             bool is_retry)
 {
-    const struct gpustat_carrier *carrier = connection->carrier;
+    const struct gpustat_transport *transport = connection->transport;
     struct gpustat_pool scratch = {0};
     struct gpustat_list command = {0};
 
-    for (size_t i = 0; i < carrier->words.count; i++)
-        gpustat_list_add(&scratch, &command, carrier->words.items[i]);
-    carrier->address(&scratch, carrier, host, is_retry, &command);
+    for (size_t i = 0; i < transport->words.count; i++)
+        gpustat_list_add(&scratch, &command, transport->words.items[i]);
+    transport->address(&scratch, transport, host, is_retry, &command);
     gpustat_list_add(&scratch, &command, NULL);
 
     int problem = scratch.failed || !command.items ? ENOMEM : start(connection, &command);
@@ -211,9 +211,9 @@ bool gpustat_connection_close(struct gpustat_pool *pool, struct gpustat_connecti
     gpustat_read_outcome(pool, out, failure, host);
     bool is_unexplained = !host->logged_in && !host->failure;
     if (is_unexplained)
-        host->failure = connection->carrier->explain(pool, out, err);
+        host->failure = connection->transport->explain(pool, out, err);
     bool deserves_retry =
-        is_unexplained && connection->carrier->deserves_retry(err, connection->is_retry);
+        is_unexplained && connection->transport->deserves_retry(err, connection->is_retry);
 
     for (size_t i = 0; i < GPUSTAT_STREAMS; i++)
         gpustat_buffer_release(&connection->text[i]);

@@ -41,7 +41,7 @@ enum gpustat_stream {
 
 struct gpustat_connection {
     struct gpustat_host *host; /* NULL while it is closed */
-    const struct gpustat_carrier *carrier;
+    const struct gpustat_transport *transport;
     bool is_retry;
     pid_t pid;
     struct pollfd *streams; /* borrowed from the array that the caller polls */
@@ -50,7 +50,7 @@ struct gpustat_connection {
 
 /* Makes a closed connection, which keeps its pipes in GPUSTAT_STREAMS entries of `streams`. */
 void gpustat_connection_init(struct gpustat_connection *connection,
-                             const struct gpustat_carrier *carrier, struct pollfd *streams);
+                             const struct gpustat_transport *transport, struct pollfd *streams);
 
 /* Returns 0, or an errno value and leaves it closed. */
 int gpustat_connection_open(struct gpustat_connection *connection, struct gpustat_host *host,

@@ -42,14 +42,14 @@ static struct gpustat_sample read_sample(struct gpustat_pool *pool,
 
 /* Takes those of the first vendor that lists a device. Returns the first failure, or NULL. */
 static const char *read_samples(struct gpustat_pool *pool,
-                                const struct gpustat_transcript *transcript, const char *failure,
+                                const struct gpustat_probe_output *output, const char *failure,
                                 struct gpustat_samples *samples)
 {
     const struct gpustat_vendor *chosen = NULL;
     const char *first_failure = NULL;
 
-    for (size_t i = 0; i < transcript->answer_count; i++) {
-        const struct gpustat_answer *answer = &transcript->answers[i];
+    for (size_t i = 0; i < output->answer_count; i++) {
+        const struct gpustat_answer *answer = &output->answers[i];
         if (chosen && answer->vendor != chosen)
             continue;
 
@@ -94,13 +94,13 @@ void gpustat_read_outcome(struct gpustat_pool *pool, struct gpustat_span out, co
         return;
     }
 
-    struct gpustat_transcript transcript = gpustat_read_transcript(pool, out, host->evidence);
+    struct gpustat_probe_output output = gpustat_read_probe_output(pool, out, host->evidence);
     struct gpustat_samples samples = {0};
-    const char *cause = read_samples(pool, &transcript, failure, &samples);
+    const char *cause = read_samples(pool, &output, failure, &samples);
     if (failure)
         cause = failure;
 
-    host->logged_in = transcript.has_begun;
+    host->logged_in = output.has_begun;
     if (samples.count == 0) {
         host->failure = cause || !host->logged_in ? cause : "no nvidia-smi, and no AMD GPU";
         return;
@@ -108,12 +108,11 @@ void gpustat_read_outcome(struct gpustat_pool *pool, struct gpustat_span out, co
 
     gpustat_merge_samples(pool, &samples, host);
     for (size_t i = 0; i < host->evidence->processes.count; i++)
-        gpustat_find_owner(&transcript, &host->evidence->processes.at[i]);
+        gpustat_find_owner(&output, &host->evidence->processes.at[i]);
 
-    if (!host->trouble && (int64_t)samples.count < transcript.samples)
-        host->trouble =
-            gpustat_quote_complaint(pool,
-                                    gpustat_print(pool, "only %zu of %" PRId64 " samples",
-                                                  samples.count, transcript.samples),
-                                    gpustat_span_of(cause));
+    if (!host->trouble && (int64_t)samples.count < output.samples)
+        host->trouble = gpustat_quote_complaint(
+            pool,
+            gpustat_print(pool, "only %zu of %" PRId64 " samples", samples.count, output.samples),
+            gpustat_span_of(cause));
 }

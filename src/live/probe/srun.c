@@ -54,7 +54,7 @@ static void ask_for_gpus(struct gpustat_pool *pool, int64_t gpus, bool is_retry,
         gpustat_list_add(pool, words, gpustat_print(pool, "%s=%" PRId64, option, gpus));
 }
 
-static void address(struct gpustat_pool *pool, const struct gpustat_carrier *carrier,
+static void address(struct gpustat_pool *pool, const struct gpustat_transport *transport,
                     const struct gpustat_host *host, bool is_retry, struct gpustat_list *words)
 {
     const struct gpustat_job *job = host->evidence->job;
@@ -64,7 +64,7 @@ static void address(struct gpustat_pool *pool, const struct gpustat_carrier *car
     gpustat_list_add(pool, words, gpustat_print(pool, "--jobid=%" PRId64, id));
     if (job->het_id)
         gpustat_list_add(pool, words, gpustat_print(pool, "--het-group=%" PRId64, job->het_offset));
-    if (carrier->names_clusters)
+    if (transport->names_clusters)
         gpustat_list_add(pool, words, gpustat_print(pool, "--clusters=%s", host->cluster));
 
     ask_for_node(pool, host, words);
@@ -72,7 +72,7 @@ static void address(struct gpustat_pool *pool, const struct gpustat_carrier *car
 
     gpustat_list_add(pool, words, "/bin/sh");
     gpustat_list_add(pool, words, "-c");
-    gpustat_list_add(pool, words, carrier->script);
+    gpustat_list_add(pool, words, transport->script);
 }
 
 static const char *explain(struct gpustat_pool *pool, struct gpustat_span out,
@@ -113,8 +113,8 @@ static bool is_passed_on(const char *variable)
     return true;
 }
 
-struct gpustat_carrier gpustat_carry_by_srun(struct gpustat_pool *pool, double timeout, int samples,
-                                             bool names_clusters)
+struct gpustat_transport gpustat_srun_transport(struct gpustat_pool *pool, double timeout,
+                                                int samples, bool names_clusters)
 {
     /* It shares all that the job's own steps use, and never waits. The node may lack our folder. */
     static const char *const words[] = {
@@ -122,7 +122,7 @@ struct gpustat_carrier gpustat_carry_by_srun(struct gpustat_pool *pool, double t
         "--input=none", "--chdir=/", "--quiet",     "--prolog=none", "--epilog=none",
     };
 
-    struct gpustat_carrier carrier = {
+    struct gpustat_transport transport = {
         .script = gpustat_probe_script(pool, (int)ceil(timeout), samples),
         .advice = "put Slurm's commands on your PATH, or add --ssh",
         .names_clusters = names_clusters,
@@ -134,12 +134,12 @@ struct gpustat_carrier gpustat_carry_by_srun(struct gpustat_pool *pool, double t
     };
 
     for (size_t i = 0; i < GPUSTAT_COUNT(words); i++)
-        gpustat_list_add(pool, &carrier.words, words[i]);
-    gpustat_list_add(pool, &carrier.words, "--job-name=" GPUSTAT_PROBE_STEP);
+        gpustat_list_add(pool, &transport.words, words[i]);
+    gpustat_list_add(pool, &transport.words, "--job-name=" GPUSTAT_PROBE_STEP);
 
     for (char **variable = environ; *variable; variable++)
         if (is_passed_on(*variable))
-            gpustat_list_add(pool, &carrier.environment, *variable);
-    gpustat_list_add(pool, &carrier.environment, NULL);
-    return carrier;
+            gpustat_list_add(pool, &transport.environment, *variable);
+    gpustat_list_add(pool, &transport.environment, NULL);
+    return transport;
 }

@@ -70,7 +70,7 @@ static const char *remote_command(struct gpustat_pool *pool, double seconds, int
                          gpustat_probe_script(pool, (int)ceil(seconds) + 1, samples));
 }
 
-static void address(struct gpustat_pool *pool, const struct gpustat_carrier *carrier,
+static void address(struct gpustat_pool *pool, const struct gpustat_transport *transport,
                     const struct gpustat_host *host, bool is_retry, struct gpustat_list *words)
 {
     (void)is_retry;
@@ -80,7 +80,7 @@ static void address(struct gpustat_pool *pool, const struct gpustat_carrier *car
     const char *user = host->user ? gpustat_print(pool, "%s@", host->user) : "";
 
     gpustat_list_add(pool, words, gpustat_print(pool, "%s%s%s", scheme, user, host->name));
-    gpustat_list_add(pool, words, carrier->script);
+    gpustat_list_add(pool, words, transport->script);
 }
 
 static const char *explain(struct gpustat_pool *pool, struct gpustat_span out,
@@ -156,13 +156,14 @@ static struct gpustat_list make_environment(struct gpustat_pool *pool)
     return environment;
 }
 
-int gpustat_carry_by_ssh(struct gpustat_pool *pool, const char *command, double timeout,
-                         int samples, struct gpustat_carrier *carrier, struct gpustat_error *error)
+int gpustat_ssh_transport(struct gpustat_pool *pool, const char *command, double timeout,
+                          int samples, struct gpustat_transport *transport,
+                          struct gpustat_error *error)
 {
     /* No terminal, no X11 forwarding and no prompts. */
     static const char *const options[] = {"-T", "-x", "-o", "BatchMode=yes", "--"};
 
-    *carrier = (struct gpustat_carrier){
+    *transport = (struct gpustat_transport){
         .script = remote_command(pool, timeout, samples),
         .environment = make_environment(pool),
         .advice = "install ssh, or name one with --ssh",
@@ -171,12 +172,12 @@ int gpustat_carry_by_ssh(struct gpustat_pool *pool, const char *command, double 
         .deserves_retry = was_turned_away,
     };
 
-    bool quotes_closed = split_words(pool, command, &carrier->words);
-    if (!quotes_closed || carrier->words.count == 0)
+    bool quotes_closed = split_words(pool, command, &transport->words);
+    if (!quotes_closed || transport->words.count == 0)
         return gpustat_misuse(error, "bad --ssh '%s'; give a command, with its quotes closed",
                               command);
 
     for (size_t i = 0; i < GPUSTAT_COUNT(options); i++)
-        gpustat_list_add(pool, &carrier->words, options[i]);
+        gpustat_list_add(pool, &transport->words, options[i]);
     return 0;
 }

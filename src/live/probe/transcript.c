@@ -5,7 +5,7 @@
 struct reader {
     struct gpustat_pool *pool;
     struct gpustat_evidence *evidence;
-    struct gpustat_transcript transcript;
+    struct gpustat_probe_output printed;
 
     /* The last answer, and that of its outputs which is being read; or NULL. */
     struct gpustat_answer *answer;
@@ -27,9 +27,9 @@ static const char *copy_unless_empty(struct gpustat_pool *pool, struct gpustat_s
 static void read_beginning(struct reader *reader, struct gpustat_span rest)
 {
     struct gpustat_evidence *evidence = reader->evidence;
-    reader->transcript.has_begun = true;
+    reader->printed.has_begun = true;
 
-    gpustat_span_number(next_piece(&rest, ';'), &reader->transcript.samples);
+    gpustat_span_number(next_piece(&rest, ';'), &reader->printed.samples);
     gpustat_span_number(next_piece(&rest, ';'), &evidence->step_id);
     evidence->slurm_indices = copy_unless_empty(reader->pool, next_piece(&rest, ';'));
     evidence->visible_devices = copy_unless_empty(reader->pool, rest);
@@ -53,7 +53,7 @@ static void keep_owner(struct reader *reader, int64_t pid, struct gpustat_proces
         return;
 
     *kept = owner;
-    gpustat_map_put(reader->pool, &reader->transcript.owners, gpustat_number_key(&pid), kept);
+    gpustat_map_put(reader->pool, &reader->printed.owners, gpustat_number_key(&pid), kept);
 }
 
 static const struct gpustat_vendor *vendor_named(struct gpustat_span name)
@@ -66,10 +66,10 @@ static const struct gpustat_vendor *vendor_named(struct gpustat_span name)
 
 static void begin_answer(struct reader *reader, const struct gpustat_vendor *vendor)
 {
-    struct gpustat_transcript *transcript = &reader->transcript;
-    transcript->has_begun = true;
+    struct gpustat_probe_output *printed = &reader->printed;
+    printed->has_begun = true;
 
-    reader->answer = GPUSTAT_APPEND(reader->pool, transcript->answers, transcript->answer_count);
+    reader->answer = GPUSTAT_APPEND(reader->pool, printed->answers, printed->answer_count);
     reader->output = reader->answer ? &reader->answer->gpus : NULL;
     if (reader->answer)
         *reader->answer = (struct gpustat_answer){.vendor = vendor};
@@ -110,9 +110,9 @@ static void extend(struct gpustat_span *text, struct gpustat_span line)
     text->length = (size_t)(line.at + line.length - text->at);
 }
 
-struct gpustat_transcript gpustat_read_transcript(struct gpustat_pool *pool,
-                                                  struct gpustat_span output,
-                                                  struct gpustat_evidence *evidence)
+struct gpustat_probe_output gpustat_read_probe_output(struct gpustat_pool *pool,
+                                                      struct gpustat_span output,
+                                                      struct gpustat_evidence *evidence)
 {
     struct reader reader = {.pool = pool, .evidence = evidence};
 
@@ -122,14 +122,13 @@ struct gpustat_transcript gpustat_read_transcript(struct gpustat_pool *pool,
         else if (reader.output && line.length)
             extend(&reader.output->text, line);
     }
-    return reader.transcript;
+    return reader.printed;
 }
 
-void gpustat_find_owner(const struct gpustat_transcript *transcript,
-                        struct gpustat_process *process)
+void gpustat_find_owner(const struct gpustat_probe_output *printed, struct gpustat_process *process)
 {
     const struct gpustat_process *owner =
-        gpustat_map_get(&transcript->owners, gpustat_number_key(&process->pid));
+        gpustat_map_get(&printed->owners, gpustat_number_key(&process->pid));
     if (!owner)
         return;
 

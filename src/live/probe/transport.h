@@ -4,7 +4,7 @@
 
 #include "live/live.h"
 
-struct gpustat_carrier {
+struct gpustat_transport {
     struct gpustat_list words; /* those that all hosts have in common */
     const char *script;
     struct gpustat_list environment; /* ended by NULL */
@@ -16,7 +16,7 @@ struct gpustat_carrier {
     double launch_seconds; /* it gets these on top of a host's time */
 
     /* Adds the words for one host, and the script. */
-    void (*address)(struct gpustat_pool *pool, const struct gpustat_carrier *carrier,
+    void (*address)(struct gpustat_pool *pool, const struct gpustat_transport *transport,
                     const struct gpustat_host *host, bool is_retry, struct gpustat_list *words);
 
     /* These two are for a script that never ran. */
@@ -26,13 +26,14 @@ struct gpustat_carrier {
 };
 
 /* Fails if the user's command is empty or leaves a quote open. */
-int gpustat_carry_by_ssh(struct gpustat_pool *pool, const char *command, double timeout,
-                         int samples, struct gpustat_carrier *carrier, struct gpustat_error *error);
+int gpustat_ssh_transport(struct gpustat_pool *pool, const char *command, double timeout,
+                          int samples, struct gpustat_transport *transport,
+                          struct gpustat_error *error);
 
 /* For hosts that each have a job to be probed in. With `names_clusters`, those need not be this
  * cluster's. */
-struct gpustat_carrier gpustat_carry_by_srun(struct gpustat_pool *pool, double timeout, int samples,
-                                             bool names_clusters);
+struct gpustat_transport gpustat_srun_transport(struct gpustat_pool *pool, double timeout,
+                                                int samples, bool names_clusters);
 
 /* Probing many hosts, some at a time. */
 
@@ -47,7 +48,7 @@ struct gpustat_probing {
 };
 
 /* Probes each host that has not failed already. No child is left when it returns. */
-int gpustat_run_probes(struct gpustat_pool *pool, const struct gpustat_carrier *carrier,
+int gpustat_run_probes(struct gpustat_pool *pool, const struct gpustat_transport *transport,
                        const struct gpustat_probing *probing, struct gpustat_hosts *hosts,
                        struct gpustat_error *error);
 

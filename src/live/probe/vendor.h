@@ -98,7 +98,7 @@ void gpustat_merge_samples(struct gpustat_pool *pool, const struct gpustat_sampl
 
 /* What the script printed on a host, parted at its markers. */
 
-struct gpustat_transcript {
+struct gpustat_probe_output {
     bool has_begun;
     int64_t samples; /* that were to be taken */
 
@@ -109,13 +109,12 @@ struct gpustat_transcript {
 };
 
 /* Also tells `evidence` of the probe's step and cgroup. */
-struct gpustat_transcript gpustat_read_transcript(struct gpustat_pool *pool,
-                                                  struct gpustat_span output,
-                                                  struct gpustat_evidence *evidence);
+struct gpustat_probe_output gpustat_read_probe_output(struct gpustat_pool *pool,
+                                                      struct gpustat_span output,
+                                                      struct gpustat_evidence *evidence);
 
 /* Gives the process its user and cgroup, if the transcript has them. */
-void gpustat_find_owner(const struct gpustat_transcript *transcript,
-                        struct gpustat_process *process);
+void gpustat_find_owner(const struct gpustat_probe_output *output, struct gpustat_process *process);
 
 /* From one line of /proc/PID/cgroup. An empty one is unknown. */
 struct gpustat_cgroup gpustat_read_cgroup(struct gpustat_span line);

@@ -33,7 +33,7 @@ struct queue {
 
 struct window {
     struct gpustat_pool *pool;
-    const struct gpustat_carrier *carrier;
+    const struct gpustat_transport *transport;
     const struct gpustat_probing *probing;
 
     struct slot *slots;
@@ -73,7 +73,7 @@ static bool has_waiting_hosts(const struct queue *queue)
 
 static double time_for_a_sample(const struct window *window)
 {
-    return window->probing->timeout + window->carrier->launch_seconds;
+    return window->probing->timeout + window->transport->launch_seconds;
 }
 
 /* Returns 0 or an errno value. */
@@ -114,8 +114,8 @@ static int fill_slots(struct window *window, struct queue *queue, size_t at_once
             break;
 
         if (problem)
-            return gpustat_fail(error, "cannot run %s: %s; %s", window->carrier->words.items[0],
-                                strerror(problem), window->carrier->advice);
+            return gpustat_fail(error, "cannot run %s: %s; %s", window->transport->words.items[0],
+                                strerror(problem), window->transport->advice);
     }
 
     return 0;
@@ -138,12 +138,12 @@ static void finish(struct window *window, struct slot *slot, const char *failure
 static void ask_to_stop(const struct window *window, const struct slot *slot)
 {
     if (slot->connection.text[GPUSTAT_OUT].length)
-        kill(slot->connection.pid, window->carrier->stop_signal);
+        kill(slot->connection.pid, window->transport->stop_signal);
 }
 
 static void cut_off(struct window *window, struct slot *slot, const char *failure)
 {
-    if (!window->carrier->stop_signal) {
+    if (!window->transport->stop_signal) {
         finish(window, slot, failure);
         return;
     }
@@ -287,7 +287,7 @@ static int make_slots(struct window *window, struct gpustat_error *error)
 
     for (size_t i = 0; i < window->size; i++) {
         struct pollfd *streams = &window->polled[i * GPUSTAT_STREAMS];
-        gpustat_connection_init(&window->slots[i].connection, window->carrier, streams);
+        gpustat_connection_init(&window->slots[i].connection, window->transport, streams);
     }
     *interrupt_of(window) = (struct pollfd){.fd = window->probing->interrupt, .events = POLLIN};
 
@@ -312,11 +312,11 @@ static void stop_all(struct window *window)
             finish(window, &window->slots[i], failure);
 }
 
-int gpustat_run_probes(struct gpustat_pool *pool, const struct gpustat_carrier *carrier,
+int gpustat_run_probes(struct gpustat_pool *pool, const struct gpustat_transport *transport,
                        const struct gpustat_probing *probing, struct gpustat_hosts *hosts,
                        struct gpustat_error *error)
 {
-    struct window window = {.pool = pool, .carrier = carrier, .probing = probing};
+    struct window window = {.pool = pool, .transport = transport, .probing = probing};
     if (make_slots(&window, error) < 0)
         return -1;
 

@@ -73,7 +73,7 @@ static void warn_of_unseen_rivals(struct gpustat_pool *pool, const struct gpusta
     const struct gpustat_cluster *cluster = sched->cluster;
 
     /* Without -M, Slurm offers a job to every cluster of a federation. */
-    if (cluster->siblings && sched->survey->query->clusters.count == 0)
+    if (cluster->siblings && sched->gpu_nodes->query->clusters.count == 0)
         gpustat_warn(pool, warnings,
                      "this answers for cluster %s alone, and its federation may start the job "
                      "sooner; add -M %s,%s",
@@ -92,7 +92,7 @@ static struct gpustat_fit_rows judge_in_places(struct gpustat_pool *pool,
     rows.mixes_types = mixes_types;
     rows.places = gpustat_alloc(pool, rows.state->cluster_count, sizeof *rows.places);
     for (size_t c = 0; rows.places && c < rows.state->cluster_count; c++)
-        rows.places[c] = gpustat_places_of_fit(pool, rows.scheds[c]->survey, mixes_types);
+        rows.places[c] = gpustat_places_of_fit(pool, rows.scheds[c]->gpu_nodes, mixes_types);
 
     rows.count = 0;
     if (pool->failed)
@@ -122,7 +122,7 @@ void gpustat_judge_fit(struct gpustat_pool *pool, struct gpustat_fit_rows *rows,
 
     *rows = judge_in_places(pool, *rows, must_mix, request);
 
-    const struct gpustat_query *query = rows->scheds[0]->survey->query;
+    const struct gpustat_query *query = rows->scheds[0]->gpu_nodes->query;
     if (must_mix || best_of(rows) == GPUSTAT_STARTS || !desc->is_whole || query->types.count ||
         query->gpu_mem_mib)
         return;
@@ -140,15 +140,15 @@ int gpustat_find_fit(struct gpustat_pool *pool, const struct gpustat_state *stat
                      struct gpustat_query *query, struct gpustat_fit_rows *rows,
                      struct gpustat_list *warnings, struct gpustat_error *error)
 {
-    struct gpustat_surveys surveys;
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
     if (gpustat_check_job(pool, state, query, error) < 0 ||
-        gpustat_survey_state(pool, state, query, &surveys, warnings, error) < 0)
+        gpustat_find_all_gpu_nodes(pool, state, query, &all_gpu_nodes, warnings, error) < 0)
         return -1;
 
-    *rows = (struct gpustat_fit_rows){.state = state,
-                                      .scheds = gpustat_alloc(pool, surveys.count, sizeof(void *))};
-    for (size_t c = 0; !pool->failed && c < surveys.count; c++) {
-        rows->scheds[c] = gpustat_model_scheduler(pool, &surveys.at[c], state->has_jobs);
+    *rows = (struct gpustat_fit_rows){
+        .state = state, .scheds = gpustat_alloc(pool, all_gpu_nodes.count, sizeof(void *))};
+    for (size_t c = 0; !pool->failed && c < all_gpu_nodes.count; c++) {
+        rows->scheds[c] = gpustat_model_scheduler(pool, &all_gpu_nodes.at[c], state->has_jobs);
         if (!rows->scheds[c])
             return gpustat_no_memory(error);
         warn_of_unseen_rivals(pool, rows->scheds[c], warnings);

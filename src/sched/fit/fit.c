@@ -120,10 +120,12 @@ struct gpustat_fit_rows gpustat_refit(struct gpustat_pool *pool,
 }
 
 struct gpustat_places gpustat_places_of_fit(struct gpustat_pool *pool,
-                                            const struct gpustat_survey *survey, bool mixes_types)
+                                            const struct gpustat_gpu_nodes *gpu_nodes,
+                                            bool mixes_types)
 {
-    return mixes_types ? gpustat_find_mixed_places(pool, survey, survey->query->request.gpus > 0)
-                       : gpustat_find_places(pool, survey);
+    return mixes_types
+               ? gpustat_find_mixed_places(pool, gpu_nodes, gpu_nodes->query->request.gpus > 0)
+               : gpustat_find_places(pool, gpu_nodes);
 }
 
 struct gpustat_fit_rows gpustat_refit_elsewhere(struct gpustat_pool *pool,
@@ -131,20 +133,20 @@ struct gpustat_fit_rows gpustat_refit_elsewhere(struct gpustat_pool *pool,
                                                 const struct gpustat_query *query)
 {
     struct gpustat_fit_rows elsewhere = *rows;
-    struct gpustat_surveys surveys;
+    struct gpustat_all_gpu_nodes all_gpu_nodes;
     struct gpustat_error ignored = {0};
 
-    int result = gpustat_survey_state(pool, rows->state, query, &surveys, &(struct gpustat_list){0},
-                                      &ignored);
+    int result = gpustat_find_all_gpu_nodes(pool, rows->state, query, &all_gpu_nodes,
+                                            &(struct gpustat_list){0}, &ignored);
     gpustat_error_clear(&ignored);
 
     elsewhere.places =
-        result == 0 ? gpustat_alloc(pool, surveys.count, sizeof *rows->places) : NULL;
+        result == 0 ? gpustat_alloc(pool, all_gpu_nodes.count, sizeof *rows->places) : NULL;
     if (!elsewhere.places)
         return (struct gpustat_fit_rows){0};
 
-    for (size_t c = 0; c < surveys.count; c++)
-        elsewhere.places[c] = gpustat_places_of_fit(pool, &surveys.at[c], rows->mixes_types);
+    for (size_t c = 0; c < all_gpu_nodes.count; c++)
+        elsewhere.places[c] = gpustat_places_of_fit(pool, &all_gpu_nodes.at[c], rows->mixes_types);
     return gpustat_refit(pool, &elsewhere, &query->request);
 }
 

@@ -54,7 +54,8 @@ struct gpustat_fit_rows {
 
 /* One for each selected partition and type, or with `mixes_types` for each partition. */
 struct gpustat_places gpustat_places_of_fit(struct gpustat_pool *pool,
-                                            const struct gpustat_survey *survey, bool mixes_types);
+                                            const struct gpustat_gpu_nodes *gpu_nodes,
+                                            bool mixes_types);
 
 /* For another request in the same places. */
 struct gpustat_fit_rows gpustat_refit(struct gpustat_pool *pool,

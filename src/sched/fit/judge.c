@@ -8,14 +8,14 @@
 static bool has_come(const char *text, int64_t now)
 {
     struct gpustat_span rest = gpustat_span_of(text);
-    int64_t moment = 0;
+    int64_t at_step = 0;
 
     if (gpustat_span_is_nocase(rest, "now") || gpustat_span_is_nocase(rest, "today"))
         return true;
     if (gpustat_span_skip(&rest, "now"))
         return strtoll(rest.at, NULL, 10) <= 0;
-    return strspn(text, "0123456789") == strlen("2027") && gpustat_parse_time(text, now, &moment) &&
-           moment <= now;
+    return strspn(text, "0123456789") == strlen("2027") &&
+           gpustat_parse_time(text, now, &at_step) && at_step <= now;
 }
 
 struct gpustat_hold gpustat_find_hold(struct gpustat_pool *pool, const struct gpustat_state *state,

@@ -11,7 +11,7 @@ enum {
 };
 
 #define MOST_PARTS 16
-#define MOST_TERMS 8
+#define MOST_QOS 8
 
 /* Each kind of change. */
 #define MOST_CHANGES 5
@@ -93,7 +93,7 @@ static void try_shorter(struct search *search)
         try_request(search, search->count, &changed, "a shorter time limit");
 }
 
-static void try_other_terms(struct search *search)
+static void try_other_qos(struct search *search)
 {
     const struct gpustat_request *asked = &search->query->request;
     const struct gpustat_fit_row *best = search->rows->at;
@@ -101,16 +101,16 @@ static void try_other_terms(struct search *search)
 
     struct gpustat_request changed = *asked;
     changed.account = changed.qos = NULL;
-    struct gpustat_term_list terms =
-        gpustat_list_terms(search->pool, sched->cluster->policy, &changed);
+    struct gpustat_account_qos_list qos_list =
+        gpustat_list_account_qos(search->pool, sched->cluster->policy, &changed);
 
     size_t position = search->count;
-    for (size_t i = 0; terms.count > 1 && i < terms.count && i < MOST_TERMS; i++) {
-        changed.account = terms.at[i].account;
-        changed.qos = terms.at[i].qos;
+    for (size_t i = 0; qos_list.count > 1 && i < qos_list.count && i < MOST_QOS; i++) {
+        changed.account = qos_list.at[i].account;
+        changed.qos = qos_list.at[i].qos;
 
         /* Where the job names an account or a QOS, a default must be named too, to replace it. */
-        const struct gpustat_limits *limits =
+        const struct gpustat_job_limits *limits =
             gpustat_limits_of(sched, &changed, best->place->partition);
         if (asked->account && !changed.account && limits->accounts.count)
             changed.account = limits->accounts.items[0];
@@ -200,7 +200,7 @@ struct gpustat_changes gpustat_find_sooner(struct gpustat_pool *pool,
                   best->forecast->tasks_now < best->forecast->tasks))
         try_elsewhere(&search);
     if (waits) {
-        try_other_terms(&search);
+        try_other_qos(&search);
         try_split(&search);
     }
 

@@ -79,7 +79,7 @@ static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sche
             return NULL;
 
         forecaster->asked =
-            gpustat_new_batch(forecaster->run_times, sched->survey->query->request.uid);
+            gpustat_new_batch(forecaster->run_times, sched->gpu_nodes->query->request.uid);
         if (with_queue) {
             forecaster->arrivals = gpustat_find_arrivals(sched, forecaster->run_times);
             forecaster->rivals = gpustat_find_rivals(sched, &forecaster->arrivals);
@@ -88,8 +88,9 @@ static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sche
     return cache->pool->failed ? NULL : forecaster;
 }
 
-static void find_caps(const struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
-                      struct gpustat_forecast *forecast)
+static void find_most_at_once(const struct gpustat_sched *sched,
+                              const struct gpustat_candidate *candidate,
+                              struct gpustat_forecast *forecast)
 {
     struct gpustat_share share = gpustat_least_share(sched, candidate);
     double gpus = (double)(share.gpus * candidate->request.nodes);
@@ -104,10 +105,11 @@ static void find_caps(const struct gpustat_sched *sched, const struct gpustat_ca
         candidate->job ? candidate->job->array_limit : candidate->request.array_limit;
 
     forecast->gpu_hours_left = gpus * headroom.budget_seconds / GPUSTAT_HOUR_SECONDS;
-    forecast->cap = gpustat_min(throttle ? throttle : GPUSTAT_UNLIMITED, headroom.most_copies);
-    forecast->cap_limit = forecast->cap == throttle ? NULL : headroom.narrowest;
+    forecast->most_at_once =
+        gpustat_min(throttle ? throttle : GPUSTAT_UNLIMITED, headroom.most_copies);
+    forecast->narrowest = forecast->most_at_once == throttle ? NULL : headroom.narrowest;
     forecast->is_near_limit =
-        headroom.most_copies < FEW_ARRAYS * gpustat_min(forecast->tasks, forecast->cap);
+        headroom.most_copies < FEW_ARRAYS * gpustat_min(forecast->tasks, forecast->most_at_once);
 }
 
 struct gpustat_forecast gpustat_begin_forecast(const struct gpustat_sched *sched,
@@ -124,12 +126,12 @@ struct gpustat_forecast gpustat_begin_forecast(const struct gpustat_sched *sched
         .tasks = gpustat_max(tasks, 1),
         .tasks_now = start >= GPUSTAT_WAITS ? 0 : GPUSTAT_NOT_KNOWN,
         .tasks_at_once = GPUSTAT_NOT_KNOWN,
-        .cap = GPUSTAT_UNLIMITED,
+        .most_at_once = GPUSTAT_UNLIMITED,
         .gpu_hours = INFINITY,
         .gpu_hours_left = INFINITY,
     };
     if (candidate->nodes.count)
-        find_caps(sched, candidate, &forecast);
+        find_most_at_once(sched, candidate, &forecast);
     if (start != GPUSTAT_STARTS || tasks > 1)
         return forecast;
 

@@ -67,8 +67,8 @@ struct gpustat_forecast {
     int64_t tasks_at_once; /* the most that likely run together */
 
     /* The most that may run together, and the limit that says so; NULL if the array's % does. */
-    int64_t cap;
-    const struct gpustat_limit *cap_limit;
+    int64_t most_at_once;
+    const struct gpustat_job_limit *narrowest;
     bool is_near_limit; /* a few such arrays would meet one */
 
     /* Of those tasks at their time limit, and what budgets leave for them. Either may be INFINITY.
@@ -80,7 +80,7 @@ struct gpustat_forecast {
 struct gpustat_subject {
     struct gpustat_candidate candidate;
     struct gpustat_forecast *forecast;
-    const struct gpustat_limit *limit; /* the one that stops it, or NULL */
+    const struct gpustat_job_limit *limit; /* the one that stops it, or NULL */
     enum gpustat_start start;
     bool lacks_nodes;
 };

@@ -10,8 +10,8 @@
 static const struct gpustat_ids *nodes_of(const struct gpustat_sched *sched,
                                           struct gpustat_queue_rec *rec)
 {
-    if (rec->claim)
-        return &rec->claim->nodes;
+    if (rec->plan_entry)
+        return &rec->plan_entry->nodes;
 
     const struct gpustat_candidate *candidate =
         sched->cache->partition_facts[rec->partition - sched->cluster->partitions].matters
@@ -118,7 +118,7 @@ static void add_awaited(const struct search *search)
     for (size_t i = 0; i < sched->queue_length; i++) {
         struct gpustat_queue_rec *rec = &sched->queue[i];
         const struct gpustat_ids *nodes = nodes_of(sched, rec);
-        if (!rec->claim && nodes->count && *mark_of(search, sched->pending[rec->pending].job))
+        if (!rec->plan_entry && nodes->count && *mark_of(search, sched->pending[rec->pending].job))
             search->has_nodes[search->rivals[nodes->at[0]]] = true;
     }
 }
@@ -154,7 +154,7 @@ static void narrow_queue(struct gpustat_pool *pool, const struct search *search,
     narrow->queue_length = 0;
     for (size_t i = 0; i < sched->queue_length; i++) {
         struct gpustat_queue_rec *rec = &sched->queue[i];
-        if (!rec->claim && has_first(search, nodes_of(sched, rec)) &&
+        if (!rec->plan_entry && has_first(search, nodes_of(sched, rec)) &&
             gpustat_candidate_of(sched, rec) &&
             GPUSTAT_APPEND(pool, narrow->queue, narrow->queue_length))
             narrow->queue[narrow->queue_length - 1] = *rec;

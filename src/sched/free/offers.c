@@ -17,23 +17,23 @@
 /* Where the plan is not known, a short job has the best chance. */
 #define DOUBTFUL_SECONDS 3600
 
-struct ranked_term {
-    struct gpustat_term term;
+struct ranked_qos {
+    struct gpustat_account_qos account_qos;
     int64_t priority;
     size_t position;
-    const struct gpustat_limits
+    const struct gpustat_job_limits
         *unbound; /* its own, if it was tried and its account's did not bind */
 };
 
-struct ranked_terms {
+struct ranked_qos_list {
     size_t count;
-    struct ranked_term *at;
+    struct ranked_qos *at;
 };
 
 /* The request for one GPU. Where a job would take all of a node's memory, it asks for some. */
 static struct gpustat_request least_request(const struct gpustat_place *place)
 {
-    const struct gpustat_query *query = place->survey->query;
+    const struct gpustat_query *query = place->gpu_nodes->query;
     const struct gpustat_partition *partition = place->partition;
     struct gpustat_request request = query->request;
     request.gpus = 1;
@@ -46,33 +46,35 @@ static struct gpustat_request least_request(const struct gpustat_place *place)
         !(partition->flags & (GPUSTAT_PARTITION_MEMORY_FREE | GPUSTAT_PARTITION_WHOLE_NODES));
     if (query->has_min_mem || (!has_default && is_counted))
         request.mem_mib =
-            gpustat_least_need(place->survey, place->survey->by_id[place->nodes.at[0]]).mem_mib;
+            gpustat_least_need(place->gpu_nodes, place->gpu_nodes->by_id[place->nodes.at[0]])
+                .mem_mib;
     return request;
 }
 
 static int compare_priorities(const void *first, const void *second)
 {
-    const struct ranked_term *a = first;
-    const struct ranked_term *b = second;
+    const struct ranked_qos *a = first;
+    const struct ranked_qos *b = second;
 
     return a->priority == b->priority ? gpustat_order((int64_t)a->position, (int64_t)b->position)
                                       : gpustat_order(b->priority, a->priority);
 }
 
 /* The user's own first, and then the others from the highest priority down. */
-static struct ranked_terms rank_terms(const struct gpustat_sched *sched,
-                                      const struct gpustat_place *place)
+static struct ranked_qos_list rank_qos(const struct gpustat_sched *sched,
+                                       const struct gpustat_place *place)
 {
     struct gpustat_request request = least_request(place);
-    struct gpustat_term_list terms =
-        gpustat_list_terms(sched->pool, sched->cluster->policy, &request);
-    struct ranked_terms ranked = {.at = gpustat_alloc(sched->pool, terms.count, sizeof *ranked.at)};
+    struct gpustat_account_qos_list qos_list =
+        gpustat_list_account_qos(sched->pool, sched->cluster->policy, &request);
+    struct ranked_qos_list ranked = {
+        .at = gpustat_alloc(sched->pool, qos_list.count, sizeof *ranked.at)};
 
-    for (size_t i = 0; ranked.at && i < terms.count; i++) {
-        request.account = terms.at[i].account;
-        request.qos = terms.at[i].qos;
-        ranked.at[ranked.count++] = (struct ranked_term){
-            terms.at[i], gpustat_candidate_in(sched, place, &request).key.priority, i, NULL};
+    for (size_t i = 0; ranked.at && i < qos_list.count; i++) {
+        request.account = qos_list.at[i].account;
+        request.qos = qos_list.at[i].qos;
+        ranked.at[ranked.count++] = (struct ranked_qos){
+            qos_list.at[i], gpustat_candidate_in(sched, place, &request).key.priority, i, NULL};
     }
 
     if (ranked.count > 2)
@@ -81,31 +83,31 @@ static struct ranked_terms rank_terms(const struct gpustat_sched *sched,
 }
 
 /* With the same QOS, an account of lower priority can gain only by its own limits. */
-static bool is_outdone(const struct ranked_terms *terms, size_t position,
-                       const struct gpustat_limits *limits)
+static bool is_outdone(const struct ranked_qos_list *qos_list, size_t position,
+                       const struct gpustat_job_limits *limits)
 {
     for (size_t i = 0; i < position; i++) {
-        const struct gpustat_limits *tried = terms->at[i].unbound;
+        const struct gpustat_job_limits *tried = qos_list->at[i].unbound;
         if (tried && tried->job_qos == limits->job_qos &&
-            terms->at[i].priority >= terms->at[position].priority)
+            qos_list->at[i].priority >= qos_list->at[position].priority)
             return true;
     }
     return false;
 }
 
 /* `reservation` may be NULL. */
-static void add_terms(const struct gpustat_sched *sched, const struct gpustat_place *place,
-                      const struct ranked_terms *terms, const char *reservation,
-                      struct gpustat_offers *found)
+static void add_each_qos(const struct gpustat_sched *sched, const struct gpustat_place *place,
+                         const struct ranked_qos_list *qos_list, const char *reservation,
+                         struct gpustat_offers *found)
 {
     struct gpustat_request request = least_request(place);
     request.reservation = reservation;
 
-    for (size_t i = 0; i < terms->count; i++) {
-        request.account = terms->at[i].term.account;
-        request.qos = terms->at[i].term.qos;
-        terms->at[i].unbound = NULL;
-        if (is_outdone(terms, i, gpustat_limits_of(sched, &request, place->partition)))
+    for (size_t i = 0; i < qos_list->count; i++) {
+        request.account = qos_list->at[i].account_qos.account;
+        request.qos = qos_list->at[i].account_qos.qos;
+        qos_list->at[i].unbound = NULL;
+        if (is_outdone(qos_list, i, gpustat_limits_of(sched, &request, place->partition)))
             continue;
 
         struct gpustat_candidate candidate = gpustat_candidate_in(sched, place, &request);
@@ -119,14 +121,14 @@ static void add_terms(const struct gpustat_sched *sched, const struct gpustat_pl
 
         found->has_access = true;
         if (!gpustat_add_steps(sched, place, candidate, found))
-            terms->at[i].unbound = candidate.limits;
+            qos_list->at[i].unbound = candidate.limits;
     }
 }
 
 /* Whether it has the account and QOS that the user has asked for, or else the defaults. */
 static bool is_usual(const struct gpustat_offer *offer)
 {
-    const struct gpustat_request *asked = &offer->place->survey->query->request;
+    const struct gpustat_request *asked = &offer->place->gpu_nodes->query->request;
     return offer->request.account == asked->account && offer->request.qos == asked->qos;
 }
 
@@ -213,19 +215,19 @@ static const char *options_of(struct gpustat_pool *pool, const struct gpustat_of
 }
 
 static void add_place(const struct gpustat_sched *sched, const struct gpustat_place *place,
-                      const struct ranked_terms *terms, struct gpustat_offers *offers)
+                      const struct ranked_qos_list *qos_list, struct gpustat_offers *offers)
 {
     const struct gpustat_cluster *cluster = sched->cluster;
     struct gpustat_offers found = {.obstacles = offers->obstacles, .unreached = offers->unreached};
 
-    add_terms(sched, place, terms, NULL, &found);
+    add_each_qos(sched, place, qos_list, NULL, &found);
     for (size_t r = 0; r < cluster->reservation_count; r++) {
         const struct gpustat_reservation *reservation = &cluster->reservations[r];
         bool is_active = reservation->start <= sched->now && sched->now < reservation->end;
 
         if (gpustat_has_access_list(reservation) && is_active &&
             !(reservation->flags & GPUSTAT_RESERVATION_MAINTENANCE))
-            add_terms(sched, place, terms, reservation->name, &found);
+            add_each_qos(sched, place, qos_list, reservation->name, &found);
     }
 
     offers->obstacles = found.obstacles;
@@ -245,11 +247,11 @@ static void add_place(const struct gpustat_sched *sched, const struct gpustat_pl
 
 void gpustat_find_offers(const struct gpustat_sched *sched, struct gpustat_offers *offers)
 {
-    struct gpustat_places places = gpustat_find_places(sched->pool, sched->survey);
+    struct gpustat_places places = gpustat_find_places(sched->pool, sched->gpu_nodes);
     if (places.count == 0)
         return;
 
-    struct ranked_terms terms = rank_terms(sched, places.at);
+    struct ranked_qos_list qos_list = rank_qos(sched, places.at);
     for (size_t i = 0; i < places.count; i++)
-        add_place(sched, &places.at[i], &terms, offers);
+        add_place(sched, &places.at[i], &qos_list, offers);
 }

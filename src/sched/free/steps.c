@@ -36,22 +36,22 @@ static struct gpustat_headroom headroom_for(const struct stepper *stepper, int64
     const struct gpustat_avail_node *best = stepper->avail.at;
     struct gpustat_share share = gpustat_share_on(sched, &job, sched->nodes[best->id].node);
     struct gpustat_ids nodes = {stepper->avail.count, sched->cache->ids};
-    return gpustat_find_headroom(sched, &job, &share, &nodes, best->moment);
+    return gpustat_find_headroom(sched, &job, &share, &nodes, best->at_step);
 }
 
-static void note_limit(struct stepper *stepper, const struct gpustat_limit *limit)
+static void note_limit(struct stepper *stepper, const struct gpustat_job_limit *limit)
 {
     if (!limit->source->qos || limit->source->whose == GPUSTAT_THE_ACCOUNTS)
         stepper->binds_account = true;
 }
 
-static const char *in_words(struct stepper *stepper, const struct gpustat_limit *limit)
+static const char *in_words(struct stepper *stepper, const struct gpustat_job_limit *limit)
 {
     const struct gpustat_sched *sched = stepper->sched;
 
     note_limit(stepper, limit);
     return gpustat_limit_in_words(sched->pool,
-                                  gpustat_limit_at(sched, limit, stepper->avail.at->moment), NULL);
+                                  gpustat_limit_at(sched, limit, stepper->avail.at->at_step), NULL);
 }
 
 /* Lowers the offer to what the limits allow for so long. Returns the time limit at which a larger
@@ -59,7 +59,7 @@ static const char *in_words(struct stepper *stepper, const struct gpustat_limit 
 static int64_t hold_to_limits(struct stepper *stepper, struct gpustat_offer *offer, int64_t seconds)
 {
     struct gpustat_headroom headroom = headroom_for(stepper, offer->max_per_node, seconds);
-    const struct gpustat_limit *limit = NULL;
+    const struct gpustat_job_limit *limit = NULL;
     int64_t next = 0;
 
     while (offer->max_per_node > 1 && headroom.reached) {
@@ -123,7 +123,7 @@ static void add_node(const struct stepper *stepper, struct supply *supply,
                      const struct gpustat_avail_node *node)
 {
     const struct gpustat_place *place = stepper->latest.place;
-    int64_t mem_mib = gpustat_stock_of(place->survey->by_id[node->id], place->type)->mem_mib;
+    int64_t mem_mib = gpustat_gres_of(place->gpu_nodes->by_id[node->id], place->type)->mem_mib;
 
     if (supply->nodes++ == 0 || mem_mib < supply->gpu_mem_mib)
         supply->gpu_mem_mib = mem_mib;
@@ -193,7 +193,7 @@ static void mind_defaults_per_gpu(const struct gpustat_sched *sched, struct gpus
                                   struct gpustat_avail_node *node)
 {
     for (; node->gpus > 1; node->gpus--) {
-        struct gpustat_job_test test = {sched, &job, node->moment, sched->now, NULL, {0}};
+        struct gpustat_job_test test = {sched, &job, node->at_step, sched->now, NULL, {0}};
         job.request.gpus = node->gpus;
         if (!gpustat_test_node(&test, node->id))
             continue;
@@ -208,7 +208,7 @@ static void mind_defaults_per_gpu(const struct gpustat_sched *sched, struct gpus
 bool gpustat_add_steps(const struct gpustat_sched *sched, const struct gpustat_place *place,
                        struct gpustat_candidate candidate, struct gpustat_offers *offers)
 {
-    const struct gpustat_limits *limits = candidate.limits;
+    const struct gpustat_job_limits *limits = candidate.limits;
     struct stepper stepper = {sched,  &candidate, gpustat_find_avail(sched, &candidate),
                               offers, {0},        false};
     stepper.binds_account = stepper.avail.bf_stop && sched->schedule->bf_max_job_assoc;

@@ -9,7 +9,7 @@ static const struct gpustat_wanted any_type = {.name = GPUSTAT_ANY_TYPE, .is_any
 
 struct builder {
     struct gpustat_pool *pool;
-    const struct gpustat_survey *survey;
+    const struct gpustat_gpu_nodes *gpu_nodes;
     struct gpustat_list *warnings;
     struct gpustat_wanted *by_type;  /* for each of the survey's types */
     struct gpustat_map by_job_words; /* a type as a job names it -> struct gpustat_wanted */
@@ -58,14 +58,15 @@ static void add_supply(struct builder *builder, const struct gpustat_type *type,
 
 static int fill_supply(struct builder *builder)
 {
-    const struct gpustat_survey *survey = builder->survey;
+    const struct gpustat_gpu_nodes *gpu_nodes = builder->gpu_nodes;
     struct gpustat_supply supply;
-    builder->by_type = gpustat_alloc(builder->pool, survey->types.count, sizeof *builder->by_type);
-    if (!builder->by_type || gpustat_count_supply(builder->pool, survey, &supply) < 0)
+    builder->by_type =
+        gpustat_alloc(builder->pool, gpu_nodes->types.count, sizeof *builder->by_type);
+    if (!builder->by_type || gpustat_count_supply(builder->pool, gpu_nodes, &supply) < 0)
         return -1;
 
-    for (size_t t = 0; t < survey->types.count; t++) {
-        const struct gpustat_type *type = survey->types.items[t];
+    for (size_t t = 0; t < gpu_nodes->types.count; t++) {
+        const struct gpustat_type *type = gpu_nodes->types.items[t];
         builder->by_type[t] = (struct gpustat_wanted){.name = type->name, .type = type};
         add_supply(builder, type, NULL, &supply.by_type[t]);
 
@@ -75,10 +76,10 @@ static int fill_supply(struct builder *builder)
                             &builder->by_type[type->shown->index]);
     }
 
-    for (size_t p = 0; p < survey->cluster->partition_count; p++)
+    for (size_t p = 0; p < gpu_nodes->cluster->partition_count; p++)
         for (size_t i = 0; i < supply.by_partition[p].count; i++) {
             const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
-            add_supply(builder, sum->type, &survey->cluster->partitions[p], &sum->counts);
+            add_supply(builder, sum->type, &gpu_nodes->cluster->partitions[p], &sum->counts);
         }
     return 0;
 }
@@ -97,20 +98,20 @@ static void note_end(struct builder *builder, const struct gpustat_type *type,
 }
 
 static void note_ends_on(struct builder *builder, const struct gpustat_gpu_node *node,
-                         const struct gpustat_holding *first_on_node)
+                         const struct gpustat_gres_alloc *first_on_node)
 {
-    const struct gpustat_partition *partitions = builder->survey->cluster->partitions;
+    const struct gpustat_partition *partitions = builder->gpu_nodes->cluster->partitions;
 
-    for (size_t i = 0; i < node->stock_count; i++) {
+    for (size_t i = 0; i < node->gres_count; i++) {
         int64_t end = 0;
-        for (const struct gpustat_holding *held = first_on_node; held; held = held->next_on_node)
-            if (held->stock == &node->stocks[i])
+        for (const struct gpustat_gres_alloc *held = first_on_node; held; held = held->next_on_node)
+            if (held->node_gres == &node->gres_list[i])
                 keep_earlier(&end, held->job->end_time);
         if (end == 0)
             continue;
 
         /* The GPUs come free for each of the node's partitions, whichever the job came through. */
-        const struct gpustat_type *type = node->stocks[i].type->shown;
+        const struct gpustat_type *type = node->gres_list[i].type->shown;
         for (size_t p = 0; p < node->partitions.count; p++)
             note_end(builder, type, &partitions[node->partitions.at[p]], end);
         note_end(builder, type, NULL, end);
@@ -119,16 +120,16 @@ static void note_ends_on(struct builder *builder, const struct gpustat_gpu_node 
 
 static int fill_next_free(struct builder *builder)
 {
-    const struct gpustat_survey *survey = builder->survey;
-    struct gpustat_holdings holdings;
-    if (gpustat_find_holdings(builder->pool, survey, &holdings, builder->warnings) < 0)
+    const struct gpustat_gpu_nodes *gpu_nodes = builder->gpu_nodes;
+    struct gpustat_gres_allocs gres_allocs;
+    if (gpustat_find_gres_allocs(builder->pool, gpu_nodes, &gres_allocs, builder->warnings) < 0)
         return -1;
 
-    for (size_t n = 0; n < survey->node_count; n++)
-        note_ends_on(builder, &survey->nodes[n], holdings.by_node[n]);
+    for (size_t n = 0; n < gpu_nodes->node_count; n++)
+        note_ends_on(builder, &gpu_nodes->nodes[n], gres_allocs.by_node[n]);
 
-    if (!gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_JOBS) &&
-        gpustat_find_unexplained(builder->pool, survey, &holdings).count)
+    if (!gpustat_is_hidden(gpu_nodes->cluster, GPUSTAT_PRIVATE_JOBS) &&
+        gpustat_find_unexplained(builder->pool, gpu_nodes, &gres_allocs).count)
         gpustat_warn(builder->pool, builder->warnings,
                      "next_free leaves out the jobs of hidden partitions; -a includes them");
     return 0;
@@ -172,8 +173,8 @@ static void add_tasks(struct gpustat_backlog_line *line, const struct gpustat_jo
 static void add_request(struct builder *builder, const struct gpustat_job *job,
                         struct gpustat_span type, int64_t waiting, int64_t gpus)
 {
-    const struct gpustat_survey *survey = builder->survey;
-    const struct gpustat_query *query = survey->query;
+    const struct gpustat_gpu_nodes *gpu_nodes = builder->gpu_nodes;
+    const struct gpustat_query *query = gpu_nodes->query;
     bool filters_nodes =
         query->types.count || query->nodes.count || query->constraint || query->gpu_mem_mib;
     const struct gpustat_wanted *overall = NULL;
@@ -182,7 +183,7 @@ static void add_request(struct builder *builder, const struct gpustat_job *job,
     for (struct gpustat_span rest = gpustat_span_of(job->partition), name;
          gpustat_span_next(&rest, ',', &name);) {
         const struct gpustat_partition *partition = gpustat_map_get(&builder->partitions, name);
-        if (!partition || !survey->selected[partition - survey->cluster->partitions])
+        if (!partition || !gpu_nodes->selected[partition - gpu_nodes->cluster->partitions])
             continue;
 
         const struct gpustat_wanted *wanted = wanted_by(builder, job, type, partition);
@@ -207,12 +208,13 @@ static void add_request(struct builder *builder, const struct gpustat_job *job,
 
 static int fill_demand(struct builder *builder)
 {
-    const struct gpustat_cluster *cluster = builder->survey->cluster;
+    const struct gpustat_cluster *cluster = builder->gpu_nodes->cluster;
     const int64_t *waiting = gpustat_count_waiting(builder->pool, cluster);
     if (!waiting)
         return -1;
 
-    struct gpustat_job_filter filter = gpustat_job_filter_of(builder->pool, builder->survey->query);
+    struct gpustat_job_filter filter =
+        gpustat_job_filter_of(builder->pool, builder->gpu_nodes->query);
     for (size_t j = 0; j < cluster->job_count; j++) {
         const struct gpustat_job *job = &cluster->jobs[j];
         if (!(job->flags & GPUSTAT_JOB_PENDING) || !gpustat_job_passes(&filter, job))
@@ -245,15 +247,15 @@ static void drop_empty_lines(struct gpustat_backlog *backlog)
     backlog->count = kept;
 }
 
-int gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+int gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                          struct gpustat_backlog *backlog, struct gpustat_list *warnings)
 {
     struct builder builder = {
         .pool = pool,
-        .survey = survey,
+        .gpu_nodes = gpu_nodes,
         .warnings = warnings,
-        .partitions = gpustat_index_partitions(pool, survey->cluster),
-        .binder = {.pool = pool, .survey = survey},
+        .partitions = gpustat_index_partitions(pool, gpu_nodes->cluster),
+        .binder = {.pool = pool, .gpu_nodes = gpu_nodes},
         .backlog = backlog,
     };
     *backlog = (struct gpustat_backlog){0};
@@ -262,7 +264,7 @@ int gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_survey 
         return -1;
     drop_empty_lines(backlog);
 
-    if (gpustat_is_hidden(survey->cluster, GPUSTAT_PRIVATE_JOBS))
+    if (gpustat_is_hidden(gpu_nodes->cluster, GPUSTAT_PRIVATE_JOBS))
         gpustat_warn(pool, warnings,
                      "PrivateData may hide other people's jobs; the queue shows only those "
                      "that you can see");

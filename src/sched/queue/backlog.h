@@ -29,7 +29,7 @@ struct gpustat_backlog {
 };
 
 /* Lists the lines that have pending jobs, or GPUs of a type. Returns -1 when memory runs out. */
-int gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+int gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                          struct gpustat_backlog *backlog, struct gpustat_list *warnings);
 
 /* A partition's GPU nodes by their features, to find those that meet a constraint without judging
@@ -50,7 +50,7 @@ struct gpustat_feature_index {
 bool gpustat_next_feature(const char **constraint, struct gpustat_span *name);
 
 /* `index` starts zeroed. */
-void gpustat_index_features(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+void gpustat_index_features(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                             const struct gpustat_partition *partition,
                             struct gpustat_feature_index *index);
 
@@ -65,7 +65,7 @@ struct gpustat_ids gpustat_find_by_features(struct gpustat_pool *pool,
 /* Set the first two; zero the rest. */
 struct gpustat_binder {
     struct gpustat_pool *pool;
-    const struct gpustat_survey *survey;
+    const struct gpustat_gpu_nodes *gpu_nodes;
     struct gpustat_map nodes;         /* by name */
     struct gpustat_groups partitions; /* the feature index of each */
     struct gpustat_groups answers;    /* by partition, constraint and excluded nodes */

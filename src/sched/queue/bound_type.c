@@ -18,8 +18,8 @@ static void note_types(struct types_seen *seen, const struct gpustat_gpu_node *n
     if (!node)
         return;
 
-    for (size_t i = 0; i < node->stock_count; i++) {
-        const struct gpustat_type *type = node->stocks[i].type->shown;
+    for (size_t i = 0; i < node->gres_count; i++) {
+        const struct gpustat_type *type = node->gres_list[i].type->shown;
         bool differs = seen->latest && seen->latest != type;
 
         /* A node whose text cannot be read could have anything. */
@@ -55,8 +55,8 @@ static const struct gpustat_map *nodes_by_name(struct gpustat_binder *binder)
     if (binder->nodes.count)
         return &binder->nodes;
 
-    for (size_t n = 0; n < binder->survey->node_count; n++) {
-        const struct gpustat_gpu_node *node = &binder->survey->nodes[n];
+    for (size_t n = 0; n < binder->gpu_nodes->node_count; n++) {
+        const struct gpustat_gpu_node *node = &binder->gpu_nodes->nodes[n];
         gpustat_map_put(binder->pool, &binder->nodes, gpustat_span_of(node->node->name), node);
     }
     return &binder->nodes;
@@ -119,7 +119,7 @@ static const struct gpustat_feature_index *index_of(struct gpustat_binder *binde
         gpustat_group(binder->pool, &binder->partitions, sizeof *index, key, &is_new);
 
     if (index && is_new)
-        gpustat_index_features(binder->pool, binder->survey, partition, index);
+        gpustat_index_features(binder->pool, binder->gpu_nodes, partition, index);
     return index;
 }
 

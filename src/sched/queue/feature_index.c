@@ -55,12 +55,12 @@ static void index_group(struct gpustat_pool *pool, struct gpustat_feature_index 
     }
 }
 
-void gpustat_index_features(struct gpustat_pool *pool, const struct gpustat_survey *survey,
+void gpustat_index_features(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                             const struct gpustat_partition *partition,
                             struct gpustat_feature_index *index)
 {
     for (size_t n = 0; n < partition->nodes.count; n++) {
-        const struct gpustat_gpu_node *node = survey->by_id[partition->nodes.at[n]];
+        const struct gpustat_gpu_node *node = gpu_nodes->by_id[partition->nodes.at[n]];
         if (!node)
             continue;
 

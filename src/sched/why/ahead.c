@@ -75,7 +75,7 @@ static void count_for(struct counter *counter, const struct gpustat_ahead *first
 
     for (size_t i = 0; members && i < sched->queue_length; i++) {
         const struct gpustat_queue_rec *rec = &sched->queue[i];
-        struct job *job = rec->claim || rec->magnet ? NULL : &counter->jobs[rec->pending];
+        struct job *job = rec->plan_entry || rec->magnet ? NULL : &counter->jobs[rec->pending];
         if (!job || job->counted_for == first || !is_rival(counter, rec))
             continue;
 
@@ -161,7 +161,7 @@ struct gpustat_ahead *gpustat_count_ahead(const struct gpustat_sched *sched,
 
         for (size_t i = 0; i < sched->queue_length; i++) {
             struct gpustat_queue_rec *rec = &sched->queue[i];
-            if (rec->claim || rec->magnet ||
+            if (rec->plan_entry || rec->magnet ||
                 !is_asked[sched->pending[rec->pending].job - cluster->jobs])
                 continue;
 

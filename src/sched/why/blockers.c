@@ -45,7 +45,7 @@ struct gpustat_list gpustat_blockers_on(const struct gpustat_sched *sched,
 }
 
 struct gpustat_list gpustat_blockers_under(const struct gpustat_sched *sched,
-                                           const struct gpustat_limit *limit)
+                                           const struct gpustat_job_limit *limit)
 {
     struct gpustat_ids jobs = gpustat_jobs_under(sched->pool, sched->cluster, limit);
     struct gpustat_list names = {0};

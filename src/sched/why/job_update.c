@@ -3,7 +3,7 @@
 #include "sched/select.h"
 #include "why.h"
 
-#define MOST_TERMS 8
+#define MOST_QOS 8
 
 struct search {
     const struct gpustat_sched *sched;
@@ -124,18 +124,18 @@ static bool lets_rival_move_up(const struct search *search, const struct gpustat
     return false;
 }
 
-static void try_terms(struct search *search, struct gpustat_candidate candidate,
-                      struct gpustat_term term)
+static void try_qos(struct search *search, struct gpustat_candidate candidate,
+                    struct gpustat_account_qos account_qos)
 {
     const struct gpustat_job *job = search->job;
 
     candidate.request.is_submitted = false;
-    candidate.request.account = term.account;
-    candidate.request.qos = term.qos;
+    candidate.request.account = account_qos.account;
+    candidate.request.qos = account_qos.qos;
     resubmit(search, &candidate);
 
     /* The job keeps its account and QOS unless it is told others, so defaults must be named. */
-    const struct gpustat_limits *limits = candidate.limits;
+    const struct gpustat_job_limits *limits = candidate.limits;
     struct gpustat_job_update update = {.qos = if_other(limits->qos, job->qos)};
     if (limits->accounts.count)
         update.account = if_other(limits->accounts.items[0], job->account);
@@ -152,12 +152,12 @@ static bool is_open(const struct search *search, const struct gpustat_partition 
            is_own_partition(search->job, partition);
 }
 
-static void try_other_terms(struct search *search, const struct gpustat_places *places)
+static void try_other_qos(struct search *search, const struct gpustat_places *places)
 {
     const struct gpustat_sched *sched = search->sched;
     const struct gpustat_job *job = search->job;
-    struct gpustat_term_list terms = gpustat_list_terms(sched->pool, sched->cluster->policy,
-                                                        &(struct gpustat_request){.uid = job->uid});
+    struct gpustat_account_qos_list qos_list = gpustat_list_account_qos(
+        sched->pool, sched->cluster->policy, &(struct gpustat_request){.uid = job->uid});
 
     for (size_t i = 0; i < places->count; i++) {
         const struct gpustat_partition *partition = places->at[i].partition;
@@ -168,9 +168,9 @@ static void try_other_terms(struct search *search, const struct gpustat_places *
         if (!there || there->nodes.count == 0)
             continue;
 
-        try_terms(search, *there, (struct gpustat_term){job->account, job->qos});
-        for (size_t t = 0; terms.count > 1 && t < terms.count && t < MOST_TERMS; t++)
-            try_terms(search, *there, terms.at[t]);
+        try_qos(search, *there, (struct gpustat_account_qos){job->account, job->qos});
+        for (size_t t = 0; qos_list.count > 1 && t < qos_list.count && t < MOST_QOS; t++)
+            try_qos(search, *there, qos_list.at[t]);
     }
 }
 
@@ -213,7 +213,7 @@ struct gpustat_job_updates gpustat_find_updates(const struct gpustat_sched *sche
 
     /* No owner may set an endless time limit, so such a job could not keep its own. */
     if (waiting->job->seconds)
-        try_other_terms(&search, places);
+        try_other_qos(&search, places);
     if (search.found.best.time_left < search.first.time_limit)
         try_other_types(&search, places);
     return search.found;

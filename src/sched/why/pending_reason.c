@@ -39,7 +39,7 @@ GPUSTAT_PRINTF(2, 3) static void say(const struct explainer *explainer, const ch
 
 static const char *moment_text(const struct explainer *explainer, int64_t time)
 {
-    return gpustat_moment_text(explainer->pool, time, explainer->sched->now);
+    return gpustat_when_text(explainer->pool, time, explainer->sched->now);
 }
 
 /* NULL for the reader. */
@@ -197,7 +197,7 @@ static bool waits_its_turn(const struct gpustat_pending_reason *reason)
 static void explain_limit(struct explainer *explainer)
 {
     struct gpustat_pending_reason *reason = explainer->reason;
-    const struct gpustat_limit *limit = explainer->will_run.limit;
+    const struct gpustat_job_limit *limit = explainer->will_run.limit;
     bool is_for_ever = explainer->will_run.start == GPUSTAT_NEVER;
 
     reason->limit = limit;
@@ -206,8 +206,8 @@ static void explain_limit(struct explainer *explainer)
         reason->sentences.count = 0;
     }
     say(explainer, "A limit stops it: %s.",
-        (is_for_ever ? gpustat_cap_in_words : gpustat_limit_in_words)(explainer->pool, limit,
-                                                                      owner_of(explainer)));
+        (is_for_ever ? gpustat_maximum_in_words : gpustat_limit_in_words)(explainer->pool, limit,
+                                                                          owner_of(explainer)));
     if (is_for_ever)
         return;
 
@@ -422,7 +422,7 @@ struct gpustat_pending_reasons gpustat_explain_pending(const struct gpustat_sche
     struct gpustat_pool *pool = sched->pool;
     struct explainer explainer = {.sched = sched,
                                   .pool = pool,
-                                  .places = gpustat_find_places(pool, sched->survey),
+                                  .places = gpustat_find_places(pool, sched->gpu_nodes),
                                   .reader = reader};
     const struct gpustat_ahead *places = gpustat_count_ahead(sched, jobs);
     struct gpustat_pending_reasons reasons = {

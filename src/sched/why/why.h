@@ -60,7 +60,7 @@ struct gpustat_pending_reason {
     const struct gpustat_ahead *place;
     bool knows_place, starts_now;
     enum gpustat_wait_cause cause;
-    const struct gpustat_limit *limit;       /* the one that stops it, if that is in sight */
+    const struct gpustat_job_limit *limit;   /* the one that stops it, if that is in sight */
     int64_t start;                           /* 0 if it is not known */
     struct gpustat_list blockers;            /* the names of jobs */
     struct gpustat_list sentences;           /* the explanation */
@@ -120,6 +120,6 @@ struct gpustat_list gpustat_blockers_on(const struct gpustat_sched *sched,
 
 /* Those that use up the limit. */
 struct gpustat_list gpustat_blockers_under(const struct gpustat_sched *sched,
-                                           const struct gpustat_limit *limit);
+                                           const struct gpustat_job_limit *limit);
 
 #endif

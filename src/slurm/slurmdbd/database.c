@@ -37,7 +37,7 @@ void gpustat_disconnect(struct gpustat_database *database)
 int gpustat_read_tres_ids(struct gpustat_database *database, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
-    struct gpustat_pool *pool = database->ledger->pool;
+    struct gpustat_pool *pool = database->table->pool;
 
     slurmdb_tres_cond_t condition;
     api->slurmdb_init_tres_cond(&condition, false);
@@ -55,9 +55,9 @@ int gpustat_read_tres_ids(struct gpustat_database *database, struct gpustat_erro
 
 void gpustat_begin_query(const struct gpustat_database *database)
 {
-    const struct gpustat_ledger *ledger = database->ledger;
-    if (ledger->progress)
-        ledger->progress(ledger->context, database->runs, database->share_read);
+    const struct gpustat_usage_table *table = database->table;
+    if (table->progress)
+        table->progress(table->context, database->runs, database->share_read);
 
     /* libslurm leaves errno as it is when the connection breaks. */
     errno = 0;
@@ -66,7 +66,7 @@ void gpustat_begin_query(const struct gpustat_database *database)
 struct gpustat_recorded_cluster *gpustat_recorded_cluster(const struct gpustat_database *database,
                                                           const char *name)
 {
-    for (size_t i = 0; i < database->ledger->clusters.count; i++)
+    for (size_t i = 0; i < database->table->clusters.count; i++)
         if (gpustat_span_is(gpustat_span_of(name), database->recorded[i].name))
             return &database->recorded[i];
     return NULL;
@@ -101,7 +101,7 @@ slurmdb_job_cond_t gpustat_job_condition(const struct gpustat_database *database
     };
 
     /* slurmdbd makes one more query for the steps of each job. */
-    if (!database->tres.gpuutil || !gpustat_needs_steps(database->ledger))
+    if (!database->tres.gpuutil || !gpustat_needs_steps(database->table))
         condition.flags |= JOBCOND_FLAG_NO_STEP;
     return condition;
 }

@@ -72,7 +72,7 @@ struct gpustat_recorded_cluster {
 
 struct gpustat_database {
     struct gpustat_slurm *slurm;
-    struct gpustat_ledger *ledger;
+    struct gpustat_usage_table *table;
     void *connection;
     struct gpustat_prompter prompter;
     void *clusters; /* a list of Slurm's, with the names to ask about */
@@ -92,7 +92,7 @@ struct gpustat_database {
 /* Jobs are read so far beyond each end of the period, for the rollups of the hours that it cuts. */
 #define GPUSTAT_MARGIN_SECONDS 3600
 
-/* Set `slurm` and `ledger` first. The second is called even if the first failed. */
+/* Set `slurm` and `table` first. The second is called even if the first failed. */
 int gpustat_connect(struct gpustat_database *database, struct gpustat_error *error);
 void gpustat_disconnect(struct gpustat_database *database);
 

@@ -39,7 +39,7 @@ static void take_setting(struct gpustat_database *database, const struct gpustat
 
     if (gpustat_span_is(name, "PrivateData") && GPUSTAT_SLURMDBD_TELLS_PRIVACY)
         conf->private_data =
-            gpustat_copy_of(database->ledger->pool, gpustat_span_of(setting->value).at);
+            gpustat_copy_of(database->table->pool, gpustat_span_of(setting->value).at);
     if (gpustat_span_is(name, "PurgeJobAfter"))
         conf->job_cutoff = cutoff_of(setting->value);
     if (gpustat_span_is(name, "PurgeEventAfter"))
@@ -58,13 +58,13 @@ static void note_privacy(const struct gpustat_database *database)
 
     /* A type that is inferred tells of the nodes. */
     bool by_slurm_conf = conf->private_data & (covered | PRIVATE_DATA_NODES);
-    database->ledger->is_private =
+    database->table->is_private =
         by_slurm_conf || !own ||
         gpustat_commas_have_any(own, &(struct gpustat_list){GPUSTAT_COUNT(kinds), kinds});
 
     bool is_admin = gpustat_is_admin(conf);
-    database->ledger->hides_jobs = !is_admin && ((conf->private_data & PRIVATE_DATA_JOBS) ||
-                                                 gpustat_commas_have(own, gpustat_span_of("jobs")));
+    database->table->hides_jobs = !is_admin && ((conf->private_data & PRIVATE_DATA_JOBS) ||
+                                                gpustat_commas_have(own, gpustat_span_of("jobs")));
 }
 
 int gpustat_read_dbd_conf(struct gpustat_database *database, struct gpustat_error *error)
@@ -76,7 +76,7 @@ int gpustat_read_dbd_conf(struct gpustat_database *database, struct gpustat_erro
     if (!list)
         return gpustat_fail_to_ask(database, error);
 
-    struct gpustat_items settings = gpustat_items_of(slurm, database->ledger->pool, list);
+    struct gpustat_items settings = gpustat_items_of(slurm, database->table->pool, list);
     for (size_t i = 0; i < settings.count; i++)
         take_setting(database, settings.at[i]);
     slurm->api.slurm_list_destroy(list);
@@ -90,5 +90,5 @@ bool gpustat_may_hide_jobs(const struct gpustat_database *database)
     bool is_admin = gpustat_is_admin(database->slurm->api.slurm_conf);
     bool is_untold = !is_admin && !database->conf.private_data;
 
-    return database->ledger->hides_jobs || (is_untold && database->runs_of_others == 0);
+    return database->table->hides_jobs || (is_untold && database->runs_of_others == 0);
 }

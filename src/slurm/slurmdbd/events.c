@@ -33,7 +33,7 @@ static struct gpustat_event_list *list_of_node(struct gpustat_pool *pool,
 static void add_event(const struct gpustat_database *database, const slurmdb_event_rec_t *record,
                       int64_t now)
 {
-    struct gpustat_pool *pool = database->ledger->pool;
+    struct gpustat_pool *pool = database->table->pool;
     const struct gpustat_recorded_cluster *cluster =
         gpustat_recorded_cluster(database, record->cluster);
     bool is_of_node = record->event_type == SLURMDB_EVENT_NODE;
@@ -68,8 +68,8 @@ static int earliest_first(const void *first, const void *second)
 int gpustat_read_events(struct gpustat_database *database, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
-    struct gpustat_pool *pool = database->ledger->pool;
-    size_t cluster_count = database->ledger->clusters.count;
+    struct gpustat_pool *pool = database->table->pool;
+    size_t cluster_count = database->table->clusters.count;
     if (cluster_count == 0 || database->recorded->events)
         return 0;
 

@@ -67,7 +67,7 @@ static int load_nodes(struct gpustat_database *database, slurmdb_cluster_rec_t *
 
     hardware->is_all_untyped = reply != NULL;
     for (size_t i = 0; reply && i < reply->record_count; i++)
-        add_node(database->ledger->pool, hardware, &reply->node_array[i]);
+        add_node(database->table->pool, hardware, &reply->node_array[i]);
     api->slurm_free_node_info_msg(reply);
 
     return result < 0 ? -1 : gpustat_turn_to_slurmdbd(database->slurm, error);
@@ -81,7 +81,7 @@ static int read_hardware(struct gpustat_database *database,
     if (cluster->hardware)
         return 0;
 
-    cluster->hardware = gpustat_alloc(database->ledger->pool, 1, sizeof *cluster->hardware);
+    cluster->hardware = gpustat_alloc(database->table->pool, 1, sizeof *cluster->hardware);
     if (!cluster->hardware)
         return gpustat_no_memory(error);
     if (gpustat_read_events(database, error) < 0)
@@ -94,7 +94,7 @@ static int read_hardware(struct gpustat_database *database,
 
     gpustat_begin_query(database);
     void *list = api->slurmdb_get_info_cluster((char *)cluster->name);
-    struct gpustat_items remotes = gpustat_items_of(database->slurm, database->ledger->pool, list);
+    struct gpustat_items remotes = gpustat_items_of(database->slurm, database->table->pool, list);
     int result = remotes.count ? load_nodes(database, remotes.at[0], cluster->hardware, error)
                                : gpustat_fail_to_ask(database, error);
     if (list)
@@ -179,7 +179,7 @@ static int64_t lost_in_place(const struct gpustat_database *database,
             lost += unnamed_in(database, &scratch, &event[0]) -
                     unnamed_in(database, &scratch, &event[1]);
 
-    database->ledger->pool->failed |= scratch.failed;
+    database->table->pool->failed |= scratch.failed;
     gpustat_pool_release(&scratch);
     return lost;
 }
@@ -189,7 +189,7 @@ static const struct gpustat_inference *inference_for(const struct gpustat_databa
                                                      struct gpustat_recorded_cluster *cluster,
                                                      struct gpustat_event *event)
 {
-    struct gpustat_pool *pool = database->ledger->pool;
+    struct gpustat_pool *pool = database->table->pool;
     if (event->inference)
         return event->inference;
 
@@ -239,7 +239,7 @@ static int64_t find_named(struct gpustat_database *database, struct gpustat_pool
 {
     *mix = gpustat_types_by_ids(pool, &database->tres, gpus.tres);
     int64_t unnamed = gpustat_gpus_by_ids(&database->tres, gpus.tres) - gpustat_gpus_in(mix, NULL);
-    if (unnamed <= 0 || !gpus.cluster || !gpustat_needs_types(database->ledger))
+    if (unnamed <= 0 || !gpus.cluster || !gpustat_needs_types(database->table))
         return 0;
 
     return read_hardware(database, gpus.cluster, error) < 0 ? -1 : unnamed;
@@ -288,7 +288,7 @@ int gpustat_find_cluster_types(struct gpustat_database *database,
                                struct gpustat_event *event, struct gpustat_gpu_mix *mix,
                                int64_t *surplus, struct gpustat_error *error)
 {
-    struct gpustat_pool *pool = database->ledger->pool;
+    struct gpustat_pool *pool = database->table->pool;
     int64_t unnamed = find_named(
         database, pool, (struct gpustat_recorded_gpus){.cluster = cluster, .tres = event->tres},
         mix, error);

@@ -212,7 +212,7 @@ static int read_connected(struct reader *reader, double deadline, struct gpustat
     const char *private_data = database->conf.private_data;
     if (!private_data || gpustat_commas_have(private_data, gpustat_span_of("jobs")))
         reader->past->flags |= GPUSTAT_PAST_PRIVATE;
-    if (database->ledger->hides_jobs)
+    if (database->table->hides_jobs)
         reader->past->flags |= GPUSTAT_PAST_OWN;
 
     database->slurm->api.slurm_list_append(database->clusters, (char *)reader->cluster->name);
@@ -225,8 +225,8 @@ int gpustat_read_past_jobs(struct gpustat_slurm *slurm, struct gpustat_pool *poo
 {
     double deadline = gpustat_monotonic() + seconds;
     static const struct gpustat_query everything;
-    struct gpustat_ledger ledger = {.pool = pool, .query = &everything};
-    struct reader reader = {.database = {.slurm = slurm, .ledger = &ledger},
+    struct gpustat_usage_table table = {.pool = pool, .query = &everything};
+    struct reader reader = {.database = {.slurm = slurm, .table = &table},
                             .pool = pool,
                             .cluster = cluster,
                             .past = past,

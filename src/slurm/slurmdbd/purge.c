@@ -27,9 +27,9 @@ struct gpustat_job_seconds {
 static struct gpustat_job_seconds *job_seconds_of(const struct gpustat_database *database,
                                                   const char *name)
 {
-    struct gpustat_pool *pool = database->ledger->pool;
+    struct gpustat_pool *pool = database->table->pool;
     struct gpustat_recorded_cluster *cluster = gpustat_recorded_cluster(database, name);
-    if (!cluster || database->ledger->query->jobs.count)
+    if (!cluster || database->table->query->jobs.count)
         return NULL;
     if (cluster->job_seconds || pool->failed)
         return cluster->job_seconds;
@@ -142,7 +142,7 @@ static int search_hours(struct search *search, int64_t from, int64_t until,
     for (size_t i = 0; result == 0 && i < hours.count; i++)
         compare(search, &hours.at[i], until);
 
-    database->ledger->pool->failed |= scratch.failed;
+    database->table->pool->failed |= scratch.failed;
     gpustat_pool_release(&scratch);
     return result;
 }
@@ -182,7 +182,7 @@ static int allow_for_reservations(struct gpustat_database *database, struct gpus
     if (!list)
         return errno == ESLURM_ACCESS_DENIED ? 0 : gpustat_fail_to_ask(database, error);
 
-    struct gpustat_items records = gpustat_items_of(database->slurm, database->ledger->pool, list);
+    struct gpustat_items records = gpustat_items_of(database->slurm, database->table->pool, list);
     for (size_t i = 0; i < records.count; i++) {
         const slurmdb_reservation_rec_t *record = records.at[i];
         add_gpus(job_seconds_of(database, record->cluster),
@@ -216,7 +216,7 @@ int gpustat_find_purge(struct gpustat_database *database, const struct gpustat_s
     if (allow_for_reservations(database, error) < 0)
         return -1;
 
-    for (size_t i = 0; i < database->ledger->clusters.count; i++) {
+    for (size_t i = 0; i < database->table->clusters.count; i++) {
         struct gpustat_recorded_cluster *cluster = &database->recorded[i];
         struct search search = {database, scope, cluster->name,
                                 .sums = job_seconds_of(database, cluster->name)};

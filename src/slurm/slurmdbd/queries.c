@@ -91,8 +91,8 @@ static int query_period(struct gpustat_database *database, struct gpustat_error 
 static int query_named(struct gpustat_database *database, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
-    const struct gpustat_list *names = &database->ledger->query->jobs;
-    slurm_selected_step_t *jobs = gpustat_alloc(database->ledger->pool, names->count, sizeof *jobs);
+    const struct gpustat_list *names = &database->table->query->jobs;
+    slurm_selected_step_t *jobs = gpustat_alloc(database->table->pool, names->count, sizeof *jobs);
     if (!jobs)
         return gpustat_no_memory(error);
 
@@ -114,7 +114,7 @@ static int query_named(struct gpustat_database *database, struct gpustat_error *
 
 int gpustat_query_jobs(struct gpustat_database *database, struct gpustat_error *error)
 {
-    if (database->ledger->study && database->ledger->query->jobs.count)
+    if (database->table->usage_report && database->table->query->jobs.count)
         return query_named(database, error);
     return query_period(database, error);
 }

@@ -23,7 +23,7 @@ static int list_clusters(struct gpustat_database *database, struct gpustat_list 
                          struct gpustat_list *registered, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
-    struct gpustat_pool *pool = database->ledger->pool;
+    struct gpustat_pool *pool = database->table->pool;
 
     slurmdb_cluster_cond_t condition;
     api->slurmdb_init_cluster_cond(&condition, false);
@@ -49,35 +49,35 @@ static int list_clusters(struct gpustat_database *database, struct gpustat_list 
 static int choose_clusters(struct gpustat_database *database, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
-    struct gpustat_ledger *ledger = database->ledger;
+    struct gpustat_usage_table *table = database->table;
 
     struct gpustat_list known = {0};
     struct gpustat_list registered = {0};
     if (list_clusters(database, &known, &registered, error) < 0)
         return -1;
 
-    struct gpustat_list wanted = ledger->query->clusters;
+    struct gpustat_list wanted = table->query->clusters;
     if (wanted.count == 0)
-        gpustat_list_add(ledger->pool, &wanted, api->slurm_conf->cluster_name);
+        gpustat_list_add(table->pool, &wanted, api->slurm_conf->cluster_name);
     if (gpustat_list_has(&wanted, "all"))
         wanted = known;
 
     for (size_t i = 0; i < wanted.count; i++)
-        gpustat_list_add_once(ledger->pool, &ledger->clusters, wanted.items[i]);
+        gpustat_list_add_once(table->pool, &table->clusters, wanted.items[i]);
 
     database->recorded =
-        gpustat_alloc(ledger->pool, ledger->clusters.count, sizeof *database->recorded);
+        gpustat_alloc(table->pool, table->clusters.count, sizeof *database->recorded);
     if (!database->recorded)
         return gpustat_no_memory(error);
 
-    for (size_t i = 0; i < ledger->clusters.count; i++) {
-        const char *name = ledger->clusters.items[i];
+    for (size_t i = 0; i < table->clusters.count; i++) {
+        const char *name = table->clusters.items[i];
         api->slurm_list_append(database->clusters, (char *)name);
         database->recorded[i] = (struct gpustat_recorded_cluster){
             name, .is_registered = gpustat_list_has(&registered, name)};
     }
 
-    return gpustat_check_names(ledger->pool, "cluster", &wanted, &known, error);
+    return gpustat_check_names(table->pool, "cluster", &wanted, &known, error);
 }
 
 /* Of one's own jobs, slurmdbd need send no others. A filter on partitions is checked against all
@@ -85,13 +85,13 @@ static int choose_clusters(struct gpustat_database *database, struct gpustat_err
 static void choose_users(struct gpustat_database *database)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
-    const struct gpustat_ledger *ledger = database->ledger;
-    bool compares = ledger->study && ledger->study->sheets[GPUSTAT_EARLIER_SHEET];
-    if (!ledger->query->only_me || ledger->query->partitions.count || compares)
+    const struct gpustat_usage_table *table = database->table;
+    bool compares = table->usage_report && table->usage_report->chart_tables[GPUSTAT_EARLIER_TABLE];
+    if (!table->query->only_me || table->query->partitions.count || compares)
         return;
 
     database->users = api->slurm_list_create(NULL);
-    api->slurm_list_append(database->users, (char *)gpustat_print(ledger->pool, "%u", getuid()));
+    api->slurm_list_append(database->users, (char *)gpustat_print(table->pool, "%u", getuid()));
 }
 
 /* A rollup knows no partition and no job. Where they can stand in, the jobs are read again from
@@ -99,16 +99,16 @@ static void choose_users(struct gpustat_database *database)
 static int make_up_for_purge(struct gpustat_database *database, struct gpustat_list *warnings,
                              struct gpustat_error *error)
 {
-    struct gpustat_ledger *ledger = database->ledger;
+    struct gpustat_usage_table *table = database->table;
     struct gpustat_scope scope;
     struct gpustat_purge purge;
     if (gpustat_find_scope(database, &scope, error) < 0 ||
         gpustat_find_purge(database, &scope, &purge, error) < 0)
         return -1;
 
-    purge.has_rollups = purge.jobs_until && ledger->query->by != GPUSTAT_BY_JOB &&
-                        ledger->query->partitions.count == 0;
-    gpustat_note_purge(ledger, purge);
+    purge.has_rollups = purge.jobs_until && table->query->by != GPUSTAT_BY_JOB &&
+                        table->query->partitions.count == 0;
+    gpustat_note_purge(table, purge);
     if (!purge.has_rollups)
         return 0;
     if (gpustat_enter_rollups(database, &scope, warnings, error) < 0)
@@ -122,18 +122,18 @@ static int make_up_for_purge(struct gpustat_database *database, struct gpustat_l
 static int read_period(struct gpustat_database *database, struct gpustat_list *warnings,
                        struct gpustat_error *error)
 {
-    const struct gpustat_ledger *ledger = database->ledger;
-    bool are_named = ledger->query->jobs.count > 0;
-    database->since = are_named ? 0 : gpustat_read_since(ledger);
-    database->until = gpustat_min(are_named ? INT64_MAX : ledger->query->until, time(NULL) + 1);
+    const struct gpustat_usage_table *table = database->table;
+    bool are_named = table->query->jobs.count > 0;
+    database->since = are_named ? 0 : gpustat_read_since(table);
+    database->until = gpustat_min(are_named ? INT64_MAX : table->query->until, time(NULL) + 1);
     database->events_since = are_named ? database->until : database->since;
 
     if (find_tres(database, error) < 0 || choose_clusters(database, error) < 0 ||
         gpustat_read_dbd_conf(database, error) < 0)
         return -1;
-    if (gpustat_needs_account_tree(ledger) && gpustat_read_account_tree(database, error) < 0)
+    if (gpustat_needs_account_tree(table) && gpustat_read_account_tree(database, error) < 0)
         return -1;
-    if (gpustat_needs_capacity(ledger) && gpustat_read_capacity(database, warnings, error) < 0)
+    if (gpustat_needs_capacity(table) && gpustat_read_capacity(database, warnings, error) < 0)
         return -1;
 
     choose_users(database);
@@ -141,52 +141,53 @@ static int read_period(struct gpustat_database *database, struct gpustat_list *w
         return -1;
     if (!are_named && make_up_for_purge(database, warnings, error) < 0)
         return -1;
-    return ledger->study ? gpustat_read_offer(database, error) : 0;
+    return table->usage_report ? gpustat_read_offer(database, error) : 0;
 }
 
 /* Under PrivateData, slurmdbd leaves out other people's jobs without a word. */
 static void warn_of_privacy(const struct gpustat_database *database, struct gpustat_list *warnings)
 {
-    struct gpustat_ledger *ledger = database->ledger;
+    struct gpustat_usage_table *table = database->table;
     bool is_admin = gpustat_is_admin(database->slurm->api.slurm_conf);
-    if (is_admin || ledger->query->only_me)
+    if (is_admin || table->query->only_me)
         return;
 
     /* PrivateData=users shows only the accounts above one's own. */
-    const char *stranger = ledger->study ? ledger->study->accounts.stranger : NULL;
-    if (stranger)
+    const char *unknown_account =
+        table->usage_report ? table->usage_report->accounts.unknown_account : NULL;
+    if (unknown_account)
         gpustat_warn(
-            ledger->pool, warnings,
+            table->pool, warnings,
             "slurmdbd does not show you where account %s is in the tree, so an account may "
             "lack some of those below it",
-            stranger);
+            unknown_account);
 
-    if (ledger->hides_jobs)
-        gpustat_warn(ledger->pool, warnings, "PrivateData may hide other people's jobs from you");
+    if (table->hides_jobs)
+        gpustat_warn(table->pool, warnings, "PrivateData may hide other people's jobs from you");
     else if (gpustat_may_hide_jobs(database))
         gpustat_warn(
-            ledger->pool, warnings,
+            table->pool, warnings,
             "slurmdbd showed no job of anyone else; its PrivateData may hide them from you");
 }
 
 static int read_connected(struct gpustat_database *database, struct gpustat_list *warnings,
                           struct gpustat_error *error)
 {
-    struct gpustat_ledger *ledger = database->ledger;
+    struct gpustat_usage_table *table = database->table;
 
     int result = read_period(database, warnings, error);
     if (result == 0)
         warn_of_privacy(database, warnings);
 
-    bool saw_everyones = !database->users && ledger->query->jobs.count == 0;
-    if (saw_everyones && database->runs && !database->gpu_runs && !ledger->purge.jobs_until)
-        gpustat_warn(ledger->pool, warnings,
+    bool saw_everyones = !database->users && table->query->jobs.count == 0;
+    if (saw_everyones && database->runs && !database->gpu_runs && !table->purge.jobs_until)
+        gpustat_warn(table->pool, warnings,
                      "no job of that period has gres/gpu; if there were GPU jobs, this cluster "
                      "does not track them, and needs AccountingStorageTRES=gres/gpu");
     return result;
 }
 
-int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *ledger,
+int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_usage_table *table,
                             struct gpustat_list *warnings, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &slurm->api;
@@ -197,7 +198,7 @@ int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_ledger *
     if (gpustat_turn_to_slurmdbd(slurm, error) < 0)
         return -1;
 
-    struct gpustat_database database = {.slurm = slurm, .ledger = ledger};
+    struct gpustat_database database = {.slurm = slurm, .table = table};
     int result = gpustat_connect(&database, error);
     if (result == 0)
         result = read_connected(&database, warnings, error);

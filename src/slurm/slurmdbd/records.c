@@ -98,7 +98,7 @@ static int64_t bytes_of(const struct batch *batch, const slurmdb_job_rec_t *job)
 }
 
 /* Notes what the record tells of others, and what it lacks itself. */
-static void survey(struct batch *batch, const slurmdb_job_rec_t *job)
+static void gpu_nodes(struct batch *batch, const slurmdb_job_rec_t *job)
 {
     struct gpustat_database *database = batch->database;
     const int64_t key[2] = {job->jobid, job->end};
@@ -146,7 +146,7 @@ static int describe_gpus(struct batch *batch, const slurmdb_job_rec_t *job,
     struct gpustat_database *database = batch->database;
     if (!(batch->reply->condition->flags & JOBCOND_FLAG_NO_STEP))
         read_peaks(batch, job, &details->peaks);
-    if (!database->ledger->study)
+    if (!database->table->usage_report)
         return 0;
 
     struct gpustat_recorded_gpus gpus = {
@@ -198,9 +198,9 @@ static int add_run(struct batch *batch, const slurmdb_job_rec_t *job, struct gpu
     /* Slurm's elapsed time is without the time spent suspended. */
     int64_t repeated = run.start - job->start;
     run.seconds = gpustat_max(0, gpustat_min(job->elapsed - repeated, run.end - run.start));
-    if (gpustat_counts_suspension(database->ledger))
+    if (gpustat_counts_suspension(database->table))
         run.seconds = gpustat_max(0, run.end - run.start);
-    if (database->ledger->query->jobs.count)
+    if (database->table->query->jobs.count)
         details.raw_id = gpustat_print(&batch->pool, "%u", job->jobid);
 
     if (run.gpus > 0 && describe_gpus(batch, job, &details, error) < 0)
@@ -209,8 +209,8 @@ static int add_run(struct batch *batch, const slurmdb_job_rec_t *job, struct gpu
     database->runs++;
     database->gpu_runs += run.gpus > 0;
     database->runs_of_others += job->uid != geteuid();
-    if (clip_to_rollups(&database->ledger->purge, &run))
-        gpustat_ledger_add(database->ledger, &run);
+    if (clip_to_rollups(&database->table->purge, &run))
+        gpustat_add_run(database->table, &run);
     return 0;
 }
 
@@ -222,7 +222,7 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
     bool are_named = reply->condition->step_list != NULL;
 
     for (size_t i = 0; i < jobs.count; i++)
-        survey(&batch, jobs.at[i]);
+        gpu_nodes(&batch, jobs.at[i]);
 
     slurmdb_job_cond_t whole = gpustat_job_condition(database, 0, batch.now + 1);
     int result = gpustat_look_again(database, &batch.pool, &batch.all_steps, whole, error);
@@ -230,7 +230,7 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
         if ((ran_in_period(&batch, jobs.at[i]) || are_named) && belongs_here(&batch, jobs.at[i]))
             result = add_run(&batch, jobs.at[i], error);
 
-    if (result == 0 && (batch.pool.failed || database->ledger->pool->failed))
+    if (result == 0 && (batch.pool.failed || database->table->pool->failed))
         result = gpustat_no_memory(error);
 
     gpustat_end_second_look(database, &batch.all_steps);

@@ -172,7 +172,7 @@ static int widen_scope(struct gpustat_database *database, struct gpustat_scope *
                        struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
-    struct gpustat_pool *pool = database->ledger->pool;
+    struct gpustat_pool *pool = database->table->pool;
     slurmdb_assoc_cond_t names = {.user_list = list_of(database, scope->user)};
     slurmdb_user_cond_t condition = {.assoc_cond = &names, .with_coords = 1};
 

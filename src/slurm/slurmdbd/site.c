@@ -8,7 +8,7 @@
 int gpustat_read_account_tree(struct gpustat_database *database, struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
-    struct gpustat_ledger *ledger = database->ledger;
+    struct gpustat_usage_table *table = database->table;
 
     /* An account's own association is the one without a user. */
     slurmdb_assoc_cond_t condition = {.cluster_list = database->clusters};
@@ -21,11 +21,11 @@ int gpustat_read_account_tree(struct gpustat_database *database, struct gpustat_
     int result = list || errno == ESLURM_ACCESS_DENIED ? 0 : gpustat_fail_to_ask(database, error);
     api->slurm_list_destroy(condition.user_list);
 
-    struct gpustat_items records = gpustat_items_of(database->slurm, ledger->pool, list);
+    struct gpustat_items records = gpustat_items_of(database->slurm, table->pool, list);
     for (size_t i = 0; i < records.count; i++) {
         const slurmdb_assoc_rec_t *record = records.at[i];
         if (gpustat_span_of(record->user).length == 0)
-            gpustat_add_account(ledger->pool, &ledger->study->accounts, record->cluster,
+            gpustat_add_account(table->pool, &table->usage_report->accounts, record->cluster,
                                 record->acct, record->parent_acct);
     }
     if (list)
@@ -33,25 +33,25 @@ int gpustat_read_account_tree(struct gpustat_database *database, struct gpustat_
     return result;
 }
 
-/* `spell` has all the GPUs, of which those outside `mix` are untyped. */
-static void add_spells(struct gpustat_ledger *ledger, struct gpustat_spell spell,
-                       const struct gpustat_gpu_mix *mix)
+/* `gpus_event` has all the GPUs, of which those outside `mix` are untyped. */
+static void add_by_type(struct gpustat_usage_table *table, struct gpustat_node_event gpus_event,
+                        const struct gpustat_gpu_mix *mix)
 {
-    spell.gpus -= gpustat_gpus_in(mix, NULL);
-    gpustat_add_spell(ledger, spell);
+    gpus_event.gpus -= gpustat_gpus_in(mix, NULL);
+    gpustat_add_node_event(table, gpus_event);
 
     for (size_t i = 0; i < mix->count; i++) {
-        spell.type = mix->at[i].type;
-        spell.gpus = mix->at[i].gpus;
-        spell.is_inferred = mix->at[i].is_inferred;
-        gpustat_add_spell(ledger, spell);
+        gpus_event.type = mix->at[i].type;
+        gpus_event.gpus = mix->at[i].gpus;
+        gpus_event.is_inferred = mix->at[i].is_inferred;
+        gpustat_add_node_event(table, gpus_event);
     }
 }
 
 static int add_size(struct gpustat_database *database, struct gpustat_recorded_cluster *cluster,
                     struct gpustat_event *event, struct gpustat_error *error)
 {
-    struct gpustat_capacity *capacity = &database->ledger->study->capacity;
+    struct gpustat_capacity *capacity = &database->table->usage_report->capacity;
     if (!capacity->is_known || event->start < capacity->recorded_since) {
         capacity->is_known = true;
         capacity->recorded_since = event->start;
@@ -60,16 +60,17 @@ static int add_size(struct gpustat_database *database, struct gpustat_recorded_c
         return 0;
 
     struct gpustat_gpu_mix mix;
-    struct gpustat_spell spell = {cluster->name, .start = event->start, .end = event->end};
-    if (gpustat_find_cluster_types(database, cluster, event, &mix, &spell.gpus, error) < 0)
+    struct gpustat_node_event gpus_event = {cluster->name, .start = event->start,
+                                            .end = event->end};
+    if (gpustat_find_cluster_types(database, cluster, event, &mix, &gpus_event.gpus, error) < 0)
         return -1;
 
-    spell.is_vague = spell.gpus != 0;
-    gpustat_add_spell(database->ledger, spell);
+    gpus_event.is_vague = gpus_event.gpus != 0;
+    gpustat_add_node_event(database->table, gpus_event);
 
-    spell.is_vague = false;
-    spell.gpus = gpustat_gpus_by_ids(&database->tres, event->tres) - spell.gpus;
-    add_spells(database->ledger, spell, &mix);
+    gpus_event.is_vague = false;
+    gpus_event.gpus = gpustat_gpus_by_ids(&database->tres, event->tres) - gpus_event.gpus;
+    add_by_type(database->table, gpus_event, &mix);
     return 0;
 }
 
@@ -83,15 +84,15 @@ static int add_outage(struct gpustat_database *database, struct gpustat_recorded
     struct gpustat_gpu_mix mix;
     struct gpustat_recorded_gpus gpus = {cluster, event->nodes, event->tres,
                                          gpustat_max(event->start, database->since)};
-    struct gpustat_spell spell = {
+    struct gpustat_node_event gpus_event = {
         cluster->name, NULL,       gpustat_gpus_by_ids(&database->tres, event->tres),
         event->start,  event->end, .is_down = true};
 
     int result = gpustat_find_types(database, &scratch, gpus, &mix, error);
     if (result == 0)
-        add_spells(database->ledger, spell, &mix);
+        add_by_type(database->table, gpus_event, &mix);
 
-    database->ledger->pool->failed |= scratch.failed;
+    database->table->pool->failed |= scratch.failed;
     gpustat_pool_release(&scratch);
     return result;
 }
@@ -117,29 +118,29 @@ static int add_events(struct gpustat_database *database, struct gpustat_recorded
 int gpustat_read_capacity(struct gpustat_database *database, struct gpustat_list *warnings,
                           struct gpustat_error *error)
 {
-    struct gpustat_ledger *ledger = database->ledger;
-    struct gpustat_capacity *capacity = &ledger->study->capacity;
+    struct gpustat_usage_table *table = database->table;
+    struct gpustat_capacity *capacity = &table->usage_report->capacity;
     if (gpustat_read_events(database, error) < 0)
         return -1;
 
     /* The cluster's event stays for as long as it lasts, while its nodes' go. */
     capacity->outages_since = database->conf.event_cutoff;
-    for (size_t i = 0; i < ledger->clusters.count; i++) {
+    for (size_t i = 0; i < table->clusters.count; i++) {
         capacity->is_explained |= database->recorded[i].events->are_private;
         if (add_events(database, &database->recorded[i], error) < 0)
             return -1;
     }
 
     if (capacity->is_explained)
-        gpustat_warn(ledger->pool, warnings, "PrivateData=events hides the capacity from you");
+        gpustat_warn(table->pool, warnings, "PrivateData=events hides the capacity from you");
     return 0;
 }
 
-static bool any_gets_advice(const struct gpustat_ledger *ledger)
+static bool any_gets_advice(const struct gpustat_usage_table *table)
 {
-    for (size_t i = 0; i < ledger->bills.count; i++) {
-        const struct gpustat_bill *bill = ledger->bills.items[i];
-        if (bill->job && gpustat_knows_peak_memory(bill->job))
+    for (size_t i = 0; i < table->usage_rows.count; i++) {
+        const struct gpustat_usage_row *usage_row = table->usage_rows.items[i];
+        if (usage_row->job && gpustat_knows_peak_memory(usage_row->job))
             return true;
     }
     return false;
@@ -147,8 +148,8 @@ static bool any_gets_advice(const struct gpustat_ledger *ledger)
 
 int gpustat_read_offer(struct gpustat_database *database, struct gpustat_error *error)
 {
-    struct gpustat_ledger *ledger = database->ledger;
-    if (ledger->clusters.count != 1 || !any_gets_advice(ledger))
+    struct gpustat_usage_table *table = database->table;
+    if (table->clusters.count != 1 || !any_gets_advice(table))
         return 0;
     if (gpustat_read_events(database, error) < 0)
         return -1;
@@ -160,8 +161,8 @@ int gpustat_read_offer(struct gpustat_database *database, struct gpustat_error *
                                    &mix, &(int64_t){0}, error) < 0)
         return -1;
 
-    ledger->study->knows_offer = events->count > 0;
+    table->usage_report->knows_offer = events->count > 0;
     for (size_t i = 0; i < mix.count; i++)
-        gpustat_study_type(ledger, mix.at[i].type)->is_offered = true;
+        gpustat_usage_type_named(table, mix.at[i].type)->is_offered = true;
     return 0;
 }

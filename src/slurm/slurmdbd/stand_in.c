@@ -33,10 +33,9 @@ static int64_t midnight_after(int64_t time, int days)
 
 /* Whole days are asked for apart from the hours around them, which spares most of the rows. An hour
  * that the period cuts stands alone, so that it gets its share. */
-static int64_t end_of_stretch(const struct gpustat_ledger *ledger, int64_t from, int64_t until)
+static int64_t end_of_stretch(const struct gpustat_usage_table *table, int64_t from, int64_t until)
 {
-    const int64_t borders[] = {gpustat_read_since(ledger), ledger->query->since,
-                               ledger->query->until};
+    const int64_t borders[] = {gpustat_read_since(table), table->query->since, table->query->until};
     struct gpustat_month month = {0};
     gpustat_find_month(&month, from);
 
@@ -55,19 +54,20 @@ static int64_t end_of_stretch(const struct gpustat_ledger *ledger, int64_t from,
 static void enter_type(const struct stretch *stretch, struct gpustat_run run,
                        struct gpustat_typed_gpus part)
 {
-    struct gpustat_ledger *ledger = stretch->database->ledger;
+    struct gpustat_usage_table *table = stretch->database->table;
     if (part.gpus <= 0)
         return;
 
     run.seconds = part.gpus;
     part.gpus = 1;
     run.details = &(struct gpustat_run_details){.types = {part.type != NULL, &part}};
-    gpustat_ledger_add(ledger, &run);
+    gpustat_add_run(table, &run);
 
     /* The types that are inferred for the capacity then lack these hours. */
     if (gpustat_is_unknown_type(part.type))
-        gpustat_add_spell(ledger, (struct gpustat_spell){run.cluster, .start = run.start,
-                                                         .end = run.end, .is_vague = true});
+        gpustat_add_node_event(table,
+                               (struct gpustat_node_event){run.cluster, .start = run.start,
+                                                           .end = run.end, .is_vague = true});
 }
 
 static int enter(struct stretch *stretch, const struct gpustat_rollup *rollup,
@@ -149,7 +149,7 @@ static int enter_stretch(struct stretch *stretch, struct gpustat_error *error)
     for (size_t i = 0; result == 0 && i < rollups.count; i++)
         result = enter(stretch, &rollups.at[i], error);
 
-    stretch->database->ledger->pool->failed |= stretch->pool.failed;
+    stretch->database->table->pool->failed |= stretch->pool.failed;
     gpustat_pool_release(&stretch->pool);
     return result;
 }
@@ -157,19 +157,19 @@ static int enter_stretch(struct stretch *stretch, struct gpustat_error *error)
 int gpustat_enter_rollups(struct gpustat_database *database, const struct gpustat_scope *scope,
                           struct gpustat_list *warnings, struct gpustat_error *error)
 {
-    struct gpustat_ledger *ledger = database->ledger;
-    const struct gpustat_query *query = ledger->query;
+    struct gpustat_usage_table *table = database->table;
+    const struct gpustat_query *query = table->query;
     struct stretch stretch = {.database = database, .scope = scope};
 
     /* From the start of the hour that the period begins in. */
-    int64_t until = ledger->purge.jobs_until;
+    int64_t until = table->purge.jobs_until;
     int64_t since = until - (until - database->since + GPUSTAT_HOUR_SECONDS - 1) /
                                 GPUSTAT_HOUR_SECONDS * GPUSTAT_HOUR_SECONDS;
 
-    for (size_t i = 0; i < ledger->clusters.count; i++) {
+    for (size_t i = 0; i < table->clusters.count; i++) {
         stretch.cluster = &database->recorded[i];
         for (stretch.from = since; stretch.from < until; stretch.from = stretch.to) {
-            stretch.to = end_of_stretch(ledger, stretch.from, until);
+            stretch.to = end_of_stretch(table, stretch.from, until);
             if (enter_stretch(&stretch, error) < 0)
                 return -1;
         }
@@ -178,7 +178,7 @@ int gpustat_enter_rollups(struct gpustat_database *database, const struct gpusta
     bool tells_owners = query->by == GPUSTAT_BY_USER || query->by == GPUSTAT_BY_ACCOUNT ||
                         query->users.count || query->accounts.count;
     if (stretch.has_ownerless && tells_owners)
-        gpustat_warn(ledger->pool, warnings,
+        gpustat_warn(table->pool, warnings,
                      "some hours of purged jobs have no association that you may see, and so no "
                      "user or account");
     return 0;
