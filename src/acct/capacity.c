@@ -1,4 +1,5 @@
 #include "usage_report.h"
+#include "util/map.h"
 
 #include <string.h>
 
@@ -27,4 +28,56 @@ struct gpustat_gpu_time gpustat_gpu_time_of(const struct gpustat_capacity *capac
         *sum += (double)seconds * (double)event->gpus;
     }
     return supply;
+}
+
+/* From the start of a step to its GPU-seconds. NULL when memory runs out. */
+static struct gpustat_map *timeline_of(struct gpustat_usage_table *table,
+                                       const struct gpustat_node_event *use)
+{
+    const char *key[3] = {use->cluster, use->type};
+    bool added = false;
+
+    return gpustat_group(table->pool, &table->usage_report->timelines, sizeof(struct gpustat_map),
+                         key, &added);
+}
+
+int64_t gpustat_step_start(const struct gpustat_usage_table *table, int64_t time)
+{
+    return time - (time - table->query->since) % table->usage_report->step_seconds;
+}
+
+void gpustat_add_to_timeline(struct gpustat_usage_table *table, struct gpustat_node_event use,
+                             double seconds)
+{
+    struct gpustat_map *timeline = timeline_of(table, &use);
+    if (!timeline || use.end <= use.start)
+        return;
+
+    int64_t step = table->usage_report->step_seconds;
+    for (int64_t at = gpustat_step_start(table, use.start); at < use.end; at += step) {
+        double *sum = gpustat_map_get(timeline, gpustat_number_key(&at));
+        if (!sum) {
+            sum = gpustat_alloc(table->pool, 1, sizeof *sum);
+            if (!sum)
+                return;
+            gpustat_map_put(table->pool, timeline, gpustat_number_key(&at), sum);
+        }
+
+        int64_t inside = gpustat_min(use.end, at + step) - gpustat_max(use.start, at);
+        *sum += seconds * (double)inside / (double)(use.end - use.start);
+    }
+}
+
+double gpustat_timeline_seconds(struct gpustat_usage_table *table, struct gpustat_node_event use)
+{
+    const struct gpustat_map *timeline = timeline_of(table, &use);
+    int64_t step = table->usage_report->step_seconds;
+    double seconds = 0;
+
+    for (int64_t at = gpustat_step_start(table, use.start); timeline && at < use.end; at += step) {
+        const double *sum = gpustat_map_get(timeline, gpustat_number_key(&at));
+        if (sum)
+            seconds += *sum;
+    }
+    return seconds;
 }

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* Sites write GB or GiB, and round either. */
 #define SIZE_TOLERANCE_PCT 9
@@ -232,4 +233,29 @@ const char *gpustat_model_of_features(const char *features, struct gpustat_span 
         *feature = one;
     }
     return found ? found->name : NULL;
+}
+
+/* Looks up what a site says of its own GPU types. */
+
+const struct gpustat_site_type *gpustat_find_site_type(const struct gpustat_site_types *types,
+                                                       const char *name)
+{
+    if (!types)
+        return NULL;
+
+    for (size_t i = 0; i < types->count; i++)
+        if (strcasecmp(types->at[i].name, name) == 0)
+            return &types->at[i];
+    return NULL;
+}
+
+const char *gpustat_model_at_site(struct gpustat_pool *pool, const struct gpustat_query *query,
+                                  const char *type)
+{
+    const struct gpustat_site_type *described = gpustat_find_site_type(query->site_types, type);
+
+    /* The site's spelling of the model is one more to merge. */
+    if (described && described->model)
+        return gpustat_model_of_type(pool, described->model);
+    return gpustat_model_of_type(pool, type);
 }

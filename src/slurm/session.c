@@ -1,8 +1,11 @@
 /* Binding libslurm, and what a session remembers. */
 #include "session.h"
 
+#include "libslurm.h"
+
 #include <dlfcn.h>
 #include <errno.h>
+#include <math.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -194,4 +197,77 @@ struct gpustat_items gpustat_items_of(const struct gpustat_slurm *slurm, struct 
         items.count++;
     api->slurm_list_iterator_destroy(iterator);
     return items;
+}
+
+/* Slurm's defaults: so many tokens every so many seconds. */
+#define REFILL_RATE 2
+#define REFILL_PERIOD 1
+/* Configuration, nodes, partitions and reservations. */
+#define SITE_CALLS 4
+
+void gpustat_log_rate_limit(const struct gpustat_slurm *slurm)
+{
+    gpustat_log_verbosely(&slurm->api);
+}
+
+static double parameter(const char *parameters, const char *prefix, int64_t fallback)
+{
+    struct gpustat_span text = gpustat_span_of(strcasestr(parameters, prefix));
+    int64_t value = 0;
+
+    if (text.length) {
+        text = gpustat_span_of(text.at + strlen(prefix));
+        gpustat_span_digits(&text, &value);
+    }
+    return (double)(value > 0 ? value : fallback);
+}
+
+static double interval_for(const struct gpustat_replies *replies)
+{
+    const slurm_conf_t *conf = replies->conf;
+    const char *parameters = conf ? conf->slurmctld_params : NULL;
+    if (!parameters || !strcasestr(parameters, "rl_enable") || !GPUSTAT_HAS_RATE_LIMIT)
+        return 0;
+
+    /* The controller exempts them. */
+    if (gpustat_is_admin(conf))
+        return 0;
+
+    double calls = replies->jobs ? SITE_CALLS + 1 : SITE_CALLS;
+    double calls_a_second = parameter(parameters, "rl_refill_rate=", REFILL_RATE) /
+                            parameter(parameters, "rl_refill_period=", REFILL_PERIOD);
+
+    /* Half of the calls are left for the user's other commands. */
+    return 2 * calls / calls_a_second;
+}
+
+double gpustat_least_interval(const struct gpustat_slurm *slurm)
+{
+    double longest = 0;
+    for (size_t i = 0; slurm && i < slurm->count; i++)
+        longest = fmax(longest, interval_for(&slurm->replies[i]));
+    return longest;
+}
+
+void gpustat_learn_addresses(const struct gpustat_slurm *slurm)
+{
+    const node_info_msg_t *nodes = slurm->replies->nodes;
+
+    for (size_t i = 0; i < nodes->record_count; i++) {
+        const node_info_t *node = &nodes->node_array[i];
+        if (node->name && node->node_addr && node->node_hostname)
+            slurm->api.slurm_reset_alias(node->name, node->node_addr, node->node_hostname);
+    }
+}
+
+/* Slurm lets no user ping a node, but the owner of a job may ask for its processes. A job without a
+ * batch step on the node gets a refusal, which is an answer too. */
+bool gpustat_slurmd_answers(const struct gpustat_slurm *slurm, const char *node, int64_t job_id)
+{
+    slurm_step_id_t step = {
+        .job_id = (uint32_t)job_id, .step_id = SLURM_BATCH_SCRIPT, .step_het_comp = NO_VAL};
+    job_step_pids_response_msg_t *pids = NULL;
+
+    int result = slurm->api.slurm_job_step_get_pids(&step, (char *)node, &pids);
+    return result == SLURM_SUCCESS || result == ESLURM_INVALID_JOB_ID;
 }

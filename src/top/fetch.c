@@ -1,9 +1,125 @@
 #include "fetch.h"
 
 #include "client/frontend.h"
+#include "output/report.h"
 #include "state.h"
+#include "util/units.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+enum {
+    CLUSTER,
+    JOB,
+    STATE,
+    PARTITION,
+    WHEN,
+    BOUND,
+    REASON,
+    EXPLANATION,
+    AHEAD,
+    BLOCKERS,
+    ADVICE,
+    FIX
+};
+
+#define COLUMN(key, title, kind, flags) GPUSTAT_COLUMN(key, title, GPUSTAT_##kind, flags, "")
+
+/* A column is filled from the one of the same key, where a report has that. */
+static const struct gpustat_column columns[] = {
+    [CLUSTER] = COLUMN("cluster", "CLUSTER", TEXT, GPUSTAT_IF_SEVERAL | GPUSTAT_LABEL),
+    [JOB] = COLUMN("job", "JOB", TEXT, GPUSTAT_LABEL),
+    [STATE] = COLUMN("state", "STATE", TEXT, 0),
+    [PARTITION] = COLUMN("partition", "PARTITION", TEXT, 0),
+    [WHEN] = COLUMN("when", "WHEN", TEXT, 0),
+    [BOUND] = COLUMN("wait_p90_s", "9 IN 10", SECONDS, GPUSTAT_ESTIMATE | GPUSTAT_PROSE),
+    [REASON] = COLUMN("reason", "SLURM SAYS", TEXT, 0),
+    [EXPLANATION] = COLUMN("explanation", "DETAILS", TEXT, GPUSTAT_PROSE),
+    [AHEAD] = COLUMN("ahead_jobs", "JOBS AHEAD", INTEGER, 0),
+    [BLOCKERS] = COLUMN("blocking_jobs", "IN ITS WAY", LIST, 0),
+    [ADVICE] = COLUMN("advice", "ADVICE", TEXT, GPUSTAT_PROSE),
+    [FIX] = COLUMN("fix", "TO START IT", TEXT, GPUSTAT_PROSE | GPUSTAT_COMMAND),
+};
+
+static const struct gpustat_view view = {
+    .name = "mine", .columns = columns, .column_count = GPUSTAT_COUNT(columns)};
+
+/* NULL when memory runs out. */
+static struct gpustat_cell *copy_row(struct gpustat_report *both,
+                                     const struct gpustat_report *report,
+                                     const struct gpustat_cell *source)
+{
+    struct gpustat_cell *row = gpustat_add_row(both, &both->rows);
+
+    for (size_t i = 0; row && i < GPUSTAT_COUNT(columns); i++)
+        row[i] = gpustat_report_cell(report, source, columns[i].key);
+    return row;
+}
+
+static struct gpustat_cell start_cell(struct gpustat_pool *pool, struct gpustat_cell word)
+{
+    if (!word.known || strcmp(word.text, "unknown") == 0)
+        return gpustat_text(NULL);
+    return gpustat_text(gpustat_print(pool, "starts %s", word.text));
+}
+
+static struct gpustat_cell end_cell(const struct gpustat_report *both, struct gpustat_cell time)
+{
+    if (!time.known)
+        return time;
+
+    const char *moment = gpustat_when_text(both->pool, time.integer, both->time);
+    return gpustat_text(gpustat_print(both->pool, "ends %s", moment));
+}
+
+static struct gpustat_cell gres_alloc_cell(struct gpustat_pool *pool,
+                                           const struct gpustat_report *running,
+                                           const struct gpustat_cell *source)
+{
+    struct gpustat_cell gpus = gpustat_report_cell(running, source, "gpus");
+    struct gpustat_cell type = gpustat_report_cell(running, source, "type");
+    struct gpustat_cell nodes = gpustat_report_cell(running, source, "nodelist");
+    if (!nodes.known)
+        return nodes;
+
+    struct gpustat_list hosts = *nodes.list;
+    const char *amount =
+        gpus.integer ? gpustat_print(pool, "%" PRId64, gpus.integer) : "a share of";
+    return gpustat_text(
+        gpustat_print(pool, "%s %s on %s", amount, type.text, gpustat_hosts_text(pool, &hosts)));
+}
+
+struct gpustat_report top_join_own_jobs(const struct gpustat_report *waiting,
+                                        const struct gpustat_report *running)
+{
+    struct gpustat_report both = {
+        .pool = waiting->pool,
+        .view = &view,
+        .time = gpustat_min(waiting->time, running->time),
+        .from_snapshot = waiting->from_snapshot || running->from_snapshot,
+        .clusters = waiting->clusters,
+        .warnings = waiting->warnings,
+    };
+
+    for (size_t i = 0; i < waiting->rows.count; i++) {
+        const struct gpustat_cell *source = waiting->rows.at[i];
+        struct gpustat_cell *row = copy_row(&both, waiting, source);
+        if (!row)
+            break;
+        row[STATE] = gpustat_text("waiting");
+        row[WHEN] = start_cell(both.pool, gpustat_report_cell(waiting, source, "starts"));
+    }
+
+    for (size_t i = 0; i < running->rows.count; i++) {
+        const struct gpustat_cell *source = running->rows.at[i];
+        struct gpustat_cell *row = copy_row(&both, running, source);
+        if (!row)
+            break;
+        row[WHEN] = end_cell(&both, gpustat_report_cell(running, source, "end_time"));
+        row[EXPLANATION] = gres_alloc_cell(both.pool, running, source);
+    }
+    return both;
+}
 
 /* Whose data a view is asked for: everyone's, or that of the user whom the settings name. */
 enum whose {

@@ -7,6 +7,62 @@
 #include <string.h>
 #include <time.h>
 
+/* Reads lengths of time that name their units. */
+
+int64_t gpustat_time_unit(struct gpustat_span name)
+{
+    static const struct {
+        const char *names;
+        int64_t seconds;
+    } units[] = {
+        {.names = "s,sec,secs,second,seconds", .seconds = 1},
+        {.names = "m,min,mins,minute,minutes", .seconds = GPUSTAT_MINUTE_SECONDS},
+        {.names = "h,hr,hrs,hour,hours", .seconds = GPUSTAT_HOUR_SECONDS},
+        {.names = "d,day,days", .seconds = GPUSTAT_DAY_SECONDS},
+        {.names = "w,week,weeks", .seconds = GPUSTAT_WEEK_SECONDS},
+    };
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(units); i++)
+        if (gpustat_commas_have(units[i].names, name))
+            return units[i].seconds;
+    return 0;
+}
+
+/* Takes a word in small letters, and the blanks around it, off the front. */
+static struct gpustat_span take_word(struct gpustat_span *rest)
+{
+    *rest = gpustat_span_trim(*rest);
+
+    struct gpustat_span word = {
+        .at = rest->at,
+        .length = strspn(rest->at, "abcdefghijklmnopqrstuvwxyz"),
+    };
+
+    *rest = gpustat_span_trim(gpustat_span_of(word.at + word.length));
+    return word;
+}
+
+bool gpustat_parse_time_with_units(const char *text, double *seconds)
+{
+    struct gpustat_span rest = gpustat_span_of(text);
+    double sum = 0;
+
+    while (rest.length) {
+        double amount = 0;
+        if (!gpustat_span_decimal(&rest, &amount))
+            return false;
+
+        int64_t unit = gpustat_time_unit(take_word(&rest));
+        if (unit == 0)
+            return false;
+
+        sum += amount * (double)unit;
+    }
+
+    *seconds = sum;
+    return sum > 0;
+}
+
 #define MAX_LENGTH 64
 #define MAX_OFFSET_SECONDS ((int64_t)200 * 366 * GPUSTAT_DAY_SECONDS)
 
@@ -340,4 +396,42 @@ bool gpustat_parse_time(const char *text, int64_t now, int64_t *time)
         return gpustat_span_number(rest, time) && *time <= MAX_OFFSET_SECONDS;
 
     return parse_relative(rest, now, time) || parse_absolute(rest, now, time);
+}
+
+/* Tells the time: as text, and for deadlines. */
+
+#define MAX_TEXT_LENGTH 96
+
+/* A time that struct tm cannot hold comes out as nothing. */
+void gpustat_put_time(struct gpustat_buffer *out, int64_t time, enum gpustat_clock clock)
+{
+    const time_t seconds = time;
+    struct tm tm = {0};
+    char text[MAX_TEXT_LENGTH];
+    size_t length = 0;
+
+    if (clock == GPUSTAT_UTC && gmtime_r(&seconds, &tm))
+        length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &tm);
+    else if (clock == GPUSTAT_LOCAL && localtime_r(&seconds, &tm))
+        length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M", &tm);
+    else if (localtime_r(&seconds, &tm))
+        length = strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S %Z", &tm);
+
+    gpustat_put_bytes(out, text, length);
+}
+
+const char *gpustat_time_text(struct gpustat_pool *pool, int64_t time, enum gpustat_clock clock)
+{
+    struct gpustat_buffer text = {0};
+
+    gpustat_put_time(&text, time, clock);
+    return gpustat_buffer_keep(&text, pool);
+}
+
+double gpustat_monotonic(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }

@@ -1,6 +1,7 @@
 /* Reads text in place, a piece at a time, without copying it and whatever the locale. */
 #include "text.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -117,4 +118,16 @@ bool gpustat_span_number(struct gpustat_span span, int64_t *value)
 
     *value = number;
     return true;
+}
+
+const char *gpustat_lower_case(struct gpustat_pool *pool, const char *text)
+{
+    size_t length = strlen(text);
+    char *lower = gpustat_alloc(pool, length + 1, 1);
+    if (!lower)
+        return "";
+
+    for (size_t i = 0; i < length; i++)
+        lower[i] = (char)tolower((unsigned char)text[i]);
+    return lower;
 }

@@ -267,7 +267,7 @@ static struct gpustat_usage_view rows_for(const struct gpustat_inputs *inputs)
 
     /* These are few, and are read as a whole. */
     if (query->by >= GPUSTAT_BY_TYPE && !inputs->settings->top.is_set)
-        table.top = 0;
+        rows.top = 0;
     return rows;
 }
 

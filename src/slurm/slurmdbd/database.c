@@ -3,6 +3,76 @@
 #include "acct/usage_table.h"
 
 #include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define INTERVAL_MS 1
+
+static void switch_on(int socket, int option)
+{
+    setsockopt(socket, IPPROTO_TCP, option, &(int){1}, sizeof(int));
+}
+
+/* The kernel drops TCP_QUICKACK with each request that is sent, in the middle of libslurm's call.
+ */
+static void *keep_acknowledging(void *context)
+{
+    const struct gpustat_prompter *prompter = context;
+    struct pollfd stop = {.fd = prompter->stop, .events = POLLIN};
+
+    while (poll(&stop, 1, INTERVAL_MS) == 0)
+        switch_on(prompter->socket, TCP_QUICKACK);
+    return NULL;
+}
+
+void gpustat_expect_socket(struct gpustat_prompter *prompter)
+{
+    *prompter = (struct gpustat_prompter){.stop = eventfd(0, EFD_CLOEXEC)};
+
+    prompter->socket = eventfd(0, EFD_CLOEXEC);
+    close(prompter->socket);
+}
+
+static bool is_connected_to(int socket, uint16_t port)
+{
+    /* The port is in the same place for both versions of IP. */
+    struct sockaddr_in6 peer = {0};
+    socklen_t size = sizeof peer;
+
+    return getpeername(socket, (struct sockaddr *)&peer, &size) == 0 &&
+           peer.sin6_family != AF_UNIX && ntohs(peer.sin6_port) == port;
+}
+
+void gpustat_start_prompting(struct gpustat_prompter *prompter, uint16_t port)
+{
+    if (prompter->stop < 0 || !is_connected_to(prompter->socket, port))
+        return;
+    switch_on(prompter->socket, TCP_NODELAY);
+
+    /* Signals are for the program's own threads. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    prompter->is_running =
+        pthread_create(&prompter->thread, NULL, keep_acknowledging, prompter) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void gpustat_stop_prompting(struct gpustat_prompter *prompter)
+{
+    if (prompter->is_running) {
+        eventfd_write(prompter->stop, 1);
+        pthread_join(prompter->thread, NULL);
+    }
+    if (prompter->stop >= 0)
+        close(prompter->stop);
+}
 
 int gpustat_connect(struct gpustat_database *database, struct gpustat_error *error)
 {
@@ -104,4 +174,79 @@ slurmdb_job_cond_t gpustat_job_condition(const struct gpustat_database *database
     if (!database->tres.gpuutil || !gpustat_needs_steps(database->table))
         condition.flags |= JOBCOND_FLAG_NO_STEP;
     return condition;
+}
+
+/* Finds the ids of the GPU TRES, and their values in a job's numeric TRES text. */
+
+static void add_type(struct gpustat_pool *pool, struct gpustat_tres_ids *ids, int64_t id,
+                     struct gpustat_span type)
+{
+    struct gpustat_typed_tres *added = GPUSTAT_APPEND(pool, ids->types, ids->type_count);
+    if (!added)
+        return;
+
+    added->id = id;
+    added->type = gpustat_copy(pool, type.at, type.length);
+}
+
+void gpustat_note_tres_id(struct gpustat_pool *pool, struct gpustat_tres_ids *ids,
+                          const slurmdb_tres_rec_t *tres)
+{
+    if (!gpustat_span_is(gpustat_span_of(tres->type), "gres"))
+        return;
+
+    struct gpustat_span name = gpustat_span_of(tres->name);
+    if (gpustat_span_is(name, "gpu"))
+        ids->gpu = tres->id;
+    else if (gpustat_span_is(name, "gpuutil"))
+        ids->gpuutil = tres->id;
+    else if (gpustat_span_is(name, "gpumem"))
+        ids->gpumem = tres->id;
+    else if (gpustat_span_skip(&name, "gpu:"))
+        add_type(pool, ids, tres->id, name);
+}
+
+int64_t gpustat_tres_value(const char *text, int64_t id)
+{
+    if (id == 0)
+        return -1;
+
+    struct gpustat_span rest = gpustat_span_of(text);
+    struct gpustat_span item;
+    while (gpustat_span_next(&rest, ',', &item)) {
+        int64_t key = 0;
+        if (!gpustat_span_digits(&item, &key) || key != id || !gpustat_span_skip(&item, "="))
+            continue;
+
+        /* Slurm's "none" is NO_VAL64, which has too many digits to pass for a number. */
+        int64_t value = 0;
+        if (!gpustat_span_number(item, &value))
+            return -1;
+        return value;
+    }
+    return -1;
+}
+
+int64_t gpustat_gpus_by_ids(const struct gpustat_tres_ids *ids, const char *text)
+{
+    int64_t typed = 0;
+    for (size_t i = 0; i < ids->type_count; i++)
+        typed += gpustat_max(0, gpustat_tres_value(text, ids->types[i].id));
+
+    /* gres/gpu includes the typed ones, but a site may track only those. */
+    return gpustat_max(typed, gpustat_tres_value(text, ids->gpu));
+}
+
+struct gpustat_gpu_mix gpustat_types_by_ids(struct gpustat_pool *pool,
+                                            const struct gpustat_tres_ids *ids, const char *text)
+{
+    struct gpustat_gpu_mix mix = {0};
+
+    for (size_t i = 0; i < ids->type_count; i++) {
+        int64_t gpus = gpustat_tres_value(text, ids->types[i].id);
+        if (gpus > 0)
+            gpustat_add_gpus(pool, &mix,
+                             (struct gpustat_typed_gpus){.type = ids->types[i].type, .gpus = gpus});
+    }
+    return mix;
 }
