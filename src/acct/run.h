@@ -73,8 +73,4 @@ bool gpustat_passes_filters(struct gpustat_usage_table *table, const struct gpus
 
 /* How a run's GPU time divides into busy, idle, unmeasured and lost. */
 
-/* What one second of the run adds to a bill. `usage` is NULL where it has no Jobstats summary. */
-struct gpustat_usage_row gpustat_charge_per_second(const struct gpustat_run *run,
-                                                   const struct gpustat_gpu_util *usage);
-
 #endif

@@ -32,7 +32,7 @@ void gpustat_find_month(struct gpustat_month *month, int64_t time)
         month->end = time + 1;
 }
 
-struct gpustat_month gpustat_month_named(const char *name)
+static struct gpustat_month month_named(const char *name)
 {
     struct tm day = {0};
     strptime(name, "%Y-%m", &day);
@@ -187,7 +187,7 @@ struct gpustat_node_event gpustat_times_of(const struct gpustat_usage_table *tab
     if (usage_row->name && query->by == GPUSTAT_BY_TYPE)
         part.type = usage_row->name;
     if (usage_row->name && query->by == GPUSTAT_BY_MONTH) {
-        struct gpustat_month month = gpustat_month_named(usage_row->name);
+        struct gpustat_month month = month_named(usage_row->name);
         part.start = gpustat_max(part.start, month.start);
         part.end = gpustat_min(part.end, month.end);
     }

@@ -69,7 +69,6 @@ struct gpustat_month {
 /* Makes `month`, which may be zeroed, the one that holds the time. That is quick if it is already.
  */
 void gpustat_find_month(struct gpustat_month *month, int64_t time);
-struct gpustat_month gpustat_month_named(const char *name);
 
 /* What `usage` keeps beside its ledger: the site as it was, and the further sums of its page. */
 

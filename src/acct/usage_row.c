@@ -30,8 +30,8 @@ static size_t find_bin(const struct gpustat_waits *waits, int64_t seconds)
     return low + (waits->bins[low].longest < seconds);
 }
 
-void gpustat_add_waits(struct gpustat_pool *pool, struct gpustat_waits *waits,
-                       struct gpustat_wait_bin added)
+static void add_waits(struct gpustat_pool *pool, struct gpustat_waits *waits,
+                      struct gpustat_wait_bin added)
 {
     int64_t shortest = shortest_in_bin(added.longest);
     size_t at = find_bin(waits, shortest);
@@ -124,7 +124,7 @@ void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_usage_row *usage
     if (!usage_row->waits)
         usage_row->waits = gpustat_alloc(pool, 1, sizeof *usage_row->waits);
     if (usage_row->waits)
-        gpustat_add_waits(pool, usage_row->waits, wait);
+        add_waits(pool, usage_row->waits, wait);
 }
 
 void gpustat_add_usage_row(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,

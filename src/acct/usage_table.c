@@ -35,8 +35,9 @@ static void charge_outcome(struct gpustat_usage_row *charge, const char *state)
         charge->preempted_seconds = charge->seconds;
 }
 
-struct gpustat_usage_row gpustat_charge_per_second(const struct gpustat_run *run,
-                                                   const struct gpustat_gpu_util *usage)
+/* What one second of the run adds to a bill. `usage` is NULL where it has no Jobstats summary. */
+static struct gpustat_usage_row charge_per_second(const struct gpustat_run *run,
+                                                  const struct gpustat_gpu_util *usage)
 {
     struct gpustat_usage_row charge = {.seconds = (double)run->gpus};
     const char *state = gpustat_details_of(run)->state;
@@ -269,7 +270,7 @@ void gpustat_charge_run(struct gpustat_usage_table *table, const struct gpustat_
     struct entry entry = {
         .run = run,
         .usage = usage,
-        .charge = gpustat_charge_per_second(run, usage),
+        .charge = charge_per_second(run, usage),
     };
 
     const struct gpustat_peaks *peaks = &gpustat_details_of(run)->peaks;

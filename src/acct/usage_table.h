@@ -17,9 +17,6 @@ struct gpustat_waits {
     struct gpustat_wait_bin *bins; /* the shortest first */
 };
 
-void gpustat_add_waits(struct gpustat_pool *pool, struct gpustat_waits *waits,
-                       struct gpustat_wait_bin added);
-
 /* By nearest rank: a wait that some job had, at most 1% above the exact one. -1 if there are none.
  * `waits` may be NULL. */
 int64_t gpustat_wait_percentile(const struct gpustat_waits *waits, int percent);

@@ -37,7 +37,9 @@ static struct gpustat_list flags_starting(struct gpustat_pool *pool, struct gpus
     return names;
 }
 
-int cli_refuse_long_option(struct gpustat_pool *pool, const char *word, struct gpustat_error *error)
+/* `word` starts with two dashes. Returns -1. */
+static int refuse_long_option(struct gpustat_pool *pool, const char *word,
+                              struct gpustat_error *error)
 {
     struct gpustat_span name = {word + 2, strcspn(word + 2, "=")};
 
@@ -57,7 +59,9 @@ int cli_refuse_long_option(struct gpustat_pool *pool, const char *word, struct g
     return gpustat_misuse(error, "unknown option '%s'; see 'slurm-gpustat --help'", word);
 }
 
-void cli_blame_lone_dash(int argc, char **argv, struct gpustat_error *error)
+/* "-partition gpu" reads as "-p artition" and a stray word. If there is such an option, the error
+ * is reworded to say what really went wrong. */
+static void blame_lone_dash(int argc, char **argv, struct gpustat_error *error)
 {
     for (int i = 1; i < argc; i++) {
         if (argv[i][0] != '-')
@@ -187,7 +191,7 @@ static int refuse_letter(const struct splitter *splitter, int letter)
 static int refuse_option(const struct splitter *splitter, const char *word)
 {
     if (!optopt)
-        return cli_refuse_long_option(splitter->pool, word, splitter->error);
+        return refuse_long_option(splitter->pool, word, splitter->error);
 
     const struct gpustat_setting *setting = setting_with(optopt);
     if (setting)
@@ -284,7 +288,7 @@ int cli_split_arguments(struct gpustat_pool *pool, int argc, char **argv,
         gpustat_list_add(pool, &splitter.argv, argv[i]);
 
     if (split(&splitter, argc, argv) < 0) {
-        cli_blame_lone_dash(argc, argv, error);
+        blame_lone_dash(argc, argv, error);
         return -1;
     }
 

@@ -59,14 +59,6 @@ void cli_put_help(struct gpustat_buffer *out, const struct gpustat_view_entry *e
 
 /* What a wrong option was probably meant to be. */
 
-/* `word` starts with two dashes. Returns -1. */
-int cli_refuse_long_option(struct gpustat_pool *pool, const char *word,
-                           struct gpustat_error *error);
-
-/* "-partition gpu" reads as "-p artition" and a stray word. If there is such an option, the error
- * is reworded to say what really went wrong. */
-void cli_blame_lone_dash(int argc, char **argv, struct gpustat_error *error);
-
 /* A line on stderr for work that takes long, in a terminal only. */
 
 /* The line appears two seconds after the first call. NULL takes it away. */
@@ -100,26 +92,10 @@ int cli_watch(struct cli *cli, struct gpustat_error *error);
 
 /* Single keys from the terminal, unechoed, for -i. */
 
-/* Start it zeroed. */
-struct cli_keyboard {
-    bool is_taken;
-    struct termios before;
-};
-
-/* Does nothing unless stdin is a terminal that this program has in the foreground. */
-void cli_take_keyboard(struct cli_keyboard *keyboard);
-void cli_release_keyboard(struct cli_keyboard *keyboard);
-
-/* Once stdin is readable: whether q was among the keys, or the terminal has gone. */
-bool cli_read_quit(void);
-
 /* Drawing a text over the whole terminal. */
 
 /* To the alternate screen without a cursor, and back. */
 #define CLI_ENTER_SCREEN "\033[?1049h\033[?25l"
 #define CLI_LEAVE_SCREEN "\033[0m\033[?25h\033[?1049l"
-
-/* Appends what replaces the screen with as much of the text as fits. A size of 0 is no limit. */
-void cli_put_screen(struct gpustat_buffer *out, struct gpustat_span text, struct winsize size);
 
 #endif

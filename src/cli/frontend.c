@@ -229,7 +229,7 @@ static void after_probes(void *context)
     sigprocmask(SIG_SETMASK, &probes.mask_before, NULL);
 }
 
-static void progress(void *context, const char *text)
+static void show_progress(void *context, const char *text)
 {
     (void)context;
 
@@ -250,5 +250,5 @@ const struct gpustat_door cli_frontend = {
     .after_slurm = after_slurm,
     .before_probes = before_probes,
     .after_probes = after_probes,
-    .progress = progress,
+    .progress = show_progress,
 };

@@ -12,7 +12,14 @@
 #include <time.h>
 #include <unistd.h>
 
-void cli_take_keyboard(struct cli_keyboard *keyboard)
+/* Start it zeroed. */
+struct cli_keyboard {
+    bool is_taken;
+    struct termios before;
+};
+
+/* Does nothing unless stdin is a terminal that this program has in the foreground. */
+static void cli_take_keyboard(struct cli_keyboard *keyboard)
 {
     if (tcgetpgrp(STDIN_FILENO) != getpgrp() || tcgetattr(STDIN_FILENO, &keyboard->before) < 0)
         return;
@@ -23,7 +30,7 @@ void cli_take_keyboard(struct cli_keyboard *keyboard)
     keyboard->is_taken = tcsetattr(STDIN_FILENO, TCSANOW, &single) == 0;
 }
 
-void cli_release_keyboard(struct cli_keyboard *keyboard)
+static void release_keyboard(struct cli_keyboard *keyboard)
 {
     if (!keyboard->is_taken)
         return;
@@ -34,7 +41,8 @@ void cli_release_keyboard(struct cli_keyboard *keyboard)
     keyboard->is_taken = false;
 }
 
-bool cli_read_quit(void)
+/* Once stdin is readable: whether q was among the keys, or the terminal has gone. */
+static bool read_quit(void)
 {
     char keys[64];
     ssize_t got = read(STDIN_FILENO, keys, sizeof keys);
@@ -65,8 +73,9 @@ static size_t visible_length(struct gpustat_span line)
     return length;
 }
 
-/* It overwrites the screen line by line: clearing it first would flicker. */
-void cli_put_screen(struct gpustat_buffer *out, struct gpustat_span text, struct winsize size)
+/* Appends what replaces the screen with as much of the text as fits. A size of 0 is no limit. It
+ * overwrites the screen line by line: clearing it first would flicker. */
+static void put_screen(struct gpustat_buffer *out, struct gpustat_span text, struct winsize size)
 {
     size_t width = size.ws_col ? size.ws_col : SIZE_MAX / 2;
     size_t rows = 0;
@@ -154,7 +163,7 @@ static int draw(const struct watch *watch, struct gpustat_error *error)
                  gpustat_buffer_text(&watch->frame.out));
 
     struct gpustat_buffer screen = {0};
-    cli_put_screen(&screen, gpustat_buffer_span(&text), screen_size(watch));
+    put_screen(&screen, gpustat_buffer_span(&text), screen_size(watch));
     int result = cli_print(gpustat_buffer_span(&screen), error);
 
     gpustat_buffer_release(&text);
@@ -203,7 +212,7 @@ static bool wait_until(struct watch *watch, double deadline, int socket)
     for (;;) {
         double seconds = deadline - gpustat_monotonic();
         int ready = poll(fds, GPUSTAT_COUNT(fds), seconds > 0 ? (int)(seconds * 1000) + 1 : 0);
-        if (ready > 0 && fds[1].revents && cli_read_quit())
+        if (ready > 0 && fds[1].revents && read_quit())
             watch->stop = true;
         if (ready <= 0 || watch->stop || fds[0].revents || fds[2].revents)
             return ready > 0 && fds[0].revents;
@@ -270,7 +279,7 @@ static void take_signals(struct watch *watch)
     for (int number; (number = gpustat_next_signal(watch->worker.interrupt));) {
         if (number == SIGTSTP) {
             switch_screen(watch, CLI_LEAVE_SCREEN);
-            cli_release_keyboard(&watch->keyboard);
+            release_keyboard(&watch->keyboard);
             kill(getpid(), SIGSTOP);
             take_keyboard(watch);
             switch_screen(watch, CLI_ENTER_SCREEN);
@@ -313,7 +322,7 @@ int cli_watch(struct cli *cli, struct gpustat_error *error)
     }
 
     switch_screen(&watch, CLI_LEAVE_SCREEN);
-    cli_release_keyboard(&watch.keyboard);
+    release_keyboard(&watch.keyboard);
     gpustat_worker_stop(&watch.worker);
     gpustat_result_release(&watch.frame);
     gpustat_error_clear(&watch.trouble);

@@ -56,8 +56,9 @@ static int read_owner(struct gpustat_pool *pool, struct gpustat_query *query,
     return 0;
 }
 
-int gpustat_make_request(struct gpustat_pool *pool, const struct gpustat_settings *settings,
-                         struct gpustat_query *query, struct gpustat_error *error)
+/* Fills query->request, once the query has its filters. */
+static int make_request(struct gpustat_pool *pool, const struct gpustat_settings *settings,
+                        struct gpustat_query *query, struct gpustat_error *error)
 {
     struct gpustat_request *request = &query->request;
     request->seconds = settings->time.number;
@@ -218,5 +219,5 @@ int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entr
     if (!entry->takes_several_owners && (query->users.count > 1 || query->accounts.count > 1))
         return gpustat_misuse(error,
                               "a job has one user and one account; name one of each at most");
-    return gpustat_make_request(pool, settings, query, error);
+    return make_request(pool, settings, query, error);
 }

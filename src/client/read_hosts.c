@@ -29,8 +29,9 @@ static int send_state(void *context, int unused, struct gpustat_result *result,
     return gpustat_write_snapshot(reading->inputs.state, &result->out, error);
 }
 
-int gpustat_read_state_apart(struct gpustat_reading *reading, struct gpustat_state *state,
-                             struct gpustat_error *error)
+/* As gpustat_read_state, but into `state`, and what the client has read so far stays valid. */
+static int read_state_apart(struct gpustat_reading *reading, struct gpustat_state *state,
+                            struct gpustat_error *error)
 {
     struct gpustat_worker worker = {
         .task = send_state,
@@ -73,7 +74,7 @@ static void try_slurm(struct gpustat_reading *reading)
     if (!state || !gpustat_has_slurm_conf())
         return;
 
-    if (gpustat_read_state_apart(reading, state, &problem) == 0)
+    if (read_state_apart(reading, state, &problem) == 0)
         reading->inputs.state = state;
     else
         gpustat_warn(reading->pool, &reading->report->warnings, "jobs are not shown: %s",
@@ -164,7 +165,7 @@ static const struct gpustat_state *read_again(struct gpustat_reading *reading)
     struct gpustat_state *state = gpustat_alloc(reading->pool, 1, sizeof *state);
     struct gpustat_error problem = {0};
 
-    if (state && gpustat_read_state_apart(reading, state, &problem) < 0) {
+    if (state && read_state_apart(reading, state, &problem) < 0) {
         gpustat_warn(reading->pool, &reading->report->warnings,
                      "GPUs in use with no allocation are not shown: %s",
                      gpustat_error_text(&problem));

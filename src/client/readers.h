@@ -10,9 +10,6 @@
 /* The nodes, and whichever of the needs go with them. */
 int gpustat_read_state(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_one_job(struct gpustat_reading *reading, struct gpustat_error *error);
-/* As gpustat_read_state, but into `state`, and what the client has read so far stays valid. */
-int gpustat_read_state_apart(struct gpustat_reading *reading, struct gpustat_state *state,
-                             struct gpustat_error *error);
 int gpustat_read_past(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_probes(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *error);

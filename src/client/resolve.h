@@ -21,10 +21,6 @@ int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entr
 int gpustat_set_period(const struct gpustat_settings *settings, int64_t now,
                        struct gpustat_query *query, struct gpustat_error *error);
 
-/* Fills query->request, once the query has its filters. */
-int gpustat_make_request(struct gpustat_pool *pool, const struct gpustat_settings *settings,
-                         struct gpustat_query *query, struct gpustat_error *error);
-
 /* Where a job's own options meet the settings. */
 
 /* Once the caller's settings are in: reads the script, the variables and the flags into the plan's

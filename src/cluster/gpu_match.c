@@ -57,8 +57,10 @@ static const struct gpustat_model models[] = {
 };
 /* clang-format on */
 
-const struct gpustat_model *gpustat_find_model(const char *front, const char *number,
-                                               const char *back)
+/* The model whose name is the three parts joined, as "rtx", "6000", "ada". NULL if there is none.
+ */
+static const struct gpustat_model *find_model(const char *front, const char *number,
+                                              const char *back)
 {
     char name[NAME_SIZE];
     (void)snprintf(name, sizeof name, "%s%s%s", front, number, back);
@@ -107,10 +109,10 @@ static const struct gpustat_model *match_titan(const struct gpustat_words *words
     if (gpustat_any_word_in(words, "pascal"))
         return NULL;
     if (gpustat_any_word_in(words, "rtx"))
-        return gpustat_find_model("titan", "rtx", "");
+        return find_model("titan", "rtx", "");
 
     ++*end;
-    return gpustat_find_model("titan", words->at[i + 1].text, "");
+    return find_model("titan", words->at[i + 1].text, "");
 }
 
 /* An unknown word after "rtx6000" may well be a site's way to name a later generation. */
@@ -144,26 +146,26 @@ static const struct gpustat_model *match_workstation(const struct gpustat_words 
     if (number->glued && !ampere && !gpustat_word_in(before, "rtx,ada,pro,blackwell,gpu")) {
         if (ada || pro)
             return NULL;
-        return gpustat_find_model(before->text, number->text, "");
+        return find_model(before->text, number->text, "");
     }
 
     if (ada && pro)
         return NULL;
     if (ada)
-        return gpustat_find_model("rtx", number->text, "ada");
+        return find_model("rtx", number->text, "ada");
 
     /* "a6000_pro" could be either, unless "blackwell" settles it. */
     if (pro && ampere && !blackwell)
         return NULL;
     if (pro)
-        return gpustat_find_model("rtxpro", number->text, "");
+        return find_model("rtxpro", number->text, "");
     if (ampere)
-        return gpustat_find_model("a", number->text, "");
+        return find_model("a", number->text, "");
 
     /* That leaves Turing, whose cards have no word of their own. */
     if (!rtx || gpustat_any_word_in(words, "ampere") || has_unknown_word_after(words, i))
         return NULL;
-    return gpustat_find_model("rtx", number->text, "");
+    return find_model("rtx", number->text, "");
 }
 
 static const struct gpustat_model *match_consumer(const struct gpustat_words *words, size_t i,
@@ -181,7 +183,7 @@ static const struct gpustat_model *match_consumer(const struct gpustat_words *wo
             return NULL;
 
         ++*end;
-        return gpustat_find_model(series, number->text, edition->text);
+        return find_model(series, number->text, edition->text);
     }
 
     /* An edition anywhere else may or may not be this card's. */
@@ -193,7 +195,7 @@ static const struct gpustat_model *match_consumer(const struct gpustat_words *wo
     if (!stands_alone && !gpustat_any_word_in(words, "rtx,gtx,geforce"))
         return NULL;
 
-    return gpustat_find_model(series, number->text, "");
+    return find_model(series, number->text, "");
 }
 
 /* Whether the letters after a model's number leave it the same model. */
@@ -229,8 +231,7 @@ static const struct gpustat_model *match_datacentre(const struct gpustat_words *
         return NULL;
 
     if (suffix->text[0] && !gpustat_word_is_number(suffix)) {
-        const struct gpustat_model *model =
-            gpustat_find_model(series->text, number->text, suffix->text);
+        const struct gpustat_model *model = find_model(series->text, number->text, suffix->text);
         if (model) {
             ++*end;
             return model;
@@ -242,8 +243,8 @@ static const struct gpustat_model *match_datacentre(const struct gpustat_words *
 
     /* These two were sold with an X only. */
     if (gpustat_word_in(series, "mi") && gpustat_word_in(number, "325,355"))
-        return gpustat_find_model(series->text, number->text, "x");
-    return gpustat_find_model(series->text, number->text, "");
+        return find_model(series->text, number->text, "x");
+    return find_model(series->text, number->text, "");
 }
 
 static const struct gpustat_model *match_word(const struct gpustat_words *words, size_t i,

@@ -63,11 +63,6 @@ static inline bool gpustat_is_amd_model(const struct gpustat_model *model)
     return strncmp(model->name, "mi", 2) == 0;
 }
 
-/* The model whose name is the three parts joined, as "rtx", "6000", "ada". NULL if there is none.
- */
-const struct gpustat_model *gpustat_find_model(const char *front, const char *number,
-                                               const char *back);
-
 /* Finding a model among the words of a name. */
 
 /* A GRES type is known to speak of a GPU. A feature could speak of anything. */

@@ -169,9 +169,10 @@ static void sum_up(struct gpustat_pool *pool, struct gpustat_probed *probed)
     node->processes = gpustat_count_processes(pool, node->evidence->processes);
 }
 
-struct gpustat_probed gpustat_keep_own_devices(struct gpustat_pool *pool,
-                                               struct gpustat_hosts hosts,
-                                               const struct gpustat_joined_node *joined)
+/* For the probes that ran inside jobs on one node. The result is of a node that has those jobs and
+ * their devices, and no others. */
+static struct gpustat_probed keep_own_devices(struct gpustat_pool *pool, struct gpustat_hosts hosts,
+                                              const struct gpustat_joined_node *joined)
 {
     struct gpustat_joined_node *own = gpustat_alloc(pool, 1, sizeof *own);
     struct gpustat_probed probed = {
@@ -224,7 +225,7 @@ struct gpustat_probed_nodes gpustat_match_probes(const struct gpustat_join *join
 
         for (; next < hosts->count && gpustat_joined(join, &hosts->at[next]) == joined; next++)
             run.count++;
-        *probed = gpustat_keep_own_devices(join->pool, run, joined);
+        *probed = keep_own_devices(join->pool, run, joined);
         nodes.is_inside = true;
     }
     return nodes;

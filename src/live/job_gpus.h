@@ -96,16 +96,6 @@ struct gpustat_probed gpustat_tie_devices(struct gpustat_pool *pool,
                                           const struct gpustat_host *host,
                                           const struct gpustat_joined_node *joined);
 
-/* For the probes that ran inside jobs on one node. The result is of a node that has those jobs and
- * their devices, and no others. */
-struct gpustat_probed gpustat_keep_own_devices(struct gpustat_pool *pool,
-                                               struct gpustat_hosts hosts,
-                                               const struct gpustat_joined_node *joined);
-
-/* For a node of Slurm's that has answered, once its devices are tied to its jobs. */
-struct gpustat_unallocated gpustat_find_unallocated(struct gpustat_pool *pool,
-                                                    const struct gpustat_probed *probed);
-
 /* Between two readings of one node from Slurm. */
 bool gpustat_has_gained_a_job(const struct gpustat_joined_node *before,
                               const struct gpustat_joined_node *after);

@@ -37,8 +37,9 @@ static bool add_processes(struct gpustat_pool *pool, const struct gpustat_probed
     return unallocated->count > before;
 }
 
-struct gpustat_unallocated gpustat_find_unallocated(struct gpustat_pool *pool,
-                                                    const struct gpustat_probed *probed)
+/* For a node of Slurm's that has answered, once its devices are tied to its jobs. */
+static struct gpustat_unallocated find_unallocated(struct gpustat_pool *pool,
+                                                   const struct gpustat_probed *probed)
 {
     const struct gpustat_host *host = &probed->host;
     struct gpustat_unallocated unallocated = {.gpus = GPUSTAT_NOT_KNOWN};
@@ -239,6 +240,6 @@ struct gpustat_probed gpustat_tie_devices(struct gpustat_pool *pool,
 
     tie_jobs(pool, &probed);
     gpustat_count_idle(&probed);
-    probed.unallocated = gpustat_find_unallocated(pool, &probed);
+    probed.unallocated = find_unallocated(pool, &probed);
     return probed;
 }

@@ -9,6 +9,21 @@
 /* With no more, looking again is quicker than remembering. */
 #define FEW_NODES 64
 
+struct gpustat_open_node {
+    uint32_t id;
+    int64_t gpus;    /* idle or preemptible, as the pass began */
+    int64_t seconds; /* until a plan takes it */
+};
+
+struct gpustat_open_nodes {
+    const struct gpustat_sched *sched;
+    const struct gpustat_pass *pass;
+    size_t plans_seen;
+    size_t count;
+    struct gpustat_open_node *at;
+    struct gpustat_map hopeless; /* candidates, which jobs that ask alike share */
+};
+
 static int64_t gpus_to_give(const struct gpustat_sched *sched,
                             const struct gpustat_sched_node *node)
 {
@@ -20,8 +35,8 @@ static int64_t gpus_to_give(const struct gpustat_sched *sched,
     return gpus;
 }
 
-struct gpustat_open_nodes gpustat_find_open_nodes(const struct gpustat_sched *sched,
-                                                  const struct gpustat_pass *pass)
+static struct gpustat_open_nodes find_open_nodes(const struct gpustat_sched *sched,
+                                                 const struct gpustat_pass *pass)
 {
     struct gpustat_open_nodes open = {.sched = sched, .pass = pass};
 
@@ -72,7 +87,8 @@ static bool has_nodes(struct gpustat_open_nodes *open, const struct gpustat_cand
     return lacking == 0;
 }
 
-bool gpustat_may_start(struct gpustat_open_nodes *open, struct gpustat_queue_rec *rec)
+/* False if the job cannot start past the plans made so far, and for one without GPUs. */
+static bool may_start(struct gpustat_open_nodes *open, struct gpustat_queue_rec *rec)
 {
     const struct gpustat_candidate *candidate = gpustat_candidate_of(open->sched, rec);
     struct gpustat_span key = gpustat_pointer_key((const void *)&candidate);
@@ -88,8 +104,9 @@ bool gpustat_may_start(struct gpustat_open_nodes *open, struct gpustat_queue_rec
     return false;
 }
 
-bool gpustat_has_unplanned_node(struct gpustat_open_nodes *open,
-                                const struct gpustat_candidate *candidate)
+/* Whether the job could run on one that no plan has taken so far. */
+static bool has_unplanned_node(struct gpustat_open_nodes *open,
+                               const struct gpustat_candidate *candidate)
 {
     mind_new_plans(open);
     open->sched->cache->work += 1 + (int64_t)open->count / 4;
@@ -291,8 +308,8 @@ static bool test_task(struct backfill *backfill, struct gpustat_queue_rec *rec, 
         return false;
 
     /* A forecast makes a plan only if that could be the first to take an open node. */
-    if (sched->is_narrowed && !gpustat_has_unplanned_node(&backfill->open, rec->candidate) &&
-        !gpustat_may_start(&backfill->open, rec))
+    if (sched->is_narrowed && !has_unplanned_node(&backfill->open, rec->candidate) &&
+        !may_start(&backfill->open, rec))
         return false;
 
     struct gpustat_planned_job slot = find_slot(backfill, rec);
@@ -340,7 +357,7 @@ static size_t cut_queue(struct backfill *backfill, size_t next, size_t end)
         struct gpustat_queue_rec *rec = &sched->queue[end - 1];
         if (!rec->plan_entry && gpustat_is_runnable(sched, rec, backfill->pass->time) &&
             gpustat_is_modelled(sched, rec) && is_within_reach(backfill, rec) &&
-            gpustat_may_start(&backfill->open, rec))
+            may_start(&backfill->open, rec))
             break;
     }
     return end;
@@ -359,7 +376,7 @@ size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time)
 
     size_t end = sched->queue_length;
     if (sched->is_future)
-        backfill.open = gpustat_find_open_nodes(sched, pass);
+        backfill.open = find_open_nodes(sched, pass);
 
     for (size_t i = 0; !pass->last_step && !pool->failed; i++) {
         end = cut_queue(&backfill, i, end);

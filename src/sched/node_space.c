@@ -31,7 +31,8 @@ int64_t gpustat_planned_seconds(const struct gpustat_sched *sched,
                        GPUSTAT_YEAR_SECONDS);
 }
 
-int64_t gpustat_bf_window_end(const struct gpustat_sched *sched, const struct gpustat_pass *pass)
+/* Backfill plans nothing that starts after this. */
+static int64_t bf_window_end(const struct gpustat_sched *sched, const struct gpustat_pass *pass)
 {
     int64_t minutes = sched->schedule->bf_window;
 
@@ -414,8 +415,7 @@ struct gpustat_planned_job gpustat_find_slot(const struct gpustat_plan_test *tes
                                   ? gpustat_room_from(&search.job)
                                   : GPUSTAT_UNLIMITED;
 
-    int64_t last =
-        test->is_asked ? GPUSTAT_UNLIMITED - 1 : gpustat_bf_window_end(sched, test->pass);
+    int64_t last = test->is_asked ? GPUSTAT_UNLIMITED - 1 : bf_window_end(sched, test->pass);
     if (candidate->reservation) {
         search.from = gpustat_max(search.from, candidate->reservation->start);
         last = gpustat_min(last, candidate->reservation->end);

@@ -72,8 +72,8 @@ int64_t gpustat_time_limit_of(uint32_t minutes)
     return minutes == NO_VAL ? 0 : (int64_t)minutes * GPUSTAT_MINUTE_SECONDS;
 }
 
-void gpustat_convert_waiting(const struct gpustat_conversion *conversion,
-                             const slurm_job_info_t *record, struct gpustat_job *job)
+static void convert_waiting(const struct gpustat_conversion *conversion,
+                            const slurm_job_info_t *record, struct gpustat_job *job)
 {
     job->seconds = gpustat_time_limit_of(record->time_limit);
     job->cpus_per_node = record->pn_min_cpus < NO_VAL16 ? record->pn_min_cpus : 0;
@@ -118,7 +118,8 @@ static int64_t memory_in(const char *tres)
     return (int64_t)fmin(amount, INT32_MAX);
 }
 
-void gpustat_convert_running(const slurm_job_info_t *record, struct gpustat_job *job)
+/* The job must have its nodes. */
+static void convert_running(const slurm_job_info_t *record, struct gpustat_job *job)
 {
     job->preemptable_time = record->preemptable_time;
     job->seconds = gpustat_time_limit_of(record->time_limit);
@@ -325,10 +326,10 @@ static void convert_job(struct gpustat_conversion *conversion, const slurm_job_i
 
     if (base_state(record) == JOB_PENDING) {
         convert_request(conversion, record, job);
-        gpustat_convert_waiting(conversion, record, job);
+        convert_waiting(conversion, record, job);
     } else {
         convert_allocation(conversion, record, job);
-        gpustat_convert_running(record, job);
+        convert_running(record, job);
     }
 }
 

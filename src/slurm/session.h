@@ -141,9 +141,6 @@ void gpustat_convert_partitions(struct gpustat_conversion *conversion);
 
 /* Reservations: from Slurm's records to the model's. */
 
-/* After the nodes. */
-void gpustat_convert_reservations(struct gpustat_conversion *conversion);
-
 /* The scheduler's settings, and the jobs that have just ended. */
 
 /* Gives the cluster its schedule. It must have its jobs. */
@@ -166,20 +163,9 @@ void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpus
 
 /* The parts of a job's record that say when and where it can run, and when it can be moved. */
 
-void gpustat_convert_waiting(const struct gpustat_conversion *conversion,
-                             const slurm_job_info_t *record, struct gpustat_job *job);
-
-/* The job must have its nodes. */
-void gpustat_convert_running(const slurm_job_info_t *record, struct gpustat_job *job);
-
 /* In seconds; 0 for the partition's. */
 int64_t gpustat_time_limit_of(uint32_t minutes);
 
 /* A job as sbatch would send it to slurmctld. */
-
-/* Fills an initialised message with what submit filters look at, borrowing from the description.
- * It leaves out --spread-job, with which some jobs crash the slurmctld of 24.11. */
-void gpustat_fill_job_message(struct gpustat_pool *pool, const struct gpustat_job_desc *desc,
-                              job_desc_msg_t *job);
 
 #endif

@@ -66,7 +66,8 @@ static struct gpustat_reservation convert_reservation(struct gpustat_conversion 
     return reservation;
 }
 
-void gpustat_convert_reservations(struct gpustat_conversion *conversion)
+/* After the nodes. */
+static void convert_reservations(struct gpustat_conversion *conversion)
 {
     const reserve_info_msg_t *reply = conversion->replies->reservations;
     struct gpustat_cluster *cluster = conversion->cluster;
@@ -145,5 +146,5 @@ void gpustat_convert_site(struct gpustat_conversion *conversion)
     cluster->flags = gpustat_cluster_flags(conf) | flags_of_topology_yaml(conversion);
 
     gpustat_convert_partitions(conversion);
-    gpustat_convert_reservations(conversion);
+    convert_reservations(conversion);
 }

@@ -92,8 +92,10 @@ static void set_minutes(uint32_t *field, int64_t seconds)
             seconds >= GPUSTAT_UNLIMITED ? INFINITE : (uint32_t)(seconds / GPUSTAT_MINUTE_SECONDS);
 }
 
-void gpustat_fill_job_message(struct gpustat_pool *pool, const struct gpustat_job_desc *desc,
-                              job_desc_msg_t *job)
+/* Fills an initialised message with what submit filters look at, borrowing from the description.
+ * It leaves out --spread-job, with which some jobs crash the slurmctld of 24.11. */
+static void fill_job_message(struct gpustat_pool *pool, const struct gpustat_job_desc *desc,
+                             job_desc_msg_t *job)
 {
     static char *environment[] = {(char *)"SLURM_GET_USER_ENV=0", NULL};
     const struct gpustat_given *given = desc->given;
@@ -211,7 +213,7 @@ int gpustat_ask_will_run(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
 
     job_desc_msg_t job;
     api->slurm_init_job_desc_msg(&job);
-    gpustat_fill_job_message(pool, submission->desc, &job);
+    fill_job_message(pool, submission->desc, &job);
     job.user_id = (uint32_t)submission->uid;
     job.group_id = (uint32_t)submission->gid;
 

@@ -41,7 +41,7 @@ static const struct gpustat_column columns[] = {
     [FIX] = COLUMN("fix", "TO START IT", TEXT, GPUSTAT_PROSE | GPUSTAT_COMMAND),
 };
 
-static const struct gpustat_view view = {
+static const struct gpustat_view own_jobs_view = {
     .name = "mine", .columns = columns, .column_count = GPUSTAT_COUNT(columns)};
 
 /* NULL when memory runs out. */
@@ -89,12 +89,13 @@ static struct gpustat_cell gres_alloc_cell(struct gpustat_pool *pool,
         gpustat_print(pool, "%s %s on %s", amount, type.text, gpustat_hosts_text(pool, &hosts)));
 }
 
-struct gpustat_report top_join_own_jobs(const struct gpustat_report *waiting,
-                                        const struct gpustat_report *running)
+/* One list from the reports of `why` and `jobs`. It borrows from both. */
+static struct gpustat_report join_own_jobs(const struct gpustat_report *waiting,
+                                           const struct gpustat_report *running)
 {
     struct gpustat_report both = {
         .pool = waiting->pool,
-        .view = &view,
+        .view = &own_jobs_view,
         .time = gpustat_min(waiting->time, running->time),
         .from_snapshot = waiting->from_snapshot || running->from_snapshot,
         .clusters = waiting->clusters,
@@ -173,7 +174,7 @@ static int fetch_own_jobs(const struct top_source *source, struct gpustat_buffer
         return -1;
 
     struct gpustat_report both =
-        top_join_own_jobs(mine->section_count > 1 ? &mine->sections[1] : mine, mine->sections);
+        join_own_jobs(mine->section_count > 1 ? &mine->sections[1] : mine, mine->sections);
     top_pack(out, &both, false, source->escape);
     gpustat_report_free(mine);
     return 0;

@@ -15,8 +15,4 @@ struct top_source {
 /* A worker's task. `context` is a top_source, and the result's `out` a packed sheet. */
 int top_fetch(void *context, int tab, struct gpustat_result *result, struct gpustat_error *error);
 
-/* One list from the reports of `why` and `jobs`. It borrows from both. */
-struct gpustat_report top_join_own_jobs(const struct gpustat_report *waiting,
-                                        const struct gpustat_report *running);
-
 #endif

@@ -9,7 +9,8 @@
 
 /* Reads lengths of time that name their units. */
 
-int64_t gpustat_time_unit(struct gpustat_span name)
+/* The seconds in a unit such as "h", "min" or "days"; 0 if it is none. */
+static int64_t time_unit(struct gpustat_span name)
 {
     static const struct {
         const char *names;
@@ -52,7 +53,7 @@ bool gpustat_parse_time_with_units(const char *text, double *seconds)
         if (!gpustat_span_decimal(&rest, &amount))
             return false;
 
-        int64_t unit = gpustat_time_unit(take_word(&rest));
+        int64_t unit = time_unit(take_word(&rest));
         if (unit == 0)
             return false;
 
@@ -115,7 +116,7 @@ static bool parse_offset(struct gpustat_span rest, bool needs_unit, int64_t *sec
 
     int64_t unit = 1;
     if (needs_unit || rest.length)
-        unit = gpustat_time_unit(rest);
+        unit = time_unit(rest);
     if (unit == 0 || amount > MAX_OFFSET_SECONDS / unit)
         return false;
 

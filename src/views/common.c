@@ -38,8 +38,9 @@ int gpustat_check_users(struct gpustat_pool *pool, const struct gpustat_query *q
     return 0;
 }
 
-int gpustat_check_job_users(struct gpustat_pool *pool, const struct gpustat_state *state,
-                            const struct gpustat_query *query, struct gpustat_error *error)
+/* The same, where the records are the state's jobs. */
+static int check_job_users(struct gpustat_pool *pool, const struct gpustat_state *state,
+                           const struct gpustat_query *query, struct gpustat_error *error)
 {
     if (query->unknown_users.count == 0)
         return 0;
@@ -99,7 +100,7 @@ int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_s
 {
     gpustat_date_report(view, state, query, report);
 
-    if (gpustat_check_job_users(report->pool, state, query, error) < 0)
+    if (check_job_users(report->pool, state, query, error) < 0)
         return -1;
     return gpustat_find_all_gpu_nodes(report->pool, state, query, all_gpu_nodes, &report->warnings,
                                       error);

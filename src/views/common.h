@@ -85,8 +85,5 @@ int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_s
 /* Fails for a user of the query's that neither the records nor this machine know. */
 int gpustat_check_users(struct gpustat_pool *pool, const struct gpustat_query *query,
                         struct gpustat_list *recorded, struct gpustat_error *error);
-/* The same, where the records are the state's jobs. */
-int gpustat_check_job_users(struct gpustat_pool *pool, const struct gpustat_state *state,
-                            const struct gpustat_query *query, struct gpustat_error *error);
 
 #endif

@@ -73,10 +73,6 @@ struct gpustat_curve {
     struct gpustat_curve_point steps[GPUSTAT_CURVE_LENGTH];
 };
 
-/* Adds these values of the history's current sample. Makes the course if it is NULL. */
-void gpustat_add_to_curve(const struct gpustat_history *history, struct gpustat_curve **curve,
-                          struct gpustat_curve_point values);
-
 /* One cluster's counts at one moment, as the history log keeps them. */
 
 /* A partition's, a user's or the cluster's GPUs of one type. A user's has only `used`. */

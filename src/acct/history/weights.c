@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-void gpustat_add_to_curve(const struct gpustat_history *history, struct gpustat_curve **curve,
-                          struct gpustat_curve_point values)
+/* Adds these values of the history's current sample. Makes the course if it is NULL. */
+static void add_to_curve(const struct gpustat_history *history, struct gpustat_curve **curve,
+                         struct gpustat_curve_point values)
 {
     if (!*curve)
         *curve = gpustat_alloc(history->pool, 1, sizeof **curve);
@@ -267,7 +268,7 @@ void gpustat_history_begin(struct gpustat_history *history, const char *cluster,
     timeline->counted[position] = true;
     timeline->samples++;
     timeline->weight += history->weight;
-    gpustat_add_to_curve(history, &timeline->curve, (struct gpustat_curve_point){.weight = 1});
+    add_to_curve(history, &timeline->curve, (struct gpustat_curve_point){.weight = 1});
 }
 
 /* NULL when memory runs out. */
@@ -335,7 +336,7 @@ void gpustat_history_add(struct gpustat_history *history, const char *name, cons
     track->total += history->weight * (double)total;
 
     double unavailable = (double)gpustat_max(0, total - used - available);
-    gpustat_add_to_curve(
+    add_to_curve(
         history, &track->curve,
         (struct gpustat_curve_point){is_first_row, (double)used, unavailable, (double)total});
 

@@ -12,6 +12,12 @@
 /* Where clocks go back, a time can be read so much too early or too late. */
 #define CLOCK_CHANGE_SECONDS 3600
 
+struct gpustat_row_times {
+    struct gpustat_cell_time submit, eligible, start, end;
+    bool may_follow_resize, follows_resize, lacks_elapsed, lacks_suspension;
+    int64_t uncounted_seconds;
+};
+
 static double share_if_started_at(const struct gpustat_query *query, struct gpustat_run run,
                                   int64_t start)
 {
@@ -93,8 +99,9 @@ static int64_t suspension_of(const struct gpustat_row_times *times, const struct
     return over > (is_exact ? 0 : GPUSTAT_SACCT_ROUNDING_SECONDS) ? over : 0;
 }
 
-bool gpustat_place_run(const struct gpustat_query *query, const struct gpustat_row_times *times,
-                       size_t order, struct gpustat_run *run)
+/* Returns whether the result is a guess that matters. */
+static bool place_run(const struct gpustat_query *query, const struct gpustat_row_times *times,
+                      size_t order, struct gpustat_run *run)
 {
     run->start = times->start.at[order];
     run->end = times->end.at[order];
@@ -383,7 +390,7 @@ const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct
         if (!possible[order])
             continue;
 
-        bool is_guess = gpustat_place_run(calendar->table->query, &times, order, &placed.as[order]);
+        bool is_guess = place_run(calendar->table->query, &times, order, &placed.as[order]);
         if (is_guess)
             calendar->approximate = true;
     }

@@ -126,7 +126,7 @@ size_t gpustat_read_titles(const struct gpustat_fields *fields, char delimiter,
     return known;
 }
 
-const char *gpustat_title_of(enum gpustat_sacct_field field)
+static const char *title_of(enum gpustat_sacct_field field)
 {
     return titles[field];
 }
@@ -221,7 +221,7 @@ static bool miss(struct gaps *gaps, enum gpustat_sacct_field field, const char *
     if (gpustat_has_column(gaps->columns, field))
         return false;
 
-    gpustat_list_add_once(gaps->pool, &gaps->titles, gpustat_title_of(field));
+    gpustat_list_add_once(gaps->pool, &gaps->titles, title_of(field));
     gpustat_list_add_once(gaps->pool, &gaps->figures, figures);
     return true;
 }
@@ -286,7 +286,7 @@ int gpustat_check_columns(struct gpustat_usage_table *table,
     struct gpustat_list missing = {0};
     for (enum gpustat_sacct_field field = 0; field < SACCT_FIELDS; field++)
         if (is_needed(field, columns, table) && !gpustat_has_column(columns, field))
-            gpustat_list_add(table->pool, &missing, gpustat_title_of(field));
+            gpustat_list_add(table->pool, &missing, title_of(field));
 
     if (missing.count)
         return gpustat_fail(error, "%s has no column %s; add that to sacct's -o", name,

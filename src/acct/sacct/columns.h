@@ -103,8 +103,6 @@ static inline bool gpustat_has_column(const struct gpustat_sacct_columns *column
 size_t gpustat_read_titles(const struct gpustat_fields *fields, char delimiter,
                            struct gpustat_sacct_columns *columns);
 
-const char *gpustat_title_of(enum gpustat_sacct_field field);
-
 /* A row's values, terminated, and empty for an absent column. */
 struct gpustat_sacct_row {
     struct gpustat_span at[SACCT_FIELDS];
@@ -141,17 +139,7 @@ const char *gpustat_read_sacct_row(struct gpustat_pool *scratch,
 
 /* What an export's rows say of a job beyond its owner and its hours. */
 
-/* From a job's row, and without the peaks. It borrows from the row and from `pool`. */
-struct gpustat_run_details gpustat_read_details(struct gpustat_pool *pool,
-                                                const struct gpustat_sacct_row *row);
-
-/* Adds a step's row to its job's peaks. */
-void gpustat_read_step(const struct gpustat_sacct_row *row, struct gpustat_peaks *peaks);
-
 /* How long a job ran, as sacct writes it or as a spreadsheet rewrites it. */
-
-/* ElapsedRaw: "7200", or with a spreadsheet's formatting, "7,200", "7 200" or "7200.00". */
-bool gpustat_read_elapsed_raw(struct gpustat_span text, int64_t *seconds);
 
 /* Elapsed: "[D-]HH:MM:SS". */
 bool gpustat_read_elapsed(const char *text, int64_t *seconds);

@@ -46,7 +46,8 @@ static bool skip_group_mark(struct gpustat_span *text)
     return false;
 }
 
-bool gpustat_read_elapsed_raw(struct gpustat_span text, int64_t *seconds)
+/* ElapsedRaw: "7200", or with a spreadsheet's formatting, "7,200", "7 200" or "7200.00". */
+static bool read_elapsed_raw(struct gpustat_span text, int64_t *seconds)
 {
     size_t leading_digits = take_number(&text, seconds);
     if (leading_digits == 0)
@@ -178,7 +179,7 @@ static const char *read_seconds(const struct gpustat_sacct_columns *columns, siz
     if (!stands_before(columns, field, settled))
         return NULL;
 
-    if (is_raw && !gpustat_read_elapsed_raw(row->at[field], seconds))
+    if (is_raw && !read_elapsed_raw(row->at[field], seconds))
         return "ElapsedRaw is not a number of seconds";
     if (!is_raw && !gpustat_read_elapsed(row->at[field].at, seconds))
         return "Elapsed is not [D-]HH:MM:SS";

@@ -44,8 +44,9 @@ static const char *read_state(struct gpustat_pool *pool, struct gpustat_span cel
     return length == cell.length ? cell.at : gpustat_copy(pool, cell.at, length);
 }
 
-struct gpustat_run_details gpustat_read_details(struct gpustat_pool *pool,
-                                                const struct gpustat_sacct_row *row)
+/* From a job's row, and without the peaks. It borrows from the row and from `pool`. */
+static struct gpustat_run_details read_details(struct gpustat_pool *pool,
+                                               const struct gpustat_sacct_row *row)
 {
     struct gpustat_span state = row->at[SACCT_STATE];
 
@@ -76,7 +77,8 @@ static int64_t reading_of(struct gpustat_span rest, const char *key)
     return -1;
 }
 
-void gpustat_read_step(const struct gpustat_sacct_row *row, struct gpustat_peaks *peaks)
+/* Adds a step's row to its job's peaks. */
+static void read_step(const struct gpustat_sacct_row *row, struct gpustat_peaks *peaks)
 {
     gpustat_add_step(peaks, row->at[SACCT_NAME].at,
                      reading_of(row->at[SACCT_PEAKS], "gres/gpuutil="),
@@ -245,7 +247,7 @@ static void take_job(struct gpustat_sacct_tally *tally, const struct gpustat_sac
     for (size_t i = 0; i < SACCT_FIELDS; i++)
         tally->recent_bytes += row->at[i].length;
 
-    job->details = gpustat_read_details(&tally->recent, row);
+    job->details = read_details(&tally->recent, row);
     job->times = times_of(tally, columns, row);
     settle_suspension(tally, row, job);
 
@@ -267,7 +269,7 @@ static void take_step(struct gpustat_sacct_tally *tally, const struct gpustat_sa
         return;
 
     tally->has_steps = true;
-    gpustat_read_step(row, &tally->held.details.peaks);
+    read_step(row, &tally->held.details.peaks);
 }
 
 void gpustat_sacct_tally_row(struct gpustat_sacct_tally *tally,

@@ -40,16 +40,6 @@ void gpustat_joined_release(struct gpustat_joined *joined);
 
 /* Gives a run its times, as one order of day and month reads them. */
 
-struct gpustat_row_times {
-    struct gpustat_cell_time submit, eligible, start, end;
-    bool may_follow_resize, follows_resize, lacks_elapsed, lacks_suspension;
-    int64_t uncounted_seconds;
-};
-
-/* Returns whether the result is a guess that matters. */
-bool gpustat_place_run(const struct gpustat_query *query, const struct gpustat_row_times *times,
-                       size_t order, struct gpustat_run *run);
-
 /* Placing an export's runs in the period. */
 
 /* A file's dates are all in one order, which any row may give away, so a run for which the order

@@ -11,6 +11,11 @@
 #define MOST_PERCENT 100
 #define MOST_WATTS 4000
 
+struct gpustat_samples {
+    size_t count;
+    struct gpustat_sample *at;
+};
+
 static void drop_odd_readings(struct gpustat_device *device)
 {
     if (device->util_pct > MOST_PERCENT)
@@ -55,8 +60,10 @@ static bool has_same_devices(const struct gpustat_sample *a, const struct gpusta
     return true;
 }
 
-void gpustat_add_sample(struct gpustat_pool *pool, struct gpustat_samples *samples,
-                        struct gpustat_sample sample)
+/* Makes its odd readings unknown, and counts each device's processes. A sample of other devices
+ * than the first's is left out. */
+static void add_sample(struct gpustat_pool *pool, struct gpustat_samples *samples,
+                       struct gpustat_sample sample)
 {
     if (samples->count && !has_same_devices(samples->at, &sample))
         return;
@@ -111,8 +118,10 @@ static void add_new_processes(struct gpustat_pool *pool, struct gpustat_processe
     }
 }
 
-void gpustat_merge_samples(struct gpustat_pool *pool, const struct gpustat_samples *samples,
-                           struct gpustat_host *host)
+/* Fills a host that has `evidence` from at least one sample: the means of the readings, the most
+ * processes at one time, and every process that was seen. */
+static void merge_samples(struct gpustat_pool *pool, const struct gpustat_samples *samples,
+                          struct gpustat_host *host)
 {
     host->device_count = samples->at->device_count;
     host->devices = samples->at->devices;
@@ -194,7 +203,7 @@ static const char *read_samples(struct gpustat_pool *pool,
         if (!chosen)
             first_failure = NULL;
         chosen = answer->vendor;
-        gpustat_add_sample(pool, samples, sample);
+        add_sample(pool, samples, sample);
     }
     return first_failure;
 }
@@ -238,7 +247,7 @@ void gpustat_read_outcome(struct gpustat_pool *pool, struct gpustat_span out, co
         return;
     }
 
-    gpustat_merge_samples(pool, &samples, host);
+    merge_samples(pool, &samples, host);
     for (size_t i = 0; i < host->evidence->processes.count; i++)
         gpustat_find_owner(&output, &host->evidence->processes.at[i]);
 

@@ -117,7 +117,7 @@ static void put_row(struct gpustat_page *page, const struct gpustat_cell *row, b
     gpustat_put(out, "</tr>\n");
 }
 
-void gpustat_put_html_table(struct gpustat_page *page)
+static void put_html_table(struct gpustat_page *page)
 {
     const struct gpustat_report *report = page->report;
     struct gpustat_buffer *out = page->out;
@@ -141,8 +141,8 @@ void gpustat_put_html_table(struct gpustat_page *page)
     gpustat_put(out, "</table></div>\n");
 }
 
-void gpustat_put_html_paragraphs(struct gpustat_buffer *out, const char *opening_tag,
-                                 const struct gpustat_list *texts)
+static void put_html_paragraphs(struct gpustat_buffer *out, const char *opening_tag,
+                                const struct gpustat_list *texts)
 {
     for (size_t i = 0; i < texts->count; i++) {
         gpustat_put(out, opening_tag);
@@ -259,8 +259,8 @@ static void put_panel(struct gpustat_page *page)
     gpustat_put_html_element(page->out, "h2", page->report->view->title);
 
     if (page->report->rows.count)
-        gpustat_put_html_table(page);
-    gpustat_put_html_paragraphs(page->out, "<p>", &page->report->notes);
+        put_html_table(page);
+    put_html_paragraphs(page->out, "<p>", &page->report->notes);
 }
 
 static void put_charts(struct gpustat_page *page)
@@ -286,7 +286,7 @@ static void put_body(struct gpustat_page *page, const char *title)
     gpustat_put(out, "</h1>\n");
 
     put_time_of_data(out, report);
-    gpustat_put_html_paragraphs(out, "<p class=\"warning\">", &report->warnings);
+    put_html_paragraphs(out, "<p class=\"warning\">", &report->warnings);
     put_prose(out, &report->lead);
     if (report->charts)
         put_charts(page);
@@ -297,9 +297,9 @@ static void put_body(struct gpustat_page *page, const char *title)
 
     bool has_table = !report->charts || report->charts->table_title;
     if (has_table && (report->rows.count || report->totals.count))
-        gpustat_put_html_table(page);
+        put_html_table(page);
 
-    gpustat_put_html_paragraphs(out, "<p>", &report->notes);
+    put_html_paragraphs(out, "<p>", &report->notes);
     put_prose(out, &report->close);
     gpustat_put(out, "</body>\n");
 }

@@ -34,8 +34,4 @@ void gpustat_put_html_maps(struct gpustat_buffer *out, const struct gpustat_char
 
 /* A report's rows and notes on a page. */
 
-void gpustat_put_html_table(struct gpustat_page *page);
-void gpustat_put_html_paragraphs(struct gpustat_buffer *out, const char *opening_tag,
-                                 const struct gpustat_list *texts);
-
 #endif

@@ -59,7 +59,9 @@ static bool have_enough(const struct gpustat_sched *sched, const struct gpustat_
            sum_of(tasks, count, most) >= size->tasks;
 }
 
-void gpustat_mind_uneven_spread(const struct gpustat_sched *sched, struct gpustat_fit_row *row)
+/* For a script's row that does not start: if its nodes have enough between them, it may start now,
+ * or at least is not too large. */
+static void mind_uneven_spread(const struct gpustat_sched *sched, struct gpustat_fit_row *row)
 {
     const struct gpustat_job_desc *desc = row->request->desc;
     const struct gpustat_job_size *size = &desc->size;
@@ -198,7 +200,7 @@ static struct gpustat_fit_rows judge_in_places(struct gpustat_pool *pool,
         return rows;
 
     for (size_t i = 0; i < rows.count; i++)
-        gpustat_mind_uneven_spread(rows.scheds[rows.at[i].cluster], &rows.at[i]);
+        mind_uneven_spread(rows.scheds[rows.at[i].cluster], &rows.at[i]);
     gpustat_sort_fit_rows(&rows);
     return rows;
 }

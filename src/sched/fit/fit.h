@@ -126,17 +126,7 @@ int gpustat_blame_option(struct gpustat_pool *pool, const struct gpustat_job_des
 int gpustat_check_dependencies(struct gpustat_pool *pool, const struct gpustat_state *state,
                                const struct gpustat_job_desc *desc, struct gpustat_error *error);
 
-/* GPUSTAT_STARTS if it is met, and GPUSTAT_MAY_START if that cannot be told. */
-enum gpustat_start gpustat_judge_dependencies(struct gpustat_pool *pool,
-                                              const struct gpustat_state *state,
-                                              const struct gpustat_cluster *cluster,
-                                              const struct gpustat_request *request);
-
 /* The model gives each of a job's nodes the same share. Slurm can also give each what it has. */
-
-/* For a script's row that does not start: if its nodes have enough between them, it may start now,
- * or at least is not too large. */
-void gpustat_mind_uneven_spread(const struct gpustat_sched *sched, struct gpustat_fit_row *row);
 
 /* Changes to a request that would have it start sooner. */
 

@@ -81,10 +81,11 @@ static enum gpustat_start judge_job(struct gpustat_pool *pool, const struct gpus
                                                                       : GPUSTAT_NEVER;
 }
 
-enum gpustat_start gpustat_judge_dependencies(struct gpustat_pool *pool,
-                                              const struct gpustat_state *state,
-                                              const struct gpustat_cluster *cluster,
-                                              const struct gpustat_request *request)
+/* GPUSTAT_STARTS if it is met, and GPUSTAT_MAY_START if that cannot be told. */
+static enum gpustat_start judge_dependencies(struct gpustat_pool *pool,
+                                             const struct gpustat_state *state,
+                                             const struct gpustat_cluster *cluster,
+                                             const struct gpustat_request *request)
 {
     const struct gpustat_job_desc *desc = request->desc;
     enum gpustat_start all = GPUSTAT_STARTS;
@@ -126,7 +127,7 @@ struct gpustat_hold gpustat_find_hold(struct gpustat_pool *pool, const struct gp
     };
     const struct gpustat_job_desc *desc = request->desc;
     const char *begin = gpustat_given_text(desc, GPUSTAT_OPT_BEGIN);
-    struct gpustat_hold hold = {gpustat_judge_dependencies(pool, state, cluster, request), NULL};
+    struct gpustat_hold hold = {judge_dependencies(pool, state, cluster, request), NULL};
 
     if (hold.start != GPUSTAT_STARTS)
         hold.why = gpustat_print(pool, "%s %s",

@@ -51,10 +51,11 @@ static struct gpustat_watched *watch_new(struct gpustat_pool *pool,
     return watched;
 }
 
-struct gpustat_watched **gpustat_watch_jobs(struct gpustat_pool *pool,
-                                            struct gpustat_simulation *simulation,
-                                            const struct gpustat_candidate *const *candidates,
-                                            size_t count)
+/* Returns one for each job. With an array it watches all of its records. */
+static struct gpustat_watched **watch_jobs(struct gpustat_pool *pool,
+                                           struct gpustat_simulation *simulation,
+                                           const struct gpustat_candidate *const *candidates,
+                                           size_t count)
 {
     const struct gpustat_cluster *cluster = simulation->scope->sched.cluster;
     struct gpustat_watched **watched = gpustat_alloc(pool, count, sizeof(void *));
@@ -362,7 +363,7 @@ static bool forecast_group(const struct gpustat_sched *sched,
                                             .shares = &shares};
 
     struct gpustat_watched **watched =
-        gpustat_watch_jobs(&pool, &simulation, group->candidates, group->count);
+        watch_jobs(&pool, &simulation, group->candidates, group->count);
     struct samples *samples = gpustat_alloc(&pool, group->count, sizeof *samples);
     if (!pool.failed)
         follow_shares(&scope, group, &shares);

@@ -161,12 +161,6 @@ struct gpustat_simulation {
     struct gpustat_map by_job; /* the same, by the address of the record */
 };
 
-/* Returns one for each job. With an array it watches all of its records. */
-struct gpustat_watched **gpustat_watch_jobs(struct gpustat_pool *pool,
-                                            struct gpustat_simulation *simulation,
-                                            const struct gpustat_candidate *const *candidates,
-                                            size_t count);
-
 /* The run of this number, until all watched tasks have started, or for so much work. Returns the
  * time that it got to, which is GPUSTAT_UNLIMITED if nothing more would ever happen. */
 int64_t gpustat_simulate(const struct gpustat_simulation *simulation, uint64_t number,

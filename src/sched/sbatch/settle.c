@@ -28,8 +28,8 @@ static bool count_range(struct gpustat_job_desc *desc, struct gpustat_span range
     return true;
 }
 
-/* "1-9:2,20%4" has six tasks. */
-int gpustat_settle_array(const struct gpustat_settling *settling)
+/* Checks --array, and counts its tasks. "1-9:2,20%4" has six tasks. */
+static int settle_array(const struct gpustat_settling *settling)
 {
     struct gpustat_job_desc *desc = settling->desc;
     struct gpustat_span rest = gpustat_span_of(gpustat_given_text(desc, GPUSTAT_OPT_ARRAY));
@@ -364,7 +364,7 @@ int gpustat_settle_job(struct gpustat_pool *pool, struct gpustat_job_desc *desc,
     settle_tasks(&settling);
     if (gpustat_settle_gpus(&settling) < 0 || settle_spread(&settling) < 0)
         return -1;
-    if (gpustat_settle_array(&settling) < 0 || gpustat_settle_dependency(&settling) < 0)
+    if (settle_array(&settling) < 0 || gpustat_settle_dependency(&settling) < 0)
         return -1;
 
     gpustat_note_unjudged(&settling);

@@ -46,8 +46,7 @@ int gpustat_read_gpus(struct gpustat_settling *settling);
 /* Holds those numbers against each other, the nodes and the tasks, each of which they may fix. */
 int gpustat_settle_gpus(struct gpustat_settling *settling);
 
-/* Checks --array and --dependency, and counts the array's tasks. */
-int gpustat_settle_array(const struct gpustat_settling *settling);
+/* Checks --dependency. */
 int gpustat_settle_dependency(const struct gpustat_settling *settling);
 /* Once the size is settled. */
 void gpustat_note_unjudged(const struct gpustat_settling *settling);

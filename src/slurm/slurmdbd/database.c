@@ -30,7 +30,8 @@ static void *keep_acknowledging(void *context)
     return NULL;
 }
 
-void gpustat_expect_socket(struct gpustat_prompter *prompter)
+/* Right before connecting: libslurm does not tell its socket, which will be the next descriptor. */
+static void expect_socket(struct gpustat_prompter *prompter)
 {
     *prompter = (struct gpustat_prompter){.stop = eventfd(0, EFD_CLOEXEC)};
 
@@ -48,7 +49,8 @@ static bool is_connected_to(int socket, uint16_t port)
            peer.sin6_family != AF_UNIX && ntohs(peer.sin6_port) == port;
 }
 
-void gpustat_start_prompting(struct gpustat_prompter *prompter, uint16_t port)
+/* Does nothing unless that descriptor is connected to the port. */
+static void start_prompting(struct gpustat_prompter *prompter, uint16_t port)
 {
     if (prompter->stop < 0 || !is_connected_to(prompter->socket, port))
         return;
@@ -64,7 +66,7 @@ void gpustat_start_prompting(struct gpustat_prompter *prompter, uint16_t port)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void gpustat_stop_prompting(struct gpustat_prompter *prompter)
+static void stop_prompting(struct gpustat_prompter *prompter)
 {
     if (prompter->is_running) {
         eventfd_write(prompter->stop, 1);
@@ -79,7 +81,7 @@ int gpustat_connect(struct gpustat_database *database, struct gpustat_error *err
     const struct gpustat_slurm_api *api = &database->slurm->api;
 
     database->clusters = api->slurm_list_create(NULL);
-    gpustat_expect_socket(&database->prompter);
+    expect_socket(&database->prompter);
 
     /* With slurmdbd down this still succeeds, and the first query fails. */
     uint16_t connection_flags = 0;
@@ -87,7 +89,7 @@ int gpustat_connect(struct gpustat_database *database, struct gpustat_error *err
     if (!database->connection)
         return gpustat_fail_to_ask(database, error);
 
-    gpustat_start_prompting(&database->prompter, api->slurm_conf->accounting_storage_port);
+    start_prompting(&database->prompter, api->slurm_conf->accounting_storage_port);
     return 0;
 }
 
@@ -95,7 +97,7 @@ void gpustat_disconnect(struct gpustat_database *database)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
 
-    gpustat_stop_prompting(&database->prompter);
+    stop_prompting(&database->prompter);
     if (database->connection)
         api->slurmdb_connection_close(&database->connection);
 

@@ -20,12 +20,6 @@ struct gpustat_prompter {
     pthread_t thread;
 };
 
-/* Right before connecting: libslurm does not tell its socket, which will be the next descriptor. */
-void gpustat_expect_socket(struct gpustat_prompter *prompter);
-/* Does nothing unless that descriptor is connected to the port. */
-void gpustat_start_prompting(struct gpustat_prompter *prompter, uint16_t port);
-void gpustat_stop_prompting(struct gpustat_prompter *prompter);
-
 /* The TRES in slurmdbd's job records, which name them by ids that differ from site to site. */
 
 /* gres/gpu:TYPE */
@@ -156,28 +150,6 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
 
 /* Asks slurmdbd again about some jobs, by their ids, for the steps that a slice of time left out.
  */
-
-/* Start it zeroed. */
-struct gpustat_second_look {
-    size_t job_count;
-    slurm_selected_step_t *jobs;
-    size_t reply_count;
-    void **replies;
-    struct gpustat_map records; /* by their row in the database */
-};
-
-void gpustat_look_again_at(struct gpustat_pool *pool, struct gpustat_second_look *look,
-                           const slurmdb_job_rec_t *job);
-/* Makes no call if there are no jobs. */
-int gpustat_look_again(struct gpustat_database *database, struct gpustat_pool *pool,
-                       struct gpustat_second_look *look, slurmdb_job_cond_t condition,
-                       struct gpustat_error *error);
-/* The new record of the same run, or NULL. */
-const slurmdb_job_rec_t *gpustat_seen_again(struct gpustat_pool *pool,
-                                            const struct gpustat_second_look *look,
-                                            const slurmdb_job_rec_t *job);
-void gpustat_end_second_look(const struct gpustat_database *database,
-                             const struct gpustat_second_look *look);
 
 /* The site as slurmdbd remembers it, for the ledger's study. */
 

@@ -11,13 +11,22 @@
 /* slurmdbd goes through all the ids for each record. */
 #define IDS_PER_QUERY 1000
 
+/* Start it zeroed. */
+struct gpustat_second_look {
+    size_t job_count;
+    slurm_selected_step_t *jobs;
+    size_t reply_count;
+    void **replies;
+    struct gpustat_map records; /* by their row in the database */
+};
+
 static struct gpustat_span key_of(struct gpustat_pool *pool, const slurmdb_job_rec_t *job)
 {
     return gpustat_span_of(gpustat_print(pool, "%" PRIu64 " %s", job->db_index, job->cluster));
 }
 
-void gpustat_look_again_at(struct gpustat_pool *pool, struct gpustat_second_look *look,
-                           const slurmdb_job_rec_t *job)
+static void look_again_at(struct gpustat_pool *pool, struct gpustat_second_look *look,
+                          const slurmdb_job_rec_t *job)
 {
     slurm_selected_step_t *added = GPUSTAT_APPEND(pool, look->jobs, look->job_count);
     if (added)
@@ -43,9 +52,10 @@ static int ask(struct gpustat_database *database, struct gpustat_pool *pool,
     return 0;
 }
 
-int gpustat_look_again(struct gpustat_database *database, struct gpustat_pool *pool,
-                       struct gpustat_second_look *look, slurmdb_job_cond_t condition,
-                       struct gpustat_error *error)
+/* Makes no call if there are no jobs. */
+static int look_again(struct gpustat_database *database, struct gpustat_pool *pool,
+                      struct gpustat_second_look *look, slurmdb_job_cond_t condition,
+                      struct gpustat_error *error)
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
     int result = 0;
@@ -61,15 +71,16 @@ int gpustat_look_again(struct gpustat_database *database, struct gpustat_pool *p
     return result;
 }
 
-const slurmdb_job_rec_t *gpustat_seen_again(struct gpustat_pool *pool,
-                                            const struct gpustat_second_look *look,
-                                            const slurmdb_job_rec_t *job)
+/* The new record of the same run, or NULL. */
+static const slurmdb_job_rec_t *seen_again(struct gpustat_pool *pool,
+                                           const struct gpustat_second_look *look,
+                                           const slurmdb_job_rec_t *job)
 {
     return look->records.count ? gpustat_map_get(&look->records, key_of(pool, job)) : NULL;
 }
 
-void gpustat_end_second_look(const struct gpustat_database *database,
-                             const struct gpustat_second_look *look)
+static void end_second_look(const struct gpustat_database *database,
+                            const struct gpustat_second_look *look)
 {
     for (size_t i = 0; i < look->reply_count; i++)
         if (look->replies[i])
@@ -190,14 +201,14 @@ static void gpu_nodes(struct batch *batch, const slurmdb_job_rec_t *job)
     const slurmdb_job_cond_t *asked = batch->reply->condition;
     bool sticks_out = start_of(job) < asked->usage_start || end_of(batch, job) > asked->usage_end;
     if (sticks_out && !(asked->flags & JOBCOND_FLAG_NO_STEP))
-        gpustat_look_again_at(&batch->pool, &batch->all_steps, job);
+        look_again_at(&batch->pool, &batch->all_steps, job);
 }
 
 static void read_peaks(struct batch *batch, const slurmdb_job_rec_t *job,
                        struct gpustat_peaks *peaks)
 {
     const struct gpustat_tres_ids *tres = &batch->database->tres;
-    const slurmdb_job_rec_t *whole = gpustat_seen_again(&batch->pool, &batch->all_steps, job);
+    const slurmdb_job_rec_t *whole = seen_again(&batch->pool, &batch->all_steps, job);
     struct gpustat_items steps =
         gpustat_items_of(batch->database->slurm, &batch->pool, (whole ? whole : job)->steps);
 
@@ -294,7 +305,7 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
         gpu_nodes(&batch, jobs.at[i]);
 
     slurmdb_job_cond_t whole = gpustat_job_condition(database, 0, batch.now + 1);
-    int result = gpustat_look_again(database, &batch.pool, &batch.all_steps, whole, error);
+    int result = look_again(database, &batch.pool, &batch.all_steps, whole, error);
     for (size_t i = 0; i < jobs.count && result == 0; i++)
         if ((ran_in_period(&batch, jobs.at[i]) || are_named) && belongs_here(&batch, jobs.at[i]))
             result = add_run(&batch, jobs.at[i], error);
@@ -302,7 +313,7 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
     if (result == 0 && (batch.pool.failed || database->table->pool->failed))
         result = gpustat_no_memory(error);
 
-    gpustat_end_second_look(database, &batch.all_steps);
+    end_second_look(database, &batch.all_steps);
     gpustat_pool_release(&batch.pool);
     return result;
 }
