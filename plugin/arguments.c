@@ -1,7 +1,5 @@
 #include "arguments.h"
 
-#include "client/settings/table.h"
-
 #include <stdlib.h>
 
 /* Finds the setting of "argument=text", and gives it that value. False if either is wrong. */
@@ -59,7 +57,5 @@ struct gpustat_plugin_arguments gpustat_read_plugstack(struct gpustat_pool *pool
     }
 
     gpustat_list_add(pool, &arguments.defaults, NULL);
-    if (pool->failed)
-        arguments.defaults = (struct gpustat_list){0};
     return arguments;
 }

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_PLUGIN_ARGUMENTS_H
 #define GPUSTAT_PLUGIN_ARGUMENTS_H
 
-#include "util/text.h"
+#include "client/frontend.h"
 
 /* As SPANK gives them. They last as long as the plugin. */
 struct gpustat_plugstack {

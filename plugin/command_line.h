@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_PLUGIN_COMMAND_LINE_H
 #define GPUSTAT_PLUGIN_COMMAND_LINE_H
 
-#include "sched/sbatch/option.h"
+#include "client/frontend.h"
 
 #define GPUSTAT_OPTION "gpu-report"
 

@@ -1,12 +1,6 @@
 #include "report.h"
 
-#include "client/frontend.h"
-#include "client/worker/worker.h"
-#include "gpustat/gpustat.h"
-#include "output/format.h"
-#include "sched/sbatch/desc.h"
 #include "stream.h"
-#include "util/units.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -80,10 +74,6 @@ static struct gpustat_report *run(struct message *message, const char *view,
     for (size_t i = 0; i < own->count; i++)
         gpustat_list_add(&message->pool, &more, own->items[i]);
     gpustat_list_add(&message->pool, &more, NULL);
-    if (message->pool.failed) {
-        (void)gpustat_no_memory(error);
-        return NULL;
-    }
 
     struct gpustat_question *question =
         gpustat_question_new(message->client, view, more.items, error);
@@ -178,6 +168,14 @@ static void add_line_on_job(struct gpustat_worker *worker, struct gpustat_stream
     gpustat_error_clear(&ignored);
 }
 
+static void end_worker(void *context)
+{
+    struct gpustat_worker *worker = context;
+
+    gpustat_worker_stop(worker);
+    close(worker->interrupt);
+}
+
 static bool make_and_deliver(struct message *message)
 {
     double timeout = message->arguments.timeout;
@@ -196,6 +194,8 @@ static bool make_and_deliver(struct message *message)
         .interrupt = stream.interrupt,
     };
 
+    GPUSTAT_ON_UNWIND(end_worker, &worker);
+
     struct gpustat_result result = {0};
     struct gpustat_error error = {0};
     bool made = gpustat_worker_call(&worker, MAIN_PART, timeout, &result, &error) == 0;
@@ -206,9 +206,8 @@ static bool make_and_deliver(struct message *message)
 
     if (made && delivered && message->job.count)
         add_line_on_job(&worker, stream);
-    gpustat_worker_stop(&worker);
 
-    close(stream.interrupt);
+    end_worker(&worker);
     gpustat_result_release(&result);
     gpustat_error_clear(&error);
     return made && delivered;

@@ -1,8 +1,6 @@
 /* The SPANK hooks. Each returns success whatever happens: the plugin must never cost a job. */
 #include "command_line.h"
 #include "report.h"
-#include "slurm/libslurm.h"
-#include "util/pool.h"
 
 #include <slurm/spank.h>
 
@@ -20,6 +18,9 @@ SPANK_PLUGIN(gpustat, 1)
 
 /* getopt's optional_argument. */
 #define VALUE_IS_OPTIONAL 2
+
+/* For each hook that allocates. */
+#define NEVER_COST_A_JOB GPUSTAT_BOUNDARY(&(struct gpustat_error){0}, ESPANK_SUCCESS)
 
 static struct {
     struct gpustat_plugstack plugstack;
@@ -46,7 +47,7 @@ static struct gpustat_command_line read_own_command_line(struct gpustat_pool *po
     for (size_t size = 0; getdelim(&word, &size, '\0', file) > 0;)
         gpustat_list_add(pool, &words, gpustat_copy_of(pool, word));
 
-    bool is_whole = feof(file) && !pool->failed;
+    bool is_whole = feof(file);
     free(word);
     (void)fclose(file);
 
@@ -113,6 +114,8 @@ static int on_option(int code, const char *value, int remote)
     (void)code;
     if (remote || !is_in_users_command())
         return ESPANK_SUCCESS;
+
+    NEVER_COST_A_JOB;
     if (spank_context() == S_CTX_LOCAL)
         answer_if_bare();
 
@@ -153,6 +156,7 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
         return ESPANK_SUCCESS;
     plugin.reported = true;
 
+    NEVER_COST_A_JOB;
     struct gpustat_pool pool = {0};
     struct gpustat_command_line line = read_own_command_line(&pool);
 
@@ -168,6 +172,7 @@ int slurm_spank_local_user_init(spank_t spank, int count, char **arguments)
 {
     (void)count, (void)arguments;
     uint32_t job_id = 0;
+    NEVER_COST_A_JOB;
 
     if (plugin.allocation_due && spank_get_item(spank, S_JOB_ID, &job_id) == ESPANK_SUCCESS)
         gpustat_print_allocation(plugin.plugstack, job_id);

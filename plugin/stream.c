@@ -1,7 +1,5 @@
 #include "stream.h"
 
-#include "util/units.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_PLUGIN_STREAM_H
 #define GPUSTAT_PLUGIN_STREAM_H
 
-#include "util/text.h"
+#include "client/frontend.h"
 
 struct gpustat_stream {
     int fd;

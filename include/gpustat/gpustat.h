@@ -40,8 +40,7 @@ struct gpustat_list {
     const char **items;
 };
 
-/* A growing string. Start it zeroed. After an allocation fails, `failed` stays set and additions
- * are dropped. */
+/* A growing string. Start it zeroed. `failed` is set if gpustat_render ran out of memory. */
 struct gpustat_buffer {
     char *data;
     size_t length, capacity;

@@ -11,7 +11,6 @@ struct account {
     struct gpustat_list line; /* empty until it is asked for */
 };
 
-/* NULL when memory runs out. */
 static struct account *account_named(struct gpustat_pool *pool, struct gpustat_account_tree *tree,
                                      const char *cluster, const char *name)
 {
@@ -19,7 +18,7 @@ static struct account *account_named(struct gpustat_pool *pool, struct gpustat_a
     bool added = false;
     struct account *account = gpustat_group(pool, &tree->accounts, sizeof *account, key, &added);
 
-    if (account && added)
+    if (added)
         account->name = gpustat_copy_of(pool, gpustat_span_of(name).at);
     return account;
 }
@@ -28,8 +27,6 @@ void gpustat_add_account(struct gpustat_pool *pool, struct gpustat_account_tree 
                          const char *cluster, const char *account, const char *parent)
 {
     struct account *added = account_named(pool, tree, cluster, account);
-    if (!added)
-        return;
 
     added->parent = gpustat_copy_if_any(pool, parent);
     added->was_added = true;
@@ -39,16 +36,13 @@ const struct gpustat_list *gpustat_line_of(struct gpustat_pool *pool,
                                            struct gpustat_account_tree *tree, const char *cluster,
                                            const char *account)
 {
-    static const struct gpustat_list none = {0};
     struct account *first = account_named(pool, tree, cluster, account);
-    if (!first)
-        return &none;
     if (!first->was_added && *first->name && !tree->unknown_account)
         tree->unknown_account = first->name;
 
     /* Deleted accounts keep their old parents, which can make a ring. */
     const struct account *next = first->line.count ? NULL : first;
-    while (next && !pool->failed && !gpustat_list_has(&first->line, next->name)) {
+    while (next && !gpustat_list_has(&first->line, next->name)) {
         gpustat_list_add(pool, &first->line, next->name);
         next = next->parent ? account_named(pool, tree, cluster, next->parent) : NULL;
     }
@@ -90,8 +84,7 @@ void gpustat_sum_up_accounts(struct gpustat_usage_table *table, struct gpustat_a
         for (size_t level = 0; level < rows; level++) {
             struct gpustat_usage_row *sum =
                 gpustat_usage_row_named(table, usage_row->cluster, line->items[level]);
-            if (sum)
-                gpustat_add_usage_row(table->pool, sum, usage_row);
+            gpustat_add_usage_row(table->pool, sum, usage_row);
         }
     }
 }

@@ -30,7 +30,7 @@ struct gpustat_gpu_time gpustat_gpu_time_of(const struct gpustat_capacity *capac
     return supply;
 }
 
-/* From the start of a step to its GPU-seconds. NULL when memory runs out. */
+/* From the start of a step to its GPU-seconds. */
 static struct gpustat_map *timeline_of(struct gpustat_usage_table *table,
                                        const struct gpustat_node_event *use)
 {
@@ -50,7 +50,7 @@ void gpustat_add_to_timeline(struct gpustat_usage_table *table, struct gpustat_n
                              double seconds)
 {
     struct gpustat_map *timeline = timeline_of(table, &use);
-    if (!timeline || use.end <= use.start)
+    if (use.end <= use.start)
         return;
 
     int64_t step = table->usage_report->step_seconds;
@@ -58,8 +58,6 @@ void gpustat_add_to_timeline(struct gpustat_usage_table *table, struct gpustat_n
         double *sum = gpustat_map_get(timeline, gpustat_number_key(&at));
         if (!sum) {
             sum = gpustat_alloc(table->pool, 1, sizeof *sum);
-            if (!sum)
-                return;
             gpustat_map_put(table->pool, timeline, gpustat_number_key(&at), sum);
         }
 
@@ -74,7 +72,7 @@ double gpustat_timeline_seconds(struct gpustat_usage_table *table, struct gpusta
     int64_t step = table->usage_report->step_seconds;
     double seconds = 0;
 
-    for (int64_t at = gpustat_step_start(table, use.start); timeline && at < use.end; at += step) {
+    for (int64_t at = gpustat_step_start(table, use.start); at < use.end; at += step) {
         const double *sum = gpustat_map_get(timeline, gpustat_number_key(&at));
         if (sum)
             seconds += *sum;

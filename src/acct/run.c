@@ -22,9 +22,7 @@ void gpustat_add_gpus(struct gpustat_pool *pool, struct gpustat_gpu_mix *mix,
         }
     }
 
-    struct gpustat_typed_gpus *added = GPUSTAT_APPEND(pool, mix->at, mix->count);
-    if (added)
-        *added = part;
+    *GPUSTAT_APPEND(pool, mix->at, mix->count) = part;
 }
 
 int64_t gpustat_gpus_in(const struct gpustat_gpu_mix *mix, const char *type)
@@ -48,8 +46,6 @@ static const struct gpustat_run_details *copy_details(struct gpustat_pool *pool,
                                                       const struct gpustat_run_details *details)
 {
     struct gpustat_run_details *copy = gpustat_alloc(pool, 1, sizeof *copy);
-    if (!copy)
-        return NULL;
 
     *copy = *details;
     copy_text(pool, &copy->name);

@@ -88,8 +88,6 @@ void gpustat_start_usage_report(struct gpustat_usage_table *table, bool with_pag
 {
     struct gpustat_usage_report *usage_report = gpustat_alloc(table->pool, 1, sizeof *usage_report);
     table->usage_report = usage_report;
-    if (!usage_report)
-        return;
 
     const struct gpustat_site_types *described = table->query->site_types;
     for (size_t i = 0; described && i < described->count; i++)
@@ -105,7 +103,7 @@ static void add_idle_rows(struct gpustat_usage_table *table)
     const struct gpustat_query *query = table->query;
     const struct gpustat_capacity *capacity = &table->usage_report->capacity;
 
-    for (size_t i = 0; i < capacity->count && !table->pool->failed; i++) {
+    for (size_t i = 0; i < capacity->count; i++) {
         const struct gpustat_node_event *event = &capacity->events[i];
         int64_t start = gpustat_max(event->start, query->since);
         int64_t end = gpustat_min(event->end, query->until);
@@ -257,8 +255,6 @@ struct gpustat_usage_type *gpustat_usage_type_named(struct gpustat_usage_table *
 
     struct gpustat_usage_type *type =
         gpustat_group(table->pool, &usage_report->types, sizeof *type, key, &added);
-    if (!type)
-        return &usage_report->no_type;
 
     if (added)
         *type = describe_type(table->pool, table->query, gpustat_copy_of(table->pool, key[0]));
@@ -278,8 +274,6 @@ void gpustat_add_node_event(struct gpustat_usage_table *table, struct gpustat_no
     struct gpustat_capacity *capacity = &table->usage_report->capacity;
     struct gpustat_node_event *kept =
         GPUSTAT_APPEND(table->pool, capacity->events, capacity->count);
-    if (!kept)
-        return;
 
     *kept = event;
     kept->cluster = gpustat_copy_of(table->pool, event.cluster);

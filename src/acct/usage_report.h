@@ -95,8 +95,7 @@ struct gpustat_usage_type {
 struct gpustat_usage_report {
     struct gpustat_usage_table *chart_tables[GPUSTAT_TABLE_COUNT]; /* NULL where there is none */
     struct gpustat_groups types;
-    struct gpustat_usage_type no_type; /* stands in when memory runs out */
-    struct gpustat_month month;        /* the last one looked up */
+    struct gpustat_month month; /* the last one looked up */
 
     int64_t step_seconds;            /* 0 if there are no timelines */
     struct gpustat_groups timelines; /* of the type sheet's rows */
@@ -112,7 +111,7 @@ struct gpustat_usage_report {
     struct gpustat_list named_jobs_seen, named_jobs_with_gpus; /* of the query's */
 };
 
-/* Sets ledger->study, or else pool->failed. */
+/* Sets table->usage_report. */
 void gpustat_start_usage_report(struct gpustat_usage_table *table, bool with_page, int64_t now);
 /* After the last run. */
 void gpustat_finish_usage_report(struct gpustat_usage_table *table);

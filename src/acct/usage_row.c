@@ -38,8 +38,7 @@ static void add_waits(struct gpustat_pool *pool, struct gpustat_waits *waits,
     size_t later = waits->bin_count - at;
 
     if (later == 0 || shortest_in_bin(waits->bins[at].longest) != shortest) {
-        if (!GPUSTAT_APPEND(pool, waits->bins, waits->bin_count))
-            return;
+        GPUSTAT_APPEND(pool, waits->bins, waits->bin_count);
         memmove(&waits->bins[at + 1], &waits->bins[at], later * sizeof *waits->bins);
         waits->bins[at] = (struct gpustat_wait_bin){0};
     }
@@ -79,7 +78,7 @@ static struct gpustat_usage_row *find_usage_row(struct gpustat_usage_table *tabl
     bool added = false;
     struct gpustat_usage_row *usage_row =
         gpustat_group(table->pool, &table->usage_rows, sizeof *usage_row, key, &added);
-    if (!usage_row || !added)
+    if (!added)
         return usage_row;
 
     usage_row->cluster = gpustat_copy_if_any(table->pool, cluster);
@@ -123,8 +122,7 @@ void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_usage_row *usage
 {
     if (!usage_row->waits)
         usage_row->waits = gpustat_alloc(pool, 1, sizeof *usage_row->waits);
-    if (usage_row->waits)
-        add_waits(pool, usage_row->waits, wait);
+    add_waits(pool, usage_row->waits, wait);
 }
 
 void gpustat_add_usage_row(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,
@@ -157,8 +155,6 @@ void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_usage_row *usage
     if (!usage_row->job)
         usage_row->job = gpustat_alloc(pool, 1, sizeof *usage_row->job);
     struct gpustat_job_facts *job = usage_row->job;
-    if (!job)
-        return;
 
     if (run->date >= job->latest_date)
         note_latest_run(pool, job, run, usage);

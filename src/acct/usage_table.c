@@ -153,8 +153,6 @@ static void post_by_month(const struct entry *entry)
         gpustat_find_month(month, at);
         struct gpustat_usage_row *usage_row =
             gpustat_usage_row_named(entry->table, entry->run->cluster, at > 0 ? month->name : NULL);
-        if (!usage_row)
-            return;
 
         double share = 1;
         if (entry->end > entry->start)

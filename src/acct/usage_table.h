@@ -37,7 +37,7 @@ struct gpustat_job_facts {
     bool peak_may_be_higher; /* some GPU of some run has none from Jobstats */
 };
 
-/* Finds the bill, or adds an empty one. NULL when memory runs out. */
+/* Finds the bill, or adds an empty one. */
 struct gpustat_usage_row *gpustat_usage_row_named(struct gpustat_usage_table *table,
                                                   const char *cluster, const char *name);
 /* The same for a run's job. Slurm's ids wrap around, so the user is part of its identity. */

@@ -1,7 +1,4 @@
 #include "cli.h"
-#include "client/frontend.h"
-#include "slurm/libslurm.h"
-#include "util/text.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -264,8 +261,6 @@ static int split(struct splitter *splitter, int argc, char **argv)
 {
     struct option *options =
         gpustat_alloc(splitter->pool, gpustat_setting_count + 1, sizeof *options);
-    if (!options)
-        return gpustat_no_memory(splitter->error);
     const char *letters = describe_options(splitter->pool, options);
 
     for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;)
@@ -293,5 +288,5 @@ int cli_split_arguments(struct gpustat_pool *pool, int argc, char **argv,
     }
 
     gpustat_list_add(pool, &arguments->settings, NULL);
-    return pool->failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }

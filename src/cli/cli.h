@@ -3,10 +3,6 @@
 #define GPUSTAT_CLI_CLI_H
 
 #include "client/frontend.h"
-#include "client/worker/worker.h"
-#include "util/error.h"
-#include "util/text.h"
-#include "views/view.h"
 
 #include <stdbool.h>
 #include <sys/ioctl.h>

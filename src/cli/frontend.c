@@ -1,9 +1,4 @@
 #include "cli.h"
-#include "client/worker/worker.h"
-#include "slurm/libslurm.h"
-#include "util/files.h"
-#include "util/signals.h"
-#include "util/units.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,7 +1,5 @@
 /* --help. The bash completion reads the indented lists, so their layout is an interface. */
 #include "cli.h"
-#include "client/frontend.h"
-#include "client/settings/table.h"
 
 #define OPTION_WIDTH 30
 

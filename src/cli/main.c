@@ -1,8 +1,6 @@
 /* The command: arguments in, one question to the client, the report out. */
 #include "cli.h"
-#include "slurm/libslurm.h"
 #include "top/top.h"
-#include "util/text.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -72,6 +70,8 @@ static int run_top(struct cli *cli, const char *const *words, struct gpustat_err
 static int run(struct cli *cli, struct gpustat_pool *pool, int argc, char **argv,
                struct gpustat_error *error)
 {
+    GPUSTAT_BOUNDARY(error, -1);
+
     struct cli_arguments arguments;
     if (cli_split_arguments(pool, argc, argv, &arguments, error) < 0)
         return -1;

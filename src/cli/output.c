@@ -1,9 +1,4 @@
 #include "cli.h"
-#include "output/format.h"
-#include "store/save.h"
-#include "util/files.h"
-#include "util/signals.h"
-#include "util/text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -101,7 +96,7 @@ static int render(struct cli *cli, const struct gpustat_report *report,
         return gpustat_render(report, &cli->style, &result->out, error);
 
     gpustat_put(&result->out, gpustat_span_of(report->document).at);
-    return result->out.failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }
 
 int cli_produce(struct cli *cli, struct gpustat_result *result, struct gpustat_error *error)

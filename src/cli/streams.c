@@ -1,7 +1,4 @@
 #include "cli.h"
-#include "output/format.h"
-#include "util/files.h"
-#include "util/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,8 +41,19 @@ int cli_stderr(void)
     return users_stderr;
 }
 
+static void say_and_exit(void *unused)
+{
+    static const char line[] = "slurm-gpustat: out of memory\n";
+    (void)unused;
+
+    gpustat_write_all(users_stderr, line, sizeof line - 1);
+    _exit(GPUSTAT_FAILURE);
+}
+
 void cli_say(const char *text)
 {
+    GPUSTAT_ON_UNWIND(say_and_exit, NULL);
+
     struct gpustat_buffer line = {0};
     gpustat_put_message(&line, text);
 

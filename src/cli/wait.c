@@ -1,8 +1,5 @@
 /* A worker process asks, so that a controller that goes away costs one round and not the wait. */
 #include "cli.h"
-#include "util/files.h"
-#include "util/signals.h"
-#include "util/units.h"
 
 #include <math.h>
 #include <poll.h>

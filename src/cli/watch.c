@@ -1,9 +1,5 @@
 /* -i. A worker process makes the frames, so that a silent controller cannot freeze the screen. */
 #include "cli.h"
-#include "output/format.h"
-#include "util/signals.h"
-#include "util/text.h"
-#include "util/units.h"
 
 #include <math.h>
 #include <poll.h>
@@ -289,6 +285,17 @@ static void take_signals(struct watch *watch)
     }
 }
 
+static void end_watch(void *context)
+{
+    struct watch *watch = context;
+
+    switch_screen(watch, CLI_LEAVE_SCREEN);
+    release_keyboard(&watch->keyboard);
+    gpustat_worker_stop(&watch->worker);
+    gpustat_result_release(&watch->frame);
+    gpustat_error_clear(&watch->trouble);
+}
+
 int cli_watch(struct cli *cli, struct gpustat_error *error)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH, 0};
@@ -310,6 +317,7 @@ int cli_watch(struct cli *cli, struct gpustat_error *error)
     cli_report_to(&watch.worker);
 
     take_keyboard(&watch);
+    GPUSTAT_ON_UNWIND(end_watch, &watch);
 
     int result = 0;
     while (result == 0 && !watch.stop) {
@@ -321,10 +329,6 @@ int cli_watch(struct cli *cli, struct gpustat_error *error)
             take_signals(&watch);
     }
 
-    switch_screen(&watch, CLI_LEAVE_SCREEN);
-    release_keyboard(&watch.keyboard);
-    gpustat_worker_stop(&watch.worker);
-    gpustat_result_release(&watch.frame);
-    gpustat_error_clear(&watch.trouble);
+    end_watch(&watch);
     return result;
 }

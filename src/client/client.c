@@ -8,24 +8,24 @@
 
 static int check_site(const struct gpustat_client *client, struct gpustat_error *error)
 {
-    if (client->pool.failed)
-        return gpustat_no_memory(error);
-
     /* Inside srun, an admin's slip must not cost anyone the report. */
     if (client->site.problems.count && !client->is_embedded)
         return gpustat_fail(error, "%s", client->site.problems.items[0]);
     return 0;
 }
 
+static void close_client(void *client)
+{
+    gpustat_client_close(client);
+}
+
 struct gpustat_client *gpustat_make_client(const struct gpustat_door *frontend,
                                            const struct gpustat_reader *readers, bool is_embedded,
                                            struct gpustat_error *error)
 {
-    struct gpustat_client *client = calloc(1, sizeof *client);
-    if (!client) {
-        (void)gpustat_no_memory(error);
-        return NULL;
-    }
+    GPUSTAT_BOUNDARY(error, NULL);
+    struct gpustat_client *client = gpustat_checked(calloc(1, sizeof *client));
+    GPUSTAT_ON_UNWIND(close_client, client);
 
     if (frontend)
         client->frontend = *frontend;
@@ -62,6 +62,8 @@ int gpustat_begin_calls(struct gpustat_client *client, const char *server,
                         struct gpustat_error *error)
 {
     const struct gpustat_door *frontend = &client->frontend;
+
+    client->is_in_calls = true;
     if (frontend->before_slurm && frontend->before_slurm(frontend->context, server, error) < 0)
         return -1;
     if (client->slurm)
@@ -82,9 +84,30 @@ int gpustat_begin_calls(struct gpustat_client *client, const char *server,
 
 int gpustat_end_calls(struct gpustat_client *client, int result, struct gpustat_error *error)
 {
+    client->is_in_calls = false;
     if (client->frontend.after_slurm)
         client->frontend.after_slurm(client->frontend.context, result < 0 ? error : NULL);
     return result;
+}
+
+void gpustat_end_probes(void *context)
+{
+    const struct gpustat_client *client = context;
+
+    if (client->frontend.after_probes)
+        client->frontend.after_probes(client->frontend.context);
+}
+
+void gpustat_reset_client(void *context)
+{
+    struct gpustat_client *client = context;
+
+    if (client->is_in_calls)
+        gpustat_end_calls(client, 0, NULL);
+    gpustat_worker_stop(&client->worker);
+    gpustat_slurm_close(client->slurm);
+    client->slurm = NULL;
+    gpustat_buffer_release(&client->past);
 }
 
 void gpustat_tell_progress(const struct gpustat_client *client, const char *text)

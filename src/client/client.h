@@ -32,6 +32,7 @@ struct gpustat_reader {
 struct gpustat_client {
     struct gpustat_door frontend;
     bool is_embedded;
+    bool is_in_calls;
     const struct gpustat_reader *readers; /* a zeroed one ends them */
 
     struct gpustat_pool pool;
@@ -56,6 +57,11 @@ struct gpustat_client *gpustat_make_client(const struct gpustat_door *frontend,
 int gpustat_begin_calls(struct gpustat_client *client, const char *server,
                         struct gpustat_error *error);
 int gpustat_end_calls(struct gpustat_client *client, int result, struct gpustat_error *error);
+
+/* Tells the front end. */
+void gpustat_end_probes(void *client);
+/* After a run that was abandoned: ends its calls, and drops what may be half read. */
+void gpustat_reset_client(void *client);
 
 void gpustat_tell_progress(const struct gpustat_client *client, const char *text);
 

@@ -1,10 +1,20 @@
-/* The insides of a question. A door finds its own settings here, such as --output. */
+/* All that the command, `top` and the plugin see beside gpustat.h. */
 #ifndef GPUSTAT_CLIENT_FRONTEND_H
 #define GPUSTAT_CLIENT_FRONTEND_H
 
 #include "gpustat/gpustat.h"
-#include "views/view.h"
 
+#include "output/format.h"     /* the text of cells and messages */
+#include "sched/sbatch/desc.h" /* srun's options */
+#include "settings/table.h"    /* their own settings */
+#include "store/save.h"        /* --output */
+#include "util/files.h"
+#include "util/signals.h"
+#include "util/units.h"
+#include "views/view.h"    /* the help */
+#include "worker/worker.h" /* deadlines */
+
+/* A front end finds its own settings here, such as --output. */
 struct gpustat_question {
     struct gpustat_pool pool;
     uint64_t number; /* among its client's */

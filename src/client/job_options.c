@@ -98,8 +98,6 @@ int gpustat_read_job_options(struct gpustat_pool *pool, const struct gpustat_vie
 {
     const struct gpustat_settings *settings = &plan->settings;
     struct gpustat_job_desc *desc = plan->job = gpustat_alloc(pool, 1, sizeof *desc);
-    if (!desc)
-        return gpustat_no_memory(error);
 
     desc->command = entry->job_command;
     desc->release = gpustat_slurm_release_number();

@@ -90,7 +90,12 @@ static int prepare(struct gpustat_question *question, const struct gpustat_clien
     plan->is_page = question->style.format == GPUSTAT_HTML;
     if (entry->refine && entry->refine(plan, error) < 0)
         return -1;
-    return pool->failed ? gpustat_no_memory(error) : 0;
+    return 0;
+}
+
+static void free_question(void *question)
+{
+    gpustat_question_free(question);
 }
 
 struct gpustat_question *gpustat_question_new(struct gpustat_client *client, const char *view,
@@ -100,16 +105,15 @@ struct gpustat_question *gpustat_question_new(struct gpustat_client *client, con
     if (!client)
         return NULL;
 
+    GPUSTAT_BOUNDARY(error, NULL);
+
     const struct gpustat_view_entry *entry =
         view ? gpustat_find_view(view, false, error) : gpustat_views[0];
     if (!entry)
         return NULL;
 
-    struct gpustat_question *question = calloc(1, sizeof *question);
-    if (!question) {
-        (void)gpustat_no_memory(error);
-        return NULL;
-    }
+    struct gpustat_question *question = gpustat_checked(calloc(1, sizeof *question));
+    GPUSTAT_ON_UNWIND(free_question, question);
 
     question->entry = entry;
     question->number = ++client->questions;

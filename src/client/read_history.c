@@ -19,8 +19,6 @@ static int read_logs(struct gpustat_reading *reading, const struct gpustat_list 
 {
     struct gpustat_report *report = reading->report;
     struct gpustat_history *history = gpustat_alloc(reading->pool, 1, sizeof *history);
-    if (!history)
-        return gpustat_no_memory(error);
 
     history->pool = reading->pool;
     history->query = query;
@@ -56,11 +54,9 @@ static struct gpustat_list logs_of_week(struct gpustat_pool *pool, const struct 
     return logs;
 }
 
-static int read_week(struct gpustat_reading *reading, struct gpustat_error *error)
+static void read_week(struct gpustat_reading *reading)
 {
     struct gpustat_query *query = gpustat_alloc(reading->pool, 1, sizeof *query);
-    if (!query)
-        return gpustat_no_memory(error);
 
     *query = reading->query;
     query->until = reading->inputs.state->time + 1;
@@ -73,12 +69,13 @@ static int read_week(struct gpustat_reading *reading, struct gpustat_error *erro
                      gpustat_error_text(&problem));
 
     gpustat_error_clear(&problem);
-    return 0;
 }
 
 int gpustat_read_history(struct gpustat_reading *reading, struct gpustat_error *error)
 {
-    if (reading->needs & GPUSTAT_NEEDS_WEEK)
-        return read_week(reading, error);
+    if (reading->needs & GPUSTAT_NEEDS_WEEK) {
+        read_week(reading);
+        return 0;
+    }
     return read_logs(reading, &reading->settings->log.list, &reading->query, error);
 }

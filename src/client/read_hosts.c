@@ -26,7 +26,8 @@ static int send_state(void *context, int unused, struct gpustat_result *result,
 
     if (gpustat_read_state(reading, error) < 0)
         return -1;
-    return gpustat_write_snapshot(reading->inputs.state, &result->out, error);
+    gpustat_write_snapshot(reading->inputs.state, &result->out);
+    return 0;
 }
 
 /* As gpustat_read_state, but into `state`, and what the client has read so far stays valid. */
@@ -71,7 +72,7 @@ static void try_slurm(struct gpustat_reading *reading)
 {
     struct gpustat_state *state = gpustat_alloc(reading->pool, 1, sizeof *state);
     struct gpustat_error problem = {0};
-    if (!state || !gpustat_has_slurm_conf())
+    if (!gpustat_has_slurm_conf())
         return;
 
     if (read_state_apart(reading, state, &problem) == 0)
@@ -101,7 +102,7 @@ static int choose_hosts(const struct gpustat_state *state, const struct gpustat_
     gpustat_sift_hosts(&join, query, hosts, &report->warnings);
     if (is_inside)
         gpustat_part_hosts_by_job(&join, query, hosts);
-    return report->pool->failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }
 
 /* The id of the one job that is all there is to read, or 0. */
@@ -165,7 +166,7 @@ static const struct gpustat_state *read_again(struct gpustat_reading *reading)
     struct gpustat_state *state = gpustat_alloc(reading->pool, 1, sizeof *state);
     struct gpustat_error problem = {0};
 
-    if (state && read_state_apart(reading, state, &problem) < 0) {
+    if (read_state_apart(reading, state, &problem) < 0) {
         gpustat_warn(reading->pool, &reading->report->warnings,
                      "GPUs in use with no allocation are not shown: %s",
                      gpustat_error_text(&problem));
@@ -253,7 +254,7 @@ int gpustat_ping_slurmds(struct gpustat_reading *reading, struct gpustat_hosts *
 
     void *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
-        return gpustat_no_memory(error);
+        gpustat_out_of_memory();
     ping.has_answered = shared;
 
     struct gpustat_worker worker = {.task = call_all, .context = &ping};

@@ -78,15 +78,15 @@ static bool take_from_file(const struct search *search, const char *path)
     return is_taken;
 }
 
-static int write_past(const struct search *search, struct gpustat_past *past,
-                      struct gpustat_buffer *out, struct gpustat_error *error)
+static void write_past(const struct search *search, struct gpustat_past *past,
+                       struct gpustat_buffer *out)
 {
     struct gpustat_cluster bare = {
         .name = search->cluster->name, .controller = search->cluster->controller, .past = past};
     struct gpustat_state state = {
         .time = past->until, .has_jobs = true, .cluster_count = 1, .clusters = &bare};
 
-    return gpustat_write_snapshot(&state, out, error);
+    gpustat_write_snapshot(&state, out);
 }
 
 static double seconds_for_slurmdbd(const struct search *search)
@@ -106,7 +106,8 @@ static int send_past(void *context, int unused, struct gpustat_result *result,
                                search->cluster, seconds_for_slurmdbd(search) * PART_OF_DEADLINE,
                                &past, error) < 0)
         return -1;
-    return write_past(search, &past, &result->out, error);
+    write_past(search, &past, &result->out);
+    return 0;
 }
 
 static void ask_slurmdbd(struct search *search)
@@ -121,7 +122,7 @@ static void ask_slurmdbd(struct search *search)
         gpustat_buffer_truncate(&reply.out, 0);
         write_past(search,
                    &(struct gpustat_past){.flags = GPUSTAT_PAST_FAILED, .since = now, .until = now},
-                   &reply.out, &ignored);
+                   &reply.out);
     }
 
     gpustat_buffer_truncate(search->text, 0);
@@ -211,7 +212,7 @@ static int widen_policy(struct gpustat_reading *reading, size_t position,
 
     const struct gpustat_sched **sched = &reading->inputs.fit->scheds[position];
     *sched = gpustat_model_scheduler(pool, (*sched)->gpu_nodes, true);
-    return *sched ? 0 : gpustat_no_memory(error);
+    return 0;
 }
 
 int gpustat_read_past(struct gpustat_reading *reading, struct gpustat_error *error)

@@ -36,11 +36,11 @@ static int probe(struct gpustat_reading *reading, const struct gpustat_transport
             return -1;
     }
 
+    GPUSTAT_ON_UNWIND(gpustat_end_probes, reading->client);
+
     int result = gpustat_run_probes(reading->pool, transport, &probing, hosts, error);
     gpustat_tell_progress(reading->client, NULL);
-
-    if (frontend->after_probes)
-        frontend->after_probes(frontend->context);
+    gpustat_end_probes(reading->client);
     return result;
 }
 
@@ -114,8 +114,6 @@ static int probe_inside(struct gpustat_reading *reading, struct gpustat_hosts *h
 int gpustat_read_probes(struct gpustat_reading *reading, struct gpustat_error *error)
 {
     struct gpustat_hosts *hosts = gpustat_alloc(reading->pool, 1, sizeof *hosts);
-    if (!hosts)
-        return gpustat_no_memory(error);
     if (gpustat_find_hosts(reading, hosts, error) < 0)
         return -1;
 

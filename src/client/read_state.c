@@ -64,8 +64,6 @@ static int check_spank_options(struct gpustat_reading *reading, struct gpustat_e
 static int find_fit(struct gpustat_reading *reading, struct gpustat_error *error)
 {
     struct gpustat_fit_rows *rows = gpustat_alloc(reading->pool, 1, sizeof *rows);
-    if (!rows)
-        return gpustat_no_memory(error);
 
     reading->inputs.fit = rows;
     if (check_spank_options(reading, error) < 0 ||
@@ -126,37 +124,37 @@ static int read_from_origin(struct gpustat_reading *reading, struct gpustat_erro
 }
 
 /* For --public. What is shared may stay. */
-static int keep_public(struct gpustat_reading *reading, struct gpustat_error *error)
+static void keep_public(struct gpustat_reading *reading)
 {
     const struct gpustat_settings *settings = reading->settings;
     struct gpustat_state *state = reading->inputs.state;
 
-    if (!settings->all.is_set && gpustat_drop_hidden(reading->pool, state) < 0)
-        return gpustat_no_memory(error);
+    if (!settings->all.is_set)
+        gpustat_drop_hidden(reading->pool, state);
     if (!settings->share.number)
         gpustat_drop_private(state);
-    return 0;
 }
 
-static int make_room(struct gpustat_reading *reading, struct gpustat_error *error)
+static void make_room(struct gpustat_reading *reading)
 {
     reading->inputs.state = gpustat_alloc(reading->pool, 1, sizeof *reading->inputs.state);
-    return reading->inputs.state ? 0 : gpustat_no_memory(error);
 }
 
 int gpustat_read_state(struct gpustat_reading *reading, struct gpustat_error *error)
 {
-    if (make_room(reading, error) < 0 || read_from_origin(reading, error) < 0)
+    make_room(reading);
+    if (read_from_origin(reading, error) < 0)
         return -1;
 
-    return reading->settings->public.is_set ? keep_public(reading, error) : 0;
+    if (reading->settings->public.is_set)
+        keep_public(reading);
+    return 0;
 }
 
 int gpustat_read_job(struct gpustat_reading *reading, uint32_t job_id, struct gpustat_error *error)
 {
     struct gpustat_client *client = reading->client;
-    if (make_room(reading, error) < 0)
-        return -1;
+    make_room(reading);
 
     int result = gpustat_begin_calls(client, GPUSTAT_SLURMCTLD, error);
     if (result == 0)

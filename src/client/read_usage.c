@@ -51,8 +51,6 @@ static int read_database(struct gpustat_reading *reading, struct gpustat_usage_t
 int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *error)
 {
     struct gpustat_usage_table *table = gpustat_alloc(reading->pool, 1, sizeof *table);
-    if (!table)
-        return gpustat_no_memory(error);
 
     *table = (struct gpustat_usage_table){
         .pool = reading->pool,
@@ -67,8 +65,6 @@ int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *er
     if (reading->needs & GPUSTAT_NEEDS_USAGE_REPORT)
         gpustat_start_usage_report(table, reading->needs & GPUSTAT_NEEDS_CHARTS,
                                    reading->report->time);
-    if (reading->pool->failed)
-        return gpustat_no_memory(error);
 
     int result = 0;
     count_jobs(reading->client, 0, -1);

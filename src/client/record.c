@@ -39,8 +39,7 @@ static int take_samples(const struct gpustat_inputs *inputs, struct gpustat_repo
         return -1;
 
     for (size_t s = 0; s < all_gpu_nodes.count; s++)
-        if (gpustat_take_sample(report->pool, &all_gpu_nodes.at[s], &samples[s]) < 0)
-            return gpustat_no_memory(error);
+        gpustat_take_sample(report->pool, &all_gpu_nodes.at[s], &samples[s]);
     return 0;
 }
 
@@ -51,15 +50,13 @@ static int put_samples(const struct gpustat_inputs *inputs, struct gpustat_repor
     size_t count = inputs->state->cluster_count;
     struct gpustat_sample *samples = gpustat_alloc(report->pool, count, sizeof *samples);
     struct gpustat_sample *visible = gpustat_alloc(report->pool, count, sizeof *visible);
-    if (!samples || !visible)
-        return gpustat_no_memory(error);
     if (take_samples(inputs, report, samples, error) < 0)
         return -1;
 
     /* The mark is for the counts. A public page draws its trend from the visible ones. */
     bool is_private = gpustat_report_is_private(inputs->state, inputs->query, GPUSTAT_PRIVATE_SITE);
-    if (is_private && gpustat_drop_hidden(report->pool, inputs->state) < 0)
-        return gpustat_no_memory(error);
+    if (is_private)
+        gpustat_drop_hidden(report->pool, inputs->state);
     if (is_private &&
         take_samples(inputs, &(struct gpustat_report){.pool = report->pool}, visible, error) < 0)
         return -1;
@@ -71,7 +68,7 @@ static int put_samples(const struct gpustat_inputs *inputs, struct gpustat_repor
         samples[s].visible = visible[s].totals;
         gpustat_put_sample(lines, &samples[s]);
     }
-    return lines->failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }
 
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,

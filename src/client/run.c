@@ -78,7 +78,7 @@ static int make_report(struct gpustat_reading *reading, struct gpustat_error *er
     /* A state borrows its text from Slurm's replies, which the next run frees. What comes from
      * files is in the report's pool from the start. */
     gpustat_own_texts(report, reading->inputs.state && !reading->inputs.state->file);
-    return reading->pool->failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }
 
 static int fetch_report(struct gpustat_client *client, const struct gpustat_question *question,
@@ -89,6 +89,11 @@ static int fetch_report(struct gpustat_client *client, const struct gpustat_ques
 
     gpustat_unpack_report(&owned->report, &owned->packed);
     return 0;
+}
+
+static void free_report(void *report)
+{
+    gpustat_report_free(report);
 }
 
 struct gpustat_report *gpustat_client_run(struct gpustat_client *client,
@@ -103,11 +108,11 @@ struct gpustat_report *gpustat_client_run(struct gpustat_client *client,
         return NULL;
     }
 
-    struct owned_report *owned = calloc(1, sizeof *owned);
-    if (!owned) {
-        (void)gpustat_no_memory(error);
-        return NULL;
-    }
+    GPUSTAT_BOUNDARY(error, NULL);
+    struct owned_report *owned = gpustat_checked(calloc(1, sizeof *owned));
+    GPUSTAT_ON_UNWIND(free_report, &owned->report);
+    GPUSTAT_ON_UNWIND(gpustat_reset_client, client);
+
     owned->report.pool = &owned->pool;
     owned->report.view = question->entry->view;
     owned->report.time = time(NULL);

@@ -123,7 +123,7 @@ static int run_in_child(void *context, int unused, struct gpustat_result *result
     result->least_interval = gpustat_client_least_interval(client);
     gpustat_pack_report(report, &result->out);
     gpustat_report_free(report);
-    return result->out.failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }
 
 static void wait_for_answer(const struct gpustat_client *client)
@@ -163,6 +163,15 @@ static int call(struct task *task, struct gpustat_buffer *packed, struct gpustat
     return 0;
 }
 
+static void end_call(void *context)
+{
+    struct gpustat_client *client = context;
+
+    if (client->worker.has_children)
+        gpustat_end_probes(client);
+    client->worker.context = NULL;
+}
+
 int gpustat_run_apart(struct gpustat_client *client, const struct gpustat_question *question,
                       struct gpustat_buffer *packed, struct gpustat_error *error)
 {
@@ -185,9 +194,9 @@ int gpustat_run_apart(struct gpustat_client *client, const struct gpustat_questi
     if (worker->interrupt < 0)
         return -1;
 
+    GPUSTAT_ON_UNWIND(end_call, client);
+
     int result = call(&task, packed, error);
-    if (worker->has_children && frontend->after_probes)
-        frontend->after_probes(frontend->context);
-    worker->context = NULL;
+    end_call(client);
     return result;
 }

@@ -36,9 +36,11 @@ static void drop_private_past(struct gpustat_state *state)
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
+    (void)error;
+
     struct gpustat_state *state = inputs->state;
-    if (!inputs->settings->all.is_set && gpustat_drop_hidden(report->pool, state) < 0)
-        return gpustat_no_memory(error);
+    if (!inputs->settings->all.is_set)
+        gpustat_drop_hidden(report->pool, state);
 
     gpustat_date_report(&view, state, inputs->query, report);
     report->is_private = gpustat_holds_private_data(state, GPUSTAT_PRIVATE_ANY);
@@ -46,9 +48,9 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
         drop_private_past(state);
 
     struct gpustat_buffer text = {0};
-    int result = gpustat_write_snapshot(state, &text, error);
+    gpustat_write_snapshot(state, &text);
     report->document = gpustat_buffer_keep(&text, report->pool);
-    return result;
+    return 0;
 }
 
 const struct gpustat_view_entry gpustat_snapshot_entry = {

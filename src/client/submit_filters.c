@@ -76,7 +76,7 @@ static int try_other_spelling(struct gpustat_reading *reading, const struct gpus
     struct gpustat_job_desc *desc = gpustat_alloc(reading->pool, 1, sizeof *desc);
     struct gpustat_request request = *row->request;
     struct gpustat_fit_row respelled = *row;
-    if (!desc || request.desc->keeps_gpus || !request.gpus)
+    if (request.desc->keeps_gpus || !request.gpus)
         return 0;
 
     *desc = *request.desc;

@@ -23,9 +23,9 @@ struct gpustat_gres_allocs {
 };
 
 /* Covers the selected nodes and types. Leaves out jobs of partitions that the query may not see. */
-int gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                             struct gpustat_gres_allocs *gres_allocs,
-                             struct gpustat_list *warnings);
+void gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                              struct gpustat_gres_allocs *gres_allocs,
+                              struct gpustat_list *warnings);
 
 /* What the node says is held of a stock beyond the holdings. *shares is -1 if some are held and
  * Slurm does not say how many. Returns whether there is any. */
@@ -63,10 +63,10 @@ struct gpustat_holders {
     bool has_hidden;
 };
 
-/* Covers the jobs that pass the query's filters. Returns -1 when memory runs out. */
-int gpustat_sum_holders(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                        enum gpustat_by by, struct gpustat_holders *holders,
-                        struct gpustat_list *warnings);
+/* Covers the jobs that pass the query's filters. */
+void gpustat_sum_holders(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                         enum gpustat_by by, struct gpustat_holders *holders,
+                         struct gpustat_list *warnings);
 
 /* The jobs on each node, and what each holds there. */
 
@@ -76,7 +76,7 @@ struct gpustat_job_alloc {
     const struct gpustat_job_alloc *next;
 };
 
-/* For each of the cluster's nodes, the first of its jobs. NULL when memory runs out. */
+/* For each of the cluster's nodes, the first of its jobs. */
 const struct gpustat_job_alloc **gpustat_find_job_allocs(struct gpustat_pool *pool,
                                                          const struct gpustat_cluster *cluster);
 

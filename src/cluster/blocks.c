@@ -111,8 +111,6 @@ void gpustat_note_blocks(struct gpustat_pool *pool, struct gpustat_cluster *clus
         return;
 
     bool *has_seen_job = gpustat_alloc(pool, cluster->node_count, sizeof *has_seen_job);
-    if (!has_seen_job)
-        return;
 
     /* Asked first, while the only flags are Slurm's own. A job on all of its block's nodes leaves
      * none to flag. */

@@ -74,9 +74,7 @@ bool gpustat_ids_have(const struct gpustat_ids *ids, uint32_t id)
 
 void gpustat_ids_add(struct gpustat_pool *pool, struct gpustat_ids *ids, size_t id)
 {
-    uint32_t *added = GPUSTAT_APPEND(pool, ids->at, ids->count);
-    if (added)
-        *added = (uint32_t)id;
+    *GPUSTAT_APPEND(pool, ids->at, ids->count) = (uint32_t)id;
 }
 
 const char *gpustat_job_name(struct gpustat_pool *pool, const struct gpustat_job *job)
@@ -124,7 +122,7 @@ struct gpustat_ids *gpustat_partitions_by_node(struct gpustat_pool *pool,
     size_t total = 0;
 
     /* Lists that grow by doubling would take up to four times the room. */
-    for (size_t p = 0; by_node && p < cluster->partition_count; p++) {
+    for (size_t p = 0; p < cluster->partition_count; p++) {
         const struct gpustat_ids *members = &cluster->partitions[p].nodes;
         for (size_t i = 0; i < members->count; i++)
             by_node[members->at[i]].count++;
@@ -132,8 +130,6 @@ struct gpustat_ids *gpustat_partitions_by_node(struct gpustat_pool *pool,
     }
 
     uint32_t *room = gpustat_alloc(pool, total, sizeof *room);
-    if (!by_node || !room)
-        return NULL;
 
     for (size_t n = 0; n < cluster->node_count; n++) {
         size_t count = by_node[n].count;
@@ -213,8 +209,7 @@ void gpustat_borrow_plan(struct gpustat_pool *pool, struct gpustat_cluster *clus
                 gpustat_ids_add(pool, &plan_entry.nodes, (size_t)(node - cluster->nodes));
         }
 
-        if (GPUSTAT_APPEND(pool, schedule->plan_entries, schedule->plan_entry_count))
-            schedule->plan_entries[schedule->plan_entry_count - 1] = plan_entry;
+        *GPUSTAT_APPEND(pool, schedule->plan_entries, schedule->plan_entry_count) = plan_entry;
     }
     gpustat_mark_planned_nodes(cluster);
 }

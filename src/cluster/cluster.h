@@ -237,7 +237,7 @@ const char *gpustat_job_name(struct gpustat_pool *pool, const struct gpustat_job
 /* One word for the node's state, close to sinfo's. */
 const char *gpustat_node_state(const struct gpustat_node *node);
 
-/* For each node, the positions of the partitions that hold it. NULL when memory runs out. */
+/* For each node, the positions of the partitions that hold it. */
 struct gpustat_ids *gpustat_partitions_by_node(struct gpustat_pool *pool,
                                                const struct gpustat_cluster *cluster);
 

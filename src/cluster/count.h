@@ -140,7 +140,7 @@ struct gpustat_supply {
     struct gpustat_counts *by_type; /* each node counted once */
 };
 
-int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                         struct gpustat_supply *supply);
+void gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                          struct gpustat_supply *supply);
 
 #endif

@@ -150,7 +150,6 @@ struct counter {
     struct gpustat_verdict *verdicts; /* those of the node in hand, by partition */
 };
 
-/* NULL when memory runs out. */
 static struct gpustat_type_counts *counts_of(struct counter *counter, size_t partition,
                                              const struct gpustat_type *type)
 {
@@ -168,8 +167,6 @@ static struct gpustat_type_counts *counts_of(struct counter *counter, size_t par
 
     found = gpustat_alloc(counter->pool, 1, sizeof *found);
     struct gpustat_type_counts **added = GPUSTAT_APPEND(counter->pool, types->at, types->count);
-    if (!found || !added)
-        return NULL;
 
     found->type = type;
     *added = found;
@@ -187,14 +184,9 @@ static void add_to_partition(struct counter *counter, size_t partition,
         if (!gpustat_count(counter->gpu_nodes, node, i, verdict, &counts))
             continue;
 
-        /* A failed allocation may have left a gap in the list that counts_of looks at. */
-        if (counter->pool->failed)
-            return;
-
         const struct gpustat_type *type = node->gres_list[i].type->shown;
         struct gpustat_type_counts *sum = counts_of(counter, partition, type);
-        if (sum)
-            gpustat_counts_add(&sum->counts, &counts);
+        gpustat_counts_add(&sum->counts, &counts);
     }
 }
 
@@ -225,8 +217,8 @@ static void add_node(struct counter *counter, const struct gpustat_gpu_node *nod
     }
 }
 
-int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                         struct gpustat_supply *supply)
+void gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                          struct gpustat_supply *supply)
 {
     size_t partitions = gpu_nodes->cluster->partition_count;
     struct counter counter = {.pool = pool, .gpu_nodes = gpu_nodes, .supply = supply};
@@ -234,12 +226,8 @@ int gpustat_count_supply(struct gpustat_pool *pool, const struct gpustat_gpu_nod
     counter.verdicts = gpustat_alloc(pool, partitions, sizeof *counter.verdicts);
     supply->by_partition = gpustat_alloc(pool, partitions, sizeof *supply->by_partition);
     supply->by_type = gpustat_alloc(pool, gpu_nodes->types.count, sizeof *supply->by_type);
-    if (pool->failed)
-        return -1;
 
     for (size_t n = 0; n < gpu_nodes->node_count; n++)
         if (gpu_nodes->nodes[n].selected)
             add_node(&counter, &gpu_nodes->nodes[n]);
-
-    return pool->failed ? -1 : 0;
 }

@@ -45,7 +45,7 @@ static void select_partitions(struct gpustat_pool *pool, struct gpustat_gpu_node
     }
 
     const struct gpustat_ids *by_node = gpustat_partitions_by_node(pool, gpu_nodes->cluster);
-    for (size_t id = 0; by_node && id < gpu_nodes->cluster->node_count; id++)
+    for (size_t id = 0; id < gpu_nodes->cluster->node_count; id++)
         if (gpu_nodes->by_id[id])
             attach_partitions(gpu_nodes, gpu_nodes->by_id[id], by_node[id]);
 }
@@ -59,8 +59,6 @@ static void attach_reservation(struct gpustat_pool *pool, struct gpustat_gpu_nod
             continue;
 
         struct gpustat_node_resv *node_resv = gpustat_alloc(pool, 1, sizeof *node_resv);
-        if (!node_resv)
-            return;
 
         node_resv->reservation = reservation;
         if (i < reservation->cores.count)
@@ -71,23 +69,19 @@ static void attach_reservation(struct gpustat_pool *pool, struct gpustat_gpu_nod
     }
 }
 
-int gpustat_find_gpu_nodes(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes)
+void gpustat_find_gpu_nodes(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes)
 {
     const struct gpustat_cluster *cluster = gpu_nodes->cluster;
 
     gpu_nodes->visible = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
     gpu_nodes->selected = gpustat_alloc(pool, cluster->partition_count, sizeof(bool));
-    if (!gpu_nodes->visible || !gpu_nodes->selected)
-        return -1;
 
-    if (gpustat_read_node_gres(pool, gpu_nodes) < 0)
-        return -1;
+    gpustat_read_node_gres(pool, gpu_nodes);
 
     select_partitions(pool, gpu_nodes);
     for (size_t r = 0; r < cluster->reservation_count; r++)
         if (cluster->reservations[r].end > gpu_nodes->time)
             attach_reservation(pool, gpu_nodes, &cluster->reservations[r]);
-    return 0;
 }
 
 /* For a message about a name that was not found. */
@@ -295,8 +289,6 @@ static int apply_filters(const struct filtering *filtering)
         return -1;
 
     select_nodes(filtering);
-    if (filtering->pool->failed)
-        return gpustat_no_memory(filtering->error);
     return 0;
 }
 
@@ -307,8 +299,6 @@ int gpustat_find_all_gpu_nodes(struct gpustat_pool *pool, const struct gpustat_s
 {
     all_gpu_nodes->count = state->cluster_count;
     all_gpu_nodes->at = gpustat_alloc(pool, all_gpu_nodes->count, sizeof *all_gpu_nodes->at);
-    if (!all_gpu_nodes->at)
-        return gpustat_no_memory(error);
 
     for (size_t s = 0; s < all_gpu_nodes->count; s++) {
         all_gpu_nodes->at[s] = (struct gpustat_gpu_nodes){
@@ -316,8 +306,7 @@ int gpustat_find_all_gpu_nodes(struct gpustat_pool *pool, const struct gpustat_s
             .query = query,
             .time = state->time,
         };
-        if (gpustat_find_gpu_nodes(pool, &all_gpu_nodes->at[s]) < 0)
-            return gpustat_no_memory(error);
+        gpustat_find_gpu_nodes(pool, &all_gpu_nodes->at[s]);
     }
 
     const struct filtering filtering = {

@@ -31,7 +31,7 @@ enum naming {
     NOT_NAMED,
 };
 
-/* The survey's one object for this type. NULL when memory runs out. */
+/* The survey's one object for this type. */
 static const struct gpustat_type *intern_type(struct inventory *inventory, const char *name,
                                               enum naming naming)
 {
@@ -43,7 +43,7 @@ static const struct gpustat_type *intern_type(struct inventory *inventory, const
     bool is_new = false;
     struct gpustat_type *type =
         gpustat_group(inventory->pool, &gpu_nodes->types, sizeof *type, key, &is_new);
-    if (!type || !is_new)
+    if (!is_new)
         return type;
 
     *type = (struct gpustat_type){
@@ -77,7 +77,6 @@ static const struct gpustat_type *named_type(struct inventory *inventory, struct
     return type;
 }
 
-/* NULL when memory runs out. */
 static const struct inference *infer(struct inventory *inventory, struct gpustat_span features)
 {
     struct inference *inference = gpustat_map_get(&inventory->by_features, features);
@@ -85,8 +84,6 @@ static const struct inference *infer(struct inventory *inventory, struct gpustat
         return inference;
 
     inference = gpustat_alloc(inventory->pool, 1, sizeof *inference);
-    if (!inference)
-        return NULL;
 
     struct gpustat_span feature = {0};
     const char *model = gpustat_model_of_features(features.at, &feature);
@@ -101,7 +98,7 @@ static const struct inference *infer(struct inventory *inventory, struct gpustat
     return inference;
 }
 
-/* The type of one of the node's GPU entries. NULL when memory runs out. */
+/* The type of one of the node's GPU entries. */
 static const struct gpustat_type *type_of(struct inventory *inventory,
                                           struct gpustat_gpu_node *node,
                                           const struct gpustat_gres *entry)
@@ -110,8 +107,6 @@ static const struct gpustat_type *type_of(struct inventory *inventory,
         return named_type(inventory, entry->type);
 
     const struct inference *inference = infer(inventory, gpustat_span_of(node->node->features));
-    if (!inference)
-        return NULL;
 
     node->feature = inference->feature;
     return inference->type;
@@ -130,9 +125,8 @@ static void add_gpus(struct gpustat_pool *pool, struct gpustat_gpu_node *node,
         }
     }
 
-    struct gpustat_node_gres *added = GPUSTAT_APPEND(pool, node->gres_list, node->gres_count);
-    if (added)
-        *added = (struct gpustat_node_gres){.type = type, .total = count};
+    *GPUSTAT_APPEND(pool, node->gres_list, node->gres_count) =
+        (struct gpustat_node_gres){.type = type, .total = count};
 }
 
 static bool is_called(const struct gpustat_type *type, struct gpustat_span gres_type)
@@ -300,7 +294,7 @@ static bool has_same_text(const struct gpustat_node *one, const struct gpustat_n
            is_same(one->features, other->features);
 }
 
-/* The reading of the first node with the same text as this one. NULL when memory runs out. */
+/* The reading of the first node with the same text as this one. */
 static const struct gpustat_gpu_node *read_once(struct inventory *inventory,
                                                 const struct gpustat_node *node)
 {
@@ -314,8 +308,6 @@ static const struct gpustat_gpu_node *read_once(struct inventory *inventory,
         return reading;
 
     reading = gpustat_alloc(inventory->pool, 1, sizeof *reading);
-    if (!reading)
-        return NULL;
 
     reading->node = node;
     read_node(inventory, reading);
@@ -323,13 +315,11 @@ static const struct gpustat_gpu_node *read_once(struct inventory *inventory,
     return reading;
 }
 
-int gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes)
+void gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes)
 {
     const struct gpustat_cluster *cluster = gpu_nodes->cluster;
     gpu_nodes->nodes = gpustat_alloc(pool, cluster->node_count, sizeof *gpu_nodes->nodes);
     gpu_nodes->by_id = gpustat_alloc(pool, cluster->node_count, sizeof(struct gpustat_gpu_node *));
-    if (!gpu_nodes->nodes || !gpu_nodes->by_id)
-        return -1;
 
     struct inventory inventory = {.pool = pool, .gpu_nodes = gpu_nodes};
     for (size_t id = 0; id < cluster->node_count; id++) {
@@ -339,7 +329,7 @@ int gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes *
 
         const struct gpustat_gpu_node *reading = read_once(&inventory, node);
         inventory.latest = reading;
-        if (!reading || reading->gres_count == 0)
+        if (reading->gres_count == 0)
             continue;
 
         struct gpustat_gpu_node *gpu_node = &gpu_nodes->nodes[gpu_nodes->node_count++];
@@ -348,8 +338,5 @@ int gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes *
         gpu_nodes->by_id[id] = gpu_node;
     }
 
-    if (inventory.key.failed)
-        pool->failed = true;
     gpustat_buffer_release(&inventory.key);
-    return pool->failed ? -1 : 0;
 }

@@ -92,12 +92,11 @@ int gpustat_find_all_gpu_nodes(struct gpustat_pool *pool, const struct gpustat_s
                                struct gpustat_all_gpu_nodes *all_gpu_nodes,
                                struct gpustat_list *warnings, struct gpustat_error *error);
 
-/* The first half of that, for one cluster: its GPU nodes with their partitions and reservations. -1
- * when memory runs out. */
-int gpustat_find_gpu_nodes(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes);
+/* The first half of that, for one cluster: its GPU nodes with their partitions and reservations. */
+void gpustat_find_gpu_nodes(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes);
 
 /* The start of that: fills nodes, by_id and types from the cluster, selecting nothing. */
-int gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes);
+void gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes);
 
 /* The query's -w and -x. */
 struct gpustat_node_names {

@@ -94,8 +94,6 @@ static bool read_detail(struct gpustat_pool *pool, const struct gpustat_job *job
 
         struct gpustat_gres_alloc *added =
             GPUSTAT_APPEND(pool, gres_allocs->at, gres_allocs->count);
-        if (!added)
-            return true; /* the pool has the failure, and the text is not at fault */
 
         *added = (struct gpustat_gres_alloc){.job = job, .node = node, .node_gres = node_gres};
         set_amount(added, &entry);
@@ -137,8 +135,9 @@ static void link_by_node(const struct gpustat_gpu_nodes *gpu_nodes,
     }
 }
 
-int gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                             struct gpustat_gres_allocs *gres_allocs, struct gpustat_list *warnings)
+void gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                              struct gpustat_gres_allocs *gres_allocs,
+                              struct gpustat_list *warnings)
 {
     const struct gpustat_cluster *cluster = gpu_nodes->cluster;
 
@@ -149,8 +148,6 @@ int gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gpu
         .by_node = gpustat_alloc(pool, gpu_nodes->node_count, sizeof(struct gpustat_gres_alloc *)),
         .incomplete = jobs_private || jobs_withheld,
     };
-    if (!gres_allocs->by_node)
-        return -1;
 
     struct gpustat_map partitions = gpustat_index_partitions(pool, cluster);
     for (size_t j = 0; j < cluster->job_count; j++) {
@@ -166,7 +163,6 @@ int gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gpu
     }
 
     link_by_node(gpu_nodes, gres_allocs);
-    return pool->failed ? -1 : 0;
 }
 
 bool gpustat_unexplained(const struct gpustat_gres_alloc *first_on_node,
@@ -213,10 +209,7 @@ static void add_unexplained(struct gpustat_pool *pool, const struct gpustat_gpu_
         if (!gpustat_unexplained(first_on_node, node_gres, &rest.gpus, &rest.shares))
             continue;
 
-        struct gpustat_gres_alloc *added =
-            GPUSTAT_APPEND(pool, unexplained->at, unexplained->count);
-        if (added)
-            *added = rest;
+        *GPUSTAT_APPEND(pool, unexplained->at, unexplained->count) = rest;
     }
 }
 
@@ -278,18 +271,15 @@ static void add_gres_alloc(struct gpustat_pool *pool, struct gpustat_holders *ho
     const char *key[] = {name, type->name, type->untyped ? "untyped" : NULL};
     struct gpustat_holder *holder =
         gpustat_group(pool, &holders->each, sizeof *holder, key, &(bool){false});
-    if (!holder)
-        return;
 
     holder->name = name;
     add_to(holder, gres_alloc);
     add_to(&holders->totals[type->index], gres_alloc);
 
-    if (by == GPUSTAT_BY_JOB && GPUSTAT_APPEND(pool, holder->gres_allocs, holder->gres_alloc_count))
-        holder->gres_allocs[holder->gres_alloc_count - 1] = gres_alloc;
+    if (by == GPUSTAT_BY_JOB)
+        *GPUSTAT_APPEND(pool, holder->gres_allocs, holder->gres_alloc_count) = gres_alloc;
 }
 
-/* NULL when memory runs out. */
 static int64_t *sum_for(struct gpustat_pool *pool, struct gpustat_groups *sums, const char *name)
 {
     return gpustat_group(pool, sums, sizeof(int64_t), (const char *[]){name, NULL, NULL},
@@ -302,28 +292,25 @@ static void sum_over_types(struct gpustat_pool *pool, const struct gpustat_group
     for (size_t i = 0; i < holders->count; i++) {
         const struct gpustat_holder *holder = holders->items[i];
         int64_t *sum = sum_for(pool, &sums, holder->name);
-        if (sum)
-            *sum += holder->gpus;
+        *sum += holder->gpus;
     }
 
     for (size_t i = 0; i < holders->count; i++) {
         struct gpustat_holder *holder = holders->items[i];
         const int64_t *sum = sum_for(pool, &sums, holder->name);
-        if (sum)
-            holder->gpus_of_all_types = *sum;
+        holder->gpus_of_all_types = *sum;
     }
 }
 
-int gpustat_sum_holders(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                        enum gpustat_by by, struct gpustat_holders *holders,
-                        struct gpustat_list *warnings)
+void gpustat_sum_holders(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                         enum gpustat_by by, struct gpustat_holders *holders,
+                         struct gpustat_list *warnings)
 {
     const struct gpustat_query *query = gpu_nodes->query;
     struct gpustat_gres_allocs gres_allocs;
     *holders = (struct gpustat_holders){
         .totals = gpustat_alloc(pool, gpu_nodes->types.count, sizeof *holders->totals)};
-    if (!holders->totals || gpustat_find_gres_allocs(pool, gpu_nodes, &gres_allocs, warnings) < 0)
-        return -1;
+    gpustat_find_gres_allocs(pool, gpu_nodes, &gres_allocs, warnings);
 
     struct gpustat_job_filter filter = gpustat_job_filter_of(pool, query);
     for (size_t i = 0; i < gres_allocs.count; i++)
@@ -344,5 +331,4 @@ int gpustat_sum_holders(struct gpustat_pool *pool, const struct gpustat_gpu_node
 
     if (by != GPUSTAT_BY_JOB)
         sum_over_types(pool, &holders->each);
-    return pool->failed ? -1 : 0;
 }

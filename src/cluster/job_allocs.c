@@ -6,8 +6,6 @@ const struct gpustat_job_alloc **gpustat_find_job_allocs(struct gpustat_pool *po
 {
     const struct gpustat_job_alloc **by_node =
         gpustat_alloc(pool, cluster->node_count, sizeof(struct gpustat_job_alloc *));
-    if (!by_node)
-        return NULL;
 
     /* Backwards, so that each node's list is in the order of the jobs. */
     for (size_t j = cluster->job_count; j-- > 0;) {
@@ -15,8 +13,6 @@ const struct gpustat_job_alloc **gpustat_find_job_allocs(struct gpustat_pool *po
 
         for (size_t i = 0; i < job->nodes.count; i++) {
             struct gpustat_job_alloc *added = gpustat_alloc(pool, 1, sizeof *added);
-            if (!added)
-                return NULL;
 
             added->job = job;
             if (i < job->gres.count)

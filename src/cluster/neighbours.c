@@ -112,8 +112,6 @@ bool gpustat_needs_neighbours(struct gpustat_pool *pool, const struct gpustat_cl
         return false;
 
     const struct gpustat_ids *by_node = gpustat_partitions_by_node(pool, cluster);
-    if (!by_node)
-        return false;
 
     for (size_t n = 0; n < cluster->node_count; n++)
         if (node_needs_neighbours(cluster, &cluster->nodes[n], &by_node[n]))
@@ -239,14 +237,12 @@ static void note_node(struct gpustat_pool *pool, const struct gpustat_cluster *c
     node->foreign_cpus = commas_or_null(pool, &foreign);
 }
 
-/* For each node, the first of its jobs. NULL when memory runs out. */
+/* For each node, the first of its jobs. */
 static const struct neighbour **neighbours_by_node(struct gpustat_pool *pool,
                                                    const struct gpustat_cluster *cluster)
 {
     const struct neighbour **by_node =
         gpustat_alloc(pool, cluster->node_count, sizeof(struct neighbour *));
-    if (!by_node)
-        return NULL;
 
     struct gpustat_map partitions = gpustat_index_partitions(pool, cluster);
     for (size_t j = 0; j < cluster->job_count; j++) {
@@ -257,8 +253,6 @@ static const struct neighbour **neighbours_by_node(struct gpustat_pool *pool,
 
         for (size_t i = 0; i < job->nodes.count; i++) {
             struct neighbour *added = gpustat_alloc(pool, 1, sizeof *added);
-            if (!added)
-                return NULL;
 
             size_t id = job->nodes.at[i];
             *added = (struct neighbour){.job = job, .partition = partition, .next = by_node[id]};
@@ -272,8 +266,6 @@ void gpustat_note_neighbours(struct gpustat_pool *pool, struct gpustat_cluster *
 {
     const struct gpustat_ids *partitions = gpustat_partitions_by_node(pool, cluster);
     const struct neighbour **neighbours = neighbours_by_node(pool, cluster);
-    if (!partitions || !neighbours)
-        return;
 
     for (size_t n = 0; n < cluster->node_count; n++) {
         struct gpustat_node *node = &cluster->nodes[n];

@@ -22,7 +22,7 @@ void gpustat_offer_type(struct gpustat_pool *pool, struct gpustat_type_names *na
         gpustat_set_add(pool, &names->in_gres, name);
 }
 
-/* In any letter case. NULL when memory runs out. */
+/* In any letter case. */
 static struct meanings *meanings_of(struct gpustat_pool *pool, struct gpustat_groups *index,
                                     const char *word)
 {
@@ -44,8 +44,6 @@ static struct gpustat_groups index_types(struct gpustat_pool *pool,
 
         struct meanings *own = meanings_of(pool, &index, name);
         struct meanings *model = meanings_of(pool, &index, model_name);
-        if (!own || !model)
-            break;
 
         gpustat_list_add(pool, &own->by_name, name);
         if (gpustat_set_has(&names->in_gres, name))
@@ -93,8 +91,6 @@ int gpustat_match_types(struct gpustat_pool *pool, const struct gpustat_query *q
     for (size_t i = 0; i < query->types.count; i++) {
         const char *word = query->types.items[i];
         const struct meanings *meanings = meanings_of(pool, &index, word);
-        if (!meanings)
-            return gpustat_no_memory(error);
         if (meanings->by_name.count == 0 && meanings->by_model.count == 0)
             return gpustat_fail(error, "no GPU type '%s'; the types are: %s", word,
                                 gpustat_list_choices(pool, &names->all));

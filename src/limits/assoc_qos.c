@@ -49,14 +49,12 @@ static const struct gpustat_association *find_association(const struct gpustat_p
 }
 
 /* Only the asking user's associations are read. Another's job still comes under the limits of its
- * QOS and its accounts. NULL when memory runs out. */
+ * QOS and its accounts. */
 static const struct gpustat_association *stand_in_for(struct gpustat_pool *pool,
                                                       const struct gpustat_policy *policy,
                                                       const struct gpustat_request *request)
 {
     struct gpustat_association *own = gpustat_alloc(pool, 1, sizeof *own);
-    if (!own)
-        return NULL;
 
     own->user = request->user;
     own->uid = request->uid;
@@ -245,9 +243,7 @@ static void add_once(struct gpustat_pool *pool, struct gpustat_account_qos_list 
             gpustat_span_is(gpustat_span_of(list->at[i].qos), gpustat_span_of(account_qos.qos).at))
             return;
 
-    struct gpustat_account_qos *added = GPUSTAT_APPEND(pool, list->at, list->count);
-    if (added)
-        *added = account_qos;
+    *GPUSTAT_APPEND(pool, list->at, list->count) = account_qos;
 }
 
 static void add_qos_of(struct gpustat_pool *pool, const struct gpustat_policy *policy,

@@ -220,13 +220,10 @@ static int64_t most_allowed(const struct search *search, struct owner owner,
     return scaled < (double)GPUSTAT_UNLIMITED ? (int64_t)scaled : GPUSTAT_UNLIMITED;
 }
 
-/* NULL when memory runs out. */
 static const struct gpustat_limit_source *source_of(const struct search *search, struct owner owner,
                                                     const struct rule *rule)
 {
     struct gpustat_limit_source *source = gpustat_alloc(search->pool, 1, sizeof *source);
-    if (!source)
-        return NULL;
 
     *source = (struct gpustat_limit_source){
         .limit_name = rule->name,
@@ -263,8 +260,6 @@ static void add_limit(struct search *search, struct owner owner, const struct gp
         .sets_time = sets_time(search, limit),
         .source = source_of(search, owner, rule),
     };
-    if (!job_limit.source)
-        return;
 
     /* With AccountingStorageEnforce=safe, a job must be able to finish within the budget. */
     if (job_limit.measure == GPUSTAT_BUDGET && search->assoc->policy->enforces_safe) {
@@ -276,10 +271,7 @@ static void add_limit(struct search *search, struct owner owner, const struct gp
     if (rule->counter == TRES_HELD && job_limit.used && strcmp(resource, "node") == 0)
         job_limit.nodes_in_use = find_nodes_in_use(search, &job_limit);
 
-    struct gpustat_job_limit *added =
-        GPUSTAT_APPEND(pool, search->job_limits->at, search->job_limits->count);
-    if (added)
-        *added = job_limit;
+    *GPUSTAT_APPEND(pool, search->job_limits->at, search->job_limits->count) = job_limit;
 }
 
 static void add_qos(struct search *search, const struct gpustat_qos *qos)

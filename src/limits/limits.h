@@ -15,7 +15,7 @@ struct gpustat_job_assoc {
     const struct gpustat_qos *job_qos, *partition_qos; /* either may be NULL */
 };
 
-/* Adds to limits->at. Failure shows in pool->failed. */
+/* Adds to limits->at. */
 void gpustat_list_limits(struct gpustat_pool *pool, const struct gpustat_job_assoc *assoc,
                          struct gpustat_job_limits *limits);
 
@@ -32,8 +32,7 @@ bool gpustat_policy_matters(const struct gpustat_policy *policy,
                             const struct gpustat_request *request,
                             const struct gpustat_partition *partition);
 
-/* For the job in one of the cluster's partitions. `policy` may be NULL. Failure shows in
- * pool->failed. */
+/* For the job in one of the cluster's partitions. `policy` may be NULL. */
 struct gpustat_job_limits gpustat_find_limits(struct gpustat_pool *pool,
                                               const struct gpustat_cluster *cluster,
                                               const struct gpustat_policy *policy,
@@ -130,7 +129,7 @@ struct gpustat_quotas {
     const char *doubt; /* why there may be more, or NULL */
 };
 
-/* For the query's user, in the selected partitions with GPUs. Failure shows in pool->failed. */
+/* For the query's user, in the selected partitions with GPUs. */
 struct gpustat_quotas gpustat_find_quotas(struct gpustat_pool *pool,
                                           const struct gpustat_gpu_nodes *gpu_nodes);
 

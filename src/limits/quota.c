@@ -50,10 +50,7 @@ static void add_limit(struct collector *collector, const struct gpustat_job_limi
         return;
 
     find_holders(collector, &quota);
-    struct gpustat_quota *added =
-        GPUSTAT_APPEND(collector->pool, collector->quotas.at, collector->quotas.count);
-    if (added)
-        *added = quota;
+    *GPUSTAT_APPEND(collector->pool, collector->quotas.at, collector->quotas.count) = quota;
 }
 
 static bool has_selected_gpus(const struct gpustat_gpu_nodes *gpu_nodes,

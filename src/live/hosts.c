@@ -23,8 +23,6 @@ struct gpustat_host *gpustat_add_host(struct gpustat_pool *pool, struct gpustat_
                                       const char *name, const char *user)
 {
     struct gpustat_host *host = GPUSTAT_APPEND(pool, hosts->at, hosts->count);
-    if (!host)
-        return NULL;
 
     *host = (struct gpustat_host){.name = name, .user = user, .processes = -1};
 
@@ -45,8 +43,7 @@ struct gpustat_wanted_jobs gpustat_wanted_jobs_of(struct gpustat_pool *pool,
 
     for (size_t i = 0; i < query->jobs.count; i++) {
         struct gpustat_job_id *id = GPUSTAT_APPEND(pool, wanted.ids, wanted.id_count);
-        if (id)
-            gpustat_parse_job_id(query->jobs.items[i], id);
+        gpustat_parse_job_id(query->jobs.items[i], id);
     }
     return wanted;
 }
@@ -130,8 +127,7 @@ void gpustat_add_selected_hosts(struct gpustat_pool *pool,
 
             struct gpustat_host *host =
                 gpustat_add_host(pool, hosts, gpu_nodes->nodes[n].node->name, NULL);
-            if (host)
-                host->cluster = gpu_nodes->cluster->name;
+            host->cluster = gpu_nodes->cluster->name;
         }
     }
 }
@@ -187,8 +183,6 @@ static void add_job_host(struct gpustat_pool *pool, const struct gpustat_host *h
 {
     struct gpustat_evidence *evidence = gpustat_alloc(pool, 1, sizeof *evidence);
     struct gpustat_host *added = GPUSTAT_APPEND(pool, parted->at, parted->count);
-    if (!evidence || !added)
-        return;
 
     evidence->job = job_gpus->job;
     evidence->cluster_nodes = joined->cluster_nodes;

@@ -68,8 +68,6 @@ static size_t add_device(struct gpustat_pool *pool, struct gpustat_host *node,
             return i;
 
     struct gpustat_device *added = GPUSTAT_APPEND(pool, node->devices, node->device_count);
-    if (!added)
-        return GPUSTAT_UNLISTED_DEVICE;
 
     *added = device;
     return node->device_count - 1;
@@ -183,7 +181,7 @@ static struct gpustat_probed keep_own_devices(struct gpustat_pool *pool, struct 
         .jobs = {hosts.count, gpustat_alloc(pool, hosts.count, sizeof(struct gpustat_job_gpus))},
         .unallocated.gpus = GPUSTAT_NOT_KNOWN,
     };
-    if (!own || !probed.host.evidence || !probed.jobs.at)
+    if (!probed.host.evidence || !probed.jobs.at)
         return (struct gpustat_probed){.host = *hosts.at};
 
     int64_t unread = 0;
@@ -213,8 +211,6 @@ struct gpustat_probed_nodes gpustat_match_probes(const struct gpustat_join *join
 
     for (size_t next = 0; next < hosts->count;) {
         struct gpustat_probed *probed = GPUSTAT_APPEND(join->pool, nodes.at, nodes.count);
-        if (!probed)
-            break;
 
         struct gpustat_hosts run = {1, &hosts->at[next++]};
         const struct gpustat_joined_node *joined = gpustat_joined(join, run.at);

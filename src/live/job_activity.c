@@ -84,7 +84,7 @@ static struct gpustat_job_activity *sum_for(struct gpustat_pool *pool, struct gp
     bool added = false;
 
     struct gpustat_job_activity *sum = gpustat_group(pool, jobs, sizeof *sum, key, &added);
-    if (sum && added) {
+    if (added) {
         *sum = (struct gpustat_job_activity){.job = job, .activity = gpustat_no_activity()};
         sum->activity.cluster = cluster;
     }

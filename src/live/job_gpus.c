@@ -17,8 +17,6 @@ static void join_node(struct gpustat_join *join, const struct gpustat_cluster *c
 {
     struct gpustat_pool *pool = join->pool;
     struct gpustat_joined_node *joined = gpustat_alloc(pool, 1, sizeof *joined);
-    if (!joined)
-        return;
 
     *joined = (struct gpustat_joined_node){.cluster = cluster->name,
                                            .cluster_nodes = cluster->nodes,
@@ -45,8 +43,8 @@ static void join_node(struct gpustat_join *join, const struct gpustat_cluster *c
                     joined);
 }
 
-static int join_cluster(struct gpustat_join *join, struct gpustat_gpu_nodes *gpu_nodes,
-                        const struct gpustat_map *named_partitions)
+static void join_cluster(struct gpustat_join *join, struct gpustat_gpu_nodes *gpu_nodes,
+                         const struct gpustat_map *named_partitions)
 {
     /* Naming a hidden partition shows its jobs, and a hostfile may name any node. */
     for (size_t p = 0; p < gpu_nodes->cluster->partition_count; p++)
@@ -56,14 +54,11 @@ static int join_cluster(struct gpustat_join *join, struct gpustat_gpu_nodes *gpu
         gpu_nodes->nodes[n].selected = true;
 
     struct gpustat_gres_allocs gres_allocs;
-    if (gpustat_find_gres_allocs(join->pool, gpu_nodes, &gres_allocs, &(struct gpustat_list){0}) <
-        0)
-        return -1;
+    gpustat_find_gres_allocs(join->pool, gpu_nodes, &gres_allocs, &(struct gpustat_list){0});
 
     for (size_t n = 0; n < gpu_nodes->node_count; n++)
         join_node(join, gpu_nodes->cluster, &gpu_nodes->nodes[n], gres_allocs.by_node[n],
                   gres_allocs.incomplete);
-    return 0;
 }
 
 int gpustat_join_state(struct gpustat_pool *pool, const struct gpustat_state *state,
@@ -81,8 +76,7 @@ int gpustat_join_state(struct gpustat_pool *pool, const struct gpustat_state *st
 
     struct gpustat_map named_partitions = gpustat_set_of(pool, &query->partitions);
     for (size_t s = 0; s < all_gpu_nodes.count; s++)
-        if (join_cluster(join, &all_gpu_nodes.at[s], &named_partitions) < 0)
-            return gpustat_no_memory(error);
+        join_cluster(join, &all_gpu_nodes.at[s], &named_partitions);
     return 0;
 }
 
@@ -116,13 +110,12 @@ struct gpustat_node_jobs gpustat_jobs_on(struct gpustat_pool *pool,
             continue;
 
         struct gpustat_job_gpus *job_gpus = GPUSTAT_APPEND(pool, jobs.at, jobs.count);
-        if (job_gpus)
-            *job_gpus = (struct gpustat_job_gpus){
-                .job = held->job,
-                .gpus = gpustat_max(gpus, 1),
-                .is_share = gpus == 0,
-                .idle = GPUSTAT_NOT_KNOWN,
-            };
+        *job_gpus = (struct gpustat_job_gpus){
+            .job = held->job,
+            .gpus = gpustat_max(gpus, 1),
+            .is_share = gpus == 0,
+            .idle = GPUSTAT_NOT_KNOWN,
+        };
         gpus = 0;
     }
     return jobs;

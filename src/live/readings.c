@@ -6,9 +6,7 @@
 void gpustat_add_process(struct gpustat_pool *pool, struct gpustat_processes *processes,
                          struct gpustat_process process)
 {
-    struct gpustat_process *added = GPUSTAT_APPEND(pool, processes->at, processes->count);
-    if (added)
-        *added = process;
+    *GPUSTAT_APPEND(pool, processes->at, processes->count) = process;
 }
 
 int64_t gpustat_count_processes(struct gpustat_pool *pool, struct gpustat_processes processes)

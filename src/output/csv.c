@@ -38,7 +38,7 @@ static void put_escaped(struct gpustat_buffer *out, const char *text)
         text++;
     }
 
-    gpustat_release_piece(&piece, out);
+    gpustat_buffer_release(&piece);
 }
 
 static void put_field(struct gpustat_page *page, enum gpustat_kind kind,

@@ -64,7 +64,7 @@ static void put_row(struct gpustat_page *page, const struct gpustat_cell *row, u
         /* The keys are the program's own, and need no check for UTF-8. */
         json_t *value = cell_value(column->kind, &row[page->chosen[i]]);
         if (json_object_set_new_nocheck(object, column->key, value) < 0)
-            page->out->failed = true;
+            gpustat_out_of_memory();
     }
 
     gpustat_put_json(page->out, object, 0);

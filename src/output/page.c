@@ -92,8 +92,6 @@ int gpustat_choose_columns(struct gpustat_page *page, struct gpustat_error *erro
     const struct gpustat_report *report = page->report;
 
     page->chosen = gpustat_alloc(report->pool, report->view->column_count, sizeof *page->chosen);
-    if (!page->chosen)
-        return gpustat_no_memory(error);
 
     if (!page->style->columns) {
         choose_default_columns(page);
@@ -121,7 +119,7 @@ void gpustat_write_part(const struct gpustat_page *whole, const struct gpustat_r
         write(&page);
 
     gpustat_error_clear(&error);
-    gpustat_release_piece(&page.scratch, whole->out);
+    gpustat_buffer_release(&page.scratch);
 }
 
 size_t gpustat_total_position(const struct gpustat_page *page)

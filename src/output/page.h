@@ -31,15 +31,6 @@ static inline struct gpustat_buffer *gpustat_empty_scratch(struct gpustat_page *
     return &page->scratch;
 }
 
-/* Releases a buffer whose text went into `out`. If it ran out of memory, then so has `out`. */
-static inline void gpustat_release_piece(struct gpustat_buffer *piece, struct gpustat_buffer *out)
-{
-    if (piece->failed)
-        out->failed = true;
-    gpustat_buffer_release(piece);
-}
-
-/* Each sets out->failed when memory runs out. */
 void gpustat_write_table(struct gpustat_page *page);
 void gpustat_write_json(struct gpustat_page *page);
 void gpustat_write_csv(struct gpustat_page *page);

@@ -27,7 +27,7 @@ static void put_label_value(struct gpustat_buffer *out, const char *value)
         gpustat_put_bytes(out, &safe.data[i], 1);
     }
 
-    gpustat_release_piece(&safe, out);
+    gpustat_buffer_release(&safe);
 }
 
 static void add_label(struct labels *labels, const char *key, const char *value)

@@ -100,9 +100,17 @@ static struct gpustat_report part_to_show(const struct gpustat_report *report,
     return shown;
 }
 
+static void mark_failed(void *out)
+{
+    ((struct gpustat_buffer *)out)->failed = true;
+}
+
 int gpustat_render(const struct gpustat_report *report, const struct gpustat_style *style,
                    struct gpustat_buffer *out, struct gpustat_error *error)
 {
+    GPUSTAT_BOUNDARY(error, -1);
+    GPUSTAT_ON_UNWIND(mark_failed, out);
+
     struct gpustat_report shown = part_to_show(report, style);
     struct gpustat_page page = {
         .report = &shown,
@@ -115,10 +123,7 @@ int gpustat_render(const struct gpustat_report *report, const struct gpustat_sty
 
     formats[style->format].write(&page);
 
-    bool failed = out->failed || page.scratch.failed || report->pool->failed;
     gpustat_buffer_release(&page.scratch);
-    if (failed)
-        return gpustat_no_memory(error);
     return 0;
 }
 

@@ -10,12 +10,8 @@
 struct gpustat_cell *gpustat_add_row(struct gpustat_report *report, struct gpustat_rows *rows)
 {
     struct gpustat_cell *row = gpustat_alloc(report->pool, report->view->column_count, sizeof *row);
-    if (!row)
-        return NULL;
 
     struct gpustat_cell **added = GPUSTAT_APPEND(report->pool, rows->at, rows->count);
-    if (!added)
-        return NULL;
 
     *added = row;
     return row;
@@ -46,8 +42,6 @@ struct gpustat_cell gpustat_real(double value, int decimals)
 struct gpustat_cell gpustat_list_cell(struct gpustat_report *report, struct gpustat_list list)
 {
     struct gpustat_list *copy = gpustat_alloc(report->pool, 1, sizeof *copy);
-    if (!copy)
-        return (struct gpustat_cell){.known = false};
 
     *copy = list;
     return (struct gpustat_cell){.known = true, .list = copy};
@@ -56,8 +50,8 @@ struct gpustat_cell gpustat_list_cell(struct gpustat_report *report, struct gpus
 static void add_line(struct gpustat_pool *pool, struct gpustat_prose *prose,
                      struct gpustat_line line)
 {
-    if (line.text && GPUSTAT_APPEND(pool, prose->at, prose->count))
-        prose->at[prose->count - 1] = line;
+    if (line.text)
+        *GPUSTAT_APPEND(pool, prose->at, prose->count) = line;
 }
 
 void gpustat_say(struct gpustat_pool *pool, struct gpustat_prose *prose, const char *sentence)

@@ -23,7 +23,7 @@ struct ranked_row {
 static int compare_lists(const struct gpustat_list *a, const struct gpustat_list *b)
 {
     for (size_t i = 0; i < a->count && i < b->count; i++) {
-        int order = gpustat_natural_compare(a->items[i], b->items[i]);
+        int order = strverscmp(a->items[i], b->items[i]);
         if (order)
             return order;
     }
@@ -53,7 +53,7 @@ static int compare_values(enum gpustat_kind kind, const struct gpustat_cell *a,
 {
     switch (kind) {
     case GPUSTAT_TEXT:
-        return gpustat_natural_compare(a->text, b->text);
+        return strverscmp(a->text, b->text);
     case GPUSTAT_REAL:
         return compare_reals(a->real, b->real);
     case GPUSTAT_LIST:
@@ -106,8 +106,6 @@ static bool is_sorted(const struct ranked_row *rows, size_t count, struct sort_k
 static void sort_rows(struct gpustat_pool *pool, struct gpustat_rows *rows, struct sort_keys *keys)
 {
     struct ranked_row *ranked = gpustat_alloc(pool, rows->count, sizeof *ranked);
-    if (!ranked)
-        return;
 
     for (size_t i = 0; i < rows->count; i++)
         ranked[i] = (struct ranked_row){.cells = rows->at[i], .rank = (int64_t)i};
@@ -134,8 +132,6 @@ static int add_key(const struct gpustat_report *report, struct sort_keys *keys,
         return -1;
 
     struct sort_key *added = GPUSTAT_APPEND(report->pool, keys->at, keys->count);
-    if (!added)
-        return gpustat_no_memory(error);
 
     *added = (struct sort_key){
         .column = (size_t)column,
@@ -158,7 +154,5 @@ int gpustat_sort(struct gpustat_report *report, const char *keys, struct gpustat
     sort_rows(report->pool, &report->rows, &parsed);
     sort_rows(report->pool, &report->totals, &parsed);
 
-    if (report->pool->failed)
-        return gpustat_no_memory(error);
     return 0;
 }

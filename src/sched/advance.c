@@ -11,7 +11,7 @@ static void *copy_of(struct gpustat_pool *pool, const void *array, size_t count,
 {
     void *copy = gpustat_alloc(pool, 2 * count + 2, size);
 
-    return copy && count ? memcpy(copy, array, count * size) : copy;
+    return count ? memcpy(copy, array, count * size) : copy;
 }
 
 static struct gpustat_sched copy_sched(struct gpustat_pool *pool, const struct gpustat_sched *sched)
@@ -48,9 +48,8 @@ static struct gpustat_job_end *add_end(struct gpustat_future *future,
 {
     struct gpustat_job_end *end = GPUSTAT_APPEND(&future->pool, future->ends, future->end_count);
 
-    if (end)
-        *end = (struct gpustat_job_end){future->end_of(future->context, running, future->time),
-                                        running};
+    *end =
+        (struct gpustat_job_end){future->end_of(future->context, running, future->time), running};
     return end;
 }
 
@@ -65,7 +64,7 @@ static void count_dependencies(struct gpustat_future *future)
     }
 }
 
-bool gpustat_begin_future(struct gpustat_future *future, const struct gpustat_sched *sched,
+void gpustat_begin_future(struct gpustat_future *future, const struct gpustat_sched *sched,
                           int64_t work)
 {
     int64_t most_work = sched->cache->work + work;
@@ -82,26 +81,23 @@ bool gpustat_begin_future(struct gpustat_future *future, const struct gpustat_sc
 
     future->next_pass = future->time;
     future->unmet = gpustat_alloc(&future->pool, sched->pending_count, sizeof *future->unmet);
-    if (future->pool.failed || !gpustat_triggers_of(sched))
-        return false;
+    gpustat_triggers_of(sched);
 
     count_dependencies(future);
     for (size_t i = 0; i < sched->running_count; i++)
         add_end(future, sched->running[i]);
     if (future->end_count)
         qsort(future->ends, future->end_count, sizeof *future->ends, compare_ends);
-    return !future->pool.failed;
 }
 
 void gpustat_end_future(struct gpustat_future *future)
 {
-    future->origin->pool->failed = future->origin->pool->failed || future->pool.failed;
     gpustat_pool_release(&future->pool);
 }
 
 bool gpustat_can_go_on(const struct gpustat_future *future)
 {
-    return !future->pool.failed && future->sched.cache->work < future->sched.most_work;
+    return future->sched.cache->work < future->sched.most_work;
 }
 
 struct gpustat_job gpustat_record_for(const struct gpustat_candidate *candidate)
@@ -134,12 +130,8 @@ void gpustat_enqueue(struct gpustat_future *future, const struct gpustat_job *jo
         future->queue_room *= 2;
         sched->queue = copy_of(sched->pool, sched->queue, sched->queue_length, sizeof rec);
     }
-    if (!sched->queue || !GPUSTAT_APPEND(sched->pool, sched->pending, sched->pending_count)) {
-        sched->queue_length = 0;
-        return;
-    }
 
-    sched->pending[rec.pending] = (struct gpustat_pending){
+    *GPUSTAT_APPEND(sched->pool, sched->pending, sched->pending_count) = (struct gpustat_pending){
         .job = job,
         .tasks = gpustat_max(job->array_tasks, 1),
         .throttle = rec.pending,
@@ -263,7 +255,6 @@ void gpustat_run_passes(struct gpustat_future *future, int64_t time)
     note_starts(future, first_step);
     drop_started(sched);
 
-    future->pool.failed = future->pool.failed || scratch.failed;
     sched->pass_pool = NULL;
     gpustat_pool_release(&scratch);
 }
@@ -309,11 +300,11 @@ struct gpustat_planned_job gpustat_advance_to_start(const struct gpustat_sched *
 
     struct gpustat_future future = {.end_of = end_at_limit, .context = &watch};
     int64_t work_before = cache->work;
-    bool is_whole = gpustat_begin_future(&future, sched, (MOST_WORK - cache->work_ahead) / 2 + 1);
-    if (is_whole && !candidate->job)
+    gpustat_begin_future(&future, sched, (MOST_WORK - cache->work_ahead) / 2 + 1);
+    if (!candidate->job)
         gpustat_enqueue(&future, &asked, gpustat_rec_for(sched, candidate));
 
-    while (is_whole && gpustat_can_go_on(&future) && !watch.start.start_time &&
+    while (gpustat_can_go_on(&future) && !watch.start.start_time &&
            gpustat_next_event(&future) < GPUSTAT_UNLIMITED) {
         int64_t time = gpustat_max(gpustat_next_event(&future), future.time);
         while (gpustat_next_event(&future) <= time)
@@ -334,7 +325,8 @@ int64_t gpustat_count_at_once(const struct gpustat_sched *sched,
     struct gpustat_future future = {.end_of = end_at_limit, .context = &watch};
 
     /* The model's own passes have started those of a job that waits already. */
-    if (gpustat_begin_future(&future, sched, MOST_WORK) && !candidate->job) {
+    gpustat_begin_future(&future, sched, MOST_WORK);
+    if (!candidate->job) {
         gpustat_enqueue(&future, &asked, gpustat_rec_for(sched, candidate));
         gpustat_run_first_passes(&future);
     }

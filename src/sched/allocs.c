@@ -7,7 +7,6 @@
 /* These say nothing against a job. */
 #define HARMLESS (GPUSTAT_NODE_PLANNED | GPUSTAT_NODE_POWERED_DOWN | GPUSTAT_NODE_POWERING_UP)
 
-/* NULL when memory runs out. */
 static struct gpustat_node_use *new_use(struct gpustat_pool *pool, size_t most_allocs)
 {
     return gpustat_alloc(
@@ -94,15 +93,12 @@ static const struct gpustat_node_use *load_use(const struct gpustat_sched *sched
                                                const struct gpustat_job_alloc *first,
                                                const struct gpustat_running *const *running)
 {
-    static const struct gpustat_node_use empty = {0};
     size_t jobs = 0;
     for (const struct gpustat_job_alloc *at = first; at; at = at->next)
         jobs++;
 
     struct gpustat_node_use *use =
         new_use(sched->pool, (jobs + 1) * (node->gres_count + !node->gres_count));
-    if (!use)
-        return &empty;
 
     for (const struct gpustat_job_alloc *at = first; at; at = at->next) {
         struct gpustat_node_alloc alloc = {.running = running[at->job - sched->cluster->jobs],
@@ -143,14 +139,13 @@ static const struct gpustat_running **load_running(struct gpustat_sched *sched)
     const struct gpustat_running **by_job =
         gpustat_alloc(sched->pool, cluster->job_count, sizeof(void *));
 
-    for (size_t j = 0; by_job && j < cluster->job_count; j++) {
+    for (size_t j = 0; j < cluster->job_count; j++) {
         const struct gpustat_job *job = &cluster->jobs[j];
         if (job->nodes.count == 0)
             continue;
 
         struct gpustat_running *running = gpustat_alloc(sched->pool, 1, sizeof *running);
-        if (!running || !GPUSTAT_APPEND(sched->pool, sched->running, sched->running_count))
-            return NULL;
+        GPUSTAT_APPEND(sched->pool, sched->running, sched->running_count);
 
         *running = (struct gpustat_running){
             .job = job,
@@ -185,15 +180,14 @@ static bool is_like(const struct gpustat_gpu_node *a, const struct gpustat_gpu_n
     return true;
 }
 
-/* The survey has only the nodes with GPUs. NULL when memory runs out. */
+/* The survey has only the nodes with GPUs. */
 static const struct gpustat_gpu_node *node_at(const struct gpustat_sched *sched, size_t id)
 {
     if (sched->gpu_nodes->by_id[id])
         return sched->gpu_nodes->by_id[id];
 
     struct gpustat_gpu_node *node = gpustat_alloc(sched->pool, 1, sizeof *node);
-    if (node)
-        node->node = &sched->cluster->nodes[id];
+    node->node = &sched->cluster->nodes[id];
     return node;
 }
 
@@ -207,13 +201,10 @@ void gpustat_load_nodes(struct gpustat_sched *sched)
     const struct gpustat_gpu_node **likes =
         gpustat_alloc(&scratch, sched->gpu_nodes->types.count + 1, sizeof(void *));
     sched->nodes = gpustat_alloc(sched->pool, cluster->node_count, sizeof *sched->nodes);
-    sched->pool->failed = sched->pool->failed || scratch.failed;
 
-    for (size_t id = 0; id < cluster->node_count && !sched->pool->failed; id++) {
+    for (size_t id = 0; id < cluster->node_count; id++) {
         const struct gpustat_node *record = &cluster->nodes[id];
         const struct gpustat_gpu_node *node = node_at(sched, id);
-        if (!node)
-            break;
 
         const struct gpustat_gpu_node **like =
             &likes[node->gres_count ? node->gres_list->type->index + 1 : 0];
@@ -230,7 +221,7 @@ void gpustat_load_nodes(struct gpustat_sched *sched)
         };
         sched->changed_nodes += sched->nodes[id].is_changed;
 
-        for (size_t i = 0; sched->nodes[id].use && i < node->gres_count; i++)
+        for (size_t i = 0; i < node->gres_count; i++)
             sched->nodes[id].most_idle += gpustat_max(
                 0, node->gres_list[i].total - gpus_in(sched->nodes[id].use, &node->gres_list[i]));
     }
@@ -252,8 +243,6 @@ static struct gpustat_node_use *next_use(struct gpustat_sched *sched, uint32_t i
     struct gpustat_sched_node *node = &sched->nodes[id];
     struct gpustat_node_use *use =
         new_use(sched->pool, node->use->count + (gone ? 0 : node->node->gres_count + 1));
-    if (!use)
-        return NULL;
 
     use->before = node->use;
     use->step = step;
@@ -276,8 +265,6 @@ static void allocate_on(struct gpustat_sched *sched, const struct gpustat_runnin
     struct gpustat_node_alloc alloc = {running, running->end_time, share.cpus, share.mem_mib, 0, 0};
 
     struct gpustat_node_use *use = next_use(sched, id, NULL, running->step);
-    if (!use)
-        return;
 
     for (size_t i = 0; i < node->gres_count && !node->no_consume; i++) {
         const struct gpustat_node_gres *node_gres = &node->gres_list[i];
@@ -304,8 +291,7 @@ void gpustat_allocate(struct gpustat_sched *sched, struct gpustat_running runnin
     running.preemptable_time = time;
 
     struct gpustat_running *kept = gpustat_alloc(sched->pool, 1, sizeof *kept);
-    if (!kept || !GPUSTAT_APPEND(sched->pool, sched->running, sched->running_count))
-        return;
+    GPUSTAT_APPEND(sched->pool, sched->running, sched->running_count);
     *kept = running;
 
     size_t i = sched->running_count - 1;

@@ -43,9 +43,9 @@ static struct gpustat_open_nodes find_open_nodes(const struct gpustat_sched *sch
     sched->cache->work += (int64_t)sched->cluster->node_count;
     for (uint32_t id = 0; id < sched->cluster->node_count; id++) {
         int64_t gpus = sched->nodes[id].is_left_out ? 0 : gpus_to_give(sched, &sched->nodes[id]);
-        if (gpus > 0 && gpustat_takes_jobs(&sched->cluster->nodes[id]) &&
-            GPUSTAT_APPEND(sched->pass_pool, open.at, open.count))
-            open.at[open.count - 1] = (struct gpustat_open_node){id, gpus, GPUSTAT_UNLIMITED};
+        if (gpus > 0 && gpustat_takes_jobs(&sched->cluster->nodes[id]))
+            *GPUSTAT_APPEND(sched->pass_pool, open.at, open.count) =
+                (struct gpustat_open_node){id, gpus, GPUSTAT_UNLIMITED};
     }
     return open;
 }
@@ -94,7 +94,7 @@ static bool may_start(struct gpustat_open_nodes *open, struct gpustat_queue_rec 
     struct gpustat_span key = gpustat_pointer_key((const void *)&candidate);
 
     open->sched->cache->work += open->count > FEW_NODES ? 2 : 0;
-    if (!candidate || candidate->request.gpus == 0 || gpustat_map_get(&open->hopeless, key))
+    if (candidate->request.gpus == 0 || gpustat_map_get(&open->hopeless, key))
         return false;
     if (has_nodes(open, candidate))
         return !gpustat_is_over_limit(open->sched, rec, &(bool){false});
@@ -378,7 +378,7 @@ size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time)
     if (sched->is_future)
         backfill.open = find_open_nodes(sched, pass);
 
-    for (size_t i = 0; !pass->last_step && !pool->failed; i++) {
+    for (size_t i = 0; !pass->last_step; i++) {
         end = cut_queue(&backfill, i, end);
         if (i == end)
             break;

@@ -24,8 +24,7 @@ static void add_partition(struct gpustat_pool *pool, struct gpustat_places *plac
                 continue;
 
             if (*end <= first) {
-                if (!GPUSTAT_APPEND(pool, places->at, places->count))
-                    return;
+                GPUSTAT_APPEND(pool, places->at, places->count);
                 *end = places->count;
                 places->at[*end - 1] = pattern;
             }
@@ -41,9 +40,7 @@ static void repeat_places(struct gpustat_pool *pool, struct gpustat_places *plac
     const struct gpustat_partition *twin = places->at[first].partition;
 
     for (size_t i = first; i < places->count && places->at[i].partition == twin; i++) {
-        if (!GPUSTAT_APPEND(pool, places->at, places->count))
-            return;
-        places->at[places->count - 1] = places->at[i];
+        *GPUSTAT_APPEND(pool, places->at, places->count) = places->at[i];
         places->at[places->count - 1].partition = partition;
     }
 }
@@ -60,7 +57,7 @@ struct gpustat_places gpustat_find_places(struct gpustat_pool *pool,
     struct gpustat_pool scratch = {0};
     struct gpustat_map by_nodes = {0};
 
-    for (size_t p = 0; ends && firsts && p < cluster->partition_count; p++) {
+    for (size_t p = 0; p < cluster->partition_count; p++) {
         const struct gpustat_partition *partition = &cluster->partitions[p];
         struct gpustat_span key = gpustat_ids_key(&partition->nodes);
         if (!gpu_nodes->selected[p])
@@ -80,7 +77,7 @@ struct gpustat_places gpustat_find_places(struct gpustat_pool *pool,
     }
 
     gpustat_pool_release(&scratch);
-    return pool->failed ? (struct gpustat_places){0} : places;
+    return places;
 }
 
 struct gpustat_places gpustat_find_mixed_places(struct gpustat_pool *pool,
@@ -109,8 +106,8 @@ struct gpustat_places gpustat_find_mixed_places(struct gpustat_pool *pool,
                 gpustat_passes_node_filters(gpu_nodes->query, &names, &cluster->nodes[id]))
                 gpustat_ids_add(pool, &place.nodes, id);
         }
-        if (place.nodes.count && GPUSTAT_APPEND(pool, places.at, places.count))
-            places.at[places.count - 1] = place;
+        if (place.nodes.count)
+            *GPUSTAT_APPEND(pool, places.at, places.count) = place;
     }
     return places;
 }

@@ -134,8 +134,6 @@ static struct gpustat_map find_throttles(struct gpustat_pool *pool,
             continue;
 
         int64_t *room = gpustat_alloc(pool, 1, sizeof *room);
-        if (!room)
-            break;
 
         *room = job->array_limit;
         gpustat_map_put(pool, &throttles, gpustat_number_key(&job->array_id), room);
@@ -173,8 +171,6 @@ static int64_t admit_tasks(const struct gpustat_map *throttles, const struct gpu
 int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster)
 {
     int64_t *waiting = gpustat_alloc(pool, cluster->job_count, sizeof *waiting);
-    if (!waiting)
-        return NULL;
 
     struct gpustat_map throttles = find_throttles(pool, cluster);
     if (throttles.count)

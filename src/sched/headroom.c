@@ -43,7 +43,6 @@ const struct gpustat_job_limits *gpustat_limits_of(const struct gpustat_sched *s
                                                    const struct gpustat_request *request,
                                                    const struct gpustat_partition *partition)
 {
-    static const struct gpustat_job_limits none = {0};
     const struct gpustat_cluster *cluster = sched->cluster;
     struct gpustat_sched_cache *cache = sched->cache;
 
@@ -60,7 +59,7 @@ const struct gpustat_job_limits *gpustat_limits_of(const struct gpustat_sched *s
         gpustat_cached(sched, &cache->limits, gpustat_buffer_span(&key), sizeof *limits, &is_new);
     gpustat_buffer_release(&key);
     if (!is_new)
-        return limits ? limits : &none;
+        return limits;
 
     *limits = gpustat_find_limits(cache->pool, cluster, cluster->policy, request, partition);
     for (size_t i = 0; i < limits->count; i++) {
@@ -257,12 +256,9 @@ void gpustat_use_limits(struct gpustat_sched *sched, const struct gpustat_candid
             continue;
 
         while (sched->limit_use_count <= limit->counter)
-            if (!GPUSTAT_APPEND(sched->pool, sched->limit_uses, sched->limit_use_count))
-                return;
+            GPUSTAT_APPEND(sched->pool, sched->limit_uses, sched->limit_use_count);
 
         struct gpustat_limit_use *use = gpustat_alloc(sched->pool, 1, sizeof *use);
-        if (!use)
-            return;
 
         int64_t taken = measure(candidate, limit, charge_for(sched, candidate, share, limit),
                                 candidate->time_limit);

@@ -75,8 +75,7 @@ size_t gpustat_position_of(const struct gpustat_sched *sched, const struct gpust
 
 static void add_rec(struct gpustat_sched *sched, const struct gpustat_queue_rec *rec)
 {
-    if (GPUSTAT_APPEND(sched->pool, sched->queue, sched->queue_length))
-        sched->queue[sched->queue_length - 1] = *rec;
+    *GPUSTAT_APPEND(sched->pool, sched->queue, sched->queue_length) = *rec;
 }
 
 static void add_magnetic_recs(struct gpustat_sched *sched, struct gpustat_queue_rec rec)
@@ -88,7 +87,7 @@ static void add_magnetic_recs(struct gpustat_sched *sched, struct gpustat_queue_
 
         rec.magnet = NULL;
         const struct gpustat_candidate *candidate = gpustat_candidate_of(sched, &rec);
-        if (!candidate || !gpustat_is_drawn_in(sched, reservation, candidate))
+        if (!gpustat_is_drawn_in(sched, reservation, candidate))
             continue;
 
         struct gpustat_queue_rec drawn = rec;
@@ -289,7 +288,7 @@ void gpustat_build_job_queue(struct gpustat_sched *sched, bool has_jobs)
     for (size_t j = 0; j < cluster->job_count; j++)
         last_id = gpustat_max(last_id, cluster->jobs[j].id);
 
-    for (size_t j = 0; !sched->pool->failed && j < cluster->job_count; j++) {
+    for (size_t j = 0; j < cluster->job_count; j++) {
         const struct gpustat_job *job = &cluster->jobs[j];
         if (!(job->flags & GPUSTAT_JOB_PENDING))
             continue;

@@ -32,8 +32,7 @@ int64_t gpustat_bf_limit(const struct gpustat_schedule *schedule, enum gpustat_b
 void gpustat_find_bf_counts(const struct gpustat_sched *sched, struct gpustat_queue_rec *rec,
                             int64_t uid, int64_t association);
 
-/* The record's job. Its `key` and `job` are those of the first job that asks alike. NULL when
- * memory runs out. */
+/* The record's job. Its `key` and `job` are those of the first job that asks alike. */
 const struct gpustat_candidate *gpustat_candidate_of(const struct gpustat_sched *sched,
                                                      struct gpustat_queue_rec *rec);
 
@@ -76,8 +75,7 @@ static inline int64_t gpustat_gpus_in(const struct gpustat_demand *demand)
 }
 
 /* For each of the cluster's jobs, how many of its tasks could start if there were room: not held,
- * dependent, deferred, over a limit, or beyond their array's throttle. NULL when memory runs out.
- */
+ * dependent, deferred, over a limit, or beyond their array's throttle. */
 int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster);
 
 /* What lets a waiting job go, other than room: a time, or the end of other jobs. */
@@ -95,7 +93,7 @@ struct gpustat_triggers {
     struct gpustat_ids *awaited;
 };
 
-/* Every job is taken to succeed. NULL when memory runs out. */
+/* Every job is taken to succeed. */
 const struct gpustat_triggers *gpustat_triggers_of(const struct gpustat_sched *sched);
 
 /* Whether the triggers tell just when the job is let go. They take any other dependency for one on

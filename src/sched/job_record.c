@@ -78,7 +78,7 @@ static struct gpustat_ids nodes_for(const struct gpustat_sched *sched,
                                                gpustat_buffer_span(&key), sizeof *nodes, &is_new);
     gpustat_buffer_release(&key);
     if (!is_new)
-        return nodes ? *nodes : (struct gpustat_ids){0};
+        return *nodes;
 
     for (size_t i = 0; i < members->count; i++) {
         const struct gpustat_gpu_node *node = sched->nodes[members->at[i]].node;

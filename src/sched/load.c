@@ -50,8 +50,6 @@ static struct gpustat_sched_cache *make_cache(struct gpustat_pool *pool,
 {
     const struct gpustat_cluster *cluster = gpu_nodes->cluster;
     struct gpustat_sched_cache *cache = gpustat_alloc(pool, 1, sizeof *cache);
-    if (!cache)
-        return NULL;
 
     cache->pool = pool;
     cache->partitions = gpustat_index_partitions(pool, cluster);
@@ -64,7 +62,7 @@ static struct gpustat_sched_cache *make_cache(struct gpustat_pool *pool,
     struct gpustat_partition_facts *facts =
         gpustat_alloc(pool, cluster->partition_count, sizeof *facts);
     const struct gpustat_request *asked = &gpu_nodes->query->request;
-    for (size_t p = 0; facts && p < cluster->partition_count; p++) {
+    for (size_t p = 0; p < cluster->partition_count; p++) {
         facts[p].matters = asked->desc && !asked->gpus && gpu_nodes->selected[p];
         for (size_t i = 0; !facts[p].matters && i < cluster->partitions[p].nodes.count; i++)
             facts[p].matters = gpu_nodes->by_id[cluster->partitions[p].nodes.at[i]] != NULL;
@@ -113,8 +111,6 @@ struct gpustat_sched *gpustat_model_scheduler(struct gpustat_pool *pool,
     static const struct gpustat_schedule unknown = {.resolution = 1};
     const struct gpustat_cluster *cluster = gpu_nodes->cluster;
     struct gpustat_sched *sched = gpustat_alloc(pool, 1, sizeof *sched);
-    if (!sched)
-        return NULL;
 
     *sched = (struct gpustat_sched){
         .pool = pool,
@@ -128,13 +124,10 @@ struct gpustat_sched *gpustat_model_scheduler(struct gpustat_pool *pool,
         .cache = make_cache(pool, gpu_nodes),
     };
 
-    if (!pool->failed)
-        gpustat_load_nodes(sched);
-    if (!pool->failed)
-        gpustat_build_job_queue(sched, has_jobs);
-    if (!pool->failed)
-        run_next_passes(sched);
-    return pool->failed ? NULL : sched;
+    gpustat_load_nodes(sched);
+    gpustat_build_job_queue(sched, has_jobs);
+    run_next_passes(sched);
+    return sched;
 }
 
 void gpustat_warn_of_order(const struct gpustat_sched *sched, struct gpustat_list *warnings)

@@ -109,7 +109,7 @@ static void try_rec(struct main_pass *scan, struct gpustat_queue_rec *rec)
 {
     struct gpustat_sched *sched = scan->sched;
 
-    while (gpustat_is_runnable(sched, rec, scan->pass->time) && !sched->pool->failed) {
+    while (gpustat_is_runnable(sched, rec, scan->pass->time)) {
         bool is_early = false;
         bool is_over_limit = gpustat_is_over_limit(sched, rec, &is_early);
         if ((is_over_limit && is_early) ||
@@ -142,7 +142,7 @@ size_t gpustat_run_main(struct gpustat_sched *sched, int64_t time)
     };
     scan.pass->closed_step = gpustat_alloc(sched->pass_pool, cluster->node_count, sizeof(int64_t));
 
-    for (size_t i = 0; i < sched->queue_length && !sched->pass_pool->failed; i++) {
+    for (size_t i = 0; i < sched->queue_length; i++) {
         struct gpustat_queue_rec *rec = &sched->queue[i];
         scan.step = scan.pass->first_step + (int64_t)i;
 

@@ -74,8 +74,7 @@ static void insert_plan(struct gpustat_pool *pool, struct gpustat_plans *plans,
 
     plans->overlap = plans->overlap || (i > 0 && plans->at[i - 1]->end > planned->begin) ||
                      (i < plans->count && plans->at[i]->begin < planned->end);
-    if (!GPUSTAT_APPEND(pool, plans->at, plans->count))
-        return;
+    GPUSTAT_APPEND(pool, plans->at, plans->count);
 
     memmove((void *)&plans->at[i + 1], (const void *)&plans->at[i],
             (plans->count - 1 - i) * sizeof(void *));
@@ -86,7 +85,7 @@ void gpustat_add_plan(struct gpustat_sched *sched, struct gpustat_pass *pass,
                       const struct gpustat_planned_job *planned)
 {
     struct gpustat_planned_job *kept = gpustat_alloc(sched->pass_pool, 1, sizeof *kept);
-    if (!kept || planned->nodes.count == 0)
+    if (planned->nodes.count == 0)
         return;
 
     *kept = *planned;
@@ -422,7 +421,7 @@ struct gpustat_planned_job gpustat_find_slot(const struct gpustat_plan_test *tes
     }
 
     struct gpustat_planned_job slot = {0};
-    while (search.from && search.from <= last && !sched->pool->failed)
+    while (search.from && search.from <= last)
         search.from = try_from(&search, &slot);
     return slot.start_time <= last ? slot : (struct gpustat_planned_job){0};
 }

@@ -284,7 +284,6 @@ const char *gpustat_options_text(struct gpustat_pool *pool, const struct gpustat
         words.items[i] = for_shell(&scratch, words.items[i]);
 
     const char *text = gpustat_list_join(pool, &words, " ");
-    pool->failed = pool->failed || scratch.failed;
     gpustat_pool_release(&scratch);
     return text;
 }

@@ -74,8 +74,6 @@ bool gpustat_is_over_limit(const struct gpustat_sched *sched, struct gpustat_que
     const struct gpustat_candidate *candidate = gpustat_candidate_of(sched, rec);
 
     *is_early = true;
-    if (!candidate)
-        return true;
 
     if (pending->is_limited && gpustat_is_limit_hidden(pending->job, candidate->limits)) {
         *is_early = strstr(pending->job->reason, "Jobs") || strstr(pending->job->reason, "Wall");
@@ -106,7 +104,7 @@ bool gpustat_reserves_nothing(const struct gpustat_sched *sched,
 /* Those that would end first go first. */
 static void preempt_on(struct gpustat_sched *sched, struct gpustat_job_test *test, int64_t step)
 {
-    for (size_t i = 0; i < test->node->use->count && !sched->pool->failed;) {
+    for (size_t i = 0; i < test->node->use->count;) {
         struct gpustat_held held = gpustat_held_at(test, 0);
         if (gpustat_room(test, &held, GPUSTAT_UNLIMITED, GPUSTAT_UNLIMITED) >= 0)
             return;
@@ -153,9 +151,9 @@ const struct gpustat_candidate *gpustat_running_candidate(const struct gpustat_s
     const struct gpustat_candidate **candidate = gpustat_cached(
         sched, &sched->cache->running_candidates, gpustat_pointer_key((const void *)&running->job),
         sizeof(void *), &(bool){false});
-    if (candidate && !*candidate)
+    if (!*candidate)
         *candidate = gpustat_read_candidate(sched, running->job, running->partition, NULL);
-    return candidate ? *candidate : NULL;
+    return *candidate;
 }
 
 void gpustat_end_job(struct gpustat_sched *sched, const struct gpustat_running *running,

@@ -81,9 +81,9 @@ struct gpustat_future {
     struct gpustat_job_end *ends; /* the first to end last */
 };
 
-/* From where the model's passes have left off, for so much work. False when memory runs out. The
+/* From where the model's passes have left off, for so much work. The
  * second is called in any case. */
-bool gpustat_begin_future(struct gpustat_future *future, const struct gpustat_sched *sched,
+void gpustat_begin_future(struct gpustat_future *future, const struct gpustat_sched *sched,
                           int64_t work);
 void gpustat_end_future(struct gpustat_future *future);
 

@@ -24,8 +24,8 @@ static void add_plan_entry(struct claimer *claimer, struct gpustat_plan_entry pl
     plan_entry.tier = key->tier;
     if (key->has_reservation)
         plan_entry.flags |= GPUSTAT_PLAN_IN_RESERVATION;
-    if (nodes.count && GPUSTAT_APPEND(claimer->pool, claimer->at, claimer->count))
-        claimer->at[claimer->count - 1] = plan_entry;
+    if (nodes.count)
+        *GPUSTAT_APPEND(claimer->pool, claimer->at, claimer->count) = plan_entry;
 }
 
 static void add_planned(struct claimer *claimer, const struct gpustat_planned_job *planned)
@@ -135,15 +135,11 @@ void gpustat_note_plan_entries(struct gpustat_pool *pool, struct gpustat_state *
         struct gpustat_pool scratch = {0};
         struct gpustat_gpu_nodes gpu_nodes = {
             .cluster = cluster, .query = &everything, .time = state->time};
-        const struct gpustat_sched *sched =
-            gpustat_find_gpu_nodes(&scratch, &gpu_nodes) == 0
-                ? gpustat_model_scheduler(&scratch, &gpu_nodes, true)
-                : NULL;
-        if (sched)
-            note_plan_entries(pool, sched, cluster->schedule);
+        gpustat_find_gpu_nodes(&scratch, &gpu_nodes);
+        note_plan_entries(pool, gpustat_model_scheduler(&scratch, &gpu_nodes, true),
+                          cluster->schedule);
         gpustat_mark_planned_nodes(cluster);
 
-        pool->failed = pool->failed || scratch.failed;
         gpustat_pool_release(&scratch);
     }
 }

@@ -3,7 +3,7 @@
  *
  * Each thing that a pass does is stamped with its *step*, and nothing is overwritten. So a job that
  * is only asked about need not join the queue: it is judged at the *moment* when the pass would
- * come to it, and sees just the earlier steps. Failure shows in the pool. */
+ * come to it, and sees just the earlier steps. */
 #ifndef GPUSTAT_SCHED_SCHED_H
 #define GPUSTAT_SCHED_SCHED_H
 
@@ -208,7 +208,7 @@ static inline bool gpustat_came_before(int64_t step, int64_t at_step)
     return step && step < at_step;
 }
 
-/* A record of this size for the key, zeroed if *is_new. NULL when memory runs out. */
+/* A record of this size for the key, zeroed if *is_new. */
 void *gpustat_cached(const struct gpustat_sched *sched, struct gpustat_map *map,
                      struct gpustat_span key, size_t size, bool *is_new);
 

@@ -22,9 +22,8 @@ struct gpustat_list gpustat_jobs_awaited(struct gpustat_pool *pool, const char *
 static void add_time(const struct gpustat_sched *sched, struct gpustat_triggers *triggers,
                      int64_t time)
 {
-    if (time > sched->now && time < GPUSTAT_UNLIMITED &&
-        GPUSTAT_APPEND(sched->cache->pool, triggers->times, triggers->time_count))
-        triggers->times[triggers->time_count - 1] = time;
+    if (time > sched->now && time < GPUSTAT_UNLIMITED)
+        *GPUSTAT_APPEND(sched->cache->pool, triggers->times, triggers->time_count) = time;
 }
 
 static void find_times(const struct gpustat_sched *sched, struct gpustat_triggers *triggers)
@@ -70,8 +69,7 @@ static struct gpustat_map index_jobs(const struct gpustat_sched *sched)
         for (size_t i = 0; i < (ids[1] && ids[1] != ids[0] ? 2 : 1); i++) {
             struct gpustat_ids *records = gpustat_cached(sched, &by_id, gpustat_number_key(&ids[i]),
                                                          sizeof *records, &(bool){false});
-            if (records)
-                gpustat_ids_add(sched->cache->pool, records, j);
+            gpustat_ids_add(sched->cache->pool, records, j);
         }
     }
     return by_id;
@@ -125,15 +123,11 @@ const struct gpustat_triggers *gpustat_triggers_of(const struct gpustat_sched *s
         return sched->cache->triggers;
 
     struct gpustat_triggers *triggers = gpustat_alloc(pool, 1, sizeof *triggers);
-    if (!triggers)
-        return NULL;
 
     size_t jobs = sched->cluster->job_count;
     triggers->dependents = gpustat_alloc(pool, jobs, sizeof *triggers->dependents);
     triggers->throttles = gpustat_alloc(pool, jobs, sizeof *triggers->throttles);
     triggers->awaited = gpustat_alloc(pool, sched->pending_count, sizeof *triggers->awaited);
-    if (pool->failed)
-        return NULL;
 
     find_times(sched, triggers);
     find_throttles(sched, triggers);

@@ -8,7 +8,7 @@
 
 /* Building the model from a cluster's records. */
 
-/* Runs the passes that come next. NULL when memory runs out. */
+/* Runs the passes that come next. */
 struct gpustat_sched *gpustat_model_scheduler(struct gpustat_pool *pool,
                                               const struct gpustat_gpu_nodes *gpu_nodes,
                                               bool has_jobs);

@@ -34,9 +34,7 @@ static int64_t bounded(long double value)
 static void add_limit(struct gpustat_pool *pool, struct gpustat_limits *limits,
                       struct gpustat_limit limit)
 {
-    struct gpustat_limit *added = GPUSTAT_APPEND(pool, limits->at, limits->count);
-    if (added)
-        *added = limit;
+    *GPUSTAT_APPEND(pool, limits->at, limits->count) = limit;
 }
 
 /* Slurm writes a limit that is not set as one of the largest numbers of its type. */
@@ -77,8 +75,8 @@ static struct gpustat_use convert_use(const struct conversion *c, struct stored_
             one.seconds_spent = bounded(stored.seconds_spent[i]);
 
         bool is_used = one.held || one.seconds_ahead || one.seconds_spent;
-        if (is_used && GPUSTAT_APPEND(c->pool, use.tres, use.tres_count))
-            use.tres[use.tres_count - 1] = one;
+        if (is_used)
+            *GPUSTAT_APPEND(c->pool, use.tres, use.tres_count) = one;
     }
     return use;
 }
@@ -121,8 +119,6 @@ static void add_members(const struct conversion *c, void *list, bool of_accounts
         const slurmdb_used_limits_t *record = records.at[i];
         struct gpustat_qos_member *member =
             GPUSTAT_APPEND(c->pool, qos->members, qos->member_count);
-        if (!member)
-            return;
 
         if (of_accounts)
             member->account = gpustat_span_of(record->acct).at;
@@ -354,8 +350,6 @@ void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpus
 
     policy->qos = gpustat_alloc(pool, c.qos.count, sizeof *policy->qos);
     policy->associations = gpustat_alloc(pool, associations.count, sizeof *policy->associations);
-    if (pool->failed)
-        return;
 
     for (size_t i = 0; i < associations.count; i++) {
         const slurmdb_assoc_rec_t *record = associations.at[i];

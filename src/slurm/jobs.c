@@ -349,8 +349,6 @@ void gpustat_convert_jobs(struct gpustat_conversion *conversion, bool with_names
     struct gpustat_cluster *cluster = conversion->cluster;
 
     cluster->jobs = gpustat_alloc(conversion->pool, reply->record_count, sizeof *cluster->jobs);
-    if (conversion->pool->failed)
-        return;
 
     for (size_t i = 0; i < reply->record_count; i++) {
         const slurm_job_info_t *record = &reply->job_array[i];

@@ -139,8 +139,6 @@ void gpustat_convert_nodes(struct gpustat_conversion *conversion)
 
     cluster->nodes = gpustat_alloc(pool, reply->record_count, sizeof *cluster->nodes);
     conversion->ids = gpustat_alloc(pool, reply->record_count, sizeof *conversion->ids);
-    if (pool->failed)
-        return;
 
     for (size_t i = 0; i < reply->record_count; i++) {
         const node_info_t *node = &reply->node_array[i];

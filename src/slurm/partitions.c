@@ -155,8 +155,6 @@ void gpustat_convert_partitions(struct gpustat_conversion *conversion)
     struct gpustat_pool *pool = conversion->pool;
 
     cluster->partitions = gpustat_alloc(pool, reply->record_count, sizeof *cluster->partitions);
-    if (pool->failed)
-        return;
 
     for (size_t i = 0; i < reply->record_count; i++)
         cluster->partitions[i] = convert_partition(conversion, &reply->partition_array[i]);

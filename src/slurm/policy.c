@@ -86,10 +86,6 @@ static struct gpustat_policy *read_policy(struct gpustat_slurm *slurm, struct gp
         gpustat_convert_associations(slurm, pool, replies, &policy);
 
     struct gpustat_policy *kept = gpustat_alloc(pool, 1, sizeof *kept);
-    if (!kept || pool->failed) {
-        (void)gpustat_no_memory(error);
-        return NULL;
-    }
     *kept = policy;
     return kept;
 }

@@ -127,8 +127,6 @@ static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *re
     c->now = time(NULL);
     gpustat_convert_nodes(c);
     gpustat_convert_site(c);
-    if (c->pool->failed)
-        return gpustat_no_memory(error);
 
     /* The jobs are the largest reply, so a count fetches them only where nothing else can decide.
      */
@@ -141,14 +139,14 @@ static int read_cluster(struct gpustat_conversion *c, struct gpustat_replies *re
 
     if (jobs_decide || with_plan || has_jobs)
         gpustat_convert_jobs(c, extent.jobs);
-    if (jobs_decide && !c->pool->failed) {
+    if (jobs_decide) {
         gpustat_note_neighbours(c->pool, c->cluster);
         gpustat_note_blocks(c->pool, c->cluster);
     }
-    if (with_plan && !c->pool->failed)
+    if (with_plan)
         gpustat_convert_schedule(c);
 
-    return c->pool->failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }
 
 static bool has_remote(const struct gpustat_items *remotes, const char *name)
@@ -198,8 +196,6 @@ static int start_afresh(struct gpustat_slurm *slurm, const struct gpustat_list *
 
     size_t count = remotes.count ? remotes.count : 1;
     slurm->replies = gpustat_alloc(&slurm->read_pool, count, sizeof *slurm->replies);
-    if (!slurm->replies)
-        return gpustat_no_memory(error);
 
     slurm->count = count;
     for (size_t i = 0; i < remotes.count; i++)
@@ -207,8 +203,8 @@ static int start_afresh(struct gpustat_slurm *slurm, const struct gpustat_list *
     return 0;
 }
 
-static int begin_state(const struct gpustat_slurm *slurm, struct gpustat_pool *pool, bool with_jobs,
-                       struct gpustat_state *state, struct gpustat_error *error)
+static void begin_state(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
+                        bool with_jobs, struct gpustat_state *state)
 {
     *state = (struct gpustat_state){
         .time = time(NULL),
@@ -217,7 +213,6 @@ static int begin_state(const struct gpustat_slurm *slurm, struct gpustat_pool *p
         .cluster_count = slurm->count,
         .clusters = gpustat_alloc(pool, slurm->count, sizeof *state->clusters),
     };
-    return state->clusters ? 0 : gpustat_no_memory(error);
 }
 
 int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
@@ -236,7 +231,9 @@ int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool
     slurmdb_cluster_rec_t **addressee = slurm->api.working_cluster_rec;
     slurmdb_cluster_rec_t *previous = *addressee;
 
-    int result = begin_state(slurm, pool, extent.jobs, state, error);
+    begin_state(slurm, pool, extent.jobs, state);
+
+    int result = 0;
     for (size_t i = 0; result == 0 && i < slurm->count; i++) {
         struct gpustat_replies *replies = &slurm->replies[i];
         struct gpustat_conversion c = {
@@ -306,8 +303,7 @@ int gpustat_slurm_read_job(struct gpustat_slurm *slurm, struct gpustat_pool *poo
         return -1;
     if (load_one_job(slurm, job_id, error) < 0 || load_nodes_of_job(slurm, error) < 0)
         return -1;
-    if (begin_state(slurm, pool, true, state, error) < 0)
-        return -1;
+    begin_state(slurm, pool, true, state);
 
     struct gpustat_conversion c = {
         .slurm = slurm,
@@ -323,7 +319,7 @@ int gpustat_slurm_read_job(struct gpustat_slurm *slurm, struct gpustat_pool *poo
     /* The job is there, so PrivateData has hidden nothing that was asked for. */
     state->clusters->flags = gpustat_cluster_flags(slurm->api.slurm_conf) | GPUSTAT_READ_BY_ADMIN;
 
-    return pool->failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }
 
 int64_t gpustat_most_steps(const struct gpustat_slurm *slurm)

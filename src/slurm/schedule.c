@@ -179,17 +179,17 @@ static void convert_ended_jobs(struct gpustat_conversion *conversion,
     for (size_t i = 0; i < reply->record_count; i++) {
         const slurm_job_info_t *record = &reply->job_array[i];
         uint32_t state = record->job_state & JOB_STATE_BASE;
-        if (state <= JOB_SUSPENDED ||
-            !GPUSTAT_APPEND(conversion->pool, schedule->ended, schedule->ended_count))
+        if (state <= JOB_SUSPENDED)
             continue;
 
-        schedule->ended[schedule->ended_count - 1] = (struct gpustat_ended_job){
-            .id = record->job_id,
-            .array_id = record->array_job_id,
-            .array_task = record->array_task_id == NO_VAL ? -1 : (int64_t)record->array_task_id,
-            .end_time = record->end_time,
-            .state = conversion->slurm->api.slurm_job_state_string(state),
-        };
+        *GPUSTAT_APPEND(conversion->pool, schedule->ended, schedule->ended_count) =
+            (struct gpustat_ended_job){
+                .id = record->job_id,
+                .array_id = record->array_job_id,
+                .array_task = record->array_task_id == NO_VAL ? -1 : (int64_t)record->array_task_id,
+                .end_time = record->end_time,
+                .state = conversion->slurm->api.slurm_job_state_string(state),
+            };
     }
 }
 
@@ -197,8 +197,6 @@ void gpustat_convert_schedule(struct gpustat_conversion *conversion)
 {
     struct gpustat_cluster *cluster = conversion->cluster;
     struct gpustat_schedule *schedule = gpustat_alloc(conversion->pool, 1, sizeof *schedule);
-    if (!schedule)
-        return;
 
     cluster->schedule = schedule;
     convert_parameters(conversion->replies->conf, schedule);

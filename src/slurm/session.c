@@ -47,11 +47,7 @@ static bool bind_symbols(struct gpustat_slurm_api *api, void *library)
 
 struct gpustat_slurm *gpustat_slurm_open(void *library, struct gpustat_error *error)
 {
-    struct gpustat_slurm *slurm = calloc(1, sizeof *slurm);
-    if (!slurm) {
-        (void)gpustat_no_memory(error);
-        return NULL;
-    }
+    struct gpustat_slurm *slurm = gpustat_checked(calloc(1, sizeof *slurm));
 
     /* The layout of every record changes between releases. */
     if (bind_symbols(&slurm->api, library) &&
@@ -102,6 +98,11 @@ void gpustat_forget_replies(struct gpustat_slurm *slurm)
 
     for (size_t i = 0; i < slurm->count; i++) {
         const struct gpustat_replies *replies = &slurm->replies[i];
+
+        /* Only after work that was abandoned. */
+        if (replies->remote && *api->working_cluster_rec == replies->remote)
+            *api->working_cluster_rec = NULL;
+
         api->GPUSTAT_FREE_CONF(replies->conf);
         api->slurm_free_node_info_msg(replies->nodes);
         api->slurm_free_partition_info_msg(replies->partitions);
@@ -189,8 +190,6 @@ struct gpustat_items gpustat_items_of(const struct gpustat_slurm *slurm, struct 
 
     size_t count = (size_t)api->slurm_list_count(list);
     items.at = gpustat_alloc(pool, count, sizeof(void *));
-    if (!items.at)
-        return items;
 
     void *iterator = api->slurm_list_iterator_create(list);
     while (items.count < count && (items.at[items.count] = api->slurm_list_next(iterator)))

@@ -92,7 +92,7 @@ static inline bool gpustat_next_node(struct gpustat_node_walk *walk)
     return false;
 }
 
-/* Turns replies into a cluster. Failure shows in pool->failed. */
+/* Turns replies into a cluster. */
 struct gpustat_conversion {
     struct gpustat_slurm *slurm;
     struct gpustat_pool *pool;
@@ -156,7 +156,7 @@ int64_t gpustat_priority_part(uint32_t weight, double factor);
 
 /* Associations and QOS: from Slurm's records to the model's. */
 
-/* Fills the policy's associations and QOS. Failure shows in pool->failed. */
+/* Fills the policy's associations and QOS. */
 void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                                   const struct gpustat_replies *replies,
                                   struct gpustat_policy *policy);

@@ -74,8 +74,6 @@ static void convert_reservations(struct gpustat_conversion *conversion)
     struct gpustat_pool *pool = conversion->pool;
 
     cluster->reservations = gpustat_alloc(pool, reply->record_count, sizeof *cluster->reservations);
-    if (pool->failed)
-        return;
 
     for (size_t i = 0; i < reply->record_count; i++)
         cluster->reservations[i] = convert_reservation(conversion, &reply->reservation_array[i]);

@@ -19,7 +19,7 @@ int gpustat_read_logs(const struct gpustat_list *paths, int64_t now,
                       struct gpustat_history *history, struct gpustat_list *warnings,
                       struct gpustat_error *error);
 
-/* Appends the sample as one line of a history log. Failure shows in out->failed. */
+/* Appends the sample as one line of a history log. */
 void gpustat_put_sample(struct gpustat_buffer *out, const struct gpustat_sample *sample);
 
 #endif

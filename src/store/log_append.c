@@ -116,8 +116,6 @@ static bool ends_in_torn_line(int fd, off_t size)
 /* Returns 0, or the errno of the failure. */
 static int write_and_sync(int fd, const struct gpustat_buffer *text)
 {
-    if (text->failed)
-        return ENOMEM;
     if (gpustat_write_all(fd, text->data, text->length) < 0)
         return errno;
     if (fsync(fd) < 0)
@@ -247,6 +245,7 @@ int gpustat_append_to_log(const char *path, struct gpustat_span lines,
     if (fd < 0)
         return -1;
 
+    GPUSTAT_ON_UNWIND(gpustat_close_fd, &fd);
     int result = lock_and_append(fd, path, lines, secrecy, closed, error);
     close(fd);
     return result;

@@ -67,7 +67,7 @@ static int copy_as_utf8(int from, int to)
     } while (result > 0);
 
     gpustat_buffer_release(&text);
-    gpustat_buffer_release(&reader.raw);
+    gpustat_release_reader(&reader);
     return result;
 }
 
@@ -90,11 +90,9 @@ static int swap_for_copy(int fd, int (*copy)(int from, int to))
 
 static bool is_utf16(int fd)
 {
-    char bom[2];
-    if (pread(fd, bom, sizeof bom, 0) != (ssize_t)sizeof bom)
-        return false;
-
-    return memcmp(bom, "\xff\xfe", sizeof bom) == 0 || memcmp(bom, "\xfe\xff", sizeof bom) == 0;
+    char bom[2] = "";
+    return pread(fd, bom, sizeof bom, 0) > 0 &&
+           gpustat_has_utf16_bom((struct gpustat_span){bom, sizeof bom});
 }
 
 static bool descriptors_run_short(int fd)

@@ -177,16 +177,11 @@ static int read_log(struct gpustat_history *history, struct log *log, enum round
         return -1;
 
     /* zlib passes a file that is not gzipped through as it is. */
-    gzFile file = gzdopen(fd, "rb");
-    if (!file) {
-        close(fd);
-        return gpustat_no_memory(error);
-    }
+    GPUSTAT_ON_UNWIND(gpustat_close_fd, &fd);
+    gzFile file = gpustat_checked(gzdopen(fd, "rb"));
 
     struct reading reading = {.history = history, .log = log, .round = round};
     int result = read_lines(&reading, file, error);
-    if (reading.line.failed || reading.cluster.failed)
-        history->pool->failed = true;
 
     gzclose(file);
     gpustat_buffer_release(&reading.line);
@@ -243,8 +238,6 @@ static int read_both_rounds(struct log *logs, size_t count, int64_t now,
             return -1;
 
     gpustat_history_settle(history, now);
-    if (history->pool->failed)
-        return gpustat_no_memory(error);
 
     for (size_t i = 0; i < count; i++) {
         if (read_log(history, &logs[i], COUNTS, error) < 0)
@@ -253,8 +246,6 @@ static int read_both_rounds(struct log *logs, size_t count, int64_t now,
             return -1;
         warn_of_damage(history->pool, &logs[i], warnings);
     }
-    if (history->pool->failed)
-        return gpustat_no_memory(error);
 
     /* With no sample in any log, even one bad line means some other kind of file. */
     if (history->timelines.count == 0 && logs[0].damaged_lines)
@@ -262,29 +253,35 @@ static int read_both_rounds(struct log *logs, size_t count, int64_t now,
     return 0;
 }
 
-static void close_logs(const struct log *logs, size_t count)
+struct open_logs {
+    struct log *at;
+    size_t count;
+};
+
+static void close_logs(void *context)
 {
-    for (size_t i = 0; i < count; i++)
-        if (logs[i].file.fd >= 0)
-            close(logs[i].file.fd);
+    const struct open_logs *logs = context;
+
+    for (size_t i = 0; i < logs->count; i++)
+        if (logs->at[i].file.fd >= 0)
+            close(logs->at[i].file.fd);
 }
 
 int gpustat_read_logs(const struct gpustat_list *paths, int64_t now,
                       struct gpustat_history *history, struct gpustat_list *warnings,
                       struct gpustat_error *error)
 {
-    struct log *logs = gpustat_alloc(history->pool, paths->count, sizeof *logs);
-    if (!logs)
-        return gpustat_no_memory(error);
+    struct open_logs logs = {.at = gpustat_alloc(history->pool, paths->count, sizeof *logs.at)};
+    GPUSTAT_ON_UNWIND(close_logs, &logs);
 
-    for (size_t i = 0; i < paths->count; i++) {
-        if (gpustat_open_log_file(paths->items[i], &logs[i].file, error) < 0) {
-            close_logs(logs, i + 1);
-            return -1;
-        }
+    int result = 0;
+    while (result == 0 && logs.count < paths->count) {
+        size_t i = logs.count++;
+        result = gpustat_open_log_file(paths->items[i], &logs.at[i].file, error);
     }
 
-    int result = read_both_rounds(logs, paths->count, now, history, warnings, error);
-    close_logs(logs, paths->count);
+    if (result == 0)
+        result = read_both_rounds(logs.at, logs.count, now, history, warnings, error);
+    close_logs(&logs);
     return result;
 }

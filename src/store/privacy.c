@@ -48,7 +48,7 @@ static void look_up(struct gpustat_pool *pool, struct membership *me)
     int count = 0;
     getgrouplist(user->pw_name, user->pw_gid, &(gid_t){0}, &count);
     gid_t *gids = gpustat_alloc(pool, (size_t)count, sizeof *gids);
-    if (!gids || getgrouplist(user->pw_name, user->pw_gid, gids, &count) < 0)
+    if (getgrouplist(user->pw_name, user->pw_gid, gids, &count) < 0)
         return;
 
     for (int i = 0; i < count; i++)

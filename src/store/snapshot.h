@@ -9,10 +9,9 @@
 
 /* Removes the partitions that Hidden or AllowGroups hides, and the nodes, jobs and reservations
  * seen only through them. */
-int gpustat_drop_hidden(struct gpustat_pool *pool, struct gpustat_state *state);
+void gpustat_drop_hidden(struct gpustat_pool *pool, struct gpustat_state *state);
 
-int gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_buffer *out,
-                           struct gpustat_error *error);
+void gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_buffer *out);
 /* `name` is for messages. The state keeps nothing of `text`. */
 int gpustat_parse_snapshot(struct gpustat_pool *pool, struct gpustat_span text, const char *name,
                            struct gpustat_state *state, struct gpustat_error *error);

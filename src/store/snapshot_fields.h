@@ -109,13 +109,12 @@ struct gpustat_stored_policy {
     struct gpustat_stored_member *members;
 };
 
-/* Without `with_records`, the settings alone. Failure shows in pool->failed. */
+/* Without `with_records`, the settings alone. */
 struct gpustat_stored_policy gpustat_flatten_policy(struct gpustat_pool *pool,
                                                     const struct gpustat_cluster *cluster,
                                                     bool with_records);
 
-/* Sets the cluster's policy, if one is stored. False if an item cannot be read, or memory runs out.
- */
+/* Sets the cluster's policy, if one is stored. False if an item cannot be read. */
 bool gpustat_restore_policy(struct gpustat_pool *pool, const struct gpustat_stored_policy *stored,
                             struct gpustat_cluster *cluster);
 

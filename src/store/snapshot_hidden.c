@@ -197,8 +197,6 @@ static void drop_from_cluster(struct gpustat_pool *pool, struct gpustat_cluster 
 {
     const struct gpustat_ids *partitions_by_node = gpustat_partitions_by_node(pool, cluster);
     uint32_t *new_ids = gpustat_alloc(pool, cluster->node_count, sizeof *new_ids);
-    if (!partitions_by_node || !new_ids)
-        return;
 
     /* The partitions go last: until then they say what is hidden. */
     hide_group_partitions(pool, cluster);
@@ -212,11 +210,10 @@ static void drop_from_cluster(struct gpustat_pool *pool, struct gpustat_cluster 
     drop_partitions(cluster, new_ids);
 }
 
-int gpustat_drop_hidden(struct gpustat_pool *pool, struct gpustat_state *state)
+void gpustat_drop_hidden(struct gpustat_pool *pool, struct gpustat_state *state)
 {
     for (size_t i = 0; i < state->cluster_count; i++)
         drop_from_cluster(pool, &state->clusters[i]);
 
     state->has_hidden = false;
-    return pool->failed ? -1 : 0;
 }

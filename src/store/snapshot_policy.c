@@ -65,39 +65,38 @@ static void flatten_qos(struct gpustat_pool *pool, const struct gpustat_qos *qos
                         struct gpustat_stored_policy *stored)
 {
     for (size_t i = 0; i < qos->member_count; i++)
-        if (GPUSTAT_APPEND(pool, stored->members, stored->member_count))
-            stored->members[stored->member_count - 1] = (struct gpustat_stored_member){
+        *GPUSTAT_APPEND(pool, stored->members, stored->member_count) =
+            (struct gpustat_stored_member){
                 .qos = (int64_t)stored->qos_count,
                 .uid = qos->members[i].uid,
                 .account = qos->members[i].account,
                 .use = flatten_use(pool, &qos->members[i].use),
             };
 
-    if (GPUSTAT_APPEND(pool, stored->qos, stored->qos_count))
-        stored->qos[stored->qos_count - 1] = (struct gpustat_stored_qos){
-            .name = qos->name,
-            .flags = qos->lifted | qos->over_partition * OVER_PARTITION | qos->denies * DENIES |
-                     qos->usage_factor_safe * USAGE_FACTOR_SAFE,
-            .preemption = qos->preemption,
-            .priority_part = qos->priority_part,
-            .no_reserve = qos->no_reserve,
-            .requires_reservation = qos->requires_reservation,
-            .usage_threshold = qos->usage_threshold,
-            .grace_seconds = qos->grace_seconds,
-            .usage_factor = in_millionths(qos->usage_factor),
-            .limit_factor = in_millionths(qos->limit_factor),
-            .preempts = qos->preempts,
-            .caps = flatten_limits(pool, &qos->limits),
-            .use = flatten_use(pool, &qos->use),
-        };
+    *GPUSTAT_APPEND(pool, stored->qos, stored->qos_count) = (struct gpustat_stored_qos){
+        .name = qos->name,
+        .flags = qos->lifted | qos->over_partition * OVER_PARTITION | qos->denies * DENIES |
+                 qos->usage_factor_safe * USAGE_FACTOR_SAFE,
+        .preemption = qos->preemption,
+        .priority_part = qos->priority_part,
+        .no_reserve = qos->no_reserve,
+        .requires_reservation = qos->requires_reservation,
+        .usage_threshold = qos->usage_threshold,
+        .grace_seconds = qos->grace_seconds,
+        .usage_factor = in_millionths(qos->usage_factor),
+        .limit_factor = in_millionths(qos->limit_factor),
+        .preempts = qos->preempts,
+        .caps = flatten_limits(pool, &qos->limits),
+        .use = flatten_use(pool, &qos->use),
+    };
 }
 
 static void flatten_association(struct gpustat_pool *pool,
                                 const struct gpustat_association *association,
                                 struct gpustat_stored_policy *stored)
 {
-    if (GPUSTAT_APPEND(pool, stored->associations, stored->association_count))
-        stored->associations[stored->association_count - 1] = (struct gpustat_stored_association){
+    *GPUSTAT_APPEND(pool, stored->associations, stored->association_count) =
+        (struct gpustat_stored_association){
             .id = association->id,
             .parent_id = association->parent_id,
             .uid = association->uid,
@@ -122,8 +121,10 @@ struct gpustat_stored_policy gpustat_flatten_policy(struct gpustat_pool *pool,
                                                     bool with_records)
 {
     struct gpustat_stored_policy stored = {0};
-    if (!cluster->policy || !GPUSTAT_APPEND(pool, stored.settings, stored.settings_count))
+    if (!cluster->policy)
         return stored;
+
+    GPUSTAT_APPEND(pool, stored.settings, stored.settings_count);
 
     struct gpustat_policy policy = *cluster->policy;
     policy.has_records = policy.has_records && with_records;
@@ -182,8 +183,8 @@ static struct gpustat_limits restore_limits(struct restorer *restorer,
             limit.tres = gpustat_copy(restorer->pool, tres.at, tres.length);
         if (!gpustat_name_limit(name, &limit))
             restorer->has_unknown_limit = true;
-        else if (GPUSTAT_APPEND(restorer->pool, limits.at, limits.count))
-            limits.at[limits.count - 1] = limit;
+        else
+            *GPUSTAT_APPEND(restorer->pool, limits.at, limits.count) = limit;
     }
     return limits;
 }
@@ -204,8 +205,8 @@ static struct gpustat_use restore_use(struct restorer *restorer, const struct gp
             use.running_jobs = one.held;
             use.submitted_jobs = one.seconds_ahead;
             use.wall_seconds = one.seconds_spent;
-        } else if (GPUSTAT_APPEND(restorer->pool, use.tres, use.tres_count)) {
-            use.tres[use.tres_count - 1] = one;
+        } else {
+            *GPUSTAT_APPEND(restorer->pool, use.tres, use.tres_count) = one;
         }
     }
     return use;
@@ -266,9 +267,8 @@ static void restore_member(struct restorer *restorer, const struct gpustat_store
     }
 
     struct gpustat_qos *qos = &policy->qos[stored->qos];
-    if (GPUSTAT_APPEND(restorer->pool, qos->members, qos->member_count))
-        qos->members[qos->member_count - 1] = (struct gpustat_qos_member){
-            stored->account, stored->uid, restore_use(restorer, &stored->use)};
+    *GPUSTAT_APPEND(restorer->pool, qos->members, qos->member_count) = (struct gpustat_qos_member){
+        stored->account, stored->uid, restore_use(restorer, &stored->use)};
 }
 
 bool gpustat_restore_policy(struct gpustat_pool *pool, const struct gpustat_stored_policy *stored,
@@ -278,7 +278,7 @@ bool gpustat_restore_policy(struct gpustat_pool *pool, const struct gpustat_stor
         return true;
 
     struct gpustat_policy *policy = gpustat_alloc(pool, 1, sizeof *policy);
-    if (!policy || stored->settings->billing > GPUSTAT_BILLING_MAX_TRES_GRES)
+    if (stored->settings->billing > GPUSTAT_BILLING_MAX_TRES_GRES)
         return false;
 
     bool *const settings[] = SETTINGS_OF(policy);
@@ -289,8 +289,6 @@ bool gpustat_restore_policy(struct gpustat_pool *pool, const struct gpustat_stor
     policy->associations =
         gpustat_alloc(pool, stored->association_count, sizeof *policy->associations);
     policy->qos = gpustat_alloc(pool, stored->qos_count, sizeof *policy->qos);
-    if (pool->failed)
-        return false;
 
     struct restorer restorer = {.pool = pool};
     for (size_t i = 0; i < stored->association_count; i++)

@@ -41,8 +41,6 @@ static void *read_table(struct reader *reader, const struct gpustat_table *table
         return NULL;
 
     void *records = gpustat_alloc(reader->unpacker.pool, *count, table->record_size);
-    if (!records)
-        return NULL;
 
     /* An empty table is written without its columns. */
     if (*count > 0 && !read_columns(reader, table, columns, records, *count))
@@ -201,8 +199,6 @@ static bool read_state(struct reader *reader, const json_t *root, struct gpustat
         return false;
 
     state->clusters = gpustat_alloc(reader->unpacker.pool, count, sizeof *state->clusters);
-    if (!state->clusters)
-        return false;
     state->cluster_count = count;
 
     for (size_t i = 0; i < count; i++)
@@ -241,8 +237,6 @@ static int read_root(struct gpustat_pool *pool, const json_t *root, const char *
     struct reader reader = {.unpacker = {.pool = pool}};
     *state = (struct gpustat_state){.file = name};
     bool is_whole = read_state(&reader, root, state);
-    if (pool->failed)
-        return gpustat_no_memory(error);
 
     const char *limit = gpustat_limit_passed(&reader.unpacker);
     if (limit)

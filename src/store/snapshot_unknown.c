@@ -136,7 +136,7 @@ static bool find_filled_runs(const json_t *column, size_t node_count, size_t *en
 static void mark_nodes(struct gpustat_pool *pool, json_t *columns, struct gpustat_cluster *cluster)
 {
     size_t *ends = gpustat_alloc(pool, cluster->node_count, sizeof *ends);
-    if (!ends || cluster->node_count == 0)
+    if (cluster->node_count == 0)
         return;
 
     for (void *at = json_object_iter(columns); at; at = json_object_iter_next(columns, at)) {

@@ -171,7 +171,7 @@ static bool read_ids(struct gpustat_unpacker *unpacker, enum gpustat_field_kind 
         return true;
 
     ids->at = gpustat_alloc(unpacker->pool, ids->count, sizeof *ids->at);
-    if (!ids->at || !expand_ids(unpacker, ranges, of_nodes, ids->at))
+    if (!expand_ids(unpacker, ranges, of_nodes, ids->at))
         return false;
     if (is_shared)
         gpustat_map_put(unpacker->pool, &unpacker->node_lists, ranges, ids->at);
@@ -245,8 +245,6 @@ static const union value *read_values(struct gpustat_unpacker *unpacker,
 {
     size_t count = json_array_size(array);
     union value *values = gpustat_alloc(unpacker->pool, count, sizeof *values);
-    if (!values)
-        return NULL;
 
     for (size_t i = 0; i < count; i++)
         if (!read_value(unpacker, table, kind, json_array_get(array, i), &values[i]))

@@ -136,7 +136,7 @@ struct gpustat_unpacker {
     int64_t text_bytes;
 };
 
-/* Each of these is false if the JSON is damaged, a limit is passed, or memory runs out. */
+/* Each of these is false if the JSON is damaged, a limit is passed. */
 
 bool gpustat_unpack_number(const json_t *json, int64_t lowest, int64_t highest, int64_t *number);
 /* The number of records in a table. */

@@ -127,10 +127,6 @@ static void put_column(struct gpustat_buffer *out, const struct gpustat_table *t
 {
     struct distinct distinct = {0};
     size_t *choices = gpustat_alloc(&distinct.pool, count, sizeof *choices);
-    if (!choices) {
-        out->failed = true;
-        return;
-    }
 
     struct gpustat_buffer value = {0};
     for (size_t i = 0; i < count; i++) {
@@ -148,8 +144,6 @@ static void put_column(struct gpustat_buffer *out, const struct gpustat_table *t
         gpustat_put(out, "\"}");
     }
 
-    if (value.failed || distinct.json.failed || distinct.pool.failed)
-        out->failed = true;
     gpustat_buffer_release(&value);
     gpustat_buffer_release(&distinct.json);
     gpustat_pool_release(&distinct.pool);
@@ -193,8 +187,6 @@ static void put_schedule(struct gpustat_buffer *out, struct gpustat_pool *pool,
 {
     size_t count = schedule ? schedule->plan_entry_count : 0;
     struct gpustat_plan_entry *plan_entries = gpustat_alloc(pool, count, sizeof *plan_entries);
-    if (!plan_entries)
-        return;
 
     for (size_t i = 0; i < count; i++) {
         plan_entries[i] = schedule->plan_entries[i];
@@ -216,7 +208,7 @@ static void put_reservations(struct gpustat_buffer *out, const struct gpustat_cl
     size_t count = cluster->reservation_count;
     struct gpustat_reservation *copies = gpustat_alloc(&pool, count, sizeof *copies);
 
-    for (size_t i = 0; copies && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct gpustat_reservation *copy = &copies[i];
         *copy = cluster->reservations[i];
         if (!has_jobs)
@@ -224,7 +216,6 @@ static void put_reservations(struct gpustat_buffer *out, const struct gpustat_cl
     }
 
     put_table(out, &gpustat_reservation_table, copies, copies ? count : 0);
-    out->failed = out->failed || pool.failed;
     gpustat_pool_release(&pool);
 }
 
@@ -246,7 +237,6 @@ static void put_later_tables(struct gpustat_buffer *out, const struct gpustat_cl
 
     gpustat_put(out, ",\n  \"advisory\": [\"schedule\", \"claims\", \"policy\", \"associations\", "
                      "\"qos\", \"qos_members\", \"past\", \"past_jobs\"]");
-    out->failed = out->failed || pool.failed;
     gpustat_pool_release(&pool);
 }
 
@@ -289,8 +279,7 @@ static void put_header(struct gpustat_buffer *out, const struct gpustat_state *s
     gpustat_put(out, "}");
 }
 
-int gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_buffer *out,
-                           struct gpustat_error *error)
+void gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_buffer *out)
 {
     gpustat_put(out, "{");
     put_header(out, state);
@@ -302,8 +291,4 @@ int gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_buf
         put_cluster(out, &state->clusters[i], state->has_jobs);
     }
     gpustat_put(out, "\n]}\n");
-
-    if (out->failed)
-        return gpustat_no_memory(error);
-    return 0;
 }

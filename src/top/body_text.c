@@ -1,7 +1,5 @@
 /* Pages of wrapped text: a row's details, the help, and why there are no rows. */
 #include "layout.h"
-#include "output/format.h"
-#include "util/text.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
 #include "layout.h"
-#include "output/format.h"
 
 #include <math.h>
 #include <string.h>
@@ -42,9 +41,8 @@ int top_put(struct top_canvas *canvas, struct top_place place, enum top_style st
     }
 
     const char *kept = gpustat_buffer_keep(&safe, &canvas->pool);
-    if (GPUSTAT_APPEND(&canvas->pool, canvas->pieces, canvas->count))
-        canvas->pieces[canvas->count - 1] =
-            (struct top_piece){place.line, place.column, style, kept};
+    *GPUSTAT_APPEND(&canvas->pool, canvas->pieces, canvas->count) =
+        (struct top_piece){place.line, place.column, style, kept};
     return place.column + top_width_of(kept);
 }
 

@@ -1,9 +1,6 @@
 #include "fetch.h"
 
-#include "client/frontend.h"
-#include "output/report.h"
 #include "state.h"
-#include "util/units.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,14 +41,13 @@ static const struct gpustat_column columns[] = {
 static const struct gpustat_view own_jobs_view = {
     .name = "mine", .columns = columns, .column_count = GPUSTAT_COUNT(columns)};
 
-/* NULL when memory runs out. */
 static struct gpustat_cell *copy_row(struct gpustat_report *both,
                                      const struct gpustat_report *report,
                                      const struct gpustat_cell *source)
 {
     struct gpustat_cell *row = gpustat_add_row(both, &both->rows);
 
-    for (size_t i = 0; row && i < GPUSTAT_COUNT(columns); i++)
+    for (size_t i = 0; i < GPUSTAT_COUNT(columns); i++)
         row[i] = gpustat_report_cell(report, source, columns[i].key);
     return row;
 }
@@ -105,8 +101,6 @@ static struct gpustat_report join_own_jobs(const struct gpustat_report *waiting,
     for (size_t i = 0; i < waiting->rows.count; i++) {
         const struct gpustat_cell *source = waiting->rows.at[i];
         struct gpustat_cell *row = copy_row(&both, waiting, source);
-        if (!row)
-            break;
         row[STATE] = gpustat_text("waiting");
         row[WHEN] = start_cell(both.pool, gpustat_report_cell(waiting, source, "starts"));
     }
@@ -114,8 +108,6 @@ static struct gpustat_report join_own_jobs(const struct gpustat_report *waiting,
     for (size_t i = 0; i < running->rows.count; i++) {
         const struct gpustat_cell *source = running->rows.at[i];
         struct gpustat_cell *row = copy_row(&both, running, source);
-        if (!row)
-            break;
         row[WHEN] = end_cell(&both, gpustat_report_cell(running, source, "end_time"));
         row[EXPLANATION] = gres_alloc_cell(both.pool, running, source);
     }
@@ -154,10 +146,7 @@ static struct gpustat_report *run_view(const struct top_source *source, const ch
     gpustat_list_add(&pool, &settings, NULL);
 
     struct gpustat_question *question = NULL;
-    if (pool.failed)
-        (void)gpustat_no_memory(error);
-    else
-        question = gpustat_question_new(source->client, view, settings.items, error);
+    question = gpustat_question_new(source->client, view, settings.items, error);
 
     gpustat_ask_for_display(question);
     struct gpustat_report *report = gpustat_client_run(source->client, question, error);
@@ -201,7 +190,5 @@ int top_fetch(void *context, int tab, struct gpustat_result *result, struct gpus
                                      : fetch_own_jobs(source, &result->out, error);
 
     result->least_interval = gpustat_client_least_interval(source->client);
-    if (outcome == 0 && result->out.failed)
-        return gpustat_no_memory(error);
     return outcome;
 }

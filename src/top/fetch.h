@@ -2,8 +2,7 @@
 #ifndef GPUSTAT_TOP_FETCH_H
 #define GPUSTAT_TOP_FETCH_H
 
-#include "client/worker/worker.h"
-#include "gpustat/gpustat.h"
+#include "client/frontend.h"
 
 struct top_source {
     struct gpustat_client *client;

@@ -1,9 +1,6 @@
 /* The lines above and below the body. */
 #include "layout.h"
 
-#include "output/format.h"
-#include "util/units.h"
-
 #include <string.h>
 #include <time.h>
 

@@ -2,8 +2,6 @@
 #define GPUSTAT_TOP_LAYOUT_H
 
 #include "state.h"
-#include "util/error.h"
-#include "util/text.h"
 
 /* A screenful as pieces of text. Layout fills it, and the terminal only copies it out. */
 

@@ -159,16 +159,14 @@ void top_sort_rows(struct top_state *state)
     const struct top_page *page = top_page_of(state);
     const struct top_table *table = top_table_of(state);
 
+    size_t *sorted = gpustat_checked(calloc(2 * table->row_count + 1, sizeof *sorted));
     free(state->sorted);
-    state->sorted = calloc(2 * table->row_count + 1, sizeof *state->sorted);
-    if (state->sorted) {
-        int columns[TOP_MOST_COLUMNS];
-        bool is_sorted = page->sort && page->sort <= top_shown_columns(state, columns);
+    state->sorted = sorted;
+    state->rows = sorted + table->row_count;
 
-        state->rows = state->sorted + table->row_count;
-        top_order_rows(table, is_sorted ? columns[page->sort - 1] : -1, page->is_reversed,
-                       state->sorted);
-    }
+    int columns[TOP_MOST_COLUMNS];
+    bool is_sorted = page->sort && page->sort <= top_shown_columns(state, columns);
+    top_order_rows(table, is_sorted ? columns[page->sort - 1] : -1, page->is_reversed, sorted);
     top_filter_rows(state);
 }
 

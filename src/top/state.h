@@ -2,7 +2,7 @@
 #ifndef GPUSTAT_TOP_STATE_H
 #define GPUSTAT_TOP_STATE_H
 
-#include "output/report.h"
+#include "client/frontend.h"
 
 #include <math.h>
 
@@ -71,8 +71,8 @@ struct top_table {
 void top_pack(struct gpustat_buffer *out, const struct gpustat_report *report, bool with_totals,
               enum gpustat_escape escape);
 
-/* Steals `bytes`, and releases what the sheet held. False when memory runs out. */
-bool top_unpack(struct top_table *table, struct gpustat_buffer bytes);
+/* Steals `bytes`, and releases what the sheet held. */
+void top_unpack(struct top_table *table, struct gpustat_buffer bytes);
 void top_release_table(struct top_table *table);
 
 /* -1 if there is none. */

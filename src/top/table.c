@@ -1,7 +1,4 @@
-#include "output/format.h"
 #include "state.h"
-#include "util/text.h"
-#include "util/units.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -131,7 +128,6 @@ static void put_row(struct packer *packer, const struct gpustat_cell *row, bool 
 static void move_into(struct gpustat_buffer *out, struct gpustat_buffer *part)
 {
     gpustat_put_bytes(out, gpustat_buffer_text(part), part->length);
-    out->failed |= part->failed;
     gpustat_buffer_release(part);
 }
 
@@ -146,10 +142,6 @@ void top_pack(struct gpustat_buffer *out, const struct gpustat_report *report, b
         .chosen = gpustat_alloc(report->pool, most, sizeof *packer.chosen),
         .columns = gpustat_alloc(report->pool, most, sizeof *packer.columns),
     };
-    if (!packer.chosen || !packer.columns) {
-        out->failed = true;
-        return;
-    }
 
     choose_columns(&packer);
     put_remarks(&packer);
@@ -166,7 +158,7 @@ void top_pack(struct gpustat_buffer *out, const struct gpustat_report *report, b
     gpustat_buffer_release(&packer.cell);
 }
 
-bool top_unpack(struct top_table *table, struct gpustat_buffer bytes)
+void top_unpack(struct top_table *table, struct gpustat_buffer bytes)
 {
     struct head head;
     memcpy(&head, bytes.data, sizeof head);
@@ -174,12 +166,7 @@ bool top_unpack(struct top_table *table, struct gpustat_buffer bytes)
     size_t text_count =
         2 * head.column_count + 1 + head.warning_count + head.note_count + cell_count;
 
-    const char **texts = calloc(text_count, sizeof *texts);
-    if (!texts) {
-        gpustat_buffer_release(&bytes);
-        return false;
-    }
-
+    const char **texts = gpustat_checked(calloc(text_count, sizeof *texts));
     struct top_column *columns = (void *)(bytes.data + sizeof head);
     const double *values = (const void *)(columns + head.column_count);
     const char *text = (const char *)(values + cell_count);
@@ -209,7 +196,6 @@ bool top_unpack(struct top_table *table, struct gpustat_buffer bytes)
         .notes = remarks + 1 + head.warning_count,
         .cells = remarks + 1 + head.warning_count + head.note_count,
     };
-    return true;
 }
 
 void top_release_table(struct top_table *table)
@@ -256,8 +242,8 @@ static int compare_rows(const void *first, const void *second, void *context)
 
     double value_a = top_value(by->table, a, by->column);
     double value_b = top_value(by->table, b, by->column);
-    int order = isnan(value_a) ? gpustat_natural_compare(text_a, text_b)
-                               : (value_a > value_b) - (value_a < value_b);
+    int order =
+        isnan(value_a) ? strverscmp(text_a, text_b) : (value_a > value_b) - (value_a < value_b);
     return order ? order * by->direction : gpustat_order((int64_t)a, (int64_t)b);
 }
 

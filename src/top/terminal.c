@@ -1,5 +1,4 @@
 #include "layout.h"
-#include "util/signals.h"
 
 #include <curses.h>
 

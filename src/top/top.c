@@ -4,8 +4,6 @@
 #include "fetch.h"
 #include "layout.h"
 #include "state.h"
-#include "util/signals.h"
-#include "util/units.h"
 
 #include <langinfo.h>
 #include <locale.h>
@@ -78,8 +76,7 @@ static int finish_reading(struct top *top, struct gpustat_error *error)
     top->has_read = true;
     top->least_interval = result.least_interval;
     gpustat_buffer_release(&result.notes);
-    if (!top_unpack(&tab->table, result.out))
-        return gpustat_no_memory(error);
+    top_unpack(&tab->table, result.out);
 
     if (top->tab_read == open_tab(top))
         top_sort_rows(&top->state);
@@ -175,6 +172,12 @@ static void die_by(int signal_number)
     (void)raise(signal_number);
 }
 
+static void close_terminal(void *unused)
+{
+    (void)unused;
+    top_close_terminal();
+}
+
 static int run(struct top *top, bool with_color, struct gpustat_error *error)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH, 0};
@@ -182,6 +185,7 @@ static int run(struct top *top, bool with_color, struct gpustat_error *error)
     top->signals = gpustat_catch_signals(signals, error);
     if (top->signals < 0 || top_open_terminal(with_color, error) < 0)
         return -1;
+    GPUSTAT_ON_UNWIND(close_terminal, NULL);
     top_fit_terminal(&top->state.width, &top->state.height);
 
     int result = 0;

@@ -2,7 +2,6 @@
 #define GPUSTAT_TOP_TOP_H
 
 #include "client/frontend.h"
-#include "client/worker/worker.h"
 
 /* Runs until its user quits. `words` are the `settings` as they were given, for the views of the
  * tabs. `worker` is zeroed, and will do the reading. */

@@ -1,13 +1,13 @@
-/* Reads a point in time, as sacct's --starttime spells it, as ISO 8601 does, or as an age.
- *
- * Each take_ function consumes what it has read from the front of `rest`. */
+/* Reads a point in time, as sacct's --starttime spells it, as ISO 8601 does, or as an age; and
+ * tells it. */
 #include "text.h"
 #include "units.h"
+#include "unwind.h"
 
+#include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-/* Reads lengths of time that name their units. */
 
 /* The seconds in a unit such as "h", "min" or "days"; 0 if it is none. */
 static int64_t time_unit(struct gpustat_span name)
@@ -67,45 +67,7 @@ bool gpustat_parse_time_with_units(const char *text, double *seconds)
 #define MAX_LENGTH 64
 #define MAX_OFFSET_SECONDS ((int64_t)200 * 366 * GPUSTAT_DAY_SECONDS)
 
-#define FIRST_YEAR 1970
-#define TM_FIRST_YEAR 1900
-#define CENTURY 2000 /* of a year in two digits */
-
-struct date {
-    int year;
-    int month; /* 1 to 12 */
-    int day;
-};
-
-/* A number of `fewest` to `most` digits. On failure nothing is taken. */
-static bool take_number(struct gpustat_span *rest, size_t fewest, size_t most, int *value)
-{
-    struct gpustat_span front = *rest;
-    if (front.length > most)
-        front.length = most;
-
-    int64_t number = 0;
-    if (!gpustat_span_digits(&front, &number))
-        return false;
-
-    size_t digits = (size_t)(front.at - rest->at);
-    if (digits < fewest)
-        return false;
-
-    gpustat_span_advance(rest, digits);
-    *value = (int)number;
-    return true;
-}
-
-/* One byte, if it is among `choices`. */
-static bool take_one_of(struct gpustat_span *rest, const char *choices)
-{
-    if (rest->length == 0 || !strchr(choices, rest->at[0]))
-        return false;
-
-    gpustat_span_advance(rest, 1);
-    return true;
-}
+#define TM_1970 70
 
 /* "7d" or "2hours", in seconds. A number without a unit is seconds, where that is allowed. */
 static bool parse_offset(struct gpustat_span rest, bool needs_unit, int64_t *seconds)
@@ -135,8 +97,8 @@ static bool parse_relative(struct gpustat_span rest, int64_t now, int64_t *time)
 
     bool ahead = false;
     if (!is_age) {
-        ahead = rest.at[0] == '+';
-        if (!take_one_of(&rest, "+-"))
+        ahead = gpustat_span_skip(&rest, "+");
+        if (!ahead && !gpustat_span_skip(&rest, "-"))
             return false;
     }
 
@@ -149,8 +111,25 @@ static bool parse_relative(struct gpustat_span rest, int64_t now, int64_t *time)
     return true;
 }
 
+/* Each take_ function returns what follows its part of the text, or NULL. */
+
+/* By the first of the formats that suits. The host's locale has no say in "pm". */
+static const char *take_any(const char *text, const char *const *formats, struct tm *tm)
+{
+    locale_t c_locale = gpustat_checked(newlocale(LC_TIME_MASK, "C", (locale_t)0));
+    const char *rest = NULL;
+
+    for (const struct tm before = *tm; !rest && *formats; formats++) {
+        *tm = before;
+        rest = strptime_l(text, *formats, tm, c_locale);
+    }
+
+    freelocale(c_locale);
+    return rest;
+}
+
 /* `tm` holds today. It may be left on day 0 or 32, which mktime and timegm carry over. */
-static bool take_day_name(struct gpustat_span *rest, struct tm *tm)
+static const char *take_day_name(const char *text, struct tm *tm)
 {
     static const struct {
         const char *name;
@@ -164,203 +143,82 @@ static bool take_day_name(struct gpustat_span *rest, struct tm *tm)
         {.name = "noon", .hour = 12},
     };
 
+    struct gpustat_span rest = gpustat_span_of(text);
     for (size_t i = 0; i < GPUSTAT_COUNT(days); i++) {
-        if (gpustat_span_skip(rest, days[i].name)) {
+        if (gpustat_span_skip(&rest, days[i].name)) {
             tm->tm_mday += days[i].days_ahead;
             tm->tm_hour = days[i].hour;
-            return true;
+            return rest.at;
         }
     }
-    return false;
+    return NULL;
 }
 
-static int days_in_month(int year, int month)
+static const char *take_date(const char *text, struct tm *tm)
 {
-    static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    static const char *const usual[] = {"%Y-%m-%d", "%m/%d/%y", "%m/%d", "%m.%d.%y", "%m.%d", NULL};
 
-    bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    if (is_leap && month == 2)
-        return 29;
-    return days[month - 1];
+    /* strptime would also make a date of "48". */
+    size_t digits = strspn(text, "0123456789");
+    const char *const unparted[] = {digits == 4 ? "%m%d" : digits == 6 ? "%m%d%y" : NULL, NULL};
+
+    const char *rest = take_any(text, usual, tm);
+    if (!rest)
+        rest = take_any(text, unparted, tm);
+
+    /* February 30 would become a day in March. */
+    struct tm carried = *tm;
+    timegm(&carried);
+    return tm->tm_year >= TM_1970 && carried.tm_mday == tm->tm_mday ? rest : NULL;
 }
 
-/* mktime would turn February 30 into a day in March. */
-static bool is_in_calendar(struct date date)
+static const char *take_time_of_day(const char *text, struct tm *tm)
 {
-    if (date.year < FIRST_YEAR || date.month < 1 || date.month > 12)
-        return false;
-    return date.day >= 1 && date.day <= days_in_month(date.year, date.month);
-}
+    static const char *const formats[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S am", "%H:%M am",
+                                          "%H:%M:%S",    "%H:%M",    NULL};
 
-/* The second dash tells "2026-12-25" from "1225-10:00", a short date with a time of day. */
-static bool starts_with_year(struct gpustat_span text)
-{
-    if (text.length < strlen("YYYY-M-D") || text.at[4] != '-')
-        return false;
-    return text.at[6] == '-' || text.at[7] == '-';
-}
+    /* strptime would also take a time that was cut short, as "10:0". */
+    for (const char *colon = text; (colon = strchr(colon, ':')); colon++)
+        if (!gpustat_is_digit(colon[1]) || !gpustat_is_digit(colon[2]))
+            return NULL;
 
-/* YYYY-MM-DD */
-static bool take_iso_date(struct gpustat_span *rest, struct date *date)
-{
-    if (!take_number(rest, 4, 4, &date->year) || !gpustat_span_skip(rest, "-"))
-        return false;
-    if (!take_number(rest, 1, 2, &date->month) || !gpustat_span_skip(rest, "-"))
-        return false;
-    return take_number(rest, 1, 2, &date->day);
-}
-
-static bool take_short_year(struct gpustat_span *rest, struct date *date)
-{
-    int year = 0;
-    if (!take_number(rest, 2, 2, &year))
-        return false;
-
-    date->year = CENTURY + year;
-    return true;
-}
-
-/* MM/DD[/YY], MM.DD[.YY] or MMDD[YY]. Without a year, date->year stays as it is. */
-static bool take_short_date(struct gpustat_span *rest, struct date *date)
-{
-    if (!take_number(rest, 1, 2, &date->month))
-        return false;
-
-    if (take_one_of(rest, "/.")) {
-        if (!take_number(rest, 1, 2, &date->day))
-            return false;
-        return !take_one_of(rest, "/.") || take_short_year(rest, date);
-    }
-
-    if (!take_number(rest, 2, 2, &date->day))
-        return false;
-    take_short_year(rest, date);
-    return true;
-}
-
-static bool take_date(struct gpustat_span *rest, struct tm *tm)
-{
-    struct date date = {.year = tm->tm_year + TM_FIRST_YEAR};
-
-    bool taken = false;
-    if (starts_with_year(*rest))
-        taken = take_iso_date(rest, &date);
-    else
-        taken = take_short_date(rest, &date);
-    if (!taken || !is_in_calendar(date))
-        return false;
-
-    tm->tm_year = date.year - TM_FIRST_YEAR;
-    tm->tm_mon = date.month - 1;
-    tm->tm_mday = date.day;
-    return true;
-}
-
-/* Applies a final "am" or "pm", if there is one. False if the hour does not go with it. */
-static bool take_half_of_day(struct gpustat_span *rest, struct tm *tm)
-{
-    struct gpustat_span half = gpustat_span_trim(*rest);
-    bool is_afternoon = gpustat_span_is(half, "pm");
-    if (!is_afternoon && !gpustat_span_is(half, "am"))
-        return true;
-    if (tm->tm_hour > 12)
-        return false;
-
-    tm->tm_hour %= 12;
-    if (is_afternoon)
-        tm->tm_hour += 12;
-
-    rest->length = 0;
-    return true;
-}
-
-/* HH:MM[:SS][am|pm] */
-static bool take_time_of_day(struct gpustat_span *rest, struct tm *tm)
-{
-    if (!take_number(rest, 1, 2, &tm->tm_hour) || !gpustat_span_skip(rest, ":"))
-        return false;
-    if (!take_number(rest, 2, 2, &tm->tm_min))
-        return false;
-    if (gpustat_span_skip(rest, ":") && !take_number(rest, 2, 2, &tm->tm_sec))
-        return false;
-    if (!take_half_of_day(rest, tm))
-        return false;
-
-    return tm->tm_hour < 24 && tm->tm_min < 60 && tm->tm_sec < 60;
-}
-
-/* "z", "+01:00" or "-0500", as seconds east of UTC. */
-static bool parse_zone(struct gpustat_span rest, int *east)
-{
-    if (gpustat_span_is(rest, "z")) {
-        *east = 0;
-        return true;
-    }
-
-    bool is_west = gpustat_span_skip(&rest, "-");
-    if (!is_west && !gpustat_span_skip(&rest, "+"))
-        return false;
-
-    int hours = 0;
-    if (!take_number(&rest, 2, 2, &hours) || hours > 23)
-        return false;
-    gpustat_span_skip(&rest, ":");
-
-    int minutes = 0;
-    if (!take_number(&rest, 2, 2, &minutes) || minutes > 59 || rest.length)
-        return false;
-
-    *east = hours * GPUSTAT_HOUR_SECONDS + minutes * GPUSTAT_MINUTE_SECONDS;
-    if (is_west)
-        *east = -*east;
-    return true;
-}
-
-static bool start_of_today(int64_t now, struct tm *tm)
-{
-    if (!localtime_r(&(time_t){now}, tm))
-        return false;
-
-    tm->tm_hour = 0;
-    tm->tm_min = 0;
-    tm->tm_sec = 0;
-    /* The day that is named may be on the other side of a change to summer time. */
-    tm->tm_isdst = -1;
-    return true;
-}
-
-static bool starts_with_hour(struct gpustat_span text)
-{
-    return text.length > 2 && (text.at[1] == ':' || text.at[2] == ':');
+    const char *rest = take_any(text, formats, tm);
+    return tm->tm_sec < GPUSTAT_MINUTE_SECONDS ? rest : NULL;
 }
 
 /* A day, a time of day, or both. A zone can only follow a time of day. */
-static bool parse_absolute(struct gpustat_span rest, int64_t now, int64_t *time)
+static bool parse_absolute(const char *text, int64_t now, int64_t *time)
 {
     struct tm tm;
-    if (!start_of_today(now, &tm))
+    if (!localtime_r(&(time_t){now}, &tm))
         return false;
 
-    bool has_time_of_day = starts_with_hour(rest);
+    /* The day that is named may be on the other side of a change to summer time. */
+    tm = (struct tm){
+        .tm_year = tm.tm_year, .tm_mon = tm.tm_mon, .tm_mday = tm.tm_mday, .tm_isdst = -1};
+
+    const char *rest = text;
+    bool has_time_of_day = text[strspn(text, "0123456789")] == ':';
     if (!has_time_of_day) {
-        if (!take_day_name(&rest, &tm) && !take_date(&rest, &tm))
+        rest = take_day_name(text, &tm);
+        rest = rest ? rest : take_date(text, &tm);
+        if (!rest || (*rest && !strchr("t -", *rest)))
             return false;
-        has_time_of_day = take_one_of(&rest, "t -");
+        has_time_of_day = *rest;
+        rest += has_time_of_day;
     }
-    if (has_time_of_day && !take_time_of_day(&rest, &tm))
+    if (has_time_of_day && !(rest = take_time_of_day(rest, &tm)))
         return false;
 
-    if (rest.length == 0) {
+    if (!*rest) {
         *time = mktime(&tm);
         return true;
     }
 
-    int east = 0;
-    if (!has_time_of_day || !parse_zone(rest, &east))
-        return false;
-
-    *time = timegm(&tm) - east;
-    return true;
+    struct tm zone = {0};
+    rest = *rest == 'z' ? rest + 1 : strptime(rest, "%z", &zone);
+    *time = timegm(&tm) - zone.tm_gmtoff;
+    return rest && !*rest && labs(zone.tm_gmtoff) < GPUSTAT_DAY_SECONDS;
 }
 
 /* "1M" is more likely a month than a minute, so it is refused before its case is lost. */
@@ -387,7 +245,7 @@ bool gpustat_parse_time(const char *text, int64_t now, int64_t *time)
     if (rest.length > MAX_LENGTH || may_mean_months(rest))
         return false;
 
-    char lower[MAX_LENGTH];
+    char lower[MAX_LENGTH + 1] = "";
     for (size_t i = 0; i < rest.length; i++)
         lower[i] = lower_case(rest.at[i]);
     rest.at = lower;
@@ -396,10 +254,8 @@ bool gpustat_parse_time(const char *text, int64_t now, int64_t *time)
     if (gpustat_span_skip(&rest, "uts"))
         return gpustat_span_number(rest, time) && *time <= MAX_OFFSET_SECONDS;
 
-    return parse_relative(rest, now, time) || parse_absolute(rest, now, time);
+    return parse_relative(rest, now, time) || parse_absolute(lower, now, time);
 }
-
-/* Tells the time: as text, and for deadlines. */
 
 #define MAX_TEXT_LENGTH 96
 

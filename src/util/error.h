@@ -3,11 +3,11 @@
 #define GPUSTAT_UTIL_ERROR_H
 
 #include "text.h"
+#include "unwind.h"
 
 /* Each sets the error and has the value -1, for use in a return statement. */
 #define gpustat_fail(error, ...) (gpustat_error_set(error, GPUSTAT_FAILURE, __VA_ARGS__), -1)
 #define gpustat_misuse(error, ...) (gpustat_error_set(error, GPUSTAT_USAGE, __VA_ARGS__), -1)
-#define gpustat_no_memory(error) gpustat_fail(error, "out of memory")
 
 /* Fails, listing what there is, unless each wanted name is known. `what` is such as "partition". */
 int gpustat_check_names(struct gpustat_pool *pool, const char *what,

@@ -1,6 +1,9 @@
-/* Makes other people's text safe to show: valid UTF-8 that a terminal will not obey. */
+/* Makes other people's text safe to show: valid UTF-8 that a terminal will not obey. mbrtowc would
+ * follow the locale, which in srun and under cron is C. */
 #include "text.h"
 
+#define REPLACEMENT 0xfffdU /* stands for what cannot be decoded */
+#define LAST_CODE_POINT 0x10ffffU
 #define ASCII_END 0x80
 #define CONTROLS_END 0xa0 /* DEL and the C1 controls come before it */
 
@@ -42,19 +45,20 @@ static uint32_t next_character(const unsigned char **cursor)
 
     size_t trailing = trailing_after(*at);
     if (trailing == 0)
-        return GPUSTAT_REPLACEMENT;
+        return REPLACEMENT;
 
     /* The terminator is no trailing byte, so this never reads past it. */
     uint32_t code = *at & ~sequences[trailing].lead_mark;
     for (size_t i = 1; i <= trailing; i++) {
         if ((at[i] & ~TRAILING_MASK) != TRAILING_MARK)
-            return GPUSTAT_REPLACEMENT;
+            return REPLACEMENT;
         code = code << TRAILING_BITS | (at[i] & TRAILING_MASK);
     }
 
-    bool in_range = code >= sequences[trailing].smallest && code <= GPUSTAT_LAST_CODE_POINT;
-    if (!in_range || gpustat_is_surrogate(code))
-        return GPUSTAT_REPLACEMENT;
+    bool in_range = code >= sequences[trailing].smallest && code <= LAST_CODE_POINT;
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    if (!in_range || is_surrogate)
+        return REPLACEMENT;
 
     *cursor += trailing;
     return code;
@@ -63,7 +67,7 @@ static uint32_t next_character(const unsigned char **cursor)
 /* Tells an invalid byte from a U+FFFD that the text itself holds, in three bytes. */
 static bool is_stray_byte(uint32_t code, const unsigned char *start, const unsigned char *end)
 {
-    return code == GPUSTAT_REPLACEMENT && end == start + 1;
+    return code == REPLACEMENT && end == start + 1;
 }
 
 static bool is_printable_ascii(unsigned char byte)
@@ -80,22 +84,6 @@ static bool is_control(uint32_t code)
     bool breaks_or_overrides = code >= 0x2028 && code <= 0x202e;
     bool isolates = code >= 0x2066 && code <= 0x2069;
     return breaks_or_overrides || isolates;
-}
-
-void gpustat_put_utf8(struct gpustat_buffer *buffer, uint32_t code_point)
-{
-    size_t trailing = 0;
-    while (trailing < MAX_TRAILING && code_point >= sequences[trailing + 1].smallest)
-        trailing++;
-
-    char bytes[MAX_TRAILING + 1];
-    for (size_t i = trailing; i > 0; i--) {
-        bytes[i] = (char)(TRAILING_MARK | (code_point & TRAILING_MASK));
-        code_point >>= TRAILING_BITS;
-    }
-    bytes[0] = (char)(sequences[trailing].lead_mark | code_point);
-
-    gpustat_put_bytes(buffer, bytes, trailing + 1);
 }
 
 static void spell_out(struct gpustat_buffer *buffer, uint32_t code)
@@ -127,40 +115,15 @@ void gpustat_put_safe(struct gpustat_buffer *buffer, const char *text, enum gpus
         if (!*at)
             break;
 
+        const unsigned char *start = at;
         uint32_t code = next_character(&at);
         if (must_spell_out(code, escape))
             spell_out(buffer, code);
+        else if (code == REPLACEMENT)
+            gpustat_put(buffer, "\xef\xbf\xbd");
         else
-            gpustat_put_utf8(buffer, code);
+            gpustat_put_bytes(buffer, (const char *)start, (size_t)(at - start));
     }
-}
-
-static bool is_utf8(const char *text)
-{
-    const unsigned char *at = (const unsigned char *)text;
-
-    while (*at >= ' ' && *at <= '~')
-        at++;
-    while (*at) {
-        const unsigned char *start = at;
-        uint32_t code = next_character(&at);
-        if (is_stray_byte(code, start, at))
-            return false;
-    }
-    return true;
-}
-
-const char *gpustat_utf8_or_latin1(struct gpustat_pool *pool, const char *text)
-{
-    if (is_utf8(text))
-        return text;
-
-    /* Latin-1's bytes are the first 256 code points. */
-    struct gpustat_buffer utf8 = {0};
-    for (; *text; text++)
-        gpustat_put_utf8(&utf8, (unsigned char)*text);
-
-    return gpustat_buffer_keep(&utf8, pool);
 }
 
 void gpustat_put_distinct(struct gpustat_buffer *buffer, const char *text)

@@ -4,6 +4,7 @@
 
 #include "error.h"
 
+#include <iconv.h>
 #include <linux/limits.h>
 #include <sys/stat.h>
 
@@ -18,16 +19,20 @@ const char *gpustat_input_name(const char *path);
 /* The program that unpacks a file that starts with these bytes, or NULL. */
 const char *gpustat_packer_of(struct gpustat_span start);
 
-/* Reads text as editors save it: without its BOM, and as UTF-8 if it was UTF-16. */
+bool gpustat_has_utf16_bom(struct gpustat_span start);
+
+/* Reads text as editors save it: without its BOM, and as UTF-8 if that said UTF-16. */
 struct gpustat_text_reader {
     int fd;
-    bool started, ended, utf16, big_endian;
+    bool started, ended, is_utf16;
+    iconv_t decoder;
     int64_t bytes_read;
     struct gpustat_buffer raw; /* read but not yet decoded */
 };
-/* Appends more text to `out`. Returns 1, 0 at the end, or -1 with errno set. The caller releases
- * reader->raw and closes the file. */
+/* Appends more text to `out`. Returns 1, 0 at the end, or -1 with errno set. The caller closes the
+ * file. */
 int gpustat_read_text(struct gpustat_text_reader *reader, struct gpustat_buffer *out);
+void gpustat_release_reader(struct gpustat_text_reader *reader);
 /* All of a file that way, refusing more than `limit` bytes. */
 int gpustat_read_file(const char *path, const char *what, size_t limit, struct gpustat_buffer *out,
                       struct gpustat_error *error);

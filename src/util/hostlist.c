@@ -81,8 +81,6 @@ static const char *add_host(struct expansion *expansion)
         return "its names are over the limit of 32 MiB";
 
     gpustat_list_add(pool, expansion->hosts, gpustat_copy(pool, name->data, name->length));
-    if (pool->failed || name->failed)
-        return "out of memory";
     return NULL;
 }
 

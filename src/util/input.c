@@ -1,4 +1,4 @@
-/* Reads the files that users name, in the encodings that editors and spreadsheets save them in. */
+/* Reads the files that users name, which editors and spreadsheets may have saved with a BOM. */
 #include "files.h"
 #include "text.h"
 
@@ -11,12 +11,8 @@
 #include <unistd.h>
 
 #define CHUNK ((size_t)64 * 1024)
-#define UNIT ((size_t)2)          /* the bytes in a unit of UTF-16 */
-#define TELLING_LENGTH (2 * UNIT) /* enough of a file to tell its encoding */
 
 #define UTF8_BOM "\xef\xbb\xbf"
-#define UTF16_BE_BOM "\xfe\xff"
-#define UTF16_LE_BOM "\xff\xfe"
 
 static bool is_stdin(const char *path)
 {
@@ -88,71 +84,15 @@ const char *gpustat_packer_of(struct gpustat_span start)
     return NULL;
 }
 
-static uint32_t unit_at(const char *at, bool big_endian)
+bool gpustat_has_utf16_bom(struct gpustat_span start)
 {
-    uint32_t first = (unsigned char)at[0];
-    uint32_t second = (unsigned char)at[1];
-
-    if (big_endian)
-        return first << 8 | second;
-    return second << 8 | first;
-}
-
-/* Appends `rest` as UTF-8. A character that the chunk's end has cut stays in `rest`. */
-static void decode_utf16(const struct gpustat_text_reader *reader, struct gpustat_span *rest,
-                         struct gpustat_buffer *out)
-{
-    while (rest->length >= UNIT) {
-        uint32_t code = unit_at(rest->at, reader->big_endian);
-
-        if (gpustat_is_high_surrogate(code) && rest->length >= 2 * UNIT) {
-            uint32_t next = unit_at(rest->at + UNIT, reader->big_endian);
-            if (gpustat_is_low_surrogate(next)) {
-                code = gpustat_join_surrogates(code, next);
-                gpustat_span_advance(rest, UNIT);
-            }
-        } else if (gpustat_is_high_surrogate(code) && !reader->ended) {
-            return;
-        }
-
-        if (gpustat_is_surrogate(code))
-            code = GPUSTAT_REPLACEMENT;
-        gpustat_put_utf8(out, code);
-        gpustat_span_advance(rest, UNIT);
-    }
-}
-
-/* Whether the text starts with two characters of ASCII in UTF-16, each with its NUL at `side`. */
-static bool has_nuls_at(struct gpustat_span text, size_t side)
-{
-    if (text.length < TELLING_LENGTH)
-        return false;
-
-    size_t other = 1 - side;
-    return !text.at[side] && text.at[other] && !text.at[UNIT + side] && text.at[UNIT + other];
-}
-
-/* Takes the BOM off the file's first bytes. Without one, the NULs beside ASCII give UTF-16 away. */
-static void detect_encoding(struct gpustat_text_reader *reader, struct gpustat_span *start)
-{
-    if (gpustat_span_skip(start, UTF16_BE_BOM) || has_nuls_at(*start, 0)) {
-        reader->utf16 = true;
-        reader->big_endian = true;
-    } else if (gpustat_span_skip(start, UTF16_LE_BOM) || has_nuls_at(*start, 1)) {
-        reader->utf16 = true;
-    } else {
-        while (gpustat_span_skip(start, UTF8_BOM))
-            continue;
-    }
+    return gpustat_span_skip(&start, "\xff\xfe") || gpustat_span_skip(&start, "\xfe\xff");
 }
 
 static int read_chunk(struct gpustat_text_reader *reader)
 {
     struct gpustat_buffer *raw = &reader->raw;
-    if (!gpustat_buffer_reserve(raw, CHUNK)) {
-        errno = ENOMEM;
-        return -1;
-    }
+    gpustat_buffer_reserve(raw, CHUNK);
 
     ssize_t got = TEMP_FAILURE_RETRY(read(reader->fd, raw->data + raw->length, CHUNK));
     if (got < 0)
@@ -164,24 +104,34 @@ static int read_chunk(struct gpustat_text_reader *reader)
     return 0;
 }
 
-/* Moves what can be decoded from reader->raw to `out`. */
-static void decode_chunk(struct gpustat_text_reader *reader, struct gpustat_buffer *out)
+static int read_bom(struct gpustat_text_reader *reader, struct gpustat_span *start)
+{
+    reader->started = true;
+    while (gpustat_span_skip(start, UTF8_BOM))
+        continue;
+    if (!gpustat_has_utf16_bom(*start))
+        return 0;
+
+    reader->decoder = iconv_open("UTF-8", "UTF-16");
+    reader->is_utf16 = (intptr_t)reader->decoder != -1;
+    return reader->is_utf16 ? 0 : -1;
+}
+
+/* A character that the chunk's end has cut stays in reader->raw. */
+static int decode_chunk(struct gpustat_text_reader *reader, struct gpustat_buffer *out)
 {
     struct gpustat_buffer *raw = &reader->raw;
-    struct gpustat_span rest = {.at = raw->data, .length = raw->length};
+    size_t room = 2 * raw->length;
+    gpustat_buffer_reserve(out, room);
 
-    if (!reader->started)
-        detect_encoding(reader, &rest);
-    reader->started = true;
+    char *rest = raw->data;
+    char *end = out->data + out->length;
+    size_t result = iconv(reader->decoder, &rest, &raw->length, &end, &room);
 
-    if (reader->utf16) {
-        decode_utf16(reader, &rest, out);
-        memmove(raw->data, rest.at, rest.length);
-        raw->length = rest.length;
-    } else {
-        gpustat_put_bytes(out, rest.at, rest.length);
-        raw->length = 0;
-    }
+    *end = '\0';
+    out->length = (size_t)(end - out->data);
+    memmove(raw->data, rest, raw->length);
+    return result == SIZE_MAX && errno != EINVAL ? -1 : 1;
 }
 
 int gpustat_read_text(struct gpustat_text_reader *reader, struct gpustat_buffer *out)
@@ -192,16 +142,24 @@ int gpustat_read_text(struct gpustat_text_reader *reader, struct gpustat_buffer 
         return -1;
 
     /* A pipe may bring its first bytes one at a time. */
-    bool can_tell_encoding = reader->raw.length >= TELLING_LENGTH || reader->ended;
-    if (!reader->started && !can_tell_encoding)
+    struct gpustat_span text = {reader->raw.data, reader->raw.length};
+    if (!reader->started && text.length < strlen(UTF8_BOM) && !reader->ended)
         return 1;
-
-    decode_chunk(reader, out);
-    if (out->failed) {
-        errno = ENOMEM;
+    if (!reader->started && read_bom(reader, &text) < 0)
         return -1;
-    }
+    if (reader->is_utf16)
+        return decode_chunk(reader, out);
+
+    gpustat_put_bytes(out, text.at, text.length);
+    reader->raw.length = 0;
     return 1;
+}
+
+void gpustat_release_reader(struct gpustat_text_reader *reader)
+{
+    if (reader->is_utf16)
+        iconv_close(reader->decoder);
+    gpustat_buffer_release(&reader->raw);
 }
 
 static int fail_over_limit(const char *path, const char *what, size_t limit,
@@ -235,9 +193,10 @@ static int read_whole(struct gpustat_text_reader reader, const char *path, const
     if (reader.fd < 0)
         return -1;
 
+    GPUSTAT_ON_UNWIND(gpustat_close_fd, &reader.fd);
     int result = read_to_end(&reader, path, what, limit, out, error);
 
-    gpustat_buffer_release(&reader.raw);
+    gpustat_release_reader(&reader);
     close(reader.fd);
     return result;
 }

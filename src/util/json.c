@@ -2,6 +2,7 @@
 #include "json.h"
 
 #include "units.h"
+#include "unwind.h"
 
 #include <string.h>
 
@@ -12,8 +13,7 @@
 static json_t *string_from(struct gpustat_buffer *text)
 {
     json_t *value = NULL;
-    if (!text->failed)
-        value = json_string(gpustat_buffer_text(text));
+    value = json_string(gpustat_buffer_text(text));
 
     gpustat_buffer_release(text);
     return value;
@@ -68,7 +68,7 @@ void gpustat_put_json(struct gpustat_buffer *out, json_t *value, size_t flags)
     flags |= JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(REAL_DIGITS);
 
     if (!value || json_dump_callback(value, append, out, flags) < 0)
-        out->failed = true;
+        gpustat_out_of_memory();
     json_decref(value);
 }
 

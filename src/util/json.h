@@ -6,14 +6,14 @@
 
 #include <jansson.h>
 
-/* Each gives a new reference, or NULL when memory runs out. */
+/* Each gives a new reference, or */
 
 /* A string in which invalid UTF-8 has become U+FFFD; null for NULL. */
 json_t *gpustat_json_text(const char *text);
 json_t *gpustat_json_list(const struct gpustat_list *list);
 json_t *gpustat_json_time(int64_t time);
 
-/* Appends the value on one line, in ASCII, and steals it. NULL sets out->failed. */
+/* Appends the value on one line, in ASCII, and steals it. NULL means that memory has run out. */
 void gpustat_put_json(struct gpustat_buffer *out, json_t *value, size_t flags);
 
 /* Reads what gpustat_json_time wrote, also if a tool has given it another zone. */

@@ -68,15 +68,13 @@ void *gpustat_map_get(const struct gpustat_map *map, struct gpustat_span key)
     return (void *)entry->value;
 }
 
-static bool enlarge(struct gpustat_pool *pool, struct gpustat_map *map)
+static void enlarge(struct gpustat_pool *pool, struct gpustat_map *map)
 {
     struct gpustat_map larger = {.count = map->count, .capacity = map->capacity * 2};
     if (larger.capacity == 0)
         larger.capacity = FIRST_CAPACITY;
 
     larger.entries = gpustat_alloc(pool, larger.capacity, sizeof *larger.entries);
-    if (!larger.entries)
-        return false;
 
     for (size_t i = 0; i < map->capacity; i++) {
         const struct gpustat_map_entry *entry = &map->entries[i];
@@ -88,7 +86,6 @@ static bool enlarge(struct gpustat_pool *pool, struct gpustat_map *map)
     }
 
     *map = larger;
-    return true;
 }
 
 /* Searches grow long once three entries in four are taken. */
@@ -100,8 +97,8 @@ static bool is_crowded(const struct gpustat_map *map)
 void gpustat_map_put(struct gpustat_pool *pool, struct gpustat_map *map, struct gpustat_span key,
                      const void *value)
 {
-    if (is_crowded(map) && !enlarge(pool, map))
-        return;
+    if (is_crowded(map))
+        enlarge(pool, map);
 
     uint32_t hash = hash_of(key);
     struct gpustat_map_entry *entry = find(map, key, hash);
@@ -110,8 +107,6 @@ void gpustat_map_put(struct gpustat_pool *pool, struct gpustat_map *map, struct 
     const char *kept_key = entry->key;
     if (is_new)
         kept_key = gpustat_copy(pool, key.at, key.length);
-    if (pool->failed)
-        return;
 
     *entry = (struct gpustat_map_entry){
         .key = kept_key,
@@ -127,14 +122,8 @@ static void *add_group(struct gpustat_pool *pool, struct gpustat_groups *groups,
                        struct gpustat_span key)
 {
     void *record = gpustat_alloc(pool, 1, size);
-    if (!record)
-        return NULL;
 
-    void **added = GPUSTAT_APPEND(pool, groups->items, groups->count);
-    if (!added)
-        return NULL;
-
-    *added = record;
+    *GPUSTAT_APPEND(pool, groups->items, groups->count) = record;
     gpustat_map_put(pool, &groups->map, key, record);
     return record;
 }
@@ -155,8 +144,6 @@ void *gpustat_group(struct gpustat_pool *pool, struct gpustat_groups *groups, si
     char *bytes = on_stack;
     if (length > sizeof on_stack)
         bytes = gpustat_alloc(pool, length, 1);
-    if (!bytes)
-        return NULL;
 
     char *end = bytes;
     for (size_t i = 0; i < KEY_PARTS; i++)

@@ -12,7 +12,7 @@ struct gpustat_map {
 
 /* NULL if the key is absent. */
 void *gpustat_map_get(const struct gpustat_map *map, struct gpustat_span key);
-/* Copies the key. `value` must not be NULL. Sets pool->failed on failure. */
+/* Copies the key. `value` must not be NULL. */
 void gpustat_map_put(struct gpustat_pool *pool, struct gpustat_map *map, struct gpustat_span key,
                      const void *value);
 
@@ -27,8 +27,7 @@ struct gpustat_groups {
     void **items;
 };
 
-/* Finds the record, or adds a zeroed one and sets *added. A key part may be NULL. Returns NULL
- * when memory runs out. */
+/* Finds the record, or adds a zeroed one and sets *added. A key part may be NULL. */
 void *gpustat_group(struct gpustat_pool *pool, struct gpustat_groups *groups, size_t size,
                     const char *const key[3], bool *added);
 

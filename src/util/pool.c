@@ -1,6 +1,8 @@
 /* The arena: memory is cut from large zeroed blocks, and is only ever freed all at once. */
 #include "pool.h"
 
+#include "unwind.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,7 @@
 
 #define ALIGNMENT ((size_t)8)
 #define FIRST_CAPACITY ((size_t)2)
+#define USUAL_LENGTH 256
 
 struct gpustat_block {
     struct gpustat_block *next;
@@ -28,9 +31,7 @@ static struct gpustat_block *add_block(struct gpustat_pool *pool, size_t bytes)
     bool is_large = bytes > BLOCK_SIZE / 4;
     size_t size = is_large ? bytes : BLOCK_SIZE;
 
-    struct gpustat_block *block = calloc(1, sizeof *block + size);
-    if (!block)
-        return NULL;
+    struct gpustat_block *block = gpustat_checked(calloc(1, sizeof *block + size));
     block->size = size;
 
     /* A full block goes second, so that the first keeps serving small requests. */
@@ -60,16 +61,10 @@ static size_t aligned(size_t bytes)
 void *gpustat_alloc(struct gpustat_pool *pool, size_t count, size_t size)
 {
     size_t bytes = 0;
-    bool overflows = __builtin_mul_overflow(count, size, &bytes);
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes >= SIZE_MAX / 2)
+        gpustat_out_of_memory();
 
-    struct gpustat_block *block = NULL;
-    if (!overflows && bytes < SIZE_MAX / 2)
-        block = block_with_room(pool, bytes);
-    if (!block) {
-        pool->failed = true;
-        return NULL;
-    }
-
+    struct gpustat_block *block = block_with_room(pool, bytes);
     void *memory = block->bytes + block->used;
     block->used += aligned(bytes);
     return memory;
@@ -83,16 +78,13 @@ static bool is_full(size_t count)
     return count == 0 || (count >= FIRST_CAPACITY && is_power_of_two);
 }
 
-/* A copy of a full array with room for more, or NULL. */
+/* A copy of a full array with room for more. */
 static char *enlarged(struct gpustat_pool *pool, const char *array, size_t count, size_t size)
 {
     if (count == 0)
         return gpustat_alloc(pool, FIRST_CAPACITY, size);
 
-    char *larger = gpustat_alloc(pool, count * 2, size);
-    if (larger)
-        memcpy(larger, array, count * size);
-    return larger;
+    return memcpy(gpustat_alloc(pool, count * 2, size), array, count * size);
 }
 
 void *gpustat_append(struct gpustat_pool *pool, void *array_address, size_t *count, size_t size)
@@ -103,8 +95,6 @@ void *gpustat_append(struct gpustat_pool *pool, void *array_address, size_t *cou
 
     if (is_full(*count)) {
         array = enlarged(pool, array, *count, size);
-        if (!array)
-            return NULL;
         memcpy(array_address, &array, sizeof array);
     }
 
@@ -118,25 +108,27 @@ const char *gpustat_copy(struct gpustat_pool *pool, const char *text, size_t len
         return "";
 
     /* The memory is zeroed, so the terminator is there already. */
-    char *copy = gpustat_alloc(pool, length + 1, 1);
-    if (!copy)
-        return "";
-
-    return memcpy(copy, text, length);
+    return memcpy(gpustat_alloc(pool, length + 1, 1), text, length);
 }
 
 const char *gpustat_vprint(struct gpustat_pool *pool, const char *format, va_list arguments)
 {
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
-    if (length < 0) {
-        pool->failed = true;
-        return "";
-    }
+    char usual[USUAL_LENGTH];
+    va_list again;
+    va_copy(again, arguments);
 
-    const char *copy = gpustat_copy(pool, text, (size_t)length);
-    free(text);
-    return copy;
+    int length = vsnprintf(usual, sizeof usual, format, arguments);
+    if (length < 0)
+        gpustat_out_of_memory();
+
+    char *text = gpustat_alloc(pool, (size_t)length + 1, 1);
+    if ((size_t)length < sizeof usual)
+        memcpy(text, usual, (size_t)length);
+    else
+        (void)vsnprintf(text, (size_t)length + 1, format, again);
+
+    va_end(again);
+    return text;
 }
 
 const char *gpustat_print(struct gpustat_pool *pool, const char *format, ...)
@@ -156,6 +148,4 @@ void gpustat_pool_release(struct gpustat_pool *pool)
         free(pool->blocks);
         pool->blocks = next;
     }
-
-    pool->failed = false;
 }

@@ -11,22 +11,21 @@
 #define GPUSTAT_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define GPUSTAT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Start it zeroed. `failed` stays set after any allocation fails, so that a caller can build a
- * whole result and check once. */
+/* Start it zeroed. */
 struct gpustat_pool {
     struct gpustat_block *blocks;
-    bool failed;
 };
 
-/* Zeroed memory, or NULL. A count of 0 is not a failure. */
-void *gpustat_alloc(struct gpustat_pool *pool, size_t count, size_t size);
-/* Adds an item to an array and its count, and gives the item's address, or NULL. The array
- * must be empty or have been built this way. */
+/* Zeroed memory. Like all else that allocates, it succeeds or does not return: see unwind.h. */
+void *gpustat_alloc(struct gpustat_pool *pool, size_t count, size_t size)
+    __attribute__((returns_nonnull));
+/* Adds an item to an array and its count, and gives the item's address. The array must be empty or
+ * have been built this way. */
 #define GPUSTAT_APPEND(pool, array, count)                                                         \
     ((__typeof__(array))gpustat_append(pool, &(array), &(count), sizeof(__typeof__(*(array)))))
-void *gpustat_append(struct gpustat_pool *pool, void *array_address, size_t *count, size_t size);
+void *gpustat_append(struct gpustat_pool *pool, void *array_address, size_t *count, size_t size)
+    __attribute__((returns_nonnull));
 
-/* These three never return NULL: they give "" and set `failed`. */
 const char *gpustat_copy(struct gpustat_pool *pool, const char *text, size_t length);
 const char *gpustat_print(struct gpustat_pool *pool, const char *format, ...) GPUSTAT_PRINTF(2, 3);
 const char *gpustat_vprint(struct gpustat_pool *pool, const char *format, va_list arguments)
@@ -72,7 +71,7 @@ static inline int gpustat_first_order(const int *orders, size_t count)
     return 0;
 }
 
-/* A copy in the pool. It is "" when memory runs out. */
+/* A copy in the pool. */
 static inline const char *gpustat_copy_of(struct gpustat_pool *pool, const char *text)
 {
     return gpustat_copy(pool, text, strlen(text));

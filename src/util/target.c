@@ -169,8 +169,6 @@ static enum step follow(struct walk *walk, int link)
         return arrive_through_proc(place);
 
     const char *path = gpustat_print(&walk->pool, "%.*s%s", (int)length, target, walk->rest);
-    if (walk->pool.failed)
-        return fail_with(ENOMEM);
 
     return begin(walk, path);
 }

@@ -12,7 +12,7 @@
 /* A growing string. */
 
 /* Makes room for `extra` more bytes and a terminator. */
-bool gpustat_buffer_reserve(struct gpustat_buffer *buffer, size_t extra);
+void gpustat_buffer_reserve(struct gpustat_buffer *buffer, size_t extra);
 void gpustat_put_bytes(struct gpustat_buffer *buffer, const char *bytes, size_t length);
 void gpustat_put(struct gpustat_buffer *buffer, const char *text);
 void gpustat_put_spaces(struct gpustat_buffer *buffer, size_t count);
@@ -77,7 +77,7 @@ void gpustat_list_split(struct gpustat_pool *pool, struct gpustat_list *list, co
 bool gpustat_list_has(const struct gpustat_list *list, const char *item);
 /* As a filter: an empty list lets everything through. */
 bool gpustat_list_admits(const struct gpustat_list *list, const char *item);
-/* Natural order. */
+/* As strverscmp does: gpu2 comes before gpu10. */
 void gpustat_list_sort(struct gpustat_list *list);
 const char *gpustat_list_join(struct gpustat_pool *pool, const struct gpustat_list *list,
                               const char *separator);
@@ -86,9 +86,6 @@ const char *gpustat_list_choices(struct gpustat_pool *pool, struct gpustat_list 
 /* Looks in a comma list, which may be NULL, without splitting it. */
 bool gpustat_commas_have(const char *text, struct gpustat_span item);
 bool gpustat_commas_have_any(const char *text, const struct gpustat_list *names);
-
-/* Like strcmp, but gpu2 comes before gpu10. Only equal strings compare equal. */
-int gpustat_natural_compare(const char *a, const char *b);
 
 enum gpustat_escape {
     /* Invalid UTF-8 always becomes U+FFFD. */
@@ -99,7 +96,6 @@ enum gpustat_escape {
     GPUSTAT_ASCII_ONLY,
 };
 void gpustat_put_safe(struct gpustat_buffer *buffer, const char *text, enum gpustat_escape escape);
-void gpustat_put_utf8(struct gpustat_buffer *buffer, uint32_t code_point);
 
 /* Borrows all of a buffer's text. */
 static inline struct gpustat_span gpustat_buffer_span(const struct gpustat_buffer *buffer)
@@ -127,40 +123,8 @@ static inline const char *gpustat_plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-/* A copy in the pool. It is "" when memory runs out. */
+/* A copy in the pool. */
 const char *gpustat_lower_case(struct gpustat_pool *pool, const char *text);
-
-/* The code points that decoders treat specially. */
-
-#define GPUSTAT_REPLACEMENT 0xfffdU /* stands for what cannot be decoded */
-#define GPUSTAT_LAST_CODE_POINT 0x10ffffU
-
-/* UTF-16 spells a code point above U+FFFF as a high surrogate and a low one, with ten bits in each.
- * Neither is a character by itself. */
-static inline bool gpustat_is_high_surrogate(uint32_t code)
-{
-    return code >= 0xd800 && code <= 0xdbff;
-}
-
-static inline bool gpustat_is_low_surrogate(uint32_t code)
-{
-    return code >= 0xdc00 && code <= 0xdfff;
-}
-
-static inline bool gpustat_is_surrogate(uint32_t code)
-{
-    return gpustat_is_high_surrogate(code) || gpustat_is_low_surrogate(code);
-}
-
-static inline uint32_t gpustat_join_surrogates(uint32_t high, uint32_t low)
-{
-    return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
-}
-
-/* Text that may not be UTF-8. */
-
-/* The text itself if it is UTF-8. If not, it is read as Latin-1, as spreadsheets save it. */
-const char *gpustat_utf8_or_latin1(struct gpustat_pool *pool, const char *text);
 
 /* As gpustat_put_safe with GPUSTAT_SHOW_CONTROLS, but different texts stay different: a byte that
  * is not UTF-8 is spelled out too, and so is a backslash that would read as such a spelling. */

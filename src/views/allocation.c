@@ -51,11 +51,11 @@ static int find_all_gres_allocs(struct gpustat_pool *pool, const struct gpustat_
     if (gpustat_find_all_gpu_nodes(pool, state, &everything, &all_gpu_nodes, &warnings, error) < 0)
         return -1;
 
-    if (gpustat_find_gres_allocs(pool, all_gpu_nodes.at, gres_allocs, &warnings) == 0 &&
-        !gres_allocs->incomplete)
+    gpustat_find_gres_allocs(pool, all_gpu_nodes.at, gres_allocs, &warnings);
+    if (!gres_allocs->incomplete)
         return 0;
     if (warnings.count == 0)
-        return gpustat_no_memory(error);
+        return gpustat_fail(error, "some of the job is hidden from you");
     return gpustat_fail(error, "%s", warnings.items[warnings.count - 1]);
 }
 

@@ -121,8 +121,6 @@ static void add_row(struct gpustat_report *report, struct gpustat_map *node_cell
     const struct gpustat_place *place = fit->place;
     const struct gpustat_will_run *will_run = &fit->will_run;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
-    if (!row)
-        return;
 
     row[CLUSTER] = gpustat_text(place->gpu_nodes->cluster->name);
     row[PARTITION] = gpustat_text(place->partition->name);
@@ -261,8 +259,6 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     int64_t work = wants_forecast(inputs) ? gpustat_forecast_work(inputs->state) : 0;
     work = gpustat_forecast_fits(rows, 1, work);
-    if (report->pool->failed)
-        return gpustat_no_memory(error);
 
     for (size_t i = 0; i < rows->count; i++) {
         add_row(report, &node_cells, rows->scheds[rows->at[i].cluster], &rows->at[i]);
@@ -285,7 +281,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
         return -1;
     if (!inputs->settings->best.is_set)
         gpustat_answer_in_words(inputs, report, inputs->settings->json.is_set ? 0 : work);
-    return report->pool->failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }
 
 const struct gpustat_view_entry gpustat_fit_entry = {

@@ -59,8 +59,6 @@ static void add_size(struct gpustat_report *report, const struct gpustat_request
 {
     struct gpustat_job_totals totals = gpustat_job_totals(request->desc);
     struct gpustat_report *section = gpustat_alloc(report->pool, 1, sizeof *section);
-    if (!section)
-        return;
 
     *section = (struct gpustat_report){.view = &view,
                                        .pool = report->pool,
@@ -68,8 +66,6 @@ static void add_size(struct gpustat_report *report, const struct gpustat_request
                                        .mode = report->mode,
                                        .clusters = report->clusters};
     struct gpustat_cell *row = gpustat_add_row(section, &section->rows);
-    if (!row)
-        return;
 
     row[NODES] = gpustat_integer(request->desc->size.min_nodes);
     row[TASKS] = gpustat_integer(totals.tasks);

@@ -112,8 +112,6 @@ static void add_row(struct gpustat_report *report, const struct gpustat_offer *o
 {
     const struct gpustat_place *place = offer->place;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
-    if (!row)
-        return;
 
     row[CLUSTER] = gpustat_text(place->gpu_nodes->cluster->name);
     row[PARTITION] = gpustat_text(place->partition->name);
@@ -161,13 +159,12 @@ static int compare_offers(const void *first, const void *second)
         gpustat_order(other->priority_tier, one->priority_tier),
         gpustat_order(other->flags & GPUSTAT_PARTITION_DEFAULT,
                       one->flags & GPUSTAT_PARTITION_DEFAULT),
-        gpustat_natural_compare(a->place->gpu_nodes->cluster->name,
-                                b->place->gpu_nodes->cluster->name),
-        gpustat_natural_compare(one->name, other->name),
-        gpustat_natural_compare(a->place->type->name, b->place->type->name),
+        strverscmp(a->place->gpu_nodes->cluster->name, b->place->gpu_nodes->cluster->name),
+        strverscmp(one->name, other->name),
+        strverscmp(a->place->type->name, b->place->type->name),
         gpustat_order(count_terms(&a->request), count_terms(&b->request)),
         gpustat_order(b->max_time.seconds, a->max_time.seconds),
-        gpustat_natural_compare(a->options, b->options),
+        strverscmp(a->options, b->options),
     };
     return gpustat_first_order(orders, GPUSTAT_COUNT(orders));
 }
@@ -243,14 +240,10 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     for (size_t s = 0; s < all_gpu_nodes.count; s++) {
         const struct gpustat_sched *sched =
             gpustat_model_scheduler(report->pool, &all_gpu_nodes.at[s], inputs->state->has_jobs);
-        if (!sched)
-            break;
 
         gpustat_warn_of_order(sched, &report->warnings);
         gpustat_find_offers(sched, &offers);
     }
-    if (report->pool->failed)
-        return gpustat_no_memory(error);
 
     if (offers.count > 1)
         qsort(offers.at, offers.count, sizeof *offers.at, compare_offers);

@@ -71,8 +71,6 @@ static void add_row(struct gpustat_report *report, const struct gpustat_history 
     bool by_user = history->query->by == GPUSTAT_BY_USER;
     struct gpustat_cell *row =
         gpustat_add_row(report, track->name ? &report->rows : &report->totals);
-    if (!row)
-        return;
 
     /* A user who is not in a sample held nothing; a partition that is not was not there. */
     double weight = by_user ? timeline->weight : track->weight;
@@ -185,9 +183,8 @@ static void add_rows(const struct gpustat_history *history, const struct gpustat
         for (size_t t = 0; t < timeline->tracks.count; t++) {
             const struct gpustat_track *track = timeline->tracks.items[t];
             if (gpustat_set_admits(&wanted_types, track->type) &&
-                gpustat_set_admits(&wanted_names, track->name) &&
-                GPUSTAT_APPEND(report->pool, lines, count))
-                lines[count - 1] = (struct line){timeline, track};
+                gpustat_set_admits(&wanted_names, track->name))
+                *GPUSTAT_APPEND(report->pool, lines, count) = (struct line){timeline, track};
         }
     }
 

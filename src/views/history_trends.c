@@ -37,8 +37,6 @@ struct gpustat_cell gpustat_series_of_track(const struct gpustat_history *histor
                                             const struct gpustat_track *track)
 {
     struct gpustat_series *series = gpustat_alloc(history->pool, 1, sizeof *series);
-    if (!series)
-        return (struct gpustat_cell){0};
 
     series->ceiling = (double)gpustat_max(track->max_total, track->max_used);
     for (size_t i = 0; i < GPUSTAT_SERIES_LENGTH; i++) {
@@ -74,14 +72,12 @@ void gpustat_chart_track(const struct gpustat_history *history,
         report->charts = gpustat_alloc(pool, 1, sizeof *report->charts);
 
     struct gpustat_charts *charts = report->charts;
-    if (!charts || charts->trend_count == MOST_TRENDS)
+    if (charts->trend_count == MOST_TRENDS)
         return;
 
     struct gpustat_point *points =
         gpustat_alloc(pool, (size_t)GPUSTAT_CURVE_LENGTH, sizeof *points);
     struct gpustat_trend *trend = GPUSTAT_APPEND(pool, charts->trends, charts->trend_count);
-    if (!points || !trend)
-        return;
 
     for (size_t i = 0; i < (size_t)GPUSTAT_CURVE_LENGTH; i++)
         points[i] = mean_over(history, timeline, track, i, 1);

@@ -5,16 +5,14 @@ static void add_row(const struct gpustat_holder_view *view, struct gpustat_repor
                     bool is_total)
 {
     struct gpustat_cell *row = gpustat_add_row(report, is_total ? &report->totals : &report->rows);
-    if (row)
-        view->fill(report, row, gpu_nodes, holder, is_total);
+    view->fill(report, row, gpu_nodes, holder, is_total);
 }
 
-static int add_cluster(const struct gpustat_holder_view *view, struct gpustat_report *report,
-                       const struct gpustat_gpu_nodes *gpu_nodes)
+static void add_cluster(const struct gpustat_holder_view *view, struct gpustat_report *report,
+                        const struct gpustat_gpu_nodes *gpu_nodes)
 {
     struct gpustat_holders holders;
-    if (gpustat_sum_holders(report->pool, gpu_nodes, view->by, &holders, &report->warnings) < 0)
-        return -1;
+    gpustat_sum_holders(report->pool, gpu_nodes, view->by, &holders, &report->warnings);
 
     if (holders.has_hidden)
         gpustat_note(report, GPUSTAT_HIDDEN ": jobs that PrivateData hides, or of hidden "
@@ -25,7 +23,6 @@ static int add_cluster(const struct gpustat_holder_view *view, struct gpustat_re
     for (size_t t = 0; t < gpu_nodes->types.count; t++)
         if (holders.totals[t].type)
             add_row(view, report, gpu_nodes, &holders.totals[t], true);
-    return 0;
 }
 
 int gpustat_report_holders(const struct gpustat_holder_view *view,
@@ -37,8 +34,7 @@ int gpustat_report_holders(const struct gpustat_holder_view *view,
         return -1;
 
     for (size_t s = 0; s < all_gpu_nodes.count; s++)
-        if (add_cluster(view, report, &all_gpu_nodes.at[s]) < 0)
-            return gpustat_no_memory(error);
+        add_cluster(view, report, &all_gpu_nodes.at[s]);
 
     if (report->rows.count == 0)
         gpustat_note(report, "No job that you can see holds these GPUs");

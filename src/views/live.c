@@ -31,8 +31,6 @@ static struct gpustat_activity add_devices(struct gpustat_report *report,
 
         struct gpustat_activity one = gpustat_device_activity(report->pool, probed, i, of_host);
         struct gpustat_cell *row = gpustat_add_live_row(report, &report->rows, &one);
-        if (!row)
-            break;
 
         const struct gpustat_device *device = &probed->host.devices[i];
         row[LIVE_NODE] = gpustat_text(probed->host.name);
@@ -61,8 +59,7 @@ static struct gpustat_activity add_nodes(struct gpustat_report *report,
 
         if (activity.failure || !query->per_gpu) {
             struct gpustat_cell *row = gpustat_add_live_row(report, &report->rows, &activity);
-            if (row)
-                row[LIVE_NODE] = gpustat_text(probed->host.name);
+            row[LIVE_NODE] = gpustat_text(probed->host.name);
         } else if (narrows) {
             activity = add_devices(report, probed, &activity, wanted);
         } else {
@@ -169,8 +166,6 @@ static int fill_report(const struct gpustat_state *state, const struct gpustat_q
 
     struct gpustat_wanted_jobs wanted = gpustat_wanted_jobs_of(report->pool, query);
     *nodes = gpustat_match_probes(&join, hosts);
-    if (report->pool->failed)
-        return gpustat_no_memory(error);
     if (nodes->count == 0)
         return 0;
 

@@ -34,7 +34,7 @@ enum {
     LIVE_UNALLOCATED_BUSY,
 };
 
-/* Fills a new row or total with the activity's figures and status. NULL when memory runs out. */
+/* Fills a new row or total with the activity's figures and status. */
 struct gpustat_cell *gpustat_add_live_row(struct gpustat_report *report, struct gpustat_rows *rows,
                                           const struct gpustat_activity *activity);
 

@@ -113,8 +113,6 @@ struct gpustat_cell *gpustat_add_live_row(struct gpustat_report *report, struct 
                                           const struct gpustat_activity *activity)
 {
     struct gpustat_cell *row = gpustat_add_row(report, rows);
-    if (!row)
-        return NULL;
 
     row[LIVE_CLUSTER] = gpustat_text(activity->cluster);
     fill_figures(row, activity);
@@ -141,8 +139,6 @@ struct gpustat_cell *gpustat_add_live_row(struct gpustat_report *report, struct 
 static void add_job(struct gpustat_report *report, const struct gpustat_job_activity *job)
 {
     struct gpustat_cell *row = gpustat_add_live_row(report, &report->rows, &job->activity);
-    if (!row)
-        return;
 
     row[LIVE_JOB] = gpustat_text(gpustat_job_name(report->pool, job->job));
     row[LIVE_USER] = gpustat_text(job->job->user);
@@ -195,8 +191,6 @@ static void add_unallocated(struct gpustat_report *report, const struct gpustat_
     struct gpustat_pool *pool = report->pool;
     struct gpustat_activity activity = gpustat_unallocated_activity(pool, probed);
     struct gpustat_cell *row = gpustat_add_live_row(report, &report->rows, &activity);
-    if (!row)
-        return;
 
     struct gpustat_list nodes = {0};
     gpustat_list_add(pool, &nodes, probed->host.name);

@@ -11,8 +11,6 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
                  struct gpustat_error *error)
 {
     struct gpustat_report *sections = gpustat_alloc(report->pool, 2, sizeof *sections);
-    if (!sections)
-        return gpustat_no_memory(error);
 
     sections[0] = sections[1] = *report;
     gpustat_date_report(&view, inputs->state, inputs->query, report);

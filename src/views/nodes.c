@@ -181,15 +181,15 @@ static void set_stranders(struct lister *lister, struct gpustat_cell *row,
     row[STRANDING_USERS] = gpustat_list_cell(lister->report, users);
 }
 
-static int find_jobs(struct lister *lister)
+static void find_jobs(struct lister *lister)
 {
     struct gpustat_report *report = lister->report;
     const struct gpustat_cluster *cluster = lister->gpu_nodes->cluster;
 
     lister->job_allocs = gpustat_find_job_allocs(report->pool, cluster);
     lister->partitions = gpustat_index_partitions(report->pool, cluster);
-    return gpustat_find_gres_allocs(report->pool, lister->gpu_nodes, &lister->gres_allocs,
-                                    &report->warnings);
+    gpustat_find_gres_allocs(report->pool, lister->gpu_nodes, &lister->gres_allocs,
+                             &report->warnings);
 }
 
 /* NULL if nothing needs explaining. */
@@ -216,8 +216,6 @@ static void add_row(struct lister *lister, const struct gpustat_gpu_node *node,
     const struct gpustat_gpu_nodes *gpu_nodes = lister->gpu_nodes;
     struct gpustat_report *report = lister->report;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
-    if (!row)
-        return;
 
     row[CLUSTER] = gpustat_text(gpu_nodes->cluster->name);
     row[NODE] = gpustat_text(node->node->name);
@@ -278,8 +276,8 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     for (size_t s = 0; s < all_gpu_nodes.count; s++) {
         const struct gpustat_gpu_nodes *gpu_nodes = &all_gpu_nodes.at[s];
         struct lister lister = {.report = report, .gpu_nodes = gpu_nodes};
-        if (inputs->query->who && find_jobs(&lister) < 0)
-            return gpustat_no_memory(error);
+        if (inputs->query->who)
+            find_jobs(&lister);
 
         for (size_t n = 0; n < gpu_nodes->node_count; n++)
             if (gpu_nodes->nodes[n].selected)

@@ -53,8 +53,6 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
     const struct gpustat_wanted *wanted = line->wanted;
     struct gpustat_cell *row =
         gpustat_add_row(report, line->partition ? &report->rows : &report->totals);
-    if (!row)
-        return;
 
     row[CLUSTER] = gpustat_text(cluster->name);
     row[TYPE] = gpustat_text(wanted->name);
@@ -87,9 +85,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     for (size_t s = 0; s < all_gpu_nodes.count; s++) {
         struct gpustat_backlog backlog;
-        if (gpustat_find_backlog(report->pool, &all_gpu_nodes.at[s], &backlog, &report->warnings) <
-            0)
-            return gpustat_no_memory(error);
+        gpustat_find_backlog(report->pool, &all_gpu_nodes.at[s], &backlog, &report->warnings);
 
         for (size_t i = 0; i < backlog.count; i++)
             add_row(report, all_gpu_nodes.at[s].cluster, backlog.lines[i]);

@@ -119,8 +119,6 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
 {
     const struct gpustat_job_limit *limit = &quota->limit;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
-    if (!row)
-        return;
 
     row[CLUSTER] = gpustat_text(cluster->name);
     set_scope(row, quota);

@@ -67,7 +67,6 @@ struct of_type {
     int64_t waiting_jobs;
 };
 
-/* NULL when memory runs out. */
 static struct of_type *type_of(struct gpustat_groups *types, const struct gpustat_report *section,
                                const struct gpustat_cell *row)
 {
@@ -87,8 +86,8 @@ static void collect_max_times(struct gpustat_groups *types, const struct gpustat
         max_time.until = gpustat_number_in(nodes, row, "available_until");
         if (!max_time.until)
             type->open_ended += max_time.gpus;
-        else if (GPUSTAT_APPEND(nodes->pool, type->max_times, type->max_time_count))
-            type->max_times[type->max_time_count - 1] = max_time;
+        else
+            *GPUSTAT_APPEND(nodes->pool, type->max_times, type->max_time_count) = max_time;
     }
 }
 
@@ -128,8 +127,6 @@ static void collect_waiting(struct gpustat_groups *types, struct gpustat_report 
     for (size_t i = 0; i < queue->totals.count; i++) {
         const struct gpustat_cell *row = queue->totals.at[i];
         struct of_type *type = type_of(types, queue, row);
-        if (!type)
-            return;
 
         type->waiting_jobs = gpustat_number_in(queue, row, "waiting_jobs");
         if (strcmp(gpustat_text_in(queue, row, "type"), GPUSTAT_ANY_TYPE) == 0)
@@ -154,8 +151,6 @@ static void add_rows(struct gpustat_report *report)
         const struct gpustat_cell *total = summary->totals.at[i];
         struct of_type *type = type_of(&types, summary, total);
         struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
-        if (!type || !row)
-            return;
 
         for (size_t column = 0; column < GPUSTAT_COUNT(columns); column++)
             row[column] = gpustat_report_cell(summary, total, columns[column].key);
@@ -178,8 +173,6 @@ static int add_sections(const struct gpustat_inputs *inputs, struct gpustat_repo
     size_t read_warnings = report->warnings.count;
 
     report->sections = gpustat_alloc(pool, GPUSTAT_SECTION_COUNT, sizeof *report->sections);
-    if (!report->sections)
-        return gpustat_no_memory(error);
     size_t count = inputs->state->has_jobs ? GPUSTAT_SECTION_COUNT : GPUSTAT_QUEUE_SECTION;
     report->section_count = count;
 

@@ -63,8 +63,6 @@ static void add_tiles(struct gpustat_report *report)
         const struct gpustat_cell *row = report->rows.at[i];
         struct gpustat_cell bar = gpustat_report_cell(report, row, "usage");
         struct gpustat_tile *tile = GPUSTAT_APPEND(report->pool, charts->tiles, charts->tile_count);
-        if (!tile)
-            return;
 
         *tile = (struct gpustat_tile){gpustat_type_label(report, row), "unknown", NULL, NULL};
         if (!bar.known)
@@ -77,24 +75,20 @@ static void add_tiles(struct gpustat_report *report)
     }
 }
 
-/* NULL when memory runs out. */
 static struct gpustat_report *add_panel(struct gpustat_report *report,
                                         const struct gpustat_view *view)
 {
     struct gpustat_report *panel =
         GPUSTAT_APPEND(report->pool, report->charts->panels, report->charts->panel_count);
 
-    if (panel)
-        *panel = (struct gpustat_report){
-            .pool = report->pool, .view = view, .clusters = report->clusters};
+    *panel =
+        (struct gpustat_report){.pool = report->pool, .view = view, .clusters = report->clusters};
     return panel;
 }
 
 static void add_queue(struct gpustat_report *report, const struct gpustat_report *queue)
 {
     struct gpustat_report *panel = add_panel(report, &queue_view);
-    if (!panel)
-        return;
 
     for (size_t i = 0; i < queue->rows.count; i++) {
         const struct gpustat_cell *source = queue->rows.at[i];
@@ -104,7 +98,7 @@ static void add_queue(struct gpustat_report *report, const struct gpustat_report
             continue;
 
         struct gpustat_cell *row = gpustat_add_row(panel, &panel->rows);
-        for (size_t column = 0; row && column < GPUSTAT_COUNT(queue_columns); column++)
+        for (size_t column = 0; column < GPUSTAT_COUNT(queue_columns); column++)
             row[column] = gpustat_report_cell(queue, source, queue_columns[column].key);
     }
 
@@ -130,8 +124,6 @@ static struct gpustat_groups find_outages(const struct gpustat_report *nodes)
                               gpustat_copy(pool, time, strcspn(time, "T"))};
         bool is_new = false;
         struct outage *outage = gpustat_group(pool, &outages, sizeof *outage, key, &is_new);
-        if (!outage)
-            break;
         if (is_new)
             *outage = (struct outage){.cluster = key[0], .reason = key[1], .since = since};
 
@@ -141,8 +133,6 @@ static struct gpustat_groups find_outages(const struct gpustat_report *nodes)
             gpustat_list_add(pool, &outage->nodes, node);
         outage->gpus += gpus;
         outage->since = gpustat_min(outage->since, since);
-        if (pool->failed)
-            break;
     }
     return outages;
 }
@@ -173,8 +163,6 @@ static void add_outages(struct gpustat_report *report, const struct gpustat_repo
     for (size_t i = 0; panel && i < outages.count; i++) {
         const struct outage *outage = outages.items[i];
         struct gpustat_cell *row = gpustat_add_row(panel, &panel->rows);
-        if (!row)
-            return;
 
         row[DOWN_CLUSTER] = gpustat_text(outage->cluster);
         row[DOWN_NODES] = gpustat_list_cell(panel, outage->nodes);
@@ -210,7 +198,7 @@ static void add_maps(struct gpustat_report *report, const struct gpustat_report 
     struct gpustat_map by_label = {0};
 
     charts->maps = gpustat_alloc(pool, charts->tile_count, sizeof *charts->maps);
-    for (size_t i = 0; charts->maps && i < charts->tile_count; i++) {
+    for (size_t i = 0; i < charts->tile_count; i++) {
         charts->maps[charts->map_count++].title = charts->tiles[i].label;
         gpustat_map_put(pool, &by_label, gpustat_span_of(charts->tiles[i].label), &charts->maps[i]);
     }
@@ -218,8 +206,8 @@ static void add_maps(struct gpustat_report *report, const struct gpustat_report 
     for (size_t i = 0; i < nodes->rows.count; i++) {
         const char *label = gpustat_type_label(nodes, nodes->rows.at[i]);
         struct gpustat_node_map *map = gpustat_map_get(&by_label, gpustat_span_of(label));
-        if (map && GPUSTAT_APPEND(pool, map->nodes, map->count))
-            map->nodes[map->count - 1] = map_node(nodes, nodes->rows.at[i]);
+        if (map)
+            *GPUSTAT_APPEND(pool, map->nodes, map->count) = map_node(nodes, nodes->rows.at[i]);
     }
 }
 
@@ -253,8 +241,6 @@ static void add_trends(const struct gpustat_history *history, struct gpustat_rep
 void gpustat_chart_status(const struct gpustat_inputs *inputs, struct gpustat_report *report)
 {
     report->charts = gpustat_alloc(report->pool, 1, sizeof *report->charts);
-    if (!report->charts)
-        return;
 
     report->charts->reload_seconds = RELOAD_SECONDS;
     report->charts->tiles_title = "Free now";

@@ -61,8 +61,6 @@ static void add_row(struct gpustat_report *report, const struct gpustat_gpu_node
 
     struct gpustat_cell *row = gpustat_add_row(report, partition ? &report->rows : &report->totals);
     struct gpustat_bar *bar = gpustat_alloc(report->pool, 1, sizeof *bar);
-    if (!row || !bar)
-        return;
 
     row[CLUSTER] = gpustat_text(gpu_nodes->cluster->name);
     row[TYPE] = gpustat_text(type->name);
@@ -117,12 +115,11 @@ static void remark_on(const struct gpustat_gpu_nodes *gpu_nodes,
     }
 }
 
-static int add_cluster(struct gpustat_report *report, const struct gpustat_gpu_nodes *gpu_nodes,
-                       struct remarks *remarks)
+static void add_cluster(struct gpustat_report *report, const struct gpustat_gpu_nodes *gpu_nodes,
+                        struct remarks *remarks)
 {
     struct gpustat_supply supply;
-    if (gpustat_count_supply(report->pool, gpu_nodes, &supply) < 0)
-        return -1;
+    gpustat_count_supply(report->pool, gpu_nodes, &supply);
 
     for (size_t p = 0; p < gpu_nodes->cluster->partition_count; p++)
         for (size_t i = 0; i < supply.by_partition[p].count; i++) {
@@ -140,7 +137,6 @@ static int add_cluster(struct gpustat_report *report, const struct gpustat_gpu_n
     for (size_t n = 0; n < gpu_nodes->node_count; n++)
         if (gpu_nodes->nodes[n].selected)
             remark_on(gpu_nodes, &gpu_nodes->nodes[n], remarks);
-    return 0;
 }
 
 /* "6 down, 4 reserved" */
@@ -195,8 +191,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     struct remarks remarks = {0};
     for (size_t s = 0; s < all_gpu_nodes.count; s++)
-        if (add_cluster(report, &all_gpu_nodes.at[s], &remarks) < 0)
-            return gpustat_no_memory(error);
+        add_cluster(report, &all_gpu_nodes.at[s], &remarks);
 
     add_footer(report, &remarks);
     return gpustat_sort(report, "cluster,partition,type,type_inferred", error);

@@ -118,11 +118,10 @@ static void add_tiles(const struct page *page)
         struct gpustat_tile *tile =
             GPUSTAT_APPEND(page->pool, page->charts->tiles, page->charts->tile_count);
         const char *mark = figure == COST && page->types->total.inferred_seconds > 0 ? "~" : "";
-        if (tile)
-            *tile = (struct gpustat_tile){
-                labels[figure],
-                gpustat_print(page->pool, "%s%s", figure_text(page->pool, figure, now), mark),
-                change_text(page->pool, figure, now, before), NULL};
+        *tile = (struct gpustat_tile){
+            labels[figure],
+            gpustat_print(page->pool, "%s%s", figure_text(page->pool, figure, now), mark),
+            change_text(page->pool, figure, now, before), NULL};
     }
 }
 
@@ -150,10 +149,8 @@ static const char *remark_on_type(const struct page *page,
         const struct gpustat_usage_row *before =
             gpustat_usage_row_named(page->usage_report->chart_tables[GPUSTAT_EARLIER_TABLE],
                                     usage_row->cluster, usage_row->name);
-        if (before)
-            gpustat_putf(
-                &text, ", %s",
-                change_text(pool, HOURS, usage_row->seconds / HOUR, before->seconds / HOUR));
+        gpustat_putf(&text, ", %s",
+                     change_text(pool, HOURS, usage_row->seconds / HOUR, before->seconds / HOUR));
     }
 
     double allocated = figure_of(page->types, usage_row, ALLOCATED);
@@ -186,8 +183,6 @@ static void add_trend(const struct page *page, const struct gpustat_usage_row *u
     struct gpustat_point *points = gpustat_alloc(page->pool, count, sizeof *points);
     struct gpustat_trend *trend =
         GPUSTAT_APPEND(page->pool, page->charts->trends, page->charts->trend_count);
-    if (!points || !trend)
-        return;
 
     for (size_t i = 0; i < count; i++) {
         int64_t start = page->since + (int64_t)i * step;
@@ -207,9 +202,7 @@ static void add_trend(const struct page *page, const struct gpustat_usage_row *u
 static void add_bar(const struct page *page, struct gpustat_ranking *ranking,
                     struct gpustat_ranked bar)
 {
-    struct gpustat_ranked *added = GPUSTAT_APPEND(page->pool, ranking->bars, ranking->count);
-    if (added)
-        *added = bar;
+    *GPUSTAT_APPEND(page->pool, ranking->bars, ranking->count) = bar;
 }
 
 static void add_ranking(const struct page *page, struct gpustat_ranking ranking)
@@ -217,10 +210,7 @@ static void add_ranking(const struct page *page, struct gpustat_ranking ranking)
     if (ranking.count == 0)
         return;
 
-    struct gpustat_ranking *added =
-        GPUSTAT_APPEND(page->pool, page->charts->rankings, page->charts->ranking_count);
-    if (added)
-        *added = ranking;
+    *GPUSTAT_APPEND(page->pool, page->charts->rankings, page->charts->ranking_count) = ranking;
 }
 
 static void rank_waits(const struct page *page, const struct gpustat_usage_table *table,
@@ -331,8 +321,7 @@ void gpustat_chart_usage(struct gpustat_usage_table *table, struct gpustat_repor
         .until =
             query->until ? gpustat_min(query->until, report->time + 1) : usage_report->last_use,
     };
-    if (!page.charts || page.types->usage_rows.count == 0 ||
-        gpustat_lacks_hours(page.types, &page.types->total))
+    if (page.types->usage_rows.count == 0 || gpustat_lacks_hours(page.types, &page.types->total))
         return;
 
     report->charts = page.charts;

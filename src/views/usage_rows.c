@@ -19,7 +19,7 @@ struct gpustat_cell gpustat_date_cell(struct gpustat_pool *pool, int64_t time)
 /* Either may be NULL. */
 static int compare_names(const char *a, const char *b)
 {
-    return gpustat_natural_compare(gpustat_span_of(a).at, gpustat_span_of(b).at);
+    return strverscmp(gpustat_span_of(a).at, gpustat_span_of(b).at);
 }
 
 int gpustat_usage_by_name(const void *first, const void *second)
@@ -82,8 +82,6 @@ static int add_top_rows(struct gpustat_usage_table *table, const struct gpustat_
     size_t candidates = rows->sort ? count : top;
     for (size_t i = 0; i < candidates; i++) {
         struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
-        if (!row)
-            return gpustat_no_memory(error);
         rows->fill(table, table->usage_rows.items[i], row);
     }
     if (rows->sort && gpustat_sort(report, rows->sort, error) < 0)

@@ -171,7 +171,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     report->spare_columns = spare_columns(table->query);
     report->spare_in_page = gpustat_spare_if_unpurged(table, PURGED_HOURS);
     add_footer(table, report);
-    return report->pool->failed ? gpustat_no_memory(error) : 0;
+    return 0;
 }
 
 const struct gpustat_view_entry gpustat_waste_entry = {

@@ -153,8 +153,6 @@ static void add_row(const struct gpustat_wording *wording,
     struct gpustat_report *report = wording->report;
     const struct gpustat_job *job = reason->place->job;
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
-    if (!row)
-        return;
 
     row[CLUSTER] = gpustat_text(wording->sched->cluster->name);
     row[JOB] = gpustat_text(gpustat_job_name(report->pool, job));
@@ -187,10 +185,9 @@ static void add_cluster(struct gpustat_report *report, const struct gpustat_gpu_
         return;
 
     struct gpustat_pending_reasons reasons = gpustat_explain_pending(sched, jobs, getuid());
-    if (!report->pool->failed)
-        gpustat_forecast_pending(sched, &reasons, work);
+    gpustat_forecast_pending(sched, &reasons, work);
 
-    for (size_t i = 0; i < reasons.count && !report->pool->failed; i++) {
+    for (size_t i = 0; i < reasons.count; i++) {
         struct gpustat_pending_reason *reason = &reasons.at[i];
         const struct gpustat_job *job = reason->place->job;
         const struct gpustat_wording wording = {report, sched, reason->forecast,

@@ -172,10 +172,6 @@ const struct gpustat_ids *gpustat_choose_waiting_jobs(const struct gpustat_input
         .report = report,
         .chosen = gpustat_alloc(report->pool, inputs->state->cluster_count, sizeof *chooser.chosen),
     };
-    if (!chooser.chosen) {
-        (void)gpustat_no_memory(error);
-        return NULL;
-    }
 
     if (check_partitions(&chooser, error) < 0 || choose_all_named(&chooser, error) < 0)
         return NULL;

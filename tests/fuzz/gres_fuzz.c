@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct gpustat_error error = {0};
     REQUIRE(gpustat_find_all_gpu_nodes(&pool, &state, &query, &all_gpu_nodes,
                                        &(struct gpustat_list){0}, &error) == 0);
-    REQUIRE(gpustat_count_supply(&pool, all_gpu_nodes.at, &supply) == 0);
+    gpustat_count_supply(&pool, all_gpu_nodes.at, &supply);
     for (const struct gpustat_counts *c = supply.by_type;
          c < supply.by_type + all_gpu_nodes.at->types.count; c++)
         REQUIRE(c->used >= 0 && c->down >= 0 && c->used + c->down == c->total);

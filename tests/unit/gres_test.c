@@ -11,7 +11,7 @@ static const char *read_node(struct gpustat_pool *pool, const char *gres, const 
     struct gpustat_cluster cluster = {.node_count = 1, .nodes = &node};
     struct gpustat_gpu_nodes gpu_nodes = {.cluster = &cluster,
                                           .query = &(struct gpustat_query){.all = true}};
-    assert_int_equal(gpustat_read_node_gres(pool, &gpu_nodes), 0);
+    gpustat_read_node_gres(pool, &gpu_nodes);
     if (gpu_nodes.node_count && gpu_nodes.nodes->unreadable)
         return "unreadable";
     struct gpustat_list parts = {0};

@@ -35,7 +35,7 @@ static void expect_whole(const char *path, size_t tables)
     assert_int_equal(gpustat_read_file(path, "snapshot", 1 << 20, &text, &error), 0);
     struct gpustat_span bytes = {text.data, text.length};
     assert_int_equal(gpustat_parse_snapshot(&pool, bytes, path, &read, &error), 0);
-    assert_int_equal(gpustat_write_snapshot(&read, &again, &error), 0);
+    gpustat_write_snapshot(&read, &again);
 
     json_t *stored = json_loads(text.data, 0, NULL);
     json_t *written = json_loads(again.data, 0, NULL);

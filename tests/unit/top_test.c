@@ -43,7 +43,7 @@ static void read_nodes(struct top_state *top, int first, int last, const char *r
 
     struct gpustat_buffer bytes = {0};
     top_pack(&bytes, &report, false, top->utf8 ? GPUSTAT_SHOW_CONTROLS : GPUSTAT_ASCII_ONLY);
-    assert_true(top_unpack(&top->tabs[TOP_NODES].table, bytes));
+    top_unpack(&top->tabs[TOP_NODES].table, bytes);
     top_sort_rows(top);
     gpustat_pool_release(&pool);
 }

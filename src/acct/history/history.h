@@ -96,8 +96,8 @@ struct gpustat_sample {
     struct gpustat_sample_rows visible; /* if so: the totals without the hidden partitions */
 };
 
-/* Fills the cluster and the rows, from a state with jobs. Returns -1 when memory runs out. */
-int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                        struct gpustat_sample *sample);
+/* Fills the cluster and the rows, from a state with jobs. */
+void gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                         struct gpustat_sample *sample);
 
 #endif

@@ -7,9 +7,7 @@
 static void add_row(struct gpustat_pool *pool, struct gpustat_sample_rows *rows,
                     struct gpustat_sample_row row)
 {
-    struct gpustat_sample_row *added = GPUSTAT_APPEND(pool, rows->at, rows->count);
-    if (added)
-        *added = row;
+    *GPUSTAT_APPEND(pool, rows->at, rows->count) = row;
 }
 
 static void add_counts(struct gpustat_pool *pool, struct gpustat_sample_rows *rows,
@@ -36,9 +34,9 @@ static int compare_rows(const void *first, const void *second)
     const struct gpustat_sample_row *a = first;
     const struct gpustat_sample_row *b = second;
 
-    int order = gpustat_natural_compare(gpustat_span_of(a->name).at, gpustat_span_of(b->name).at);
+    int order = strverscmp(gpustat_span_of(a->name).at, gpustat_span_of(b->name).at);
     if (order == 0)
-        order = gpustat_natural_compare(a->type, b->type);
+        order = strverscmp(a->type, b->type);
     return order ? order : gpustat_order(a->inferred, b->inferred);
 }
 
@@ -48,16 +46,14 @@ static void sort_rows(struct gpustat_sample_rows *rows)
         qsort(rows->at, rows->count, sizeof *rows->at, compare_rows);
 }
 
-int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                        struct gpustat_sample *sample)
+void gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                         struct gpustat_sample *sample)
 {
     const struct gpustat_cluster *cluster = gpu_nodes->cluster;
     struct gpustat_supply supply;
     struct gpustat_holders users;
-    if (gpustat_count_supply(pool, gpu_nodes, &supply) < 0 ||
-        gpustat_sum_holders(pool, gpu_nodes, GPUSTAT_BY_USER, &users, &(struct gpustat_list){0}) <
-            0)
-        return -1;
+    gpustat_count_supply(pool, gpu_nodes, &supply);
+    gpustat_sum_holders(pool, gpu_nodes, GPUSTAT_BY_USER, &users, &(struct gpustat_list){0});
     sample->cluster = cluster->name;
 
     for (size_t p = 0; p < cluster->partition_count; p++)
@@ -84,5 +80,4 @@ int gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_gpu_node
     sort_rows(&sample->partitions);
     sort_rows(&sample->totals);
     sort_rows(&sample->users);
-    return pool->failed ? -1 : 0;
 }

@@ -13,8 +13,6 @@ static void add_to_curve(const struct gpustat_history *history, struct gpustat_c
 {
     if (!*curve)
         *curve = gpustat_alloc(history->pool, 1, sizeof **curve);
-    if (!*curve)
-        return;
 
     /* Times are multiplied by the number of steps, so that each border is a whole number. */
     int64_t length = history->until_ms - history->since_ms;
@@ -61,7 +59,6 @@ static int64_t *times_of(const struct gpustat_timeline *timeline)
     return (int64_t *)(void *)timeline->times.data;
 }
 
-/* NULL when memory runs out. */
 static struct gpustat_timeline *timeline_of(struct gpustat_history *history, const char *cluster)
 {
     const char *key[3] = {cluster};
@@ -69,7 +66,7 @@ static struct gpustat_timeline *timeline_of(struct gpustat_history *history, con
     struct gpustat_timeline *timeline =
         gpustat_group(history->pool, &history->timelines, sizeof *timeline, key, &added);
 
-    if (timeline && added)
+    if (added)
         timeline->cluster = gpustat_copy_of(history->pool, cluster);
     return timeline;
 }
@@ -79,12 +76,10 @@ void gpustat_history_note_time(struct gpustat_history *history, const char *clus
 {
     /* A cluster that is filtered out gets an empty timeline, so that its name is known. */
     struct gpustat_timeline *timeline = timeline_of(history, cluster);
-    if (!timeline || !gpustat_list_admits(gpustat_cluster_filter(history->query), cluster))
+    if (!gpustat_list_admits(gpustat_cluster_filter(history->query), cluster))
         return;
 
     gpustat_put_bytes(&timeline->times, (const char *)&time_ms, sizeof time_ms);
-    if (timeline->times.failed)
-        history->pool->failed = true;
 }
 
 /* Adds the intervals that lead away from a sample. */
@@ -238,8 +233,6 @@ bool gpustat_history_wants(struct gpustat_history *history, const char *cluster,
         return false;
 
     const struct gpustat_timeline *timeline = timeline_of(history, cluster);
-    if (!timeline)
-        return false;
 
     size_t position = position_of(timeline, time_ms);
     if (position == timeline->count || timeline->counted[position])
@@ -252,8 +245,6 @@ void gpustat_history_begin(struct gpustat_history *history, const char *cluster,
 {
     struct gpustat_timeline *timeline = timeline_of(history, cluster);
     history->timeline = timeline;
-    if (!timeline)
-        return;
 
     /* The sample that is in force when the period starts counts from then on. */
     size_t position = position_of(timeline, time_ms);
@@ -271,7 +262,6 @@ void gpustat_history_begin(struct gpustat_history *history, const char *cluster,
     add_to_curve(history, &timeline->curve, (struct gpustat_curve_point){.weight = 1});
 }
 
-/* NULL when memory runs out. */
 static struct gpustat_track *track_of(struct gpustat_history *history, const char *name,
                                       const char *type, bool inferred)
 {
@@ -279,7 +269,7 @@ static struct gpustat_track *track_of(struct gpustat_history *history, const cha
     bool added = false;
     struct gpustat_track *track =
         gpustat_group(history->pool, &history->timeline->tracks, sizeof *track, key, &added);
-    if (!track || !added)
+    if (!added)
         return track;
 
     if (name)
@@ -323,8 +313,6 @@ void gpustat_history_add(struct gpustat_history *history, const char *name, cons
     if (history->query->by_model)
         type = model_of(history, type);
     struct gpustat_track *track = track_of(history, name, type, inferred);
-    if (!track)
-        return;
 
     /* Merged by model, a track can have several rows in one sample. */
     bool is_first_row = track->last_sample != history->timeline->samples;

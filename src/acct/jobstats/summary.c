@@ -58,9 +58,10 @@ bool gpustat_decode_base64(struct gpustat_span text, struct gpustat_buffer *out)
 
     /* Four characters make three bytes, and one left over makes none. */
     size_t left_over = text.length % GROUP_CHARACTERS;
-    if (left_over == 1 || !gpustat_buffer_reserve(out, text.length + GROUP_BYTES))
+    if (left_over == 1)
         return false;
 
+    gpustat_buffer_reserve(out, text.length + GROUP_BYTES);
     char *end = out->data + out->length;
     size_t whole = text.length - left_over;
     uint32_t all_bits = 0;
@@ -80,23 +81,22 @@ bool gpustat_decode_base64(struct gpustat_span text, struct gpustat_buffer *out)
 }
 
 /* One stream serves all jobs, so that zlib does not allocate its state for each. */
-static bool reset_stream(struct gpustat_jobstats *reader)
+static void reset_stream(struct gpustat_jobstats *reader)
 {
-    if (reader->stream)
-        return inflateReset(reader->stream) == Z_OK;
+    if (reader->stream) {
+        inflateReset(reader->stream);
+        return;
+    }
 
-    reader->stream = calloc(1, sizeof *reader->stream);
-    if (!reader->stream)
-        return false;
-
-    return inflateInit2(reader->stream, GZIP_WINDOW) == Z_OK;
+    reader->stream = gpustat_checked(calloc(1, sizeof *reader->stream));
+    if (inflateInit2(reader->stream, GZIP_WINDOW) != Z_OK)
+        gpustat_out_of_memory();
 }
 
 /* From reader->packed to reader->json, whose room doubles until it fits or reaches the limit. */
 static bool inflate_packed(struct gpustat_jobstats *reader)
 {
-    if (!reset_stream(reader))
-        return false;
+    reset_stream(reader);
 
     z_stream *stream = reader->stream;
     stream->next_in = (unsigned char *)reader->packed.data;
@@ -106,12 +106,15 @@ static bool inflate_packed(struct gpustat_jobstats *reader)
     size_t room = FIRST_ROOM;
     json->length = 0;
 
-    while (gpustat_buffer_reserve(json, room)) {
+    for (;;) {
+        gpustat_buffer_reserve(json, room);
         stream->next_out = (unsigned char *)json->data + json->length;
         stream->avail_out = (unsigned)room;
 
         int result = inflate(stream, Z_FINISH);
         json->length += room - stream->avail_out;
+        if (result == Z_MEM_ERROR)
+            gpustat_out_of_memory();
 
         /* zlib gives the same result for input that is cut short, but then leaves room over. */
         bool needs_room = result == Z_BUF_ERROR && stream->avail_out == 0;
@@ -122,8 +125,6 @@ static bool inflate_packed(struct gpustat_jobstats *reader)
 
         room = json->length;
     }
-
-    return false;
 }
 
 static bool read_summary(struct gpustat_jobstats *reader, struct gpustat_span base64,

@@ -245,10 +245,6 @@ static void keep_waiting(struct gpustat_calendar *calendar, const struct gpustat
 
     struct gpustat_placed_run *waiting =
         GPUSTAT_APPEND(pool, calendar->waiting, calendar->waiting_count);
-    if (!waiting || pool->failed) {
-        calendar->table->pool->failed = true;
-        return;
-    }
 
     for (size_t order = 0; order < GPUSTAT_DATE_ORDERS; order++) {
         copy.start = placed->as[order].start;

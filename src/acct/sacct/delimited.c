@@ -272,13 +272,12 @@ static struct gpustat_span trim_and_terminate(char *start, const char *end)
     return field;
 }
 
-bool gpustat_split_record(struct gpustat_span record, char delimiter,
+void gpustat_split_record(struct gpustat_span record, char delimiter,
                           struct gpustat_buffer *storage, struct gpustat_fields *fields)
 {
     /* The fields come first in the storage, and an unwrapped line after them. */
     size_t room_for_fields = record.length + 1;
-    if (!gpustat_buffer_reserve(storage, room_for_fields + record.length))
-        return false;
+    gpustat_buffer_reserve(storage, room_for_fields + record.length);
 
     if (delimiter == '|')
         record = unwrap_cell(record, storage->data + room_for_fields);
@@ -299,12 +298,10 @@ bool gpustat_split_record(struct gpustat_span record, char delimiter,
         at++;
         out++;
     }
-
-    return true;
 }
 
 void gpustat_delimited_release(struct gpustat_delimited *reader)
 {
     gpustat_buffer_release(&reader->window);
-    gpustat_buffer_release(&reader->text.raw);
+    gpustat_release_reader(&reader->text);
 }

@@ -42,9 +42,9 @@ static int fail_to_read(const struct export_file *file, struct gpustat_error *er
     return gpustat_fail(error, "cannot read %s: %s; check the file", file->name, strerror(errno));
 }
 
-static bool split_record(struct export_file *file, char delimiter)
+static void split_record(struct export_file *file, char delimiter)
 {
-    return gpustat_split_record(file->reader.record, delimiter, &file->storage, &file->fields);
+    gpustat_split_record(file->reader.record, delimiter, &file->storage, &file->fields);
 }
 
 static int take_header(struct export_file *file, struct gpustat_error *error)
@@ -57,8 +57,7 @@ static int take_header(struct export_file *file, struct gpustat_error *error)
 /* How many known titles the record has under this delimiter; 0 if too few for a header. */
 static size_t count_titles(struct export_file *file, char delimiter)
 {
-    if (!split_record(file, delimiter))
-        return 0;
+    split_record(file, delimiter);
 
     struct gpustat_sacct_columns columns;
     size_t known = gpustat_read_titles(&file->fields, delimiter, &columns);
@@ -145,8 +144,10 @@ static int find_header(struct export_file *file, struct gpustat_error *error)
             return -1;
 
         reader->delimiter = detect_delimiter(file);
-        if (reader->delimiter && split_record(file, reader->delimiter))
+        if (reader->delimiter) {
+            split_record(file, reader->delimiter);
             return take_header(file, error);
+        }
     }
 
     return gpustat_fail(
@@ -169,8 +170,7 @@ static int take_later_header(struct export_file *file, struct gpustat_error *err
 
     if (gpustat_calendar_settle(&tally->calendar, file->name, error) < 0)
         return -1;
-    if (!gpustat_begin_next_export(&tally->calendar.joined))
-        return gpustat_no_memory(error);
+    gpustat_begin_next_export(&tally->calendar.joined);
 
     return take_header(file, error);
 }
@@ -225,18 +225,20 @@ static bool is_rest_of_last_column(const struct export_file *file, bool has_job_
     return last_is_free_text && !last_is_summary && !starts_like_a_row;
 }
 
-static bool split_held_row(struct export_file *file)
+static void split_held_row(struct export_file *file)
 {
     struct gpustat_span row = {.at = file->held.data, .length = file->held.length};
 
-    return gpustat_split_record(row, file->reader.delimiter, &file->storage, &file->fields);
+    gpustat_split_record(row, file->reader.delimiter, &file->storage, &file->fields);
 }
 
 /* Reads what was held as the row that it is, whole or not. The fields are then that row's. */
 static void take_held_row(struct export_file *file)
 {
-    if (file->held.length && split_held_row(file))
+    if (file->held.length) {
+        split_held_row(file);
         take_row(file, file->held_line);
+    }
 
     gpustat_buffer_truncate(&file->held, 0);
 }
@@ -252,7 +254,9 @@ static void hold_line(struct export_file *file)
         file->held_line = file->reader.line;
     gpustat_put_bytes(&file->held, line.at, line.length);
 
-    bool is_whole = split_held_row(file) && !lacks_fields(file);
+    split_held_row(file);
+
+    bool is_whole = !lacks_fields(file);
     bool has_too_many_lines = file->reader.line - file->held_line >= MAX_HELD_LINES;
     bool is_too_long = file->held.length > GPUSTAT_MAX_RECORD_BYTES;
 
@@ -292,10 +296,7 @@ static int take_fields(struct export_file *file, struct gpustat_error *error)
 
 static int take_record(struct export_file *file, struct gpustat_error *error)
 {
-    if (!split_record(file, file->reader.delimiter))
-        return gpustat_no_memory(error);
-    if (file->table->pool->failed || file->held.failed)
-        return gpustat_no_memory(error);
+    split_record(file, file->reader.delimiter);
 
     if (file->held.length) {
         if (lacks_fields(file) && !file->reader.too_long) {
@@ -365,6 +366,8 @@ int gpustat_read_sacct(const char *path, struct gpustat_usage_table *table,
     int fd = gpustat_open_input(path, "export", error);
     if (fd < 0)
         return -1;
+
+    GPUSTAT_ON_UNWIND(gpustat_close_fd, &fd);
 
     const char *name = gpustat_input_name(path);
     struct export_file file = {

@@ -66,10 +66,8 @@ void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_usage_tabl
 
     struct gpustat_run *held =
         GPUSTAT_APPEND(&joined->pool, joined->running, joined->running_count);
-    if (held) {
-        *held = *run;
-        gpustat_copy_run(&joined->pool, held);
-    }
+    *held = *run;
+    gpustat_copy_run(&joined->pool, held);
 }
 
 static int longest_first(const void *first, const void *second)
@@ -80,21 +78,20 @@ static int longest_first(const void *first, const void *second)
     return gpustat_order(b->seconds, a->seconds);
 }
 
-bool gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_usage_table *table)
+void gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_usage_table *table)
 {
-    bool is_whole = !joined->pool.failed;
-    if (is_whole && joined->running_count > 1)
+    if (joined->running_count > 1)
         qsort(joined->running, joined->running_count, sizeof *joined->running, longest_first);
 
     /* Each is held against all before it, as if it were an export of its own. */
-    for (size_t i = 0; is_whole && i < joined->running_count; i++) {
-        is_whole = !joined->is_joined || gpustat_begin_next_export(joined);
+    for (size_t i = 0; i < joined->running_count; i++) {
+        if (joined->is_joined)
+            gpustat_begin_next_export(joined);
         enter_rest(joined, table, &joined->running[i]);
     }
-    return is_whole;
 }
 
-bool gpustat_begin_next_export(struct gpustat_joined *joined)
+void gpustat_begin_next_export(struct gpustat_joined *joined)
 {
     for (size_t at = 0; at < joined->current.length; at += sizeof(struct counted)) {
         struct counted entry;
@@ -103,17 +100,13 @@ bool gpustat_begin_next_export(struct gpustat_joined *joined)
         int64_t *seconds = gpustat_map_get(&joined->earlier, gpustat_number_key(&entry.key));
         if (!seconds)
             seconds = gpustat_alloc(&joined->pool, 1, sizeof *seconds);
-        if (!seconds)
-            return false;
 
         *seconds += entry.seconds;
         gpustat_map_put(&joined->pool, &joined->earlier, gpustat_number_key(&entry.key), seconds);
     }
 
     joined->is_joined = true;
-    bool is_whole = !joined->current.failed && !joined->pool.failed;
     gpustat_buffer_truncate(&joined->current, 0);
-    return is_whole;
 }
 
 void gpustat_joined_release(struct gpustat_joined *joined)

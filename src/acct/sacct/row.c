@@ -407,11 +407,5 @@ const char *gpustat_read_sacct_row(struct gpustat_pool *scratch,
     if (problem)
         return problem;
 
-    /* A spreadsheet may have saved the names in Latin-1. */
-    run->user = gpustat_utf8_or_latin1(scratch, run->user);
-    run->account = gpustat_utf8_or_latin1(scratch, run->account);
-    run->partition = gpustat_utf8_or_latin1(scratch, run->partition);
-    run->cluster = gpustat_utf8_or_latin1(scratch, run->cluster);
-
     return NULL;
 }

@@ -28,8 +28,7 @@ static struct gpustat_gpu_mix read_types(struct gpustat_pool *pool, struct gpust
 
         const char *type = gpustat_copy(pool, entry.type.at, entry.type.length);
         gpustat_add_gpus(pool, &types,
-                         (struct gpustat_typed_gpus){.type = gpustat_utf8_or_latin1(pool, type),
-                                                     .gpus = entry.count});
+                         (struct gpustat_typed_gpus){.type = type, .gpus = entry.count});
     }
     return types;
 }
@@ -51,7 +50,7 @@ static struct gpustat_run_details read_details(struct gpustat_pool *pool,
     struct gpustat_span state = row->at[SACCT_STATE];
 
     return (struct gpustat_run_details){
-        .name = gpustat_utf8_or_latin1(pool, row->at[SACCT_NAME].at),
+        .name = row->at[SACCT_NAME].at,
         .state = read_state(pool, state),
         .raw_id = row->at[SACCT_JOB_RAW].at,
         .types = read_types(pool, row->at[SACCT_TRES]),
@@ -142,8 +141,6 @@ void gpustat_sacct_tally_flush(struct gpustat_sacct_tally *tally)
         enter_job(tally, &tally->held);
     tally->is_holding = false;
 
-    if (tally->recent.failed)
-        tally->table->pool->failed = true;
     if (tally->recent_bytes > RECENT_BYTES) {
         gpustat_pool_release(&tally->recent);
         tally->recent_bytes = 0;
@@ -291,8 +288,6 @@ void gpustat_sacct_tally_row(struct gpustat_sacct_tally *tally,
     else
         take_job(tally, columns, &row, &job);
 
-    if (scratch.failed)
-        tally->table->pool->failed = true;
     gpustat_pool_release(&scratch);
 }
 
@@ -308,8 +303,7 @@ int gpustat_sacct_tally_finish(struct gpustat_sacct_tally *tally, struct gpustat
     gpustat_sacct_tally_flush(tally);
     if (gpustat_calendar_settle(&tally->calendar, tally->name, error) < 0)
         return -1;
-    if (!gpustat_enter_running(&tally->calendar.joined, tally->table))
-        return gpustat_no_memory(error);
+    gpustat_enter_running(&tally->calendar.joined, tally->table);
 
     if (tally->has_held && !tally->has_steps)
         gpustat_warn(pool, tally->warnings,

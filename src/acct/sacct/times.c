@@ -262,7 +262,8 @@ static int64_t midnight_of(struct gpustat_known_days *days, const char *date)
     return day->midnight;
 }
 
-/* Exactly as sacct writes it. */
+/* Exactly as sacct writes it. mktime looks at the zone's file on every call, so it is asked once
+ * for each day. */
 static int64_t parse_usual(struct gpustat_known_days *days, struct gpustat_span text)
 {
     if (text.length != strlen("YYYY-MM-DDTHH:MM:SS") || !gpustat_looks_like_iso_date(text))

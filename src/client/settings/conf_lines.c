@@ -124,8 +124,6 @@ int gpustat_read_conf_line(struct gpustat_pool *pool, struct gpustat_conf_reader
 
     for (at += strspn(at, BLANKS); *at;) {
         struct gpustat_conf_pair *pair = GPUSTAT_APPEND(pool, line->pairs, line->count);
-        if (!pair)
-            return gpustat_no_memory(error);
         if (take_pair(pool, &at, pair, error) < 0)
             return -1;
     }

@@ -132,8 +132,8 @@ static int take_type(struct gpustat_pool *pool, const struct gpustat_conf_line *
 
     if (earlier)
         types->at[earlier - types->at] = type;
-    else if (GPUSTAT_APPEND(pool, types->at, types->count))
-        types->at[types->count - 1] = type;
+    else
+        *GPUSTAT_APPEND(pool, types->at, types->count) = type;
     return 0;
 }
 

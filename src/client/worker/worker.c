@@ -40,12 +40,25 @@ static void leave_at_once(void)
     _exit(1);
 }
 
+static void leave_on_unwind(void *unused)
+{
+    (void)unused;
+    leave_at_once();
+}
+
+static int run_task(const struct gpustat_worker *worker, int argument,
+                    struct gpustat_result *result, struct gpustat_error *error)
+{
+    GPUSTAT_BOUNDARY(error, -1);
+    return worker->task(worker->context, argument, result, error);
+}
+
 static bool answer(const struct gpustat_worker *worker, int socket, int argument)
 {
     struct gpustat_result result = {0};
     struct gpustat_error error = {0};
 
-    bool has_failed = worker->task(worker->context, argument, &result, &error) < 0;
+    bool has_failed = run_task(worker, argument, &result, &error) < 0;
     if (has_failed) {
         const char *cause = gpustat_log_cause(worker->log);
         gpustat_result_release(&result);
@@ -74,6 +87,9 @@ static bool answer(const struct gpustat_worker *worker, int socket, int argument
 
 static _Noreturn void serve(struct gpustat_worker *worker, int socket)
 {
+    /* The boundaries further out are the parent's. */
+    GPUSTAT_ON_UNWIND(leave_on_unwind, NULL);
+
     worker->socket = socket;
     gpustat_watch_munge();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -177,8 +193,7 @@ static int receive(const struct gpustat_worker *worker, char *bytes, size_t leng
 static int receive_text(const struct gpustat_worker *worker, struct gpustat_buffer *text,
                         size_t length)
 {
-    if (!gpustat_buffer_reserve(text, length))
-        return ENOMEM;
+    gpustat_buffer_reserve(text, length);
 
     int problem = receive(worker, text->data + text->length, length);
     if (!problem)

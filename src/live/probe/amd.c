@@ -74,8 +74,7 @@ static struct card *card_numbered(struct files *files, int64_t number)
         return NULL;
 
     struct card *card = GPUSTAT_APPEND(files->pool, files->cards, files->card_count);
-    if (card)
-        *card = (struct card){.number = number, .device = gpustat_unread_device()};
+    *card = (struct card){.number = number, .device = gpustat_unread_device()};
     return card;
 }
 
@@ -88,8 +87,7 @@ static struct agent *agent_numbered(struct files *files, int64_t number)
         return NULL;
 
     struct agent *agent = GPUSTAT_APPEND(files->pool, files->agents, files->agent_count);
-    if (agent)
-        *agent = (struct agent){.number = number};
+    *agent = (struct agent){.number = number};
     return agent;
 }
 

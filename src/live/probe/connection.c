@@ -125,7 +125,7 @@ int gpustat_connection_open(struct gpustat_connection *connection, struct gpusta
     transport->address(&scratch, transport, host, is_retry, &command);
     gpustat_list_add(&scratch, &command, NULL);
 
-    int problem = scratch.failed || !command.items ? ENOMEM : start(connection, &command);
+    int problem = start(connection, &command);
     gpustat_pool_release(&scratch);
     if (problem) {
         close_streams(connection);
@@ -197,14 +197,20 @@ static struct gpustat_span text_of(const struct gpustat_buffer *buffer)
     return (struct gpustat_span){.at = gpustat_buffer_text(buffer), .length = buffer->length};
 }
 
-bool gpustat_connection_close(struct gpustat_pool *pool, struct gpustat_connection *connection,
-                              const char *failure)
+void gpustat_connection_kill(struct gpustat_connection *connection)
 {
     kill(-connection->pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(connection->pid, NULL, 0));
     close_streams(connection);
+    connection->host = NULL;
+}
 
+bool gpustat_connection_close(struct gpustat_pool *pool, struct gpustat_connection *connection,
+                              const char *failure)
+{
     struct gpustat_host *host = connection->host;
+    gpustat_connection_kill(connection);
+
     struct gpustat_span out = text_of(&connection->text[GPUSTAT_OUT]);
     struct gpustat_span err = text_of(&connection->text[GPUSTAT_ERR]);
 
@@ -217,7 +223,6 @@ bool gpustat_connection_close(struct gpustat_pool *pool, struct gpustat_connecti
 
     for (size_t i = 0; i < GPUSTAT_STREAMS; i++)
         gpustat_buffer_release(&connection->text[i]);
-    connection->host = NULL;
 
     return deserves_retry;
 }

@@ -62,6 +62,8 @@ bool gpustat_connection_receive(struct gpustat_connection *connection);
 /* Whether the carrier has printed all that it will. */
 bool gpustat_connection_has_ended(struct gpustat_connection *connection);
 
+/* Kills the process and all that it started, and reads nothing. */
+void gpustat_connection_kill(struct gpustat_connection *connection);
 /* Kills the carrier with all that it started, and fills the host from its output. `failure` is why
  * it is cut off, or NULL. Returns whether the host is worth another try. */
 bool gpustat_connection_close(struct gpustat_pool *pool, struct gpustat_connection *connection,

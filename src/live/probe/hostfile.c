@@ -66,8 +66,6 @@ static int add_host(struct parser *parser, const struct entry *entry, const char
 {
     struct gpustat_host *host =
         gpustat_add_host(parser->pool, parser->hosts, entry->name, entry->user);
-    if (!host)
-        return gpustat_no_memory(parser->error);
 
     host->port = entry->port;
     if (host->failure || host->port > UINT16_MAX)
@@ -255,8 +253,6 @@ int gpustat_parse_hostfile(struct gpustat_pool *pool, struct gpustat_span text, 
 
     if (hosts->count == 0)
         return gpustat_fail(error, "%s names no host; give one a line", name);
-    if (pool->failed)
-        return gpustat_no_memory(error);
 
     return 0;
 }

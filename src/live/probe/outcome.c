@@ -72,9 +72,7 @@ static void add_sample(struct gpustat_pool *pool, struct gpustat_samples *sample
         drop_odd_readings(&sample.devices[i]);
     count_processes(&sample);
 
-    struct gpustat_sample *added = GPUSTAT_APPEND(pool, samples->at, samples->count);
-    if (added)
-        *added = sample;
+    *GPUSTAT_APPEND(pool, samples->at, samples->count) = sample;
 }
 
 /* Only every sample together can show that there were none. */
@@ -208,8 +206,8 @@ static const char *read_samples(struct gpustat_pool *pool,
     return first_failure;
 }
 
-/* An earlier try may have left its results. False when memory runs out. */
-static bool clear_host(struct gpustat_pool *pool, struct gpustat_host *host)
+/* An earlier try may have left its results. */
+static void clear_host(struct gpustat_pool *pool, struct gpustat_host *host)
 {
     host->failure = host->trouble = NULL;
     host->processes = GPUSTAT_NOT_KNOWN;
@@ -218,22 +216,16 @@ static bool clear_host(struct gpustat_pool *pool, struct gpustat_host *host)
 
     if (!host->evidence)
         host->evidence = gpustat_alloc(pool, 1, sizeof *host->evidence);
-    if (!host->evidence)
-        return false;
 
     struct gpustat_evidence old = *host->evidence;
     *host->evidence = (struct gpustat_evidence){
         .job = old.job, .gpus = old.gpus, .cluster_nodes = old.cluster_nodes};
-    return true;
 }
 
 void gpustat_read_outcome(struct gpustat_pool *pool, struct gpustat_span out, const char *failure,
                           struct gpustat_host *host)
 {
-    if (!clear_host(pool, host)) {
-        host->failure = "out of memory";
-        return;
-    }
+    clear_host(pool, host);
 
     struct gpustat_probe_output output = gpustat_read_probe_output(pool, out, host->evidence);
     struct gpustat_samples samples = {0};

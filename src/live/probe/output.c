@@ -149,7 +149,7 @@ static struct gpustat_process read_owner(struct gpustat_span rest)
 static void keep_owner(struct reader *reader, int64_t pid, struct gpustat_process owner)
 {
     struct gpustat_process *kept = gpustat_alloc(reader->pool, 1, sizeof *kept);
-    if (!kept || !owner.cgroup.is_known)
+    if (!owner.cgroup.is_known)
         return;
 
     *kept = owner;
@@ -170,9 +170,8 @@ static void begin_answer(struct reader *reader, const struct gpustat_vendor *ven
     printed->has_begun = true;
 
     reader->answer = GPUSTAT_APPEND(reader->pool, printed->answers, printed->answer_count);
-    reader->output = reader->answer ? &reader->answer->gpus : NULL;
-    if (reader->answer)
-        *reader->answer = (struct gpustat_answer){.vendor = vendor};
+    reader->output = &reader->answer->gpus;
+    *reader->answer = (struct gpustat_answer){.vendor = vendor};
 }
 
 static void end_output(struct reader *reader, struct gpustat_span status,

@@ -21,8 +21,6 @@ struct gpustat_device *gpustat_add_device(struct gpustat_pool *pool, struct gpus
         return NULL;
 
     struct gpustat_device *device = GPUSTAT_APPEND(pool, sample->devices, sample->device_count);
-    if (!device)
-        return NULL;
 
     *device = gpustat_unread_device();
     device->index = index;

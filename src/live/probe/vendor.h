@@ -57,7 +57,7 @@ extern const struct gpustat_vendor *const gpustat_vendors[];
 
 /* With no readings. */
 struct gpustat_device gpustat_unread_device(void);
-/* Adds such a one. NULL if there are too many, or memory runs out. */
+/* Adds such a one. NULL if there are too many. */
 struct gpustat_device *gpustat_add_device(struct gpustat_pool *pool, struct gpustat_sample *sample,
                                           int64_t index);
 void gpustat_list_process(struct gpustat_pool *pool, struct gpustat_sample *sample, size_t device,

@@ -61,9 +61,7 @@ static struct pollfd *interrupt_of(const struct window *window)
 
 static void enqueue(struct gpustat_pool *pool, struct queue *queue, struct gpustat_host *host)
 {
-    struct gpustat_host **last = GPUSTAT_APPEND(pool, queue->at, queue->count);
-    if (last)
-        *last = host;
+    *GPUSTAT_APPEND(pool, queue->at, queue->count) = host;
 }
 
 static bool has_waiting_hosts(const struct queue *queue)
@@ -275,23 +273,19 @@ static size_t window_size(size_t fanout)
     return (size_t)gpustat_max(1, usable / GPUSTAT_STREAMS);
 }
 
-static int make_slots(struct window *window, struct gpustat_error *error)
+static void make_slots(struct window *window)
 {
     window->size = window_size(window->probing->fanout);
     window->polled_count = window->size * GPUSTAT_STREAMS + 1;
 
     window->slots = gpustat_alloc(window->pool, window->size, sizeof *window->slots);
     window->polled = gpustat_alloc(window->pool, window->polled_count, sizeof *window->polled);
-    if (window->pool->failed)
-        return gpustat_no_memory(error);
 
     for (size_t i = 0; i < window->size; i++) {
         struct pollfd *streams = &window->polled[i * GPUSTAT_STREAMS];
         gpustat_connection_init(&window->slots[i].connection, window->transport, streams);
     }
     *interrupt_of(window) = (struct pollfd){.fd = window->probing->interrupt, .events = POLLIN};
-
-    return 0;
 }
 
 /* No child may outlive a run that has failed. */
@@ -312,13 +306,23 @@ static void stop_all(struct window *window)
             finish(window, &window->slots[i], failure);
 }
 
+static void kill_all(void *context)
+{
+    struct window *window = context;
+
+    for (size_t i = 0; i < window->size; i++)
+        if (!is_free(&window->slots[i]))
+            gpustat_connection_kill(&window->slots[i].connection);
+}
+
 int gpustat_run_probes(struct gpustat_pool *pool, const struct gpustat_transport *transport,
                        const struct gpustat_probing *probing, struct gpustat_hosts *hosts,
                        struct gpustat_error *error)
 {
     struct window window = {.pool = pool, .transport = transport, .probing = probing};
-    if (make_slots(&window, error) < 0)
-        return -1;
+    make_slots(&window);
+
+    GPUSTAT_ON_UNWIND(kill_all, &window);
 
     int result = probe_all(&window, hosts, error);
     stop_all(&window);

@@ -44,7 +44,7 @@ void gpustat_put_html_text(struct gpustat_buffer *out, const char *text)
             gpustat_put(out, entity_for(*rest++));
     }
 
-    gpustat_release_piece(&safe, out);
+    gpustat_buffer_release(&safe);
 }
 
 void gpustat_put_html_element(struct gpustat_buffer *out, const char *tag, const char *text)

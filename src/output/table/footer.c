@@ -13,7 +13,7 @@ static void put_sentence(const struct gpustat_page *page, const struct gpustat_g
     gpustat_put_safe(&sentence, text, gpustat_grid_escape(grid));
 
     gpustat_put_wrapped(page->out, gpustat_buffer_text(&sentence), 0, page->style->width);
-    gpustat_release_piece(&sentence, page->out);
+    gpustat_buffer_release(&sentence);
 }
 
 static void put_sentences(const struct gpustat_page *page, const struct gpustat_grid *grid,
@@ -38,7 +38,7 @@ void gpustat_put_prose(const struct gpustat_page *page, const struct gpustat_gri
             gpustat_put_command(page->out, gpustat_buffer_text(&safe), indent, page->style->width);
         else
             gpustat_put_wrapped(page->out, gpustat_buffer_text(&safe), indent, page->style->width);
-        gpustat_release_piece(&safe, page->out);
+        gpustat_buffer_release(&safe);
     }
 }
 

@@ -39,7 +39,7 @@ static void put_cell_text(struct gpustat_grid *grid, struct gpustat_page *page,
     gpustat_put_safe(&grid->text, gpustat_buffer_text(readable), gpustat_grid_escape(grid));
 }
 
-static bool add_cell(struct gpustat_grid *grid, struct gpustat_page *page,
+static void add_cell(struct gpustat_grid *grid, struct gpustat_page *page,
                      struct gpustat_grid_column *column, size_t line)
 {
     size_t start = grid->text.length;
@@ -47,8 +47,6 @@ static bool add_cell(struct gpustat_grid *grid, struct gpustat_page *page,
     size_t length = grid->text.length - start;
 
     gpustat_put_bytes(&grid->text, "\0", 1);
-    if (grid->text.failed)
-        return false;
 
     struct gpustat_span text = {.at = grid->text.data + start, .length = length};
     size_t width = gpustat_width_of(text);
@@ -56,16 +54,13 @@ static bool add_cell(struct gpustat_grid *grid, struct gpustat_page *page,
     column->cells[line] = (struct gpustat_grid_cell){.start = start, .width = width};
     if (width > column->width)
         column->width = width;
-    return true;
 }
 
-static bool add_columns(struct gpustat_grid *grid, const struct gpustat_page *page)
+static void add_columns(struct gpustat_grid *grid, const struct gpustat_page *page)
 {
     struct gpustat_pool *pool = page->report->pool;
 
     grid->columns = gpustat_alloc(pool, page->count, sizeof *grid->columns);
-    if (!grid->columns)
-        return false;
 
     for (size_t i = 0; i < page->count; i++) {
         const struct gpustat_column *column = gpustat_chosen_column(page, i);
@@ -78,8 +73,6 @@ static bool add_columns(struct gpustat_grid *grid, const struct gpustat_page *pa
             .cells = gpustat_alloc(pool, grid->line_count, sizeof(struct gpustat_grid_cell)),
         };
     }
-
-    return !pool->failed;
 }
 
 bool gpustat_fill_grid(struct gpustat_grid *grid, struct gpustat_page *page)
@@ -93,13 +86,11 @@ bool gpustat_fill_grid(struct gpustat_grid *grid, struct gpustat_page *page)
 
     if (grid->line_count == GPUSTAT_FIRST_ROW_LINE)
         return false;
-    if (!add_columns(grid, page))
-        return false;
+    add_columns(grid, page);
 
     for (size_t line = 0; line < grid->line_count; line++)
         for (size_t i = 0; i < grid->column_count; i++)
-            if (!add_cell(grid, page, &grid->columns[i], line))
-                return false;
+            add_cell(grid, page, &grid->columns[i], line);
     return true;
 }
 

@@ -277,19 +277,30 @@ static void write_in_locale(struct gpustat_page *page)
         gpustat_put_footer(page, &table.grid, has_bars);
     }
 
-    gpustat_release_piece(&table.grid.text, page->out);
+    gpustat_buffer_release(&table.grid.text);
+}
+
+struct locales {
+    locale_t own, previous;
+};
+
+static void restore_locale(void *context)
+{
+    const struct locales *locales = context;
+
+    uselocale(locales->previous);
+    if (locales->own)
+        freelocale(locales->own);
 }
 
 void gpustat_write_table(struct gpustat_page *page)
 {
     /* For this thread only: srun, which hosts the plugin, must keep its own locale. If the user's
-     * is not installed, `locale` is 0, and uselocale changes nothing. */
-    locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
-    locale_t previous = uselocale(locale);
+     * is not installed, `own` is 0, and uselocale changes nothing. */
+    struct locales locales = {.own = newlocale(LC_CTYPE_MASK, "", (locale_t)0)};
+    locales.previous = uselocale(locales.own);
+    GPUSTAT_ON_UNWIND(restore_locale, &locales);
 
     write_in_locale(page);
-
-    uselocale(previous);
-    if (locale)
-        freelocale(locale);
+    restore_locale(&locales);
 }

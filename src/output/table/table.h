@@ -44,7 +44,7 @@ struct gpustat_grid {
 };
 
 /* Fills in the chosen columns, pictures aside, of a grid that has `utf8` set. False if the table
- * would be a header alone, or memory runs out. Either way the caller releases grid->text. */
+ * would be a header alone. Either way the caller releases grid->text. */
 bool gpustat_fill_grid(struct gpustat_grid *grid, struct gpustat_page *page);
 
 /* The row or total on a line after the header. */

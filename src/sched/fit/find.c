@@ -188,12 +188,10 @@ static struct gpustat_fit_rows judge_in_places(struct gpustat_pool *pool,
 {
     rows.mixes_types = mixes_types;
     rows.places = gpustat_alloc(pool, rows.state->cluster_count, sizeof *rows.places);
-    for (size_t c = 0; rows.places && c < rows.state->cluster_count; c++)
+    for (size_t c = 0; c < rows.state->cluster_count; c++)
         rows.places[c] = gpustat_places_of_fit(pool, rows.scheds[c]->gpu_nodes, mixes_types);
 
     rows.count = 0;
-    if (pool->failed)
-        return rows;
 
     rows = spread(pool, &rows, request);
     if (!request->desc->is_whole || start_of(&rows) == 0)
@@ -244,17 +242,12 @@ int gpustat_find_fit(struct gpustat_pool *pool, const struct gpustat_state *stat
 
     *rows = (struct gpustat_fit_rows){
         .state = state, .scheds = gpustat_alloc(pool, all_gpu_nodes.count, sizeof(void *))};
-    for (size_t c = 0; !pool->failed && c < all_gpu_nodes.count; c++) {
+    for (size_t c = 0; c < all_gpu_nodes.count; c++) {
         rows->scheds[c] = gpustat_model_scheduler(pool, &all_gpu_nodes.at[c], state->has_jobs);
-        if (!rows->scheds[c])
-            return gpustat_no_memory(error);
         warn_of_unseen_rivals(pool, rows->scheds[c], warnings);
     }
 
-    if (!pool->failed)
-        gpustat_judge_fit(pool, rows, &query->request);
-    if (pool->failed)
-        return gpustat_no_memory(error);
+    gpustat_judge_fit(pool, rows, &query->request);
 
     /* A snapshot may lack the hidden nodes that have a feature. */
     if (query->constraint && (state->has_hidden || rows->count == 0) &&

@@ -59,9 +59,9 @@ static int compare_rows(const void *first, const void *second)
 
     int order = gpustat_first_order(orders, GPUSTAT_COUNT(orders));
     if (order == 0 && one != other)
-        order = gpustat_natural_compare(one->name, other->name);
+        order = strverscmp(one->name, other->name);
     if (order == 0)
-        order = gpustat_natural_compare(a->place->type->name, b->place->type->name);
+        order = strverscmp(a->place->type->name, b->place->type->name);
     return order ? order : gpustat_order(a->place->type->inferred, b->place->type->inferred);
 }
 
@@ -98,8 +98,6 @@ struct gpustat_fit_rows gpustat_refit(struct gpustat_pool *pool,
     struct gpustat_map node_lists = {0};
     found.count = 0;
     found.at = gpustat_alloc(pool, total, sizeof *found.at);
-    if (pool->failed)
-        return found;
 
     *kept = *request;
     for (size_t c = 0; c < rows->state->cluster_count; c++) {

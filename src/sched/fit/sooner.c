@@ -148,8 +148,6 @@ static void try_query(struct search *search, const struct gpustat_query *wider, 
 static void try_elsewhere(struct search *search)
 {
     struct gpustat_query *wider = gpustat_alloc(search->pool, 2, sizeof *wider);
-    if (!wider)
-        return;
 
     wider[0] = wider[1] = *search->query;
     wider[0].partitions = wider[1].types = (struct gpustat_list){0};
@@ -208,9 +206,9 @@ struct gpustat_changes gpustat_find_sooner(struct gpustat_pool *pool,
     bool is_cut = best->forecast->horizon && gpustat_likely_wait(best) == GPUSTAT_UNKNOWN_START;
     gpustat_forecast_fits(search.found, search.count, is_cut ? 0 : work);
 
-    for (size_t i = 0; i < search.count && !pool->failed; i++)
-        if (is_sooner(search.found[i].at, best) && GPUSTAT_APPEND(pool, changes.at, changes.count))
-            changes.at[changes.count - 1] =
+    for (size_t i = 0; i < search.count; i++)
+        if (is_sooner(search.found[i].at, best))
+            *GPUSTAT_APPEND(pool, changes.at, changes.count) =
                 (struct gpustat_change){search.what[i], search.found[i].at};
     return changes;
 }

@@ -37,9 +37,10 @@ static void add_arrival(const struct gpustat_sched *sched, struct gpustat_arriva
         return;
 
     const struct gpustat_candidate *candidate = gpustat_read_candidate(sched, job, partition, NULL);
-    if (!candidate || candidate->nodes.count == 0 ||
-        !GPUSTAT_APPEND(sched->cache->pool, arrivals->at, arrivals->count))
+    if (candidate->nodes.count == 0)
         return;
+
+    GPUSTAT_APPEND(sched->cache->pool, arrivals->at, arrivals->count);
 
     struct gpustat_arrival *arrival = &arrivals->at[arrivals->count - 1];
     *arrival =
@@ -104,7 +105,7 @@ static void set_chances(const struct gpustat_sched *sched,
     double *loads = gpustat_alloc(&pool, sched->cluster->node_count, sizeof *loads);
     size_t count = 0;
 
-    for (size_t i = 0; i < arrivals->count && !pool.failed; i++) {
+    for (size_t i = 0; i < arrivals->count; i++) {
         const struct gpustat_ids *nodes = &arrivals->at[i].rec.candidate->nodes;
         struct gpustat_span key = gpustat_pointer_key((const void *)&nodes->at);
 
@@ -115,12 +116,10 @@ static void set_chances(const struct gpustat_sched *sched,
         demand_of[i]->gpu_seconds += gpu_seconds_of(run_times, &arrivals->at[i]);
     }
 
-    if (!pool.failed)
-        find_loads(sched, demands, count, (double)arrivals->period, loads);
-    for (size_t i = 0; i < arrivals->count && !pool.failed; i++)
+    find_loads(sched, demands, count, (double)arrivals->period, loads);
+    for (size_t i = 0; i < arrivals->count; i++)
         arrivals->at[i].chance = MOST_LOAD / fmax(demand_of[i]->load, MOST_LOAD);
 
-    sched->pool->failed = sched->pool->failed || pool.failed;
     gpustat_pool_release(&pool);
 }
 

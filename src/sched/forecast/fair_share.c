@@ -50,15 +50,14 @@ static struct gpustat_share_node *follow(struct gpustat_fair_share *shares,
         return place ? *place : NULL;
 
     struct gpustat_share_node *node = gpustat_alloc(pool, 1, sizeof *node);
-    if (!node || !GPUSTAT_APPEND(pool, shares->nodes, shares->count))
-        return NULL;
+    GPUSTAT_APPEND(pool, shares->nodes, shares->count);
 
     if (parent && parent->depth < MOST_LEVELS)
         *node = *parent;
     node->association = association;
     node->path[node->depth++] = node;
-    if (association->user && GPUSTAT_APPEND(pool, shares->users, shares->user_count))
-        shares->users[shares->user_count - 1] = node;
+    if (association->user)
+        *GPUSTAT_APPEND(pool, shares->users, shares->user_count) = node;
     return shares->nodes[shares->count - 1] = *place = node;
 }
 

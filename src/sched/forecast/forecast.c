@@ -10,7 +10,6 @@
 
 /* Chooses the records that a simulation watches. */
 
-/* NULL when memory runs out. */
 static struct gpustat_watched *watch(struct gpustat_pool *pool,
                                      struct gpustat_simulation *simulation,
                                      const struct gpustat_job *job,
@@ -24,8 +23,7 @@ static struct gpustat_watched *watch(struct gpustat_pool *pool,
     watched = gpustat_alloc(pool, 1, sizeof *watched);
     if (!array)
         array = gpustat_alloc(pool, 1, sizeof *array);
-    if (pool->failed || !GPUSTAT_APPEND(pool, simulation->watched, simulation->watched_count))
-        return NULL;
+    GPUSTAT_APPEND(pool, simulation->watched, simulation->watched_count);
 
     *watched = (struct gpustat_watched){
         .job = job, .batch = gpustat_batch_of(simulation->run_times, job), .array = array};
@@ -33,21 +31,16 @@ static struct gpustat_watched *watch(struct gpustat_pool *pool,
     return simulation->watched[simulation->watched_count - 1] = watched;
 }
 
-/* NULL when memory runs out. */
 static struct gpustat_watched *watch_new(struct gpustat_pool *pool,
                                          struct gpustat_simulation *simulation,
                                          const struct gpustat_candidate *candidate)
 {
     struct gpustat_job *job = gpustat_alloc(pool, 1, sizeof *job);
-    if (!job)
-        return NULL;
     *job = gpustat_record_for(candidate);
 
     struct gpustat_watched *watched = watch(pool, simulation, job, NULL);
-    if (watched) {
-        watched->candidate = candidate;
-        watched->batch = simulation->new_batch;
-    }
+    watched->candidate = candidate;
+    watched->batch = simulation->new_batch;
     return watched;
 }
 
@@ -61,7 +54,7 @@ static struct gpustat_watched **watch_jobs(struct gpustat_pool *pool,
     struct gpustat_watched **watched = gpustat_alloc(pool, count, sizeof(void *));
     struct gpustat_map arrays = {0};
 
-    for (size_t i = 0; !pool->failed && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct gpustat_candidate *candidate = candidates[i];
         const struct gpustat_job *job = candidate->job;
 
@@ -140,7 +133,6 @@ int64_t gpustat_forecast_work(const struct gpustat_state *state)
     return records < LARGE ? WORK : WORK / 2;
 }
 
-/* NULL when memory runs out. */
 static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sched, bool with_queue)
 {
     struct gpustat_sched_cache *cache = sched->cache;
@@ -148,10 +140,8 @@ static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sche
         cache->forecaster = gpustat_alloc(cache->pool, 1, sizeof *cache->forecaster);
 
     struct gpustat_forecaster *forecaster = cache->forecaster;
-    if (forecaster && (!forecaster->run_times || (with_queue && !forecaster->rivals))) {
+    if ((!forecaster->run_times || (with_queue && !forecaster->rivals))) {
         forecaster->run_times = gpustat_learn_run_times(sched, with_queue);
-        if (!forecaster->run_times)
-            return NULL;
 
         forecaster->asked =
             gpustat_new_batch(forecaster->run_times, sched->gpu_nodes->query->request.uid);
@@ -160,7 +150,7 @@ static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sche
             forecaster->rivals = gpustat_find_rivals(sched, &forecaster->arrivals);
         }
     }
-    return cache->pool->failed ? NULL : forecaster;
+    return forecaster;
 }
 
 static void find_most_at_once(const struct gpustat_sched *sched,
@@ -277,10 +267,8 @@ static bool join(const struct gpustat_sched *sched, struct group *group,
     for (size_t i = 0; !subject->candidate.job && i < nodes->count; i++)
         group->has_node[nodes->at[i]] = true;
 
-    if (GPUSTAT_APPEND(pool, group->subjects, group->count))
-        group->subjects[group->count - 1] = subject;
-    if (GPUSTAT_APPEND(pool, group->candidates, group->candidate_count))
-        group->candidates[group->candidate_count - 1] = &subject->candidate;
+    *GPUSTAT_APPEND(pool, group->subjects, group->count) = subject;
+    *GPUSTAT_APPEND(pool, group->candidates, group->candidate_count) = &subject->candidate;
     return true;
 }
 
@@ -365,13 +353,12 @@ static bool forecast_group(const struct gpustat_sched *sched,
     struct gpustat_watched **watched =
         watch_jobs(&pool, &simulation, group->candidates, group->count);
     struct samples *samples = gpustat_alloc(&pool, group->count, sizeof *samples);
-    if (!pool.failed)
-        follow_shares(&scope, group, &shares);
+    follow_shares(&scope, group, &shares);
 
     size_t runs = 0;
     int64_t spent = 0;
     bool has_hope = true;
-    while (!pool.failed && !sched->pool->failed && has_hope && runs < MOST_RUNS &&
+    while (has_hope && runs < MOST_RUNS &&
            (runs < FEWEST_RUNS || spent + spent / (int64_t)runs < share)) {
         int64_t most = runs < FEWEST_RUNS ? (work - spent) / (int64_t)(FEWEST_RUNS - runs)
                                           : gpustat_min(work - spent, work / FEWEST_RUNS);
@@ -383,9 +370,8 @@ static bool forecast_group(const struct gpustat_sched *sched,
         has_hope = !is_out_of_reach(samples, group->count, ++runs);
     }
 
-    for (size_t i = 0; runs && !sched->pool->failed && i < group->count; i++)
+    for (size_t i = 0; runs && i < group->count; i++)
         conclude(group->subjects[i], watched[i], &samples[i], runs);
-    sched->pool->failed = sched->pool->failed || pool.failed;
     gpustat_pool_release(&pool);
     return has_hope;
 }
@@ -397,7 +383,7 @@ void gpustat_forecast(const struct gpustat_sched *sched, const struct gpustat_su
     size_t group_count = 0;
     int64_t end = sched->cache->work + work;
 
-    for (size_t i = 0; i < count && !sched->pool->failed; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct gpustat_subject *subject = &subjects[i];
         if (subject->start == GPUSTAT_STARTS && subject->forecast->tasks > 1 &&
             sched->cache->work < end - work / 2) {
@@ -410,7 +396,7 @@ void gpustat_forecast(const struct gpustat_sched *sched, const struct gpustat_su
             if (g == group_count)
                 groups[group_count++].has_node =
                     gpustat_alloc(sched->pool, sched->cluster->node_count, sizeof(bool));
-            if (sched->pool->failed || join(sched, &groups[g], subject))
+            if (join(sched, &groups[g], subject))
                 break;
         }
     }

@@ -29,7 +29,7 @@ struct gpustat_run_times;
 struct gpustat_batch;
 
 /* From the cluster's past; and `with_queue`, from its present jobs too, each of which then has a
- * batch. NULL when memory runs out. */
+ * batch. */
 const struct gpustat_run_times *gpustat_learn_run_times(const struct gpustat_sched *sched,
                                                         bool with_queue);
 
@@ -37,7 +37,7 @@ const struct gpustat_run_times *gpustat_learn_run_times(const struct gpustat_sch
 const struct gpustat_batch *gpustat_batch_of(const struct gpustat_run_times *run_times,
                                              const struct gpustat_job *job);
 
-/* For a job that is only asked about. NULL when memory runs out. */
+/* For a job that is only asked about. */
 const struct gpustat_batch *gpustat_new_batch(const struct gpustat_run_times *run_times,
                                               int64_t uid);
 

@@ -70,8 +70,7 @@ static double yardstick(int64_t time_limit)
 
 static void add_sample(struct gpustat_pool *pool, struct samples *samples, struct sample sample)
 {
-    if (GPUSTAT_APPEND(pool, samples->at, samples->count))
-        samples->at[samples->count - 1] = sample;
+    *GPUSTAT_APPEND(pool, samples->at, samples->count) = sample;
 }
 
 static int compare_use(const void *first, const void *second)
@@ -135,9 +134,10 @@ static bool is_fair_sample(const struct gpustat_past *past, int64_t uid,
 static void note_spread(struct gpustat_run_times *run_times, const struct samples *siblings)
 {
     size_t count = siblings->count;
-    if (siblings->ended < count || count < ENOUGH_SIBLINGS ||
-        !GPUSTAT_APPEND(run_times->sched->cache->pool, run_times->spreads, run_times->spread_count))
+    if (siblings->ended < count || count < ENOUGH_SIBLINGS)
         return;
+
+    GPUSTAT_APPEND(run_times->sched->cache->pool, run_times->spreads, run_times->spread_count);
 
     double quartiles = siblings->at[count - 1 - count / 4].used - siblings->at[count / 4].used;
     run_times->spreads[run_times->spread_count - 1] =
@@ -156,8 +156,6 @@ static void add_batch(struct gpustat_run_times *run_times, const struct gpustat_
     struct gpustat_batch *batch = gpustat_alloc(pool, 1, sizeof *batch);
     struct samples *user = gpustat_cached(sched, &run_times->users, gpustat_number_key(&uid),
                                           sizeof *user, &(bool){false});
-    if (!batch || !user)
-        return;
     *batch = (struct gpustat_batch){
         run_times, user,
         .seed = gpustat_mix((uint64_t)jobs[0]->submit_time,
@@ -203,8 +201,6 @@ const struct gpustat_run_times *gpustat_learn_run_times(const struct gpustat_sch
 
     struct gpustat_run_times *run_times = gpustat_alloc(pool, 1, sizeof *run_times);
     const struct gpustat_job **jobs = gpustat_alloc(pool, count, sizeof(void *));
-    if (!run_times || !jobs)
-        return NULL;
 
     run_times->sched = sched;
     for (size_t i = 0; i < count; i++)
@@ -223,7 +219,7 @@ const struct gpustat_run_times *gpustat_learn_run_times(const struct gpustat_sch
     }
 
     sort_samples(&run_times->everyone, SIZE_MAX);
-    return pool->failed ? NULL : run_times;
+    return run_times;
 }
 
 const struct gpustat_batch *gpustat_batch_of(const struct gpustat_run_times *run_times,
@@ -350,8 +346,6 @@ const struct gpustat_batch *gpustat_new_batch(const struct gpustat_run_times *ru
     static const struct samples none = {0};
     const struct samples *user = gpustat_map_get(&run_times->users, gpustat_number_key(&uid));
     struct gpustat_batch *batch = gpustat_alloc(run_times->sched->cache->pool, 1, sizeof *batch);
-    if (!batch)
-        return NULL;
     *batch = (struct gpustat_batch){.run_times = run_times, .user = user ? user : &none};
 
     int64_t drawn[DRAWS];

@@ -46,7 +46,7 @@ const uint32_t *gpustat_find_rivals(const struct gpustat_sched *sched,
 {
     size_t count = sched->cluster->node_count;
     uint32_t *parents = gpustat_alloc(sched->cache->pool, count, sizeof *parents);
-    if (!parents || count + sched->cluster->job_count <= SMALL_CLUSTER)
+    if (count + sched->cluster->job_count <= SMALL_CLUSTER)
         return parents;
 
     for (uint32_t id = 0; id < count; id++)
@@ -110,7 +110,7 @@ static void add_awaited(const struct search *search)
     const struct gpustat_sched *sched = search->sched;
     const struct gpustat_triggers *triggers = gpustat_triggers_of(sched);
 
-    for (size_t i = sched->pending_count; triggers && i-- > 0;)
+    for (size_t i = sched->pending_count; i-- > 0;)
         for (size_t j = 0;
              *mark_of(search, sched->pending[i].job) && j < triggers->awaited[i].count; j++)
             search->has_job[triggers->awaited[i].at[j]] = true;
@@ -129,7 +129,7 @@ static void narrow_nodes(struct gpustat_pool *pool, const struct search *search,
     const struct gpustat_sched *sched = search->sched;
 
     narrow->nodes = gpustat_alloc(pool, sched->cluster->node_count, sizeof *narrow->nodes);
-    for (size_t id = 0; narrow->nodes && id < sched->cluster->node_count; id++) {
+    for (size_t id = 0; id < sched->cluster->node_count; id++) {
         narrow->nodes[id] = sched->nodes[id];
         narrow->nodes[id].is_left_out = !search->has_nodes[search->rivals[id]];
     }
@@ -141,8 +141,8 @@ static void narrow_nodes(struct gpustat_pool *pool, const struct search *search,
         for (size_t n = 0; !matters && n < running->nodes.count; n++)
             matters = search->has_nodes[search->rivals[running->nodes.at[n]]];
 
-        if (matters && GPUSTAT_APPEND(pool, narrow->running, narrow->running_count))
-            narrow->running[narrow->running_count - 1] = running;
+        if (matters)
+            *GPUSTAT_APPEND(pool, narrow->running, narrow->running_count) = running;
     }
 }
 
@@ -155,15 +155,13 @@ static void narrow_queue(struct gpustat_pool *pool, const struct search *search,
     for (size_t i = 0; i < sched->queue_length; i++) {
         struct gpustat_queue_rec *rec = &sched->queue[i];
         if (!rec->plan_entry && has_first(search, nodes_of(sched, rec)) &&
-            gpustat_candidate_of(sched, rec) &&
-            GPUSTAT_APPEND(pool, narrow->queue, narrow->queue_length))
-            narrow->queue[narrow->queue_length - 1] = *rec;
+            gpustat_candidate_of(sched, rec))
+            *GPUSTAT_APPEND(pool, narrow->queue, narrow->queue_length) = *rec;
     }
 
     /* The jobs that are left out use their part of backfill's tests up. */
     struct gpustat_schedule *schedule = gpustat_alloc(pool, 1, sizeof *schedule);
-    if (schedule && sched->queue_length &&
-        (int64_t)sched->queue_length > sched->schedule->most_tested) {
+    if (sched->queue_length && (int64_t)sched->queue_length > sched->schedule->most_tested) {
         *schedule = *sched->schedule;
         schedule->most_tested = gpustat_divide_up(
             schedule->most_tested * (int64_t)narrow->queue_length, (int64_t)sched->queue_length);
@@ -180,8 +178,6 @@ gpustat_find_scope_of(struct gpustat_pool *pool, const struct gpustat_sched *sch
     struct search search = {sched, rivals,
                             gpustat_alloc(pool, sched->cluster->node_count, sizeof(bool)),
                             gpustat_alloc(pool, sched->cluster->job_count, sizeof(bool))};
-    if (pool->failed)
-        return scope;
 
     struct gpustat_map users = {0};
     for (size_t i = 0; i < count; i++) {
@@ -196,9 +192,8 @@ gpustat_find_scope_of(struct gpustat_pool *pool, const struct gpustat_sched *sch
     narrow_queue(pool, &search, &scope.sched);
 
     for (size_t i = 0; i < arrivals->count; i++)
-        if (has_first(&search, &arrivals->at[i].rec.candidate->nodes) &&
-            GPUSTAT_APPEND(pool, scope.arrivals.at, scope.arrivals.count))
-            scope.arrivals.at[scope.arrivals.count - 1] = arrivals->at[i];
+        if (has_first(&search, &arrivals->at[i].rec.candidate->nodes))
+            *GPUSTAT_APPEND(pool, scope.arrivals.at, scope.arrivals.count) = arrivals->at[i];
 
     sched->cache->work += 8 * (int64_t)(sched->cluster->node_count + sched->cluster->job_count +
                                         sched->queue_length + arrivals->count);

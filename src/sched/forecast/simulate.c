@@ -238,8 +238,8 @@ int64_t gpustat_simulate(const struct gpustat_simulation *simulation, uint64_t n
     };
 
     reset(&run);
-    if (gpustat_begin_future(&run.future, sched, work))
-        submit_new_jobs(&run);
+    gpustat_begin_future(&run.future, sched, work);
+    submit_new_jobs(&run);
 
     int64_t horizon = sched->now + LONGEST_HORIZON;
     int64_t reached = sched->now;

@@ -124,7 +124,7 @@ struct gpustat_scope {
 };
 
 /* For each node, a node that stands for all those with which it has a job in common, waiting or
- * still to come, directly or through others. NULL when memory runs out. */
+ * still to come, directly or through others. */
 const uint32_t *gpustat_find_rivals(const struct gpustat_sched *sched,
                                     const struct gpustat_arrivals *arrivals);
 

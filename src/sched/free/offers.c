@@ -70,7 +70,7 @@ static struct ranked_qos_list rank_qos(const struct gpustat_sched *sched,
     struct ranked_qos_list ranked = {
         .at = gpustat_alloc(sched->pool, qos_list.count, sizeof *ranked.at)};
 
-    for (size_t i = 0; ranked.at && i < qos_list.count; i++) {
+    for (size_t i = 0; i < qos_list.count; i++) {
         request.account = qos_list.at[i].account;
         request.qos = qos_list.at[i].qos;
         ranked.at[ranked.count++] = (struct ranked_qos){
@@ -238,9 +238,10 @@ static void add_place(const struct gpustat_sched *sched, const struct gpustat_pl
 
     thin_out(&found);
     for (size_t i = 0; i < found.count; i++) {
-        if (is_needless(&found, i) || !GPUSTAT_APPEND(sched->pool, offers->at, offers->count))
+        if (is_needless(&found, i))
             continue;
-        offers->at[offers->count - 1] = found.at[i];
+
+        *GPUSTAT_APPEND(sched->pool, offers->at, offers->count) = found.at[i];
         offers->at[offers->count - 1].options = options_of(sched->pool, &found.at[i]);
     }
 }

@@ -114,8 +114,8 @@ static int64_t add_step(struct stepper *stepper, const struct supply *supply,
     struct gpustat_offers *offers = stepper->offers;
     bool adds =
         offer.gpus > stepper->latest.gpus || offer.max_per_node > stepper->latest.max_per_node;
-    if (adds && GPUSTAT_APPEND(stepper->sched->pool, offers->at, offers->count))
-        offers->at[offers->count - 1] = stepper->latest = offer;
+    if (adds)
+        *GPUSTAT_APPEND(stepper->sched->pool, offers->at, offers->count) = stepper->latest = offer;
     return next;
 }
 

@@ -19,7 +19,6 @@ struct builder {
     /* Only the lines that something was added to exist. */
     struct gpustat_backlog *backlog;
     struct gpustat_map lines_by_key;
-    struct gpustat_backlog_line spare; /* takes the sums when memory has run out */
 };
 
 static struct gpustat_backlog_line *line_of(struct builder *builder,
@@ -34,8 +33,7 @@ static struct gpustat_backlog_line *line_of(struct builder *builder,
 
     struct gpustat_backlog *backlog = builder->backlog;
     line = gpustat_alloc(builder->pool, 1, sizeof *line);
-    if (!line || !GPUSTAT_APPEND(builder->pool, backlog->lines, backlog->count))
-        return &builder->spare;
+    GPUSTAT_APPEND(builder->pool, backlog->lines, backlog->count);
 
     *line = (struct gpustat_backlog_line){.wanted = wanted, .partition = partition};
     backlog->lines[backlog->count - 1] = line;
@@ -56,14 +54,13 @@ static void add_supply(struct builder *builder, const struct gpustat_type *type,
     gpustat_counts_add(&line_of(builder, &any_type, partition)->supply, counts);
 }
 
-static int fill_supply(struct builder *builder)
+static void fill_supply(struct builder *builder)
 {
     const struct gpustat_gpu_nodes *gpu_nodes = builder->gpu_nodes;
     struct gpustat_supply supply;
     builder->by_type =
         gpustat_alloc(builder->pool, gpu_nodes->types.count, sizeof *builder->by_type);
-    if (!builder->by_type || gpustat_count_supply(builder->pool, gpu_nodes, &supply) < 0)
-        return -1;
+    gpustat_count_supply(builder->pool, gpu_nodes, &supply);
 
     for (size_t t = 0; t < gpu_nodes->types.count; t++) {
         const struct gpustat_type *type = gpu_nodes->types.items[t];
@@ -81,7 +78,6 @@ static int fill_supply(struct builder *builder)
             const struct gpustat_type_counts *sum = supply.by_partition[p].at[i];
             add_supply(builder, sum->type, &gpu_nodes->cluster->partitions[p], &sum->counts);
         }
-    return 0;
 }
 
 static void keep_earlier(int64_t *earliest, int64_t time)
@@ -118,12 +114,11 @@ static void note_ends_on(struct builder *builder, const struct gpustat_gpu_node 
     }
 }
 
-static int fill_next_free(struct builder *builder)
+static void fill_next_free(struct builder *builder)
 {
     const struct gpustat_gpu_nodes *gpu_nodes = builder->gpu_nodes;
     struct gpustat_gres_allocs gres_allocs;
-    if (gpustat_find_gres_allocs(builder->pool, gpu_nodes, &gres_allocs, builder->warnings) < 0)
-        return -1;
+    gpustat_find_gres_allocs(builder->pool, gpu_nodes, &gres_allocs, builder->warnings);
 
     for (size_t n = 0; n < gpu_nodes->node_count; n++)
         note_ends_on(builder, &gpu_nodes->nodes[n], gres_allocs.by_node[n]);
@@ -132,7 +127,6 @@ static int fill_next_free(struct builder *builder)
         gpustat_find_unexplained(builder->pool, gpu_nodes, &gres_allocs).count)
         gpustat_warn(builder->pool, builder->warnings,
                      "next_free leaves out the jobs of hidden partitions; -a includes them");
-    return 0;
 }
 
 /* What a job's request for `type`, which is empty for any, is for in one partition. */
@@ -151,8 +145,6 @@ static const struct gpustat_wanted *wanted_by(struct builder *builder,
         return wanted;
 
     wanted = gpustat_alloc(builder->pool, 1, sizeof *wanted);
-    if (!wanted)
-        return &any_type;
     wanted->name = gpustat_copy(builder->pool, type.at, type.length);
     gpustat_map_put(builder->pool, &builder->by_job_words, type, wanted);
     return wanted;
@@ -206,12 +198,10 @@ static void add_request(struct builder *builder, const struct gpustat_job *job,
         add_tasks(line_of(builder, overall, NULL), job, waiting_anywhere, gpus);
 }
 
-static int fill_demand(struct builder *builder)
+static void fill_demand(struct builder *builder)
 {
     const struct gpustat_cluster *cluster = builder->gpu_nodes->cluster;
     const int64_t *waiting = gpustat_count_waiting(builder->pool, cluster);
-    if (!waiting)
-        return -1;
 
     struct gpustat_job_filter filter =
         gpustat_job_filter_of(builder->pool, builder->gpu_nodes->query);
@@ -231,7 +221,6 @@ static int fill_demand(struct builder *builder)
         for (size_t i = 0; i < demand.count; i++)
             add_request(builder, job, demand.at[i].type, waiting[j], demand.at[i].gpus);
     }
-    return 0;
 }
 
 static void drop_empty_lines(struct gpustat_backlog *backlog)
@@ -247,8 +236,8 @@ static void drop_empty_lines(struct gpustat_backlog *backlog)
     backlog->count = kept;
 }
 
-int gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                         struct gpustat_backlog *backlog, struct gpustat_list *warnings)
+void gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                          struct gpustat_backlog *backlog, struct gpustat_list *warnings)
 {
     struct builder builder = {
         .pool = pool,
@@ -260,13 +249,13 @@ int gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_gpu_nod
     };
     *backlog = (struct gpustat_backlog){0};
 
-    if (fill_supply(&builder) < 0 || fill_next_free(&builder) < 0 || fill_demand(&builder) < 0)
-        return -1;
+    fill_supply(&builder);
+    fill_next_free(&builder);
+    fill_demand(&builder);
     drop_empty_lines(backlog);
 
     if (gpustat_is_hidden(gpu_nodes->cluster, GPUSTAT_PRIVATE_JOBS))
         gpustat_warn(pool, warnings,
                      "PrivateData may hide other people's jobs; the queue shows only those "
                      "that you can see");
-    return pool->failed ? -1 : 0;
 }

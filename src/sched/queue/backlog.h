@@ -28,9 +28,9 @@ struct gpustat_backlog {
     struct gpustat_backlog_line **lines;
 };
 
-/* Lists the lines that have pending jobs, or GPUs of a type. Returns -1 when memory runs out. */
-int gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
-                         struct gpustat_backlog *backlog, struct gpustat_list *warnings);
+/* Lists the lines that have pending jobs, or GPUs of a type. */
+void gpustat_find_backlog(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                          struct gpustat_backlog *backlog, struct gpustat_list *warnings);
 
 /* A partition's GPU nodes by their features, to find those that meet a constraint without judging
  * them all. */

@@ -109,7 +109,7 @@ static const char *constraint_per_node(struct gpustat_pool *pool, const struct g
     return gpustat_copy(pool, text, (size_t)(star - text));
 }
 
-/* Built on first use. NULL when memory runs out. */
+/* Built on first use. */
 static const struct gpustat_feature_index *index_of(struct gpustat_binder *binder,
                                                     const struct gpustat_partition *partition)
 {
@@ -118,7 +118,7 @@ static const struct gpustat_feature_index *index_of(struct gpustat_binder *binde
     struct gpustat_feature_index *index =
         gpustat_group(binder->pool, &binder->partitions, sizeof *index, key, &is_new);
 
-    if (index && is_new)
+    if (is_new)
         gpustat_index_features(binder->pool, binder->gpu_nodes, partition, index);
     return index;
 }
@@ -133,8 +133,7 @@ static const struct gpustat_gpu_node *first_allowed(const struct gpustat_alike *
     return NULL;
 }
 
-static struct types_seen find_allowed_types(struct gpustat_pool *pool,
-                                            const struct gpustat_feature_index *index,
+static struct types_seen find_allowed_types(const struct gpustat_feature_index *index,
                                             const char *constraint, const char *excluded_nodes)
 {
     /* A job may exclude thousands of nodes, and only the answer is worth keeping. */
@@ -151,8 +150,6 @@ static struct types_seen find_allowed_types(struct gpustat_pool *pool,
             break;
     }
 
-    if (scratch.failed)
-        pool->failed = true;
     gpustat_pool_release(&scratch);
     return seen;
 }
@@ -167,13 +164,10 @@ static const struct gpustat_type *by_allowed_nodes(struct gpustat_binder *binder
     bool is_new = false;
     struct types_seen *seen =
         gpustat_group(binder->pool, &binder->answers, sizeof *seen, key, &is_new);
-    if (!seen)
-        return NULL;
 
     if (is_new) {
         const struct gpustat_feature_index *index = index_of(binder, partition);
-        if (index)
-            *seen = find_allowed_types(binder->pool, index, constraint, job->excluded_nodes);
+        *seen = find_allowed_types(index, constraint, job->excluded_nodes);
     }
     return only_type(seen);
 }

@@ -27,7 +27,7 @@ bool gpustat_next_feature(const char **constraint, struct gpustat_span *name)
     return name->length > 0;
 }
 
-/* The feature's list of groups, which starts empty. NULL when memory runs out. */
+/* The feature's list of groups, which starts empty. */
 static struct gpustat_ids *groups_having(struct gpustat_pool *pool,
                                          struct gpustat_feature_index *index,
                                          struct gpustat_span feature)
@@ -37,8 +37,7 @@ static struct gpustat_ids *groups_having(struct gpustat_pool *pool,
         return having;
 
     having = gpustat_alloc(pool, 1, sizeof *having);
-    if (having)
-        gpustat_map_put(pool, &index->features, feature, having);
+    gpustat_map_put(pool, &index->features, feature, having);
     return having;
 }
 
@@ -50,8 +49,7 @@ static void index_group(struct gpustat_pool *pool, struct gpustat_feature_index 
 
     while (gpustat_span_next(&rest, ',', &feature)) {
         struct gpustat_ids *having = groups_having(pool, index, feature);
-        if (having)
-            gpustat_ids_add(pool, having, position);
+        gpustat_ids_add(pool, having, position);
     }
 }
 
@@ -68,12 +66,8 @@ void gpustat_index_features(struct gpustat_pool *pool, const struct gpustat_gpu_
         bool is_new = false;
         struct gpustat_alike *alike =
             gpustat_group(pool, &index->alike, sizeof *alike, key, &is_new);
-        if (!alike)
-            return;
 
         const struct gpustat_gpu_node **added = GPUSTAT_APPEND(pool, alike->nodes, alike->count);
-        if (!added)
-            return;
         *added = node;
 
         if (is_new)
@@ -102,8 +96,6 @@ static struct terms find_terms(struct gpustat_pool *pool, const struct gpustat_f
             continue;
 
         struct term *added = GPUSTAT_APPEND(pool, terms.at, terms.count);
-        if (!added)
-            break;
 
         added->name = gpustat_copy(pool, name.at, name.length);
         added->having = having;
@@ -164,8 +156,6 @@ struct gpustat_ids gpustat_find_by_features(struct gpustat_pool *pool,
             add_those_that_meet(pool, index, term->having, constraint, &found);
     }
 
-    if (aside.failed)
-        pool->failed = true;
     gpustat_buffer_release(&aside);
     return found;
 }

@@ -14,8 +14,7 @@ static void add(const struct gpustat_settling *settling, struct gpustat_dependen
 {
     struct gpustat_job_desc *desc = settling->desc;
 
-    if (GPUSTAT_APPEND(settling->pool, desc->dependencies, desc->dependency_count))
-        desc->dependencies[desc->dependency_count - 1] = dependency;
+    *GPUSTAT_APPEND(settling->pool, desc->dependencies, desc->dependency_count) = dependency;
 }
 
 /* "12", "12_3" or "12_*", with "+5" for a delay in minutes. */

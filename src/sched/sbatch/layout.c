@@ -174,7 +174,7 @@ bool gpustat_split_request(struct gpustat_pool *pool, struct gpustat_request *re
     bool has_tasks = size->tasks || size->tasks_per_node;
 
     struct gpustat_job_desc *desc = gpustat_alloc(pool, 1, sizeof *desc);
-    if (!desc || request->gpus % parts || request->spare_gpus || size->tasks % nodes ||
+    if (request->gpus % parts || request->spare_gpus || size->tasks % nodes ||
         size->tasks_per_node % parts || size->required_nodes.count || request->desc->keeps_gpus)
         return false;
 

@@ -57,7 +57,7 @@ static int check_bytes(struct reader *reader, struct gpustat_span text)
 
     if (gpustat_span_trim(text).length == 0)
         return refuse_line(reader, "it is empty; begin it with #!/bin/bash");
-    if (gpustat_span_skip(&start, "\xff\xfe") || gpustat_span_skip(&start, "\xfe\xff"))
+    if (gpustat_has_utf16_bom(start))
         return refuse_line(reader, "it is in UTF-16; save it as UTF-8, or run dos2unix on it");
     if (gpustat_span_skip(&start, "\xef\xbb\xbf"))
         return refuse_line(reader, "it begins with a byte order mark (BOM); save it without one, "
@@ -109,8 +109,6 @@ static int end_component(struct reader *reader)
     struct gpustat_job_desc other = *reader->desc;
     struct gpustat_job_desc *desc = reader->components++ ? &other : reader->desc;
 
-    if (reader->pool->failed)
-        return gpustat_no_memory(reader->error);
     if (gpustat_read_words(reader->pool, desc, &reader->words, &reader->places, reader->error) < 0)
         return -1;
 
@@ -280,8 +278,8 @@ int gpustat_load_script(struct gpustat_pool *pool, struct gpustat_job_desc *desc
 
     struct gpustat_span text = {.length = bytes.length};
     text.at = gpustat_buffer_keep(&bytes, pool);
-    if (result < 0 || pool->failed)
-        return result < 0 ? -1 : gpustat_no_memory(error);
+    if (result < 0)
+        return -1;
 
     desc->script_name = gpustat_input_name(path);
     return gpustat_read_script(pool, desc, text, error);

@@ -112,8 +112,6 @@ static void count_all(struct counter *counter, struct gpustat_ahead *asked, size
 
         struct group *group =
             gpustat_group(&counter->scratch, &groups, sizeof *group, key, &(bool){false});
-        if (!group)
-            return;
         if (group->members++ == 0)
             group->first = &asked[i];
         job->group = group->first;
@@ -156,31 +154,27 @@ struct gpustat_ahead *gpustat_count_ahead(const struct gpustat_sched *sched,
     struct gpustat_ahead *asked = gpustat_alloc(sched->pool, jobs->count, sizeof *asked);
     struct gpustat_ahead *next = asked;
 
-    if (asked && !scratch->failed) {
-        for (size_t i = 0; i < jobs->count; i++)
-            is_asked[jobs->at[i]] = true;
+    for (size_t i = 0; i < jobs->count; i++)
+        is_asked[jobs->at[i]] = true;
 
-        for (size_t i = 0; i < sched->queue_length; i++) {
-            struct gpustat_queue_rec *rec = &sched->queue[i];
-            if (rec->plan_entry || rec->magnet ||
-                !is_asked[sched->pending[rec->pending].job - cluster->jobs])
-                continue;
+    for (size_t i = 0; i < sched->queue_length; i++) {
+        struct gpustat_queue_rec *rec = &sched->queue[i];
+        if (rec->plan_entry || rec->magnet ||
+            !is_asked[sched->pending[rec->pending].job - cluster->jobs])
+            continue;
 
-            struct gpustat_ahead *job = list_job(&counter, rec->pending, &next);
-            if (GPUSTAT_APPEND(sched->pool, job->recs, job->rec_count))
-                job->recs[job->rec_count - 1] = rec;
-        }
-
-        /* A job whose partition is gone is in no queue. */
-        for (size_t i = 0; i < sched->pending_count; i++)
-            if (is_asked[sched->pending[i].job - cluster->jobs])
-                list_job(&counter, i, &next);
-        count_all(&counter, asked, jobs->count);
+        struct gpustat_ahead *job = list_job(&counter, rec->pending, &next);
+        *GPUSTAT_APPEND(sched->pool, job->recs, job->rec_count) = rec;
     }
 
-    sched->pool->failed = sched->pool->failed || scratch->failed;
+    /* A job whose partition is gone is in no queue. */
+    for (size_t i = 0; i < sched->pending_count; i++)
+        if (is_asked[sched->pending[i].job - cluster->jobs])
+            list_job(&counter, i, &next);
+    count_all(&counter, asked, jobs->count);
+
     gpustat_pool_release(scratch);
-    return sched->pool->failed ? NULL : asked;
+    return asked;
 }
 
 static void add_job(const struct gpustat_sched *sched, struct gpustat_list *names,

@@ -14,14 +14,12 @@ struct chain {
 };
 
 /* For each of the cluster's jobs. One that depends on a later job, after an update, ends its chain.
- * NULL when memory runs out. */
+ */
 static const struct chain *find_chains(const struct gpustat_sched *sched)
 {
     const struct gpustat_job *jobs = sched->cluster->jobs;
     const struct gpustat_triggers *triggers = gpustat_triggers_of(sched);
     struct chain *chains = gpustat_alloc(sched->pool, sched->cluster->job_count, sizeof *chains);
-    if (!triggers || !chains)
-        return NULL;
 
     for (size_t j = 0; j < sched->cluster->job_count; j++)
         chains[j].last = &jobs[j];
@@ -96,7 +94,7 @@ void gpustat_forecast_pending(const struct gpustat_sched *sched,
         gpustat_alloc(sched->pool, reasons->count, sizeof *forecasts);
     size_t count = 0;
 
-    for (size_t i = 0; i < reasons->count && !sched->pool->failed; i++) {
+    for (size_t i = 0; i < reasons->count; i++) {
         struct gpustat_pending_reason *reason = &reasons->at[i];
         const struct gpustat_ahead *place = reason->place;
         const struct chain *chain = &chains[place->job - sched->cluster->jobs];
@@ -126,6 +124,5 @@ void gpustat_forecast_pending(const struct gpustat_sched *sched,
         count += !unjudged && !chain->is_stuck && subject->candidate.nodes.count;
     }
 
-    if (!sched->pool->failed)
-        gpustat_forecast(sched, subjects, count, work);
+    gpustat_forecast(sched, subjects, count, work);
 }

@@ -13,19 +13,16 @@ struct search {
     struct gpustat_job_updates found;
 };
 
-bool gpustat_waiting_candidate(const struct gpustat_sched *sched, struct gpustat_queue_rec *rec,
+void gpustat_waiting_candidate(const struct gpustat_sched *sched, struct gpustat_queue_rec *rec,
                                struct gpustat_candidate *candidate)
 {
     const struct gpustat_candidate *alike = gpustat_candidate_of(sched, rec);
-    if (!alike)
-        return false;
 
     /* A job that is released gets its priority anew. */
     *candidate = *alike;
     candidate->job = sched->pending[rec->pending].job;
     if (candidate->job->priority)
         candidate->key = rec->key;
-    return true;
 }
 
 /* NULL if it is the same as the job's. */
@@ -165,7 +162,7 @@ static void try_other_qos(struct search *search, const struct gpustat_places *pl
             continue;
 
         const struct gpustat_candidate *there = gpustat_read_candidate(sched, job, partition, NULL);
-        if (!there || there->nodes.count == 0)
+        if (there->nodes.count == 0)
             continue;
 
         try_qos(search, *there, (struct gpustat_account_qos){job->account, job->qos});
@@ -200,16 +197,16 @@ struct gpustat_job_updates gpustat_find_updates(const struct gpustat_sched *sche
                                                 const struct gpustat_ahead *waiting)
 {
     struct search search = {.sched = sched, .job = waiting->job};
-    if (!gpustat_waiting_candidate(sched, waiting->recs[0], &search.first))
-        return search.found;
+    gpustat_waiting_candidate(sched, waiting->recs[0], &search.first);
 
     search.planned = gpustat_nodes_named(sched, waiting->job->planned_nodes);
     gpustat_sort_ids(&search.planned);
 
     struct gpustat_candidate candidate;
-    for (size_t r = 0; r < waiting->rec_count; r++)
-        if (gpustat_waiting_candidate(sched, waiting->recs[r], &candidate))
-            try_update(&search, &candidate, (struct gpustat_job_update){0});
+    for (size_t r = 0; r < waiting->rec_count; r++) {
+        gpustat_waiting_candidate(sched, waiting->recs[r], &candidate);
+        try_update(&search, &candidate, (struct gpustat_job_update){0});
+    }
 
     /* No owner may set an endless time limit, so such a job could not keep its own. */
     if (waiting->job->seconds)

@@ -96,9 +96,9 @@ static void judge(struct explainer *explainer)
 
     explainer->is_judged = false;
     explainer->will_run = (struct gpustat_will_run){.start = GPUSTAT_WAITS};
-    if (place->gpus == 0 || place->rec_count == 0 || !is_free_to_start(explainer) ||
-        !gpustat_waiting_candidate(sched, place->recs[0], &explainer->candidate))
+    if (place->gpus == 0 || place->rec_count == 0 || !is_free_to_start(explainer))
         return;
+    gpustat_waiting_candidate(sched, place->recs[0], &explainer->candidate);
 
     /* What cannot help a job cannot help one that asks alike, and comes later. */
     bool is_hopeless =
@@ -115,9 +115,8 @@ static void judge(struct explainer *explainer)
 
     explainer->judged++;
     struct gpustat_candidate candidate;
-    for (size_t r = 0;
-         r < place->rec_count && gpustat_waiting_candidate(sched, place->recs[r], &candidate);
-         r++) {
+    for (size_t r = 0; r < place->rec_count; r++) {
+        gpustat_waiting_candidate(sched, place->recs[r], &candidate);
         struct gpustat_will_run will_run = shows_plan(explainer->job) || !explainer->job->priority
                                                ? gpustat_starts_now(sched, &candidate)
                                                : gpustat_will_run(sched, &candidate);
@@ -428,7 +427,7 @@ struct gpustat_pending_reasons gpustat_explain_pending(const struct gpustat_sche
     struct gpustat_pending_reasons reasons = {
         .at = gpustat_alloc(pool, jobs->count, sizeof *reasons.at)};
 
-    for (; reasons.count < jobs->count && !pool->failed; reasons.count++) {
+    for (; reasons.count < jobs->count; reasons.count++) {
         explainer.reason = &reasons.at[reasons.count];
         explainer.reason->place = &places[reasons.count];
         explainer.reason->knows_place = sched->sees_jobs;

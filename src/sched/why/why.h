@@ -102,8 +102,8 @@ struct gpustat_job_updates {
     const struct gpustat_place *other_type; /* one on which it would start whole, or NULL */
 };
 
-/* The job in the partition of one of its records. False when memory runs out. */
-bool gpustat_waiting_candidate(const struct gpustat_sched *sched, struct gpustat_queue_rec *rec,
+/* The job in the partition of one of its records. */
+void gpustat_waiting_candidate(const struct gpustat_sched *sched, struct gpustat_queue_rec *rec,
                                struct gpustat_candidate *candidate);
 
 /* `places` are all of the cluster's. */

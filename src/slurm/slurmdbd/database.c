@@ -93,8 +93,9 @@ int gpustat_connect(struct gpustat_database *database, struct gpustat_error *err
     return 0;
 }
 
-void gpustat_disconnect(struct gpustat_database *database)
+void gpustat_disconnect(void *context)
 {
+    struct gpustat_database *database = context;
     const struct gpustat_slurm_api *api = &database->slurm->api;
 
     stop_prompting(&database->prompter);
@@ -184,8 +185,6 @@ static void add_type(struct gpustat_pool *pool, struct gpustat_tres_ids *ids, in
                      struct gpustat_span type)
 {
     struct gpustat_typed_tres *added = GPUSTAT_APPEND(pool, ids->types, ids->type_count);
-    if (!added)
-        return;
 
     added->id = id;
     added->type = gpustat_copy(pool, type.at, type.length);

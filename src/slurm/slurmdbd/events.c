@@ -15,7 +15,6 @@ static bool is_outage(const slurmdb_event_rec_t *event)
     return has_fault || !(event->state & NODE_STATE_POWERED_DOWN);
 }
 
-/* NULL when memory runs out. */
 static struct gpustat_event_list *list_of_node(struct gpustat_pool *pool,
                                                struct gpustat_events *events, const char *node)
 {
@@ -25,8 +24,7 @@ static struct gpustat_event_list *list_of_node(struct gpustat_pool *pool,
 
     list = gpustat_group(pool, &events->of_nodes, sizeof *list, (const char *[3]){node},
                          &(bool){false});
-    if (list)
-        gpustat_map_put(pool, &events->by_node, gpustat_span_of(node), list);
+    gpustat_map_put(pool, &events->by_node, gpustat_span_of(node), list);
     return list;
 }
 
@@ -45,10 +43,8 @@ static void add_event(const struct gpustat_database *database, const slurmdb_eve
     struct gpustat_event_list *list = is_of_node
                                           ? list_of_node(pool, cluster->events, record->node_name)
                                           : &cluster->events->of_cluster;
-    if (!list || !GPUSTAT_APPEND(pool, list->at, list->count))
-        return;
 
-    list->at[list->count - 1] = (struct gpustat_event){
+    *GPUSTAT_APPEND(pool, list->at, list->count) = (struct gpustat_event){
         .nodes = gpustat_copy_if_any(pool, is_of_node ? record->node_name : record->cluster_nodes),
         .tres = gpustat_copy_if_any(pool, record->tres_str),
         .start = record->period_start,
@@ -80,8 +76,6 @@ int gpustat_read_events(struct gpustat_database *database, struct gpustat_error 
         .period_end = now + 1,
     };
     struct gpustat_events *events = gpustat_alloc(pool, cluster_count, sizeof *events);
-    if (!events)
-        return gpustat_no_memory(error);
 
     gpustat_begin_query(database);
     void *list = api->slurmdb_events_get(database->connection, &condition);

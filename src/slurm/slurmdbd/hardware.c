@@ -31,7 +31,7 @@ static void add_node(struct gpustat_pool *pool, struct gpustat_hardware *hardwar
                      const node_info_t *record)
 {
     struct gpustat_gpu_mix *gpus = gpustat_alloc(pool, 1, sizeof *gpus);
-    if (!gpus || !record->name)
+    if (!record->name)
         return;
 
     struct gpustat_span rest = gpustat_span_of(record->gres);
@@ -82,8 +82,6 @@ static int read_hardware(struct gpustat_database *database,
         return 0;
 
     cluster->hardware = gpustat_alloc(database->table->pool, 1, sizeof *cluster->hardware);
-    if (!cluster->hardware)
-        return gpustat_no_memory(error);
     if (gpustat_read_events(database, error) < 0)
         return -1;
 
@@ -161,7 +159,6 @@ static void infer_nodes(const struct gpustat_database *database, struct gpustat_
     for (size_t i = 0; i < hosts.count; i++)
         infer_node(database, pool, gpus.cluster, hosts.items[i], gpus.time, inference);
 
-    pool->failed |= scratch.failed;
     gpustat_error_clear(&ignored);
     gpustat_pool_release(&scratch);
 }
@@ -179,12 +176,11 @@ static int64_t lost_in_place(const struct gpustat_database *database,
             lost += unnamed_in(database, &scratch, &event[0]) -
                     unnamed_in(database, &scratch, &event[1]);
 
-    database->table->pool->failed |= scratch.failed;
     gpustat_pool_release(&scratch);
     return lost;
 }
 
-/* Holds today's nodes against an event of the cluster, once. NULL when memory runs out. */
+/* Holds today's nodes against an event of the cluster, once. */
 static const struct gpustat_inference *inference_for(const struct gpustat_database *database,
                                                      struct gpustat_recorded_cluster *cluster,
                                                      struct gpustat_event *event)
@@ -195,8 +191,6 @@ static const struct gpustat_inference *inference_for(const struct gpustat_databa
 
     struct gpustat_inference *inference = event->inference =
         gpustat_alloc(pool, 1, sizeof *inference);
-    if (!inference)
-        return NULL;
 
     struct gpustat_recorded_gpus gpus = {cluster, event->nodes, event->tres, event->start};
     inference->named = gpustat_types_by_ids(pool, &database->tres, event->tres);
@@ -297,8 +291,6 @@ int gpustat_find_cluster_types(struct gpustat_database *database,
         return (int)unnamed;
 
     const struct gpustat_inference *inference = inference_for(database, cluster, event);
-    if (!inference)
-        return gpustat_no_memory(error);
 
     add_all(pool, mix, &inference->types);
     *surplus = inference->types.count ? inference->surplus : 0;

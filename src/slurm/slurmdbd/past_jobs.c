@@ -88,11 +88,10 @@ static void add_job(struct reader *reader, const slurmdb_job_rec_t *record)
     const char *tres = record->tres_alloc_str;
     int64_t nodes = gpustat_tres_value(tres, NODE_ID);
 
-    if (!gpustat_has_started(record) || nodes <= 0 || record->end < record->start ||
-        !GPUSTAT_APPEND(pool, past->jobs, past->job_count))
+    if (!gpustat_has_started(record) || nodes <= 0 || record->end < record->start)
         return;
 
-    past->jobs[past->job_count - 1] = (struct gpustat_job){
+    *GPUSTAT_APPEND(pool, past->jobs, past->job_count) = (struct gpustat_job){
         .user = gpustat_user_name(reader->database.slurm, record->uid),
         .uid = record->uid,
         .account = gpustat_copy_if_any(pool, record->account),
@@ -235,10 +234,11 @@ int gpustat_read_past_jobs(struct gpustat_slurm *slurm, struct gpustat_pool *poo
     *past = (struct gpustat_past){.until = time(NULL) + 1};
     past->since = past->until;
 
+    GPUSTAT_ON_UNWIND(gpustat_disconnect, &reader.database);
     int result = gpustat_connect(&reader.database, error);
     if (result == 0)
         result = read_connected(&reader, deadline, error);
 
     gpustat_disconnect(&reader.database);
-    return pool->failed ? gpustat_no_memory(error) : result;
+    return result;
 }

@@ -23,7 +23,7 @@ struct gpustat_job_seconds {
     int64_t first_end; /* of any record */
 };
 
-/* NULL for jobs that are named, and when memory runs out. */
+/* NULL for jobs that are named. */
 static struct gpustat_job_seconds *job_seconds_of(const struct gpustat_database *database,
                                                   const char *name)
 {
@@ -31,7 +31,7 @@ static struct gpustat_job_seconds *job_seconds_of(const struct gpustat_database 
     struct gpustat_recorded_cluster *cluster = gpustat_recorded_cluster(database, name);
     if (!cluster || database->table->query->jobs.count)
         return NULL;
-    if (cluster->job_seconds || pool->failed)
+    if (cluster->job_seconds)
         return cluster->job_seconds;
 
     struct gpustat_job_seconds made = {.start = database->since / BIN_SECONDS * BIN_SECONDS -
@@ -41,9 +41,8 @@ static struct gpustat_job_seconds *job_seconds_of(const struct gpustat_database 
         (size_t)(gpustat_max(0, database->until - made.start) / BIN_SECONDS + 1 + BINS_IN_HOUR);
     made.bins = gpustat_alloc(pool, made.count, sizeof *made.bins);
 
-    cluster->job_seconds = made.bins ? gpustat_alloc(pool, 1, sizeof made) : NULL;
-    if (cluster->job_seconds)
-        *cluster->job_seconds = made;
+    cluster->job_seconds = gpustat_alloc(pool, 1, sizeof made);
+    *cluster->job_seconds = made;
     return cluster->job_seconds;
 }
 
@@ -142,7 +141,6 @@ static int search_hours(struct search *search, int64_t from, int64_t until,
     for (size_t i = 0; result == 0 && i < hours.count; i++)
         compare(search, &hours.at[i], until);
 
-    database->table->pool->failed |= scratch.failed;
     gpustat_pool_release(&scratch);
     return result;
 }
@@ -220,8 +218,6 @@ int gpustat_find_purge(struct gpustat_database *database, const struct gpustat_s
         struct gpustat_recorded_cluster *cluster = &database->recorded[i];
         struct search search = {database, scope, cluster->name,
                                 .sums = job_seconds_of(database, cluster->name)};
-        if (!search.sums)
-            return gpustat_no_memory(error);
         if (search_cluster(&search, error) < 0)
             return -1;
 

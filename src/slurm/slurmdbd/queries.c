@@ -93,8 +93,6 @@ static int query_named(struct gpustat_database *database, struct gpustat_error *
     const struct gpustat_slurm_api *api = &database->slurm->api;
     const struct gpustat_list *names = &database->table->query->jobs;
     slurm_selected_step_t *jobs = gpustat_alloc(database->table->pool, names->count, sizeof *jobs);
-    if (!jobs)
-        return gpustat_no_memory(error);
 
     /* The ledger picks a task or a component out of its whole job. */
     struct gpustat_job_reply reply = {.to = GPUSTAT_UNLIMITED, .is_earliest = true};

@@ -67,8 +67,6 @@ static int choose_clusters(struct gpustat_database *database, struct gpustat_err
 
     database->recorded =
         gpustat_alloc(table->pool, table->clusters.count, sizeof *database->recorded);
-    if (!database->recorded)
-        return gpustat_no_memory(error);
 
     for (size_t i = 0; i < table->clusters.count; i++) {
         const char *name = table->clusters.items[i];
@@ -199,6 +197,8 @@ int gpustat_read_accounting(struct gpustat_slurm *slurm, struct gpustat_usage_ta
         return -1;
 
     struct gpustat_database database = {.slurm = slurm, .table = table};
+    GPUSTAT_ON_UNWIND(gpustat_disconnect, &database);
+
     int result = gpustat_connect(&database, error);
     if (result == 0)
         result = read_connected(&database, warnings, error);

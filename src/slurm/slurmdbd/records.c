@@ -28,9 +28,7 @@ static struct gpustat_span key_of(struct gpustat_pool *pool, const slurmdb_job_r
 static void look_again_at(struct gpustat_pool *pool, struct gpustat_second_look *look,
                           const slurmdb_job_rec_t *job)
 {
-    slurm_selected_step_t *added = GPUSTAT_APPEND(pool, look->jobs, look->job_count);
-    if (added)
-        *added = gpustat_select_job(job->jobid);
+    *GPUSTAT_APPEND(pool, look->jobs, look->job_count) = gpustat_select_job(job->jobid);
 }
 
 static int ask(struct gpustat_database *database, struct gpustat_pool *pool,
@@ -38,8 +36,6 @@ static int ask(struct gpustat_database *database, struct gpustat_pool *pool,
                struct gpustat_error *error)
 {
     void **reply = GPUSTAT_APPEND(pool, look->replies, look->reply_count);
-    if (!reply)
-        return gpustat_no_memory(error);
 
     gpustat_begin_query(database);
     *reply = database->slurm->api.slurmdb_jobs_get(database->connection, condition);
@@ -309,9 +305,6 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
     for (size_t i = 0; i < jobs.count && result == 0; i++)
         if ((ran_in_period(&batch, jobs.at[i]) || are_named) && belongs_here(&batch, jobs.at[i]))
             result = add_run(&batch, jobs.at[i], error);
-
-    if (result == 0 && (batch.pool.failed || database->table->pool->failed))
-        result = gpustat_no_memory(error);
 
     end_second_look(database, &batch.all_steps);
     gpustat_pool_release(&batch.pool);

@@ -149,7 +149,6 @@ static int enter_stretch(struct stretch *stretch, struct gpustat_error *error)
     for (size_t i = 0; result == 0 && i < rollups.count; i++)
         result = enter(stretch, &rollups.at[i], error);
 
-    stretch->database->table->pool->failed |= stretch->pool.failed;
     gpustat_pool_release(&stretch->pool);
     return result;
 }

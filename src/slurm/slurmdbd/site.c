@@ -92,7 +92,6 @@ static int add_outage(struct gpustat_database *database, struct gpustat_recorded
     if (result == 0)
         add_by_type(database->table, gpus_event, &mix);
 
-    database->table->pool->failed |= scratch.failed;
     gpustat_pool_release(&scratch);
     return result;
 }
