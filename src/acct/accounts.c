@@ -1,3 +1,4 @@
+/* The tree of accounts: an account includes those below it. */
 #include "usage_report.h"
 #include "usage_table.h"
 #include "util/pool.h"

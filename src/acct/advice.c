@@ -1,3 +1,4 @@
+/* What a finished job should ask for next time. */
 #include "cluster/gpu_model.h"
 #include "usage_report.h"
 #include "usage_table.h"

@@ -1,3 +1,4 @@
+/* GPU time over the period: how much the cluster had, and when it was used. */
 #include "usage_report.h"
 #include "util/map.h"
 

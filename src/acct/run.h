@@ -67,10 +67,8 @@ void gpustat_copy_run(struct gpustat_pool *pool, struct gpustat_run *run);
 /* The share of the run that lies in the period, or -1 if it lies outside. */
 double gpustat_share_inside(const struct gpustat_query *query, const struct gpustat_run *run);
 
-/* Whether the run passes the query's filters on names. The ledger learns these either way, so that
- * a filter that matches nothing can be told what there is. */
+/* Whether the run passes the query's filters on names. The usage table learns these either way, so
+ * that a filter that matches nothing can be told what there is. */
 bool gpustat_passes_filters(struct gpustat_usage_table *table, const struct gpustat_run *run);
-
-/* How a run's GPU time divides into busy, idle, unmeasured and lost. */
 
 #endif

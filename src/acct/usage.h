@@ -67,7 +67,7 @@ struct gpustat_usage_row {
     double unpriced_seconds, inferred_seconds, purged_seconds;
 
     double cost;
-    int64_t last_run; /* the ledger's count when it got its latest run */
+    int64_t last_run; /* the usage table's count when it got its latest run */
     struct gpustat_waits *waits;
     struct gpustat_job_facts *job;
 };
@@ -106,7 +106,7 @@ struct gpustat_usage_table {
     struct gpustat_purge purge;
     struct gpustat_map cluster_set;
     int64_t runs_at_zero;                      /* by gres/gpuutil alone */
-    struct gpustat_usage_report *usage_report; /* what `usage` needs beyond the bills, or NULL */
+    struct gpustat_usage_report *usage_report; /* what `usage` needs beyond the rows, or NULL */
     int64_t runs_charged;
     bool has_summaries;  /* some run has one of Jobstats */
     bool lacks_readings; /* the source has none, and has said so */

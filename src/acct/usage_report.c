@@ -1,3 +1,4 @@
+/* What `usage` keeps beside its table: the site as it was, and the further sums of its page. */
 #include "usage_report.h"
 
 #include "cluster/gpu_model.h"

@@ -1,4 +1,4 @@
-/* The tree of accounts: an account includes those below it. */
+/* What `usage` keeps beside its table: the site as it was, and the further sums of its page. */
 #ifndef GPUSTAT_ACCT_USAGE_REPORT_H
 #define GPUSTAT_ACCT_USAGE_REPORT_H
 
@@ -7,6 +7,8 @@
 #include "util/text.h"
 
 #include <stdint.h>
+
+/* The tree of accounts: an account includes those below it. */
 
 /* Start it zeroed. */
 struct gpustat_account_tree {
@@ -22,8 +24,8 @@ const struct gpustat_list *gpustat_line_of(struct gpustat_pool *pool,
                                            struct gpustat_account_tree *tree, const char *cluster,
                                            const char *account);
 
-/* For a ledger by account, after the last run: adds each bill to those of the accounts above it, as
- * far up as the query's filter reaches. */
+/* For a usage table by account, after the last run: adds each row to those of the accounts above
+ * it, as far up as the query's filter reaches. */
 void gpustat_sum_up_accounts(struct gpustat_usage_table *table, struct gpustat_account_tree *tree);
 
 /* How many GPUs a cluster had, and how many of them were down, at each time. */
@@ -52,7 +54,7 @@ struct gpustat_capacity {
 /* In GPU-seconds. What was down is part of the whole. */
 struct gpustat_gpu_time {
     double seconds, down_seconds;
-    bool is_inferred, is_vague; /* as some spell */
+    bool is_inferred, is_vague; /* as some event */
 };
 
 /* Over the times of `part`, and of its cluster and its type, or of all where these are NULL. */
@@ -70,9 +72,7 @@ struct gpustat_month {
  */
 void gpustat_find_month(struct gpustat_month *month, int64_t time);
 
-/* What `usage` keeps beside its ledger: the site as it was, and the further sums of its page. */
-
-/* The page's other ledgers, which get the same runs. */
+/* The page's other usage tables, which get the same runs. */
 enum gpustat_chart_table {
     GPUSTAT_TYPE_TABLE,
     GPUSTAT_SIZE_TABLE,
@@ -98,7 +98,7 @@ struct gpustat_usage_report {
     struct gpustat_month month; /* the last one looked up */
 
     int64_t step_seconds;            /* 0 if there are no timelines */
-    struct gpustat_groups timelines; /* of the type sheet's rows */
+    struct gpustat_groups timelines; /* of the type table's rows */
 
     /* From the source. */
     struct gpustat_account_tree accounts;
@@ -128,8 +128,8 @@ bool gpustat_has_rates(const struct gpustat_usage_table *table);
 struct gpustat_node_event gpustat_times_of(const struct gpustat_usage_table *table,
                                            const struct gpustat_usage_row *usage_row);
 
-/* The capacity that a bill of this ledger or sheet compares with: that of its type or its month, or
- * else all. NAN where it is not known, or not for all of the bill's time. */
+/* The capacity that a row of this table compares with: that of its type or its month, or
+ * else all. NAN where it is not known, or not for all of the row's time. */
 struct gpustat_gpu_time gpustat_gpu_time_for(const struct gpustat_usage_table *table,
                                              const struct gpustat_usage_row *usage_row);
 
@@ -140,10 +140,10 @@ bool gpustat_is_unknown_type(const char *name);
 /* Never NULL. `name` is NULL for untyped GPUs. */
 struct gpustat_usage_type *gpustat_usage_type_named(struct gpustat_usage_table *table,
                                                     const char *name);
-/* Keeps the spell if its type is wanted. Its texts may be borrowed. */
+/* Keeps the event if its type is wanted. Its texts may be borrowed. */
 void gpustat_add_node_event(struct gpustat_usage_table *table, struct gpustat_node_event event);
 
-/* Whether a figure of the bill depends on a type that is inferred. */
+/* Whether a figure of the row depends on a type that is inferred. */
 bool gpustat_rests_on_inference(const struct gpustat_usage_table *table,
                                 const struct gpustat_usage_row *usage_row);
 

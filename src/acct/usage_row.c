@@ -1,3 +1,4 @@
+/* The sums of one row of `waste` or `usage`, with the percentiles of its waits. */
 #include "usage_table.h"
 #include "util/map.h"
 #include "util/pool.h"

@@ -1,4 +1,4 @@
-/* Shares out a run's GPU time among the bills: by its owner, or by its types and its months. */
+/* Shares out a run's GPU time among the rows: by its owner, or by its types and its months. */
 #include "usage_table.h"
 
 #include "run.h"
@@ -35,7 +35,7 @@ static void charge_outcome(struct gpustat_usage_row *charge, const char *state)
         charge->preempted_seconds = charge->seconds;
 }
 
-/* What one second of the run adds to a bill. `usage` is NULL where it has no Jobstats summary. */
+/* What one second of the run adds to a row. `usage` is NULL where it has no Jobstats summary. */
 static struct gpustat_usage_row charge_per_second(const struct gpustat_run *run,
                                                   const struct gpustat_gpu_util *usage)
 {
@@ -54,7 +54,7 @@ static struct gpustat_usage_row charge_per_second(const struct gpustat_run *run,
     return charge;
 }
 
-/* A run, or its GPUs of one type, on the way into one ledger. */
+/* A run, or its GPUs of one type, on the way into one usage table. */
 struct entry {
     struct gpustat_usage_table *table;
     const struct gpustat_run *run;
@@ -124,7 +124,7 @@ static const char *row_name(const struct entry *entry)
     }
 }
 
-/* A run counts once on a bill, however many of its types or months go there. */
+/* A run counts once in a row, however many of its types or months go there. */
 static void post(const struct entry *entry, struct gpustat_usage_row *usage_row, double seconds,
                  bool holds_start)
 {

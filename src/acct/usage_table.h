@@ -1,9 +1,11 @@
-/* Percentiles of waits, in memory that does not grow with their number. */
+/* The rows of `waste` and `usage`, and how runs are summed into them. */
 #ifndef GPUSTAT_ACCT_USAGE_TABLE_H
 #define GPUSTAT_ACCT_USAGE_TABLE_H
 
 #include "run.h"
 #include "util/pool.h"
+
+/* Percentiles of waits, in memory that does not grow with their number. */
 
 /* Waits within 1% of each other share a bin. */
 struct gpustat_wait_bin {
@@ -23,7 +25,7 @@ int64_t gpustat_wait_percentile(const struct gpustat_waits *waits, int percent);
 
 /* The sums of one row of `waste` or `usage`. */
 
-/* What a bill of one job knows of it, over all its runs. Each is 0 or NULL if unknown. */
+/* What a row of one job knows of it, over all its runs. Each is 0 or NULL if unknown. */
 struct gpustat_job_facts {
     const char *name, *account, *partition, *state; /* the state is the latest run's */
     struct gpustat_list types;
@@ -37,7 +39,7 @@ struct gpustat_job_facts {
     bool peak_may_be_higher; /* some GPU of some run has none from Jobstats */
 };
 
-/* Finds the bill, or adds an empty one. */
+/* Finds the row, or adds an empty one. */
 struct gpustat_usage_row *gpustat_usage_row_named(struct gpustat_usage_table *table,
                                                   const char *cluster, const char *name);
 /* The same for a run's job. Slurm's ids wrap around, so the user is part of its identity. */
@@ -53,7 +55,7 @@ void gpustat_add_wait(struct gpustat_pool *pool, struct gpustat_usage_row *usage
 void gpustat_add_usage_row(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,
                            const struct gpustat_usage_row *other);
 
-/* For a bill of one job. `usage` is NULL where the run has no Jobstats summary. */
+/* For a row of one job. `usage` is NULL where the run has no Jobstats summary. */
 void gpustat_note_job(struct gpustat_pool *pool, struct gpustat_usage_row *usage_row,
                       const struct gpustat_run *run, const struct gpustat_gpu_util *usage);
 
@@ -66,7 +68,8 @@ static inline double gpustat_lost_seconds(const struct gpustat_usage_row *usage_
     return usage_row->failed_seconds + usage_row->timeout_seconds + usage_row->preempted_seconds;
 }
 
-/* Summing runs into a ledger, in two steps, so that a source measures only the runs that count. */
+/* Summing runs into a usage table, in two steps, so that a source measures only the runs that
+ * count. */
 
 /* For every run. Whether it had GPUs in a period that is asked about, and passes the filters. */
 bool gpustat_wants_run(struct gpustat_usage_table *table, const struct gpustat_run *run);
@@ -91,7 +94,7 @@ static inline bool gpustat_counts_suspension(const struct gpustat_usage_table *t
 /* If rollups stand in, the sums begin again, and the source gives those and the later runs. */
 void gpustat_note_purge(struct gpustat_usage_table *table, struct gpustat_purge purge);
 
-/* Whether some of the bill's GPU time may be gone. */
+/* Whether some of the row's GPU time may be gone. */
 bool gpustat_lacks_hours(const struct gpustat_usage_table *table,
                          const struct gpustat_usage_row *usage_row);
 
@@ -104,7 +107,7 @@ static inline bool gpustat_lacks_jobs(const struct gpustat_usage_table *table,
 
 /* What a finished job should ask for next time. */
 
-/* For a bill of one job: the memory of one of its GPUs, or 0. */
+/* For a row of one job: the memory of one of its GPUs, or 0. */
 int64_t gpustat_card_of_job(struct gpustat_usage_table *table,
                             const struct gpustat_usage_row *usage_row);
 

@@ -1,3 +1,4 @@
+/* Splits the command line into a view and its settings, with a hint for a wrong option. */
 #include "cli.h"
 
 #include <getopt.h>

@@ -1,4 +1,4 @@
-/* From a question to stdout, stderr or a file. */
+/* What the files of the command share. */
 #ifndef GPUSTAT_CLI_CLI_H
 #define GPUSTAT_CLI_CLI_H
 
@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <sys/ioctl.h>
 #include <termios.h>
+
+/* From a question to stdout, stderr or a file. */
 
 struct cli {
     struct gpustat_client *client;

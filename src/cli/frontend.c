@@ -1,3 +1,5 @@
+/* What the command does around the client's work: a deadline for Slurm, hiding libslurm's stderr,
+ * stopping probes on Ctrl-C, and showing progress. */
 #include "cli.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* From a question to stdout, stderr or a file. */
 #include "cli.h"
 
 #include <errno.h>

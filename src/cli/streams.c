@@ -1,3 +1,4 @@
+/* The user's stdout and stderr. */
 #include "cli.h"
 
 #include <errno.h>

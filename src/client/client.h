@@ -52,8 +52,8 @@ struct gpustat_client *gpustat_make_client(const struct gpustat_door *frontend,
                                            const struct gpustat_reader *readers, bool is_embedded,
                                            struct gpustat_error *error);
 
-/* Calls to Slurm go between these two. The first tells the door, and makes client->slurm ready. The
- * second is called even if the first failed, and passes `result` on. */
+/* Calls to Slurm go between these two. The first tells the front end, and makes client->slurm
+ * ready. The second is called even if the first failed, and passes `result` on. */
 int gpustat_begin_calls(struct gpustat_client *client, const char *server,
                         struct gpustat_error *error);
 int gpustat_end_calls(struct gpustat_client *client, int result, struct gpustat_error *error);

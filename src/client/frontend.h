@@ -23,8 +23,8 @@ struct gpustat_question {
     struct gpustat_style style;
 };
 
-/* For a door that will only render the report, in the question's style: what that does not show
- * need not be read. Accepts NULL. */
+/* For a front end that will only render the report, in the question's style: what that does not
+ * show need not be read. Accepts NULL. */
 void gpustat_ask_for_display(struct gpustat_question *question);
 
 /* The views that there are. */

@@ -1,3 +1,4 @@
+/* Where a job's own options meet the settings. */
 #include "client/settings/table.h"
 #include "cluster/gres.h"
 #include "resolve.h"

@@ -1,5 +1,4 @@
-/* A step that cannot be launched stays in its job's record, as DerivedExitCode 0:53. So before a
- * probe becomes a step, its node is asked something that leaves no trace there. */
+/* Which hosts `live` probes, and what it asks Slurm of them before and after. */
 #include "client/worker/worker.h"
 #include "live/job_gpus.h"
 #include "live/live.h"
@@ -204,6 +203,8 @@ int gpustat_confirm_unallocated(struct gpustat_reading *reading, struct gpustat_
 #define MOST_AT_ONCE 64
 #define PROGRESS_SECONDS 0.5
 
+/* A step that cannot be launched stays in its job's record, as DerivedExitCode 0:53. So before a
+ * probe becomes a step, its node is asked something that leaves no trace there. */
 struct ping {
     const struct gpustat_slurm *slurm;
     const struct gpustat_hosts *hosts;

@@ -1,3 +1,4 @@
+/* The views that there are. */
 #include "frontend.h"
 #include "util/text.h"
 

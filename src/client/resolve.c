@@ -1,5 +1,5 @@
 /* Settles a view's settings: the caller's beat the environment's, then come a job's own options,
- * the door's, the site file's and the defaults. */
+ * the front end's, the site file's and the defaults. */
 #include "resolve.h"
 
 #include "client/settings/table.h"
@@ -99,7 +99,7 @@ static int take(const struct resolver *resolver, const char *word, enum gpustat_
     if (check_shape(setting, text, resolver->error) < 0)
         return -1;
 
-    /* The site and the door speak for all views at once. */
+    /* The site and the front end speak for all views at once. */
     if (!gpustat_view_takes(resolver->entry, setting))
         return set_by == GPUSTAT_SET_BY_CALLER
                    ? refuse_stray(resolver, setting, gpustat_span_of(text).at)

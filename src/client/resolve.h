@@ -1,3 +1,4 @@
+/* From what was given to a view's settings, its query and its job. */
 #ifndef GPUSTAT_CLIENT_RESOLVE_H
 #define GPUSTAT_CLIENT_RESOLVE_H
 

@@ -1,3 +1,4 @@
+/* A run in the client's worker, for a program that keeps no deadline of its own. */
 #include "client.h"
 #include "output/report.h"
 #include "util/units.h"
@@ -30,7 +31,7 @@ bool gpustat_needs_worker(const struct gpustat_client *client,
            !client->frontend.after_slurm;
 }
 
-/* The child's door. As for the command, the deadline is for each stretch of calls to Slurm. */
+/* The child's front end. As for the command, the deadline is for each stretch of calls to Slurm. */
 
 static int before_slurm(void *context, const char *server, struct gpustat_error *error)
 {

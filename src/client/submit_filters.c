@@ -1,3 +1,4 @@
+/* Asks slurmctld what the site's JobSubmitPlugins make of a job, and of our advice for it. */
 #include "readers.h"
 #include "sched/fit/fit.h"
 #include "sched/will_run.h"

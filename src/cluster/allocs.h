@@ -5,7 +5,7 @@
 #include "count.h"
 #include "gpu_nodes.h"
 
-/* What one job holds of one stock. */
+/* What one job holds of one node's GPUs of one type. */
 struct gpustat_gres_alloc {
     const struct gpustat_job *job;
     const struct gpustat_gpu_node *node;
@@ -18,7 +18,7 @@ struct gpustat_gres_alloc {
 struct gpustat_gres_allocs {
     size_t count;
     struct gpustat_gres_alloc *at;       /* in the order of the cluster's jobs */
-    struct gpustat_gres_alloc **by_node; /* the first for each of the survey's nodes */
+    struct gpustat_gres_alloc **by_node; /* the first for each of the GPU nodes */
     bool incomplete; /* some jobs may be hidden from this reader or this query */
 };
 
@@ -27,18 +27,19 @@ void gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gp
                               struct gpustat_gres_allocs *gres_allocs,
                               struct gpustat_list *warnings);
 
-/* What the node says is held of a stock beyond the holdings. *shares is -1 if some are held and
+/* What the node says is held beyond its jobs' allocations. *shares is -1 if some are held and
  * Slurm does not say how many. Returns whether there is any. */
 bool gpustat_unexplained(const struct gpustat_gres_alloc *first_on_node,
                          const struct gpustat_node_gres *node_gres, int64_t *gpus, int64_t *shares);
 
-/* The same for every selected stock, as holdings without a job. None if the holdings are complete.
+/* The same for all selected GRES, as allocations without a job. None if the allocations are
+ * complete.
  */
 struct gpustat_gres_allocs gpustat_find_unexplained(struct gpustat_pool *pool,
                                                     const struct gpustat_gpu_nodes *gpu_nodes,
                                                     const struct gpustat_gres_allocs *gres_allocs);
 
-/* Holdings summed by user, account or job, and by type. */
+/* Allocations summed by user, account or job, and by type. */
 
 /* The name for GPUs that the nodes report as used, and that no visible job explains. */
 #define GPUSTAT_HIDDEN "(hidden)"
@@ -59,7 +60,7 @@ struct gpustat_holder {
 struct gpustat_holders {
     struct gpustat_groups each; /* of struct gpustat_holder */
     struct gpustat_holder
-        *totals; /* for each of the survey's types; `type` is NULL if none is held */
+        *totals; /* for each of the cluster's types; `type` is NULL if none is held */
     bool has_hidden;
 };
 
@@ -82,7 +83,7 @@ const struct gpustat_job_alloc **gpustat_find_job_allocs(struct gpustat_pool *po
 
 /* Slurm does not say how a job's CPUs are spread, so this takes them to be spread evenly. */
 int64_t gpustat_cpus_held(const struct gpustat_job_alloc *job_alloc);
-/* Whole GPUs of one of the node's stocks, or of all for NULL. */
+/* Whole GPUs of one of the node's types, or of all for NULL. */
 int64_t gpustat_gpus_held(const struct gpustat_job_alloc *job_alloc,
                           const struct gpustat_gpu_node *node,
                           const struct gpustat_node_gres *node_gres);

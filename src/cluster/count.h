@@ -76,8 +76,8 @@ struct gpustat_verdict gpustat_judge_best(const struct gpustat_gpu_nodes *gpu_no
                                           const struct gpustat_gpu_node *node,
                                           struct gpustat_verdict *each);
 
-/* Counts the stock at `position` with all others that share its rows. Returns false, so that no
- * GPU counts twice, if it is not selected or an earlier stock shares its rows. */
+/* Counts the GRES at `position` with all others that share its rows. Returns false, so that no
+ * GPU counts twice, if it is not selected or an earlier one shares its rows. */
 bool gpustat_count(const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_gpu_node *node,
                    size_t position, const struct gpustat_verdict *verdict,
                    struct gpustat_counts *counts);
@@ -102,7 +102,7 @@ const char *gpustat_explain(struct gpustat_pool *pool, const struct gpustat_gpu_
 /* When a reservation's hold on a node matters to a job. */
 
 /* Slurm does not start a job whose time limit runs into a reservation, so one that is yet to begin
- * can be in the way too. Those that have ended are not among a node's bookings. */
+ * can be in the way too. Those that have ended are not among a node's `resv_list`. */
 static inline bool gpustat_is_in_the_way(const struct gpustat_gpu_nodes *gpu_nodes,
                                          const struct gpustat_node_resv *node_resv,
                                          const struct gpustat_need *need)
@@ -122,7 +122,7 @@ static inline bool gpustat_has_hidden_reservation(const struct gpustat_gpu_nodes
            gpustat_is_hidden(gpu_nodes->cluster, GPUSTAT_PRIVATE_RESERVATIONS);
 }
 
-/* A survey's counts, kept only for the pairs of partition and type that exist. */
+/* A cluster's counts, kept only for the pairs of partition and type that exist. */
 
 struct gpustat_type_counts {
     const struct gpustat_type *type;

@@ -1,4 +1,4 @@
-/* Applies a query's filters to the inventory, and checks the names in them. A name need only exist
+/* Applies a query's filters to the GPU nodes, and checks the names in them. A name need only exist
  * in one of the clusters. */
 #include "gpu_nodes.h"
 #include "gres.h"

@@ -1,3 +1,4 @@
+/* How much memory a GPU has, by its names. */
 #include "gpu_model.h"
 #include "gpu_name.h"
 

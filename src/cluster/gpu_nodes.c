@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Large clusters repeat a few texts, so each is read once and remembered here. */
-struct inventory {
+struct reader {
     struct gpustat_pool *pool;
     struct gpustat_gpu_nodes *gpu_nodes;
     struct gpustat_map by_name;     /* a GRES type -> struct gpustat_type */
@@ -31,18 +31,18 @@ enum naming {
     NOT_NAMED,
 };
 
-/* The survey's one object for this type. */
-static const struct gpustat_type *intern_type(struct inventory *inventory, const char *name,
+/* The cluster's one object for this type. */
+static const struct gpustat_type *intern_type(struct reader *reader, const char *name,
                                               enum naming naming)
 {
-    struct gpustat_gpu_nodes *gpu_nodes = inventory->gpu_nodes;
+    struct gpustat_gpu_nodes *gpu_nodes = reader->gpu_nodes;
     bool untyped = naming != NAMED_BY_SLURM;
 
     /* --gres takes Slurm's "a100" and not an inferred one, so the two are different types. */
     const char *key[] = {name, untyped ? "untyped" : NULL, NULL};
     bool is_new = false;
     struct gpustat_type *type =
-        gpustat_group(inventory->pool, &gpu_nodes->types, sizeof *type, key, &is_new);
+        gpustat_group(reader->pool, &gpu_nodes->types, sizeof *type, key, &is_new);
     if (!is_new)
         return type;
 
@@ -55,58 +55,57 @@ static const struct gpustat_type *intern_type(struct inventory *inventory, const
         .index = gpu_nodes->types.count - 1,
     };
     if (!untyped)
-        type->model = gpustat_model_at_site(inventory->pool, gpu_nodes->query, name);
+        type->model = gpustat_model_at_site(reader->pool, gpu_nodes->query, name);
 
     if (gpu_nodes->query->by_model && strcmp(name, type->model) != 0)
-        type->shown = intern_type(inventory, type->model, NAMED_BY_SLURM);
+        type->shown = intern_type(reader, type->model, NAMED_BY_SLURM);
     if (!type->shown)
         return NULL;
     return type;
 }
 
-static const struct gpustat_type *named_type(struct inventory *inventory, struct gpustat_span name)
+static const struct gpustat_type *named_type(struct reader *reader, struct gpustat_span name)
 {
-    const struct gpustat_type *type = gpustat_map_get(&inventory->by_name, name);
+    const struct gpustat_type *type = gpustat_map_get(&reader->by_name, name);
     if (type)
         return type;
 
-    const char *copy = gpustat_copy(inventory->pool, name.at, name.length);
-    type = intern_type(inventory, copy, NAMED_BY_SLURM);
+    const char *copy = gpustat_copy(reader->pool, name.at, name.length);
+    type = intern_type(reader, copy, NAMED_BY_SLURM);
     if (type)
-        gpustat_map_put(inventory->pool, &inventory->by_name, name, type);
+        gpustat_map_put(reader->pool, &reader->by_name, name, type);
     return type;
 }
 
-static const struct inference *infer(struct inventory *inventory, struct gpustat_span features)
+static const struct inference *infer(struct reader *reader, struct gpustat_span features)
 {
-    struct inference *inference = gpustat_map_get(&inventory->by_features, features);
+    struct inference *inference = gpustat_map_get(&reader->by_features, features);
     if (inference)
         return inference;
 
-    inference = gpustat_alloc(inventory->pool, 1, sizeof *inference);
+    inference = gpustat_alloc(reader->pool, 1, sizeof *inference);
 
     struct gpustat_span feature = {0};
     const char *model = gpustat_model_of_features(features.at, &feature);
     if (model) {
-        inference->type = intern_type(inventory, model, NAMED_BY_FEATURE);
-        inference->feature = gpustat_copy(inventory->pool, feature.at, feature.length);
+        inference->type = intern_type(reader, model, NAMED_BY_FEATURE);
+        inference->feature = gpustat_copy(reader->pool, feature.at, feature.length);
     } else {
-        inference->type = intern_type(inventory, GPUSTAT_UNTYPED, NOT_NAMED);
+        inference->type = intern_type(reader, GPUSTAT_UNTYPED, NOT_NAMED);
     }
 
-    gpustat_map_put(inventory->pool, &inventory->by_features, features, inference);
+    gpustat_map_put(reader->pool, &reader->by_features, features, inference);
     return inference;
 }
 
 /* The type of one of the node's GPU entries. */
-static const struct gpustat_type *type_of(struct inventory *inventory,
-                                          struct gpustat_gpu_node *node,
+static const struct gpustat_type *type_of(struct reader *reader, struct gpustat_gpu_node *node,
                                           const struct gpustat_gres *entry)
 {
     if (entry->type.length)
-        return named_type(inventory, entry->type);
+        return named_type(reader, entry->type);
 
-    const struct inference *inference = infer(inventory, gpustat_span_of(node->node->features));
+    const struct inference *inference = infer(reader, gpustat_span_of(node->node->features));
 
     node->feature = inference->feature;
     return inference->type;
@@ -150,7 +149,7 @@ struct gpustat_node_gres *gpustat_find_node_gres(const struct gpustat_gpu_node *
 }
 
 /* False if the text cannot be read. */
-static bool read_gpus(struct inventory *inventory, struct gpustat_gpu_node *node)
+static bool read_gpus(struct reader *reader, struct gpustat_gpu_node *node)
 {
     struct gpustat_span rest = gpustat_span_of(node->node->gres);
     struct gpustat_gres entry;
@@ -162,7 +161,7 @@ static bool read_gpus(struct inventory *inventory, struct gpustat_gpu_node *node
 
         if (entry.no_consume)
             node->no_consume = true;
-        add_gpus(inventory->pool, node, type_of(inventory, node, &entry), entry.count);
+        add_gpus(reader->pool, node, type_of(reader, node, &entry), entry.count);
     }
     return found == 0;
 }
@@ -251,21 +250,21 @@ static void read_memory(const struct gpustat_query *query, struct gpustat_gpu_no
     }
 }
 
-static void read_node(struct inventory *inventory, struct gpustat_gpu_node *node)
+static void read_node(struct reader *reader, struct gpustat_gpu_node *node)
 {
-    if (!read_gpus(inventory, node)) {
-        /* It may well have GPUs, so it stays in the survey, to be shown as unknown. */
-        const struct gpustat_type *type = intern_type(inventory, GPUSTAT_UNKNOWN_TYPE, NOT_NAMED);
+    if (!read_gpus(reader, node)) {
+        /* It may well have GPUs, so it stays among the GPU nodes, to be shown as unknown. */
+        const struct gpustat_type *type = intern_type(reader, GPUSTAT_UNKNOWN_TYPE, NOT_NAMED);
         node->unreadable = node->node->gres;
         node->gres_count = 0;
-        add_gpus(inventory->pool, node, type, 0);
+        add_gpus(reader->pool, node, type, 0);
         return;
     }
     if (node->gres_count == 0)
         return;
 
     read_share_capacity(node);
-    read_memory(inventory->gpu_nodes->query, node);
+    read_memory(reader->gpu_nodes->query, node);
     if (!read_used(node))
         node->unreadable = node->node->gres_used;
 }
@@ -295,23 +294,23 @@ static bool has_same_text(const struct gpustat_node *one, const struct gpustat_n
 }
 
 /* The reading of the first node with the same text as this one. */
-static const struct gpustat_gpu_node *read_once(struct inventory *inventory,
+static const struct gpustat_gpu_node *read_once(struct reader *reader,
                                                 const struct gpustat_node *node)
 {
     /* Neighbours are mostly alike, and to compare their text is quicker than to hash it. */
-    if (inventory->latest && has_same_text(inventory->latest->node, node))
-        return inventory->latest;
+    if (reader->latest && has_same_text(reader->latest->node, node))
+        return reader->latest;
 
-    struct gpustat_span key = key_of(&inventory->key, node);
-    struct gpustat_gpu_node *reading = gpustat_map_get(&inventory->by_text, key);
+    struct gpustat_span key = key_of(&reader->key, node);
+    struct gpustat_gpu_node *reading = gpustat_map_get(&reader->by_text, key);
     if (reading)
         return reading;
 
-    reading = gpustat_alloc(inventory->pool, 1, sizeof *reading);
+    reading = gpustat_alloc(reader->pool, 1, sizeof *reading);
 
     reading->node = node;
-    read_node(inventory, reading);
-    gpustat_map_put(inventory->pool, &inventory->by_text, key, reading);
+    read_node(reader, reading);
+    gpustat_map_put(reader->pool, &reader->by_text, key, reading);
     return reading;
 }
 
@@ -321,14 +320,14 @@ void gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes 
     gpu_nodes->nodes = gpustat_alloc(pool, cluster->node_count, sizeof *gpu_nodes->nodes);
     gpu_nodes->by_id = gpustat_alloc(pool, cluster->node_count, sizeof(struct gpustat_gpu_node *));
 
-    struct inventory inventory = {.pool = pool, .gpu_nodes = gpu_nodes};
+    struct reader reader = {.pool = pool, .gpu_nodes = gpu_nodes};
     for (size_t id = 0; id < cluster->node_count; id++) {
         const struct gpustat_node *node = &cluster->nodes[id];
         if (!node->gres)
             continue;
 
-        const struct gpustat_gpu_node *reading = read_once(&inventory, node);
-        inventory.latest = reading;
+        const struct gpustat_gpu_node *reading = read_once(&reader, node);
+        reader.latest = reading;
         if (reading->gres_count == 0)
             continue;
 
@@ -338,5 +337,5 @@ void gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes 
         gpu_nodes->by_id[id] = gpu_node;
     }
 
-    gpustat_buffer_release(&inventory.key);
+    gpustat_buffer_release(&reader.key);
 }

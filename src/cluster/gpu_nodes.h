@@ -18,7 +18,7 @@ struct gpustat_type {
     bool untyped;  /* inferred, or not known at all */
     bool selected;
     const struct gpustat_type *shown; /* the type whose rows it counts in: itself or its model */
-    size_t index;                     /* in the survey's `types` */
+    size_t index;                     /* in the `types` of its gpustat_gpu_nodes */
 };
 
 /* One node's GPUs of one type. */
@@ -33,7 +33,7 @@ struct gpustat_node_gres {
     bool too_small;            /* it is not known to have what --gpu-mem asks for */
 };
 
-/* Whether the stock passes the query's filters on GPUs. */
+/* Whether it passes the query's filters on GPUs. */
 static inline bool gpustat_is_chosen(const struct gpustat_node_gres *node_gres)
 {
     return node_gres->type->selected && !node_gres->too_small;
@@ -85,7 +85,7 @@ struct gpustat_all_gpu_nodes {
     struct gpustat_gpu_nodes *at;
 };
 
-/* One survey for each cluster of the state. Fails when the query names a partition, type or node
+/* One for each cluster of the state. Fails when the query names a partition, type or node
  * that no cluster has. */
 int gpustat_find_all_gpu_nodes(struct gpustat_pool *pool, const struct gpustat_state *state,
                                const struct gpustat_query *query,
@@ -111,7 +111,8 @@ bool gpustat_passes_node_filters(const struct gpustat_query *query,
                                  const struct gpustat_node_names *names,
                                  const struct gpustat_node *node);
 
-/* The stock that a GRES entry of this type, which may be empty, refers to. NULL if in doubt. */
+/* The node's GPUs that a GRES entry of this type, which may be empty, refers to. NULL if in doubt.
+ */
 struct gpustat_node_gres *gpustat_find_node_gres(const struct gpustat_gpu_node *node,
                                                  struct gpustat_span type);
 
@@ -134,7 +135,7 @@ int gpustat_match_types(struct gpustat_pool *pool, const struct gpustat_query *q
 
 /* Warnings for where Slurm's records cannot give an exact count. */
 
-/* Covers the survey's selected nodes, and then its cluster. */
+/* Covers the selected nodes, and then their cluster. */
 void gpustat_warn_of_doubts(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
                             struct gpustat_list *warnings);
 

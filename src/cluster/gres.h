@@ -31,7 +31,7 @@ int64_t gpustat_tres_gpus(struct gpustat_span text);
 
 /* Shards and MPS: the two ways in which Slurm hands out a part of a GPU. */
 
-/* The position of a shard or MPS entry's kind in a stock's `share_capacity`. */
+/* The position of a shard or MPS entry's kind in a node's `share_capacity`. */
 static inline size_t gpustat_share_kind(const struct gpustat_gres *entry)
 {
     return entry->kind == GPUSTAT_GRES_MPS ? 1 : 0;

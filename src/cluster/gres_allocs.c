@@ -1,3 +1,4 @@
+/* Which jobs hold which GPUs, and their sums by user, account or job. */
 #include "allocs.h"
 #include "gres.h"
 #include "lookup.h"
@@ -120,8 +121,8 @@ static void add_job(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *g
     }
 }
 
-/* Comes last, as the holdings move while their array grows. It goes backwards so that each node's
- * list is in the order of the jobs. */
+/* Comes last, as the allocations move while their array grows. It goes backwards so that each
+ * node's list is in the order of the jobs. */
 static void link_by_node(const struct gpustat_gpu_nodes *gpu_nodes,
                          struct gpustat_gres_allocs *gres_allocs)
 {
@@ -241,7 +242,7 @@ static void add_to(struct gpustat_holder *holder, const struct gpustat_gres_allo
     else
         holder->shares += gres_alloc->shares;
 
-    /* A job's holdings are next to each other. */
+    /* A job's allocations are next to each other. */
     if (!gres_alloc->job)
         holder->has_hidden = true;
     else if (gres_alloc->job != holder->last_job)

@@ -1,3 +1,4 @@
+/* The jobs on each node, and what each holds there. */
 #include "allocs.h"
 #include "gres.h"
 

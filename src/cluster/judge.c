@@ -189,11 +189,11 @@ static int64_t foreign_cpus(const struct gpustat_node *node,
 static int64_t cpus_under_max(const struct gpustat_node *node,
                               const struct gpustat_partition *partition)
 {
-    /* Its jobs take every CPU of a node, which is more than the cap. */
+    /* Its jobs take every CPU of a node, which is more than MaxCPUsPerNode. */
     if (partition->flags & GPUSTAT_PARTITION_WHOLE_NODES)
         return 0;
 
-    /* The cap counts only the partition's own jobs. */
+    /* MaxCPUsPerNode counts only the partition's own jobs. */
     int64_t counted = gpustat_max(0, node->cpus_used - foreign_cpus(node, partition));
     int64_t left = partition->max_cpus_per_node - counted;
 
@@ -253,7 +253,7 @@ static enum gpustat_cause why_stranded(const struct gpustat_gpu_node *gpu_node,
     return GPUSTAT_NO_CAUSE;
 }
 
-/* Sets the verdict's cause, and returns the standing that goes with it. */
+/* Sets the verdict's cause, and returns the GPU state that goes with it. */
 static enum gpustat_gpu_state find_cause(const struct gpustat_gpu_nodes *gpu_nodes,
                                          const struct gpustat_gpu_node *node,
                                          const struct kept *kept, struct gpustat_verdict *verdict)

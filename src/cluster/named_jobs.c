@@ -1,3 +1,4 @@
+/* Jobs as people name them. */
 #include "lookup.h"
 
 bool gpustat_parse_job_id(const char *name, struct gpustat_job_id *id)

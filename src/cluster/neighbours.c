@@ -224,7 +224,7 @@ static void note_node(struct gpustat_pool *pool, const struct gpustat_cluster *c
         if (!has_max_cpus(node, own))
             continue;
 
-        /* With no word of foreign CPUs, all that are busy count against the cap. */
+        /* With no word of foreign CPUs, all that are busy count against MaxCPUsPerNode. */
         if (unseen) {
             node->flags |= GPUSTAT_NODE_JOBS_UNSEEN;
         } else {

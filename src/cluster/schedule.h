@@ -1,11 +1,11 @@
-/* The scheduler's settings, and its plan as claims on nodes. A claim names no user, so a snapshot
- * can hold it where it may not hold the jobs. */
+/* The scheduler's settings, and its plan for the nodes. An entry of that names no user, so a
+ * snapshot can hold it where it may not hold the jobs. */
 #ifndef GPUSTAT_CLUSTER_SCHEDULE_H
 #define GPUSTAT_CLUSTER_SCHEDULE_H
 
 #include "cluster.h"
 
-/* A claim with neither of the first two says only that the plan for its nodes is not known. */
+/* A plan entry with neither of the first two says only that the plan for its nodes is not known. */
 enum gpustat_plan_flag {
     /* Backfill keeps these nodes for a job from `start` to `end`. */
     GPUSTAT_PLAN_BACKFILL = 1 << 0,
@@ -83,7 +83,7 @@ struct gpustat_schedule {
 /* Whether the plan could bear on a count: only the jobs tell it, and they are costly to fetch. */
 bool gpustat_plan_matters(const struct gpustat_cluster *cluster);
 
-/* Sets each node's `planned_from` from the claims. */
+/* Sets each node's `planned_from` from the plan. */
 void gpustat_mark_planned_nodes(struct gpustat_cluster *cluster);
 
 /* Replaces a plan that PrivateData hides with that of `lender`, a snapshot of the same cluster. */

@@ -1,3 +1,4 @@
+/* The association and QOS that a job would run under. */
 #include "limits.h"
 
 #include <string.h>
@@ -50,9 +51,9 @@ static const struct gpustat_association *find_association(const struct gpustat_p
 
 /* Only the asking user's associations are read. Another's job still comes under the limits of its
  * QOS and its accounts. */
-static const struct gpustat_association *stand_in_for(struct gpustat_pool *pool,
-                                                      const struct gpustat_policy *policy,
-                                                      const struct gpustat_request *request)
+static const struct gpustat_association *assumed_association(struct gpustat_pool *pool,
+                                                             const struct gpustat_policy *policy,
+                                                             const struct gpustat_request *request)
 {
     struct gpustat_association *own = gpustat_alloc(pool, 1, sizeof *own);
 
@@ -173,7 +174,7 @@ struct gpustat_job_limits gpustat_find_limits(struct gpustat_pool *pool,
     const struct gpustat_association *association =
         find_association(policy, request, partition->name);
     if (!association && request->is_submitted && policy->has_records)
-        association = stand_in_for(pool, policy, request);
+        association = assumed_association(pool, policy, request);
     if (!association) {
         note_no_association(pool, policy, request, &limits);
         limits.checks_accounts = limits.checks_accounts && !limits.doubt;

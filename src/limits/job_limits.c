@@ -1,9 +1,10 @@
+/* Which limits of a job's QOS and associations bind it, and how much of each is used. */
 #include "limits.h"
 #include "util/map.h"
 
 #include <string.h>
 
-/* What counts against a cap, beside the new job. */
+/* What counts against a limit, beside the new job. */
 enum counter {
     NOTHING,
     TRES_HELD,
@@ -16,7 +17,7 @@ enum counter {
 
 struct rule {
     const char *name;
-    const char *resource; /* unless the cap names a TRES */
+    const char *resource; /* unless the limit names a TRES */
     enum gpustat_measure measure;
     enum counter counter;
     enum gpustat_whose whose;
@@ -78,7 +79,7 @@ struct search {
     bool denies; /* a job over a limit is refused, rather than left to wait */
 };
 
-/* The record that a cap stands in: one of these two. */
+/* The record that a limit stands in: one of these two. */
 struct owner {
     const struct gpustat_qos *qos;
     const struct gpustat_association *association;
@@ -183,7 +184,7 @@ static struct gpustat_map find_nodes_in_use(const struct search *search,
     return nodes;
 }
 
-/* A cap that a QOS has set hides its like in the records that come after it. An association's
+/* A limit that a QOS has set hides its like in the records that come after it. An association's
  * MaxJobs is hidden by a QOS's MaxJobsPerUser or MaxJobsPerAccount, and so on. */
 static bool is_overridden(const struct search *search, const struct rule *rule,
                           const char *resource)
@@ -199,7 +200,7 @@ static bool is_overridden(const struct search *search, const struct rule *rule,
     return false;
 }
 
-/* Whether Slurm gives a job without a time limit the longest that this cap allows. */
+/* Whether Slurm gives a job without a time limit the longest that this limit allows. */
 static bool sets_time(const struct search *search, const struct gpustat_limit *limit)
 {
     const struct rule *rule = &rules[limit->name];

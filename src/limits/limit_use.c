@@ -1,3 +1,4 @@
+/* Who uses a limit up, and how to say so. */
 #include "cluster/gres.h"
 #include "cluster/lookup.h"
 #include "limits.h"

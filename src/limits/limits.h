@@ -1,4 +1,4 @@
-/* Which of the caps of a job's QOS and associations bind it, and how much of each is used. */
+/* The limits of QOS and associations, as they bear on one job or one user. */
 #ifndef GPUSTAT_LIMITS_LIMITS_H
 #define GPUSTAT_LIMITS_LIMITS_H
 
@@ -6,6 +6,8 @@
 #include "cluster/query.h"
 #include "policy.h"
 #include "util/error.h"
+
+/* Which of the limits of a job's QOS and associations bind it, and how much of each is used. */
 
 /* The records that a job would run under. */
 struct gpustat_job_assoc {
@@ -21,10 +23,10 @@ void gpustat_list_limits(struct gpustat_pool *pool, const struct gpustat_job_ass
 
 /* As sacctmgr spells it. */
 const char *gpustat_limit_word(enum gpustat_limit_name name);
-/* The reverse, for a cap that has its `tres`. False if there is no such cap. */
+/* The reverse, for a limit that has its `tres`. False if there is no such limit. */
 bool gpustat_name_limit(struct gpustat_span word, struct gpustat_limit *limit);
 
-/* The terms on which a job would run: its association and QOS, and their limits. Slurm's will-run
+/* The association and QOS that a job would run under, and their limits. Slurm's will-run
  * test skips most limits, so they are judged here. */
 
 /* Whether associations or QOS can bear on the job in this partition. */

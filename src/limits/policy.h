@@ -140,7 +140,8 @@ struct gpustat_association {
     int64_t level_share, raw_usage;
 
     struct gpustat_limits limits;
-    struct gpustat_use use; /* with that of all below it; it may be left out if there are no caps */
+    struct gpustat_use
+        use; /* with that of all below it; it may be left out if there are no limits */
 
     /* Set by gpustat_link_associations. NULL for the root, and where PrivateData hides it. */
     const struct gpustat_association *parent;

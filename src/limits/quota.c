@@ -1,3 +1,4 @@
+/* The limits that bind one user, through all of that user's accounts and QOS. */
 #include "limits.h"
 #include "util/map.h"
 

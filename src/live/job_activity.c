@@ -1,3 +1,4 @@
+/* What each job's GPUs are doing, over all its nodes. */
 #include "activity.h"
 
 static int64_t processes_on(struct gpustat_pool *pool, const struct gpustat_host *host,

@@ -104,7 +104,7 @@ struct gpustat_node_jobs gpustat_jobs_on(struct gpustat_pool *pool,
 
     for (const struct gpustat_gres_alloc *held = joined ? joined->gres_allocs : NULL; held;
          held = held->next_on_node) {
-        /* A job's holdings are next to each other. */
+        /* A job's allocations are next to each other. */
         gpus += held->gpus;
         if (held->next_on_node && held->next_on_node->job == held->job)
             continue;

@@ -1,4 +1,4 @@
-/* What Slurm knows of the hosts that are probed. */
+/* Whose the probed GPUs are. */
 #ifndef GPUSTAT_LIVE_JOB_GPUS_H
 #define GPUSTAT_LIVE_JOB_GPUS_H
 
@@ -6,6 +6,8 @@
 #include "cluster/gpu_model.h"
 #include "cluster/lookup.h"
 #include "live.h"
+
+/* What Slurm knows of the hosts that are probed. */
 
 struct gpustat_joined_node {
     const char *cluster;
@@ -88,7 +90,7 @@ enum gpustat_use {
 };
 enum gpustat_use gpustat_use_of(const struct gpustat_device *device);
 
-/* Sets each stake's `idle`, once their devices are known. */
+/* Sets each job's `idle`, once their devices are known. */
 void gpustat_count_idle(struct gpustat_probed *probed);
 
 /* For a host that was probed from outside its jobs. `joined` may be NULL. */
@@ -133,7 +135,7 @@ int gpustat_check_live_jobs(struct gpustat_pool *pool, const struct gpustat_stat
                             const struct gpustat_query *query, int64_t owner,
                             struct gpustat_error *error);
 
-/* Adds the nodes that the surveys have selected. */
+/* Adds the selected nodes. */
 void gpustat_add_selected_hosts(struct gpustat_pool *pool,
                                 const struct gpustat_all_gpu_nodes *all_gpu_nodes,
                                 struct gpustat_hosts *hosts);

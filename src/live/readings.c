@@ -1,3 +1,4 @@
+/* The readings of devices, and their means. */
 #include "live.h"
 #include "util/map.h"
 

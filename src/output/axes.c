@@ -1,3 +1,4 @@
+/* Round numbers and round times for the axes of a chart. */
 #include "page.h"
 #include "util/units.h"
 

@@ -1,3 +1,4 @@
+/* Cells as text. */
 #include "format.h"
 #include "util/hostlist.h"
 #include "util/units.h"

@@ -1,4 +1,4 @@
-/* Decides whether a table for people shows the totals, and where it says that they are totals. */
+/* Chooses a page's columns, and whether it shows the totals. */
 #include "page.h"
 
 #include "util/map.h"

@@ -41,7 +41,7 @@ bool gpustat_is_drawn_in(const struct gpustat_sched *sched,
 
 /* What a job is charged, and what its QOS and associations leave it. */
 
-/* Never NULL, and the same for all jobs on the same terms. */
+/* Never NULL, and the same for all jobs of one association and QOS. */
 const struct gpustat_job_limits *gpustat_limits_of(const struct gpustat_sched *sched,
                                                    const struct gpustat_request *request,
                                                    const struct gpustat_partition *partition);

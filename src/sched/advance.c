@@ -1,3 +1,4 @@
+/* Steps a copy of the model through time: a job ends, and both schedulers run again. */
 #include "job_queue.h"
 #include "passes.h"
 

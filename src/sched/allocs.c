@@ -1,3 +1,4 @@
+/* The jobs on each node, as they start and end. */
 #include "cluster/allocs.h"
 #include "cluster/lookup.h"
 #include "select.h"
@@ -180,7 +181,7 @@ static bool is_like(const struct gpustat_gpu_node *a, const struct gpustat_gpu_n
     return true;
 }
 
-/* The survey has only the nodes with GPUs. */
+/* `gpu_nodes` lacks the nodes without GPUs. */
 static const struct gpustat_gpu_node *node_at(const struct gpustat_sched *sched, size_t id)
 {
     if (sched->gpu_nodes->by_id[id])

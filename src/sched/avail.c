@@ -1,3 +1,4 @@
+/* The nodes on which one of the next passes would start a job, and with which time limits. */
 #include "access.h"
 #include "job_queue.h"
 #include "limits/limits.h"

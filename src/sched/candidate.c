@@ -1,4 +1,4 @@
-/* What Slurm gives a job as it is submitted. */
+/* Where a new job could go, and what Slurm gives it as it is submitted. */
 #include "candidate.h"
 
 #include "access.h"

@@ -16,7 +16,7 @@ struct gpustat_limit_use {
     int64_t step, added;
 };
 
-/* Jobs on different terms can count against one limit, and then share its counter. */
+/* Jobs of different associations can count against one limit, and then share its counter. */
 static void find_counter(const struct gpustat_sched *sched, struct gpustat_job_limit *limit)
 {
     const struct gpustat_limit_source *source = limit->source;

@@ -5,7 +5,7 @@
 #include "cluster/cluster.h"
 #include "sched.h"
 
-/* In the place of a position in `pending`, for a claim. */
+/* In the place of a position in `pending`, for a plan entry. */
 #define GPUSTAT_NO_JOB UINT32_MAX
 
 void gpustat_build_job_queue(struct gpustat_sched *sched, bool has_jobs);

@@ -1,3 +1,4 @@
+/* Builds the model from a cluster's records. */
 #include "cluster/lookup.h"
 #include "job_queue.h"
 #include "passes.h"

@@ -1,16 +1,16 @@
-/* The model's plan as claims, for the views that count GPUs and for snapshots. */
+/* The model's plan as plan entries, for the views that count GPUs and for snapshots. */
 #include "job_queue.h"
 #include "passes.h"
 #include "will_run.h"
 
-struct claimer {
+struct collector {
     const struct gpustat_sched *sched;
     struct gpustat_pool *pool;
     size_t count;
     struct gpustat_plan_entry *at;
 };
 
-static void add_plan_entry(struct claimer *claimer, struct gpustat_plan_entry plan_entry,
+static void add_plan_entry(struct collector *collector, struct gpustat_plan_entry plan_entry,
                            const struct gpustat_sort_key *key)
 {
     /* The model's own lists go with it. */
@@ -18,17 +18,17 @@ static void add_plan_entry(struct claimer *claimer, struct gpustat_plan_entry pl
     if (plan_entry.flags & GPUSTAT_PLAN_BACKFILL) {
         plan_entry.nodes = (struct gpustat_ids){0};
         for (size_t i = 0; i < nodes.count; i++)
-            gpustat_ids_add(claimer->pool, &plan_entry.nodes, nodes.at[i]);
+            gpustat_ids_add(collector->pool, &plan_entry.nodes, nodes.at[i]);
     }
 
     plan_entry.tier = key->tier;
     if (key->has_reservation)
         plan_entry.flags |= GPUSTAT_PLAN_IN_RESERVATION;
     if (nodes.count)
-        *GPUSTAT_APPEND(claimer->pool, claimer->at, claimer->count) = plan_entry;
+        *GPUSTAT_APPEND(collector->pool, collector->at, collector->count) = plan_entry;
 }
 
-static void add_planned(struct claimer *claimer, const struct gpustat_planned_job *planned)
+static void add_planned(struct collector *collector, const struct gpustat_planned_job *planned)
 {
     const struct gpustat_job *job = planned->job;
     struct gpustat_plan_entry plan_entry = {
@@ -40,13 +40,13 @@ static void add_planned(struct claimer *claimer, const struct gpustat_planned_jo
         .job_id = job->id,
         .priority = planned->key.priority,
     };
-    add_plan_entry(claimer, plan_entry, &planned->key);
+    add_plan_entry(collector, plan_entry, &planned->key);
 }
 
 /* A job that is about to start has the earliest plan of all, and no new job gets past it. */
-static void add_starts(struct claimer *claimer)
+static void add_starts(struct collector *collector)
 {
-    const struct gpustat_sched *sched = claimer->sched;
+    const struct gpustat_sched *sched = collector->sched;
 
     for (size_t i = 0; i < sched->running_count; i++) {
         const struct gpustat_running *running = sched->running[i];
@@ -59,14 +59,14 @@ static void add_starts(struct claimer *claimer)
                                             .start_time = sched->now,
                                             .end = running->end_time};
         start.key.priority = 0;
-        add_planned(claimer, &start);
+        add_planned(collector, &start);
     }
 }
 
 /* `backfill` may be NULL. */
-static void add_lines(struct claimer *claimer, const struct gpustat_pass *backfill)
+static void add_lines(struct collector *collector, const struct gpustat_pass *backfill)
 {
-    const struct gpustat_sched *sched = claimer->sched;
+    const struct gpustat_sched *sched = collector->sched;
     const struct gpustat_cluster *cluster = sched->cluster;
     int64_t(*jobs)[2] = gpustat_alloc(sched->pool, cluster->partition_count, sizeof *jobs);
 
@@ -90,29 +90,29 @@ static void add_lines(struct claimer *claimer, const struct gpustat_pass *backfi
 
         last.key = (struct gpustat_sort_key){.tier = last.partition->priority_tier,
                                              .has_reservation = i % 2};
-        add_plan_entry(claimer, plan_entry, &last.key);
+        add_plan_entry(collector, plan_entry, &last.key);
 
         /* No user has this id, and so none has used its tests up. */
         gpustat_find_bf_counts(sched, &last, -1, 0);
         plan_entry.flags = GPUSTAT_PLAN_UNREACHED;
         if (backfill && gpustat_bf_stops(sched, backfill, &last, GPUSTAT_LATEST, &(int64_t){0}))
-            add_plan_entry(claimer, plan_entry, &last.key);
+            add_plan_entry(collector, plan_entry, &last.key);
     }
 }
 
 static void note_plan_entries(struct gpustat_pool *pool, const struct gpustat_sched *sched,
                               struct gpustat_schedule *schedule)
 {
-    struct claimer claimer = {.sched = sched, .pool = pool};
+    struct collector collector = {.sched = sched, .pool = pool};
     const struct gpustat_pass *backfill = gpustat_last_backfill(sched);
 
-    add_starts(&claimer);
+    add_starts(&collector);
     for (size_t i = 0; backfill && i < backfill->plans.count; i++)
-        add_planned(&claimer, backfill->plans.at[i]);
-    add_lines(&claimer, backfill);
+        add_planned(&collector, backfill->plans.at[i]);
+    add_lines(&collector, backfill);
 
-    schedule->plan_entries = claimer.at;
-    schedule->plan_entry_count = claimer.count;
+    schedule->plan_entries = collector.at;
+    schedule->plan_entry_count = collector.count;
 }
 
 static bool has_pending_jobs(const struct gpustat_cluster *cluster)

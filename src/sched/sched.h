@@ -46,7 +46,7 @@ struct gpustat_node_use {
 };
 
 struct gpustat_sched_node {
-    const struct gpustat_gpu_node *node; /* one without GPUs has no stocks */
+    const struct gpustat_gpu_node *node; /* one without GPUs has an empty `gres_list` */
     const struct gpustat_gpu_node *like; /* the first of its neighbours with the same hardware */
     const struct gpustat_node_use *use;
     int64_t most_idle; /* GPUs, at any step: on a full cluster this rules most nodes out */
@@ -87,7 +87,7 @@ enum gpustat_bf_count {
 };
 
 /* A job queues once for each of its partitions, and again for each reservation that draws it in.
- * Where the jobs are not in sight, their claims queue for them. */
+ * Where the jobs are not in sight, their plan entries queue for them. */
 struct gpustat_queue_rec {
     struct gpustat_sort_key key;
     const struct gpustat_plan_entry *plan_entry; /* or the rest: */
@@ -100,7 +100,7 @@ struct gpustat_queue_rec {
 
 /* Whole nodes that backfill keeps for a job. */
 struct gpustat_planned_job {
-    const struct gpustat_job *job; /* NULL for a claim */
+    const struct gpustat_job *job; /* NULL for a plan entry */
     struct gpustat_sort_key key;
     struct gpustat_ids nodes;
     int64_t start_time;

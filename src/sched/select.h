@@ -132,7 +132,4 @@ const struct gpustat_planned_job *gpustat_next_plan(const struct gpustat_plan_te
 /* When and where the job would start. Its `start_time` is 0 if backfill finds no place. */
 struct gpustat_planned_job gpustat_find_slot(const struct gpustat_plan_test *test);
 
-/* The few nodes of a busy cluster that have a GPU to give, for a quick look at whether a pass of
- * backfill can still start a job. */
-
 #endif

@@ -1,3 +1,4 @@
+/* What lets a waiting job go, other than room: a time, or the end of other jobs. */
 #include "cluster/lookup.h"
 #include "job_queue.h"
 #include "util/map.h"

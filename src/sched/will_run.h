@@ -13,7 +13,7 @@ struct gpustat_sched *gpustat_model_scheduler(struct gpustat_pool *pool,
                                               const struct gpustat_gpu_nodes *gpu_nodes,
                                               bool has_jobs);
 
-/* Gives each cluster that was read with its schedule the model's plan, as claims. */
+/* Gives each cluster that was read with its schedule the model's plan, as plan entries. */
 void gpustat_note_plan_entries(struct gpustat_pool *pool, struct gpustat_state *state);
 
 /* Says so if the model cannot tell where a new job stands in the queue. */

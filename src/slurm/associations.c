@@ -1,3 +1,4 @@
+/* Associations and QOS: from Slurm's records to the model's. */
 #include "session.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Finds and starts libslurm, for a program that is not one of Slurm's own. */
 #include "libslurm.h"
 #include "session.h"
 

@@ -1,3 +1,4 @@
+/* The SPANK plugins of this machine's sbatch. */
 #include "libslurm.h"
 #include "util/files.h"
 #include "util/pool.h"

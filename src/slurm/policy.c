@@ -1,3 +1,4 @@
+/* The calls to slurmctld for associations and QOS. */
 #include "libslurm.h"
 #include "limits/limits.h"
 #include "session.h"

@@ -10,7 +10,7 @@
 #include <strings.h>
 #include <time.h>
 
-/* Hidden partitions are always fetched, and filtered by the survey: operators get them anyway. Only
+/* Hidden partitions are always fetched, and filtered later: operators get them anyway. Only
  * with SHOW_DETAIL does Slurm say which GRES are in use. */
 #define DETAILED (SHOW_ALL | SHOW_DETAIL)
 

@@ -1,3 +1,4 @@
+/* The scheduler's settings, and the jobs that have just ended. */
 #include "cluster/schedule.h"
 #include "cluster/lookup.h"
 #include "session.h"

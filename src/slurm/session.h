@@ -166,6 +166,4 @@ void gpustat_convert_associations(const struct gpustat_slurm *slurm, struct gpus
 /* In seconds; 0 for the partition's. */
 int64_t gpustat_time_limit_of(uint32_t minutes);
 
-/* A job as sbatch would send it to slurmctld. */
-
 #endif

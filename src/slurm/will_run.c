@@ -1,3 +1,4 @@
+/* Whether Slurm, with the site's submit filters, would accept a job. */
 #include "libslurm.h"
 #include "session.h"
 #include "util/pool.h"

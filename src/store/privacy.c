@@ -1,3 +1,4 @@
+/* What Slurm keeps from some users, by PrivateData or by AllowGroups. */
 #include "limits/policy.h"
 #include "save.h"
 #include "util/map.h"

@@ -133,8 +133,8 @@ static void drop_reservations(struct gpustat_cluster *cluster, const uint32_t *n
     cluster->reservation_count = kept;
 }
 
-/* The claims of hidden jobs stay, since they take visible nodes, but lose their ids. The jobs must
- * have been dropped already. */
+/* The plan entries of hidden jobs stay, since they take visible nodes, but lose their ids. The jobs
+ * must have been dropped already. */
 static void drop_plan_entries(struct gpustat_pool *pool, struct gpustat_cluster *cluster,
                               const uint32_t *new_ids)
 {
@@ -150,7 +150,7 @@ static void drop_plan_entries(struct gpustat_pool *pool, struct gpustat_cluster 
         if (!gpustat_map_get(&planned, gpustat_number_key(&plan_entry.job_id)))
             plan_entry.job_id = 0;
 
-        /* A claim may share its list of nodes with a partition. */
+        /* A plan entry may share its list of nodes with a partition. */
         const struct gpustat_ids old = plan_entry.nodes;
         plan_entry.nodes = (struct gpustat_ids){0};
         for (size_t i = 0; i < old.count; i++)

@@ -1,3 +1,4 @@
+/* A cluster's policy as the flat records that a snapshot's tables hold. */
 #include "cluster/lookup.h"
 #include "cluster/schedule.h"
 #include "limits/limits.h"

@@ -181,7 +181,7 @@ static void put_table(struct gpustat_buffer *out, const struct gpustat_table *ta
     gpustat_put(out, "}");
 }
 
-/* Without the jobs, a claim does not say whose it is. A QOS may be named for a group. */
+/* Without the jobs, a plan entry does not say whose it is. A QOS may be named for a group. */
 static void put_schedule(struct gpustat_buffer *out, struct gpustat_pool *pool,
                          const struct gpustat_schedule *schedule, bool has_jobs)
 {

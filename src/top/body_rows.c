@@ -7,7 +7,7 @@
 #define NARROWEST_BAR 5
 
 struct slot {
-    int column; /* of the sheet, or -1 for the picture */
+    int column; /* of the table, or -1 for the picture */
     struct top_place place;
     const char *title;
     bool is_number;

@@ -1,3 +1,4 @@
+/* A screenful as pieces of text: where things are on it, and GPUs as its cells. */
 #include "layout.h"
 
 #include <math.h>

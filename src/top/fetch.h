@@ -11,7 +11,7 @@ struct top_source {
     enum gpustat_escape escape;
 };
 
-/* A worker's task. `context` is a top_source, and the result's `out` a packed sheet. */
+/* A worker's task. `context` is a top_source, and the result's `out` a packed table. */
 int top_fetch(void *context, int tab, struct gpustat_result *result, struct gpustat_error *error);
 
 #endif

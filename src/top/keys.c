@@ -1,3 +1,4 @@
+/* What each key does to the state. */
 #include "layout.h"
 #include "state.h"
 

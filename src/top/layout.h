@@ -1,3 +1,4 @@
+/* From the state to the screen. */
 #ifndef GPUSTAT_TOP_LAYOUT_H
 #define GPUSTAT_TOP_LAYOUT_H
 

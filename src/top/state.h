@@ -71,7 +71,7 @@ struct top_table {
 void top_pack(struct gpustat_buffer *out, const struct gpustat_report *report, bool with_totals,
               enum gpustat_escape escape);
 
-/* Steals `bytes`, and releases what the sheet held. */
+/* Steals `bytes`, and releases what the table held. */
 void top_unpack(struct top_table *table, struct gpustat_buffer bytes);
 void top_release_table(struct top_table *table);
 
@@ -91,10 +91,10 @@ static inline double top_value(const struct top_table *table, size_t row, size_t
 /* "" if there is no such column. `key` may be NULL. */
 const char *top_text_of(const struct top_table *table, size_t row, const char *key);
 
-/* Ordering, choosing and recognising a sheet's rows. */
+/* Ordering, choosing and recognising a table's rows. */
 
-/* Fills `rows` with all of the sheet's. Numbers go from the largest down, and unknown values last.
- * A column of -1 keeps the sheet's own order. */
+/* Fills `rows` with all of the table's. Numbers go from the largest down, and unknown values last.
+ * A column of -1 keeps the table's own order. */
 void top_order_rows(const struct top_table *table, int column, bool is_reversed, size_t *rows);
 
 struct top_match {
@@ -149,7 +149,7 @@ struct top_state {
     size_t depth;
     struct top_page opened[TOP_DEEPEST];
 
-    /* Of the page that is open: its sheet's rows in order, and those that it shows. */
+    /* Of the page that is open: its table's rows in order, and those that it shows. */
     size_t *sorted, *rows;
     size_t row_count;
 
@@ -168,7 +168,7 @@ const struct top_page *top_page_of(const struct top_state *state);
 struct top_page *top_edit_page(struct top_state *state);
 const struct top_table *top_table_of(const struct top_state *state);
 
-/* The page's columns, in order: positions in its sheet, or -1 for the picture. Returns how many. */
+/* The page's columns, in order: positions in its table, or -1 for the picture. Returns how many. */
 #define TOP_MOST_COLUMNS 16
 size_t top_shown_columns(const struct top_state *state, int columns[TOP_MOST_COLUMNS]);
 

@@ -1,3 +1,4 @@
+/* A report as flat text, and the order of its rows. */
 #include "state.h"
 
 #include <math.h>

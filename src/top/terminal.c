@@ -1,3 +1,4 @@
+/* The one place that knows ncurses. */
 #include "layout.h"
 
 #include <curses.h>

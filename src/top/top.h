@@ -1,3 +1,4 @@
+/* The command's interactive screen. */
 #ifndef GPUSTAT_TOP_TOP_H
 #define GPUSTAT_TOP_TOP_H
 

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/* Each gives a new reference, or */
+/* Each gives a new reference. gpustat_put_json notices a NULL. */
 
 /* A string in which invalid UTF-8 has become U+FFFD; null for NULL. */
 json_t *gpustat_json_text(const char *text);

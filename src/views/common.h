@@ -77,7 +77,7 @@ void gpustat_name_report(const struct gpustat_view *view, const struct gpustat_q
 /* The same, and which state it is about. */
 void gpustat_date_report(const struct gpustat_view *view, const struct gpustat_state *state,
                          const struct gpustat_query *query, struct gpustat_report *report);
-/* The same again, and surveys the state. */
+/* The same again, and finds the state's GPU nodes. */
 int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_state *state,
                          const struct gpustat_query *query, struct gpustat_report *report,
                          struct gpustat_all_gpu_nodes *all_gpu_nodes, struct gpustat_error *error);

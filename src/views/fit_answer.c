@@ -1,3 +1,4 @@
+/* What `fit` says before its table: of the job itself, and of where it would start. */
 #include "fit.h"
 #include "forecasts.h"
 #include "output/report.h"

@@ -1,3 +1,4 @@
+/* A track of the history log as a picture. */
 #include "acct/history/history.h"
 #include "output/charts.h"
 #include "status.h"
@@ -9,7 +10,7 @@
 
 #define STEPS_IN_SERIES_STEP (GPUSTAT_CURVE_LENGTH / GPUSTAT_SERIES_LENGTH)
 
-/* Means over some steps of the course; NAN in a gap. */
+/* Means over some steps of the curve; NAN in a gap. */
 static struct gpustat_point mean_over(const struct gpustat_history *history,
                                       const struct gpustat_timeline *timeline,
                                       const struct gpustat_track *track, size_t first, size_t count)

@@ -71,7 +71,7 @@ static void fill_places(struct gpustat_report *report, struct gpustat_cell *row,
         const struct gpustat_gres_alloc *gres_alloc = holder->gres_allocs[i];
         const char *node = gres_alloc->node->node->name;
 
-        /* Merged by model, a job can have several holdings on one node. */
+        /* Merged by model, a job can have several allocations on one node. */
         if (nodes.count == 0 || nodes.items[nodes.count - 1] != node)
             gpustat_list_add(pool, &nodes, node);
 

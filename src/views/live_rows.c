@@ -1,3 +1,4 @@
+/* The columns of `live`, and its rows by job. */
 #include "live.h"
 #include "util/text.h"
 

@@ -1,3 +1,4 @@
+/* The page of `status`, from its rows and its sections. */
 #include "output/charts.h"
 #include "status.h"
 #include "util/pool.h"

@@ -1,4 +1,4 @@
-/* What `usage` and `waste` share: their rows are a ledger's bills. */
+/* What `usage` and `waste` share: their rows are a usage table's rows. */
 #ifndef GPUSTAT_VIEWS_USAGE_H
 #define GPUSTAT_VIEWS_USAGE_H
 
@@ -57,7 +57,7 @@ static inline uint64_t gpustat_spare_if_unpurged(const struct gpustat_usage_tabl
 /* Unknown for 0. */
 struct gpustat_cell gpustat_date_cell(struct gpustat_pool *pool, int64_t time);
 
-/* For qsort on a ledger's bills. */
+/* For qsort on a usage table's rows. */
 int gpustat_usage_by_name(const void *first, const void *second);
 int gpustat_largest_usage_first(const void *first, const void *second);
 
@@ -87,7 +87,7 @@ int gpustat_check_named_jobs(const struct gpustat_usage_table *table, const char
 void gpustat_explain_usage(struct gpustat_usage_table *table, const char *export,
                            struct gpustat_report *report);
 
-/* The charts of `usage`, for a ledger whose study has the page's sheets. */
+/* The charts of `usage`, for a report that has the page's tables. */
 
 void gpustat_chart_usage(struct gpustat_usage_table *table, struct gpustat_report *report);
 

@@ -1,3 +1,4 @@
+/* What `usage` says beside its rows. */
 #include "acct/usage_report.h"
 #include "output/charts.h"
 #include "usage.h"

@@ -1,3 +1,4 @@
+/* The charts of `usage`. */
 #include "acct/usage_report.h"
 #include "acct/usage_table.h"
 #include "output/charts.h"

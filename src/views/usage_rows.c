@@ -1,3 +1,4 @@
+/* What `usage` and `waste` share: choosing, sorting and filling their rows. */
 #include "usage.h"
 #include "util/map.h"
 #include "util/text.h"
@@ -78,7 +79,7 @@ static int add_top_rows(struct gpustat_usage_table *table, const struct gpustat_
     if (count > 1)
         qsort(table->usage_rows.items, count, sizeof(void *), rows->order);
 
-    /* In another order, any bill could be among the first. */
+    /* In another order, any row could be among the first. */
     size_t candidates = rows->sort ? count : top;
     for (size_t i = 0; i < candidates; i++) {
         struct gpustat_cell *row = gpustat_add_row(report, &report->rows);

@@ -22,7 +22,8 @@ enum gpustat_needs {
     GPUSTAT_NEEDS_LOG = 1 << 9,
 
     /* These go with the nodes too. */
-    GPUSTAT_NEEDS_PLAN = 1 << 10, /* as claims, unless there is a request for the model to judge */
+    GPUSTAT_NEEDS_PLAN =
+        1 << 10, /* as plan entries, unless there is a request for the model to judge */
     GPUSTAT_NEEDS_MAX_TIME = 1 << 11, /* the plan, where it could take a node with idle GPUs */
     GPUSTAT_NEEDS_ANY_JOBS = 1 << 12, /* the jobs, but a snapshot without them will do */
     GPUSTAT_NEEDS_REQUEST = 1 << 13,  /* the query's, with its user */

@@ -1,4 +1,4 @@
-/* outlook: one line on whether the job that srun is about to submit will wait. */
+/* will-run: one line on whether the job that srun is about to submit will wait. */
 #include "common.h"
 #include "limits/limits.h"
 #include "sched/fit/fit.h"

@@ -1,6 +1,6 @@
 """slurmctld and slurmdbd are killed or stopped at a seeded request of each view that reads them.
 
-With GPUSTAT_EVERY_MOMENT=1 that happens at every request, through both doors.
+With GPUSTAT_EVERY_MOMENT=1 that happens at every request, through both front ends.
 """
 
 import os
@@ -41,7 +41,7 @@ class Site:
         cluster.submit("--gres=gpu:4")
         wait_until(lambda: self.database.sql("select 1 from demo_job_table"), "the record")
 
-    def ask(self, daemon, question, door, moment=None, fate=None):
+    def ask(self, daemon, question, frontend, moment=None, fate=None):
         """Returns how it ended, and how many requests there were."""
         port = self.cluster.port if daemon == "slurmctld" else self.database.port
         name = "demo-slurmctld" if daemon == "slurmctld" else daemon
@@ -63,7 +63,7 @@ class Site:
         relay.start(on_request)
         done = subprocess.run(
             command([view, *(f"--{setting}" for setting in settings)])
-            if door == "command"
+            if frontend == "command"
             else [BUILD / "tests/ask_again"],
             input=" ".join(words),
             env={**environment(self.cluster), "SLURM_CONF": str(conf)},
@@ -92,16 +92,16 @@ def site(module_sandbox):
 )
 def test_a_daemon_that_dies_or_stalls_is_named(site, daemon, question):
     rng = random.Random(question)
-    doors = rng.sample(["command", "library"], 2)
+    frontends = rng.sample(["command", "library"], 2)
     healthy, count = site.ask(daemon, question, "command")
     assert healthy.returncode in (0, 3) or question.startswith("live"), healthy.stderr
 
     # The last word to slurmdbd is a goodbye, on which no answer depends.
     moments = range(count - (daemon == "slurmdbd"))
     fates = (signal.SIGKILL, signal.SIGSTOP)
-    cases = [(door, rng.choice(moments), fate) for door, fate in zip(doors, fates)]
+    cases = [(frontend, rng.choice(moments), fate) for frontend, fate in zip(frontends, fates)]
     if EVERY_MOMENT:
-        cases = [(door, moment, fate) for door in doors for moment in moments for fate in fates]
+        cases = [(frontend, moment, fate) for frontend in frontends for moment in moments for fate in fates]
 
     for case in cases:
         # The number of requests depends on the plan, which backfill may have changed.

@@ -30,7 +30,7 @@ def cgroups(request, sandbox):
 
 
 def test_every_job_over_ssh(sandbox, cgroups):
-    names = ("tied", "rest", "doubt", "whole", "stray", "adopted")
+    names = ("tied", "rest", "doubt", "whole", "unalloc", "adopted")
     cluster, hosts = Cluster(sandbox, [*map(Node, names)]), Hosts(sandbox)
 
     def job(node, gpus, user):
@@ -55,7 +55,7 @@ def test_every_job_over_ssh(sandbox, cgroups):
     # A user may name a cgroup after another's job, and a job's process may outlive it.
     fake = cgroups.start("games", cgroups.named(f"user@5.service/job_{first}"))
     left = cgroups.start("man", cgroups.of_job(9999))
-    hosts.add("stray", [at(60), IDLE, at(20), IDLE], apps(fake, None, left))
+    hosts.add("unalloc", [at(60), IDLE, at(20), IDLE], apps(fake, None, left))
 
     adopted, _ = job("adopted", 1, "daemon")
     hosts.add("adopted", [IDLE], login=f"echo $$ >{cgroups.of_job(adopted)}/cgroup.procs")
@@ -72,12 +72,12 @@ def test_every_job_over_ssh(sandbox, cgroups):
         None: ("games,man", "unallocated", 2, 40, None),
     }
     reason = f"in use with no allocation: pid {fake}, pid {left} of job 9999"
-    assert table(found["rows"], "job", "reason nodelist")[None] == (reason, ["stray"])
+    assert table(found["rows"], "job", "reason nodelist")[None] == (reason, ["unalloc"])
     assert ["for 1 job;" in text for text in found["warnings"]] == [True]
     assert check_metrics(gpustat(cluster, f"live --by job {hosts.ssh} --format prometheus").stdout)
 
-    strays = table(rows(cluster, f"live {hosts.ssh}"), "node", "unallocated_busy")
-    assert strays == {**dict.fromkeys(names, 0), "stray": 2}
+    unallocs = table(rows(cluster, f"live {hosts.ssh}"), "node", "unallocated_busy")
+    assert unallocs == {**dict.fromkeys(names, 0), "unalloc": 2}
     per_gpu = rows(cluster, f"live -w tied --per-gpu {hosts.ssh}")
     assert [row["jobs"] for row in per_gpu] == [[second], [], [first], [first]]
 

@@ -233,7 +233,7 @@ def test_memory_that_is_not_counted(sandbox, cluster_rule, partition_rule):
     assert states(oracle.check(cluster)) == {"a": "4 available"}
 
 
-def test_whole_nodes_over_the_cap_on_cpus(sandbox):
+def test_whole_nodes_over_max_cpus_per_node(sandbox):
     cluster = Cluster(
         sandbox,
         nodes("a"),

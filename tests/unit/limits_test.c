@@ -4,10 +4,10 @@
 
 #define GPU "gres/gpu"
 
-/* One record's cap, if it has a `most`, and its use. */
+/* One record's limit, if it has a `most`, and its use. */
 struct record {
     struct gpustat_limit limit;
-    struct gpustat_tres_use tres; /* of the cap's TRES */
+    struct gpustat_tres_use tres; /* of the limit's TRES */
     struct gpustat_use use;
 };
 

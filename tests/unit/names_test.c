@@ -191,7 +191,7 @@ TEST(natural_order)
     gpustat_list_split(&pool, &names, "g10,g2,g02,g,g1b,a99999999999999999999,a100,g1");
     gpustat_list_sort(&names);
     assert_string_equal(gpustat_list_join(&pool, &names, ","),
-                        "a100,a99999999999999999999,g,g1,g1b,g02,g2,g10");
+                        "a100,a99999999999999999999,g,g02,g1,g1b,g2,g10");
     gpustat_pool_release(&pool);
 }
 

@@ -1,3 +1,4 @@
+/* One cluster's counts, as the history log keeps them. */
 #include "cluster/allocs.h"
 #include "cluster/count.h"
 #include "history.h"

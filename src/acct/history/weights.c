@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Adds these values of the history's current sample. Makes the course if it is NULL. */
+/* Adds these values of the history's current sample. Makes the curve if it is NULL. */
 static void add_to_curve(const struct gpustat_history *history, struct gpustat_curve **curve,
                          struct gpustat_curve_point values)
 {

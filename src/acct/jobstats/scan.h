@@ -1,3 +1,4 @@
+/* The JSON inside a Jobstats summary. */
 #ifndef GPUSTAT_ACCT_JOBSTATS_SCAN_H
 #define GPUSTAT_ACCT_JOBSTATS_SCAN_H
 

@@ -1,4 +1,4 @@
-/* Enters runs into a ledger, each with what its Jobstats summary measured. */
+/* A run's Jobstats summary, from its AdminComment to the usage table. */
 #include "acct/usage_table.h"
 #include "scan.h"
 

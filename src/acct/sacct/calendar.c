@@ -360,8 +360,8 @@ const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct
 {
     see(calendar, cells->submit);
 
-    /* A run without GPUs needs no place in the period, but the ledger learns its names, so that
-     * a filter on them is not taken for a typing mistake. */
+    /* A run without GPUs needs no place in the period, but the usage table learns its names, so
+     * that a filter on them is not taken for a typing mistake. */
     if (run->gpus == 0) {
         see(calendar, cells->start);
         see(calendar, cells->end);

@@ -218,7 +218,7 @@ static const char *read_run(const struct search *search, size_t settled,
     return NULL;
 }
 
-/* Whether two readings put the same hours on the same bills. */
+/* Whether two readings put the same hours in the same rows. */
 static bool agree(const struct gpustat_run *a, const struct gpustat_run *b)
 {
     bool same_owner = strcmp(a->user, b->user) == 0 && strcmp(a->account, b->account) == 0;

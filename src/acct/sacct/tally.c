@@ -1,4 +1,4 @@
-/* Enters an export's rows into a ledger, and accounts for those that are left out. */
+/* Enters an export's rows into a usage table, and accounts for those that are left out. */
 #include "tally.h"
 
 #include "acct/run.h"

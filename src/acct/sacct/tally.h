@@ -1,4 +1,4 @@
-/* Entering an export's rows into a ledger, and accounting for those that are left out. */
+/* Entering an export's rows into a usage table, and accounting for those that are left out. */
 #ifndef GPUSTAT_ACCT_SACCT_TALLY_H
 #define GPUSTAT_ACCT_SACCT_TALLY_H
 
@@ -70,7 +70,7 @@ struct gpustat_time_cells {
         uncounted_seconds; /* between its start and its end: suspended, where that does not count */
 };
 
-/* Adds the run to the ledger, now or later. Returns what is wrong with the times, or NULL. */
+/* Adds the run to the usage table, now or later. Returns what is wrong with the times, or NULL. */
 const char *gpustat_calendar_add(struct gpustat_calendar *calendar, const struct gpustat_run *run,
                                  const struct gpustat_time_cells *cells);
 
@@ -86,7 +86,7 @@ struct gpustat_sacct_job {
     int64_t line;
 };
 
-/* Start it zeroed, with `name`, `table`, `warnings` and the calendar's ledger set. */
+/* Start it zeroed, with `name`, `table`, `warnings` and the calendar's usage table set. */
 struct gpustat_sacct_tally {
     const char *name; /* the file's */
     struct gpustat_usage_table *table;

@@ -1,3 +1,4 @@
+/* gpustat.conf: a site's own defaults, and what its GPU types mean. */
 #include "conf_lines.h"
 #include "table.h"
 #include "util/files.h"

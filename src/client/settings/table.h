@@ -1,9 +1,11 @@
-/* From a setting's text to its value. */
+/* Reading settings: their values, and the site file. */
 #ifndef GPUSTAT_CLIENT_SETTINGS_TABLE_H
 #define GPUSTAT_CLIENT_SETTINGS_TABLE_H
 
 #include "cluster/gpu_model.h"
 #include "views/settings.h"
+
+/* From a setting's text to its value. */
 
 /* Takes the text, which it borrows, unless the value was set by something stronger. */
 void gpustat_offer_value(struct gpustat_pool *pool, struct gpustat_value *value,

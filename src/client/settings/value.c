@@ -1,3 +1,4 @@
+/* From a setting's text to its value. */
 #include "table.h"
 #include "util/text.h"
 #include "util/units.h"

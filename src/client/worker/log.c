@@ -1,4 +1,4 @@
-/* What libslurm wrote to stderr, kept in a file and read for causes. */
+/* Why libslurm stalled or quit, by what it wrote to stderr and what it waits for. */
 #include "slurm/libslurm.h"
 #include "worker.h"
 

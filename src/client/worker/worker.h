@@ -1,4 +1,4 @@
-/* Protection from libslurm, for the doors. It writes to stderr, exits on a bad
+/* Protection from libslurm, for the front ends. It writes to stderr, exits on a bad
  * configuration, and blocks in calls that no signal interrupts. */
 #ifndef GPUSTAT_CLIENT_WORKER_WORKER_H
 #define GPUSTAT_CLIENT_WORKER_WORKER_H

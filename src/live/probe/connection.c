@@ -58,7 +58,7 @@ static void init_streams(posix_spawn_file_actions_t *actions, int out, int err)
     posix_spawn_file_actions_adddup2(actions, err, STDERR_FILENO);
 }
 
-/* In a session of its own, the carrier has no terminal to prompt on, and dies with all that it
+/* In a session of its own, the transport has no terminal to prompt on, and dies with all that it
  * started. The signals that the caller blocks or ignores are not passed on to it. */
 static void init_session(posix_spawnattr_t *attributes)
 {

@@ -1,4 +1,4 @@
-/* One running carrier, and what it has printed so far. */
+/* One running ssh or srun, and what it has printed so far. */
 #ifndef GPUSTAT_LIVE_PROBE_CONNECTION_H
 #define GPUSTAT_LIVE_PROBE_CONNECTION_H
 
@@ -59,13 +59,13 @@ int gpustat_connection_open(struct gpustat_connection *connection, struct gpusta
 /* Reads what the last poll found. False once there is more than GPUSTAT_MAX_HOST_OUTPUT. */
 bool gpustat_connection_receive(struct gpustat_connection *connection);
 
-/* Whether the carrier has printed all that it will. */
+/* Whether the transport has printed all that it will. */
 bool gpustat_connection_has_ended(struct gpustat_connection *connection);
 
 /* Kills the process and all that it started, and reads nothing. */
 void gpustat_connection_kill(struct gpustat_connection *connection);
-/* Kills the carrier with all that it started, and fills the host from its output. `failure` is why
- * it is cut off, or NULL. Returns whether the host is worth another try. */
+/* Kills the transport with all that it started, and fills the host from its output. `failure` is
+ * why it is cut off, or NULL. Returns whether the host is worth another try. */
 bool gpustat_connection_close(struct gpustat_pool *pool, struct gpustat_connection *connection,
                               const char *failure);
 

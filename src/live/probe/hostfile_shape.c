@@ -347,7 +347,7 @@ const char *gpustat_foreign_line(struct gpustat_span line)
         return "this is not text; give a file with one host a line";
 
     if (is_of_ansible(line))
-        return "this is an Ansible inventory; list its hosts with 'ansible -i FILE all "
+        return "this is an Ansible reader; list its hosts with 'ansible -i FILE all "
                "--list-hosts | tail -n +2'";
 
     if (is_of_etc_hosts(line))

@@ -1,3 +1,4 @@
+/* What the script printed on a host, parted at its markers. */
 #include "connection.h"
 #include "util/map.h"
 #include "vendor.h"

@@ -1,3 +1,4 @@
+/* The script that runs on each host, made of the vendors' commands. */
 #include "connection.h"
 #include "vendor.h"
 

@@ -1,4 +1,4 @@
-/* srun as the probe's carrier: one step of one task, on one node of a job.
+/* srun as the probe's transport: one step of one task, on one node of a job.
  *
  * A step over several nodes would be cheaper, but Slurm cannot be asked for "all that the job has"
  * on nodes where it has unlike numbers of GPUs, and one silent node would fail the launch on all.

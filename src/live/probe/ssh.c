@@ -1,4 +1,4 @@
-/* ssh as the probe's carrier: a command line with which it cannot prompt, and its refusals. */
+/* ssh as the probe's transport: a command line with which it cannot prompt, and its refusals. */
 #include "connection.h"
 #include "transport.h"
 #include "vendor.h"

@@ -98,7 +98,7 @@ struct gpustat_probe_output gpustat_read_probe_output(struct gpustat_pool *pool,
                                                       struct gpustat_span output,
                                                       struct gpustat_evidence *evidence);
 
-/* Gives the process its user and cgroup, if the transcript has them. */
+/* Gives the process its user and cgroup, if the probe's output has them. */
 void gpustat_find_owner(const struct gpustat_probe_output *output, struct gpustat_process *process);
 
 /* From one line of /proc/PID/cgroup. An empty one is unknown. */

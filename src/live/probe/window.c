@@ -14,7 +14,7 @@
 /* How often to look for an ssh that has exited while something else holds its pipes open. */
 #define EXIT_CHECK_SECONDS 0.25
 
-/* How long a carrier gets to end its script, before it is killed. */
+/* How long a transport gets to end its script, before it is killed. */
 #define STOP_SECONDS 2
 
 struct slot {

@@ -1,3 +1,4 @@
+/* The cards of a page, with their bars and their map of the nodes. */
 #include "html.h"
 
 #include <inttypes.h>

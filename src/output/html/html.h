@@ -1,9 +1,11 @@
-/* Other people's text, made safe for an element or a quoted attribute of a page. */
+/* The parts of a page. */
 #ifndef GPUSTAT_OUTPUT_HTML_HTML_H
 #define GPUSTAT_OUTPUT_HTML_HTML_H
 
 #include "output/charts.h"
 #include "output/page.h"
+
+/* Other people's text, made safe for an element or a quoted attribute of a page. */
 
 void gpustat_put_html_text(struct gpustat_buffer *out, const char *text);
 /* Nothing for NULL. */
@@ -31,7 +33,5 @@ void gpustat_put_html_charts(struct gpustat_page *page);
 
 extern const char gpustat_map_style[];
 void gpustat_put_html_maps(struct gpustat_buffer *out, const struct gpustat_charts *charts);
-
-/* A report's rows and notes on a page. */
 
 #endif

@@ -1,3 +1,4 @@
+/* What slurmctld would refuse in a job, wherever it is to run. */
 #include "fit.h"
 #include "sched/queue/backlog.h"
 #include "util/map.h"

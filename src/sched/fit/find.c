@@ -1,3 +1,4 @@
+/* From a query to the rows of `fit`. */
 #include "fit.h"
 #include "sched/sbatch/desc.h"
 #include "sched/select.h"

@@ -1,3 +1,4 @@
+/* The model's judgement of a new job in one place, with what its further options do to that. */
 #include "cluster/lookup.h"
 #include "fit.h"
 #include "util/map.h"

@@ -1,3 +1,4 @@
+/* Changes to a request that would have it start sooner. */
 #include "fit.h"
 #include "limits/limits.h"
 #include "sched/access.h"

@@ -1,3 +1,4 @@
+/* The jobs that are still to be submitted: a stretch of the past, played again. */
 #include "cluster/lookup.h"
 #include "cluster/schedule.h"
 #include "sched/job_queue.h"

@@ -8,8 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Chooses the records that a simulation watches. */
-
 static struct gpustat_watched *watch(struct gpustat_pool *pool,
                                      struct gpustat_simulation *simulation,
                                      const struct gpustat_job *job,

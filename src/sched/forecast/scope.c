@@ -1,3 +1,4 @@
+/* The part of a cluster that can bear on some jobs. */
 #include "sched/job_queue.h"
 #include "simulate.h"
 #include "util/map.h"

@@ -148,7 +148,8 @@ static bool is_no_worse(const struct gpustat_offer *a, const struct gpustat_offe
            (!a->doubt || b->doubt);
 }
 
-/* With --time there is one offer: a sure one, on the usual terms, with the most GPUs. */
+/* With --time there is one offer: a sure one, with the usual account and QOS, with the most GPUs.
+ */
 static bool is_preferred(const struct gpustat_offer *a, const struct gpustat_offer *b)
 {
     const int orders[] = {

@@ -1,3 +1,4 @@
+/* The offers of one partition and type, for one account, QOS and reservation. */
 #include "limits/limits.h"
 #include "offers.h"
 #include "sched/access.h"

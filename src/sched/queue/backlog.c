@@ -11,7 +11,7 @@ struct builder {
     struct gpustat_pool *pool;
     const struct gpustat_gpu_nodes *gpu_nodes;
     struct gpustat_list *warnings;
-    struct gpustat_wanted *by_type;  /* for each of the survey's types */
+    struct gpustat_wanted *by_type;  /* for each of the cluster's types */
     struct gpustat_map by_job_words; /* a type as a job names it -> struct gpustat_wanted */
     struct gpustat_map partitions;   /* by name */
     struct gpustat_binder binder;

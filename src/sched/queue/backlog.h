@@ -7,7 +7,7 @@
 
 #define GPUSTAT_ANY_TYPE "any"
 
-/* What jobs ask for: one of the survey's types, any type, or a type that no node has. */
+/* What jobs ask for: one of the cluster's types, any type, or a type that no node has. */
 struct gpustat_wanted {
     const char *name;
     const struct gpustat_type *type; /* NULL for the last two */

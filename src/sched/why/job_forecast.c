@@ -1,3 +1,4 @@
+/* The forecast for jobs that wait, and the chains of jobs that they depend on. */
 #include "sched/job_queue.h"
 #include "sched/passes.h"
 #include "util/text.h"

@@ -1,3 +1,4 @@
+/* Which change would start a waiting job. */
 #include "limits/limits.h"
 #include "sched/job_queue.h"
 #include "sched/select.h"

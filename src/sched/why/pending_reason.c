@@ -1,3 +1,4 @@
+/* Why jobs wait, and what would help. */
 #include "limits/limits.h"
 #include "sched/access.h"
 #include "sched/job_queue.h"

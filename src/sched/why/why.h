@@ -1,4 +1,4 @@
-/* Slurm's reason codes in plain words. */
+/* Why jobs wait, for how long, and what would help. */
 #ifndef GPUSTAT_SCHED_WHY_WHY_H
 #define GPUSTAT_SCHED_WHY_WHY_H
 
@@ -6,6 +6,8 @@
 #include "sched/sched.h"
 #include "sched/will_run.h"
 #include "util/text.h"
+
+/* Slurm's reason codes in plain words. */
 
 enum gpustat_wait_cause {
     GPUSTAT_FOR_RESOURCES,
@@ -75,8 +77,8 @@ struct gpustat_pending_reasons {
     bool some_unjudged;
 };
 
-/* `jobs` are positions of pending ones. The survey must select everything, and its request gives
- * the groups of one user. `reader` is the uid that "you" stands for. */
+/* `jobs` are positions of pending ones. The model's query must select everything, and its request
+ * gives the groups of one user. `reader` is the uid that "you" stands for. */
 struct gpustat_pending_reasons gpustat_explain_pending(const struct gpustat_sched *sched,
                                                        const struct gpustat_ids *jobs,
                                                        int64_t reader);

@@ -1,3 +1,4 @@
+/* The connection to slurmdbd, and the ids of its TRES. */
 #include "database.h"
 
 #include "acct/usage_table.h"

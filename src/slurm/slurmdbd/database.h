@@ -73,7 +73,7 @@ struct gpustat_database {
     void *users;    /* another, of uids; NULL for everyone */
     struct gpustat_tres_ids tres;
     struct gpustat_dbd_conf conf;
-    struct gpustat_recorded_cluster *recorded; /* one for each of the ledger's clusters */
+    struct gpustat_recorded_cluster *recorded; /* one for each of the usage table's clusters */
 
     int64_t since, until; /* of the runs that are read; `since` is 0 for jobs that are named */
     int64_t events_since; /* the start of the earliest run that can need them */
@@ -102,7 +102,7 @@ struct gpustat_recorded_cluster *gpustat_recorded_cluster(const struct gpustat_d
 /* Sets the error from errno after a failed call to slurmdbd, and returns -1. */
 int gpustat_fail_to_ask(const struct gpustat_database *database, struct gpustat_error *error);
 
-/* For the jobs of those times, with their steps only where the ledger has a use for them. */
+/* For the jobs of those times, with their steps only where the usage table has a use for them. */
 slurmdb_job_cond_t gpustat_job_condition(const struct gpustat_database *database, int64_t from,
                                          int64_t to);
 
@@ -124,7 +124,7 @@ static inline slurm_selected_step_t gpustat_select_job(uint32_t id)
 
 /* What slurmdbd hides, and what it purges. */
 
-/* Fills database->conf, and the ledger's privacy. */
+/* Fills database->conf, and the usage table's privacy. */
 int gpustat_read_dbd_conf(struct gpustat_database *database, struct gpustat_error *error);
 
 /* Whether this user may have been shown only some of the jobs that were read so far. */
@@ -134,7 +134,7 @@ bool gpustat_may_hide_jobs(const struct gpustat_database *database);
 
 int gpustat_query_jobs(struct gpustat_database *database, struct gpustat_error *error);
 
-/* From slurmdbd's job records to runs in the ledger. */
+/* From slurmdbd's job records to runs in the usage table. */
 
 /* Slurm's list of job records for a condition. */
 struct gpustat_job_reply {
@@ -151,13 +151,13 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
 /* Asks slurmdbd again about some jobs, by their ids, for the steps that a slice of time left out.
  */
 
-/* The site as slurmdbd remembers it, for the ledger's study. */
+/* The site as slurmdbd remembers it, for the usage report. */
 
 int gpustat_read_account_tree(struct gpustat_database *database, struct gpustat_error *error);
 int gpustat_read_capacity(struct gpustat_database *database, struct gpustat_list *warnings,
                           struct gpustat_error *error);
 
-/* After the jobs, for their advice: tells the study which types the cluster has today. */
+/* After the jobs, for their advice: tells the usage report which types the cluster has today. */
 int gpustat_read_offer(struct gpustat_database *database, struct gpustat_error *error);
 
 #endif

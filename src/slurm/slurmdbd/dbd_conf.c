@@ -1,3 +1,4 @@
+/* What slurmdbd hides, and what it purges. */
 #include "database.h"
 #include "util/pool.h"
 

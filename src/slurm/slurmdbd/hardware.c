@@ -1,3 +1,4 @@
+/* The types of past GPUs, inferred where accounting does not name them. */
 #include "acct/usage_report.h"
 #include "cluster/gpu_model.h"
 #include "cluster/gpu_nodes.h"

@@ -1,3 +1,4 @@
+/* Finds out whether jobs of the period were purged. */
 #include "rollups.h"
 #include "util/units.h"
 

@@ -1,3 +1,4 @@
+/* The queries for the jobs: those that are named, or a period's. */
 #include "acct/usage_report.h"
 #include "cluster/lookup.h"
 #include "database.h"
@@ -94,7 +95,7 @@ static int query_named(struct gpustat_database *database, struct gpustat_error *
     const struct gpustat_list *names = &database->table->query->jobs;
     slurm_selected_step_t *jobs = gpustat_alloc(database->table->pool, names->count, sizeof *jobs);
 
-    /* The ledger picks a task or a component out of its whole job. */
+    /* The usage table picks a task or a component out of its whole job. */
     struct gpustat_job_reply reply = {.to = GPUSTAT_UNLIMITED, .is_earliest = true};
     slurmdb_job_cond_t condition = gpustat_job_condition(database, 0, time(NULL) + 1);
     condition.step_list = api->slurm_list_create(NULL);

@@ -1,3 +1,4 @@
+/* From slurmdbd's job records to runs in the usage table. */
 #include "acct/usage_report.h"
 #include "acct/usage_table.h"
 #include "database.h"
@@ -87,7 +88,7 @@ static void end_second_look(const struct gpustat_database *database,
 #define RECORD_BYTES 1600
 #define STEP_BYTES 2400
 
-/* The records of one reply, on their way into the ledger. */
+/* The records of one reply, on their way into the usage table. */
 struct batch {
     struct gpustat_database *database;
     struct gpustat_job_reply *reply;

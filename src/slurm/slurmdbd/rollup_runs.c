@@ -1,3 +1,4 @@
+/* Enters rollups into the usage table in place of the jobs that were purged. */
 #include "acct/usage_report.h"
 #include "events.h"
 #include "rollups.h"

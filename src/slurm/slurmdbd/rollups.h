@@ -49,9 +49,9 @@ void gpustat_count_job_seconds(struct gpustat_database *database, const slurmdb_
 int gpustat_find_purge(struct gpustat_database *database, const struct gpustat_scope *scope,
                        struct gpustat_purge *purge, struct gpustat_error *error);
 
-/* Enters rollups into the ledger in place of the jobs that were purged. */
+/* Enters rollups into the usage table in place of the jobs that were purged. */
 
-/* For the period up to the ledger's purge.jobs_until. */
+/* For the period up to the usage table's purge.jobs_until. */
 int gpustat_enter_rollups(struct gpustat_database *database, const struct gpustat_scope *scope,
                           struct gpustat_list *warnings, struct gpustat_error *error);
 

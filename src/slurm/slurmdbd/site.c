@@ -1,3 +1,4 @@
+/* The site as slurmdbd remembers it: its accounts, its GPUs and their outages. */
 #include "acct/usage_report.h"
 #include "acct/usage_table.h"
 #include "database.h"
