@@ -72,14 +72,18 @@ add_library(top STATIC ${top_sources})
 target_link_libraries(top PUBLIC gpustat PkgConfig::NCURSES)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(slurm-gpustat ${cli_sources})
-target_link_libraries(slurm-gpustat PRIVATE top rt)
+add_library(cli OBJECT ${cli_sources})
+target_link_libraries(cli PUBLIC top rt)
+add_executable(slurm-gpustat)
+target_link_libraries(slurm-gpustat PRIVATE cli)
 
 # Not linked with libslurm: its calls go to the copy that srun has loaded.
 file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)
-add_library(spank_gpustat MODULE ${plugin_sources})
-target_include_directories(spank_gpustat SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
-target_link_libraries(spank_gpustat PRIVATE gpustat)
+add_library(plugin OBJECT ${plugin_sources})
+target_include_directories(plugin SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+target_link_libraries(plugin PUBLIC gpustat)
+add_library(spank_gpustat MODULE)
+target_link_libraries(spank_gpustat PRIVATE plugin)
 target_link_options(spank_gpustat PRIVATE
   LINKER:--as-needed LINKER:--version-script=${PROJECT_SOURCE_DIR}/plugin/exports.map)
 set_target_properties(spank_gpustat PROPERTIES PREFIX ""

@@ -46,6 +46,17 @@ target_sources(unit_command_line PRIVATE ../plugin/command_line.c)
 add_executable(ask_again system/ask_again.c)
 target_link_libraries(ask_again PRIVATE gpustat)
 
+# The three front ends again, with allocations that fail on demand.
+add_library(starve OBJECT system/starve.c)
+target_link_libraries(starve PUBLIC gpustat)
+target_link_options(starve INTERFACE LINKER:--wrap=calloc,--wrap=realloc)
+add_executable(starved_library system/ask_again.c)
+add_executable(starved_command $<TARGET_OBJECTS:cli>)
+add_library(starved_plugin MODULE $<TARGET_OBJECTS:plugin>)
+target_link_libraries(starved_library PRIVATE starve)
+target_link_libraries(starved_command PRIVATE starve top rt)
+target_link_libraries(starved_plugin PRIVATE starve)
+
 # Beside the nvidia-smi that run.sh unpacks, which can load no sanitized library.
 add_library(nvidia-ml SHARED system/nvml.c)
 set_target_properties(nvidia-ml PROPERTIES SOVERSION 1

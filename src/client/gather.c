@@ -127,9 +127,9 @@ static bool knows_names(const struct gathering *gathering, struct gpustat_error 
     if (query->partitions.count + query->nodes.count + query->types.count == 0)
         return true;
 
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    return gpustat_find_all_gpu_nodes(gathering->pool, gathering->state, query, &all_gpu_nodes,
-                                      &(struct gpustat_list){0}, error) == 0;
+    struct gpustat_gpu_clusters clusters;
+    return gpustat_find_gpu_clusters(gathering->pool, gathering->state, query, &clusters,
+                                     &(struct gpustat_list){0}, error) == 0;
 }
 
 static bool has_open_plan(const struct gpustat_cluster *cluster)

@@ -88,10 +88,10 @@ static int choose_hosts(const struct gpustat_state *state, const struct gpustat_
                         struct gpustat_error *error)
 {
     if (hosts->count == 0) {
-        struct gpustat_all_gpu_nodes all_gpu_nodes;
-        if (gpustat_begin_report(report->view, state, query, report, &all_gpu_nodes, error) < 0)
+        struct gpustat_gpu_clusters clusters;
+        if (gpustat_begin_report(report->view, state, query, report, &clusters, error) < 0)
             return -1;
-        gpustat_add_selected_hosts(report->pool, &all_gpu_nodes, hosts);
+        gpustat_add_selected_hosts(report->pool, &clusters, hosts);
     }
 
     struct gpustat_join join;

@@ -33,13 +33,13 @@ static int64_t now_in_milliseconds(void)
 static int take_samples(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                         struct gpustat_sample *samples, struct gpustat_error *error)
 {
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    if (gpustat_find_all_gpu_nodes(report->pool, inputs->state, inputs->query, &all_gpu_nodes,
-                                   &report->warnings, error) < 0)
+    struct gpustat_gpu_clusters clusters;
+    if (gpustat_find_gpu_clusters(report->pool, inputs->state, inputs->query, &clusters,
+                                  &report->warnings, error) < 0)
         return -1;
 
-    for (size_t s = 0; s < all_gpu_nodes.count; s++)
-        gpustat_take_sample(report->pool, &all_gpu_nodes.at[s], &samples[s]);
+    for (size_t s = 0; s < clusters.count; s++)
+        gpustat_take_sample(report->pool, &clusters.at[s], &samples[s]);
     return 0;
 }
 

@@ -8,7 +8,7 @@ struct filtering {
     struct gpustat_pool *pool;
     const struct gpustat_state *state;
     const struct gpustat_query *query;
-    struct gpustat_all_gpu_nodes *all_gpu_nodes;
+    struct gpustat_gpu_clusters *clusters;
     struct gpustat_list *warnings;
     struct gpustat_error *error;
 };
@@ -93,13 +93,13 @@ static const char *hidden_hint(const struct gpustat_state *state)
 }
 
 static struct gpustat_list visible_partitions(struct gpustat_pool *pool,
-                                              const struct gpustat_all_gpu_nodes *all_gpu_nodes)
+                                              const struct gpustat_gpu_clusters *clusters)
 {
     struct gpustat_list names = {0};
     struct gpustat_map seen = {0};
 
-    for (size_t s = 0; s < all_gpu_nodes->count; s++) {
-        const struct gpustat_gpu_nodes *gpu_nodes = &all_gpu_nodes->at[s];
+    for (size_t s = 0; s < clusters->count; s++) {
+        const struct gpustat_gpu_nodes *gpu_nodes = &clusters->at[s];
 
         for (size_t p = 0; p < gpu_nodes->cluster->partition_count; p++) {
             const char *name = gpu_nodes->cluster->partitions[p].name;
@@ -117,7 +117,7 @@ static int check_partitions(const struct filtering *filtering)
     if (wanted->count == 0)
         return 0;
 
-    struct gpustat_list known = visible_partitions(pool, filtering->all_gpu_nodes);
+    struct gpustat_list known = visible_partitions(pool, filtering->clusters);
     const char *missing = gpustat_first_missing(pool, wanted, &known);
     if (missing)
         return gpustat_fail(filtering->error, "no partition '%s'%s; the partitions are: %s",
@@ -170,8 +170,8 @@ static int choose_types(const struct filtering *filtering, struct gpustat_list *
         return 0;
 
     struct gpustat_type_names known = {0};
-    for (size_t s = 0; s < filtering->all_gpu_nodes->count; s++)
-        offer_visible_types(filtering->pool, &filtering->all_gpu_nodes->at[s], &known);
+    for (size_t s = 0; s < filtering->clusters->count; s++)
+        offer_visible_types(filtering->pool, &filtering->clusters->at[s], &known);
 
     return gpustat_match_types(filtering->pool, filtering->query, &known, chosen,
                                filtering->warnings, filtering->error);
@@ -184,8 +184,8 @@ static int select_types(const struct filtering *filtering)
         return -1;
 
     struct gpustat_map wanted = gpustat_set_of(filtering->pool, &chosen);
-    for (size_t s = 0; s < filtering->all_gpu_nodes->count; s++) {
-        const struct gpustat_groups *types = &filtering->all_gpu_nodes->at[s].types;
+    for (size_t s = 0; s < filtering->clusters->count; s++) {
+        const struct gpustat_groups *types = &filtering->clusters->at[s].types;
 
         for (size_t t = 0; t < types->count; t++) {
             struct gpustat_type *type = types->items[t];
@@ -267,8 +267,8 @@ static void select_nodes(const struct filtering *filtering)
     const struct gpustat_node_names names = gpustat_node_names(pool, filtering->query);
     size_t selected = 0;
 
-    for (size_t s = 0; s < filtering->all_gpu_nodes->count; s++) {
-        struct gpustat_gpu_nodes *gpu_nodes = &filtering->all_gpu_nodes->at[s];
+    for (size_t s = 0; s < filtering->clusters->count; s++) {
+        struct gpustat_gpu_nodes *gpu_nodes = &filtering->clusters->at[s];
         selected += narrow_nodes(filtering, gpu_nodes, &names);
         gpustat_warn_of_doubts(pool, gpu_nodes, filtering->warnings);
     }
@@ -292,28 +292,28 @@ static int apply_filters(const struct filtering *filtering)
     return 0;
 }
 
-int gpustat_find_all_gpu_nodes(struct gpustat_pool *pool, const struct gpustat_state *state,
-                               const struct gpustat_query *query,
-                               struct gpustat_all_gpu_nodes *all_gpu_nodes,
-                               struct gpustat_list *warnings, struct gpustat_error *error)
+int gpustat_find_gpu_clusters(struct gpustat_pool *pool, const struct gpustat_state *state,
+                              const struct gpustat_query *query,
+                              struct gpustat_gpu_clusters *clusters, struct gpustat_list *warnings,
+                              struct gpustat_error *error)
 {
-    all_gpu_nodes->count = state->cluster_count;
-    all_gpu_nodes->at = gpustat_alloc(pool, all_gpu_nodes->count, sizeof *all_gpu_nodes->at);
+    clusters->count = state->cluster_count;
+    clusters->at = gpustat_alloc(pool, clusters->count, sizeof *clusters->at);
 
-    for (size_t s = 0; s < all_gpu_nodes->count; s++) {
-        all_gpu_nodes->at[s] = (struct gpustat_gpu_nodes){
+    for (size_t s = 0; s < clusters->count; s++) {
+        clusters->at[s] = (struct gpustat_gpu_nodes){
             .cluster = &state->clusters[s],
             .query = query,
             .time = state->time,
         };
-        gpustat_find_gpu_nodes(pool, &all_gpu_nodes->at[s]);
+        gpustat_find_gpu_nodes(pool, &clusters->at[s]);
     }
 
     const struct filtering filtering = {
         .pool = pool,
         .state = state,
         .query = query,
-        .all_gpu_nodes = all_gpu_nodes,
+        .clusters = clusters,
         .warnings = warnings,
         .error = error,
     };

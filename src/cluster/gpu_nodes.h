@@ -80,17 +80,17 @@ struct gpustat_gpu_nodes {
     struct gpustat_groups types;     /* of struct gpustat_type */
 };
 
-struct gpustat_all_gpu_nodes {
+struct gpustat_gpu_clusters {
     size_t count;
     struct gpustat_gpu_nodes *at;
 };
 
 /* One for each cluster of the state. Fails when the query names a partition, type or node
  * that no cluster has. */
-int gpustat_find_all_gpu_nodes(struct gpustat_pool *pool, const struct gpustat_state *state,
-                               const struct gpustat_query *query,
-                               struct gpustat_all_gpu_nodes *all_gpu_nodes,
-                               struct gpustat_list *warnings, struct gpustat_error *error);
+int gpustat_find_gpu_clusters(struct gpustat_pool *pool, const struct gpustat_state *state,
+                              const struct gpustat_query *query,
+                              struct gpustat_gpu_clusters *clusters, struct gpustat_list *warnings,
+                              struct gpustat_error *error);
 
 /* The first half of that, for one cluster: its GPU nodes with their partitions and reservations. */
 void gpustat_find_gpu_nodes(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes);

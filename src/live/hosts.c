@@ -115,11 +115,11 @@ int gpustat_check_live_jobs(struct gpustat_pool *pool, const struct gpustat_stat
 }
 
 void gpustat_add_selected_hosts(struct gpustat_pool *pool,
-                                const struct gpustat_all_gpu_nodes *all_gpu_nodes,
+                                const struct gpustat_gpu_clusters *clusters,
                                 struct gpustat_hosts *hosts)
 {
-    for (size_t s = 0; s < all_gpu_nodes->count; s++) {
-        const struct gpustat_gpu_nodes *gpu_nodes = &all_gpu_nodes->at[s];
+    for (size_t s = 0; s < clusters->count; s++) {
+        const struct gpustat_gpu_nodes *gpu_nodes = &clusters->at[s];
 
         for (size_t n = 0; n < gpu_nodes->node_count; n++) {
             if (!gpu_nodes->nodes[n].selected)

@@ -69,14 +69,14 @@ int gpustat_join_state(struct gpustat_pool *pool, const struct gpustat_state *st
     if (!state)
         return 0;
 
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    if (gpustat_find_all_gpu_nodes(pool, state, &join->query, &all_gpu_nodes,
-                                   &(struct gpustat_list){0}, error) < 0)
+    struct gpustat_gpu_clusters clusters;
+    if (gpustat_find_gpu_clusters(pool, state, &join->query, &clusters, &(struct gpustat_list){0},
+                                  error) < 0)
         return -1;
 
     struct gpustat_map named_partitions = gpustat_set_of(pool, &query->partitions);
-    for (size_t s = 0; s < all_gpu_nodes.count; s++)
-        join_cluster(join, &all_gpu_nodes.at[s], &named_partitions);
+    for (size_t s = 0; s < clusters.count; s++)
+        join_cluster(join, &clusters.at[s], &named_partitions);
     return 0;
 }
 

@@ -137,7 +137,7 @@ int gpustat_check_live_jobs(struct gpustat_pool *pool, const struct gpustat_stat
 
 /* Adds the selected nodes. */
 void gpustat_add_selected_hosts(struct gpustat_pool *pool,
-                                const struct gpustat_all_gpu_nodes *all_gpu_nodes,
+                                const struct gpustat_gpu_clusters *clusters,
                                 struct gpustat_hosts *hosts);
 /* Keeps the hosts that have a chosen job, and fails those that Slurm knows to be out of reach. */
 void gpustat_sift_hosts(const struct gpustat_join *join, const struct gpustat_query *query,

@@ -100,16 +100,26 @@ static struct gpustat_report part_to_show(const struct gpustat_report *report,
     return shown;
 }
 
-static void mark_failed(void *out)
+struct addition {
+    struct gpustat_buffer *out;
+    size_t start;
+};
+
+/* Half a report must not pass for a whole one. */
+static void take_back(void *context)
 {
-    ((struct gpustat_buffer *)out)->failed = true;
+    const struct addition *addition = context;
+
+    gpustat_buffer_truncate(addition->out, addition->start);
+    addition->out->failed = true;
 }
 
 int gpustat_render(const struct gpustat_report *report, const struct gpustat_style *style,
                    struct gpustat_buffer *out, struct gpustat_error *error)
 {
     GPUSTAT_BOUNDARY(error, -1);
-    GPUSTAT_ON_UNWIND(mark_failed, out);
+    struct addition addition = {out, out->length};
+    GPUSTAT_ON_UNWIND(take_back, &addition);
 
     struct gpustat_report shown = part_to_show(report, style);
     struct gpustat_page page = {

@@ -15,7 +15,7 @@
 int gpustat_fail_to_read_log(const struct gpustat_log_file *file, struct gpustat_error *error)
 {
     return gpustat_fail(error, "cannot read the log %s: %s; check the file", file->name,
-                        strerror(errno));
+                        gpustat_why_unread());
 }
 
 static bool has_sample(const char *bytes, size_t length)

@@ -32,6 +32,8 @@ struct gpustat_text_reader {
 /* Appends more text to `out`. Returns 1, 0 at the end, or -1 with errno set. The caller closes the
  * file. */
 int gpustat_read_text(struct gpustat_text_reader *reader, struct gpustat_buffer *out);
+/* That errno in words. */
+const char *gpustat_why_unread(void);
 void gpustat_release_reader(struct gpustat_text_reader *reader);
 /* All of a file that way, refusing more than `limit` bytes. */
 int gpustat_read_file(const char *path, const char *what, size_t limit, struct gpustat_buffer *out,

@@ -24,10 +24,17 @@ const char *gpustat_input_name(const char *path)
     return is_stdin(path) ? "standard input" : path;
 }
 
+const char *gpustat_why_unread(void)
+{
+    return errno == EILSEQ ? "it is neither UTF-8 nor UTF-16 with a BOM" : strerror(errno);
+}
+
 static int fail_to_read(const char *path, const char *what, struct gpustat_error *error)
 {
-    return gpustat_fail(error, "cannot read the %s %s: %s; check the name and its permissions",
-                        what, gpustat_input_name(path), strerror(errno));
+    const char *advice =
+        errno == EILSEQ ? "save it as UTF-8" : "check the name and its permissions";
+    return gpustat_fail(error, "cannot read the %s %s: %s; %s", what, gpustat_input_name(path),
+                        gpustat_why_unread(), advice);
 }
 
 /* One that a shell made for `|` or `<(...)` has a writer, and ends with it. */
@@ -109,6 +116,12 @@ static int read_bom(struct gpustat_text_reader *reader, struct gpustat_span *sta
     reader->started = true;
     while (gpustat_span_skip(start, UTF8_BOM))
         continue;
+
+    /* UTF-16 without a BOM would fail later, for a cause that misleads. */
+    if (start->length > 1 && !start->at[0] != !start->at[1]) {
+        errno = EILSEQ;
+        return -1;
+    }
     if (!gpustat_has_utf16_bom(*start))
         return 0;
 

@@ -46,12 +46,12 @@ static int find_all_gres_allocs(struct gpustat_pool *pool, const struct gpustat_
                                 struct gpustat_error *error)
 {
     static const struct gpustat_query everything = {0};
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    struct gpustat_gpu_clusters clusters;
     struct gpustat_list warnings = {0};
-    if (gpustat_find_all_gpu_nodes(pool, state, &everything, &all_gpu_nodes, &warnings, error) < 0)
+    if (gpustat_find_gpu_clusters(pool, state, &everything, &clusters, &warnings, error) < 0)
         return -1;
 
-    gpustat_find_gres_allocs(pool, all_gpu_nodes.at, gres_allocs, &warnings);
+    gpustat_find_gres_allocs(pool, clusters.at, gres_allocs, &warnings);
     if (!gres_allocs->incomplete)
         return 0;
     if (warnings.count == 0)

@@ -96,14 +96,14 @@ void gpustat_date_report(const struct gpustat_view *view, const struct gpustat_s
 
 int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_state *state,
                          const struct gpustat_query *query, struct gpustat_report *report,
-                         struct gpustat_all_gpu_nodes *all_gpu_nodes, struct gpustat_error *error)
+                         struct gpustat_gpu_clusters *clusters, struct gpustat_error *error)
 {
     gpustat_date_report(view, state, query, report);
 
     if (check_job_users(report->pool, state, query, error) < 0)
         return -1;
-    return gpustat_find_all_gpu_nodes(report->pool, state, query, all_gpu_nodes, &report->warnings,
-                                      error);
+    return gpustat_find_gpu_clusters(report->pool, state, query, clusters, &report->warnings,
+                                     error);
 }
 
 void gpustat_keep_first_rows(struct gpustat_report *report, const struct gpustat_settings *settings,

@@ -80,7 +80,7 @@ void gpustat_date_report(const struct gpustat_view *view, const struct gpustat_s
 /* The same again, and finds the state's GPU nodes. */
 int gpustat_begin_report(const struct gpustat_view *view, const struct gpustat_state *state,
                          const struct gpustat_query *query, struct gpustat_report *report,
-                         struct gpustat_all_gpu_nodes *all_gpu_nodes, struct gpustat_error *error);
+                         struct gpustat_gpu_clusters *clusters, struct gpustat_error *error);
 
 /* Fails for a user of the query's that neither the records nor this machine know. */
 int gpustat_check_users(struct gpustat_pool *pool, const struct gpustat_query *query,

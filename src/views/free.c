@@ -231,15 +231,14 @@ static void add_close(struct gpustat_report *report, const struct gpustat_offers
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
-        0)
+    struct gpustat_gpu_clusters clusters;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &clusters, error) < 0)
         return -1;
 
     struct gpustat_offers offers = {0};
-    for (size_t s = 0; s < all_gpu_nodes.count; s++) {
+    for (size_t s = 0; s < clusters.count; s++) {
         const struct gpustat_sched *sched =
-            gpustat_model_scheduler(report->pool, &all_gpu_nodes.at[s], inputs->state->has_jobs);
+            gpustat_model_scheduler(report->pool, &clusters.at[s], inputs->state->has_jobs);
 
         gpustat_warn_of_order(sched, &report->warnings);
         gpustat_find_offers(sched, &offers);

@@ -29,12 +29,12 @@ int gpustat_report_holders(const struct gpustat_holder_view *view,
                            const struct gpustat_state *state, const struct gpustat_query *query,
                            struct gpustat_report *report, struct gpustat_error *error)
 {
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    if (gpustat_begin_report(view->view, state, query, report, &all_gpu_nodes, error) < 0)
+    struct gpustat_gpu_clusters clusters;
+    if (gpustat_begin_report(view->view, state, query, report, &clusters, error) < 0)
         return -1;
 
-    for (size_t s = 0; s < all_gpu_nodes.count; s++)
-        add_cluster(view, report, &all_gpu_nodes.at[s]);
+    for (size_t s = 0; s < clusters.count; s++)
+        add_cluster(view, report, &clusters.at[s]);
 
     if (report->rows.count == 0)
         gpustat_note(report, "No job that you can see holds these GPUs");

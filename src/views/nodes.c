@@ -268,13 +268,12 @@ static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
-        0)
+    struct gpustat_gpu_clusters clusters;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &clusters, error) < 0)
         return -1;
 
-    for (size_t s = 0; s < all_gpu_nodes.count; s++) {
-        const struct gpustat_gpu_nodes *gpu_nodes = &all_gpu_nodes.at[s];
+    for (size_t s = 0; s < clusters.count; s++) {
+        const struct gpustat_gpu_nodes *gpu_nodes = &clusters.at[s];
         struct lister lister = {.report = report, .gpu_nodes = gpu_nodes};
         if (inputs->query->who)
             find_jobs(&lister);

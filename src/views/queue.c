@@ -78,17 +78,16 @@ static void add_row(struct gpustat_report *report, const struct gpustat_cluster 
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
-        0)
+    struct gpustat_gpu_clusters clusters;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &clusters, error) < 0)
         return -1;
 
-    for (size_t s = 0; s < all_gpu_nodes.count; s++) {
+    for (size_t s = 0; s < clusters.count; s++) {
         struct gpustat_backlog backlog;
-        gpustat_find_backlog(report->pool, &all_gpu_nodes.at[s], &backlog, &report->warnings);
+        gpustat_find_backlog(report->pool, &clusters.at[s], &backlog, &report->warnings);
 
         for (size_t i = 0; i < backlog.count; i++)
-            add_row(report, all_gpu_nodes.at[s].cluster, backlog.lines[i]);
+            add_row(report, clusters.at[s].cluster, backlog.lines[i]);
     }
 
     return gpustat_sort(report, "cluster,partition,type,type_inferred", error);

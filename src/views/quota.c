@@ -168,14 +168,13 @@ static const char *why_none(struct gpustat_pool *pool, const struct gpustat_poli
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
-        0)
+    struct gpustat_gpu_clusters clusters;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &clusters, error) < 0)
         return -1;
 
-    for (size_t s = 0; s < all_gpu_nodes.count; s++) {
-        const struct gpustat_cluster *cluster = all_gpu_nodes.at[s].cluster;
-        struct gpustat_quotas quotas = gpustat_find_quotas(report->pool, &all_gpu_nodes.at[s]);
+    for (size_t s = 0; s < clusters.count; s++) {
+        const struct gpustat_cluster *cluster = clusters.at[s].cluster;
+        struct gpustat_quotas quotas = gpustat_find_quotas(report->pool, &clusters.at[s]);
 
         for (size_t i = 0; i < quotas.count; i++)
             add_row(report, cluster, &quotas.at[i],

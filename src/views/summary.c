@@ -184,14 +184,13 @@ static void add_footer(struct gpustat_report *report, const struct remarks *rema
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &all_gpu_nodes, error) <
-        0)
+    struct gpustat_gpu_clusters clusters;
+    if (gpustat_begin_report(&view, inputs->state, inputs->query, report, &clusters, error) < 0)
         return -1;
 
     struct remarks remarks = {0};
-    for (size_t s = 0; s < all_gpu_nodes.count; s++)
-        add_cluster(report, &all_gpu_nodes.at[s], &remarks);
+    for (size_t s = 0; s < clusters.count; s++)
+        add_cluster(report, &clusters.at[s], &remarks);
 
     add_footer(report, &remarks);
     return gpustat_sort(report, "cluster,partition,type,type_inferred", error);

@@ -226,16 +226,16 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     struct gpustat_query query = *inputs->query;
     query.all = true;
 
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
-    if (gpustat_begin_report(&view, inputs->state, &query, report, &all_gpu_nodes, error) < 0)
+    struct gpustat_gpu_clusters clusters;
+    if (gpustat_begin_report(&view, inputs->state, &query, report, &clusters, error) < 0)
         return -1;
 
     const struct gpustat_ids *jobs = gpustat_choose_waiting_jobs(inputs, report, error);
     if (!jobs)
         return -1;
-    for (size_t s = 0; s < all_gpu_nodes.count; s++)
-        add_cluster(report, &all_gpu_nodes.at[s], &jobs[s],
-                    gpustat_forecast_work(inputs->state) / (int64_t)all_gpu_nodes.count);
+    for (size_t s = 0; s < clusters.count; s++)
+        add_cluster(report, &clusters.at[s], &jobs[s],
+                    gpustat_forecast_work(inputs->state) / (int64_t)clusters.count);
 
     if (report->rows.count <= FEW_JOBS && !inputs->settings->top.is_set)
         report->spare_rows = report->rows.count;

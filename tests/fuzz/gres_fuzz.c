@@ -17,14 +17,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct gpustat_cluster cluster = {.name = "c", .node_count = 1, .nodes = &node};
     struct gpustat_state state = {.cluster_count = 1, .clusters = &cluster};
     struct gpustat_query query = {.by_model = size % 2};
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    struct gpustat_gpu_clusters clusters;
     struct gpustat_supply supply;
     struct gpustat_error error = {0};
-    REQUIRE(gpustat_find_all_gpu_nodes(&pool, &state, &query, &all_gpu_nodes,
-                                       &(struct gpustat_list){0}, &error) == 0);
-    gpustat_count_supply(&pool, all_gpu_nodes.at, &supply);
+    REQUIRE(gpustat_find_gpu_clusters(&pool, &state, &query, &clusters, &(struct gpustat_list){0},
+                                      &error) == 0);
+    gpustat_count_supply(&pool, clusters.at, &supply);
     for (const struct gpustat_counts *c = supply.by_type;
-         c < supply.by_type + all_gpu_nodes.at->types.count; c++)
+         c < supply.by_type + clusters.at->types.count; c++)
         REQUIRE(c->used >= 0 && c->down >= 0 && c->used + c->down == c->total);
     gpustat_pool_release(&pool);
     return 0;

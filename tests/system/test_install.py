@@ -233,13 +233,14 @@ def test_a_view_is_one_file_and_one_line(clone, rebuild):
 
 def test_only_the_command_needs_ncurses(prefix):
     (plugin,) = prefix.rglob("spank_gpustat.so")
-    assert "ncurses" not in run("ldd", plugin)
+    assert not re.search(r"ncurses|libz\.", run("ldd", plugin))
     assert "ncursesw" in run("ldd", prefix / "bin/slurm-gpustat")
 
 
 def test_a_call_the_wrong_way_does_not_build(clone, rebuild):
-    with open(clone / "src/model/usage/ledger.c", "a") as file:
-        file.write("void wrong(void);\nvoid wrong(void) { gpustat_read_sacct(0, 0, 0, 0); }\n")
+    with open(clone / "src/cluster/counts.c", "a") as file:
+        file.write("void gpustat_read_sacct(void), wrong(void);\n")
+        file.write("void wrong(void) { gpustat_read_sacct(); }\n")
     done = rebuild()
     assert done.returncode and re.search("undefined .*gpustat_read_sacct", done.stderr)
 

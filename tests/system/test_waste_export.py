@@ -78,7 +78,8 @@ def test_however_it_was_saved(tmp_path, seed):
         quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     ).writerows([["GPU jobs, by user"]] * rng.randrange(2) + records)
     encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
-    (tmp_path / "e").write_bytes(text.getvalue().encode(encoding))
+    bom = "\ufeff" * (encoding == "utf-16-be")
+    (tmp_path / "e").write_bytes((bom + text.getvalue()).encode(encoding))
     found = report(None, f"waste --from-sacct {tmp_path}/e")
     assert (
         list(table(found["rows"], "user", FIGURES).items()) == RIGHT and len(found["warnings"]) == 1
@@ -329,10 +330,17 @@ def test_day_or_month():
     assert "estimates" in waste(days_only, "--since 2026-03-05T12:00")["warnings"][0]
 
 
-def test_latin_1_names(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_an_encoding_is_not_guessed(tmp_path, encoding):
+    (tmp_path / "e").write_text(HEADER, encoding=encoding)
+    assert "UTF-16 with a BOM" in refusal(None, f"waste --from-sacct {tmp_path}/e")
+
+
+def test_names_that_are_not_utf_8_stay_apart(tmp_path):
     text = HEADER + "1|josé|a|3600|gres/gpu=1|\n2|josè|a|3600|gres/gpu=2|\n"
     (tmp_path / "e").write_text(text, encoding="latin-1")
-    assert rows(None, f"waste --from-sacct {tmp_path}/e") == waste(text)["rows"]
+    wanted = [{**row, "user": "jos\ufffd"} for row in waste(text)["rows"]]
+    assert rows(None, f"waste --from-sacct {tmp_path}/e") == wanted and len(wanted) == 2
     done = gpustat(None, f"waste --from-sacct {tmp_path}/e --format prometheus")
     assert check_metrics(done.stdout)
 

@@ -123,13 +123,13 @@ static void check_example(void **state)
     struct gpustat_query query = query_of(&pool, example);
     struct gpustat_state records = {.time = NOW, .cluster_count = 1, .clusters = &cluster};
 
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    struct gpustat_gpu_clusters clusters;
     struct gpustat_list warnings = {0};
     struct gpustat_error error = {0};
     assert_int_equal(
-        gpustat_find_all_gpu_nodes(&pool, &records, &query, &all_gpu_nodes, &warnings, &error), 0);
+        gpustat_find_gpu_clusters(&pool, &records, &query, &clusters, &warnings, &error), 0);
 
-    const struct gpustat_gpu_nodes *gpu_nodes = &all_gpu_nodes.at[0];
+    const struct gpustat_gpu_nodes *gpu_nodes = &clusters.at[0];
     assert_int_equal(gpu_nodes->node_count, 1);
 
     struct gpustat_verdict verdict = gpustat_judge_best(gpu_nodes, &gpu_nodes->nodes[0], NULL);

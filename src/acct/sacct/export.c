@@ -39,7 +39,8 @@ static int fail_to_read(const struct export_file *file, struct gpustat_error *er
         return gpustat_fail(error, "%s has a line over the limit of 64 MiB; check the name",
                             file->name);
 
-    return gpustat_fail(error, "cannot read %s: %s; check the file", file->name, strerror(errno));
+    return gpustat_fail(error, "cannot read %s: %s; check the file", file->name,
+                        gpustat_why_unread());
 }
 
 static void split_record(struct export_file *file, char delimiter)

@@ -236,15 +236,15 @@ int gpustat_find_fit(struct gpustat_pool *pool, const struct gpustat_state *stat
                      struct gpustat_query *query, struct gpustat_fit_rows *rows,
                      struct gpustat_list *warnings, struct gpustat_error *error)
 {
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    struct gpustat_gpu_clusters clusters;
     if (gpustat_check_job(pool, state, query, error) < 0 ||
-        gpustat_find_all_gpu_nodes(pool, state, query, &all_gpu_nodes, warnings, error) < 0)
+        gpustat_find_gpu_clusters(pool, state, query, &clusters, warnings, error) < 0)
         return -1;
 
     *rows = (struct gpustat_fit_rows){
-        .state = state, .scheds = gpustat_alloc(pool, all_gpu_nodes.count, sizeof(void *))};
-    for (size_t c = 0; c < all_gpu_nodes.count; c++) {
-        rows->scheds[c] = gpustat_model_scheduler(pool, &all_gpu_nodes.at[c], state->has_jobs);
+        .state = state, .scheds = gpustat_alloc(pool, clusters.count, sizeof(void *))};
+    for (size_t c = 0; c < clusters.count; c++) {
+        rows->scheds[c] = gpustat_model_scheduler(pool, &clusters.at[c], state->has_jobs);
         warn_of_unseen_rivals(pool, rows->scheds[c], warnings);
     }
 

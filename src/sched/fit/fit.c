@@ -132,20 +132,20 @@ struct gpustat_fit_rows gpustat_refit_elsewhere(struct gpustat_pool *pool,
                                                 const struct gpustat_query *query)
 {
     struct gpustat_fit_rows elsewhere = *rows;
-    struct gpustat_all_gpu_nodes all_gpu_nodes;
+    struct gpustat_gpu_clusters clusters;
     struct gpustat_error ignored = {0};
 
-    int result = gpustat_find_all_gpu_nodes(pool, rows->state, query, &all_gpu_nodes,
-                                            &(struct gpustat_list){0}, &ignored);
+    int result = gpustat_find_gpu_clusters(pool, rows->state, query, &clusters,
+                                           &(struct gpustat_list){0}, &ignored);
     gpustat_error_clear(&ignored);
 
     elsewhere.places =
-        result == 0 ? gpustat_alloc(pool, all_gpu_nodes.count, sizeof *rows->places) : NULL;
+        result == 0 ? gpustat_alloc(pool, clusters.count, sizeof *rows->places) : NULL;
     if (!elsewhere.places)
         return (struct gpustat_fit_rows){0};
 
-    for (size_t c = 0; c < all_gpu_nodes.count; c++)
-        elsewhere.places[c] = gpustat_places_of_fit(pool, &all_gpu_nodes.at[c], rows->mixes_types);
+    for (size_t c = 0; c < clusters.count; c++)
+        elsewhere.places[c] = gpustat_places_of_fit(pool, &clusters.at[c], rows->mixes_types);
     return gpustat_refit(pool, &elsewhere, &query->request);
 }
 
