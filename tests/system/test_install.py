@@ -11,6 +11,7 @@ import pytest
 
 from ..cluster.processes import as_user, program
 from ..cluster.slurm import release
+from . import journeys
 from .product import BUILD, FIXTURES, ROOT, environment, paths, report, without_slurm_conf
 
 RELEASE = "%d.%02d" % release()
@@ -169,9 +170,16 @@ def test_examples_run(clone, scene, tmp_path, tmp_path_factory):
     assert run("/bin/sh", "-c", banner) == ""
 
 
-def test_packages(clone, scene, tmp_path):
-    run("cpack", "-B", tmp_path, cwd=clone / "build", umask=0o077)
-    (deb,), (rpm,) = tmp_path.glob("*.deb"), tmp_path.glob("*.rpm")
+@pytest.fixture(scope="module")
+def packages(clone, module_sandbox):
+    folder = module_sandbox.path / "packages"
+    run("cpack", "-B", folder, cwd=clone / "build", umask=0o077)
+    (deb,), (rpm,) = folder.glob("*.deb"), folder.glob("*.rpm")
+    return deb, rpm
+
+
+def test_packages(packages):
+    deb, rpm = packages
     for listing in (run("dpkg-deb", "-c", deb), run("rpm", "-qlvp", rpm)):
         assert not re.findall(r"^[d-]......-.*/usr/.+", listing, re.M)
     assert RELEASE in run("dpkg-deb", "-f", deb, "Depends")
@@ -183,24 +191,31 @@ def test_packages(clone, scene, tmp_path):
     for listing in (files, run("dpkg-deb", "-c", deb)):
         assert "/usr/bin/slurm-gpustat" in listing and "/system/slurm-gpustat.timer" in listing
         assert re.findall(r"/etc/.*[^/\n]$", listing, re.M) == ["/etc/logrotate.d/slurm-gpustat"]
-    # Really installed, but into overlays that only this command sees.
-    script = f"""set -e
-        mount -t tmpfs none {tmp_path}/layers
-        for d in /usr /var /etc; do
-            l={tmp_path}/layers$d; mkdir $l $l.work
-            mount -t overlay none -o lowerdir=$d,upperdir=$l,workdir=$l.work $d
-        done
-        dpkg -i --no-triggers {'--force-depends' if SLURM_ROOT else ''} {deb} >&2
-        : >{scene.path}/plugstack.conf
-        if srun --help | grep gpu-report; then exit 1; fi
-        cp /usr/share/slurm-gpustat/examples/plugstack.conf {scene.path}
-        /usr/bin/slurm-gpustat -p preempt
-        srun --gpu-report -p preempt
-        {build_example(tmp_path)}
-        ./example"""
-    (tmp_path / "layers").mkdir()
-    printed = scene.run(["unshare", "--mount", "sh", "-c", script]).stdout
-    assert printed.count("PARTITION") == 2 and "\nh100: 2\n" in printed
+
+
+def test_the_journeys_of_the_overview(packages, sandbox):
+    cluster = journeys.start_cluster(sandbox)
+    home = sandbox.path / "home"
+    home.mkdir()
+    shutil.chown(home, "daemon")
+    shutil.copy(packages[0], home)
+    (home / "train.sh").write_text(dict(journeys.steps("$ "))["cat train.sh"])
+
+    shell = journeys.Shell(cluster, home)
+    site = f"""mkdir -p /etc/slurm /etc/cron.d /var/www/html /var/lib/prometheus/node-exporter
+        rm -f /etc/slurm/*.conf; cp {cluster.path}/*.conf /etc/slurm
+        sed -i /^PlugStackConfig/d /etc/slurm/slurm.conf
+        export SLURM_CONF=/etc/slurm/slurm.conf DPKG_FORCE={'depends' if SLURM_ROOT else 'downgrade'}
+        rm -f /var/lib/dpkg/triggers/File"""
+    assert shell.run(site) == ""
+
+    wrong = shell.follow("# ")
+    shell.run(f"cd {home}; rm /etc/slurm/gpustat.conf")
+    wrong += shell.follow("$ ", "daemon")
+    example = shell.run(f"{build_example(home)} && ./example")
+    shell.close()
+    assert not wrong, "".join(wrong)
+    assert sorted(example.splitlines()) == ["a100: 0", "l40s: 4"]
 
 
 @pytest.fixture
@@ -214,8 +229,7 @@ def rebuild(clone):
 
 def test_a_view_is_one_file_and_one_line(clone, rebuild):
     """The view is the manual's."""
-    manual = (ROOT / "docs/architecture.md").read_text()
-    (clone / "src/views/features.c").write_text(re.search(r"```c\n(.*?)```", manual, re.S)[1])
+    shutil.copy(ROOT / "docs/example-view.c", clone / "src/views/features.c")
     registry = clone / "src/client/registry.c"
     registry.write_text(registry.read_text().replace("VIEW(fit)", "VIEW(fit) VIEW(features)"))
     done = rebuild()
