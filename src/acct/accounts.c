@@ -33,9 +33,9 @@ void gpustat_add_account(struct gpustat_pool *pool, struct gpustat_account_tree 
     added->was_added = true;
 }
 
-const struct gpustat_list *gpustat_line_of(struct gpustat_pool *pool,
-                                           struct gpustat_account_tree *tree, const char *cluster,
-                                           const char *account)
+const struct gpustat_list *gpustat_ancestors_of(struct gpustat_pool *pool,
+                                                struct gpustat_account_tree *tree,
+                                                const char *cluster, const char *account)
 {
     struct account *first = account_named(pool, tree, cluster, account);
     if (!first->was_added && *first->name && !tree->unknown_account)
@@ -79,7 +79,7 @@ void gpustat_sum_up_accounts(struct gpustat_usage_table *table, struct gpustat_a
     for (size_t i = 0; i < own.count; i++) {
         const struct gpustat_usage_row *usage_row = own.items[i];
         const struct gpustat_list *line =
-            gpustat_line_of(table->pool, tree, usage_row->cluster, usage_row->name);
+            gpustat_ancestors_of(table->pool, tree, usage_row->cluster, usage_row->name);
 
         size_t rows = rows_in_line(line, &table->query->accounts, root_has_jobs);
         for (size_t level = 0; level < rows; level++) {

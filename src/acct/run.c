@@ -118,8 +118,8 @@ static bool passes_accounts(struct gpustat_usage_table *table, const struct gpus
     if (!gpustat_needs_account_tree(table))
         return passes(table->pool, filter, &table->seen.accounts, run->account);
 
-    const struct gpustat_list *line =
-        gpustat_line_of(table->pool, &table->usage_report->accounts, run->cluster, run->account);
+    const struct gpustat_list *line = gpustat_ancestors_of(
+        table->pool, &table->usage_report->accounts, run->cluster, run->account);
     bool is_below = filter->count == 0;
     for (size_t i = 0; i < line->count; i++)
         is_below |= passes(table->pool, filter, &table->seen.accounts, line->items[i]);

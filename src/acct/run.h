@@ -31,6 +31,8 @@ static inline void gpustat_add_step(struct gpustat_peaks *peaks, const char *nam
     peaks->has_util |= util_pct >= 0;
 }
 
+/* A run's GPU types and details. */
+
 struct gpustat_typed_gpus {
     const char *type;
     int64_t gpus;

@@ -42,6 +42,8 @@ void gpustat_jobstats_release(struct gpustat_jobstats *reader);
 /* False for text that is not valid. */
 bool gpustat_decode_base64(struct gpustat_span text, struct gpustat_buffer *out);
 
+/* Runs, and their sums. */
+
 /* One run of a job: a requeued job has several. Text may be NULL. */
 struct gpustat_run {
     const char *cluster, *job, *user, *account, *partition;

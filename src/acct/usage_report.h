@@ -20,9 +20,9 @@ void gpustat_add_account(struct gpustat_pool *pool, struct gpustat_account_tree 
                          const char *cluster, const char *account, const char *parent);
 
 /* The account and those above it, the nearest first. The list is the tree's. */
-const struct gpustat_list *gpustat_line_of(struct gpustat_pool *pool,
-                                           struct gpustat_account_tree *tree, const char *cluster,
-                                           const char *account);
+const struct gpustat_list *gpustat_ancestors_of(struct gpustat_pool *pool,
+                                                struct gpustat_account_tree *tree,
+                                                const char *cluster, const char *account);
 
 /* For a usage table by account, after the last run: adds each row to those of the accounts above
  * it, as far up as the query's filter reaches. */
@@ -68,9 +68,10 @@ struct gpustat_month {
     char name[sizeof "-2147483648-12"]; /* as 2026-12 */
 };
 
-/* Makes `month`, which may be zeroed, the one that holds the time. That is quick if it is already.
- */
+/* Makes `month`, which may be zeroed, the one that holds the time. Quick if it is already. */
 void gpustat_find_month(struct gpustat_month *month, int64_t time);
+
+/* The report. */
 
 /* The page's other usage tables, which get the same runs. */
 enum gpustat_chart_table {

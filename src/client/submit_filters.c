@@ -70,7 +70,8 @@ static void note_answer(struct gpustat_fit_rows *rows, struct gpustat_fit_row *r
 }
 
 /* A filter may forbid a type in the GPU options, or --gres. So a script is tried with those options
- * as it has them, and a sketch with --gpus. Returns 1 if that passes, and the job is then so. */
+ * as it has them, and a job given by flags with --gpus. Returns 1 if that passes, and the job is
+ * then so. */
 static int try_other_spelling(struct gpustat_reading *reading, const struct gpustat_fit_row *row,
                               struct gpustat_error *error)
 {

@@ -32,9 +32,7 @@ void gpustat_find_gres_allocs(struct gpustat_pool *pool, const struct gpustat_gp
 bool gpustat_unexplained(const struct gpustat_gres_alloc *first_on_node,
                          const struct gpustat_node_gres *node_gres, int64_t *gpus, int64_t *shares);
 
-/* The same for all selected GRES, as allocations without a job. None if the allocations are
- * complete.
- */
+/* The same for all selected GRES, as allocations without a job. None if every job is in sight. */
 struct gpustat_gres_allocs gpustat_find_unexplained(struct gpustat_pool *pool,
                                                     const struct gpustat_gpu_nodes *gpu_nodes,
                                                     const struct gpustat_gres_allocs *gres_allocs);
@@ -58,9 +56,8 @@ struct gpustat_holder {
 };
 
 struct gpustat_holders {
-    struct gpustat_groups each; /* of struct gpustat_holder */
-    struct gpustat_holder
-        *totals; /* for each of the cluster's types; `type` is NULL if none is held */
+    struct gpustat_groups each;    /* of struct gpustat_holder */
+    struct gpustat_holder *totals; /* for each type; its `type` is NULL if none is held */
     bool has_hidden;
 };
 

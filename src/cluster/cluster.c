@@ -21,7 +21,7 @@ static const struct {
     {GPUSTAT_NODE_DRAIN, "draining", "drained"},
     {GPUSTAT_NODE_FAILING, "failing", "failing"},
     {GPUSTAT_NODE_UNREGISTERED, "unknown", "unknown"},
-    {GPUSTAT_NODE_SILENT, "not_responding", "not_responding"},
+    {GPUSTAT_NODE_NOT_RESPONDING, "not_responding", "not_responding"},
     {GPUSTAT_NODE_MAINTENANCE, "maint", "maint"},
     {GPUSTAT_NODE_POWERING_DOWN, "powering_down", "powering_down"},
     {GPUSTAT_NODE_EXTERNAL, "external", "external"},

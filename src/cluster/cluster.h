@@ -17,7 +17,7 @@ enum gpustat_node_flag {
     GPUSTAT_NODE_UNREGISTERED = 1 << 1,
     GPUSTAT_NODE_DRAIN = 1 << 2,
     GPUSTAT_NODE_FAILING = 1 << 3,
-    GPUSTAT_NODE_SILENT = 1 << 4,
+    GPUSTAT_NODE_NOT_RESPONDING = 1 << 4,
     GPUSTAT_NODE_INVALID = 1 << 5,
     GPUSTAT_NODE_MAINTENANCE = 1 << 6,
     GPUSTAT_NODE_POWERING_DOWN = 1 << 7,
@@ -65,7 +65,7 @@ enum gpustat_partition_flag {
     GPUSTAT_PARTITION_WHOLE_NODES = 1 << 6, /* OverSubscribe=EXCLUSIVE, or select/linear */
     GPUSTAT_PARTITION_ONE_USER = 1 << 7,    /* ExclusiveUser */
     GPUSTAT_PARTITION_FORCED_SHARING = 1 << 8,
-    GPUSTAT_PARTITION_MEMORY_FREE = 1 << 9, /* the scheduler does not count memory */
+    GPUSTAT_PARTITION_IGNORES_MEMORY = 1 << 9, /* the scheduler does not count memory */
     GPUSTAT_PARTITION_WHOLE_CORES = 1 << 10,
     GPUSTAT_PARTITION_WHOLE_BLOCKS = 1 << 11,   /* ExclusiveTopo */
     GPUSTAT_PARTITION_NOT_UNDERSTOOD = 1 << 12, /* as for a node */

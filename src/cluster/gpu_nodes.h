@@ -92,10 +92,10 @@ int gpustat_find_gpu_clusters(struct gpustat_pool *pool, const struct gpustat_st
                               struct gpustat_gpu_clusters *clusters, struct gpustat_list *warnings,
                               struct gpustat_error *error);
 
-/* The first half of that, for one cluster: its GPU nodes with their partitions and reservations. */
+/* One cluster's GPU nodes with their partitions and reservations, before any filter. */
 void gpustat_find_gpu_nodes(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes);
 
-/* The start of that: fills nodes, by_id and types from the cluster, selecting nothing. */
+/* Less again: fills only nodes, by_id and types from the cluster, selecting nothing. */
 void gpustat_read_node_gres(struct gpustat_pool *pool, struct gpustat_gpu_nodes *gpu_nodes);
 
 /* The query's -w and -x. */
@@ -111,8 +111,7 @@ bool gpustat_passes_node_filters(const struct gpustat_query *query,
                                  const struct gpustat_node_names *names,
                                  const struct gpustat_node *node);
 
-/* The node's GPUs that a GRES entry of this type, which may be empty, refers to. NULL if in doubt.
- */
+/* What a GRES entry of this type, which may be empty, refers to. NULL if in doubt. */
 struct gpustat_node_gres *gpustat_find_node_gres(const struct gpustat_gpu_node *node,
                                                  struct gpustat_span type);
 

@@ -8,7 +8,7 @@
  * for the boot. A state that only a later release knows is, since it could mean anything. */
 #define TAKES_NO_JOBS                                                                              \
     (GPUSTAT_NODE_DOWN | GPUSTAT_NODE_UNREGISTERED | GPUSTAT_NODE_DRAIN | GPUSTAT_NODE_FAILING |   \
-     GPUSTAT_NODE_SILENT | GPUSTAT_NODE_INVALID | GPUSTAT_NODE_POWERING_DOWN |                     \
+     GPUSTAT_NODE_NOT_RESPONDING | GPUSTAT_NODE_INVALID | GPUSTAT_NODE_POWERING_DOWN |             \
      GPUSTAT_NODE_REBOOTING | GPUSTAT_NODE_EXTERNAL | GPUSTAT_NODE_NOT_UNDERSTOOD)
 
 /* A new job needs a partition that both accepts jobs and schedules them. */
@@ -205,7 +205,7 @@ static int64_t cpus_under_max(const struct gpustat_node *node,
 static bool lacks_memory(const struct gpustat_node *node, const struct gpustat_verdict *verdict)
 {
     /* Under CR_Core and CR_CPU, what other jobs have does not matter: only the node's size does. */
-    if (verdict->partition->flags & GPUSTAT_PARTITION_MEMORY_FREE)
+    if (verdict->partition->flags & GPUSTAT_PARTITION_IGNORES_MEMORY)
         return node->mem_mib < verdict->need.mem_mib;
 
     return verdict->mem_free_mib < verdict->need.mem_mib;

@@ -46,7 +46,7 @@ static bool may_hide_job(const struct gpustat_node *node, const struct gpustat_p
         return false;
 
     return (own->flags & GPUSTAT_PARTITION_ONE_USER) &&
-           (other->flags & GPUSTAT_PARTITION_MEMORY_FREE);
+           (other->flags & GPUSTAT_PARTITION_IGNORES_MEMORY);
 }
 
 /* Whether MaxCPUsPerNode makes it matter whose jobs have the node's busy CPUs. */

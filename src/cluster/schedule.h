@@ -1,4 +1,4 @@
-/* The scheduler's settings, and its plan for the nodes. An entry of that names no user, so a
+/* The scheduler's settings, and its plan for the nodes. A plan entry names no user, so a
  * snapshot can hold it where it may not hold the jobs. */
 #ifndef GPUSTAT_CLUSTER_SCHEDULE_H
 #define GPUSTAT_CLUSTER_SCHEDULE_H

@@ -26,7 +26,7 @@ const char *gpustat_limit_word(enum gpustat_limit_name name);
 /* The reverse, for a limit that has its `tres`. False if there is no such limit. */
 bool gpustat_name_limit(struct gpustat_span word, struct gpustat_limit *limit);
 
-/* The association and QOS that a job would run under, and their limits. Slurm's will-run
+/* Finding a job's association and QOS. Slurm's will-run
  * test skips most limits, so they are judged here. */
 
 /* Whether associations or QOS can bear on the job in this partition. */

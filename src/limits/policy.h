@@ -63,6 +63,8 @@ struct gpustat_job_limits {
     const struct gpustat_qos *job_qos;
 };
 
+/* The records. */
+
 /* The limits, by sacctmgr's names. */
 enum gpustat_limit_name {
     GPUSTAT_GRP_TRES,
@@ -140,8 +142,7 @@ struct gpustat_association {
     int64_t level_share, raw_usage;
 
     struct gpustat_limits limits;
-    struct gpustat_use
-        use; /* with that of all below it; it may be left out if there are no limits */
+    struct gpustat_use use; /* with all below it; may be left out if there are no limits */
 
     /* Set by gpustat_link_associations. NULL for the root, and where PrivateData hides it. */
     const struct gpustat_association *parent;

@@ -32,7 +32,7 @@ static struct idleness find_idleness(const struct gpustat_probed *probed)
     int64_t idle = 0;
     int64_t in_doubt = 0;
     for (size_t i = 0; i < host->device_count; i++) {
-        enum gpustat_use use = gpustat_use_of(&host->devices[i]);
+        enum gpustat_device_use use = gpustat_use_of(&host->devices[i]);
         if (use == GPUSTAT_IDLE)
             idle++;
         if (use == GPUSTAT_IN_DOUBT)
@@ -170,7 +170,7 @@ struct gpustat_activity gpustat_device_activity(struct gpustat_pool *pool,
             add_name(pool, &activity.holders, probed->jobs.at[i].job);
     close_names(&activity.holders);
 
-    enum gpustat_use use = gpustat_use_of(device);
+    enum gpustat_device_use use = gpustat_use_of(device);
     activity.allocated = is_allocated(probed, position);
     if (activity.allocated == 1 && use == GPUSTAT_IDLE)
         activity.idle_allocated = 1;

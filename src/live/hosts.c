@@ -34,7 +34,7 @@ struct gpustat_host *gpustat_add_host(struct gpustat_pool *pool, struct gpustat_
     return host;
 }
 
-#define UNREACHABLE (GPUSTAT_NODE_DOWN | GPUSTAT_NODE_SILENT | GPUSTAT_NODE_POWERED_DOWN)
+#define UNREACHABLE (GPUSTAT_NODE_DOWN | GPUSTAT_NODE_NOT_RESPONDING | GPUSTAT_NODE_POWERED_DOWN)
 
 struct gpustat_wanted_jobs gpustat_wanted_jobs_of(struct gpustat_pool *pool,
                                                   const struct gpustat_query *query)

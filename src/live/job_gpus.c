@@ -175,7 +175,7 @@ struct gpustat_device gpustat_device_among(const struct gpustat_host *host,
 
 /* Neither graphics processes (EGL, Vulkan) nor those of another PID namespace are listed, so an
  * empty list alone proves nothing. */
-enum gpustat_use gpustat_use_of(const struct gpustat_device *device)
+enum gpustat_device_use gpustat_use_of(const struct gpustat_device *device)
 {
     if (device->processes > 0 || device->util_pct > 0)
         return GPUSTAT_BUSY;
@@ -208,7 +208,7 @@ static int64_t idle_of(const struct gpustat_probed *probed, const struct gpustat
     bool is_exact = is_whole;
 
     for (size_t i = 0; i < host->device_count; i++) {
-        enum gpustat_use use = gpustat_use_of(&host->devices[i]);
+        enum gpustat_device_use use = gpustat_use_of(&host->devices[i]);
         if (use == GPUSTAT_IDLE || !gpustat_may_hold(probed, job_gpus, i))
             continue;
 

@@ -74,7 +74,7 @@ bool gpustat_has_device(struct gpustat_ids devices, size_t position);
 bool gpustat_is_owned(const struct gpustat_probed *probed, size_t position);
 bool gpustat_may_hold(const struct gpustat_probed *probed, const struct gpustat_job_gpus *job_gpus,
                       size_t position);
-/* Whether the devices that are not claimed are certainly not allocated. */
+/* Whether the devices that no job has for certain are certainly not allocated. */
 bool gpustat_is_rest_free(const struct gpustat_probed *probed);
 /* Whether Slurm counts slices of some card, or its counts could not be read. */
 bool gpustat_counts_differ(const struct gpustat_probed *probed);
@@ -83,12 +83,12 @@ bool gpustat_counts_differ(const struct gpustat_probed *probed);
 struct gpustat_device gpustat_device_among(const struct gpustat_host *host,
                                            struct gpustat_ids devices, size_t position);
 
-enum gpustat_use {
+enum gpustat_device_use {
     GPUSTAT_IDLE,
     GPUSTAT_BUSY,
     GPUSTAT_IN_DOUBT,
 };
-enum gpustat_use gpustat_use_of(const struct gpustat_device *device);
+enum gpustat_device_use gpustat_use_of(const struct gpustat_device *device);
 
 /* Sets each job's `idle`, once their devices are known. */
 void gpustat_count_idle(struct gpustat_probed *probed);

@@ -147,8 +147,8 @@ static const char *why_no_node_fits(const struct gpustat_sched *sched,
     const struct gpustat_request *request = &candidate->request;
     struct gpustat_pool *pool = sched->pool;
     struct gpustat_job_test test = {.sched = sched, .candidate = candidate};
-    struct gpustat_share most = {0};
-    struct gpustat_share needed = {0};
+    struct gpustat_node_grant most = {0};
+    struct gpustat_node_grant needed = {0};
     const char *lacked = NULL;
 
     for (size_t i = 0; i < candidate->nodes.count; i++) {

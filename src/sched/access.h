@@ -48,7 +48,7 @@ const struct gpustat_job_limits *gpustat_limits_of(const struct gpustat_sched *s
 
 /* How much of a TRES the job takes, with this share of each of its nodes. */
 int64_t gpustat_charge(const struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
-                       const struct gpustat_share *share, struct gpustat_span tres);
+                       const struct gpustat_node_grant *share, struct gpustat_span tres);
 
 /* How many of the TRES the K, M, G, T or P at the start of `text` stands for. */
 double gpustat_unit_of(struct gpustat_span text, struct gpustat_span tres);
@@ -78,16 +78,16 @@ struct gpustat_headroom {
 /* `nodes` are those that the job may get, and may be NULL. */
 struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
                                               const struct gpustat_candidate *candidate,
-                                              const struct gpustat_share *share,
-                                              const struct gpustat_ids *nodes, int64_t at_step);
+                                              const struct gpustat_node_grant *share,
+                                              const struct gpustat_ids *nodes, int64_t at_turn);
 
 /* The limit as it stands then, with what the model has started or ended. */
 const struct gpustat_job_limit *gpustat_limit_at(const struct gpustat_sched *sched,
                                                  const struct gpustat_job_limit *limit,
-                                                 int64_t at_step);
+                                                 int64_t at_turn);
 
 /* Counts a job that starts against its limits, or with a `sign` of -1 one that ends. */
 void gpustat_use_limits(struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
-                        const struct gpustat_share *share, int sign, int64_t step);
+                        const struct gpustat_node_grant *share, int sign, int64_t turn);
 
 #endif

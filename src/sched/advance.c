@@ -200,20 +200,20 @@ const struct gpustat_running *gpustat_take_event(struct gpustat_future *future)
     while (i < sched->running_count && sched->running[i] != ended)
         i++;
     if (i < sched->running_count)
-        gpustat_end_job(sched, ended, ++sched->last_step);
+        gpustat_end_job(sched, ended, ++sched->last_turn);
     sched->cache->work += (int64_t)sched->running_count / 8;
 
     release_others(future, ended);
     return ended;
 }
 
-static void note_starts(struct gpustat_future *future, int64_t first_step)
+static void note_starts(struct gpustat_future *future, int64_t first_turn)
 {
     const struct gpustat_sched *sched = &future->sched;
 
     for (size_t i = 0; i < sched->running_count; i++) {
         struct gpustat_job_end *end =
-            sched->running[i]->step >= first_step ? add_end(future, sched->running[i]) : NULL;
+            sched->running[i]->turn >= first_turn ? add_end(future, sched->running[i]) : NULL;
 
         for (; end && end > future->ends && end[-1].time < end->time; end--) {
             struct gpustat_job_end later = *end;
@@ -241,7 +241,7 @@ void gpustat_run_passes(struct gpustat_future *future, int64_t time)
 {
     struct gpustat_sched *sched = &future->sched;
     struct gpustat_pool scratch = {0};
-    int64_t first_step = sched->last_step + 1;
+    int64_t first_turn = sched->last_turn + 1;
 
     future->time = gpustat_max(future->time, time);
     sched->pass_pool = &scratch;
@@ -253,7 +253,7 @@ void gpustat_run_passes(struct gpustat_future *future, int64_t time)
     if ((sched->schedule->flags & GPUSTAT_BACKFILLS) && gpustat_run_backfill(sched, future->time))
         future->next_pass = future->time + gpustat_max(sched->schedule->interval, 1);
 
-    note_starts(future, first_step);
+    note_starts(future, first_turn);
     drop_started(sched);
 
     sched->pass_pool = NULL;

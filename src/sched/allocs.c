@@ -237,16 +237,16 @@ void gpustat_mark_changed(struct gpustat_sched *sched, const struct gpustat_ids 
     }
 }
 
-/* The node's use from this step on, without `gone`, and with room for one more job. */
+/* The node's use from this turn on, without `gone`, and with room for one more job. */
 static struct gpustat_node_use *next_use(struct gpustat_sched *sched, uint32_t id,
-                                         const struct gpustat_running *gone, int64_t step)
+                                         const struct gpustat_running *gone, int64_t turn)
 {
     struct gpustat_sched_node *node = &sched->nodes[id];
     struct gpustat_node_use *use =
         new_use(sched->pool, node->use->count + (gone ? 0 : node->node->gres_count + 1));
 
     use->before = node->use;
-    use->step = step;
+    use->turn = turn;
     for (size_t i = 0; i < node->use->count; i++)
         if (!gone || node->use->allocs[i].running != gone)
             use->allocs[use->count++] = node->use->allocs[i];
@@ -262,10 +262,10 @@ static void allocate_on(struct gpustat_sched *sched, const struct gpustat_runnin
 {
     const struct gpustat_candidate *candidate = running->candidate;
     const struct gpustat_gpu_node *node = sched->nodes[id].node;
-    struct gpustat_share share = gpustat_share_on(sched, candidate, node);
+    struct gpustat_node_grant share = gpustat_grant_on(sched, candidate, node);
     struct gpustat_node_alloc alloc = {running, running->end_time, share.cpus, share.mem_mib, 0, 0};
 
-    struct gpustat_node_use *use = next_use(sched, id, NULL, running->step);
+    struct gpustat_node_use *use = next_use(sched, id, NULL, running->turn);
 
     for (size_t i = 0; i < node->gres_count && !node->no_consume; i++) {
         const struct gpustat_node_gres *node_gres = &node->gres_list[i];
@@ -306,7 +306,7 @@ void gpustat_allocate(struct gpustat_sched *sched, struct gpustat_running runnin
 }
 
 void gpustat_deallocate(struct gpustat_sched *sched, const struct gpustat_running *running,
-                        int64_t step)
+                        int64_t turn)
 {
     size_t kept = 0;
     for (size_t i = 0; i < sched->running_count; i++)
@@ -315,6 +315,6 @@ void gpustat_deallocate(struct gpustat_sched *sched, const struct gpustat_runnin
     sched->running_count = kept;
 
     for (size_t n = 0; n < running->nodes.count; n++)
-        next_use(sched, running->nodes.at[n], running, step);
+        next_use(sched, running->nodes.at[n], running, turn);
     gpustat_mark_changed(sched, &running->nodes);
 }

@@ -43,7 +43,7 @@ static void mind_plans(const struct gpustat_job_test *test, const struct gpustat
 {
     const struct gpustat_candidate *candidate = test->candidate;
     const struct gpustat_plan_test plan_test = {test->sched,   pass, candidate,
-                                                test->at_step, true, false};
+                                                test->at_turn, true, false};
     const struct gpustat_planned_job *next = gpustat_next_plan(&plan_test, node->id, pass->time);
     if (!next)
         return;
@@ -63,7 +63,7 @@ static struct gpustat_avail_node judge_node(const struct gpustat_job_test *test,
 {
     struct gpustat_held held = gpustat_held_at(test, 0);
     struct gpustat_avail_node node = {
-        .id = id, .at_step = test->at_step, .max_time = GPUSTAT_UNLIMITED};
+        .id = id, .at_turn = test->at_turn, .max_time = GPUSTAT_UNLIMITED};
 
     node.gpus = node.idle_gpus = gpustat_room(test, &held, test->time, test->time);
     if (preempts) {
@@ -78,7 +78,7 @@ static struct gpustat_avail_node judge_node(const struct gpustat_job_test *test,
 
     if (pass->is_backfill)
         mind_plans(test, pass, &node);
-    else if (gpustat_came_before(pass->closed_step[id], test->at_step))
+    else if (gpustat_came_before(pass->closed_turn[id], test->at_turn))
         node.max_time = 0;
     return node;
 }
@@ -120,10 +120,10 @@ static size_t find_passes(const struct gpustat_sched *sched,
 
     for (size_t p = 0; p < sched->pass_count; p++) {
         const struct gpustat_pass *pass = &sched->passes[p];
-        int64_t at_step = pass->first_step + position;
+        int64_t at_turn = pass->first_turn + position;
 
         if (pass->is_backfill)
-            avail->bf_stop = gpustat_bf_stops(sched, pass, &rec, at_step, &avail->bf_limit);
+            avail->bf_stop = gpustat_bf_stops(sched, pass, &rec, at_turn, &avail->bf_limit);
         if (pass->is_backfill && !avail->bf_stop)
             avail->last_pass = pass;
         if (!pass->is_backfill || !avail->bf_stop)
@@ -132,7 +132,7 @@ static size_t find_passes(const struct gpustat_sched *sched,
 
     const struct gpustat_pass *last =
         avail->last_pass ? avail->last_pass : &sched->passes[sched->pass_count - 1];
-    avail->last_at_step = last->first_step + position;
+    avail->last_at_turn = last->first_turn + position;
     if (candidate->reservation && candidate->reservation->start > sched->now)
         return 0;
     return count;
@@ -158,7 +158,7 @@ struct gpustat_avail gpustat_find_avail(const struct gpustat_sched *sched,
             continue;
 
         for (size_t p = 0; p < pass_count && best.max_time < GPUSTAT_UNLIMITED; p++) {
-            test.at_step = passes[p]->first_step + position;
+            test.at_turn = passes[p]->first_turn + position;
             test.time = passes[p]->time;
 
             struct gpustat_avail_node node = judge_node(&test, passes[p], id, preempts);
@@ -219,7 +219,7 @@ struct gpustat_max_time gpustat_max_time_on(const struct gpustat_sched *sched,
     } else if (headroom->seconds < max_time.seconds) {
         max_time.seconds = gpustat_max(headroom->seconds, 0);
         max_time.cause = gpustat_limit_in_words(
-            sched->pool, gpustat_limit_at(sched, headroom->shortest, node->at_step), NULL);
+            sched->pool, gpustat_limit_at(sched, headroom->shortest, node->at_turn), NULL);
     } else if (max_time.seconds < GPUSTAT_UNLIMITED) {
         max_time.cause = "the partition's limit";
     }

@@ -53,7 +53,7 @@ static struct gpustat_open_nodes find_open_nodes(const struct gpustat_sched *sch
 static void mind_new_plans(struct gpustat_open_nodes *open)
 {
     const struct gpustat_plan_test test = {
-        .sched = open->sched, .pass = open->pass, .at_step = GPUSTAT_LATEST};
+        .sched = open->sched, .pass = open->pass, .at_turn = GPUSTAT_LATEST};
 
     for (size_t i = 0; open->plans_seen != open->pass->plans.count && i < open->count; i++) {
         const struct gpustat_planned_job *next =
@@ -128,7 +128,7 @@ static bool has_unplanned_node(struct gpustat_open_nodes *open,
 struct backfill {
     struct gpustat_sched *sched;
     struct gpustat_pass *pass;
-    int64_t step;
+    int64_t turn;
     int64_t tested;
     int64_t work_before;
     size_t started;
@@ -137,7 +137,7 @@ struct backfill {
 };
 
 const char *gpustat_bf_stops(const struct gpustat_sched *sched, const struct gpustat_pass *pass,
-                             const struct gpustat_queue_rec *rec, int64_t at_step, int64_t *limit)
+                             const struct gpustat_queue_rec *rec, int64_t at_turn, int64_t *limit)
 {
     static const char *const names[] = {
         [GPUSTAT_BF_USER] = "bf_max_job_user",
@@ -149,13 +149,13 @@ const char *gpustat_bf_stops(const struct gpustat_sched *sched, const struct gpu
     for (enum gpustat_bf_count kind = 0; kind < GPUSTAT_COUNT(names); kind++) {
         uint32_t position = rec->bf_counts[kind];
         if (position && position < pass->bf_usage_count &&
-            gpustat_came_before(pass->bf_usage[position].full_step, at_step)) {
+            gpustat_came_before(pass->bf_usage[position].full_turn, at_turn)) {
             *limit = gpustat_bf_limit(sched->schedule, kind);
             return names[kind];
         }
     }
 
-    if (!gpustat_came_before(pass->last_step, at_step))
+    if (!gpustat_came_before(pass->last_turn, at_turn))
         return NULL;
     *limit = pass->is_full ? sched->schedule->bf_node_space_size : sched->schedule->most_tested;
     return pass->is_full ? "bf_node_space_size" : "bf_max_job_test";
@@ -167,7 +167,7 @@ static void count(const struct backfill *backfill, const struct gpustat_queue_re
     struct gpustat_bf_usage *usage = &backfill->pass->bf_usage[rec->bf_counts[kind]];
 
     if (rec->bf_counts[kind] && ++usage->count == gpustat_bf_limit(backfill->sched->schedule, kind))
-        usage->full_step = backfill->step;
+        usage->full_turn = backfill->turn;
 }
 
 static bool is_within_reach(const struct backfill *backfill, const struct gpustat_queue_rec *rec)
@@ -183,7 +183,7 @@ static void count_test(struct backfill *backfill, const struct gpustat_queue_rec
     for (enum gpustat_bf_count kind = 0; kind < GPUSTAT_BF_PART_RESERVE; kind++)
         count(backfill, rec, kind);
     if (++backfill->tested == backfill->sched->schedule->most_tested)
-        backfill->pass->last_step = backfill->step;
+        backfill->pass->last_turn = backfill->turn;
 }
 
 static void keep_nodes(struct backfill *backfill, const struct gpustat_queue_rec *rec,
@@ -193,7 +193,7 @@ static void keep_nodes(struct backfill *backfill, const struct gpustat_queue_rec
     int64_t most_slots = sched->schedule->bf_node_space_size;
 
     if (most_slots && (int64_t)backfill->edges.count + 1 >= most_slots && !rec->plan_entry) {
-        backfill->pass->last_step = backfill->step;
+        backfill->pass->last_turn = backfill->turn;
         backfill->pass->is_full = true;
         return;
     }
@@ -201,10 +201,10 @@ static void keep_nodes(struct backfill *backfill, const struct gpustat_queue_rec
     gpustat_map_put(sched->pass_pool, &backfill->edges, gpustat_number_key(&slot.end), "");
 
     slot.key = rec->key;
-    slot.step = backfill->step;
+    slot.turn = backfill->turn;
     if (!rec->plan_entry) {
         slot.job = sched->pending[rec->pending].job;
-        sched->pending[rec->pending].last_plan = backfill->step;
+        sched->pending[rec->pending].last_plan = backfill->turn;
         count(backfill, rec, GPUSTAT_BF_PART_RESERVE);
     }
     gpustat_add_plan(sched, backfill->pass, &slot);
@@ -215,12 +215,12 @@ static bool may_keep_nodes(const struct backfill *backfill, const struct gpustat
     const struct gpustat_sched *sched = backfill->sched;
     const struct gpustat_qos *qos = rec->candidate->limits->job_qos;
     int64_t last_plan = sched->pending[rec->pending].last_plan;
-    bool has_other_plan = last_plan >= backfill->pass->first_step && last_plan < backfill->step;
+    bool has_other_plan = last_plan >= backfill->pass->first_turn && last_plan < backfill->turn;
 
     return !rec->magnet && !(qos && qos->no_reserve) &&
            !gpustat_reserves_nothing(sched, rec, backfill->pass->time) &&
            !(sched->schedule->bf_one_resv_per_job && has_other_plan) &&
-           !backfill->pass->bf_usage[rec->bf_counts[GPUSTAT_BF_PART_RESERVE]].full_step;
+           !backfill->pass->bf_usage[rec->bf_counts[GPUSTAT_BF_PART_RESERVE]].full_turn;
 }
 
 /* A record shows only one plan of an array, and of a job in several partitions. */
@@ -268,7 +268,7 @@ static struct gpustat_planned_job find_slot(const struct backfill *backfill,
     struct gpustat_plan_test test = {.sched = sched,
                                      .pass = backfill->pass,
                                      .candidate = rec->candidate,
-                                     .at_step = GPUSTAT_LATEST,
+                                     .at_turn = GPUSTAT_LATEST,
                                      .now_only = !may_keep_nodes(backfill, rec)};
     struct gpustat_planned_job slot = gpustat_find_slot(&test);
 
@@ -314,7 +314,7 @@ static bool test_task(struct backfill *backfill, struct gpustat_queue_rec *rec, 
 
     struct gpustat_planned_job slot = find_slot(backfill, rec);
     if (slot.start_time == backfill->pass->time && !is_over_limit) {
-        gpustat_start_task(sched, rec, slot.nodes, backfill->step, slot.start_time);
+        gpustat_start_task(sched, rec, slot.nodes, backfill->turn, slot.start_time);
         backfill->started++;
         return true;
     }
@@ -378,13 +378,13 @@ size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time)
     if (sched->is_future)
         backfill.open = find_open_nodes(sched, pass);
 
-    for (size_t i = 0; !pass->last_step; i++) {
+    for (size_t i = 0; !pass->last_turn; i++) {
         end = cut_queue(&backfill, i, end);
         if (i == end)
             break;
 
         struct gpustat_queue_rec *rec = &sched->queue[i];
-        backfill.step = pass->first_step + (int64_t)i;
+        backfill.turn = pass->first_turn + (int64_t)i;
 
         if (rec->plan_entry) {
             add_plan_entry(&backfill, rec);

@@ -50,7 +50,7 @@ double gpustat_partition_priority(const struct gpustat_sched *sched,
                                   const struct gpustat_candidate *candidate);
 
 /* What a job is allocated on a node, which can be more than it asks for. */
-struct gpustat_share {
+struct gpustat_node_grant {
     const struct gpustat_gpu_node *node;
     int64_t cpus, mem_mib, gpus;
     int64_t mem_needed_mib; /* what must be free for it to start */
@@ -58,17 +58,17 @@ struct gpustat_share {
     bool fits;              /* the node is large enough */
 };
 
-struct gpustat_share gpustat_share_on(const struct gpustat_sched *sched,
-                                      const struct gpustat_candidate *candidate,
-                                      const struct gpustat_gpu_node *node);
+struct gpustat_node_grant gpustat_grant_on(const struct gpustat_sched *sched,
+                                           const struct gpustat_candidate *candidate,
+                                           const struct gpustat_gpu_node *node);
 
 /* What the job asks for beside GPUs, CPUs and memory, and the node does not have; or NULL. */
 const char *gpustat_hardware_lacked(const struct gpustat_request *request,
                                     const struct gpustat_node *node);
 
 /* On the smallest of its nodes that is large enough, or else on any. It must have one. */
-struct gpustat_share gpustat_least_share(const struct gpustat_sched *sched,
-                                         const struct gpustat_candidate *candidate);
+struct gpustat_node_grant gpustat_least_grant(const struct gpustat_sched *sched,
+                                              const struct gpustat_candidate *candidate);
 
 /* The memory per node that the partition's limit is held against. */
 int64_t gpustat_memory_asked(const struct gpustat_sched *sched,

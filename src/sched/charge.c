@@ -9,7 +9,7 @@
 #define UNIT_STEP 1024
 
 static int64_t gpus_of_type(const struct gpustat_candidate *candidate,
-                            const struct gpustat_share *share, struct gpustat_span type)
+                            const struct gpustat_node_grant *share, struct gpustat_span type)
 {
     for (size_t i = 0; i < share->node->gres_count; i++) {
         const struct gpustat_node_gres *node_gres = &share->node->gres_list[i];
@@ -29,7 +29,7 @@ static int64_t gpus_of_type(const struct gpustat_candidate *candidate,
 
 /* `tres` is such as "cpu" or "gres/gpu:a100". */
 static int64_t amount_on_node(const struct gpustat_candidate *candidate,
-                              const struct gpustat_share *share, struct gpustat_span tres)
+                              const struct gpustat_node_grant *share, struct gpustat_span tres)
 {
     struct gpustat_span name = tres;
     struct gpustat_span type = tres;
@@ -47,7 +47,7 @@ static int64_t amount_on_node(const struct gpustat_candidate *candidate,
 /* Nobody knows yet which whole nodes a job gets, so they are taken to be those that cost least. */
 static double amount_of(const struct gpustat_sched *sched,
                         const struct gpustat_candidate *candidate,
-                        const struct gpustat_share *share, struct gpustat_span tres)
+                        const struct gpustat_node_grant *share, struct gpustat_span tres)
 {
     int64_t nodes = candidate->request.nodes;
     if (nodes == 1 || !gpustat_takes_whole_nodes(candidate)) {
@@ -93,7 +93,7 @@ static bool is_summed(enum gpustat_billing billing, struct gpustat_span tres)
 
 static int64_t billing_of(const struct gpustat_sched *sched,
                           const struct gpustat_candidate *candidate,
-                          const struct gpustat_share *share)
+                          const struct gpustat_node_grant *share)
 {
     /* Without TRESBillingWeights, Slurm bills a job for its CPUs. */
     struct gpustat_span weights = gpustat_span_of(candidate->partition->billing_weights);
@@ -119,7 +119,7 @@ static int64_t billing_of(const struct gpustat_sched *sched,
 }
 
 int64_t gpustat_charge(const struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
-                       const struct gpustat_share *share, struct gpustat_span tres)
+                       const struct gpustat_node_grant *share, struct gpustat_span tres)
 {
     if (gpustat_span_is(tres, "jobs") || gpustat_span_is(tres, "minutes"))
         return 1;

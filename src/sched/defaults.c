@@ -122,15 +122,15 @@ static int64_t cpus_needed(const struct gpustat_sched *sched,
     return cpus;
 }
 
-struct gpustat_share gpustat_share_on(const struct gpustat_sched *sched,
-                                      const struct gpustat_candidate *candidate,
-                                      const struct gpustat_gpu_node *node)
+struct gpustat_node_grant gpustat_grant_on(const struct gpustat_sched *sched,
+                                           const struct gpustat_candidate *candidate,
+                                           const struct gpustat_gpu_node *node)
 {
     const struct gpustat_request *request = &candidate->request;
     const struct gpustat_partition *partition = candidate->partition;
     const struct gpustat_node *record = node->node;
     bool is_whole = gpustat_takes_whole_nodes(candidate);
-    struct gpustat_share share = {.node = node, .gpus = is_whole ? 0 : request->gpus};
+    struct gpustat_node_grant share = {.node = node, .gpus = is_whole ? 0 : request->gpus};
 
     /* A job that takes the node gets every GPU on it, of any type. */
     for (size_t i = 0; i < node->gres_count; i++) {
@@ -156,7 +156,7 @@ struct gpustat_share gpustat_share_on(const struct gpustat_sched *sched,
 
     /* Where the scheduler counts memory, DefMemPerGPU must be free even for a job that asks for
      * less. */
-    if (partition->flags & GPUSTAT_PARTITION_MEMORY_FREE)
+    if (partition->flags & GPUSTAT_PARTITION_IGNORES_MEMORY)
         share.mem_needed_mib = plain_memory(candidate, record, cpus);
     else
         share.mem_needed_mib = gpustat_max(share.mem_mib, for_gpus);
@@ -167,10 +167,10 @@ struct gpustat_share gpustat_share_on(const struct gpustat_sched *sched,
     return share;
 }
 
-struct gpustat_share gpustat_least_share(const struct gpustat_sched *sched,
-                                         const struct gpustat_candidate *candidate)
+struct gpustat_node_grant gpustat_least_grant(const struct gpustat_sched *sched,
+                                              const struct gpustat_candidate *candidate)
 {
-    struct gpustat_share least = {0};
+    struct gpustat_node_grant least = {0};
     const struct gpustat_gpu_node *latest = NULL;
 
     for (size_t i = 0; i < candidate->nodes.count; i++) {
@@ -179,7 +179,7 @@ struct gpustat_share gpustat_least_share(const struct gpustat_sched *sched,
             continue;
         latest = like;
 
-        struct gpustat_share share = gpustat_share_on(sched, candidate, like);
+        struct gpustat_node_grant share = gpustat_grant_on(sched, candidate, like);
         bool is_less = share.gpus == least.gpus ? share.cpus < least.cpus : share.gpus < least.gpus;
         if (!least.node || (share.fits && (!least.fits || is_less)))
             least = share;

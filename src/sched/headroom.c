@@ -10,10 +10,10 @@
 
 #define NO_MINUTES INT32_MAX
 
-/* What the model has added to the use of a limit, from one step on. */
+/* What the model has added to the use of a limit, from one turn on. */
 struct gpustat_limit_use {
     const struct gpustat_limit_use *before;
-    int64_t step, added;
+    int64_t turn, added;
 };
 
 /* Jobs of different associations can count against one limit, and then share its counter. */
@@ -35,7 +35,7 @@ static void find_counter(const struct gpustat_sched *sched, struct gpustat_job_l
                                      sizeof *counter, &is_new);
     if (is_new)
         *counter = cache->counters.count;
-    limit->counter = counter ? *counter : 0;
+    limit->counter = *counter;
     gpustat_buffer_release(&key);
 }
 
@@ -71,21 +71,21 @@ const struct gpustat_job_limits *gpustat_limits_of(const struct gpustat_sched *s
 }
 
 static int64_t used_at(const struct gpustat_sched *sched, const struct gpustat_job_limit *limit,
-                       int64_t at_step)
+                       int64_t at_turn)
 {
     const struct gpustat_limit_use *use =
         limit->counter < sched->limit_use_count ? sched->limit_uses[limit->counter] : NULL;
 
-    while (use && use->step >= at_step)
+    while (use && use->turn >= at_turn)
         use = use->before;
     return gpustat_max(0, limit->used + (use ? use->added : 0));
 }
 
 const struct gpustat_job_limit *gpustat_limit_at(const struct gpustat_sched *sched,
                                                  const struct gpustat_job_limit *limit,
-                                                 int64_t at_step)
+                                                 int64_t at_turn)
 {
-    int64_t used = used_at(sched, limit, at_step);
+    int64_t used = used_at(sched, limit, at_turn);
     struct gpustat_job_limit *copy =
         used == limit->used ? NULL : gpustat_alloc(sched->pool, 1, sizeof *copy);
     if (!copy)
@@ -98,7 +98,8 @@ const struct gpustat_job_limit *gpustat_limit_at(const struct gpustat_sched *sch
 
 static int64_t charge_for(const struct gpustat_sched *sched,
                           const struct gpustat_candidate *candidate,
-                          const struct gpustat_share *share, const struct gpustat_job_limit *limit)
+                          const struct gpustat_node_grant *share,
+                          const struct gpustat_job_limit *limit)
 {
     return gpustat_charge(sched, candidate, share, gpustat_span_of(limit->resource));
 }
@@ -109,7 +110,7 @@ int64_t gpustat_time_limit_given(const struct gpustat_sched *sched,
     if (candidate->nodes.count == 0)
         return GPUSTAT_UNLIMITED;
 
-    struct gpustat_share share = gpustat_least_share(sched, candidate);
+    struct gpustat_node_grant share = gpustat_least_grant(sched, candidate);
     int64_t minutes = NO_MINUTES;
 
     for (size_t i = 0; i < candidate->limits->count; i++) {
@@ -210,8 +211,8 @@ static void note_copies(const struct gpustat_candidate *candidate,
 
 struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
                                               const struct gpustat_candidate *candidate,
-                                              const struct gpustat_share *share,
-                                              const struct gpustat_ids *nodes, int64_t at_step)
+                                              const struct gpustat_node_grant *share,
+                                              const struct gpustat_ids *nodes, int64_t at_turn)
 {
     struct gpustat_headroom headroom = {.seconds = GPUSTAT_UNLIMITED,
                                         .copies = INFINITY,
@@ -227,7 +228,7 @@ struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
         int64_t amount = charge_for(sched, candidate, share, limit);
         int64_t taken = measure(candidate, limit, amount, seconds);
         int64_t least = measure(candidate, limit, amount, GPUSTAT_MINUTE_SECONDS);
-        int64_t left = limit->most - used_at(sched, limit, at_step);
+        int64_t left = limit->most - used_at(sched, limit, at_turn);
         int64_t room = gpustat_max(left, 0) + nodes_reused(sched, limit, nodes);
 
         bool is_minimum = limit->measure == GPUSTAT_AT_LEAST;
@@ -248,7 +249,7 @@ struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
 }
 
 void gpustat_use_limits(struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
-                        const struct gpustat_share *share, int sign, int64_t step)
+                        const struct gpustat_node_grant *share, int sign, int64_t turn)
 {
     for (size_t i = 0; i < candidate->limits->count; i++) {
         const struct gpustat_job_limit *limit = &candidate->limits->at[i];
@@ -262,7 +263,7 @@ void gpustat_use_limits(struct gpustat_sched *sched, const struct gpustat_candid
 
         int64_t taken = measure(candidate, limit, charge_for(sched, candidate, share, limit),
                                 candidate->time_limit);
-        *use = (struct gpustat_limit_use){sched->limit_uses[limit->counter], step, sign * taken};
+        *use = (struct gpustat_limit_use){sched->limit_uses[limit->counter], turn, sign * taken};
         if (use->before)
             use->added = gpustat_min(use->added + use->before->added, GPUSTAT_UNLIMITED);
         sched->limit_uses[limit->counter] = use;

@@ -43,7 +43,7 @@ void gpustat_find_bf_counts(const struct gpustat_sched *sched, struct gpustat_qu
         uint32_t *position = gpustat_cached(sched, counts, key, sizeof *position, &is_new);
         if (is_new)
             *position = (uint32_t)counts->count;
-        rec->bf_counts[kind] = position ? *position : 0;
+        rec->bf_counts[kind] = *position;
     }
 }
 

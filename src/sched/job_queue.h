@@ -65,7 +65,7 @@ struct gpustat_demand {
 /* False if the request's text cannot be read. */
 bool gpustat_read_demand(const struct gpustat_job *job, struct gpustat_demand *demand);
 
-static inline int64_t gpustat_gpus_in(const struct gpustat_demand *demand)
+static inline int64_t gpustat_gpus_demanded(const struct gpustat_demand *demand)
 {
     int64_t gpus = 0;
 

@@ -103,7 +103,7 @@ static void read_sizes(const struct gpustat_sched *sched, struct gpustat_candida
         const struct gpustat_gpu_node *first = sched->nodes[job->nodes.at[0]].node;
         candidate->type = first->gres_count == 1 ? first->gres_list->type : NULL;
     } else if (gpustat_read_demand(job, &demand)) {
-        gpus = gpustat_gpus_in(&demand);
+        gpus = gpustat_gpus_demanded(&demand);
         candidate->type = demand.count == 1 ? type_named(sched->gpu_nodes, demand.at->type) : NULL;
     }
 

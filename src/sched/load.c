@@ -11,9 +11,11 @@ void *gpustat_cached(const struct gpustat_sched *sched, struct gpustat_map *map,
 {
     void *record = gpustat_map_get(map, key);
 
-    *is_new = !record && (record = gpustat_alloc(sched->cache->pool, 1, size));
-    if (*is_new)
+    *is_new = !record;
+    if (*is_new) {
+        record = gpustat_alloc(sched->cache->pool, 1, size);
         gpustat_map_put(sched->cache->pool, map, key, record);
+    }
     return record;
 }
 

@@ -8,7 +8,7 @@
 struct main_pass {
     struct gpustat_sched *sched;
     struct gpustat_pass *pass;
-    int64_t step;
+    int64_t turn;
     bool *has_failed; /* for each partition */
     size_t started;
 };
@@ -16,8 +16,8 @@ struct main_pass {
 static void close_nodes(const struct main_pass *scan, const struct gpustat_ids *nodes)
 {
     for (size_t i = 0; i < nodes->count; i++)
-        if (!scan->pass->closed_step[nodes->at[i]])
-            scan->pass->closed_step[nodes->at[i]] = scan->step;
+        if (!scan->pass->closed_turn[nodes->at[i]])
+            scan->pass->closed_turn[nodes->at[i]] = scan->turn;
 }
 
 /* Lists the open nodes that have room once the jobs are gone that end by `time`. */
@@ -32,7 +32,7 @@ static int64_t find_fits(const struct main_pass *scan, const struct gpustat_cand
     sched->cache->work += (int64_t)candidate->nodes.count;
     for (size_t i = 0; i < candidate->nodes.count; i++) {
         uint32_t id = candidate->nodes.at[i];
-        if (scan->pass->closed_step[id] || !gpustat_test_node(&test, id))
+        if (scan->pass->closed_turn[id] || !gpustat_test_node(&test, id))
             continue;
 
         struct gpustat_held held = gpustat_held_at(&test, time);
@@ -59,7 +59,7 @@ static bool try_to_start(struct main_pass *scan, const struct gpustat_queue_rec 
 
     struct gpustat_ids nodes =
         gpustat_pick_nodes(sched->pool, candidate, sched->cache->fits, (size_t)count);
-    gpustat_start_task(sched, rec, nodes, scan->step, scan->pass->time);
+    gpustat_start_task(sched, rec, nodes, scan->turn, scan->pass->time);
     scan->started++;
     return true;
 }
@@ -70,7 +70,7 @@ static bool has_open_nodes(const struct main_pass *scan, const struct gpustat_ca
     int64_t open = 0;
 
     for (size_t i = 0; i < nodes->count && open < candidate->request.nodes; i++)
-        open += !scan->pass->closed_step[nodes->at[i]] &&
+        open += !scan->pass->closed_turn[nodes->at[i]] &&
                 gpustat_takes_jobs(&scan->sched->cluster->nodes[nodes->at[i]]);
     return open >= candidate->request.nodes;
 }
@@ -140,11 +140,11 @@ size_t gpustat_run_main(struct gpustat_sched *sched, int64_t time)
         .pass = gpustat_begin_pass(sched, time),
         .has_failed = gpustat_alloc(sched->pass_pool, cluster->partition_count, sizeof(bool)),
     };
-    scan.pass->closed_step = gpustat_alloc(sched->pass_pool, cluster->node_count, sizeof(int64_t));
+    scan.pass->closed_turn = gpustat_alloc(sched->pass_pool, cluster->node_count, sizeof(int64_t));
 
     for (size_t i = 0; i < sched->queue_length; i++) {
         struct gpustat_queue_rec *rec = &sched->queue[i];
-        scan.step = scan.pass->first_step + (int64_t)i;
+        scan.turn = scan.pass->first_turn + (int64_t)i;
 
         if (rec->plan_entry)
             close_nodes(&scan, &rec->plan_entry->nodes);

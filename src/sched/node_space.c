@@ -97,7 +97,7 @@ void gpustat_add_plan(struct gpustat_sched *sched, struct gpustat_pass *pass,
 static bool is_ahead(const struct gpustat_plan_test *test,
                      const struct gpustat_planned_job *planned)
 {
-    return planned->step < test->at_step &&
+    return planned->turn < test->at_turn &&
            !(test->is_asked && planned->job && planned->job == test->candidate->job);
 }
 
@@ -219,7 +219,7 @@ static const struct gpustat_running *next_to_end(const struct search *search, si
         const struct gpustat_running *running = sched->running[(*position)++];
         bool is_gone = gpustat_preempted_at(&search->job, running) ||
                        (sched->is_24_11 && running->end_time <= search->from);
-        if (running->step < search->job.at_step && !is_gone)
+        if (running->turn < search->job.at_turn && !is_gone)
             return running;
     }
     return NULL;
@@ -402,7 +402,7 @@ struct gpustat_planned_job gpustat_find_slot(const struct gpustat_plan_test *tes
     const struct gpustat_candidate *candidate = test->candidate;
     struct search search = {
         .test = test,
-        .job = {sched, candidate, test->at_step, test->pass->time, NULL, {0}},
+        .job = {sched, candidate, test->at_turn, test->pass->time, NULL, {0}},
         .seconds = gpustat_planned_seconds(sched, candidate),
         .room_from = sched->cache->times,
         .from = test->pass->time,

@@ -189,7 +189,8 @@ static void add_given(struct writer *writer, enum gpustat_option_id id)
         gpustat_list_add(writer->pool, &writer->words, gpustat_given_word(writer->pool, given));
 }
 
-/* A sketch is held to the nodes that it was judged on, and has one spelling where that can say it.
+/* A job given by flags is held to the nodes that it was judged on, and has one spelling where that
+ * can say it.
  */
 static void add_all_gpus(struct writer *writer)
 {

@@ -10,8 +10,8 @@ struct gpustat_pass *gpustat_begin_pass(struct gpustat_sched *sched, int64_t tim
 {
     struct gpustat_pass *pass = &sched->passes[sched->pass_count++];
 
-    *pass = (struct gpustat_pass){.time = time, .first_step = sched->last_step + 1};
-    sched->last_step += (int64_t)sched->queue_length + 1;
+    *pass = (struct gpustat_pass){.time = time, .first_turn = sched->last_turn + 1};
+    sched->last_turn += (int64_t)sched->queue_length + 1;
     return pass;
 }
 
@@ -82,7 +82,7 @@ bool gpustat_is_over_limit(const struct gpustat_sched *sched, struct gpustat_que
     if (candidate->limits->count == 0 || candidate->nodes.count == 0)
         return false;
 
-    struct gpustat_share share = gpustat_least_share(sched, candidate);
+    struct gpustat_node_grant share = gpustat_least_grant(sched, candidate);
     const struct gpustat_job_limit *limit =
         gpustat_find_headroom(sched, candidate, &share, &candidate->nodes, GPUSTAT_LATEST).reached;
 
@@ -102,7 +102,7 @@ bool gpustat_reserves_nothing(const struct gpustat_sched *sched,
 }
 
 /* Those that would end first go first. */
-static void preempt_on(struct gpustat_sched *sched, struct gpustat_job_test *test, int64_t step)
+static void preempt_on(struct gpustat_sched *sched, struct gpustat_job_test *test, int64_t turn)
 {
     for (size_t i = 0; i < test->node->use->count;) {
         struct gpustat_held held = gpustat_held_at(test, 0);
@@ -114,29 +114,29 @@ static void preempt_on(struct gpustat_sched *sched, struct gpustat_job_test *tes
             i++;
             continue;
         }
-        gpustat_end_job(sched, running, step);
+        gpustat_end_job(sched, running, turn);
     }
 }
 
 void gpustat_start_task(struct gpustat_sched *sched, const struct gpustat_queue_rec *rec,
-                        struct gpustat_ids nodes, int64_t step, int64_t time)
+                        struct gpustat_ids nodes, int64_t turn, int64_t time)
 {
     struct gpustat_pending *pending = &sched->pending[rec->pending];
     struct gpustat_job_test test = {sched, rec->candidate, GPUSTAT_LATEST, time, NULL, {0}};
 
     for (size_t i = 0; i < nodes.count; i++) {
         gpustat_test_node(&test, nodes.at[i]);
-        preempt_on(sched, &test, step);
+        preempt_on(sched, &test, turn);
     }
 
     struct gpustat_running running = {.job = pending->job,
                                       .candidate = rec->candidate,
                                       .nodes = nodes,
-                                      .step = step,
+                                      .turn = turn,
                                       .pending = rec->pending};
     gpustat_allocate(sched, running, time);
     if (nodes.count)
-        gpustat_use_limits(sched, rec->candidate, &test.share, 1, step);
+        gpustat_use_limits(sched, rec->candidate, &test.share, 1, turn);
 
     pending->tasks--;
     sched->pending[pending->throttle].may_run--;
@@ -157,14 +157,14 @@ const struct gpustat_candidate *gpustat_running_candidate(const struct gpustat_s
 }
 
 void gpustat_end_job(struct gpustat_sched *sched, const struct gpustat_running *running,
-                     int64_t step)
+                     int64_t turn)
 {
     const struct gpustat_candidate *candidate = gpustat_running_candidate(sched, running);
 
     if (candidate) {
-        struct gpustat_share share =
-            gpustat_share_on(sched, candidate, sched->nodes[running->nodes.at[0]].node);
-        gpustat_use_limits(sched, candidate, &share, -1, step);
+        struct gpustat_node_grant share =
+            gpustat_grant_on(sched, candidate, sched->nodes[running->nodes.at[0]].node);
+        gpustat_use_limits(sched, candidate, &share, -1, turn);
     }
-    gpustat_deallocate(sched, running, step);
+    gpustat_deallocate(sched, running, turn);
 }

@@ -18,9 +18,9 @@ static inline bool gpustat_has_time(const struct gpustat_sched *sched, size_t st
 size_t gpustat_run_main(struct gpustat_sched *sched, int64_t time);
 size_t gpustat_run_backfill(struct gpustat_sched *sched, int64_t time);
 
-/* The parameter that keeps the pass from a job that it would come to at this moment, or NULL. */
+/* The parameter that keeps the pass from a job that it would come to at this turn, or NULL. */
 const char *gpustat_bf_stops(const struct gpustat_sched *sched, const struct gpustat_pass *pass,
-                             const struct gpustat_queue_rec *rec, int64_t at_step, int64_t *limit);
+                             const struct gpustat_queue_rec *rec, int64_t at_turn, int64_t *limit);
 
 struct gpustat_pass *gpustat_begin_pass(struct gpustat_sched *sched, int64_t time);
 
@@ -30,8 +30,7 @@ bool gpustat_is_modelled(const struct gpustat_sched *sched, const struct gpustat
 /* Whether Slurm's last pass has judged the job, and what it found still holds. */
 bool gpustat_is_settled(const struct gpustat_sched *sched, const struct gpustat_queue_rec *rec);
 
-/* For a job that Slurm says a limit stops: whether that is out of sight, so that its word stands.
- */
+/* For a job that Slurm says a limit stops: whether that is out of sight, so Slurm's word stands. */
 bool gpustat_is_limit_hidden(const struct gpustat_job *job,
                              const struct gpustat_job_limits *limits);
 
@@ -46,7 +45,7 @@ bool gpustat_reserves_nothing(const struct gpustat_sched *sched,
 
 /* Starts the record's next task on these nodes, and preempts what it must. */
 void gpustat_start_task(struct gpustat_sched *sched, const struct gpustat_queue_rec *rec,
-                        struct gpustat_ids nodes, int64_t step, int64_t time);
+                        struct gpustat_ids nodes, int64_t turn, int64_t time);
 
 /* What it asked for, also if Slurm started it. May be NULL. */
 const struct gpustat_candidate *gpustat_running_candidate(const struct gpustat_sched *sched,
@@ -54,7 +53,7 @@ const struct gpustat_candidate *gpustat_running_candidate(const struct gpustat_s
 
 /* Takes a job off its nodes and its limits. */
 void gpustat_end_job(struct gpustat_sched *sched, const struct gpustat_running *running,
-                     int64_t step);
+                     int64_t turn);
 
 /* Stepping through time: a job ends, its limits let go, and both schedulers run again. */
 
@@ -81,13 +80,12 @@ struct gpustat_future {
     struct gpustat_job_end *ends; /* the first to end last */
 };
 
-/* From where the model's passes have left off, for so much work. The
- * second is called in any case. */
+/* Copies the model as its passes have left it, with a budget of `work` nodes to look at. */
 void gpustat_begin_future(struct gpustat_future *future, const struct gpustat_sched *sched,
                           int64_t work);
 void gpustat_end_future(struct gpustat_future *future);
 
-/* Whether work and memory are left. */
+/* Whether work is left. */
 bool gpustat_can_go_on(const struct gpustat_future *future);
 
 /* The two records with which a new job queues. */

@@ -65,7 +65,7 @@ double gpustat_partition_priority(const struct gpustat_sched *sched,
     if (rest.length == 0 || candidate->nodes.count == 0)
         return sum;
 
-    struct gpustat_share share = gpustat_least_share(sched, candidate);
+    struct gpustat_node_grant share = gpustat_least_grant(sched, candidate);
     for (struct gpustat_span item, tres; gpustat_span_next(&rest, ',', &item);) {
         double weight = 0;
         if (!gpustat_span_next(&item, '=', &tres) || !gpustat_span_decimal(&item, &weight))
@@ -101,7 +101,7 @@ int64_t gpustat_new_priority(const struct gpustat_sched *sched,
         sum += (double)limits->job_qos->priority_part / GPUSTAT_MILLION;
     if (schedule->weight_job_size && candidate->nodes.count)
         sum += (double)schedule->weight_job_size *
-               job_size_factor(schedule, candidate, gpustat_least_share(sched, candidate).cpus);
+               job_size_factor(schedule, candidate, gpustat_least_grant(sched, candidate).cpus);
 
     return (int64_t)fmin(fmax(sum, 1), UINT32_MAX);
 }

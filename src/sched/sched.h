@@ -1,16 +1,16 @@
 /* The one model of Slurm's scheduler: a cluster's nodes, its running jobs and its queue, and what
  * the next passes of the main scheduler and of backfill do with them.
  *
- * Each thing that a pass does is stamped with its *step*, and nothing is overwritten. So a job that
- * is only asked about need not join the queue: it is judged at the *moment* when the pass would
- * come to it, and sees just the earlier steps. */
+ * Each thing that a pass does is stamped with its *turn*, and nothing is overwritten. So a job that
+ * is only asked about need not join the queue: it is judged at the turn when the pass would
+ * come to it, and sees just the earlier turns. */
 #ifndef GPUSTAT_SCHED_SCHED_H
 #define GPUSTAT_SCHED_SCHED_H
 
 #include "candidate.h"
 #include "cluster/schedule.h"
 
-/* The moment after every step so far. */
+/* Later than every turn so far. */
 #define GPUSTAT_LATEST INT64_MAX
 
 /* A job that starts within so many seconds is one that starts now. */
@@ -26,7 +26,7 @@ struct gpustat_running {
     int64_t uid;
     int64_t end_time;         /* by its time limit */
     int64_t preemptable_time; /* 0 for never */
-    int64_t step;
+    int64_t turn;
     size_t pending; /* with a candidate: the position of the record that it is a task of */
 };
 
@@ -37,10 +37,10 @@ struct gpustat_node_alloc {
     size_t type; /* its index */
 };
 
-/* A node's jobs from one step on, the first to end first. */
+/* A node's jobs from one turn on, the first to end first. */
 struct gpustat_node_use {
     const struct gpustat_node_use *before;
-    int64_t step;
+    int64_t turn;
     size_t count;
     struct gpustat_node_alloc allocs[];
 };
@@ -49,7 +49,7 @@ struct gpustat_sched_node {
     const struct gpustat_gpu_node *node; /* one without GPUs has an empty `gres_list` */
     const struct gpustat_gpu_node *like; /* the first of its neighbours with the same hardware */
     const struct gpustat_node_use *use;
-    int64_t most_idle; /* GPUs, at any step: on a full cluster this rules most nodes out */
+    int64_t most_idle; /* GPUs, at any turn: on a full cluster this rules most nodes out */
     bool is_plain;     /* only the amounts in use can keep a job off it */
     bool is_changed;   /* since backfill's last real pass */
     bool is_left_out;  /* of a future, as it has no bearing on the question */
@@ -72,7 +72,7 @@ struct gpustat_pending {
     int64_t begin;     /* when it is free to; GPUSTAT_UNLIMITED while it is held or dependent */
     size_t throttle;   /* the position of the record that keeps `may_run` for its array */
     int64_t may_run;   /* how many more tasks that array's % allows */
-    int64_t last_plan; /* the step of its latest plan */
+    int64_t last_plan; /* the turn of its latest plan */
     bool is_limited;   /* Slurm says that a limit stops it */
 };
 
@@ -105,7 +105,7 @@ struct gpustat_planned_job {
     struct gpustat_ids nodes;
     int64_t start_time;
     int64_t begin, end; /* rounded to bf_resolution */
-    int64_t step;
+    int64_t turn;
 };
 
 /* The first to end first. */
@@ -117,23 +117,23 @@ struct gpustat_plans {
 
 struct gpustat_bf_usage {
     int64_t count;
-    int64_t full_step; /* when it reached its limit, or 0 */
+    int64_t full_turn; /* when it reached its limit, or 0 */
 };
 
 struct gpustat_pass {
     bool is_backfill;
     int64_t time;
-    int64_t first_step; /* that of the queue's first record; the others follow */
+    int64_t first_turn; /* that of the queue's first record; the others follow */
 
-    /* The main scheduler's: for each node, the step that took it from all later jobs, or 0. */
-    int64_t *closed_step;
+    /* The main scheduler's: for each node, the turn that took it from all later jobs, or 0. */
+    int64_t *closed_turn;
 
     /* Backfill's node space. */
     struct gpustat_plans plans;
     struct gpustat_plans *plans_on; /* for each node */
     size_t bf_usage_count;
     struct gpustat_bf_usage *bf_usage;
-    int64_t last_step; /* where it gave up on the rest of the queue, or 0 */
+    int64_t last_turn; /* where it gave up on the rest of the queue, or 0 */
     bool is_full;      /* it did so for bf_node_space_size */
 };
 
@@ -167,7 +167,7 @@ struct gpustat_sched {
     size_t limit_use_count;
     const struct gpustat_limit_use **limit_uses;
 
-    int64_t last_step;
+    int64_t last_turn;
     size_t pass_count;
     struct gpustat_pass passes[GPUSTAT_MOST_PASSES];
 };
@@ -203,9 +203,9 @@ struct gpustat_sched_cache {
 /* NULL where there is no backfill. */
 const struct gpustat_pass *gpustat_last_backfill(const struct gpustat_sched *sched);
 
-static inline bool gpustat_came_before(int64_t step, int64_t at_step)
+static inline bool gpustat_came_before(int64_t turn, int64_t at_turn)
 {
-    return step && step < at_step;
+    return turn && turn < at_turn;
 }
 
 /* A record of this size for the key, zeroed if *is_new. */

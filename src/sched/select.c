@@ -31,7 +31,7 @@ bool gpustat_test_node(struct gpustat_job_test *test, uint32_t id)
 
     test->node = node;
     if (test->share.node != node->like)
-        test->share = gpustat_share_on(test->sched, candidate, node->like);
+        test->share = gpustat_grant_on(test->sched, candidate, node->like);
 
     return test->share.fits &&
            (!candidate->reservation || is_in_reservation(node->node, candidate->reservation));
@@ -61,7 +61,7 @@ static bool can_preempt(const struct gpustat_job_test *test)
 
 struct gpustat_held gpustat_held_at(const struct gpustat_job_test *test, int64_t time)
 {
-    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->at_step);
+    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->at_turn);
     bool preempts = time && can_preempt(test);
     struct gpustat_held held = {0};
 
@@ -84,7 +84,7 @@ static int64_t cpus_taken(const struct gpustat_job_test *test, const struct gpus
     if (!(partition->flags & GPUSTAT_PARTITION_FORCED_SHARING) || !test->sched->sees_jobs)
         return held->cpus;
 
-    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->at_step);
+    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->at_turn);
     int64_t cpus = test->node->node->node->cpus;
     int64_t shared = 0;
 
@@ -159,7 +159,7 @@ int64_t gpustat_room(const struct gpustat_job_test *test, const struct gpustat_h
     const struct gpustat_node *hardware = test->share.node->node;
 
     int64_t gpus = gpustat_max(0, test->share.node_gpus - held->gpus);
-    bool has_memory = (partition->flags & GPUSTAT_PARTITION_MEMORY_FREE) ||
+    bool has_memory = (partition->flags & GPUSTAT_PARTITION_IGNORES_MEMORY) ||
                       held->mem_mib + test->share.mem_needed_mib <= hardware->mem_mib;
     if (gpus < candidate->request.gpus || !has_memory ||
         (candidate->request.for_one_user && held->by_others) ||
@@ -190,7 +190,7 @@ static bool has_room(const struct gpustat_job_test *test, const struct gpustat_h
 /* Jobs are put back on the empty node, from the last to end, until there is no room. */
 static int64_t room_from(const struct gpustat_job_test *test, bool preempts)
 {
-    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->at_step);
+    const struct gpustat_node_use *use = gpustat_use_at(test->node, test->at_turn);
     struct gpustat_held held = {0};
     int64_t time = 0;
     int64_t after_grace = 0;

@@ -10,11 +10,11 @@
 void gpustat_load_nodes(struct gpustat_sched *sched);
 
 static inline const struct gpustat_node_use *gpustat_use_at(const struct gpustat_sched_node *node,
-                                                            int64_t at_step)
+                                                            int64_t at_turn)
 {
     const struct gpustat_node_use *use = node->use;
 
-    while (use->before && use->step >= at_step)
+    while (use->before && use->turn >= at_turn)
         use = use->before;
     return use;
 }
@@ -22,22 +22,24 @@ static inline const struct gpustat_node_use *gpustat_use_at(const struct gpustat
 /* From now on, Slurm's own plan for the jobs that could run on these is out of date. */
 void gpustat_mark_changed(struct gpustat_sched *sched, const struct gpustat_ids *nodes);
 
-/* Puts a job on its nodes. `running` has its job, candidate, nodes and step. */
+/* Puts a job on its nodes. `running` has its job, candidate, nodes and turn. */
 void gpustat_allocate(struct gpustat_sched *sched, struct gpustat_running running, int64_t time);
 
 /* Takes it off them. */
 void gpustat_deallocate(struct gpustat_sched *sched, const struct gpustat_running *running,
-                        int64_t step);
+                        int64_t turn);
+
+/* Whether a node has room. */
 
 /* One job's look at the nodes. Set the first four, and zero the rest. */
 struct gpustat_job_test {
     const struct gpustat_sched *sched;
     const struct gpustat_candidate *candidate;
-    int64_t at_step, time;
+    int64_t at_turn, time;
 
     /* On the latest node. */
     const struct gpustat_sched_node *node;
-    struct gpustat_share share;
+    struct gpustat_node_grant share;
 };
 
 /* Turns the test to a node. False if the job could not run there even if it were empty. */
@@ -120,8 +122,9 @@ struct gpustat_plan_test {
     const struct gpustat_sched *sched;
     const struct gpustat_pass *pass;
     const struct gpustat_candidate *candidate;
-    int64_t at_step;
-    bool is_asked; /* about, so its own plans are not in its way, and no start is too late */
+    int64_t at_turn;
+    bool is_asked; /* it is only asked about: its own plans are not in its way, and no start is too
+                      late */
     bool now_only;
 };
 

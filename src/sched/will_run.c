@@ -149,13 +149,13 @@ static struct gpustat_headroom find_headroom(const struct judgement *judgement)
     if (nodes->count)
         with_room.nodes = *nodes;
 
-    struct gpustat_share share = gpustat_least_share(sched, &with_room);
+    struct gpustat_node_grant share = gpustat_least_grant(sched, &with_room);
     struct gpustat_headroom headroom = gpustat_find_headroom(
-        sched, &with_room, &share, nodes, avail->count ? avail->at->at_step : avail->last_at_step);
+        sched, &with_room, &share, nodes, avail->count ? avail->at->at_turn : avail->last_at_turn);
 
     /* On other nodes it may be small enough. */
     if (headroom.exceeded) {
-        share = gpustat_least_share(sched, candidate);
+        share = gpustat_least_grant(sched, candidate);
         headroom.exceeded = gpustat_find_headroom(sched, candidate, &share, NULL, 0).exceeded;
     }
     return headroom;
@@ -170,7 +170,7 @@ static void judge_limits(struct judgement *judgement, const struct gpustat_headr
     result->start = headroom->exceeded ? GPUSTAT_NEVER : GPUSTAT_WAITS;
     result->limit =
         gpustat_limit_at(sched, headroom->exceeded ? headroom->exceeded : headroom->reached,
-                         avail->count ? avail->at->at_step : avail->last_at_step);
+                         avail->count ? avail->at->at_turn : avail->last_at_turn);
 
     /* What others hold is beside the point if the job alone is too large. */
     struct gpustat_job_limit told = *result->limit;
@@ -298,7 +298,7 @@ struct gpustat_will_run gpustat_will_run(const struct gpustat_sched *sched,
     if (judgement.avail.last_pass && !result->limit)
         slot = gpustat_find_slot(
             &(struct gpustat_plan_test){sched, judgement.avail.last_pass, candidate,
-                                        judgement.avail.last_at_step, true, false});
+                                        judgement.avail.last_at_turn, true, false});
     else if (!result->limit || result->limit->counter)
         slot = gpustat_advance_to_start(sched, candidate);
 

@@ -26,7 +26,7 @@ struct gpustat_avail_node {
     bool has_room;     /* for all of the time limit, the waiting jobs aside */
     int64_t gpus;      /* that the job could have */
     int64_t idle_gpus; /* those of them that need no preemption */
-    int64_t at_step;   /* at which it would get them */
+    int64_t at_turn;   /* at which it would get them */
 
     /* The longest time limit, and what sets it. */
     int64_t max_time;
@@ -43,7 +43,7 @@ struct gpustat_avail {
     const char *bf_stop;     /* the parameter that keeps backfill from the job, or NULL */
     int64_t bf_limit;        /* its value */
     const struct gpustat_pass *last_pass; /* of backfill that reaches it, or NULL */
-    int64_t last_at_step;                 /* in that pass, or else in the last of all */
+    int64_t last_at_turn;                 /* in that pass, or else in the last of all */
 };
 
 /* Any node will do that lasts a minute. The list holds until the next call. */
@@ -60,8 +60,9 @@ struct gpustat_max_time {
     const char *cause; /* in words; NULL for the two extremes */
 };
 
-/* The node's, cut to what the partition and the limits allow. */
 struct gpustat_headroom;
+
+/* The node's, cut to what the partition and the limits allow. */
 struct gpustat_max_time gpustat_max_time_on(const struct gpustat_sched *sched,
                                             const struct gpustat_candidate *candidate,
                                             const struct gpustat_headroom *headroom,
@@ -72,6 +73,8 @@ int64_t gpustat_safe_seconds(const struct gpustat_max_time *max_time);
 
 /* Why the job may not start even on nodes whose plan is known; or NULL. */
 const char *gpustat_doubt_of(const struct gpustat_candidate *candidate);
+
+/* The judgement. */
 
 /* Best first. */
 enum gpustat_start {

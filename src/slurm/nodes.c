@@ -11,7 +11,7 @@
 static const struct gpustat_flag_pair state_flags[] = {
     {NODE_STATE_DRAIN, GPUSTAT_NODE_DRAIN},
     {NODE_STATE_FAIL, GPUSTAT_NODE_FAILING},
-    {NODE_STATE_NO_RESPOND, GPUSTAT_NODE_SILENT},
+    {NODE_STATE_NO_RESPOND, GPUSTAT_NODE_NOT_RESPONDING},
     {NODE_STATE_INVALID_REG, GPUSTAT_NODE_INVALID},
     {NODE_STATE_MAINT, GPUSTAT_NODE_MAINTENANCE},
     {NODE_STATE_POWER_DOWN | NODE_STATE_POWERING_DOWN, GPUSTAT_NODE_POWERING_DOWN},
@@ -48,7 +48,7 @@ static int64_t node_flags(const node_info_t *node)
 
     /* A node that is booting for a job reads as silent, yet takes more jobs. */
     if (flags & GPUSTAT_NODE_POWERING_UP)
-        flags &= ~(int64_t)GPUSTAT_NODE_SILENT;
+        flags &= ~(int64_t)GPUSTAT_NODE_NOT_RESPONDING;
 
     bool has_mcs_label = node->mcs_label && *node->mcs_label;
     if (node->owner != NO_VAL || has_mcs_label)

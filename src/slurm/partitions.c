@@ -38,7 +38,7 @@ static int64_t partition_flags(const slurm_conf_t *conf, const partition_info_t 
     /* A partition may have SelectTypeParameters of its own. */
     unsigned consumable = record->cr_type ? record->cr_type : conf->select_type_param;
     if (!(consumable & CR_MEMORY))
-        flags |= GPUSTAT_PARTITION_MEMORY_FREE;
+        flags |= GPUSTAT_PARTITION_IGNORES_MEMORY;
     if (!(consumable & CR_CPU))
         flags |= GPUSTAT_PARTITION_WHOLE_CORES;
     return flags;

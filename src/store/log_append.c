@@ -144,9 +144,9 @@ static int append(int fd, off_t size, struct gpustat_span lines)
 
 /* In a folder that others can write to, their file would show them the samples, and a second name
  * could lead to any file of this user's. */
-static bool is_planted(const struct gpustat_target *place, int fd)
+static bool is_planted(const struct gpustat_target *target, int fd)
 {
-    if (!place->shared)
+    if (!target->shared)
         return false;
 
     struct stat status;
@@ -157,23 +157,23 @@ static bool is_planted(const struct gpustat_target *place, int fd)
     return is_anothers || status.st_nlink > 1;
 }
 
-static int open_log_at(const char *path, const struct gpustat_target *place,
+static int open_log_at(const char *path, const struct gpustat_target *target,
                        struct gpustat_error *error)
 {
     /* O_NONBLOCK, so that a pipe or a device cannot hold this up before it is refused. */
     const int flags = O_RDWR | O_APPEND | O_NONBLOCK;
-    bool is_own_descriptor = place->descriptor >= 0;
+    bool is_own_descriptor = target->descriptor >= 0;
 
     int fd;
     if (is_own_descriptor)
         fd = open(path, flags | O_CLOEXEC);
     else
-        fd = gpustat_open_target(place, flags | O_CREAT, GPUSTAT_CLOSED_MODE);
+        fd = gpustat_open_target(target, flags | O_CREAT, GPUSTAT_CLOSED_MODE);
     if (fd < 0)
         return gpustat_fail(error, "cannot open the log %s: %s; check its folder and permissions",
                             path, strerror(errno));
 
-    if (!is_own_descriptor && is_planted(place, fd)) {
+    if (!is_own_descriptor && is_planted(target, fd)) {
         close(fd);
         return gpustat_fail(error,
                             "will not write %s: another user may have put it there; keep the log "
@@ -236,12 +236,12 @@ static int lock_and_append(int fd, const char *path, struct gpustat_span lines,
 int gpustat_append_to_log(const char *path, struct gpustat_span lines,
                           struct gpustat_secrecy secrecy, bool *closed, struct gpustat_error *error)
 {
-    struct gpustat_target place;
-    if (gpustat_find_target(path, &place, error) < 0)
+    struct gpustat_target target;
+    if (gpustat_find_target(path, &target, error) < 0)
         return -1;
 
-    int fd = open_log_at(path, &place, error);
-    close(place.folder);
+    int fd = open_log_at(path, &target, error);
+    close(target.folder);
     if (fd < 0)
         return -1;
 

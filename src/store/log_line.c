@@ -85,7 +85,7 @@ static bool read_head_quickly(struct gpustat_log_line *line)
 /* Borrowed. NULL if the line is not JSON, which jansson's getters take as an empty value. */
 static const json_t *json_of(struct gpustat_log_line *line)
 {
-    if (!line->json && gpustat_json_is_modest(line->text))
+    if (!line->json && gpustat_json_is_within_limits(line->text))
         line->json = json_loadb(line->text.at, line->text.length, 0, NULL);
     return line->json;
 }

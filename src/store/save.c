@@ -23,21 +23,21 @@ enum gpustat_access gpustat_access_for(struct gpustat_secrecy secrecy, const str
 int gpustat_save(const char *path, struct gpustat_span text, struct gpustat_secrecy secrecy,
                  bool *closed, struct gpustat_error *error)
 {
-    struct gpustat_target place;
-    if (gpustat_find_target(path, &place, error) < 0)
+    struct gpustat_target target;
+    if (gpustat_find_target(path, &target, error) < 0)
         return -1;
 
-    const struct stat *old = place.exists ? &place.status : NULL;
+    const struct stat *old = target.exists ? &target.status : NULL;
     enum gpustat_access access = gpustat_access_for(secrecy, old);
-    bool is_device = place.descriptor >= 0 || (old && !S_ISREG(old->st_mode));
+    bool is_device = target.descriptor >= 0 || (old && !S_ISREG(old->st_mode));
     *closed =
         access == GPUSTAT_CLOSE && !is_device && !(is_closed(old) && old->st_uid == geteuid());
 
     mode_t mode = access == GPUSTAT_CLOSE ? GPUSTAT_CLOSED_MODE : GPUSTAT_OPEN_MODE;
-    int result = gpustat_replace_at(&place, text, mode, access == GPUSTAT_KEEP_MODE, error);
+    int result = gpustat_replace_at(&target, text, mode, access == GPUSTAT_KEEP_MODE, error);
 
     int cause = errno;
-    close(place.folder);
+    close(target.folder);
     errno = cause;
     return result;
 }

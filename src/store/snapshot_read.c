@@ -271,7 +271,7 @@ static int refuse_bad_json(struct gpustat_span text, const char *name, const jso
 int gpustat_parse_snapshot(struct gpustat_pool *pool, struct gpustat_span text, const char *name,
                            struct gpustat_state *state, struct gpustat_error *error)
 {
-    if (!gpustat_json_is_modest(text))
+    if (!gpustat_json_is_within_limits(text))
         return gpustat_fail(
             error, "%s is over a snapshot's limit of " GPUSTAT_JSON_LIMITS "; check the name",
             name);

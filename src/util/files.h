@@ -61,15 +61,15 @@ struct gpustat_target {
 
 /* Follows the links of root and of this user, and fails on anyone else's. After success the caller
  * closes place->folder. */
-int gpustat_find_target(const char *path, struct gpustat_target *place,
+int gpustat_find_target(const char *path, struct gpustat_target *target,
                         struct gpustat_error *error);
 /* As open(2), but fails if the name has become a link since. */
-int gpustat_open_target(const struct gpustat_target *place, int flags, mode_t mode);
+int gpustat_open_target(const struct gpustat_target *target, int flags, mode_t mode);
 
 /* Replaces the file atomically. The new one takes the old one's mode and owner if `keep_access`,
  * and otherwise gets `mode` less the umask. Devices and pipes are simply written to. */
-int gpustat_replace_at(const struct gpustat_target *place, struct gpustat_span content, mode_t mode,
-                       bool keep_access, struct gpustat_error *error);
+int gpustat_replace_at(const struct gpustat_target *target, struct gpustat_span content,
+                       mode_t mode, bool keep_access, struct gpustat_error *error);
 
 /* Sets the error from errno, and returns -1. */
 int gpustat_fail_to_write(const char *path, struct gpustat_error *error);

@@ -109,7 +109,7 @@ static size_t end_of_string(struct gpustat_span text, size_t start)
     return i;
 }
 
-bool gpustat_json_is_modest(struct gpustat_span text)
+bool gpustat_json_is_within_limits(struct gpustat_span text)
 {
     /* Each part takes at least a byte. */
     if (text.length <= MAX_CONTAINERS)

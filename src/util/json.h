@@ -25,6 +25,6 @@ bool gpustat_read_utc(const char *text, int64_t *time);
 #define GPUSTAT_JSON_LIMITS "12,000,000 values or 1,000,000 arrays, objects and keys"
 
 /* Whether the text is within those limits. It need not be valid. */
-bool gpustat_json_is_modest(struct gpustat_span text);
+bool gpustat_json_is_within_limits(struct gpustat_span text);
 
 #endif

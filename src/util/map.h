@@ -31,8 +31,6 @@ struct gpustat_groups {
 void *gpustat_group(struct gpustat_pool *pool, struct gpustat_groups *groups, size_t size,
                     const char *const key[3], bool *added);
 
-/* Sets of names, for lists that are too long to scan once for each record. */
-
 /* A number as the key of a map. It is borrowed. */
 static inline struct gpustat_span gpustat_number_key(const int64_t *number)
 {
@@ -44,6 +42,8 @@ static inline struct gpustat_span gpustat_pointer_key(const void *pointer)
 {
     return (struct gpustat_span){pointer, sizeof(void *)};
 }
+
+/* Sets of names, for lists that are too long to scan once for each record. */
 
 /* NULL is in no set. */
 static inline bool gpustat_set_has(const struct gpustat_map *set, const char *name)

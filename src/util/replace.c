@@ -186,10 +186,10 @@ static int replace_by_draft(struct draft *draft, const char *name)
     return -1;
 }
 
-static int write_to_device(const struct gpustat_target *place, struct gpustat_span content)
+static int write_to_device(const struct gpustat_target *target, struct gpustat_span content)
 {
     /* A named pipe that nobody reads would hold the opening up for ever. */
-    int fd = gpustat_open_target(place, O_WRONLY | O_NONBLOCK, 0);
+    int fd = gpustat_open_target(target, O_WRONLY | O_NONBLOCK, 0);
     if (fd < 0)
         return -1;
 
@@ -198,7 +198,7 @@ static int write_to_device(const struct gpustat_target *place, struct gpustat_sp
         return close_after(fd, -1);
 
     /* The name may have been given to something else since it was looked at. */
-    if (opened.st_dev != place->status.st_dev || opened.st_ino != place->status.st_ino) {
+    if (opened.st_dev != target->status.st_dev || opened.st_ino != target->status.st_ino) {
         errno = ESTALE;
         return close_after(fd, -1);
     }
@@ -208,27 +208,27 @@ static int write_to_device(const struct gpustat_target *place, struct gpustat_sp
 }
 
 /* Returns -1 with errno set. */
-static int replace(const struct gpustat_target *place, struct gpustat_span content, mode_t mode,
+static int replace(const struct gpustat_target *target, struct gpustat_span content, mode_t mode,
                    bool keep_access)
 {
     /* The file behind /dev/stdout belongs to whoever opened it, and may hold other output. */
-    if (place->descriptor >= 0)
-        return gpustat_write_all(place->descriptor, content.at, content.length);
-    if (place->exists && !S_ISREG(place->status.st_mode))
-        return write_to_device(place, content);
+    if (target->descriptor >= 0)
+        return gpustat_write_all(target->descriptor, content.at, content.length);
+    if (target->exists && !S_ISREG(target->status.st_mode))
+        return write_to_device(target, content);
 
-    struct draft draft = {.folder = place->folder, .content = content, .mode = mode};
-    if (place->exists && keep_access) {
+    struct draft draft = {.folder = target->folder, .content = content, .mode = mode};
+    if (target->exists && keep_access) {
         /* Private until it has the old file's mode, which may be stricter than `mode`. */
         draft.mode = S_IRUSR | S_IWUSR;
-        draft.old = &place->status;
+        draft.old = &target->status;
     }
 
-    sweep_drafts(place->folder);
+    sweep_drafts(target->folder);
 
     /* Another run may sweep the draft away before it is locked. */
     for (int i = 0; i < DRAFT_TRIES; i++) {
-        if (replace_by_draft(&draft, place->name) == 0)
+        if (replace_by_draft(&draft, target->name) == 0)
             return 0;
         if (errno != ENOENT)
             break;
@@ -236,20 +236,20 @@ static int replace(const struct gpustat_target *place, struct gpustat_span conte
     return -1;
 }
 
-int gpustat_replace_at(const struct gpustat_target *place, struct gpustat_span content, mode_t mode,
-                       bool keep_access, struct gpustat_error *error)
+int gpustat_replace_at(const struct gpustat_target *target, struct gpustat_span content,
+                       mode_t mode, bool keep_access, struct gpustat_error *error)
 {
     /* Its maker could read the content, or stall this run by never reading. */
-    if (place->planted && S_ISFIFO(place->status.st_mode))
+    if (target->planted && S_ISFIFO(target->status.st_mode))
         return gpustat_fail(error,
                             "will not write %s: it is a pipe that another user made; remove it, or "
                             "name another file",
-                            place->path);
+                            target->path);
 
-    if (replace(place, content, mode, keep_access) == 0)
+    if (replace(target, content, mode, keep_access) == 0)
         return 0;
-    if (errno == ENXIO && S_ISFIFO(place->status.st_mode))
+    if (errno == ENXIO && S_ISFIFO(target->status.st_mode))
         return gpustat_fail(error, "nothing reads the pipe %s; start its reader first",
-                            place->path);
-    return gpustat_fail_to_write(place->path, error);
+                            target->path);
+    return gpustat_fail_to_write(target->path, error);
 }

@@ -20,7 +20,7 @@ enum step {
 
 struct walk {
     struct gpustat_pool pool;
-    struct gpustat_target *place;
+    struct gpustat_target *target;
     const char *rest; /* of the path, from place->folder */
     int links;
 };
@@ -79,13 +79,13 @@ static int descriptor_of(const char *path)
 }
 
 /* Makes `folder`, the result of an open, the one that the walk goes on from. */
-static enum step enter(struct gpustat_target *place, int folder)
+static enum step enter(struct gpustat_target *target, int folder)
 {
     if (folder < 0)
         return FAILED;
 
-    close(place->folder);
-    place->folder = folder;
+    close(target->folder);
+    target->folder = folder;
     return GO_ON;
 }
 
@@ -108,8 +108,8 @@ static bool take_name(struct walk *walk)
     if (name.length == 0)
         name = gpustat_span_of(".");
 
-    memcpy(walk->place->name, name.at, name.length);
-    walk->place->name[name.length] = '\0';
+    memcpy(walk->target->name, name.at, name.length);
+    walk->target->name[name.length] = '\0';
     return true;
 }
 
@@ -117,31 +117,31 @@ static bool take_name(struct walk *walk)
 static enum step begin(struct walk *walk, const char *path)
 {
     walk->rest = path;
-    walk->place->descriptor = descriptor_of(path);
-    if (walk->place->descriptor >= 0)
+    walk->target->descriptor = descriptor_of(path);
+    if (walk->target->descriptor >= 0)
         return ARRIVED;
 
     if (path[0] == '/')
-        return enter(walk->place, open("/", O_PATH | O_CLOEXEC));
+        return enter(walk->target, open("/", O_PATH | O_CLOEXEC));
     return GO_ON;
 }
 
 /* For a place whose `status` is that of a symlink. */
-static bool is_foreign_link(const struct gpustat_target *place)
+static bool is_foreign_link(const struct gpustat_target *target)
 {
-    if (!is_trusted(place->status.st_uid))
+    if (!is_trusted(target->status.st_uid))
         return true;
 
     /* A hard link to root's symlink is root's too, whoever made it. */
-    return place->status.st_nlink > 1 && is_shared(place->folder);
+    return target->status.st_nlink > 1 && is_shared(target->folder);
 }
 
-static enum step arrive_through_proc(struct gpustat_target *place)
+static enum step arrive_through_proc(struct gpustat_target *target)
 {
-    place->through_proc = true;
-    place->exists = true;
+    target->through_proc = true;
+    target->exists = true;
 
-    if (fstatat(place->folder, place->name, &place->status, 0) < 0)
+    if (fstatat(target->folder, target->name, &target->status, 0) < 0)
         return FAILED;
     return ARRIVED;
 }
@@ -149,26 +149,26 @@ static enum step arrive_through_proc(struct gpustat_target *place)
 /* `link` is the link itself, opened with O_PATH: its owner and its target are of one object. */
 static enum step follow(struct walk *walk, int link)
 {
-    struct gpustat_target *place = walk->place;
-    if (is_foreign_link(place))
+    struct gpustat_target *target = walk->target;
+    if (is_foreign_link(target))
         return FOREIGN_LINK;
 
     walk->links++;
     if (walk->links > MAX_LINKS)
         return fail_with(ELOOP);
 
-    char target[PATH_MAX];
-    ssize_t length = readlinkat(link, "", target, sizeof target);
+    char text[PATH_MAX];
+    ssize_t length = readlinkat(link, "", text, sizeof text);
     if (length < 0)
         return FAILED;
     if (length == 0)
         return fail_with(ELOOP);
 
-    /* Such a target is "pipe:[5]", which only the kernel can follow. */
-    if (is_at_end(walk) && target[0] != '/' && is_in_proc(place->folder))
-        return arrive_through_proc(place);
+    /* Such a link reads "pipe:[5]", which only the kernel can follow. */
+    if (is_at_end(walk) && text[0] != '/' && is_in_proc(target->folder))
+        return arrive_through_proc(target);
 
-    const char *path = gpustat_print(&walk->pool, "%.*s%s", (int)length, target, walk->rest);
+    const char *path = gpustat_print(&walk->pool, "%.*s%s", (int)length, text, walk->rest);
 
     return begin(walk, path);
 }
@@ -176,36 +176,36 @@ static enum step follow(struct walk *walk, int link)
 /* Goes on from a name, open as `fd`, that is the last or is not a folder. */
 static enum step examine(struct walk *walk, int fd)
 {
-    struct gpustat_target *place = walk->place;
-    if (fstat(fd, &place->status) < 0)
+    struct gpustat_target *target = walk->target;
+    if (fstat(fd, &target->status) < 0)
         return FAILED;
 
-    if (S_ISLNK(place->status.st_mode))
+    if (S_ISLNK(target->status.st_mode))
         return follow(walk, fd);
     if (!is_at_end(walk))
         return fail_with(ENOTDIR);
 
-    place->exists = true;
+    target->exists = true;
     return ARRIVED;
 }
 
 static enum step take_step(struct walk *walk)
 {
     const int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
-    struct gpustat_target *place = walk->place;
+    struct gpustat_target *target = walk->target;
 
     if (!take_name(walk))
         return fail_with(ENAMETOOLONG);
 
     /* O_DIRECTORY makes the automounter mount a folder; O_PATH alone would not. */
     if (!is_at_end(walk)) {
-        int folder = openat(place->folder, place->name, flags | O_DIRECTORY);
+        int folder = openat(target->folder, target->name, flags | O_DIRECTORY);
         if (folder >= 0)
-            return enter(place, folder);
+            return enter(target, folder);
     }
 
     /* The file itself need not exist yet. */
-    int fd = openat(place->folder, place->name, flags);
+    int fd = openat(target->folder, target->name, flags);
     if (fd < 0 && errno == ENOENT && is_at_end(walk))
         return ARRIVED;
     if (fd < 0)
@@ -221,44 +221,45 @@ static enum step take_step(struct walk *walk)
 
 static int walk_to_end(struct walk *walk, struct gpustat_error *error)
 {
-    const struct gpustat_target *place = walk->place;
+    const struct gpustat_target *target = walk->target;
 
-    enum step step = begin(walk, place->path);
+    enum step step = begin(walk, target->path);
     while (step == GO_ON)
         step = take_step(walk);
 
     if (step == FAILED)
-        return gpustat_fail_to_write(place->path, error);
+        return gpustat_fail_to_write(target->path, error);
     if (step == FOREIGN_LINK)
         return gpustat_fail(error,
                             "will not write %s: '%s' is a symlink that another user made; remove "
                             "it, or name the file that you mean",
-                            place->path, place->name);
+                            target->path, target->name);
     return 0;
 }
 
-int gpustat_find_target(const char *path, struct gpustat_target *place, struct gpustat_error *error)
+int gpustat_find_target(const char *path, struct gpustat_target *target,
+                        struct gpustat_error *error)
 {
-    *place = (struct gpustat_target){.path = path, .folder = open(".", O_PATH | O_CLOEXEC)};
+    *target = (struct gpustat_target){.path = path, .folder = open(".", O_PATH | O_CLOEXEC)};
 
-    struct walk walk = {.place = place};
+    struct walk walk = {.target = target};
     int result = walk_to_end(&walk, error);
     gpustat_pool_release(&walk.pool);
     if (result < 0) {
-        close(place->folder);
+        close(target->folder);
         return -1;
     }
 
-    place->shared = is_shared(place->folder);
-    place->planted = place->exists && place->shared && !is_trusted(place->status.st_uid);
+    target->shared = is_shared(target->folder);
+    target->planted = target->exists && target->shared && !is_trusted(target->status.st_uid);
     return 0;
 }
 
-int gpustat_open_target(const struct gpustat_target *place, int flags, mode_t mode)
+int gpustat_open_target(const struct gpustat_target *target, int flags, mode_t mode)
 {
     flags |= O_CLOEXEC | O_NOCTTY;
-    if (!place->through_proc)
+    if (!target->through_proc)
         flags |= O_NOFOLLOW;
 
-    return openat(place->folder, place->name, flags, mode);
+    return openat(target->folder, target->name, flags, mode);
 }

@@ -117,6 +117,8 @@ static inline void gpustat_span_advance(struct gpustat_span *span, size_t count)
     span->length -= count;
 }
 
+/* Wording. */
+
 /* The ending for "%d job%s". */
 static inline const char *gpustat_plural(int64_t count)
 {

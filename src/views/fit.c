@@ -109,8 +109,7 @@ static struct gpustat_cell nodes_cell(struct gpustat_report *report, struct gpus
     gpustat_list_sort(&names);
 
     struct gpustat_cell cell = gpustat_list_cell(report, names);
-    if (cell.known)
-        gpustat_map_put(report->pool, cells, both, cell.list);
+    gpustat_map_put(report->pool, cells, both, cell.list);
     return cell;
 }
 

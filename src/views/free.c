@@ -181,7 +181,7 @@ static const struct gpustat_offer *offer_to_paste(const struct gpustat_offers *o
 static void say_command(struct gpustat_report *report, const struct gpustat_offer *offer)
 {
     struct gpustat_pool *pool = report->pool;
-    const struct gpustat_share *share = &offer->share;
+    const struct gpustat_node_grant *share = &offer->share;
     struct gpustat_request request = offer->request;
 
     request.seconds = gpustat_min(request.seconds ? request.seconds : SHELL_SECONDS,

@@ -99,8 +99,7 @@ static struct gpustat_cell features_cell(struct lister *lister, const char *text
     gpustat_list_split(pool, &features, text);
 
     struct gpustat_cell cell = gpustat_list_cell(lister->report, features);
-    if (cell.known)
-        gpustat_map_put(pool, &lister->feature_lists, gpustat_span_of(text), cell.list);
+    gpustat_map_put(pool, &lister->feature_lists, gpustat_span_of(text), cell.list);
     return cell;
 }
 

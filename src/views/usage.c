@@ -182,8 +182,8 @@ static void fill_names(struct gpustat_usage_table *table, const struct gpustat_u
     if (table->query->by != GPUSTAT_BY_ACCOUNT)
         return;
 
-    const struct gpustat_list *line = gpustat_line_of(table->pool, &table->usage_report->accounts,
-                                                      usage_row->cluster, usage_row->name);
+    const struct gpustat_list *line = gpustat_ancestors_of(
+        table->pool, &table->usage_report->accounts, usage_row->cluster, usage_row->name);
     if (line->count > 1 && !gpustat_span_is(gpustat_span_of(line->items[1]), "root"))
         row[PARENT] = gpustat_text(line->items[1]);
 }

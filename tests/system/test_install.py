@@ -32,9 +32,10 @@ def clone(module_sandbox):
     path, trust = module_sandbox.path / "clone", module_sandbox.path / "gitconfig"
     trust.write_text("[safe]\ndirectory = *\n")
     run("git", "clone", "-q", ROOT, path, env={**os.environ, "GIT_CONFIG_GLOBAL": str(trust)})
+    unoptimised = {"CMAKE_BUILD_TYPE": "Debug", "CFLAGS": "-g0"}
     output = run(
         *without_slurm_conf(path / "cmake/quickstart.sh", "-p", "gpu"),
-        env=environment(env={"SLURM_CONF": None, "SLURM_ROOT": SLURM_ROOT, "CFLAGS": "-g0"}),
+        env=environment(env={"SLURM_CONF": None, "SLURM_ROOT": SLURM_ROOT, **unoptimised}),
     )
     assert re.search(r"gpu\* +a100 +11 +2 +19 +32", output)
     return path

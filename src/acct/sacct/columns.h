@@ -49,7 +49,7 @@ int gpustat_next_record(struct gpustat_delimited *reader);
  */
 void gpustat_shorten_delimiters(struct gpustat_delimited *reader);
 
-/* Splits a record into fields, which point into `storage`. False if there is no memory. */
+/* Splits a record into fields, which point into `storage`. */
 void gpustat_split_record(struct gpustat_span record, char delimiter,
                           struct gpustat_buffer *storage, struct gpustat_fields *fields);
 

@@ -30,10 +30,10 @@ struct gpustat_joined {
 void gpustat_enter_once(struct gpustat_joined *joined, struct gpustat_usage_table *table,
                         const struct gpustat_run *run);
 
-/* At the header of a further export. False if there is no memory. */
+/* At the header of a further export. */
 void gpustat_begin_next_export(struct gpustat_joined *joined);
 
-/* At the file's end. False if there is no memory. */
+/* At the file's end. */
 void gpustat_enter_running(struct gpustat_joined *joined, struct gpustat_usage_table *table);
 
 void gpustat_joined_release(struct gpustat_joined *joined);

@@ -1,5 +1,5 @@
 /* A maker of GPUs: two commands and their parser. To add one, write a file in this folder that
- * defines a struct gpustat_vendor, and name it in vendor.c. */
+ * defines a struct gpustat_vendor, and name it in script.c. */
 #ifndef GPUSTAT_LIVE_PROBE_VENDOR_H
 #define GPUSTAT_LIVE_PROBE_VENDOR_H
 

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+/* The model gives each of a job's nodes the same share. Slurm can also give each what it has. */
+
 /* The sum of the largest. */
 static int64_t sum_of(int64_t *amounts, size_t count, int64_t most)
 {
@@ -109,9 +111,9 @@ static int64_t start_of(const struct gpustat_fit_rows *rows)
 }
 
 /* The most that any node in its places has. */
-static struct gpustat_share largest_node(const struct gpustat_fit_rows *rows)
+static struct gpustat_node_grant largest_node(const struct gpustat_fit_rows *rows)
 {
-    struct gpustat_share most = {0};
+    struct gpustat_node_grant most = {0};
 
     for (size_t c = 0; c < rows->state->cluster_count; c++)
         for (size_t n = 0; n < rows->state->clusters[c].node_count; n++) {
@@ -122,13 +124,14 @@ static struct gpustat_share largest_node(const struct gpustat_fit_rows *rows)
     return most;
 }
 
-static bool is_too_large(const struct gpustat_request *request, const struct gpustat_share *most)
+static bool is_too_large(const struct gpustat_request *request,
+                         const struct gpustat_node_grant *most)
 {
     return request->gpus > most->gpus || gpustat_max(request->cpus, request->min_cpus) > most->cpus;
 }
 
-/* Sets the request to the nodes that it would get: as many as it needs. A sketch keeps to the
- * fewest that can ever hold it, since its options say how many. */
+/* Sets the request to the nodes that it would get: as many as it needs. A job given by flags keeps
+ * to the fewest that can ever hold it, since its options say how many. */
 static struct gpustat_fit_rows spread(struct gpustat_pool *pool,
                                       const struct gpustat_fit_rows *rows,
                                       struct gpustat_request *request)
@@ -139,7 +142,7 @@ static struct gpustat_fit_rows spread(struct gpustat_pool *pool,
     if (desc->size.max_nodes == desc->size.min_nodes || start_of(&best) <= enough)
         return best;
 
-    struct gpustat_share most = largest_node(rows);
+    struct gpustat_node_grant most = largest_node(rows);
     struct gpustat_request tried = *request;
     int tries = 0;
 

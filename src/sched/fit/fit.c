@@ -78,11 +78,12 @@ static struct gpustat_ids keep_nodes(struct gpustat_pool *pool, struct gpustat_m
     struct gpustat_span key = gpustat_ids_key(nodes);
     uint32_t *at = gpustat_map_get(kept, key);
 
-    if (!at && nodes->count && (at = gpustat_alloc(pool, nodes->count, sizeof *at))) {
+    if (!at && nodes->count) {
+        at = gpustat_alloc(pool, nodes->count, sizeof *at);
         memcpy(at, key.at, key.length);
         gpustat_map_put(pool, kept, key, at);
     }
-    return (struct gpustat_ids){at ? nodes->count : 0, at};
+    return (struct gpustat_ids){nodes->count, at};
 }
 
 struct gpustat_fit_rows gpustat_refit(struct gpustat_pool *pool,
@@ -196,9 +197,6 @@ static void begin_forecast(struct choice *choice, struct gpustat_fit_row *row)
     }
 
     row->forecast = subject.forecast = gpustat_alloc(sched->pool, 1, sizeof forecast);
-    if (!subject.forecast)
-        return;
-
     *subject.forecast = forecast;
     if (is_chosen)
         choice->subjects[choice->count++] = subject;

@@ -7,7 +7,7 @@
 #include "sched/sbatch/desc.h"
 #include "sched/will_run.h"
 
-/* The model's judgement of a new job in one place, with what its further options do to that. */
+/* The rows: judging, forecasting and sorting them. */
 
 struct gpustat_fit_row {
     const struct gpustat_place *place;
@@ -125,8 +125,6 @@ int gpustat_blame_option(struct gpustat_pool *pool, const struct gpustat_job_des
 /* Fails for a job that slurmctld must know and does not. The state has one cluster. */
 int gpustat_check_dependencies(struct gpustat_pool *pool, const struct gpustat_state *state,
                                const struct gpustat_job_desc *desc, struct gpustat_error *error);
-
-/* The model gives each of a job's nodes the same share. Slurm can also give each what it has. */
 
 /* Changes to a request that would have it start sooner. */
 

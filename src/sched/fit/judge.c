@@ -93,7 +93,7 @@ static enum gpustat_start judge_dependencies(struct gpustat_pool *pool,
 
     for (size_t i = 0; i < desc->dependency_count; i++) {
         const struct gpustat_dependency *dependency = &desc->dependencies[i];
-        enum gpustat_start one = dependency->after == GPUSTAT_AFTER_NAMESAKES
+        enum gpustat_start one = dependency->after == GPUSTAT_SINGLETON
                                      ? judge_namesakes(state, cluster, request)
                                      : judge_job(pool, state, cluster, dependency);
 
@@ -107,14 +107,14 @@ static enum gpustat_start judge_dependencies(struct gpustat_pool *pool,
 static bool has_come(const char *text, int64_t now)
 {
     struct gpustat_span rest = gpustat_span_of(text);
-    int64_t at_step = 0;
+    int64_t begin = 0;
 
     if (gpustat_span_is_nocase(rest, "now") || gpustat_span_is_nocase(rest, "today"))
         return true;
     if (gpustat_span_skip(&rest, "now"))
         return strtoll(rest.at, NULL, 10) <= 0;
-    return strspn(text, "0123456789") == strlen("2027") &&
-           gpustat_parse_time(text, now, &at_step) && at_step <= now;
+    return strspn(text, "0123456789") == strlen("2027") && gpustat_parse_time(text, now, &begin) &&
+           begin <= now;
 }
 
 struct gpustat_hold gpustat_find_hold(struct gpustat_pool *pool, const struct gpustat_state *state,
@@ -215,7 +215,7 @@ static const char *doubt_of_sockets(const struct gpustat_sched *sched,
         const struct gpustat_gpu_node *node = sched->nodes[nodes->at[i]].node;
         const struct gpustat_node *record = node->node;
         bool is_bound = binds && record->gres && strstr(record->gres, "(S:");
-        int64_t needed = record->cpus_used + gpustat_share_on(sched, candidate, node).cpus;
+        int64_t needed = record->cpus_used + gpustat_grant_on(sched, candidate, node).cpus;
 
         sure += record->sockets &&
                 (needed <= record->cpus / record->sockets ||

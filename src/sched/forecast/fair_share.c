@@ -105,7 +105,7 @@ void gpustat_add_share(struct gpustat_fair_share *shares, const struct gpustat_c
         return;
 
     const struct gpustat_qos *qos = candidate->limits->job_qos;
-    struct gpustat_share share = gpustat_least_share(shares->sched, candidate);
+    struct gpustat_node_grant share = gpustat_least_grant(shares->sched, candidate);
     double rate =
         sign * (qos ? qos->usage_factor : 1) *
         (double)gpustat_charge(shares->sched, candidate, &share, gpustat_span_of("billing"));

@@ -155,7 +155,7 @@ static void find_most_at_once(const struct gpustat_sched *sched,
                               const struct gpustat_candidate *candidate,
                               struct gpustat_forecast *forecast)
 {
-    struct gpustat_share share = gpustat_least_share(sched, candidate);
+    struct gpustat_node_grant share = gpustat_least_grant(sched, candidate);
     double gpus = (double)(share.gpus * candidate->request.nodes);
     if (candidate->time_limit < GPUSTAT_UNLIMITED)
         forecast->gpu_hours =

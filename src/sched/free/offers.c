@@ -43,7 +43,7 @@ static struct gpustat_request least_request(const struct gpustat_place *place)
     bool has_default = partition->default_mem_per_node || partition->default_mem_per_cpu ||
                        partition->default_mem_per_gpu;
     bool is_counted =
-        !(partition->flags & (GPUSTAT_PARTITION_MEMORY_FREE | GPUSTAT_PARTITION_WHOLE_NODES));
+        !(partition->flags & (GPUSTAT_PARTITION_IGNORES_MEMORY | GPUSTAT_PARTITION_WHOLE_NODES));
     if (query->has_min_mem || (!has_default && is_counted))
         request.mem_mib =
             gpustat_least_need(place->gpu_nodes, place->gpu_nodes->by_id[place->nodes.at[0]])

@@ -8,9 +8,9 @@
 
 struct gpustat_offer {
     const struct gpustat_place *place;
-    struct gpustat_request request; /* for one GPU */
-    struct gpustat_share share;     /* what that gets of a node */
-    const char *account, *qos;      /* as the job would have them; may be NULL */
+    struct gpustat_request request;  /* for one GPU */
+    struct gpustat_node_grant share; /* what that gets of a node */
+    const char *account, *qos;       /* as the job would have them; may be NULL */
     int64_t gpus, max_per_node;
     int64_t gpu_mem_mib;
     struct gpustat_max_time max_time;

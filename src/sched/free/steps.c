@@ -35,9 +35,9 @@ static struct gpustat_headroom headroom_for(const struct stepper *stepper, int64
     job.is_endless = false;
 
     const struct gpustat_avail_node *best = stepper->avail.at;
-    struct gpustat_share share = gpustat_share_on(sched, &job, sched->nodes[best->id].node);
+    struct gpustat_node_grant share = gpustat_grant_on(sched, &job, sched->nodes[best->id].node);
     struct gpustat_ids nodes = {stepper->avail.count, sched->cache->ids};
-    return gpustat_find_headroom(sched, &job, &share, &nodes, best->at_step);
+    return gpustat_find_headroom(sched, &job, &share, &nodes, best->at_turn);
 }
 
 static void note_limit(struct stepper *stepper, const struct gpustat_job_limit *limit)
@@ -52,7 +52,7 @@ static const char *in_words(struct stepper *stepper, const struct gpustat_job_li
 
     note_limit(stepper, limit);
     return gpustat_limit_in_words(sched->pool,
-                                  gpustat_limit_at(sched, limit, stepper->avail.at->at_step), NULL);
+                                  gpustat_limit_at(sched, limit, stepper->avail.at->at_turn), NULL);
 }
 
 /* Lowers the offer to what the limits allow for so long. Returns the time limit at which a larger
@@ -194,7 +194,7 @@ static void mind_defaults_per_gpu(const struct gpustat_sched *sched, struct gpus
                                   struct gpustat_avail_node *node)
 {
     for (; node->gpus > 1; node->gpus--) {
-        struct gpustat_job_test test = {sched, &job, node->at_step, sched->now, NULL, {0}};
+        struct gpustat_job_test test = {sched, &job, node->at_turn, sched->now, NULL, {0}};
         job.request.gpus = node->gpus;
         if (!gpustat_test_node(&test, node->id))
             continue;
@@ -228,7 +228,7 @@ bool gpustat_add_steps(const struct gpustat_sched *sched, const struct gpustat_p
     stepper.latest = (struct gpustat_offer){
         .place = place,
         .request = candidate.request,
-        .share = gpustat_share_on(sched, &candidate, sched->nodes[stepper.avail.at->id].node),
+        .share = gpustat_grant_on(sched, &candidate, sched->nodes[stepper.avail.at->id].node),
         .account = limits->accounts.count ? limits->accounts.items[0] : NULL,
         .qos = limits->qos,
         .is_preemptible = gpustat_is_preemptible(sched, &candidate),

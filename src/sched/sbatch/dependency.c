@@ -39,7 +39,7 @@ static bool read_condition(const struct gpustat_settling *settling, struct gpust
 {
     struct gpustat_span name = text;
     if (gpustat_span_is_nocase(text, "singleton")) {
-        add(settling, (struct gpustat_dependency){.after = GPUSTAT_AFTER_NAMESAKES});
+        add(settling, (struct gpustat_dependency){.after = GPUSTAT_SINGLETON});
         return true;
     }
     if (!memchr(text.at, ':', text.length))

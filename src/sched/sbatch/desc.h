@@ -60,8 +60,8 @@ enum gpustat_after {
     GPUSTAT_AFTER_END,
     GPUSTAT_AFTER_SUCCESS,
     GPUSTAT_AFTER_FAILURE,
-    GPUSTAT_AFTER_TASK,      /* aftercorr */
-    GPUSTAT_AFTER_NAMESAKES, /* singleton */
+    GPUSTAT_AFTER_TASK, /* aftercorr */
+    GPUSTAT_SINGLETON,  /* singleton */
 };
 
 struct gpustat_dependency {
@@ -74,7 +74,7 @@ struct gpustat_job_desc {
     enum gpustat_command command;
     gpustat_release release;
     const char *script_name, *script; /* NULL without one */
-    bool is_whole;                    /* it is a script's or srun's, and not a user's sketch */
+    bool is_whole;                    /* it is a script's or srun's, not just fit's flags */
 
     size_t given_count;
     struct gpustat_given given[GPUSTAT_OPT_COUNT];
@@ -85,7 +85,7 @@ struct gpustat_job_desc {
     const char *foreign;          /* its first line for another scheduler, which sbatch obeys */
     bool keeps_gpus;              /* advice must leave its GPU options as they are */
     bool is_for_sbatch;           /* srun lacks one of its options */
-    bool prefers_total;           /* a sketch's GPUs are spelled --gpus, and not --gres */
+    bool prefers_total;           /* fit's flags are spelled --gpus, not --gres */
 
     /* gpustat_settle_job sets these. */
     struct gpustat_job_size size;

@@ -220,8 +220,8 @@ static int read_nodes(struct gpustat_settling *settling)
     return 0;
 }
 
-/* To sbatch, -w names nodes that the job must have. To a sketch it is a filter, unless it names too
- * few. */
+/* To sbatch, -w names nodes that the job must have. Among fit's flags it is a filter, unless it
+ * names too few. */
 static int settle_nodelist(struct gpustat_settling *settling)
 {
     const struct gpustat_given *given = &settling->given[GPUSTAT_OPT_NODELIST];

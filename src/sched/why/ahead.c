@@ -31,7 +31,7 @@ static const struct job *read_job(const struct counter *counter, size_t position
     struct gpustat_demand demand;
 
     if (!job->is_read && gpustat_read_demand(counter->sched->pending[position].job, &demand)) {
-        job->gpus = gpustat_gpus_in(&demand);
+        job->gpus = gpustat_gpus_demanded(&demand);
         if (demand.count == 1)
             job->type = demand.at->type;
     }

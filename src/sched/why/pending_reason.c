@@ -76,7 +76,7 @@ static void judge_limits(struct explainer *explainer)
     if (candidate->limits->count == 0 || candidate->nodes.count == 0)
         return;
 
-    struct gpustat_share share = gpustat_least_share(explainer->sched, candidate);
+    struct gpustat_node_grant share = gpustat_least_grant(explainer->sched, candidate);
     struct gpustat_headroom headroom =
         gpustat_find_headroom(explainer->sched, candidate, &share, &candidate->nodes, 0);
 
@@ -365,10 +365,10 @@ static void offer_help(struct explainer *explainer)
 
     struct gpustat_span kind = gpustat_pointer_key(&reason->place->recs[0]->candidate);
     struct gpustat_job_updates *updates = gpustat_map_get(&explainer->beyond_help, kind);
-    if (!updates && (updates = gpustat_alloc(pool, 1, sizeof *updates)))
+    if (!updates) {
+        updates = gpustat_alloc(pool, 1, sizeof *updates);
         *updates = gpustat_find_updates(explainer->sched, &explainer->places, reason->place);
-    if (!updates)
-        return;
+    }
 
     if (updates->best.time_left == 0)
         gpustat_map_put(pool, &explainer->beyond_help, kind, updates);
