@@ -106,10 +106,8 @@ struct gpustat_groups gpustat_job_activities(struct gpustat_pool *pool,
             if (!gpustat_wants_job(wanted, job_gpus->job))
                 continue;
 
-            struct gpustat_job_activity *sum =
-                sum_for(pool, &jobs, probed->joined->cluster, job_gpus->job);
-            if (sum)
-                add_job_gpus(pool, probed, job_gpus, sum);
+            add_job_gpus(pool, probed, job_gpus,
+                         sum_for(pool, &jobs, probed->joined->cluster, job_gpus->job));
         }
     }
 

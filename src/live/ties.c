@@ -13,7 +13,8 @@ static bool is_surely_in_use(const struct gpustat_device *device)
            (device->util_pct > 0 && device->mem_used_mib > GPUSTAT_IDLE_MEMORY_MIB);
 }
 
-static bool is_stray(const struct gpustat_probed *probed, const struct gpustat_process *process)
+static bool has_no_allocation(const struct gpustat_probed *probed,
+                              const struct gpustat_process *process)
 {
     if (!process->cgroup.is_known || gpustat_is_service(process) || probed->joined->has_unseen_jobs)
         return false;
@@ -32,7 +33,7 @@ static bool add_processes(struct gpustat_pool *pool, const struct gpustat_probed
     size_t before = unallocated->count;
 
     for (size_t i = 0; i < all.count; i++)
-        if (all.at[i].device == position && (is_free || is_stray(probed, &all.at[i])))
+        if (all.at[i].device == position && (is_free || has_no_allocation(probed, &all.at[i])))
             gpustat_add_process(pool, unallocated, all.at[i]);
     return unallocated->count > before;
 }

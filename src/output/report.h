@@ -45,7 +45,7 @@ struct gpustat_line {
     bool is_command; /* it must survive being wrapped */
 };
 
-/* A new row of unknown cells, or */
+/* A new row of unknown cells. */
 struct gpustat_cell *gpustat_add_row(struct gpustat_report *report, struct gpustat_rows *rows);
 void gpustat_note(struct gpustat_report *report, const char *format, ...) GPUSTAT_PRINTF(2, 3);
 

@@ -68,7 +68,7 @@ static struct gpustat_cell end_cell(const struct gpustat_report *both, struct gp
     return gpustat_text(gpustat_print(both->pool, "ends %s", moment));
 }
 
-static struct gpustat_cell gres_alloc_cell(struct gpustat_pool *pool,
+static struct gpustat_cell allocation_cell(struct gpustat_pool *pool,
                                            const struct gpustat_report *running,
                                            const struct gpustat_cell *source)
 {
@@ -109,7 +109,7 @@ static struct gpustat_report join_own_jobs(const struct gpustat_report *waiting,
         const struct gpustat_cell *source = running->rows.at[i];
         struct gpustat_cell *row = copy_row(&both, running, source);
         row[WHEN] = end_cell(&both, gpustat_report_cell(running, source, "end_time"));
-        row[EXPLANATION] = gres_alloc_cell(both.pool, running, source);
+        row[EXPLANATION] = allocation_cell(both.pool, running, source);
     }
     return both;
 }

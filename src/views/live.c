@@ -204,7 +204,7 @@ static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
     if (is_about_own && !wants_ssh && !settings->from.is_set)
         plan->needs |= GPUSTAT_NEEDS_INSIDE;
 
-    /* The cache may lack a job that has just started, whose GPUs would then seem to be stray. */
+    /* The cache may lack a job that has just started, whose GPUs would then seem unallocated. */
     plan->needs |= GPUSTAT_NEEDS_FRESH;
     if (!settings->from.is_set && (query->jobs.count || (plan->needs & GPUSTAT_NEEDS_INSIDE)))
         query->all = true;

@@ -35,7 +35,7 @@ def start_cluster(sandbox):
     cluster.env.update(install_nvidia_smi(sandbox.path))
     write_nvidia(sandbox.path / "gpu2", ["290, 93, 30100", "285, 91, 30100"] + ["30, 0, 0"] * 2)
     gpus = sandbox.path / "gpu2/gpus"
-    gpus.write_text(gpus.read_text().replace("81920", "49140").replace("H100", "L40S"))
+    gpus.write_text(gpus.read_text().replace("81920", "49152").replace("H100", "L40S"))
     cluster.allocate("--gres=gpu:a100:4 -t 6:00:00", "bin")
     return cluster
 

@@ -97,8 +97,8 @@ static double clock_at(const struct gpustat_fair_share *shares, int64_t time)
     return lifetime > 0 ? lifetime * expm1(fmin(seconds / lifetime, 100)) : seconds;
 }
 
-void gpustat_add_share(struct gpustat_fair_share *shares, const struct gpustat_candidate *candidate,
-                       int sign, int64_t time)
+void gpustat_bill_share(struct gpustat_fair_share *shares,
+                        const struct gpustat_candidate *candidate, int sign, int64_t time)
 {
     const struct gpustat_share_node *node = node_of(shares, candidate);
     if (!node || candidate->nodes.count == 0)

@@ -44,14 +44,14 @@ static struct gpustat_watched *watched_of(const struct run *run,
                            gpustat_pointer_key((const void *)&running->job));
 }
 
-static void usage_row(const struct run *run, const struct gpustat_running *running, int sign,
-                      int64_t time)
+static void bill(const struct run *run, const struct gpustat_running *running, int sign,
+                 int64_t time)
 {
     const struct gpustat_candidate *candidate =
         run->simulation->shares->count ? gpustat_running_candidate(&run->future.sched, running)
                                        : NULL;
     if (candidate)
-        gpustat_add_share(run->simulation->shares, candidate, sign, time);
+        gpustat_bill_share(run->simulation->shares, candidate, sign, time);
 }
 
 static int64_t draw_end(struct run *run, const struct gpustat_running *running,
@@ -82,7 +82,7 @@ static int64_t note_start(void *context, const struct gpustat_running *running, 
 
     int64_t end = gpustat_min(draw_end(run, running, batch, time), running->end_time);
     run->future.sched.cache->work += EVENT_WORK;
-    usage_row(run, running, 1, time);
+    bill(run, running, 1, time);
     if (!watched)
         return end;
 
@@ -155,7 +155,7 @@ static void take_event(struct run *run, int64_t time)
     const struct gpustat_running *ended = gpustat_take_event(&run->future);
     struct gpustat_watched *watched = ended ? watched_of(run, ended) : NULL;
     if (ended)
-        usage_row(run, ended, -1, time);
+        bill(run, ended, -1, time);
     if (watched)
         watched->array->running--;
 }

@@ -102,8 +102,8 @@ void gpustat_follow_share(struct gpustat_fair_share *shares,
 void gpustat_reset_shares(struct gpustat_fair_share *shares);
 
 /* Bills a job from this time on; or with a `sign` of -1, no longer. */
-void gpustat_add_share(struct gpustat_fair_share *shares, const struct gpustat_candidate *candidate,
-                       int sign, int64_t time);
+void gpustat_bill_share(struct gpustat_fair_share *shares,
+                        const struct gpustat_candidate *candidate, int sign, int64_t time);
 
 /* Works the factors out again. */
 void gpustat_update_shares(struct gpustat_fair_share *shares, int64_t time);

@@ -175,7 +175,7 @@ static int64_t bytes_of(const struct batch *batch, const slurmdb_job_rec_t *job)
 }
 
 /* Notes what the record tells of others, and what it lacks itself. */
-static void gpu_nodes(struct batch *batch, const slurmdb_job_rec_t *job)
+static void take_note_of(struct batch *batch, const slurmdb_job_rec_t *job)
 {
     struct gpustat_database *database = batch->database;
     const int64_t key[2] = {job->jobid, job->end};
@@ -299,7 +299,7 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
     bool are_named = reply->condition->step_list != NULL;
 
     for (size_t i = 0; i < jobs.count; i++)
-        gpu_nodes(&batch, jobs.at[i]);
+        take_note_of(&batch, jobs.at[i]);
 
     slurmdb_job_cond_t whole = gpustat_job_condition(database, 0, batch.now + 1);
     int result = look_again(database, &batch.pool, &batch.all_steps, whole, error);
