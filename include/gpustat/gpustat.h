@@ -198,15 +198,15 @@ struct gpustat_door {
 };
 
 /* Reads the site file, gpustat.conf, and fails if it has a wrong line. libslurm is loaded only when
- * a view needs it; it ends the process if it cannot make sense of slurm.conf. `door` is copied and
- * may be NULL; its `defaults` are borrowed. */
-struct gpustat_client *gpustat_client_open(const struct gpustat_door *door,
+ * a view needs it; it ends the process if it cannot make sense of slurm.conf. `frontend` is copied
+ * and may be NULL; its `defaults` are borrowed. */
+struct gpustat_client *gpustat_client_open(const struct gpustat_door *frontend,
                                            struct gpustat_error *error);
 
 /* The same for code that runs inside one of Slurm's own programs, as a SPANK plugin does. It uses
  * that program's libslurm, makes warnings of the site file's wrong lines, and runs no view that
  * reads probes, accounting or a log. */
-struct gpustat_client *gpustat_client_open_embedded(const struct gpustat_door *door,
+struct gpustat_client *gpustat_client_open_embedded(const struct gpustat_door *frontend,
                                                     struct gpustat_error *error);
 
 /* Accepts NULL. */

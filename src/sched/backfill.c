@@ -308,8 +308,8 @@ static bool test_task(struct backfill *backfill, struct gpustat_queue_rec *rec, 
         return false;
 
     /* A forecast makes a plan only if that could be the first to take an open node. */
-    if (sched->is_narrowed && !has_unplanned_node(&backfill->open, rec->candidate) &&
-        !may_start(&backfill->open, rec))
+    if (sched->is_narrowed && backfill->open.pass &&
+        !has_unplanned_node(&backfill->open, rec->candidate) && !may_start(&backfill->open, rec))
         return false;
 
     struct gpustat_planned_job slot = find_slot(backfill, rec);

@@ -61,11 +61,12 @@ class Shell:
             assert self.run(mount) == ""
 
     def run(self, command):
-        print(f"{{ {command}\n}} </dev/null; printf %s '{END}'", file=self.process.stdin, flush=True)
+        line = f"{{ {command}\n}} </dev/null; printf %s '{END}'"
+        print(line, file=self.process.stdin, flush=True)
         return "".join(iter(lambda: self.process.stdout.readline() or END, END))
 
     def follow(self, prompt, user=None):
-        """Returns the steps whose output differs. A question is put again while Slurm catches up."""
+        """Returns the steps whose output differs. Questions are repeated while Slurm catches up."""
         wrong = []
         for command, wanted in steps(prompt):
             as_user = f"setpriv --reuid {user} --regid {user} --init-groups sh -c "

@@ -3,6 +3,7 @@
 With GPUSTAT_EVERY_MOMENT=1 that happens at every request, through both front ends.
 """
 
+import itertools
 import os
 import random
 import signal
@@ -101,7 +102,7 @@ def test_a_daemon_that_dies_or_stalls_is_named(site, daemon, question):
     fates = (signal.SIGKILL, signal.SIGSTOP)
     cases = [(frontend, rng.choice(moments), fate) for frontend, fate in zip(frontends, fates)]
     if EVERY_MOMENT:
-        cases = [(frontend, moment, fate) for frontend in frontends for moment in moments for fate in fates]
+        cases = list(itertools.product(frontends, moments, fates))
 
     for case in cases:
         # The number of requests depends on the plan, which backfill may have changed.

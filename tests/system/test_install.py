@@ -206,7 +206,8 @@ def test_the_journeys_of_the_overview(packages, sandbox):
     site = f"""mkdir -p /etc/slurm /etc/cron.d /var/www/html /var/lib/prometheus/node-exporter
         rm -f /etc/slurm/*.conf; cp {cluster.path}/*.conf /etc/slurm
         sed -i /^PlugStackConfig/d /etc/slurm/slurm.conf
-        export SLURM_CONF=/etc/slurm/slurm.conf DPKG_FORCE={'depends' if SLURM_ROOT else 'downgrade'}
+        export SLURM_CONF=/etc/slurm/slurm.conf
+        export DPKG_FORCE={'depends' if SLURM_ROOT else 'downgrade'}
         rm -f /var/lib/dpkg/triggers/File"""
     assert shell.run(site) == ""
 

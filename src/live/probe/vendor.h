@@ -99,7 +99,8 @@ struct gpustat_probe_output gpustat_read_probe_output(struct gpustat_pool *pool,
                                                       struct gpustat_evidence *evidence);
 
 /* Gives the process its user and cgroup, if the probe's output has them. */
-void gpustat_find_owner(const struct gpustat_probe_output *output, struct gpustat_process *process);
+void gpustat_find_owner(const struct gpustat_probe_output *printed,
+                        struct gpustat_process *process);
 
 /* From one line of /proc/PID/cgroup. An empty one is unknown. */
 struct gpustat_cgroup gpustat_read_cgroup(struct gpustat_span line);

@@ -88,7 +88,7 @@ struct gpustat_database {
 
 /* Set `slurm` and `table` first. The second is called even if the first failed. */
 int gpustat_connect(struct gpustat_database *database, struct gpustat_error *error);
-void gpustat_disconnect(void *database);
+void gpustat_disconnect(void *context); /* a database */
 
 int gpustat_read_tres_ids(struct gpustat_database *database, struct gpustat_error *error);
 

@@ -219,6 +219,8 @@ int gpustat_find_purge(struct gpustat_database *database, const struct gpustat_s
         struct gpustat_recorded_cluster *cluster = &database->recorded[i];
         struct search search = {database, scope, cluster->name,
                                 .sums = job_seconds_of(database, cluster->name)};
+        if (!search.sums)
+            continue;
         if (search_cluster(&search, error) < 0)
             return -1;
 
