@@ -5,6 +5,7 @@
 #include "unwind.h"
 
 #include <string.h>
+#include <time.h>
 
 /* With jansson's 17 digits, 71.3 would be written as 71.299999999999997. */
 #define REAL_DIGITS 14
@@ -72,22 +73,21 @@ void gpustat_put_json(struct gpustat_buffer *out, json_t *value, size_t flags)
     json_decref(value);
 }
 
-/* Any other spelling would depend on the reader's zone, or on when it is read. */
-static bool is_zoned_iso_time(const char *text)
-{
-    size_t year_length = strlen("YYYY");
-    size_t local_length = strlen("YYYY-MM-DDTHH:MM:SS");
-
-    if (strlen(text) <= local_length)
-        return false;
-    return text[year_length] == '-' && strchr("Z+-", text[local_length]);
-}
-
+/* A time without a zone would depend on the reader's. */
 bool gpustat_read_utc(const char *text, int64_t *time)
 {
-    if (!text || !is_zoned_iso_time(text))
+    struct tm tm = {0};
+    const char *rest = text ? strptime(text, "%Y-%m-%d", &tm) : NULL;
+    if (!rest || (*rest != 'T' && *rest != ' '))
         return false;
-    return gpustat_parse_time(text, 0, time) && *time >= 0;
+
+    rest = strptime(rest + 1, "%H:%M:%S%z", &tm);
+    int64_t east = tm.tm_gmtoff;
+    int day = tm.tm_mday;
+
+    /* timegm would carry February 30 over into March. */
+    *time = timegm(&tm) - east;
+    return rest && !*rest && tm.tm_mday == day && *time >= 0;
 }
 
 /* Counts the parts of a JSON text without parsing it. */
