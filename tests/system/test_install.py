@@ -213,8 +213,8 @@ def test_the_journeys_of_the_overview(packages, sandbox):
 
     wrong = shell.follow("# ")
     shell.run(f"cd {home}; rm /etc/slurm/gpustat.conf")
-    wrong += shell.follow("$ ", "daemon")
     example = shell.run(f"{build_example(home)} && ./example")
+    wrong += shell.follow("$ ", "daemon")
     shell.close()
     assert not wrong, "".join(wrong)
     assert sorted(example.splitlines()) == ["a100: 0", "l40s: 4"]
