@@ -67,9 +67,7 @@ static size_t add_device(struct gpustat_pool *pool, struct gpustat_host *node,
         if (gpustat_span_is(gpustat_span_of(node->devices[i].uuid), device.uuid))
             return i;
 
-    struct gpustat_device *added = GPUSTAT_APPEND(pool, node->devices, node->device_count);
-
-    *added = device;
+    *GPUSTAT_APPEND(pool, node->devices, node->device_count) = device;
     return node->device_count - 1;
 }
 
@@ -181,8 +179,6 @@ static struct gpustat_probed keep_own_devices(struct gpustat_pool *pool, struct 
         .jobs = {hosts.count, gpustat_alloc(pool, hosts.count, sizeof(struct gpustat_job_gpus))},
         .unallocated.gpus = GPUSTAT_NOT_KNOWN,
     };
-    if (!probed.host.evidence || !probed.jobs.at)
-        return (struct gpustat_probed){.host = *hosts.at};
 
     int64_t unread = 0;
     for (size_t i = 0; i < hosts.count; i++) {

@@ -11,9 +11,7 @@ struct gpustat_cell *gpustat_add_row(struct gpustat_report *report, struct gpust
 {
     struct gpustat_cell *row = gpustat_alloc(report->pool, report->view->column_count, sizeof *row);
 
-    struct gpustat_cell **added = GPUSTAT_APPEND(report->pool, rows->at, rows->count);
-
-    *added = row;
+    *GPUSTAT_APPEND(report->pool, rows->at, rows->count) = row;
     return row;
 }
 

@@ -82,6 +82,8 @@ void gpustat_begin_future(struct gpustat_future *future, const struct gpustat_sc
 
     future->next_pass = future->time;
     future->unmet = gpustat_alloc(&future->pool, sched->pending_count, sizeof *future->unmet);
+
+    /* From here on they are taken from the cache. */
     gpustat_triggers_of(sched);
 
     count_dependencies(future);

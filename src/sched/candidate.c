@@ -40,7 +40,8 @@ static void repeat_places(struct gpustat_pool *pool, struct gpustat_places *plac
     const struct gpustat_partition *twin = places->at[first].partition;
 
     for (size_t i = first; i < places->count && places->at[i].partition == twin; i++) {
-        *GPUSTAT_APPEND(pool, places->at, places->count) = places->at[i];
+        struct gpustat_place place = places->at[i];
+        *GPUSTAT_APPEND(pool, places->at, places->count) = place;
         places->at[places->count - 1].partition = partition;
     }
 }

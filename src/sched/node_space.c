@@ -84,10 +84,10 @@ static void insert_plan(struct gpustat_pool *pool, struct gpustat_plans *plans,
 void gpustat_add_plan(struct gpustat_sched *sched, struct gpustat_pass *pass,
                       const struct gpustat_planned_job *planned)
 {
-    struct gpustat_planned_job *kept = gpustat_alloc(sched->pass_pool, 1, sizeof *kept);
     if (planned->nodes.count == 0)
         return;
 
+    struct gpustat_planned_job *kept = gpustat_alloc(sched->pass_pool, 1, sizeof *kept);
     *kept = *planned;
     insert_plan(sched->pass_pool, &pass->plans, kept);
     for (size_t n = 0; n < kept->nodes.count; n++)

@@ -149,10 +149,10 @@ static struct gpustat_process read_owner(struct gpustat_span rest)
 /* A process that has ended by a later sample keeps what an earlier one found. */
 static void keep_owner(struct reader *reader, int64_t pid, struct gpustat_process owner)
 {
-    struct gpustat_process *kept = gpustat_alloc(reader->pool, 1, sizeof *kept);
     if (!owner.cgroup.is_known)
         return;
 
+    struct gpustat_process *kept = gpustat_alloc(reader->pool, 1, sizeof *kept);
     *kept = owner;
     gpustat_map_put(reader->pool, &reader->printed.owners, gpustat_number_key(&pid), kept);
 }

@@ -138,7 +138,7 @@ static struct gpustat_forecaster *forecaster_of(const struct gpustat_sched *sche
         cache->forecaster = gpustat_alloc(cache->pool, 1, sizeof *cache->forecaster);
 
     struct gpustat_forecaster *forecaster = cache->forecaster;
-    if ((!forecaster->run_times || (with_queue && !forecaster->rivals))) {
+    if (!forecaster->run_times || (with_queue && !forecaster->rivals)) {
         forecaster->run_times = gpustat_learn_run_times(sched, with_queue);
 
         forecaster->asked =

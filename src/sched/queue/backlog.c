@@ -33,10 +33,8 @@ static struct gpustat_backlog_line *line_of(struct builder *builder,
 
     struct gpustat_backlog *backlog = builder->backlog;
     line = gpustat_alloc(builder->pool, 1, sizeof *line);
-    GPUSTAT_APPEND(builder->pool, backlog->lines, backlog->count);
-
     *line = (struct gpustat_backlog_line){.wanted = wanted, .partition = partition};
-    backlog->lines[backlog->count - 1] = line;
+    *GPUSTAT_APPEND(builder->pool, backlog->lines, backlog->count) = line;
     gpustat_map_put(builder->pool, &builder->lines_by_key, key, line);
     return line;
 }

@@ -67,8 +67,7 @@ void gpustat_index_features(struct gpustat_pool *pool, const struct gpustat_gpu_
         struct gpustat_alike *alike =
             gpustat_group(pool, &index->alike, sizeof *alike, key, &is_new);
 
-        const struct gpustat_gpu_node **added = GPUSTAT_APPEND(pool, alike->nodes, alike->count);
-        *added = node;
+        *GPUSTAT_APPEND(pool, alike->nodes, alike->count) = node;
 
         if (is_new)
             index_group(pool, index, index->alike.count - 1, node->node->features);

@@ -217,8 +217,7 @@ static void explain_limit(struct explainer *explainer)
                        gpustat_pointer_key(&limit->source), sizeof *users, &is_new);
     if (is_new)
         *users = gpustat_blockers_under(explainer->sched, limit);
-    if (users)
-        reason->blockers = *users;
+    reason->blockers = *users;
 
     reason->start = explainer->will_run.start_time;
     if (reason->start)

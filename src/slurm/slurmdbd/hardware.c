@@ -31,10 +31,10 @@ struct gpustat_inference {
 static void add_node(struct gpustat_pool *pool, struct gpustat_hardware *hardware,
                      const node_info_t *record)
 {
-    struct gpustat_gpu_mix *gpus = gpustat_alloc(pool, 1, sizeof *gpus);
     if (!record->name)
         return;
 
+    struct gpustat_gpu_mix *gpus = gpustat_alloc(pool, 1, sizeof *gpus);
     struct gpustat_span rest = gpustat_span_of(record->gres);
     for (struct gpustat_gres entry; gpustat_gres_next(&rest, &entry) > 0;) {
         if (entry.kind != GPUSTAT_GRES_GPU)

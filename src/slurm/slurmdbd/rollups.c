@@ -35,11 +35,9 @@ static void add_row(struct owner *owner, int64_t start, int64_t id, int64_t seco
 
     const char *key[3] = {gpustat_print(owner->pool, "%" PRId64, start)};
     size_t *place = gpustat_group(owner->pool, &owner->starts, sizeof *place, key, &(bool){false});
-    if (!*place)
-        GPUSTAT_APPEND(owner->pool, rollups->at, rollups->count);
     if (!*place) {
+        *GPUSTAT_APPEND(owner->pool, rollups->at, rollups->count) = owner->names;
         *place = rollups->count;
-        rollups->at[*place - 1] = owner->names;
     }
 
     struct gpustat_rollup *rollup = &rollups->at[*place - 1];
