@@ -12,7 +12,8 @@ files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources
-/usr/bin/python3 -m flake8 --max-line-length 100 --extend-ignore E203 tests
+/usr/bin/python3 -m flake8 --max-line-length 100 --extend-ignore E203 tests cmake/install/gpu-idle-mail
+/usr/bin/python3 -m mypy --strict --cache-dir build-fuzz/mypy cmake/install/gpu-idle-mail
 /usr/bin/python3 -m mypy --strict --cache-dir build-fuzz/mypy -p tests.cluster -p tests.bench \
     -p tests.living
 

@@ -15,6 +15,15 @@ groups:
         annotations:
           summary: There are no GPU figures
 
+      # This series is there only where SampleDir is set, and is 0 until the first round.
+      - alert: SlurmGpustatSamplesStale
+        expr: time() - slurm_gpustat_sample_timestamp_seconds{view="sample"} > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The jobs' GPUs on {{ $labels.cluster }} have not been sampled for ten minutes
+          description: Run slurm-gpustat sample in a terminal to see why
+
       - alert: SlurmGpusDown
         expr: sum by (cluster, type) (slurm_gpustat_cluster_gpus_down{by=""}) > 0
         for: 30m

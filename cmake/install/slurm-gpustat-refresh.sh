@@ -1,14 +1,18 @@
 #!/bin/sh
-# Writes the snapshot, the history log and the status files. The timer runs it every minute.
+# Samples the GPUs, and writes the snapshot, the history log and the status files. The timer runs it
+# every minute.
 cache=/var/cache/slurm-gpustat
 log=/var/log/slurm-gpustat.jsonl
 gpustat="@bindir@/slurm-gpustat"
 
 umask 022
 mkdir -p "$cache" || exit
+# In the background, so that a slow node holds no file up.
+"$gpustat" sample --if-enabled &
+sampler=$!
 "$gpustat" snapshot --public --output "$cache/snapshot.json" || exit
 
-# A sample every five minutes is enough.
+# For the log, every five minutes is enough.
 status=0
 [ -n "$(find "$log" -mmin -4.5 -size +0 2>/dev/null)" ] || "$gpustat" record --log "$log" || status=1
 
@@ -21,4 +25,5 @@ write --output "$cache/status.txt"
 write --output "$cache/status.html" --log "$log"
 # An alert must be able to fire for any GPU, and Slurm shows hidden partitions to anyone who asks.
 write --output "$cache/status.prom" --all
+wait $sampler || status=1
 exit $status

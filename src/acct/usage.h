@@ -110,8 +110,10 @@ struct gpustat_usage_table {
     int64_t runs_at_zero;                      /* by gres/gpuutil alone */
     struct gpustat_usage_report *usage_report; /* what `usage` needs beyond the rows, or NULL */
     int64_t runs_charged;
-    bool has_summaries;  /* some run has one of Jobstats */
-    bool lacks_readings; /* the source has none, and has said so */
+    bool has_summaries;              /* some run has one of Jobstats */
+    const struct gpustat_sums *sums; /* for runs that have no summary yet; or NULL */
+    bool has_means_so_far;           /* from those */
+    bool lacks_readings;             /* the source has none, and has said so */
 };
 
 /* Applies the query's filters and clips the run to its period. */

@@ -84,13 +84,29 @@ static bool is_in_lead(const struct gpustat_style *style, const struct gpustat_r
     return false;
 }
 
+/* Anything that is printed without being asked for would be a mail every minute. */
+static bool is_unwatched(const struct cli *cli)
+{
+    const struct gpustat_settings *settings = cli->settings;
+    bool is_asked_for = settings->format.is_set || settings->json.is_set ||
+                        settings->output.is_set || settings->columns.is_set ||
+                        settings->noheader.is_set || settings->dry_run.is_set;
+
+    return cli->question->entry->is_for_cron && !is_asked_for && !isatty(STDOUT_FILENO);
+}
+
 static int render(struct cli *cli, const struct gpustat_report *report,
                   struct gpustat_result *result, struct gpustat_error *error)
 {
+    if (is_unwatched(cli) && report->status == GPUSTAT_OK)
+        return 0;
+
     if (!keeps_warnings(&cli->style, report))
         for (size_t i = 0; i < report->warnings.count; i++)
             if (!is_in_lead(&cli->style, report, report->warnings.items[i]))
                 gpustat_put_message(&result->notes, report->warnings.items[i]);
+    if (is_unwatched(cli))
+        return 0;
 
     cli->style.now = time(NULL);
     if (report->view->column_count && !report->document)

@@ -87,7 +87,7 @@ static int prepare(struct gpustat_question *question, const struct gpustat_clien
     if (make_style(question, error) < 0 || check_columns(question, error) < 0)
         return -1;
 
-    plan->is_page = question->style.format == GPUSTAT_HTML;
+    plan->format = question->style.format;
     if (entry->refine && entry->refine(plan, error) < 0)
         return -1;
     return 0;

@@ -83,24 +83,23 @@ static void try_slurm(struct gpustat_reading *reading)
     gpustat_error_clear(&problem);
 }
 
-static int choose_hosts(const struct gpustat_state *state, const struct gpustat_query *query,
-                        bool is_inside, struct gpustat_hosts *hosts, struct gpustat_report *report,
-                        struct gpustat_error *error)
+int gpustat_choose_hosts(struct gpustat_reading *reading, struct gpustat_join *join,
+                         struct gpustat_hosts *hosts, struct gpustat_error *error)
 {
+    const struct gpustat_state *state = reading->inputs.state;
+    const struct gpustat_query *query = &reading->query;
+    struct gpustat_report *report = reading->report;
+
     if (hosts->count == 0) {
         struct gpustat_gpu_clusters clusters;
         if (gpustat_begin_report(report->view, state, query, report, &clusters, error) < 0)
             return -1;
-        gpustat_add_selected_hosts(report->pool, &clusters, hosts);
+        gpustat_add_selected_hosts(reading->pool, &clusters, hosts);
     }
 
-    struct gpustat_join join;
-    if (gpustat_join_state(report->pool, state, query, &join, error) < 0)
+    if (gpustat_join_state(reading->pool, state, query, join, error) < 0)
         return -1;
-
-    gpustat_sift_hosts(&join, query, hosts, &report->warnings);
-    if (is_inside)
-        gpustat_part_hosts_by_job(&join, query, hosts);
+    gpustat_sift_hosts(join, query, hosts, &report->warnings);
     return 0;
 }
 
@@ -148,7 +147,12 @@ int gpustat_find_hosts(struct gpustat_reading *reading, struct gpustat_hosts *ho
     if (gpustat_check_live_jobs(reading->pool, state, &reading->query, owner, error) < 0)
         return -1;
 
-    return choose_hosts(state, &reading->query, is_inside, hosts, reading->report, error);
+    struct gpustat_join join;
+    if (gpustat_choose_hosts(reading, &join, hosts, error) < 0)
+        return -1;
+    if (is_inside)
+        gpustat_part_hosts_by_job(&join, &reading->query, hosts);
+    return 0;
 }
 
 static bool has_unallocated(const struct gpustat_probed_nodes *nodes)

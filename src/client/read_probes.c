@@ -17,6 +17,12 @@ static void count_hosts(const void *client, size_t done, size_t all)
     gpustat_tell_progress(client, text);
 }
 
+/* `sample` has no --samples. */
+static int samples_of(const struct gpustat_settings *settings)
+{
+    return (int)gpustat_max(1, settings->samples.number);
+}
+
 static int probe(struct gpustat_reading *reading, const struct gpustat_transport *transport,
                  struct gpustat_hosts *hosts, struct gpustat_error *error)
 {
@@ -24,7 +30,7 @@ static int probe(struct gpustat_reading *reading, const struct gpustat_transport
     struct gpustat_probing probing = {
         .fanout = (size_t)reading->settings->fanout.number,
         .timeout = reading->settings->host_timeout.seconds,
-        .samples = (int)reading->settings->samples.number,
+        .samples = samples_of(reading->settings),
         .interrupt = -1,
         .progress = count_hosts,
         .context = reading->client,
@@ -44,18 +50,16 @@ static int probe(struct gpustat_reading *reading, const struct gpustat_transport
     return result;
 }
 
-static int probe_over_ssh(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
-                          struct gpustat_error *error)
+int gpustat_probe_over_ssh(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
+                           struct gpustat_error *error)
 {
     const struct gpustat_settings *settings = reading->settings;
     struct gpustat_transport ssh;
 
     if (gpustat_ssh_transport(reading->pool, settings->ssh.text, settings->host_timeout.seconds,
-                              (int)settings->samples.number, &ssh, error) < 0)
+                              samples_of(settings), &ssh, error) < 0)
         return -1;
-    if (probe(reading, &ssh, hosts, error) < 0)
-        return -1;
-    return settings->from.is_set ? 0 : gpustat_confirm_unallocated(reading, hosts, error);
+    return probe(reading, &ssh, hosts, error);
 }
 
 static const char *job_key(struct gpustat_pool *pool, const struct gpustat_host *host)
@@ -102,7 +106,7 @@ static int probe_inside(struct gpustat_reading *reading, struct gpustat_hosts *h
         return -1;
 
     struct gpustat_transport srun = gpustat_srun_transport(
-        reading->pool, settings->host_timeout.seconds, (int)settings->samples.number, is_elsewhere);
+        reading->pool, settings->host_timeout.seconds, samples_of(settings), is_elsewhere);
     if (probe(reading, &srun, hosts, error) < 0)
         return -1;
 
@@ -121,5 +125,7 @@ int gpustat_read_probes(struct gpustat_reading *reading, struct gpustat_error *e
     reading->report->time = time(NULL);
     if (reading->needs & GPUSTAT_NEEDS_INSIDE)
         return probe_inside(reading, hosts, error);
-    return probe_over_ssh(reading, hosts, error);
+    if (gpustat_probe_over_ssh(reading, hosts, error) < 0)
+        return -1;
+    return reading->settings->from.is_set ? 0 : gpustat_confirm_unallocated(reading, hosts, error);
 }

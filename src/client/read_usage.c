@@ -55,6 +55,7 @@ int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *er
     *table = (struct gpustat_usage_table){
         .pool = reading->pool,
         .query = &reading->query,
+        .sums = reading->inputs.sums,
         .progress = count_jobs,
         .context = reading->client,
     };

@@ -4,7 +4,7 @@
 
 #include "client.h"
 #include "cluster/query.h"
-#include "live/live.h"
+#include "live/job_gpus.h"
 #include "slurm/libslurm.h"
 
 /* The nodes, and whichever of the needs go with them. */
@@ -14,6 +14,8 @@ int gpustat_read_past(struct gpustat_reading *reading, struct gpustat_error *err
 int gpustat_read_probes(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_history(struct gpustat_reading *reading, struct gpustat_error *error);
+int gpustat_read_sums(struct gpustat_reading *reading, struct gpustat_error *error);
+int gpustat_make_round(struct gpustat_reading *reading, struct gpustat_error *error);
 
 /* A state of one job and its nodes, without partitions. */
 int gpustat_read_job(struct gpustat_reading *reading, uint32_t job_id, struct gpustat_error *error);
@@ -37,6 +39,13 @@ int gpustat_gather(struct gpustat_pool *pool, const struct gpustat_origin *origi
 /* Also reads the state, where there is one. */
 int gpustat_find_hosts(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
                        struct gpustat_error *error);
+
+/* Adds the nodes that the query selects, if there are no hosts yet, and sifts them. */
+int gpustat_choose_hosts(struct gpustat_reading *reading, struct gpustat_join *join,
+                         struct gpustat_hosts *hosts, struct gpustat_error *error);
+
+int gpustat_probe_over_ssh(struct gpustat_reading *reading, struct gpustat_hosts *hosts,
+                           struct gpustat_error *error);
 
 /* If GPUs seem to be in use with no allocation, asks Slurm again, and marks the hosts on which a
  * job may have started while they were probed. */

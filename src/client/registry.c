@@ -12,8 +12,8 @@
     VIEW(fit)           \
     VIEW(why)           \
     VIEW(quota)         \
-    VIEW(top) \
-    VIEW(status) \
+    VIEW(top)           \
+    VIEW(status)        \
     VIEW(nodes)         \
     VIEW(jobs)          \
     VIEW(users)         \
@@ -22,6 +22,7 @@
     VIEW(usage)         \
     VIEW(waste)         \
     VIEW(history)       \
+    VIEW(sample)        \
     VIEW(record)        \
     VIEW(snapshot)      \
     VIEW(mine)          \

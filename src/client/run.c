@@ -11,7 +11,7 @@
 /* The needs that have a reader of their own. The others go with the nodes. */
 #define READ_APART                                                                                 \
     (GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_ONE_JOB | GPUSTAT_NEEDS_PROBES |                          \
-     GPUSTAT_NEEDS_ACCOUNTING | GPUSTAT_NEEDS_LOG)
+     GPUSTAT_NEEDS_ACCOUNTING | GPUSTAT_NEEDS_LOG | GPUSTAT_NEEDS_ROUND)
 
 /* The report comes first, so that its address is this one's. */
 struct owned_report {
@@ -22,7 +22,7 @@ struct owned_report {
 
 static int read_inputs(struct gpustat_reading *reading, struct gpustat_error *error)
 {
-    unsigned unread = reading->needs & (READ_APART | GPUSTAT_NEEDS_PAST);
+    unsigned unread = reading->needs & (READ_APART | GPUSTAT_NEEDS_PAST | GPUSTAT_NEEDS_SUMS);
 
     for (const struct gpustat_reader *reader = reading->client->readers; reader->read; reader++) {
         if (!(unread & reader->need))
@@ -32,7 +32,7 @@ static int read_inputs(struct gpustat_reading *reading, struct gpustat_error *er
         unread &= ~(unsigned)reader->need;
     }
 
-    /* A plugin has no reader of the past, and a view can do without it. */
+    /* A plugin has no reader of the past or of the sums, and a view can do without them. */
     if (unread & READ_APART)
         return gpustat_misuse(error, "%s cannot run inside a Slurm command; run 'slurm-gpustat %s'",
                               reading->entry->view->name, reading->entry->view->name);

@@ -188,7 +188,7 @@ int gpustat_run_apart(struct gpustat_client *client, const struct gpustat_questi
     worker->task = run_in_child;
     worker->context = &task;
     worker->server = GPUSTAT_SLURMCTLD;
-    worker->has_children = question->plan.needs & GPUSTAT_NEEDS_PROBES;
+    worker->has_children = question->plan.needs & (GPUSTAT_NEEDS_PROBES | GPUSTAT_NEEDS_ROUND);
 
     bool can_interrupt = worker->has_children && frontend->before_probes;
     worker->interrupt = can_interrupt ? frontend->before_probes(frontend->context, error) : 0;

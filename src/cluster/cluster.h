@@ -164,6 +164,7 @@ struct gpustat_job {
     /* A snapshot does not keep these. */
     uint64_t sluid; /* names its cgroup from 26.05 on, or 0 */
     const char *name;
+    int64_t resize_time;
 };
 
 enum gpustat_cluster_flag {
@@ -199,6 +200,8 @@ struct gpustat_cluster {
     struct gpustat_schedule *schedule;
     /* NULL if it was not read. */
     struct gpustat_past *past;
+    /* By the controller's clock, when it sent the jobs. A snapshot does not keep it. */
+    int64_t jobs_time;
 };
 
 struct gpustat_state {

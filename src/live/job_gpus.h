@@ -93,6 +93,13 @@ enum gpustat_device_use gpustat_use_of(const struct gpustat_device *device);
 /* Sets each job's `idle`, once their devices are known. */
 void gpustat_count_idle(struct gpustat_probed *probed);
 
+/* Whether a process of the job is on the device, and whether one is that is surely not its own. */
+struct gpustat_presence {
+    bool own, other;
+};
+struct gpustat_presence gpustat_presence_on(const struct gpustat_host *host, size_t position,
+                                            const struct gpustat_job *job);
+
 /* For a host that was probed from outside its jobs. `joined` may be NULL. */
 struct gpustat_probed gpustat_tie_devices(struct gpustat_pool *pool,
                                           const struct gpustat_host *host,

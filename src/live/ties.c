@@ -86,16 +86,11 @@ bool gpustat_has_gained_a_job(const struct gpustat_joined_node *before,
     return after->allocated > before->allocated;
 }
 
-/* Whether a process of the job is on the device, and whether one is that is surely not its own. */
-struct presence {
-    bool own, other;
-};
-
-static struct presence presence_on(const struct gpustat_host *host, size_t position,
-                                   const struct gpustat_job *job)
+struct gpustat_presence gpustat_presence_on(const struct gpustat_host *host, size_t position,
+                                            const struct gpustat_job *job)
 {
     struct gpustat_processes processes = host->evidence->processes;
-    struct presence presence = {0};
+    struct gpustat_presence presence = {0};
 
     for (size_t i = 0; i < processes.count; i++) {
         const struct gpustat_process *process = &processes.at[i];
@@ -130,7 +125,7 @@ static void tie_all(struct gpustat_pool *pool, const struct gpustat_host *host,
     job_gpus->is_tied = true;
     for (size_t i = 0; i < host->device_count; i++) {
         gpustat_ids_add(pool, &job_gpus->devices, i);
-        if (presence_on(host, i, job_gpus->job).other) {
+        if (gpustat_presence_on(host, i, job_gpus->job).other) {
             job_gpus->is_tied = false;
             job_gpus->trouble = "a process that is not its own is on its GPUs";
         }
@@ -148,7 +143,7 @@ static void tie_by_processes(struct gpustat_pool *pool, const struct gpustat_hos
     int64_t used = 0;
 
     for (size_t i = 0; i < host->device_count; i++) {
-        struct presence presence = presence_on(host, i, job_gpus->job);
+        struct gpustat_presence presence = gpustat_presence_on(host, i, job_gpus->job);
         if (presence.own)
             used++;
         if (presence.own && !presence.other && !host->devices[i].mig)
@@ -179,7 +174,7 @@ static void tie_the_rest(struct gpustat_pool *pool, const struct gpustat_probed 
     for (size_t i = 0; i < host->device_count; i++) {
         if (!gpustat_has_device(job_gpus->devices, i) && gpustat_is_owned(probed, i))
             continue;
-        if (presence_on(host, i, job_gpus->job).other)
+        if (gpustat_presence_on(host, i, job_gpus->job).other)
             return;
         gpustat_ids_add(pool, &devices, i);
     }

@@ -138,9 +138,11 @@ extern int slurm_conf_nodename_array(struct gpustat_conf_node ***lines);
     X(slurmdb_config_get)                                                                          \
     X(slurmdb_init_cluster_cond)                                                                   \
     X(slurmdb_connection_close)                                                                    \
+    X(slurmdb_connection_commit)                                                                   \
     X(slurmdb_connection_get)                                                                      \
     X(slurmdb_get_info_cluster)                                                                    \
     X(slurmdb_init_tres_cond)                                                                      \
+    X(slurmdb_job_modify)                                                                          \
     X(slurmdb_jobs_get)                                                                            \
     X(slurmdb_qos_get)                                                                             \
     X(slurmdb_reservations_get)                                                                    \

@@ -124,6 +124,7 @@ static void convert_running(const slurm_job_info_t *record, struct gpustat_job *
     job->preemptable_time = record->preemptable_time;
     job->seconds = gpustat_time_limit_of(record->time_limit);
     job->start_time = record->start_time;
+    job->resize_time = record->resize_time;
     if (job->nodes.count)
         job->mem_mib = memory_in(record->tres_alloc_str) / (int64_t)job->nodes.count;
 }
@@ -348,6 +349,7 @@ void gpustat_convert_jobs(struct gpustat_conversion *conversion, bool with_names
     const job_info_msg_t *reply = conversion->replies->jobs;
     struct gpustat_cluster *cluster = conversion->cluster;
 
+    cluster->jobs_time = reply->last_update;
     cluster->jobs = gpustat_alloc(conversion->pool, reply->record_count, sizeof *cluster->jobs);
 
     for (size_t i = 0; i < reply->record_count; i++) {

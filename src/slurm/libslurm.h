@@ -75,6 +75,9 @@ int gpustat_read_clusters(struct gpustat_slurm *slurm, struct gpustat_pool *pool
                           const struct gpustat_list *clusters, struct gpustat_extent extent,
                           struct gpustat_state *state, struct gpustat_error *error);
 
+/* Frees the replies, and with them the text of the last state. */
+void gpustat_forget_replies(struct gpustat_slurm *slurm);
+
 /* MaxStepCount: the steps that one job may ever start. */
 int64_t gpustat_most_steps(const struct gpustat_slurm *slurm);
 /* GpuFreqDef: whether the end of any step resets the clocks of its GPUs. */
@@ -104,6 +107,14 @@ int gpustat_widen_policy(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
 int gpustat_read_past_jobs(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
                            const struct gpustat_cluster *cluster, double seconds,
                            struct gpustat_past *past, struct gpustat_error *error);
+
+/* Writes the Jobstats summaries of runs that have ended into their empty AdminComments. Sets
+ * `is_settled` in each of `runs`, which are among `sums`, that needs nothing more. */
+struct gpustat_sums;
+struct gpustat_run_sums;
+int gpustat_write_summaries(struct gpustat_slurm *slurm, const struct gpustat_sums *sums,
+                            struct gpustat_run_sums *const *runs, size_t count,
+                            struct gpustat_error *error);
 
 /* Whether Slurm, with the site's submit filters, would accept a job. */
 

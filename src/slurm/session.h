@@ -43,9 +43,6 @@ struct gpustat_slurm {
 int gpustat_turn_to_slurmctld(struct gpustat_slurm *slurm, struct gpustat_error *error);
 int gpustat_turn_to_slurmdbd(struct gpustat_slurm *slurm, struct gpustat_error *error);
 
-/* Frees the replies, and with them the text of the last state. */
-void gpustat_forget_replies(struct gpustat_slurm *slurm);
-
 /* Sets the error from errno after a failed call for `what`, such as "nodes". Returns -1. */
 int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpustat_error *error);
 /* The advice for a credential that cannot be made or is refused. */

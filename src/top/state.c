@@ -31,8 +31,8 @@ const struct top_tab_spec top_tabs[TOP_TAB_COUNT] = {
                    .links = {{"cluster", "cluster"}, {"node", "devices"}}},
     [TOP_JOBS] = {.name = "Jobs",
                   .view = "jobs",
-                  .columns =
-                      "cluster,job,user,account,partition,type,gpus,shares,time_left,devices",
+                  .columns = "cluster,job,user,account,partition,type,gpus,shares,mean_util_pct,"
+                             "idle_s,time_left,devices",
                   .empty = "No job holds a GPU."},
     [TOP_QUEUE] =
         {.name = "Queue",
@@ -41,9 +41,10 @@ const struct top_tab_spec top_tabs[TOP_TAB_COUNT] = {
              "cluster,partition,type,waiting_jobs,waiting_gpus,blocked_jobs,available,next_free",
          .empty = "No job waits for a GPU.",
          TO_ITS_NODES},
-    [TOP_MINE] = {.name = "Mine",
-                  .columns = "cluster,job,state,partition,when,wait_p90_s,explanation",
-                  .empty = "You have no GPU jobs."},
+    [TOP_MINE] =
+        {.name = "Mine",
+         .columns = "cluster,job,state,partition,when,wait_p90_s,mean_util_pct,idle_s,explanation",
+         .empty = "You have no GPU jobs."},
 };
 
 void top_start(struct top_state *state)

@@ -38,7 +38,10 @@ void gpustat_release_reader(struct gpustat_text_reader *reader);
 /* All of a file that way, refusing more than `limit` bytes. */
 int gpustat_read_file(const char *path, const char *what, size_t limit, struct gpustat_buffer *out,
                       struct gpustat_error *error);
-/* The same, byte for byte. */
+/* The same for a file that is open, which it closes. */
+int gpustat_read_opened(int fd, const char *path, const char *what, size_t limit,
+                        struct gpustat_buffer *out, struct gpustat_error *error);
+/* As gpustat_read_file, byte for byte. */
 int gpustat_read_bytes(const char *path, const char *what, size_t limit, struct gpustat_buffer *out,
                        struct gpustat_error *error);
 
@@ -63,6 +66,8 @@ struct gpustat_target {
  * closes place->folder. */
 int gpustat_find_target(const char *path, struct gpustat_target *target,
                         struct gpustat_error *error);
+/* Whether an ordinary user other than this one could change the file, or put another there. */
+bool gpustat_others_can_replace(const struct gpustat_target *target);
 /* As open(2), but fails if the name has become a link since. */
 int gpustat_open_target(const struct gpustat_target *target, int flags, mode_t mode);
 

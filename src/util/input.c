@@ -202,7 +202,6 @@ static int read_to_end(struct gpustat_text_reader *reader, const char *path, con
 static int read_whole(struct gpustat_text_reader reader, const char *path, const char *what,
                       size_t limit, struct gpustat_buffer *out, struct gpustat_error *error)
 {
-    reader.fd = gpustat_open_input(path, what, error);
     if (reader.fd < 0)
         return -1;
 
@@ -214,14 +213,23 @@ static int read_whole(struct gpustat_text_reader reader, const char *path, const
     return result;
 }
 
+int gpustat_read_opened(int fd, const char *path, const char *what, size_t limit,
+                        struct gpustat_buffer *out, struct gpustat_error *error)
+{
+    return read_whole((struct gpustat_text_reader){.fd = fd}, path, what, limit, out, error);
+}
+
 int gpustat_read_file(const char *path, const char *what, size_t limit, struct gpustat_buffer *out,
                       struct gpustat_error *error)
 {
-    return read_whole((struct gpustat_text_reader){0}, path, what, limit, out, error);
+    return gpustat_read_opened(gpustat_open_input(path, what, error), path, what, limit, out,
+                               error);
 }
 
 int gpustat_read_bytes(const char *path, const char *what, size_t limit, struct gpustat_buffer *out,
                        struct gpustat_error *error)
 {
-    return read_whole((struct gpustat_text_reader){.started = true}, path, what, limit, out, error);
+    struct gpustat_text_reader reader = {.fd = gpustat_open_input(path, what, error),
+                                         .started = true};
+    return read_whole(reader, path, what, limit, out, error);
 }

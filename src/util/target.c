@@ -47,15 +47,16 @@ static bool is_trusted(uid_t owner)
     return owner == 0 || owner == geteuid();
 }
 
+static bool is_open_to_others(const struct stat *status)
+{
+    return (status->st_mode & (S_IWGRP | S_IWOTH)) || !is_trusted(status->st_uid);
+}
+
 /* Whether another user can add names to the folder. In doubt, they can. */
 static bool is_shared(int folder)
 {
     struct stat status;
-    if (fstat(folder, &status) < 0)
-        return true;
-
-    bool others_can_write = status.st_mode & (S_IWGRP | S_IWOTH);
-    return others_can_write || !is_trusted(status.st_uid);
+    return fstat(folder, &status) < 0 || is_open_to_others(&status);
 }
 
 static bool is_in_proc(int folder)
@@ -253,6 +254,11 @@ int gpustat_find_target(const char *path, struct gpustat_target *target,
     target->shared = is_shared(target->folder);
     target->planted = target->exists && target->shared && !is_trusted(target->status.st_uid);
     return 0;
+}
+
+bool gpustat_others_can_replace(const struct gpustat_target *target)
+{
+    return target->shared || (target->exists && is_open_to_others(&target->status));
 }
 
 int gpustat_open_target(const struct gpustat_target *target, int flags, mode_t mode)

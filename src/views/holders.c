@@ -1,15 +1,7 @@
 #include "holders.h"
 
-static void add_row(const struct gpustat_holder_view *view, struct gpustat_report *report,
-                    const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_holder *holder,
-                    bool is_total)
-{
-    struct gpustat_cell *row = gpustat_add_row(report, is_total ? &report->totals : &report->rows);
-    view->fill(report, row, gpu_nodes, holder, is_total);
-}
-
-static void add_cluster(const struct gpustat_holder_view *view, struct gpustat_report *report,
-                        const struct gpustat_gpu_nodes *gpu_nodes)
+static void add_cluster(const struct gpustat_holder_view *view, const struct gpustat_inputs *inputs,
+                        struct gpustat_report *report, const struct gpustat_gpu_nodes *gpu_nodes)
 {
     struct gpustat_holders holders;
     gpustat_sum_holders(report->pool, gpu_nodes, view->by, &holders, &report->warnings);
@@ -19,22 +11,25 @@ static void add_cluster(const struct gpustat_holder_view *view, struct gpustat_r
                                             "partitions (-a shows those)");
 
     for (size_t i = 0; i < holders.each.count; i++)
-        add_row(view, report, gpu_nodes, holders.each.items[i], false);
+        view->fill(inputs, report, gpustat_add_row(report, &report->rows), gpu_nodes,
+                   holders.each.items[i], false);
     for (size_t t = 0; t < gpu_nodes->types.count; t++)
         if (holders.totals[t].type)
-            add_row(view, report, gpu_nodes, &holders.totals[t], true);
+            view->fill(inputs, report, gpustat_add_row(report, &report->totals), gpu_nodes,
+                       &holders.totals[t], true);
 }
 
 int gpustat_report_holders(const struct gpustat_holder_view *view,
-                           const struct gpustat_state *state, const struct gpustat_query *query,
-                           struct gpustat_report *report, struct gpustat_error *error)
+                           const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                           struct gpustat_error *error)
 {
     struct gpustat_gpu_clusters clusters;
-    if (gpustat_begin_report(view->view, state, query, report, &clusters, error) < 0)
+    if (gpustat_begin_report(view->view, inputs->state, inputs->query, report, &clusters, error) <
+        0)
         return -1;
 
     for (size_t s = 0; s < clusters.count; s++)
-        add_cluster(view, report, &clusters.at[s]);
+        add_cluster(view, inputs, report, &clusters.at[s]);
 
     if (report->rows.count == 0)
         gpustat_note(report, "No job that you can see holds these GPUs");

@@ -15,14 +15,14 @@
 struct gpustat_holder_view {
     const struct gpustat_view *view;
     enum gpustat_by by;
-    void (*fill)(struct gpustat_report *report, struct gpustat_cell *row,
-                 const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_holder *holder,
-                 bool is_total);
+    void (*fill)(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_cell *row, const struct gpustat_gpu_nodes *gpu_nodes,
+                 const struct gpustat_holder *holder, bool is_total);
 };
 
 /* Begins the report, and has `fill` fill each of its rows and totals. */
 int gpustat_report_holders(const struct gpustat_holder_view *view,
-                           const struct gpustat_state *state, const struct gpustat_query *query,
-                           struct gpustat_report *report, struct gpustat_error *error);
+                           const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                           struct gpustat_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 /* jobs: the jobs that hold GPUs. */
 #include "holders.h"
+#include "sample.h"
 
 enum {
     CLUSTER,
@@ -16,6 +17,8 @@ enum {
     TIME_LEFT,
     NODELIST,
     DEVICES,
+    MEAN,
+    IDLE,
 };
 
 static const struct gpustat_column columns[] = {
@@ -40,6 +43,8 @@ static const struct gpustat_column columns[] = {
     [DEVICES] =
         GPUSTAT_COLUMN("devices", "NODE:INDEX", GPUSTAT_LIST, GPUSTAT_SHOWN | GPUSTAT_ROWS_ONLY,
                        "each node with Slurm's indices of the devices"),
+    [MEAN] = GPUSTAT_SAMPLED_MEAN_COLUMN,
+    [IDLE] = GPUSTAT_IDLE_TIME_COLUMN,
 };
 
 static const struct gpustat_view view = {
@@ -103,9 +108,17 @@ static void fill_job(struct gpustat_cell *row, const struct gpustat_job *job, in
     }
 }
 
-static void fill(struct gpustat_report *report, struct gpustat_cell *row,
-                 const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_holder *holder,
-                 bool is_total)
+static void fill_samples(struct gpustat_cell *row, const struct gpustat_run_sums *run)
+{
+    if (!run)
+        return;
+    row[MEAN] = gpustat_real(gpustat_run_mean(run, run->seen), 1);
+    row[IDLE] = gpustat_idle_time_cell(run);
+}
+
+static void fill(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_cell *row, const struct gpustat_gpu_nodes *gpu_nodes,
+                 const struct gpustat_holder *holder, bool is_total)
 {
     row[CLUSTER] = gpustat_text(gpu_nodes->cluster->name);
     row[TYPE] = gpustat_text(holder->type->name);
@@ -118,10 +131,28 @@ static void fill(struct gpustat_report *report, struct gpustat_cell *row,
     row[JOB] = gpustat_text(holder->name);
     fill_places(report, row, holder);
 
-    if (holder->last_job)
-        fill_job(row, holder->last_job, gpu_nodes->time);
-    else
+    const struct gpustat_job *job = holder->last_job;
+    if (!job) {
         row[USER] = gpustat_text(GPUSTAT_HIDDEN);
+        return;
+    }
+
+    fill_job(row, job, gpu_nodes->time);
+    fill_samples(row, gpustat_sums_of_job(inputs->sums, gpu_nodes->cluster, job, gpu_nodes->time));
+}
+
+/* Even a mean of 0 is worth its column. */
+static void choose_columns(struct gpustat_report *report)
+{
+    bool has_mean = false, has_idler = false;
+    for (size_t i = 0; i < report->rows.count; i++) {
+        has_mean |= report->rows.at[i][MEAN].known;
+        has_idler |= report->rows.at[i][IDLE].known && report->rows.at[i][IDLE].integer;
+    }
+
+    report->spare_columns = report->spare_in_page = (uint64_t)!has_mean << MEAN;
+    if (has_idler)
+        gpustat_note(report, GPUSTAT_IDLE_TIME_NOTE);
 }
 
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
@@ -129,15 +160,16 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 {
     const struct gpustat_holder_view holders = {&view, GPUSTAT_BY_JOB, fill};
 
-    if (gpustat_report_holders(&holders, inputs->state, inputs->query, report, error) < 0)
+    if (gpustat_report_holders(&holders, inputs, report, error) < 0)
         return -1;
+    choose_columns(report);
     return gpustat_sort(report, "cluster,job,type,type_inferred", error);
 }
 
 const struct gpustat_view_entry gpustat_jobs_entry = {
     .view = &view,
     .help = "the jobs that hold GPUs",
-    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS,
-    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS,
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS "sample-dir",
+    .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_SUMS,
     .build = build,
 };

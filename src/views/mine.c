@@ -43,10 +43,10 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
 const struct gpustat_view_entry gpustat_mine_entry = {
     .view = &view,
-    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS,
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_JOB_FILTERS "sample-dir",
     .takes_several_owners = true,
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_POLICY |
-             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FRESH | GPUSTAT_NEEDS_PAST,
+             GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_FRESH | GPUSTAT_NEEDS_PAST | GPUSTAT_NEEDS_SUMS,
     .wants_past = gpustat_why_wants_past,
     .build = build,
 };

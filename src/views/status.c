@@ -1,6 +1,7 @@
 /* status: the summary, the nodes and the queue from one reading. Its own rows are a banner. */
 #include "status.h"
 
+#include "sample.h"
 #include "sched/queue/backlog.h"
 #include "util/units.h"
 
@@ -172,7 +173,7 @@ static int add_sections(const struct gpustat_inputs *inputs, struct gpustat_repo
     struct gpustat_pool *pool = report->pool;
     size_t read_warnings = report->warnings.count;
 
-    report->sections = gpustat_alloc(pool, GPUSTAT_SECTION_COUNT, sizeof *report->sections);
+    report->sections = gpustat_alloc(pool, GPUSTAT_SECTION_COUNT + 1, sizeof *report->sections);
     size_t count = inputs->state->has_jobs ? GPUSTAT_SECTION_COUNT : GPUSTAT_QUEUE_SECTION;
     report->section_count = count;
 
@@ -197,6 +198,7 @@ static int add_sections(const struct gpustat_inputs *inputs, struct gpustat_repo
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
+    int64_t now = report->time;
     gpustat_date_report(&view, inputs->state, inputs->query, report);
     if (add_sections(inputs, report, error) < 0)
         return -1;
@@ -211,14 +213,21 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     add_rows(report);
     gpustat_note(report, "What you can start now: slurm-gpustat free");
     gpustat_chart_status(inputs, report);
-    return 0;
+    if (!inputs->sums)
+        return 0;
+
+    struct gpustat_report *round = &report->sections[report->section_count++];
+    *round = (struct gpustat_report){.pool = report->pool, .time = now};
+    return gpustat_report_round(inputs, round, error);
 }
 
 static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     (void)error;
-    if (plan->is_page && plan->settings.log.is_set)
+    if (plan->format == GPUSTAT_HTML && plan->settings.log.is_set)
         plan->needs |= GPUSTAT_NEEDS_LOG | GPUSTAT_NEEDS_WEEK;
+    if (plan->format == GPUSTAT_PROMETHEUS)
+        plan->needs |= GPUSTAT_NEEDS_SUMS;
 
     /* A cache without jobs is passed over, but a snapshot that is named must do. */
     if (plan->settings.from.is_set && !plan->query.who)
@@ -229,7 +238,7 @@ static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 const struct gpustat_view_entry gpustat_status_entry = {
     .view = &view,
     .help = "everything at a glance: a banner, a web page or metrics",
-    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "who,log,public",
+    .takes = GPUSTAT_STATE_SETTINGS GPUSTAT_THRESHOLDS "who,log,public,sample-dir",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN,
     .names_reservations = true,
     .refine = refine,

@@ -7,7 +7,8 @@
 #include "gpustat/gpustat.h"
 #include "view.h"
 
-/* Their order in report->sections. A snapshot without jobs has no queue. */
+/* Their order in report->sections. A snapshot without jobs has no queue. Metrics have one more
+ * section at the end, on `sample`. */
 enum {
     GPUSTAT_SUMMARY_SECTION,
     GPUSTAT_NODES_SECTION,

@@ -9,6 +9,6 @@ const struct gpustat_view_entry gpustat_top_entry = {
     .example = "top",
     .example_help = "what is going on?",
     .takes = GPUSTAT_SLURM_SETTINGS GPUSTAT_SNAPSHOT_SETTINGS GPUSTAT_NODE_FILTERS
-        GPUSTAT_JOB_FILTERS GPUSTAT_THRESHOLDS "by-model,who,iterate,color",
+        GPUSTAT_JOB_FILTERS GPUSTAT_THRESHOLDS "by-model,who,iterate,color,sample-dir",
     .defaults = (const char *const[]){"iterate=5", NULL},
 };

@@ -349,8 +349,10 @@ static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
     if (gpustat_check_job_ids(jobs, error) < 0)
         return -1;
 
-    if (plan->is_page)
+    if (plan->format == GPUSTAT_HTML)
         plan->needs |= GPUSTAT_NEEDS_CHARTS;
+    if (jobs->count && !plan->settings.from_sacct.is_set)
+        plan->needs |= GPUSTAT_NEEDS_SUMS;
     return 0;
 }
 
@@ -358,7 +360,7 @@ const struct gpustat_view_entry gpustat_usage_entry = {
     .view = &view,
     .help = "who used which GPUs, how well, and after what wait",
     .takes = GPUSTAT_OUTPUT_SETTINGS GPUSTAT_JOB_FILTERS GPUSTAT_PERIOD
-    "jobs,partition,type,by-model,clusters,timeout,by,top,from-sacct",
+    "jobs,partition,type,by-model,clusters,timeout,by,top,from-sacct,sample-dir",
     .defaults = (const char *const[]){"timeout=60", NULL},
     .by = "type,user,account,partition,job,month,size",
     .needs = GPUSTAT_NEEDS_ACCOUNTING | GPUSTAT_NEEDS_USAGE_REPORT,

@@ -109,14 +109,17 @@ static void explain_utilisation(const struct gpustat_usage_table *table,
                      "mean utilisation is unknown while a job runs; 'slurm-gpustat live -j JOB' "
                      "shows the present");
     else if (is_unexplained && table->has_summaries)
-        gpustat_warn(report->pool, &report->warnings,
-                     "mean utilisation is unknown: Jobstats measured no GPU, as for a short job or "
-                     "a MIG slice");
+        gpustat_warn(
+            report->pool, &report->warnings,
+            "mean utilisation is unknown: no GPU was measured, as for a short job or a MIG "
+            "slice");
     else if (is_unexplained)
         gpustat_warn(report->pool, &report->warnings,
-                     "mean utilisation is unknown: the site has stored no Jobstats summary in "
-                     "AdminComment, and Slurm keeps no mean");
+                     "mean utilisation is unknown: Slurm keeps no mean, and neither 'slurm-gpustat "
+                     "sample' nor Jobstats has stored one");
 
+    if (table->has_means_so_far)
+        gpustat_note(report, "UTIL%% of a job that still runs is the mean of its samples so far");
     if (has_peaks)
         gpustat_note(report,
                      "PEAK%% is Slurm's highest sample, summed over a task's GPUs: no mean");

@@ -39,10 +39,11 @@ static const struct gpustat_view view = {
     .total_metrics = "all_holders",
 };
 
-static void fill(struct gpustat_report *report, struct gpustat_cell *row,
-                 const struct gpustat_gpu_nodes *gpu_nodes, const struct gpustat_holder *holder,
-                 bool is_total)
+static void fill(const struct gpustat_inputs *inputs, struct gpustat_report *report,
+                 struct gpustat_cell *row, const struct gpustat_gpu_nodes *gpu_nodes,
+                 const struct gpustat_holder *holder, bool is_total)
 {
+    (void)inputs;
     size_t name_column = gpu_nodes->query->by == GPUSTAT_BY_ACCOUNT ? ACCOUNT : USER;
 
     row[CLUSTER] = gpustat_text(gpu_nodes->cluster->name);
@@ -66,7 +67,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
         order = "cluster,-total_gpus,account,-gpus,type";
     }
 
-    if (gpustat_report_holders(&holders, inputs->state, inputs->query, report, error) < 0)
+    if (gpustat_report_holders(&holders, inputs, report, error) < 0)
         return -1;
     return gpustat_sort(report, order, error);
 }

@@ -36,6 +36,9 @@ enum gpustat_needs {
     GPUSTAT_NEEDS_WEEK = 1 << 17,   /* of the log, which the report can do without */
     GPUSTAT_NEEDS_INSIDE = 1 << 18, /* the probes run inside the caller's jobs, not over ssh */
     GPUSTAT_NEEDS_PAST = 1 << 19,   /* as far as the entry's `wants_past` says */
+
+    GPUSTAT_NEEDS_ROUND = 1 << 20, /* of `sample`, which writes as well */
+    GPUSTAT_NEEDS_SUMS = 1 << 21,  /* of earlier rounds, which the report can do without */
 };
 
 enum gpustat_past_wanted {
@@ -50,7 +53,7 @@ struct gpustat_read_plan {
     struct gpustat_query query;
     struct gpustat_job_desc *job; /* NULL unless the view has a `job_command` */
     unsigned needs;
-    bool is_page; /* it will be written as HTML */
+    enum gpustat_format format; /* in which it will be written */
 };
 
 /* What was read for a view. What it does not need is NULL. */
@@ -63,6 +66,7 @@ struct gpustat_inputs {
     const struct gpustat_hosts *hosts;
     struct gpustat_usage_table *table;
     const struct gpustat_history *history;
+    const struct gpustat_sums *sums;
 };
 
 /* Names for an entry's `takes`. Each ends in a comma, so that they can be joined. */
@@ -98,6 +102,7 @@ struct gpustat_view_entry {
 
     unsigned needs;
     bool names_reservations; /* so PrivateData=reservations makes it private */
+    bool is_for_cron;        /* the command prints it only where someone looks */
 
     /* Before anything is read: may refuse the settings, or change the query and the needs. May be
      * NULL. */

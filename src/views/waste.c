@@ -125,8 +125,8 @@ static void add_footer(const struct gpustat_usage_table *table, struct gpustat_r
     if (has_no_data && !table->lacks_readings && total->runs && !table->runs_at_zero)
         gpustat_warn(
             report->pool, &report->warnings,
-            "no job has utilisation data; that needs Jobstats summaries in AdminComment, or "
-            "gres/gpuutil in slurmdbd. Jobstats leaves AdminComment empty where it uses an "
+            "no job has utilisation data; an admin gets it with 'slurm-gpustat sample', Jobstats "
+            "or gres/gpuutil. Jobstats leaves AdminComment empty where it uses an "
             "external database");
     if (!has_no_data && total->seconds - total->measured_seconds >= 1)
         gpustat_note(report,

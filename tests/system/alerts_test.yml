@@ -20,6 +20,21 @@ tests:
           - exp_labels: {view: summary, severity: warning}
             exp_annotations: {summary: There are no GPU figures}
 
+  - name: sample stops after five minutes
+    interval: 1m
+    input_series:
+      - {series: 'slurm_gpustat_sample_timestamp_seconds{cluster="c",view="sample"}', values: 0+60x5 300x20}
+      - {series: 'slurm_gpustat_sample_timestamp_seconds{cluster="d",view="sample"}', values: 0+60x25}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: SlurmGpustatSamplesStale}
+      - eval_time: 21m
+        alertname: SlurmGpustatSamplesStale
+        exp_alerts:
+          - exp_labels: {cluster: c, view: sample, severity: warning}
+            exp_annotations:
+              summary: The jobs' GPUs on c have not been sampled for ten minutes
+              description: Run slurm-gpustat sample in a terminal to see why
+
   - name: a reboot is no outage, and --by-model does not count twice
     interval: 1m
     input_series:

@@ -27,3 +27,8 @@ def summary(*nodes, used_gib=0, card_gib=0):
 
     by_name = {f"n{n}.example": node(values) for n, values in enumerate(nodes)}
     return packed(json.dumps({"gpus": 1, "nodes": by_name}))
+
+
+def unpacked(comment):
+    assert comment.startswith("JS1:")
+    return json.loads(gzip.decompress(base64.b64decode(comment[4:], validate=True)))

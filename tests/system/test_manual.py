@@ -41,7 +41,7 @@ def test_options_agree():
 
 def test_views_agree_and_help_fits():
     views = {line.split()[1] for line in section("VIEWS")}
-    assert complete("") == views and len(views) == 17
+    assert complete("") == views and len(views) == 18
     for view in ("", *views):
         assert max(map(len, gpustat(None, f"{view} --help").stdout.splitlines())) <= 80
 

@@ -35,7 +35,7 @@ def prometheus(module_sandbox):
     gpustat(
         None,
         f"status --from {FIXTURES}/snapshot-1.json --output {folder}/status.txt "
-        "--format prometheus",
+        f"--format prometheus --sample-dir {folder}/never-sampled",
     )
     files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), files)
@@ -101,4 +101,4 @@ def test_the_rules_name_series_that_exist(prometheus):
     selectors = set(
         re.findall(r"slurm_gpustat_\w+\{.*?\}", ALERTS.read_text().replace('type="any",', ""))
     )
-    assert len(selectors) == 6 and [name for name in selectors if not prometheus(name)] == []
+    assert len(selectors) == 7 and [name for name in selectors if not prometheus(name)] == []

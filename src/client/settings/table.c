@@ -99,6 +99,18 @@ const struct gpustat_setting gpustat_setting_table[] = {
     {SETTING("host-timeout", host_timeout, SECONDS, "SECONDS", "time allowed for each host"),
      .fallback = "10", UP_TO_A_DAY, .site_key = "HostTimeout"},
 
+    /* Sampling. */
+    {SETTING("sample-dir", sample_dir, FILE, "FOLDER", "where 'sample' keeps its sums"),
+     .site_key = "SampleDir"},
+    {SETTING("idle-after", idle_after, DURATION, "DURATION", "tell of a job that is idle for so long"),
+     .fallback = "2h", .site_key = "IdleAfter"},
+    {SETTING("idle-program", idle_program, FILE, "FILE", "the program to tell; it reads JSON"),
+     .site_key = "IdleProgram"},
+    {SETTING("idle-exempt", idle_exempt, LIST, "LIST", "but not of these: user:ann,qos:debug"),
+     .site_key = "IdleExempt"},
+    {SETTING("dry-run", dry_run, NOTHING, NULL, "write nothing and run nothing; show what it would")},
+    {SETTING("if-enabled", if_enabled, NOTHING, NULL, "do nothing where there is no SampleDir")},
+
     /* The past. */
     {SETTING("since", since, TIME, "TIME", "from this time, such as 2026-12-01 or 7d"),
      .other_names = "starttime"},

@@ -1,10 +1,11 @@
 /* The life of one ssh or srun process: its pipes, its output and its end. */
 #include "connection.h"
 
+#include "util/spawn.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,49 +51,7 @@ static void close_streams(struct gpustat_connection *connection)
         close_stream(&connection->streams[i]);
 }
 
-static void init_streams(posix_spawn_file_actions_t *actions, int out, int err)
-{
-    posix_spawn_file_actions_init(actions);
-    posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(actions, out, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(actions, err, STDERR_FILENO);
-}
-
-/* In a session of its own, the transport has no terminal to prompt on, and dies with all that it
- * started. The signals that the caller blocks or ignores are not passed on to it. */
-static void init_session(posix_spawnattr_t *attributes)
-{
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-
-    posix_spawnattr_init(attributes);
-    posix_spawnattr_setsigmask(attributes, &none);
-    posix_spawnattr_setsigdefault(attributes, &all);
-    posix_spawnattr_setflags(attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-}
-
-/* Returns 0 or an errno value. */
-static int spawn(struct gpustat_connection *connection, const struct gpustat_list *command, int out,
-                 int err)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    init_streams(&actions, out, err);
-    init_session(&attributes);
-
-    char *const *words = (char *const *)command->items;
-    char *const *environment = (char *const *)connection->transport->environment.items;
-    int problem =
-        posix_spawnp(&connection->pid, words[0], &actions, &attributes, words, environment);
-
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return problem;
-}
-
-/* The same. A failure may leave streams open. */
+/* Returns 0 or an errno value. A failure may leave streams open. */
 static int start(struct gpustat_connection *connection, const struct gpustat_list *command)
 {
     int out = open_stream(&connection->streams[GPUSTAT_OUT]);
@@ -106,7 +65,8 @@ static int start(struct gpustat_connection *connection, const struct gpustat_lis
         return problem;
     }
 
-    int problem = spawn(connection, command, out, err);
+    int problem = gpustat_spawn(&connection->pid, command->items,
+                                connection->transport->environment.items, (int[]){-1, out, err});
 
     close(out);
     close(err);

@@ -22,6 +22,13 @@ struct gpustat_prompter {
 
 /* The TRES in slurmdbd's job records, which name them by ids that differ from site to site. */
 
+/* The ids of these TRES are the same everywhere. */
+enum {
+    GPUSTAT_CPU_TRES_ID = 1,
+    GPUSTAT_MEM_TRES_ID = 2,
+    GPUSTAT_NODE_TRES_ID = 4,
+};
+
 /* gres/gpu:TYPE */
 struct gpustat_typed_tres {
     int64_t id;
@@ -110,6 +117,12 @@ slurmdb_job_cond_t gpustat_job_condition(const struct gpustat_database *database
 static inline bool gpustat_has_started(const slurmdb_job_rec_t *job)
 {
     return job->start > 0 && job->start < (time_t)NO_VAL;
+}
+
+/* The record after a resize can keep the job's first start, with the resize as its submit. */
+static inline int64_t gpustat_start_of(const slurmdb_job_rec_t *job)
+{
+    return gpustat_max(job->start, job->submit);
 }
 
 /* For a condition's step_list: the whole job. */

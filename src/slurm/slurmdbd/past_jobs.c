@@ -19,13 +19,6 @@ enum {
     MOST_GROWTH = 4,
 };
 
-/* The ids of these TRES are the same everywhere. */
-enum {
-    CPU_ID = 1,
-    MEM_ID = 2,
-    NODE_ID = 4,
-};
-
 struct reader {
     struct gpustat_database database;
     struct gpustat_pool *pool;
@@ -86,7 +79,7 @@ static void add_job(struct reader *reader, const slurmdb_job_rec_t *record)
     struct gpustat_pool *pool = reader->pool;
     struct gpustat_past *past = reader->past;
     const char *tres = record->tres_alloc_str;
-    int64_t nodes = gpustat_tres_value(tres, NODE_ID);
+    int64_t nodes = gpustat_tres_value(tres, GPUSTAT_NODE_TRES_ID);
 
     if (!gpustat_has_started(record) || nodes <= 0 || record->end < record->start)
         return;
@@ -99,8 +92,8 @@ static void add_job(struct reader *reader, const slurmdb_job_rec_t *record)
         .partition = gpustat_copy_if_any(pool, record->partition),
         .qos = gpustat_map_get(&reader->qos_names, gpustat_number_key(&(int64_t){record->qosid})),
         .node_count = nodes,
-        .cpus = gpustat_max(gpustat_tres_value(tres, CPU_ID), 0),
-        .mem_mib = gpustat_max(gpustat_tres_value(tres, MEM_ID), 0) / nodes,
+        .cpus = gpustat_max(gpustat_tres_value(tres, GPUSTAT_CPU_TRES_ID), 0),
+        .mem_mib = gpustat_max(gpustat_tres_value(tres, GPUSTAT_MEM_TRES_ID), 0) / nodes,
         .per_job = gpus_of(reader, record),
         .seconds = gpustat_time_limit_of(record->timelimit),
         .priority = record->priority,

@@ -1,4 +1,5 @@
 /* From slurmdbd's job records to runs in the usage table. */
+#include "acct/sums.h"
 #include "acct/usage_report.h"
 #include "acct/usage_table.h"
 #include "database.h"
@@ -6,6 +7,7 @@
 #include "rollups.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -99,12 +101,6 @@ struct batch {
     struct gpustat_second_look all_steps;
 };
 
-/* The record after a resize can keep the job's first start, with the resize as its submit. */
-static int64_t start_of(const slurmdb_job_rec_t *job)
-{
-    return gpustat_max(job->start, job->submit);
-}
-
 static const char *name_of(struct gpustat_pool *pool, const slurmdb_job_rec_t *job)
 {
     struct gpustat_job ids = {
@@ -136,14 +132,14 @@ static int64_t end_of(const struct batch *batch, const slurmdb_job_rec_t *job)
 /* A record is in every slice that it touches, and belongs to the first. */
 static bool belongs_here(const struct batch *batch, const slurmdb_job_rec_t *job)
 {
-    int64_t first = gpustat_has_started(job) ? start_of(job) : job->eligible;
+    int64_t first = gpustat_has_started(job) ? gpustat_start_of(job) : job->eligible;
 
     return (first >= batch->reply->from || batch->reply->is_earliest) && first < batch->reply->to;
 }
 
 static bool ran_in_period(const struct batch *batch, const slurmdb_job_rec_t *job)
 {
-    return gpustat_has_started(job) && start_of(job) < batch->database->until &&
+    return gpustat_has_started(job) && gpustat_start_of(job) < batch->database->until &&
            end_of(batch, job) >= batch->database->since;
 }
 
@@ -155,7 +151,7 @@ static struct gpustat_span resize_key(const int64_t (*id_and_time)[2])
 /* 0 for the record after a resize, which waited for nothing. */
 static int64_t eligible_of(const struct batch *batch, const slurmdb_job_rec_t *job)
 {
-    const int64_t key[2] = {job->jobid, start_of(job)};
+    const int64_t key[2] = {job->jobid, gpustat_start_of(job)};
     if (job->start < job->submit || gpustat_map_get(&batch->resizes, resize_key(&key)))
         return 0;
 
@@ -192,11 +188,12 @@ static void take_note_of(struct batch *batch, const slurmdb_job_rec_t *job)
         return;
 
     if (!database->since)
-        database->events_since = gpustat_min(database->events_since, start_of(job));
+        database->events_since = gpustat_min(database->events_since, gpustat_start_of(job));
 
     /* A reply has only the steps that touch the times asked about. */
     const slurmdb_job_cond_t *asked = batch->reply->condition;
-    bool sticks_out = start_of(job) < asked->usage_start || end_of(batch, job) > asked->usage_end;
+    bool sticks_out =
+        gpustat_start_of(job) < asked->usage_start || end_of(batch, job) > asked->usage_end;
     if (sticks_out && !(asked->flags & JOBCOND_FLAG_NO_STEP))
         look_again_at(&batch->pool, &batch->all_steps, job);
 }
@@ -230,7 +227,7 @@ static int describe_gpus(struct batch *batch, const slurmdb_job_rec_t *job,
         .cluster = gpustat_recorded_cluster(database, job->cluster),
         .nodes = gpustat_span_of(job->nodes).at,
         .tres = job->tres_alloc_str,
-        .time = gpustat_max(start_of(job), database->since),
+        .time = gpustat_max(gpustat_start_of(job), database->since),
     };
     return gpustat_find_types(database, &batch->pool, gpus, &details->types, error);
 }
@@ -249,6 +246,22 @@ static bool clip_to_rollups(const struct gpustat_purge *purge, struct gpustat_ru
     return true;
 }
 
+/* What `sample` would write if the run ended now, or its own comment if that has no figures. */
+static struct gpustat_span summary_so_far(struct batch *batch, const slurmdb_job_rec_t *job,
+                                          const struct gpustat_run *run)
+{
+    struct gpustat_usage_table *table = batch->database->table;
+    const struct gpustat_run_sums *sums = NULL;
+    if (gpustat_span_is(gpustat_span_of(table->sums->cluster), job->cluster))
+        sums = gpustat_sums_of_record(table->sums, job->jobid, run->start, run->end);
+    if (!sums || isnan(gpustat_run_mean(sums, run->end)))
+        return run->comment;
+
+    struct gpustat_run_record record = {.end = run->end, .gpus = run->gpus};
+    table->has_means_so_far |= !job->end;
+    return gpustat_span_of(gpustat_summarise(&batch->pool, sums, &record));
+}
+
 static int add_run(struct batch *batch, const slurmdb_job_rec_t *job, struct gpustat_error *error)
 {
     struct gpustat_database *database = batch->database;
@@ -264,10 +277,10 @@ static int add_run(struct batch *batch, const slurmdb_job_rec_t *job, struct gpu
         .partition = job->partition,
         .gpus = gpustat_has_started(job) ? gpustat_gpus_by_ids(&database->tres, job->tres_alloc_str)
                                          : 0,
-        .start = start_of(job),
+        .start = gpustat_start_of(job),
         .end = end_of(batch, job),
         .comment = gpustat_span_of(job->admin_comment),
-        .date = start_of(job),
+        .date = gpustat_start_of(job),
         .eligible = eligible_of(batch, job),
         .details = &details,
     };
@@ -279,6 +292,8 @@ static int add_run(struct batch *batch, const slurmdb_job_rec_t *job, struct gpu
         run.seconds = gpustat_max(0, run.end - run.start);
     if (database->table->query->jobs.count)
         details.raw_id = gpustat_print(&batch->pool, "%u", job->jobid);
+    if (database->table->sums && (!run.comment.length || !job->end))
+        run.comment = summary_so_far(batch, job, &run);
 
     if (run.gpus > 0 && describe_gpus(batch, job, &details, error) < 0)
         return -1;

@@ -1,0 +1,132 @@
+/* From a run's sums to its Jobstats summary. */
+#include "acct/sums.h"
+#include "util/json.h"
+#include "util/unwind.h"
+
+#include <zlib.h>
+
+#include <inttypes.h>
+#include <math.h>
+
+#define SHORT "JS1:Short"
+#define NONE "JS1:None"
+
+/* AdminComment is a TEXT column. */
+#define MOST_BYTES 65535
+#define MIB ((int64_t)1 << 20)
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) < 0)
+        gpustat_out_of_memory();
+}
+
+static json_t *new_map(json_t *object, const char *key)
+{
+    json_t *map = json_object();
+    set(object, key, map);
+    return map;
+}
+
+static void describe_gpus(struct gpustat_pool *pool, const struct gpustat_node_sums *node,
+                          json_t *host)
+{
+    json_t *total = new_map(host, "gpu_total_memory");
+    json_t *used = new_map(host, "gpu_used_memory");
+    json_t *utilization = new_map(host, "gpu_utilization");
+
+    for (size_t i = 0; i < (size_t)node->gpus; i++) {
+        const char *device = gpustat_print(pool, "%" PRId64, node->each[i].index);
+        set(total, device, json_integer(node->each[i].card_mib * MIB));
+        set(used, device, json_integer(node->each[i].peak_mib * MIB));
+        set(utilization, device, json_real(gpustat_gpu_mean(node, i)));
+    }
+}
+
+/* Slurm has only totals, so each node gets an equal part. Where it gathered nothing the keys stay
+ * out, as Jobstats' readers would take a 0 for idle CPUs. */
+static void describe_cpus(const struct gpustat_run_record *record, int64_t nodes, int64_t position,
+                          json_t *host)
+{
+    if (record->cpu_seconds == 0 && record->used_bytes == 0)
+        return;
+
+    set(host, "cpus", json_integer(record->cpus / nodes + (position < record->cpus % nodes)));
+    set(host, "total_time", json_real(round(10 * record->cpu_seconds / (double)nodes) / 10));
+    if (record->mem_bytes) {
+        set(host, "total_memory", json_integer(record->mem_bytes / nodes));
+        set(host, "used_memory", json_integer(record->used_bytes));
+    }
+}
+
+static json_t *describe_run(struct gpustat_pool *pool, const struct gpustat_run_sums *run,
+                            const struct gpustat_run_record *record)
+{
+    json_t *summary = gpustat_checked(json_object());
+    json_t *nodes = new_map(summary, "nodes");
+
+    for (size_t n = 0; n < run->node_count; n++) {
+        json_t *host = new_map(nodes, run->nodes[n].name);
+        describe_cpus(record, (int64_t)run->node_count, (int64_t)n, host);
+        describe_gpus(pool, &run->nodes[n], host);
+    }
+
+    set(summary, "total_time", json_integer(record->elapsed));
+    set(summary, "gpus", json_integer(gpustat_gpus_of(run)));
+    return summary;
+}
+
+static void put_gzip(struct gpustat_buffer *out, const struct gpustat_buffer *text)
+{
+    /* Adding 16 is how zlib is told to write gzip's header. */
+    z_stream stream = {.next_in = (unsigned char *)text->data, .avail_in = (unsigned)text->length};
+    if (deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, MAX_MEM_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        gpustat_out_of_memory();
+
+    stream.avail_out = (unsigned)deflateBound(&stream, text->length);
+    gpustat_buffer_reserve(out, stream.avail_out);
+    stream.next_out = (unsigned char *)out->data;
+
+    deflate(&stream, Z_FINISH);
+    out->length = stream.total_out;
+    deflateEnd(&stream);
+}
+
+static void put_base64(struct gpustat_buffer *out, const struct gpustat_buffer *bytes)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+    for (size_t at = 0; at < bytes->length; at += 3) {
+        unsigned char group[3] = {0};
+        size_t count = bytes->length - at < 3 ? bytes->length - at : 3;
+        memcpy(group, bytes->data + at, count);
+
+        int bits = group[0] << 16 | group[1] << 8 | group[2];
+        for (size_t i = 0; i < 4; i++)
+            gpustat_put_bytes(out, i <= count ? &digits[bits >> (18 - 6 * i) & 63] : "=", 1);
+    }
+}
+
+const char *gpustat_summarise(struct gpustat_pool *pool, const struct gpustat_run_sums *run,
+                              const struct gpustat_run_record *record)
+{
+    if (run->rounds < GPUSTAT_FEWEST_SAMPLES && record->elapsed <= GPUSTAT_GAP_SECONDS)
+        return SHORT;
+
+    /* Other readers show a figure that a summary lacks as 0, so it has all of them or none. */
+    if (isnan(gpustat_run_mean(run, record->end)) ||
+        (record->gpus && record->gpus != gpustat_gpus_of(run)))
+        return NONE;
+
+    struct gpustat_buffer json = {0}, packed = {0}, comment = {0};
+    gpustat_put_json(&json, describe_run(pool, run, record), JSON_COMPACT);
+    put_gzip(&packed, &json);
+    gpustat_put(&comment, "JS1:");
+    put_base64(&comment, &packed);
+
+    gpustat_buffer_release(&json);
+    gpustat_buffer_release(&packed);
+    const char *text = gpustat_buffer_keep(&comment, pool);
+    return strlen(text) <= MOST_BYTES ? text : NONE;
+}
