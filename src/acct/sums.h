@@ -101,7 +101,7 @@ struct gpustat_run_record {
     int64_t end, elapsed;
     int64_t gpus, cpus, mem_bytes;
     double cpu_seconds;
-    int64_t used_bytes; /* the peak on one node */
+    int64_t used_bytes; /* by the largest step */
 };
 
 /* "JS1:" and base64, "JS1:Short" or "JS1:None". */

@@ -40,10 +40,11 @@ static bool open_sums(struct gpustat_pool *pool, struct gpustat_sums *sums, cons
     return run->round.was_running;
 }
 
-void gpustat_begin_round(struct gpustat_pool *pool, struct gpustat_sums *sums,
-                         const struct gpustat_join *join, struct gpustat_hosts *hosts)
+struct gpustat_hosts gpustat_begin_round(struct gpustat_pool *pool, struct gpustat_sums *sums,
+                                         const struct gpustat_join *join,
+                                         const struct gpustat_hosts *hosts)
 {
-    size_t kept = 0;
+    struct gpustat_hosts kept = {0};
 
     for (size_t h = 0; h < hosts->count; h++) {
         struct gpustat_node_jobs jobs =
@@ -57,9 +58,9 @@ void gpustat_begin_round(struct gpustat_pool *pool, struct gpustat_sums *sums,
         for (size_t i = 0; i < jobs.count; i++)
             has_run |= open_sums(pool, sums, host.name, &jobs.at[i]);
         if (has_run)
-            hosts->at[kept++] = host;
+            *GPUSTAT_APPEND(pool, kept.at, kept.count) = host;
     }
-    hosts->count = kept;
+    return kept;
 }
 
 /* Which devices are a run's. `live` can tell that while its processes are on them. A run that has

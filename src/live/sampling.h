@@ -5,10 +5,11 @@
 #include "acct/sums.h"
 #include "job_gpus.h"
 
-/* Before the probes. Gives each job that holds whole GPUs its sums, and keeps only the hosts of
- * those that run. Neither then borrows from the join. */
-void gpustat_begin_round(struct gpustat_pool *pool, struct gpustat_sums *sums,
-                         const struct gpustat_join *join, struct gpustat_hosts *hosts);
+/* Before the probes. Gives each job that holds whole GPUs its sums, and returns the hosts of
+ * those that run. Neither borrows from the join. */
+struct gpustat_hosts gpustat_begin_round(struct gpustat_pool *pool, struct gpustat_sums *sums,
+                                         const struct gpustat_join *join,
+                                         const struct gpustat_hosts *hosts);
 
 /* After them, with Slurm read again: only a run that was there both times gets a sample. */
 void gpustat_end_round(struct gpustat_sums *sums, const struct gpustat_join *join,

@@ -104,7 +104,6 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
         return 0;
     }
 
-    report->clusters = (struct gpustat_list){0};
     gpustat_date_report(&view, inputs->state, inputs->query, report);
     for (size_t i = 0; i < inputs->sums->count; i++)
         if (inputs->sums->runs[i]->round.job)
@@ -147,8 +146,9 @@ static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 const struct gpustat_view_entry gpustat_sample_entry = {
     .view = &view,
     .help = "record each job's GPU utilisation; the timer runs it",
-    .takes = GPUSTAT_OUTPUT_SETTINGS "timeout,ssh,fanout,host-timeout,sample-dir,idle-after,"
-                                     "idle-program,idle-exempt,dry-run,if-enabled",
+    .takes =
+        GPUSTAT_OUTPUT_SETTINGS "timeout,ssh,over-ssh,fanout,host-timeout,sample-dir,idle-after,"
+                                "idle-program,idle-exempt,dry-run,if-enabled",
     .needs = GPUSTAT_NEEDS_ROUND | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_FRESH,
     .is_for_cron = true,
     .refine = refine,

@@ -124,7 +124,7 @@ static void explain_utilisation(const struct gpustat_usage_table *table,
         gpustat_note(report,
                      "PEAK%% is Slurm's highest sample, summed over a task's GPUs: no mean");
     if (has_slurms_memory)
-        gpustat_note(report, "Without Jobstats, PEAK_MEM is one task's, summed over its GPUs");
+        gpustat_note(report, "Without a summary, PEAK_MEM is one task's, summed over its GPUs");
 }
 
 static void explain_types(const struct gpustat_usage_table *table, struct gpustat_report *report)

@@ -2,7 +2,7 @@
 
 import sys
 
-from . import accounting, busy, controller, files, forecast, live, scale, top
+from . import accounting, busy, controller, files, forecast, live, sample, scale, top
 
 BENCHMARKS = {
     "controller": controller.run,
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "database": accounting.database,
     "export": accounting.export,
     "live": live.run,
+    "sample": sample.run,
     "scale": scale.run,
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs the benchmarks, or those that are named:
-#   controller busy top plugin history waste database export live scale
+#   controller busy top plugin history waste database export live sample scale
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 # shellcheck source=cmake/deps.sh
@@ -9,7 +9,8 @@ source cmake/deps.sh
 install_build_tools
 install_test_cluster
 install_slurm slurmdbd slurm-wlm-mysql-plugin
-install_missing libcmocka-dev time mariadb-server-core mariadb-client
+install_missing libcmocka-dev time mariadb-server-core mariadb-client openssh-server \
+    openssh-client
 cmake -S . -B build -DGPUSTAT_TESTS=ON "-DSLURM_ROOT=${SLURM_ROOT:-}" >/dev/null
 cmake --build build -j "$(nproc)" --target slurm-gpustat spank_gpustat floor submit >/dev/null
 exec /usr/bin/python3 -B -u -m tests.bench "$@"

@@ -1,5 +1,6 @@
 /* Submits many jobs quickly. Each line of stdin is "UID GID PARTITION NODE GRES CPUS MIB MINUTES".
- * A job whose NODE is "+" is left to wait, and with "-" it is held. */
+ * A job whose NODE is "+" is left to wait, with "-" it is held, and with "*" it
+ * starts anywhere. */
 #include <slurm/slurm.h>
 
 #include <stdio.h>
@@ -35,7 +36,7 @@ static int submit(char **words)
         return result;
     }
     resource_allocation_response_msg_t *reply = NULL;
-    job.req_nodes = words[3];
+    job.req_nodes = strcmp(words[3], "*") == 0 ? NULL : words[3];
     job.immediate = 1;
     int result = slurm_allocate_resources(&job, &reply);
     slurm_free_resource_allocation_response_msg(reply);

@@ -1,4 +1,4 @@
-"""The commands of docs/overview.md, run in one shell beside the output that the page shows."""
+"""The commands of docs/overview.md and docs/sample.md, run in one shell beside the output that the page shows."""
 
 import re
 import shlex
@@ -7,16 +7,16 @@ import time
 
 from ..cluster import Cluster, Node
 from ..cluster.accounting import Accounting
-from .gpus import install_nvidia_smi, write_nvidia
+from .gpus import Hosts, install_nvidia_smi, write_nvidia
 from .product import ROOT
 
 END = "-- end of output --\n"
 PATIENCE = 40
 
 
-def steps(prompt):
+def steps(prompt, page="overview"):
     """(command, output) for the lines of the page's console blocks that start with the prompt."""
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/overview.md").read_text(), re.S)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
     text = "".join(block for block in blocks if block.startswith(prompt))
     return [step.split("\n", 1) for step in re.split(f"^{re.escape(prompt)}", text, flags=re.M)[1:]]
 
@@ -78,6 +78,33 @@ class Shell:
             if shape(found) != shape(wanted):
                 wrong.append(f"{prompt}{command}\n{found}")
         return wrong
+
+    def follow_sampling(self, sandbox):
+        """The same for sample's recipe. Rounds by hand, and the job's end, stand for the timer."""
+        hosts = Hosts(sandbox)
+        hosts.add("gpu1", ["290, 92, 30100"] + ["30, 0, 0"] * 3)
+        self.run(f"cp {hosts.config} /etc/ssh/ssh_config")
+
+        refresh = "/usr/lib/slurm-gpustat/slurm-gpustat-refresh.sh"
+        stand_ins = {
+            "slurm-gpustat sample": "slurm-gpustat sample --format table",
+            "systemctl enable --now slurm-gpustat.timer": f"{refresh}; {refresh}; scancel 4710",
+            "slurm-gpustat waste -u bin": f"{refresh}; slurm-gpustat waste -u bin",
+        }
+
+        def figures(text):
+            """Without the hours, since the job has had seconds."""
+            return re.sub(r"(?m)^(bin +1)( +[\d.]+){2}", r"\1", text).split()
+
+        recipe = steps("# ", "sample")
+        assert len(recipe) == 5
+        for command, wanted in recipe:
+            line = stand_ins.get(command, command)
+            deadline = time.monotonic() + PATIENCE * ("waste" in command)
+            while figures(found := self.run(line)) != figures(wanted):
+                if time.monotonic() > deadline:
+                    return [f"# {command}\n{found}"]
+        return []
 
     def close(self):
         self.process.communicate(timeout=60)

@@ -68,7 +68,7 @@ class Site:
         """Of the runs that have started, oldest first."""
         found = self.database.sql(
             f"select coalesce(admin_comment, '') from demo_job_table where {where} and time_start "
-            "order by time_start, het_job_offset, id_array_task"
+            "order by time_start, time_submit, het_job_offset, id_array_task"
         )
         return [comment for (comment,) in found]
 

@@ -215,6 +215,7 @@ def test_the_journeys_of_the_overview(packages, sandbox):
     shell.run(f"cd {home}; rm /etc/slurm/gpustat.conf")
     example = shell.run(f"{build_example(home)} && ./example")
     wrong += shell.follow("$ ", "daemon")
+    wrong += shell.follow_sampling(sandbox)
     shell.close()
     assert not wrong, "".join(wrong)
     assert sorted(example.splitlines()) == ["a100: 0", "l40s: 4"]

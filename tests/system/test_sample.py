@@ -69,7 +69,7 @@ def test_known_load_curves_under_the_real_nvidia_smi(site, cgroups):
     wait_until(lambda: ramp not in cluster.jobs(), "the job to end")
     comments = {job: site.finish(job) for job in (square, never)}
     assert means(comments[square]) == {"a": [49.1]} and means(comments[never]) == {"a": [0]}
-    assert "cpus" not in unpacked(comments[never])["nodes"]["a"]
+    assert unpacked(comments[never])["nodes"]["a"]["total_time"] == 0
 
     found = unpacked(*site.comments(f"id_job={ramp}"))
     node = found["nodes"]["a"]
@@ -164,6 +164,24 @@ def test_each_run_of_a_requeued_job(site):
     site.settle()
     unseen, *seen = site.comments(f"id_job={job}")
     assert unseen == "" and [*map(means, seen)] == [{"a": [20] * 4}, {"a": [80] * 4}]
+
+
+def test_each_run_of_a_resized_job(site):
+    job = site.cluster.allocate("-w a,b -N 2 --gres=gpu:4")
+    site.show("a", [at(20)] * 4)
+    site.sample(times=3)
+    site.started(f"id_job={job}")
+
+    time.sleep(1)
+    site.cluster.run(f"scontrol update job {job} NodeList=a")
+    site.show("a", [at(80)] * 4)
+    assert site.sample(times=3) == {job: (3, 80)}
+
+    wait_until(lambda: len(site.comments(f"id_job={job}")) == 2, "the second record")
+    site.cluster.cancel(job)
+    site.settle()
+    found = [*map(means, site.comments(f"id_job={job}"))]
+    assert found == [{"a": [20] * 4, "b": [0] * 4}, {"a": [80] * 4}]
 
 
 @pytest.mark.parametrize(

@@ -43,19 +43,16 @@ static void describe_gpus(struct gpustat_pool *pool, const struct gpustat_node_s
     }
 }
 
-/* Slurm has only totals, so each node gets an equal part. Where it gathered nothing the keys stay
- * out, as Jobstats' readers would take a 0 for idle CPUs. */
+/* Slurm has only totals, so each node gets an equal part. `jobstats` fails without these keys, and
+ * reportseff divides by the memory. */
 static void describe_cpus(const struct gpustat_run_record *record, int64_t nodes, int64_t position,
                           json_t *host)
 {
-    if (record->cpu_seconds == 0 && record->used_bytes == 0)
-        return;
-
     set(host, "cpus", json_integer(record->cpus / nodes + (position < record->cpus % nodes)));
     set(host, "total_time", json_real(round(10 * record->cpu_seconds / (double)nodes) / 10));
     if (record->mem_bytes) {
         set(host, "total_memory", json_integer(record->mem_bytes / nodes));
-        set(host, "used_memory", json_integer(record->used_bytes));
+        set(host, "used_memory", json_integer(record->used_bytes / nodes));
     }
 }
 

@@ -5,6 +5,8 @@
 #include "store/sample_dir.h"
 #include "store/save.h"
 
+#include <malloc.h>
+
 int gpustat_read_sums(struct gpustat_reading *reading, struct gpustat_error *error)
 {
     (void)error;
@@ -22,30 +24,46 @@ int gpustat_read_sums(struct gpustat_reading *reading, struct gpustat_error *err
     return 0;
 }
 
-/* With no replies kept from before: they are large, and the jobs' must bring the present time. */
-static int read_afresh(struct gpustat_reading *reading, struct gpustat_error *error)
+/* The jobs' reply is large, and must bring the present time. So none is kept to be brought up to
+ * date, and its pages go back before the next: libslurm leaves much of each record untouched. */
+static void forget_replies(const struct gpustat_reading *reading)
 {
     if (reading->client->slurm)
         gpustat_forget_replies(reading->client->slurm);
-    return gpustat_read_state(reading, error);
+    malloc_trim(0);
 }
 
-static int begin(struct gpustat_reading *reading, struct gpustat_sums *sums,
-                 struct gpustat_hosts *hosts, struct gpustat_error *error)
+static int check_cluster(const struct gpustat_reading *reading, const struct gpustat_sums *sums,
+                         const char *cluster, struct gpustat_error *error)
 {
-    struct gpustat_join join;
-    if (read_afresh(reading, error) < 0 || gpustat_choose_hosts(reading, &join, hosts, error) < 0)
-        return -1;
-
-    const char *cluster = reading->inputs.state->clusters->name;
     if (sums->cluster && strcmp(sums->cluster, cluster) != 0)
         return gpustat_fail(error,
                             "%s has the samples of cluster %s; give %s a SampleDir of its own",
                             reading->settings->sample_dir.text, sums->cluster, cluster);
-
-    sums->cluster = gpustat_copy_of(reading->pool, cluster);
-    gpustat_begin_round(reading->pool, sums, &join, hosts);
     return 0;
+}
+
+/* Of this first reading of Slurm, only the runs and the hosts' names stay. */
+static int begin(struct gpustat_reading *reading, struct gpustat_sums *sums,
+                 struct gpustat_hosts *hosts, struct gpustat_error *error)
+{
+    struct gpustat_pool scratch = {0};
+    struct gpustat_reading first = *reading;
+    first.pool = &scratch;
+    first.report = &(struct gpustat_report){.pool = &scratch, .view = reading->entry->view};
+
+    struct gpustat_join join;
+    struct gpustat_hosts all = {0};
+    int result = gpustat_read_state(&first, error);
+    if (result == 0)
+        result = check_cluster(reading, sums, first.inputs.state->clusters->name, error);
+    if (result == 0)
+        result = gpustat_choose_hosts(&first, &join, &all, error);
+    if (result == 0)
+        *hosts = gpustat_begin_round(reading->pool, sums, &join, &all);
+
+    gpustat_pool_release(&scratch);
+    return result;
 }
 
 static int take_samples(struct gpustat_reading *reading, struct gpustat_sums *sums,
@@ -55,17 +73,20 @@ static int take_samples(struct gpustat_reading *reading, struct gpustat_sums *su
     reading->inputs.hosts = hosts;
     reading->inputs.sums = sums;
 
+    forget_replies(reading);
     if (begin(reading, sums, hosts, error) < 0)
         return -1;
-    if (hosts->count &&
-        (gpustat_probe_over_ssh(reading, hosts, error) < 0 || read_afresh(reading, error) < 0))
+
+    forget_replies(reading);
+    struct gpustat_join join;
+    if (gpustat_probe_over_ssh(reading, hosts, error) < 0 ||
+        gpustat_read_state(reading, error) < 0 ||
+        gpustat_join_state(reading->pool, reading->inputs.state, &reading->query, &join, error) < 0)
         return -1;
 
-    const struct gpustat_state *state = reading->inputs.state;
-    struct gpustat_join join;
-    if (gpustat_join_state(reading->pool, state, &reading->query, &join, error) < 0)
-        return -1;
-    gpustat_end_round(sums, &join, hosts, state->clusters->jobs_time);
+    const struct gpustat_cluster *cluster = reading->inputs.state->clusters;
+    sums->cluster = cluster->name;
+    gpustat_end_round(sums, &join, hosts, cluster->jobs_time);
     return 0;
 }
 

@@ -91,7 +91,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
     {SETTING("per-gpu", per_gpu, NOTHING, NULL, "a row per device")},
     {SETTING("samples", samples, NUMBER, "N", "the mean of N readings, a second apart"),
      .fallback = "1", .lowest = 1, .highest = 60},
-    {SETTING("ssh", ssh, TEXT, "COMMAND", "use ssh, or this one, even for your jobs"),
+    {SETTING("ssh", ssh, TEXT, "COMMAND", "use ssh, or this one, for every job"),
      .fallback = "ssh", .site_key = "SSH", .when_alone = "over-ssh"},
     {SETTING("over-ssh", over_ssh, NOTHING, NULL, "--ssh without a command"), .no_flag = true},
     {SETTING("fanout", fanout, NUMBER, "N", "hosts asked at once"),

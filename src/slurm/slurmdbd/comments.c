@@ -33,7 +33,7 @@ static struct gpustat_run_record describe(const struct writer *writer, const slu
         int64_t bytes = gpustat_tres_value(step->stats.tres_usage_in_tot, GPUSTAT_MEM_TRES_ID);
 
         record.cpu_seconds += (double)step->tot_cpu_sec + (double)step->tot_cpu_usec / 1e6;
-        record.used_bytes = gpustat_max(record.used_bytes, bytes / gpustat_max(1, step->nnodes));
+        record.used_bytes = gpustat_max(record.used_bytes, bytes);
         *has_open_step |= (step->state & JOB_STATE_BASE) == JOB_RUNNING || !step->end;
     }
     return record;
