@@ -80,6 +80,7 @@ def start_sshd(sandbox: Sandbox, answers: Path) -> str:
         f"HostKey={key}",
         f"AuthorizedKeysFile={key}.pub",
         *("PidFile=none", "StrictModes=no", "UsePAM=no", "MaxStartups=200", "AcceptEnv=NODE"),
+        f"SetEnv=HOME={answers}",  # away from root's .bashrc
         f"ForceCommand=cat {answers}/$NODE",
     ]
     Path("/run/sshd").mkdir(exist_ok=True)
@@ -103,7 +104,8 @@ def compare(cluster: Cluster, login: str, rounds: int) -> tuple[dict[str, list[f
     options = ["--sample-dir", f"{cluster.path}/samples", "--ssh", str(ssh), "--host-timeout", "60"]
     alone = f"xargs -a {hosts} -P 64 -I % {ssh} -T -x -o BatchMode=yes -- % true"
     sample = Command([CLI, "sample", *options], cluster.env)
-    return paired({"ssh alone": Command(alone.split(), cluster.env), "sample": sample}, rounds), sample
+    commands = {"ssh alone": Command(alone.split(), cluster.env), "sample": sample}
+    return paired(commands, rounds), sample
 
 
 def run() -> list[bool]:
@@ -124,7 +126,8 @@ def run() -> list[bool]:
         calls = cluster.calls() - before
         if [row["samples"] for row in rows] != [8] * HOSTS * GPUS:
             raise RuntimeError("not every job got its samples")
-        print(f"  only loading the records: {Command([controller.FLOOR, 'jobs'], cluster.env).peak_mib():.0f} MiB")
+        floor = Command([controller.FLOOR, "jobs"], cluster.env)
+        print(f"  only loading the records: {floor.peak_mib():.0f} MiB")
         met = [verdict("calls to slurmctld", calls, 10), verdict("MiB", sample.peak_mib(), 128)]
 
         print("jobs, without and with those sums")

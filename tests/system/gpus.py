@@ -100,6 +100,7 @@ AuthorizedKeysFile {self.path}/user_key.pub
 PidFile none
 StrictModes no
 UsePAM no
+SetEnv HOME={self.path}
 MaxStartups {startups}
 Banner {self.path}/banner
 ForceCommand /bin/sh {self.path}/login

@@ -62,7 +62,7 @@ class Site:
         """Starts one in the job's cgroup, which from 26.05 on its SLUID names."""
         shown = self.cluster.run(f"scontrol show job {job}").stdout
         sluid = re.search(r"SLUID=(\w+)", shown)
-        return cgroups.start(user, cgroups.of_job(re.match(r"JobId=(\d+)", shown)[1], sluid and sluid[1]))
+        return cgroups.start(user, cgroups.of_job(job, sluid and sluid[1]))
 
     def comments(self, where):
         """Of the runs that have started, oldest first."""

@@ -186,7 +186,10 @@ def test_each_run_of_a_resized_job(site):
 
 @pytest.mark.parametrize(
     "options, column, mark",
-    [("-a 0-1 --gres=gpu:4", "id_array_job", "_"), ("--gres=gpu:4 : --gres=gpu:4", "het_job_id", "+")],
+    [
+        ("-a 0-1 --gres=gpu:4", "id_array_job", "_"),
+        ("--gres=gpu:4 : --gres=gpu:4", "het_job_id", "+"),
+    ],
     ids=["array", "heterogeneous"],
 )
 def test_each_part_of_a_job(site, options, column, mark):

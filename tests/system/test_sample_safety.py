@@ -100,7 +100,8 @@ def test_kill_9_at_any_moment(site, job):
 
 def test_two_at_once(site, job):
     gate = site.folders["a"] / "gate"
-    site.show("a", [IDLE] * 4, before=f"touch {gate}.seen; until [ -e {gate} ]; do sleep 0.05; done")
+    wait = f"touch {gate}.seen; until [ -e {gate} ]; do sleep 0.05; done"
+    site.show("a", [IDLE] * 4, before=wait)
     first = start(site.cluster, "sample")
     wait_until(gate.with_suffix(".seen").exists, "the probe")
 
@@ -153,7 +154,8 @@ def test_a_bad_host_costs_only_its_own_reading(site, job, answer):
     site.sample()
 
     site.show("b", [], before=answer)
-    found = site.sample(f"--host-timeout {4 if 'sleep' in answer else 50}", columns="samples idle_s")
+    patience = 6 if "sleep" in answer else 50
+    found = site.sample(f"--host-timeout {patience}", columns="samples idle_s")
     assert found == {job: (2, 0), other: (1, None)}
     words = {word for word in site.sums.read_text().split() if not word.isdigit()}
     assert words == set("slurm-gpustat sums round demo run node a b gpu end".split())
@@ -248,7 +250,7 @@ def test_one_notice_for_each_spell(site, job):
     assert after_two_hours() == (True, 1) and after_two_hours() == (True, 1)
 
     (notice,) = told.notices()
-    assert 14200 <= notice.pop("idle_s") + 7200 < 22000 and notice.pop("qos") in (None, "normal")
+    assert 14200 <= notice.pop("idle_s") < 14400 and notice.pop("qos") in (None, "normal")
     assert notice == {
         "job": job,
         "user": "daemon",
