@@ -1,4 +1,4 @@
-"""The commands of docs/overview.md and docs/sample.md, run in one shell beside the output that the page shows."""
+"""The commands of the overview and of sample's recipe, run in a shell beside the output shown."""
 
 import re
 import shlex
