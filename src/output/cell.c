@@ -189,11 +189,12 @@ void gpustat_put_cell(struct gpustat_buffer *out, const struct gpustat_report *r
         gpustat_put(out, mark);
 }
 
-bool gpustat_says_something(enum gpustat_kind kind, const struct gpustat_cell *cell)
+bool gpustat_says_something(const struct gpustat_column *column, const struct gpustat_cell *cell)
 {
+    enum gpustat_kind kind = column->kind;
     if (!cell->known)
         return false;
-    if (kind == GPUSTAT_INTEGER)
+    if (kind == GPUSTAT_INTEGER || (column->flags & GPUSTAT_ESTIMATE))
         return cell->integer != 0;
     if (kind == GPUSTAT_BOOLEAN)
         return cell->integer;

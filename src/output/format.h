@@ -36,8 +36,8 @@ void gpustat_put_unmarked_cell(struct gpustat_buffer *out, const struct gpustat_
 void gpustat_put_cell(struct gpustat_buffer *out, const struct gpustat_report *report,
                       const struct gpustat_cell *row, size_t column);
 
-/* Whether the cell is known, and is neither a count of 0 nor an empty list. */
-bool gpustat_says_something(enum gpustat_kind kind, const struct gpustat_cell *cell);
+/* Whether the cell is known, and is neither a count or an estimate of 0 nor an empty list. */
+bool gpustat_says_something(const struct gpustat_column *column, const struct gpustat_cell *cell);
 
 static inline bool gpustat_is_number(enum gpustat_kind kind)
 {

@@ -17,7 +17,7 @@ static bool any_says_something(const struct gpustat_page *page, const struct gpu
                                size_t column)
 {
     for (size_t i = 0; i < rows->count; i++)
-        if (gpustat_says_something(page->columns[column].kind, &rows->at[i][column]))
+        if (gpustat_says_something(&page->columns[column], &rows->at[i][column]))
             return true;
     return false;
 }

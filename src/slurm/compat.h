@@ -19,6 +19,7 @@ extern int slurm_bit_test(bitstr_t *bits, int64_t bit);
 extern int64_t slurm_bit_size(bitstr_t *bits);
 extern void slurm_free_will_run_response_msg(will_run_response_msg_t *message);
 extern void slurm_reset_alias(char *name, char *address, char *hostname);
+extern void slurm_xfree_ptr(void *memory);
 extern slurm_conf_t slurm_conf;
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
@@ -132,6 +133,7 @@ extern int slurm_conf_nodename_array(struct gpustat_conf_node ***lines);
     X(slurm_load_reservations)                                                                     \
     X(slurm_reset_alias)                                                                           \
     X(slurm_strerror)                                                                              \
+    X(slurm_xfree_ptr)                                                                             \
     X(slurmdb_associations_get)                                                                    \
     X(slurmdb_events_get)                                                                          \
     X(slurmdb_clusters_get)                                                                        \
@@ -217,6 +219,16 @@ static inline int gpustat_load_job(const struct gpustat_slurm_api *api, job_info
 #else
     return api->slurm_load_job(jobs, id, flags);
 #endif
+}
+
+/* Accepts NULL. 22.05 forgets to free a job's AdminComment. */
+static inline void gpustat_free_jobs(const struct gpustat_slurm_api *api, job_info_msg_t *jobs)
+{
+    for (uint32_t i = 0; jobs && i < jobs->record_count; i++) {
+        api->slurm_xfree_ptr(jobs->job_array[i].admin_comment);
+        jobs->job_array[i].admin_comment = NULL;
+    }
+    api->slurm_free_job_info_msg(jobs);
 }
 
 /* Only from 26.05 on does it name the job's cgroup. */

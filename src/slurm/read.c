@@ -93,7 +93,7 @@ static int load_jobs(struct gpustat_slurm *slurm, struct gpustat_replies *replie
                                    DETAILED | SHOW_LOCAL) != 0)
         return unchanged_or_fail(slurm, replies->jobs, "jobs", error);
 
-    slurm->api.slurm_free_job_info_msg(replies->jobs);
+    gpustat_free_jobs(&slurm->api, replies->jobs);
     replies->jobs = fresh;
     return 0;
 }
@@ -270,7 +270,7 @@ static int load_one_job(struct gpustat_slurm *slurm, uint32_t job_id, struct gpu
     if (leader == 0 || leader == job_id)
         return 0;
 
-    api->slurm_free_job_info_msg(replies->jobs);
+    gpustat_free_jobs(api, replies->jobs);
     replies->jobs = NULL;
     if (gpustat_load_job(api, &replies->jobs, leader, DETAILED) != 0)
         return gpustat_slurm_fail(slurm, "job", error);

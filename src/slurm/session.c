@@ -107,7 +107,7 @@ void gpustat_forget_replies(struct gpustat_slurm *slurm)
         api->slurm_free_node_info_msg(replies->nodes);
         api->slurm_free_partition_info_msg(replies->partitions);
         api->slurm_free_reservation_info_msg(replies->reservations);
-        api->slurm_free_job_info_msg(replies->jobs);
+        gpustat_free_jobs(api, replies->jobs);
         api->slurm_free_assoc_mgr_info_msg(replies->limits);
         api->slurm_free_assoc_mgr_info_msg(replies->narrow_limits);
     }

@@ -94,7 +94,7 @@ static bool earns_its_column(const struct gpustat_report *report,
     if (column->flags & GPUSTAT_IF_SEVERAL)
         return report->clusters.count > 1;
     if (column->flags & GPUSTAT_IF_ANY)
-        return gpustat_says_something(column->kind, cell);
+        return gpustat_says_something(column, cell);
     return cell->known;
 }
 

@@ -18,7 +18,7 @@ enum {
     AGE
 };
 
-#define FIGURE(key, help, name) GPUSTAT_COLUMN(key, key, GPUSTAT_INTEGER, 0, help, .metric = name)
+#define FIGURE(key, help, name) GPUSTAT_COLUMN(key, key, GPUSTAT_INTEGER, 0, help, .metric = (name))
 
 static const struct gpustat_column columns[] = {
     [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
