@@ -114,7 +114,7 @@ static bool read_line(struct reader *reader, const struct kind *kind, void *reco
         if (!gpustat_span_skip(&line, " ") || !gpustat_span_digits(&line, number) || *number > MOST)
             return false;
     }
-    if (name ? !gpustat_span_skip(&line, " ") : line.length > 0)
+    if (line.length && !(name && gpustat_span_skip(&line, " ")))
         return false;
 
     if (name)

@@ -94,7 +94,7 @@ class Shell:
 
         def figures(text):
             """Without the hours, since the job has had seconds."""
-            return re.sub(r"(?m)^(bin +1)( +[\d.]+){2}", r"\1", text).split()
+            return shape(re.sub(r"(?m)^(bin +1)( +[\d.]+){2}", r"\1", text))
 
         recipe = steps("# ", "sample")
         assert len(recipe) == 5

@@ -227,7 +227,7 @@ def test_why_a_job_has_no_mean():
         usage(export(job(1, state=state)), "-j 1")["warnings"][0]
         for state in ("COMPLETED", "RUNNING")
     ]
-    assert "site has stored no Jobstats summary" in said[0] and "live -j" in said[1]
+    assert "nor Jobstats has stored one" in said[0] and "live -j" in said[1]
 
 
 def test_an_id_that_two_users_had():

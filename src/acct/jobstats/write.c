@@ -63,7 +63,10 @@ static json_t *describe_run(struct gpustat_pool *pool, const struct gpustat_run_
     json_t *nodes = new_map(summary, "nodes");
 
     for (size_t n = 0; n < run->node_count; n++) {
-        json_t *host = new_map(nodes, run->nodes[n].name);
+        struct gpustat_buffer name = {0};
+        gpustat_put_safe(&name, run->nodes[n].name, GPUSTAT_SHOW_CONTROLS);
+
+        json_t *host = new_map(nodes, gpustat_buffer_keep(&name, pool));
         describe_cpus(record, (int64_t)run->node_count, (int64_t)n, host);
         describe_gpus(pool, &run->nodes[n], host);
     }
