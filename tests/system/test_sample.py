@@ -61,6 +61,7 @@ def test_known_load_curves_under_the_real_nvidia_smi(site, cgroups):
         found = site.sample()
     assert found == {ramp: (11, 41.6), square: (11, 49.1), never: (11, 0)}
 
+    site.started(f"id_job={square}")
     running = report(cluster, f"usage -j {square}", user="bin")
     assert table(running["rows"], "job", "state mean_util_pct") == {square: ("RUNNING", 49.1)}
     assert not running["warnings"]
@@ -250,6 +251,7 @@ def test_shards_and_mig(site, cgroups):
         **dict.fromkeys(slices, (0, None, None)),
     }
 
+    site.started(f"id_job>={shards[0]}", 5)
     cluster.cancel_all()
     site.settle()
     found = [site.comments(f"id_job={job}")[0] for job in (*shards, *slices)]

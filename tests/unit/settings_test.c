@@ -89,7 +89,8 @@ TEST(site_files)
          "a: - 0 1 | f, line 3: bad Fanout '0'; give a whole number from 1 to 4096"},
         {"MinCPU=4",
          "f, line 1: no key 'MinCPU' (did you mean MinCPUs?); the keys are: Cache, "
-         "Fanout, HistoryLog, HostTimeout, MaxAge, MinCPUs, MinMem, SSH, Share, Timeout, Type"},
+         "Fanout, HistoryLog, HostTimeout, IdleAfter, IdleExempt, IdleProgram, MaxAge, MinCPUs, "
+         "MinMem, SSH, SampleDir, Share, Timeout, Type"},
         {"MinCPUs 4", "f, line 1: 'MinCPUs 4' is not Key=value; put a value with spaces in quotes"},
         {"Type=a Model= Memory=80G", "f, line 1: Model has no value; give one, or remove it"},
         {"MinCPUs=", "f, line 1: MinCPUs has no value; give one, or remove it"},

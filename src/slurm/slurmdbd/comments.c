@@ -176,8 +176,7 @@ static int write_connected(struct writer *writer, const struct gpustat_sums *sum
         const slurmdb_job_rec_t *job = jobs.at[i];
         struct gpustat_run_sums *run =
             gpustat_sums_of_record(sums, job->jobid, gpustat_start_of(job), job->end);
-        if (!gpustat_has_started(job) || !job->end || !is_among(run, runs, count) ||
-            run->uid != job->uid)
+        if (!gpustat_has_started(job) || !job->end || !is_among(run, runs, count))
             continue;
 
         result = settle(writer, job, run, error);
