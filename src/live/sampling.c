@@ -217,8 +217,6 @@ static struct claim make_claim(struct gpustat_pool *pool, const struct gpustat_s
     claim.run = sums_of(sums, job_gpus->job);
     if (claim.run && claim.run->round.was_running)
         claim.sums = gpustat_sums_on(claim.run, probed->host.name);
-    if (claim.sums && is_plain_node(probed))
-        claim_earlier_devices(pool, probed, &claim);
     return claim;
 }
 
@@ -230,8 +228,12 @@ static void add_node(struct gpustat_pool *pool, const struct gpustat_sums *sums,
         claims[i] = make_claim(pool, sums, probed, i);
 
     struct gpustat_ids idle = {0};
-    if (is_plain_node(probed))
+    if (is_plain_node(probed)) {
+        for (size_t i = 0; i < probed->jobs.count; i++)
+            if (claims[i].sums)
+                claim_earlier_devices(pool, probed, &claims[i]);
         idle = find_unclaimed(pool, probed, claims);
+    }
 
     for (const struct claim *claim = claims; claim < &claims[probed->jobs.count]; claim++) {
         if (!claim->sums)

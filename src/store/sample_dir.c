@@ -1,6 +1,7 @@
 #include "sample_dir.h"
 
-#include <dirent.h>
+#include "save.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,7 +16,6 @@
 
 #define FOLDER_MODE 0755
 #define OPEN_MODE 0644
-#define CLOSED_MODE 0600
 
 static int fail_to_read(const char *path, struct gpustat_error *error)
 {
@@ -68,8 +68,8 @@ static int make_folder(const char *path, struct gpustat_error *error)
 /* A file that only we can open: anyone could lock the folder itself, and so stop all rounds. */
 static int take_lock(struct gpustat_sample_dir *dir, struct gpustat_error *error)
 {
-    dir->lock =
-        openat(dir->file.folder, LOCK, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, CLOSED_MODE);
+    dir->lock = openat(dir->file.folder, LOCK, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+                       GPUSTAT_CLOSED_MODE);
     if (dir->lock >= 0 && flock(dir->lock, LOCK_EX | LOCK_NB) == 0)
         return 1;
     return errno == EWOULDBLOCK ? 0 : gpustat_fail_to_write(dir->file.path, error);
@@ -118,7 +118,7 @@ int gpustat_save_sums(const struct gpustat_sample_dir *dir, const struct gpustat
     gpustat_put_sums(&text, sums, sums->runs, sums->count);
 
     int result = gpustat_replace_at(&dir->file, gpustat_buffer_span(&text),
-                                    is_private ? CLOSED_MODE : OPEN_MODE, false, error);
+                                    is_private ? GPUSTAT_CLOSED_MODE : OPEN_MODE, false, error);
     gpustat_buffer_release(&text);
     return result;
 }
@@ -151,8 +151,7 @@ static struct gpustat_groups find_owners(struct gpustat_pool *pool, const struct
 
 static void remove_other_users(int folder, const struct gpustat_map *files)
 {
-    /* A folder that is open with O_PATH cannot be listed. */
-    DIR *entries = fdopendir(openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    DIR *entries = gpustat_list_folder(folder);
     if (!entries)
         return;
 

@@ -4,6 +4,7 @@
 
 #include "error.h"
 
+#include <dirent.h>
 #include <iconv.h>
 #include <linux/limits.h>
 #include <sys/stat.h>
@@ -70,6 +71,9 @@ int gpustat_find_target(const char *path, struct gpustat_target *target,
 bool gpustat_others_can_replace(const struct gpustat_target *target);
 /* As open(2), but fails if the name has become a link since. */
 int gpustat_open_target(const struct gpustat_target *target, int flags, mode_t mode);
+
+/* For readdir, from a target's `folder`. NULL on failure. */
+DIR *gpustat_list_folder(int folder);
 
 /* Replaces the file atomically. The new one takes the old one's mode and owner if `keep_access`,
  * and otherwise gets `mode` less the umask. Devices and pipes are simply written to. */

@@ -1,7 +1,6 @@
 /* Replacing a file: the content goes into a draft beside it, which is then renamed. */
 #include "files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -74,18 +73,24 @@ static void remove_if_abandoned(int folder, const char *name)
     close(fd);
 }
 
-static void sweep_drafts(int folder)
+DIR *gpustat_list_folder(int folder)
 {
     /* A folder that is open with O_PATH cannot be listed. */
     int listing = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (listing < 0)
-        return;
+        return NULL;
 
     DIR *entries = fdopendir(listing);
-    if (!entries) {
+    if (!entries)
         close(listing);
+    return entries;
+}
+
+static void sweep_drafts(int folder)
+{
+    DIR *entries = gpustat_list_folder(folder);
+    if (!entries)
         return;
-    }
 
     const struct dirent *entry = NULL;
     while ((entry = readdir(entries)))

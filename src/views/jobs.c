@@ -43,7 +43,7 @@ static const struct gpustat_column columns[] = {
     [DEVICES] =
         GPUSTAT_COLUMN("devices", "NODE:INDEX", GPUSTAT_LIST, GPUSTAT_SHOWN | GPUSTAT_ROWS_ONLY,
                        "each node with Slurm's indices of the devices"),
-    [MEAN] = GPUSTAT_SAMPLED_MEAN_COLUMN,
+    [MEAN] = GPUSTAT_SAMPLED_MEAN_COLUMN(GPUSTAT_IF_ANY),
     [IDLE] = GPUSTAT_IDLE_TIME_COLUMN,
 };
 
@@ -108,12 +108,14 @@ static void fill_job(struct gpustat_cell *row, const struct gpustat_job *job, in
     }
 }
 
-static void fill_samples(struct gpustat_cell *row, const struct gpustat_run_sums *run)
+static void fill_samples(struct gpustat_report *report, struct gpustat_cell *row,
+                         const struct gpustat_run_sums *run)
 {
     if (!run)
         return;
+
     row[MEAN] = gpustat_real(gpustat_run_mean(run, run->seen), 1);
-    row[IDLE] = gpustat_idle_time_cell(run);
+    row[IDLE] = gpustat_idle_time_cell(report, run);
 }
 
 static void fill(const struct gpustat_inputs *inputs, struct gpustat_report *report,
@@ -138,21 +140,8 @@ static void fill(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     }
 
     fill_job(row, job, gpu_nodes->time);
-    fill_samples(row, gpustat_sums_of_job(inputs->sums, gpu_nodes->cluster, job, gpu_nodes->time));
-}
-
-/* Even a mean of 0 is worth its column. */
-static void choose_columns(struct gpustat_report *report)
-{
-    bool has_mean = false, has_idler = false;
-    for (size_t i = 0; i < report->rows.count; i++) {
-        has_mean |= report->rows.at[i][MEAN].known;
-        has_idler |= report->rows.at[i][IDLE].known && report->rows.at[i][IDLE].integer;
-    }
-
-    report->spare_columns = report->spare_in_page = (uint64_t)!has_mean << MEAN;
-    if (has_idler)
-        gpustat_note(report, GPUSTAT_IDLE_TIME_NOTE);
+    fill_samples(report, row,
+                 gpustat_sums_of_job(inputs->sums, gpu_nodes->cluster, job, gpu_nodes->time));
 }
 
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
@@ -162,7 +151,6 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     if (gpustat_report_holders(&holders, inputs, report, error) < 0)
         return -1;
-    choose_columns(report);
     return gpustat_sort(report, "cluster,job,type,type_inferred", error);
 }
 

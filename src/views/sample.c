@@ -21,7 +21,7 @@ static const struct gpustat_column columns[] = {
     [GPUS] = GPUSTAT_COLUMN("gpus", "GPUS", GPUSTAT_INTEGER, GPUSTAT_SHOWN, "GPUs held whole"),
     [SAMPLES] = GPUSTAT_COLUMN("samples", "SAMPLES", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
                                "samples so far, on the node that has the fewest"),
-    [MEAN] = GPUSTAT_SAMPLED_MEAN_COLUMN,
+    [MEAN] = GPUSTAT_SAMPLED_MEAN_COLUMN(GPUSTAT_SHOWN),
     [IDLE] = GPUSTAT_IDLE_TIME_COLUMN,
     [NOTIFIED] = GPUSTAT_COLUMN("notified", "NOTIFIED", GPUSTAT_BOOLEAN, GPUSTAT_IF_ANY,
                                 "IdleProgram has been told of this spell"),
@@ -34,6 +34,18 @@ static const struct gpustat_view view = {
     .column_count = GPUSTAT_COUNT(columns),
 };
 
+struct gpustat_cell gpustat_idle_time_cell(struct gpustat_report *report,
+                                           const struct gpustat_run_sums *run)
+{
+    static const char legend[] =
+        "IDLE: how long all of a job's GPUs have had no process and no load";
+    int64_t seconds = gpustat_idle_seconds(run);
+
+    if (seconds > 0)
+        gpustat_list_add_once(report->pool, &report->notes, legend);
+    return gpustat_integer_if(seconds >= 0, seconds);
+}
+
 static void add_row(struct gpustat_report *report, const struct gpustat_run_sums *run)
 {
     struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
@@ -43,7 +55,7 @@ static void add_row(struct gpustat_report *report, const struct gpustat_run_sums
     row[GPUS] = gpustat_integer(gpustat_gpus_of(run));
     row[SAMPLES] = gpustat_integer(gpustat_samples_of(run));
     row[MEAN] = gpustat_real(gpustat_sampled_mean(run), 1);
-    row[IDLE] = gpustat_idle_time_cell(run);
+    row[IDLE] = gpustat_idle_time_cell(report, run);
     row[NOTIFIED] = gpustat_integer(run->notified);
 }
 
@@ -70,21 +82,18 @@ static void tell_of_hosts(const struct gpustat_inputs *inputs, struct gpustat_re
 
 static void tell_of_runs(const struct gpustat_inputs *inputs, struct gpustat_report *report)
 {
-    int64_t settled = 0, waiting = 0, unclear = 0, idle = 0;
+    int64_t settled = 0, waiting = 0, unclear = 0;
 
     for (size_t i = 0; i < inputs->sums->count; i++) {
         const struct gpustat_run_sums *run = inputs->sums->runs[i];
         settled += run->is_settled;
         waiting += !run->round.job && !run->is_settled;
-        idle += run->idle_s > 0;
         for (size_t n = 0; run->round.job && n < run->node_count; n++)
             unclear += run->nodes[n].unclear;
     }
 
     if (report->rows.count == 0)
         gpustat_note(report, "No job holds a whole GPU");
-    if (idle)
-        gpustat_note(report, GPUSTAT_IDLE_TIME_NOTE);
     if (unclear)
         gpustat_note(report,
                      "Some readings were nobody's for certain: slurm-gpustat live --by job");

@@ -16,7 +16,7 @@ struct gpustat_run_list gpustat_choose_idlers(struct gpustat_reading *reading,
 /* Once the marks are saved, so that nobody is told twice. */
 void gpustat_tell_of_idlers(struct gpustat_reading *reading, struct gpustat_run_list idlers);
 
-/* Settles the runs that have ended, as far as slurmdbd allows. Returns whether there were any. */
+/* Settles the runs that have ended, as far as slurmdbd allows. False if no sums have changed. */
 bool gpustat_settle_runs(struct gpustat_reading *reading, const struct gpustat_sums *sums);
 
 #endif

@@ -39,7 +39,8 @@ static void stop_worker(void *worker)
     gpustat_worker_stop(worker);
 }
 
-static void ask_slurmdbd(struct settling *settling)
+/* Returns how many runs it has answered for. */
+static size_t ask_slurmdbd(struct settling *settling)
 {
     struct gpustat_reading *reading = settling->reading;
     struct gpustat_worker worker = {
@@ -48,7 +49,8 @@ static void ask_slurmdbd(struct settling *settling)
     double deadline = gpustat_monotonic() + SECONDS_IN_ALL;
     GPUSTAT_ON_UNWIND(stop_worker, &worker);
 
-    for (size_t done = 0; done < settling->ended.count && gpustat_monotonic() < deadline;) {
+    size_t done = 0;
+    while (done < settling->ended.count && gpustat_monotonic() < deadline) {
         struct gpustat_result reply = {0};
         if (gpustat_worker_call(&worker, (int)done, reading->settings->timeout.seconds, &reply,
                                 &problem) < 0) {
@@ -66,6 +68,7 @@ static void ask_slurmdbd(struct settling *settling)
 
     gpustat_worker_stop(&worker);
     gpustat_error_clear(&problem);
+    return done;
 }
 
 bool gpustat_settle_runs(struct gpustat_reading *reading, const struct gpustat_sums *sums)
@@ -82,6 +85,5 @@ bool gpustat_settle_runs(struct gpustat_reading *reading, const struct gpustat_s
             *GPUSTAT_APPEND(reading->pool, settling.ended.at, settling.ended.count) = sums->runs[i];
     }
 
-    ask_slurmdbd(&settling);
-    return settling.ended.count > 0;
+    return ask_slurmdbd(&settling) > 0 || settling.ended.count == MOST_WAITING;
 }

@@ -21,7 +21,7 @@ static struct gpustat_run_record describe(const struct writer *writer, const slu
     const char *tres = job->tres_alloc_str;
     struct gpustat_run_record record = {
         .end = job->end,
-        .elapsed = gpustat_min(job->elapsed, gpustat_max(0, job->end - gpustat_start_of(job))),
+        .elapsed = gpustat_elapsed_of(job, job->end),
         .gpus = gpustat_gpus_by_ids(&writer->database.tres, tres),
         .cpus = gpustat_max(0, gpustat_tres_value(tres, GPUSTAT_CPU_TRES_ID)),
         .mem_bytes = gpustat_max(0, gpustat_tres_value(tres, GPUSTAT_MEM_TRES_ID)) * MIB,

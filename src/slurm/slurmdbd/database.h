@@ -125,6 +125,13 @@ static inline int64_t gpustat_start_of(const slurmdb_job_rec_t *job)
     return gpustat_max(job->start, job->submit);
 }
 
+/* From that start to `end`, without the time spent suspended. */
+static inline int64_t gpustat_elapsed_of(const slurmdb_job_rec_t *job, int64_t end)
+{
+    int64_t start = gpustat_start_of(job);
+    return gpustat_max(0, gpustat_min(job->elapsed - (start - job->start), end - start));
+}
+
 /* For a condition's step_list: the whole job. */
 static inline slurm_selected_step_t gpustat_select_job(uint32_t id)
 {

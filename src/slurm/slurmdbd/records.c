@@ -285,9 +285,7 @@ static int add_run(struct batch *batch, const slurmdb_job_rec_t *job, struct gpu
         .details = &details,
     };
 
-    /* Slurm's elapsed time is without the time spent suspended. */
-    int64_t repeated = run.start - job->start;
-    run.seconds = gpustat_max(0, gpustat_min(job->elapsed - repeated, run.end - run.start));
+    run.seconds = gpustat_elapsed_of(job, run.end);
     if (gpustat_counts_suspension(database->table))
         run.seconds = gpustat_max(0, run.end - run.start);
     if (database->table->query->jobs.count)
