@@ -6,7 +6,7 @@ import socket
 import subprocess
 from collections.abc import Sequence
 
-from .processes import ME, Sandbox, listening, program, search_path
+from .processes import ME, Sandbox, listening, listening_at, program, search_path
 
 HOST = socket.gethostname().split(".")[0]
 
@@ -56,7 +56,7 @@ class Accounting:
                 f"--pid-file={self.path}/pid",
             ],
         )
-        self.sandbox.wait_for("mariadbd", (self.path / "socket").exists)
+        self.sandbox.wait_for("mariadbd", lambda: listening_at(self.path / "socket"))
         self.sql("create database slurm", database="mysql")
 
     def _write_configuration(self, settings: Sequence[str]) -> None:

@@ -61,6 +61,12 @@ def listening(port: int) -> bool:
     return _sockets(port, "0A") > 0
 
 
+def listening_at(path: Path) -> bool:
+    """A socket's file is there from bind() on, and refuses clients until listen()."""
+    lines = Path("/proc/net/unix").read_text(errors="replace").splitlines()
+    return any(f[3] == "00010000" and f[-1] == str(path) for f in map(str.split, lines))
+
+
 def connections(port: int) -> int:
     """Those that the daemon has yet to accept count too."""
     return _sockets(port, "01")
@@ -200,5 +206,5 @@ class Sandbox:
                     f"--seed-file={self.path}/munged.seed",
                 ],
             )
-            self.wait_for("munged", address.exists)
+            self.wait_for("munged", lambda: listening_at(address))
         return address

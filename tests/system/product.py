@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from ..cluster import wait_until
-from ..cluster.processes import as_user, program
+from ..cluster.processes import as_user, listening_at, program
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/fixtures"
@@ -154,7 +154,7 @@ class Terminal:
     def __init__(self, sandbox, cluster=None, width=120, height=40):
         self.tmux = [program("tmux"), "-u", "-f", os.devnull, "-S", str(sandbox.path / "tmux")]
         sandbox.start("tmux", [*self.tmux, "-D"], environment(cluster))
-        sandbox.wait_for("tmux", (sandbox.path / "tmux").exists)
+        sandbox.wait_for("tmux", lambda: listening_at(sandbox.path / "tmux"))
         self.run(
             "new-session",
             "-d",
