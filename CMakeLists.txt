@@ -56,6 +56,9 @@ gpustat_layer(output util)
 gpustat_layer(views sched live output)
 gpustat_layer(client slurm store views)
 
+include(cmake/Embed.cmake)
+gpustat_embed(layer_output src/output/html/page.css src/output/html/page.js)
+
 target_include_directories(layer_slurm SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
 target_compile_definitions(layer_slurm PRIVATE
   GPUSTAT_SLURM_API=${SLURM_API} GPUSTAT_SLURM_SONAME="libslurm.so.${SLURM_API}"

@@ -7,10 +7,11 @@ source cmake/deps.sh
 
 install_build_tools
 install_missing git clang clang-format clang-tidy libclang-rt-dev libcmocka-dev shellcheck flake8 \
-    mypy python3-pytest
+    mypy python3-pytest node-typescript
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
-files '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+files '*.c' '*.h' '*.js' | xargs -0 clang-format --dry-run --Werror
+files '*.js' | xargs -0 tsc --allowJs --checkJs --noEmit --strict --target es2020 --typeRoots none
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources
 /usr/bin/python3 -m flake8 --max-line-length 100 --extend-ignore E203 tests cmake/install/gpu-idle-mail
 /usr/bin/python3 -m mypy --strict --cache-dir build-fuzz/mypy cmake/install/gpu-idle-mail

@@ -35,7 +35,7 @@ install_build_tools
 install_test_cluster
 install_slurm slurmdbd slurm-wlm-mysql-plugin
 install_missing libcmocka-dev python3-pytest mariadb-server-core mariadb-client openssh-server \
-    openssh-client chromium fonts-dejavu-core tmux git rpm file dpkg-dev groff-base procps mount \
+    openssh-client chromium poppler-utils fonts-dejavu-core tmux git rpm file dpkg-dev groff-base procps mount \
     logrotate prometheus tcsh faketime
 # Debian 12 ships promtool with the server; Debian 13 on its own.
 command -v promtool >/dev/null || install_missing promtool

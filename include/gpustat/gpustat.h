@@ -75,6 +75,7 @@ struct gpustat_column {
     double scale;       /* to the metric's base unit, if not 1 */
     const char *mark;   /* for a boolean: what people see after the previous column's text */
     unsigned modes;     /* if not 0, the column exists only in these modes of its view */
+    unsigned not_in;    /* and never in these */
     int decimals;       /* of a real number for people, if not 1 */
 };
 
@@ -86,6 +87,7 @@ struct gpustat_view {
     /* The rest is the library's own. */
     const char *row_metrics, *total_metrics; /* the middle of their Prometheus names */
     bool has_sections;                       /* whose metrics are its own */
+    bool is_narrow;                          /* its many columns fit a phone */
 };
 
 /* A zeroed cell is unknown. Pointers are borrowed. */
@@ -131,7 +133,10 @@ struct gpustat_report {
     /* The rest is the library's own. */
     bool by_model; /* its types are merged by model */
     bool is_final; /* no waiting would change its status */
+    bool is_of_present; /* and so grows old */
     unsigned mode;
+    const char *filters; /* in words, or NULL */
+    size_t admin_warnings; /* so many of the first are not for the readers of a page or a banner */
     struct gpustat_pool *pool; /* owns all that the report points to */
     const char *unavailable;   /* for the bar's legend: "6 down, 4 reserved" */
     /* For people: what comes before the rows, and after the notes. */
@@ -142,6 +147,7 @@ struct gpustat_report {
     /* A bit for each column that a table leaves out unless it is named, and for each that a page
      * does. */
     uint64_t spare_columns, spare_in_page;
+    const char *by_list; /* the keys of several that name a row, which come first; or NULL */
     struct gpustat_charts *charts; /* for a page, or NULL */
 };
 

@@ -73,18 +73,19 @@ void gpustat_sum_up_accounts(struct gpustat_usage_table *table, struct gpustat_a
     bool root_has_jobs = false;
     for (size_t i = 0; i < own.count; i++) {
         const struct gpustat_usage_row *usage_row = own.items[i];
-        root_has_jobs |= gpustat_span_is(gpustat_span_of(usage_row->name), "root");
+        root_has_jobs |= gpustat_span_is(gpustat_span_of(usage_row->names.account), "root");
     }
 
     for (size_t i = 0; i < own.count; i++) {
         const struct gpustat_usage_row *usage_row = own.items[i];
         const struct gpustat_list *line =
-            gpustat_ancestors_of(table->pool, tree, usage_row->cluster, usage_row->name);
+            gpustat_ancestors_of(table->pool, tree, usage_row->cluster, usage_row->names.account);
 
         size_t rows = rows_in_line(line, &table->query->accounts, root_has_jobs);
         for (size_t level = 0; level < rows; level++) {
-            struct gpustat_usage_row *sum =
-                gpustat_usage_row_named(table, usage_row->cluster, line->items[level]);
+            struct gpustat_usage_row *sum = gpustat_usage_row_named(
+                table, usage_row->cluster,
+                (struct gpustat_usage_names){.account = line->items[level]});
             gpustat_add_usage_row(table->pool, sum, usage_row);
         }
     }

@@ -56,9 +56,14 @@ struct gpustat_run {
     bool is_rollup; /* no run, but `seconds` of GPU time of jobs that were purged */
 };
 
+/* What tells one row from the others. Each is NULL unless --by has it; a job has its user too. */
+struct gpustat_usage_names {
+    const char *job, *user, *account, *partition, *month, *size, *type;
+};
+
 struct gpustat_usage_row {
-    const char *cluster, *name;
-    const char *user; /* by job */
+    const char *cluster;
+    struct gpustat_usage_names names;
     int64_t runs;
     double seconds, zero_seconds, measured_seconds; /* each times GPUs */
 

@@ -9,39 +9,6 @@
 
 #include <math.h>
 #include <strings.h>
-#include <time.h>
-
-static int64_t first_moment(int year, int month)
-{
-    struct tm midnight = {.tm_year = year, .tm_mon = month, .tm_mday = 1, .tm_isdst = -1};
-    return mktime(&midnight);
-}
-
-void gpustat_find_month(struct gpustat_month *month, int64_t time)
-{
-    if (time >= month->start && time < month->end)
-        return;
-
-    struct tm day = {0};
-    localtime_r(&(time_t){time}, &day);
-    (void)strftime(month->name, sizeof month->name, "%Y-%m", &day);
-    month->start = first_moment(day.tm_year, day.tm_mon);
-    month->end = first_moment(day.tm_year, day.tm_mon + 1);
-
-    /* Where clocks go back at midnight, a month begins twice. A walk must still move on. */
-    if (month->end <= time)
-        month->end = time + 1;
-}
-
-static struct gpustat_month month_named(const char *name)
-{
-    struct tm day = {0};
-    strptime(name, "%Y-%m", &day);
-
-    struct gpustat_month month = {0};
-    gpustat_find_month(&month, first_moment(day.tm_year, day.tm_mon));
-    return month;
-}
 
 /* Of the capacity. A job and an event are stamped at different moments. */
 #define MOST_USE 1.01
@@ -71,6 +38,7 @@ static void start_chart_tables(const struct gpustat_usage_table *table, int64_t 
     struct gpustat_query query = *table->query;
     usage_report->chart_tables[GPUSTAT_TYPE_TABLE] = new_table(table, query, GPUSTAT_BY_TYPE);
     usage_report->chart_tables[GPUSTAT_SIZE_TABLE] = new_table(table, query, GPUSTAT_BY_SIZE);
+    usage_report->chart_tables[GPUSTAT_USER_TABLE] = new_table(table, query, GPUSTAT_BY_USER);
     usage_report->chart_tables[GPUSTAT_ACCOUNT_TABLE] = new_table(table, query, GPUSTAT_BY_ACCOUNT);
 
     int64_t until = query.until ? gpustat_min(query.until, now + 1) : now + 1;
@@ -111,12 +79,11 @@ static void add_idle_rows(struct gpustat_usage_table *table)
         if (event->is_down || event->is_vague || start >= end)
             continue;
 
-        if (query->by == GPUSTAT_BY_TYPE)
-            gpustat_usage_row_named(table, event->cluster, event->type);
-        for (struct gpustat_month month = {.end = start};
-             query->by == GPUSTAT_BY_MONTH && month.end < end;) {
+        for (struct gpustat_month month = {.end = start}; month.end < end;) {
             gpustat_find_month(&month, month.end);
-            gpustat_usage_row_named(table, event->cluster, month.name);
+            gpustat_usage_row_named(
+                table, event->cluster,
+                (struct gpustat_usage_names){.type = event->type, .month = month.name});
         }
     }
 }
@@ -127,7 +94,8 @@ void gpustat_finish_usage_report(struct gpustat_usage_table *table)
 
     if (table->query->by == GPUSTAT_BY_ACCOUNT)
         gpustat_sum_up_accounts(table, &usage_report->accounts);
-    add_idle_rows(table);
+    if (gpustat_has_own_capacity(table->query))
+        add_idle_rows(table);
 
     if (usage_report->chart_tables[GPUSTAT_TYPE_TABLE])
         add_idle_rows(usage_report->chart_tables[GPUSTAT_TYPE_TABLE]);
@@ -144,7 +112,7 @@ int64_t gpustat_read_since(const struct gpustat_usage_table *table)
 bool gpustat_needs_account_tree(const struct gpustat_usage_table *table)
 {
     return table->usage_report &&
-           (table->query->by == GPUSTAT_BY_ACCOUNT || table->query->accounts.count > 0);
+           ((table->query->by & GPUSTAT_BY_ACCOUNT) || table->query->accounts.count > 0);
 }
 
 bool gpustat_needs_capacity(const struct gpustat_usage_table *table)
@@ -153,7 +121,7 @@ bool gpustat_needs_capacity(const struct gpustat_usage_table *table)
     if (!table->usage_report || query->jobs.count)
         return false;
 
-    return query->by != GPUSTAT_BY_JOB || table->usage_report->chart_tables[GPUSTAT_TYPE_TABLE];
+    return !(query->by & GPUSTAT_BY_JOB) || table->usage_report->chart_tables[GPUSTAT_TYPE_TABLE];
 }
 
 bool gpustat_needs_types(const struct gpustat_usage_table *table)
@@ -162,7 +130,7 @@ bool gpustat_needs_types(const struct gpustat_usage_table *table)
     if (!table->usage_report)
         return false;
 
-    return query->by == GPUSTAT_BY_TYPE || query->by == GPUSTAT_BY_JOB || query->types.count ||
+    return (query->by & (GPUSTAT_BY_TYPE | GPUSTAT_BY_JOB)) || query->types.count ||
            table->usage_report->chart_tables[GPUSTAT_TYPE_TABLE] || gpustat_has_rates(table);
 }
 
@@ -180,13 +148,11 @@ struct gpustat_node_event gpustat_times_of(const struct gpustat_usage_table *tab
                                            const struct gpustat_usage_row *usage_row)
 {
     const struct gpustat_query *query = table->query;
-    struct gpustat_node_event part = {usage_row->cluster, .start = query->since,
-                                      .end = query->until};
+    struct gpustat_node_event part = {usage_row->cluster, usage_row->names.type,
+                                      .start = query->since, .end = query->until};
 
-    if (usage_row->name && query->by == GPUSTAT_BY_TYPE)
-        part.type = usage_row->name;
-    if (usage_row->name && query->by == GPUSTAT_BY_MONTH) {
-        struct gpustat_month month = month_named(usage_row->name);
+    struct gpustat_month month;
+    if (usage_row->names.month && gpustat_parse_month(usage_row->names.month, 0, &month)) {
         part.start = gpustat_max(part.start, month.start);
         part.end = gpustat_min(part.end, month.end);
     }
@@ -284,7 +250,7 @@ void gpustat_add_node_event(struct gpustat_usage_table *table, struct gpustat_no
 bool gpustat_rests_on_inference(const struct gpustat_usage_table *table,
                                 const struct gpustat_usage_row *usage_row)
 {
-    bool is_of_types = gpustat_times_of(table, usage_row).type || table->query->types.count;
+    bool is_of_types = usage_row->names.type || table->query->types.count;
     if (usage_row->inferred_seconds > 0)
         return is_of_types || usage_row->job || gpustat_has_rates(table);
 

@@ -5,6 +5,7 @@
 #include "run.h"
 #include "usage.h"
 #include "util/text.h"
+#include "util/units.h"
 
 #include <stdint.h>
 
@@ -61,22 +62,13 @@ struct gpustat_gpu_time {
 struct gpustat_gpu_time gpustat_gpu_time_of(const struct gpustat_capacity *capacity,
                                             struct gpustat_node_event part);
 
-/* The months of the local calendar. */
-
-struct gpustat_month {
-    int64_t start, end;
-    char name[sizeof "-2147483648-12"]; /* as 2026-12 */
-};
-
-/* Makes `month`, which may be zeroed, the one that holds the time. Quick if it is already. */
-void gpustat_find_month(struct gpustat_month *month, int64_t time);
-
 /* The report. */
 
 /* The page's other usage tables, which get the same runs. */
 enum gpustat_chart_table {
     GPUSTAT_TYPE_TABLE,
     GPUSTAT_SIZE_TABLE,
+    GPUSTAT_USER_TABLE,
     GPUSTAT_ACCOUNT_TABLE,
     GPUSTAT_EARLIER_TABLE, /* by type, over the period before */
     GPUSTAT_TABLE_COUNT,
@@ -124,6 +116,12 @@ bool gpustat_needs_capacity(const struct gpustat_usage_table *table);
 /* Whether any figure depends on the types. */
 bool gpustat_needs_types(const struct gpustat_usage_table *table);
 bool gpustat_has_rates(const struct gpustat_usage_table *table);
+
+/* Whether the rows share out the capacity, as those of types and months do. */
+static inline bool gpustat_has_own_capacity(const struct gpustat_query *query)
+{
+    return !(query->by & ~(unsigned)(GPUSTAT_BY_TYPE | GPUSTAT_BY_MONTH));
+}
 
 /* Its cluster, its times, and its type if it has one. */
 struct gpustat_node_event gpustat_times_of(const struct gpustat_usage_table *table,

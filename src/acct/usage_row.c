@@ -71,33 +71,56 @@ static void note_cluster(struct gpustat_usage_table *table, const char *cluster)
         gpustat_list_add(table->pool, &table->clusters, cluster);
 }
 
-static struct gpustat_usage_row *find_usage_row(struct gpustat_usage_table *table,
-                                                const char *cluster, const char *name,
-                                                const char *owner)
+/* Slurm's job ids wrap around, so the user is part of a job's identity. */
+static const struct {
+    size_t offset;
+    unsigned by;
+} keys[] = {
+    {offsetof(struct gpustat_usage_names, job), GPUSTAT_BY_JOB},
+    {offsetof(struct gpustat_usage_names, user), GPUSTAT_BY_USER | GPUSTAT_BY_JOB},
+    {offsetof(struct gpustat_usage_names, account), GPUSTAT_BY_ACCOUNT},
+    {offsetof(struct gpustat_usage_names, partition), GPUSTAT_BY_PARTITION},
+    {offsetof(struct gpustat_usage_names, month), GPUSTAT_BY_MONTH},
+    {offsetof(struct gpustat_usage_names, size), GPUSTAT_BY_SIZE},
+    {offsetof(struct gpustat_usage_names, type), GPUSTAT_BY_TYPE},
+};
+
+static const char **name_at(const struct gpustat_usage_names *names, size_t key)
 {
-    const char *key[3] = {cluster, name, owner};
+    return (const char **)(void *)((char *)names + keys[key].offset);
+}
+
+struct gpustat_usage_row *gpustat_usage_row_named(struct gpustat_usage_table *table,
+                                                  const char *cluster,
+                                                  struct gpustat_usage_names names)
+{
+    unsigned by = table->query->by ? table->query->by : GPUSTAT_BY_USER;
+    const char *parts[1 + GPUSTAT_COUNT(keys)] = {cluster};
+    struct gpustat_list key = {1, parts};
+    for (size_t i = 0; i < GPUSTAT_COUNT(keys); i++)
+        if (by & keys[i].by)
+            parts[key.count++] = *name_at(&names, i);
+
     bool added = false;
     struct gpustat_usage_row *usage_row =
-        gpustat_group(table->pool, &table->usage_rows, sizeof *usage_row, key, &added);
+        gpustat_group_by(table->pool, &table->usage_rows, sizeof *usage_row, key, &added);
     if (!added)
         return usage_row;
 
+    for (size_t i = 0; i < GPUSTAT_COUNT(keys); i++)
+        if (by & keys[i].by)
+            *name_at(&usage_row->names, i) = gpustat_copy_if_any(table->pool, *name_at(&names, i));
     usage_row->cluster = gpustat_copy_if_any(table->pool, cluster);
-    usage_row->name = gpustat_copy_if_any(table->pool, name);
     note_cluster(table, usage_row->cluster);
     return usage_row;
 }
 
-struct gpustat_usage_row *gpustat_usage_row_named(struct gpustat_usage_table *table,
-                                                  const char *cluster, const char *name)
+const char *gpustat_name_of(const struct gpustat_usage_row *usage_row)
 {
-    return find_usage_row(table, cluster, name, NULL);
-}
-
-struct gpustat_usage_row *gpustat_usage_row_of_job(struct gpustat_usage_table *table,
-                                                   const struct gpustat_run *run)
-{
-    return find_usage_row(table, run->cluster, run->job, run->user);
+    for (size_t i = 0; i < GPUSTAT_COUNT(keys); i++)
+        if (*name_at(&usage_row->names, i))
+            return *name_at(&usage_row->names, i);
+    return NULL;
 }
 
 void gpustat_add_time(struct gpustat_usage_row *usage_row, const struct gpustat_usage_row *other,

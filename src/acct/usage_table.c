@@ -78,7 +78,7 @@ static void observe(struct gpustat_usage_table *table, const struct gpustat_run 
 
     /* Advice and --type can name any type that the site has had. */
     const struct gpustat_gpu_mix *types = &gpustat_details_of(run)->types;
-    bool names_types = table->query->by == GPUSTAT_BY_JOB || table->query->types.count;
+    bool names_types = (table->query->by & GPUSTAT_BY_JOB) || table->query->types.count;
     for (size_t i = 0; names_types && i < types->count; i++)
         gpustat_usage_type_named(table, types->at[i].type);
 }
@@ -106,24 +106,6 @@ static const char *size_of(int64_t gpus)
     return sizes[size];
 }
 
-static const char *row_name(const struct entry *entry)
-{
-    const struct gpustat_run *run = entry->run;
-
-    switch (entry->table->query->by) {
-    case GPUSTAT_BY_ACCOUNT:
-        return run->account;
-    case GPUSTAT_BY_PARTITION:
-        return run->partition;
-    case GPUSTAT_BY_TYPE:
-        return entry->type;
-    case GPUSTAT_BY_SIZE:
-        return run->is_rollup ? NULL : size_of(run->gpus);
-    default:
-        return run->user;
-    }
-}
-
 /* A run counts once in a row, however many of its types or months go there. */
 static void post(const struct entry *entry, struct gpustat_usage_row *usage_row, double seconds,
                  bool holds_start)
@@ -144,6 +126,26 @@ static void post(const struct entry *entry, struct gpustat_usage_row *usage_row,
                          (struct gpustat_wait_bin){run->start - run->eligible, 1});
 }
 
+/* `month` is NULL unless the table goes by months, and the run has times. */
+static void post_to_row(const struct entry *entry, const char *month, double share,
+                        bool holds_start)
+{
+    struct gpustat_usage_table *table = entry->table;
+    const struct gpustat_run *run = entry->run;
+    struct gpustat_usage_row *usage_row = gpustat_usage_row_named(
+        table, run->cluster,
+        (struct gpustat_usage_names){run->job, run->user, run->account, run->partition, month,
+                                     run->is_rollup ? NULL : size_of(run->gpus), entry->type});
+
+    bool is_new_run = usage_row->last_run != table->runs_charged;
+    post(entry, usage_row, entry->seconds * share, holds_start);
+
+    if ((table->query->by & GPUSTAT_BY_JOB) && is_new_run)
+        gpustat_note_job(table->pool, usage_row, run, entry->usage);
+    if (usage_row->job && entry->type)
+        gpustat_list_add_once(table->pool, &usage_row->job->types, entry->type);
+}
+
 static void post_by_month(const struct entry *entry)
 {
     struct gpustat_month *month = &entry->table->usage_report->month;
@@ -151,48 +153,24 @@ static void post_by_month(const struct entry *entry)
 
     do {
         gpustat_find_month(month, at);
-        struct gpustat_usage_row *usage_row =
-            gpustat_usage_row_named(entry->table, entry->run->cluster, at > 0 ? month->name : NULL);
 
         double share = 1;
         if (entry->end > entry->start)
             share = (double)(gpustat_min(entry->end, month->end) - at) /
                     (double)(entry->end - entry->start);
-        post(entry, usage_row, entry->seconds * share, at == entry->start);
+        post_to_row(entry, at > 0 ? month->name : NULL, share, at == entry->start);
         at = month->end;
     } while (at < entry->end);
-}
-
-static void post_by_name(const struct entry *entry)
-{
-    struct gpustat_usage_table *table = entry->table;
-    const struct gpustat_run *run = entry->run;
-    bool is_by_job = table->query->by == GPUSTAT_BY_JOB;
-    struct gpustat_usage_row *usage_row =
-        is_by_job ? gpustat_usage_row_of_job(table, run)
-                  : gpustat_usage_row_named(table, run->cluster, row_name(entry));
-    if (!usage_row)
-        return;
-
-    bool is_new_run = usage_row->last_run != table->runs_charged;
-    if (usage_row->runs == 0 && is_by_job)
-        usage_row->user = gpustat_copy_if_any(table->pool, run->user);
-    post(entry, usage_row, entry->seconds, true);
-
-    if (is_by_job && is_new_run)
-        gpustat_note_job(table->pool, usage_row, run, entry->usage);
-    if (usage_row->job && entry->type)
-        gpustat_list_add_once(table->pool, &usage_row->job->types, entry->type);
 }
 
 static void enter(const struct entry *entry)
 {
     post(entry, &entry->table->total, entry->seconds, true);
 
-    if (entry->table->query->by == GPUSTAT_BY_MONTH)
+    if (entry->table->query->by & GPUSTAT_BY_MONTH)
         post_by_month(entry);
     else
-        post_by_name(entry);
+        post_to_row(entry, NULL, 1, true);
 }
 
 static void note_use(const struct entry *entry)

@@ -39,12 +39,13 @@ struct gpustat_job_facts {
     bool peak_may_be_higher; /* some GPU of some run has none from Jobstats */
 };
 
-/* Finds the row, or adds an empty one. */
+/* Finds the row, or adds an empty one. Of the names, only those count that the table goes by. */
 struct gpustat_usage_row *gpustat_usage_row_named(struct gpustat_usage_table *table,
-                                                  const char *cluster, const char *name);
-/* The same for a run's job. Slurm's ids wrap around, so the user is part of its identity. */
-struct gpustat_usage_row *gpustat_usage_row_of_job(struct gpustat_usage_table *table,
-                                                   const struct gpustat_run *run);
+                                                  const char *cluster,
+                                                  struct gpustat_usage_names names);
+
+/* The first of them, or NULL. */
+const char *gpustat_name_of(const struct gpustat_usage_row *usage_row);
 
 /* Adds the sums of GPU time in `other`, so many times. */
 void gpustat_add_time(struct gpustat_usage_row *usage_row, const struct gpustat_usage_row *other,
@@ -81,7 +82,7 @@ void gpustat_charge_run(struct gpustat_usage_table *table, const struct gpustat_
  * only beside single jobs. */
 static inline bool gpustat_needs_steps(const struct gpustat_usage_table *table)
 {
-    return !table->usage_report || table->query->by == GPUSTAT_BY_JOB;
+    return !table->usage_report || (table->query->by & GPUSTAT_BY_JOB);
 }
 
 /* A suspended job keeps its GPUs, and sreport counts that time, so `usage` does. It is no time in

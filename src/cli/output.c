@@ -101,10 +101,12 @@ static int render(struct cli *cli, const struct gpustat_report *report,
     if (is_unwatched(cli) && report->status == GPUSTAT_OK)
         return 0;
 
-    if (!keeps_warnings(&cli->style, report))
-        for (size_t i = 0; i < report->warnings.count; i++)
-            if (!is_in_lead(&cli->style, report, report->warnings.items[i]))
-                gpustat_put_message(&result->notes, report->warnings.items[i]);
+    size_t told = keeps_warnings(&cli->style, report)
+                      ? gpustat_warnings_withheld(report, &cli->style)
+                      : report->warnings.count;
+    for (size_t i = 0; i < told; i++)
+        if (!is_in_lead(&cli->style, report, report->warnings.items[i]))
+            gpustat_put_message(&result->notes, report->warnings.items[i]);
     if (is_unwatched(cli))
         return 0;
 

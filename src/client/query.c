@@ -70,27 +70,40 @@ static int make_request(struct gpustat_pool *pool, const struct gpustat_settings
 /* A look-up may go to a directory server. Further names get one only if no record has them. */
 #define MAX_LOOKUPS 100
 
-static int read_by(struct gpustat_pool *pool, const char *choices, const struct gpustat_value *by,
-                   struct gpustat_query *query, struct gpustat_error *error)
+static enum gpustat_by key_named(struct gpustat_span name)
 {
-    static const char *const names[] = {
-        [GPUSTAT_BY_USER] = "user",           [GPUSTAT_BY_ACCOUNT] = "account",
-        [GPUSTAT_BY_PARTITION] = "partition", [GPUSTAT_BY_JOB] = "job",
-        [GPUSTAT_BY_TYPE] = "type",           [GPUSTAT_BY_MONTH] = "month",
-        [GPUSTAT_BY_SIZE] = "size",
-    };
+    static const char *const names[] = {"user", "account", "partition", "job",
+                                        "type", "month",   "size"};
 
-    struct gpustat_span chosen = {choices, strcspn(choices, ",")};
+    for (size_t i = 0; i < GPUSTAT_COUNT(names); i++)
+        if (gpustat_span_is(name, names[i]))
+            return (enum gpustat_by)(GPUSTAT_BY_USER << i);
+    return GPUSTAT_BY_DEFAULT;
+}
+
+static int read_by(struct gpustat_pool *pool, const struct gpustat_view_entry *entry,
+                   const struct gpustat_value *by, struct gpustat_query *query,
+                   struct gpustat_error *error)
+{
+    struct gpustat_span rest = {entry->by, strcspn(entry->by, ",")};
     if (query->jobs.count)
-        chosen = gpustat_span_of("job");
+        rest = gpustat_span_of("job");
     if (by->is_set)
-        chosen = gpustat_span_of(by->text);
-    if (!gpustat_commas_have(choices, chosen))
-        return gpustat_refuse_value(by, gpustat_alternatives(pool, choices), error);
+        rest = gpustat_span_of(by->text);
 
-    for (size_t i = GPUSTAT_BY_USER; i < GPUSTAT_COUNT(names); i++)
-        if (gpustat_span_is(chosen, names[i]))
-            query->by = (enum gpustat_by)i;
+    for (struct gpustat_span name; gpustat_span_next(&rest, ',', &name);) {
+        name = gpustat_span_trim(name);
+        if (!gpustat_commas_have(entry->by, name) || (query->by && !entry->takes_by_list))
+            return gpustat_refuse_value(
+                by,
+                gpustat_print(pool, "%s%s", gpustat_alternatives(pool, entry->by),
+                              entry->takes_by_list ? ", or a list of them" : ""),
+                error);
+
+        if (query->by && query->by != key_named(name))
+            query->by_list = by->text;
+        query->by |= key_named(name);
+    }
     return 0;
 }
 
@@ -174,9 +187,31 @@ static int64_t moment_of(const struct gpustat_value *value, int64_t now)
     return gpustat_max(moment, 1);
 }
 
+/* A month that is not over has no end, as a period without --until has none. */
+static int set_month(const struct gpustat_settings *settings, int64_t now,
+                     struct gpustat_query *query, struct gpustat_error *error)
+{
+    struct gpustat_month month;
+
+    if (settings->since.is_set || settings->until.is_set)
+        return gpustat_misuse(error, "--month is a whole period; leave out --since and --until");
+    if (!gpustat_parse_month(settings->month.text, now, &month))
+        return gpustat_refuse_value(&settings->month, "YYYY-MM, last or this", error);
+    if (month.start > now)
+        return gpustat_misuse(error, "--month '%s' has not begun; give an earlier one",
+                              settings->month.text);
+
+    query->since = gpustat_max(month.start, 1);
+    query->until = month.end <= now ? month.end : 0;
+    return 0;
+}
+
 int gpustat_set_period(const struct gpustat_settings *settings, int64_t now,
                        struct gpustat_query *query, struct gpustat_error *error)
 {
+    if (settings->month.is_set)
+        return set_month(settings, now, query, error);
+
     query->since = moment_of(&settings->since, now);
     query->until = moment_of(&settings->until, now);
 
@@ -211,7 +246,7 @@ int gpustat_make_query(struct gpustat_pool *pool, const struct gpustat_view_entr
     if (read_node_filters(pool, settings, query, error) < 0 ||
         gpustat_set_period(settings, time(NULL), query, error) < 0)
         return -1;
-    if (entry->by && read_by(pool, entry->by, &settings->by, query, error) < 0)
+    if (entry->by && read_by(pool, entry, &settings->by, query, error) < 0)
         return -1;
     if (!(entry->needs & GPUSTAT_NEEDS_REQUEST))
         return 0;

@@ -23,10 +23,11 @@ static int read_logs(struct gpustat_reading *reading, const struct gpustat_list 
     history->pool = reading->pool;
     history->query = query;
     history->only_visible = reading->settings->public.is_set && !query->all;
+    history->wants_demand = !(reading->needs & GPUSTAT_NEEDS_WEEK);
     int result = gpustat_read_logs(logs, report->time, history, &report->warnings, error);
 
     /* The sums stay, in the pool. */
-    gpustat_history_release(history);
+    gpustat_history_finish(history);
     if (result == 0)
         reading->inputs.history = history;
 

@@ -81,6 +81,6 @@ int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *er
     /* The sums stay, in the pool. */
     gpustat_release_usage(table);
     reading->inputs.table = table;
-    reading->report->is_private = export ? gpustat_is_closed_input(export) : table->is_private;
+    reading->report->is_private |= export ? gpustat_is_closed_input(export) : table->is_private;
     return result;
 }

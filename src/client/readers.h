@@ -13,6 +13,7 @@ int gpustat_read_one_job(struct gpustat_reading *reading, struct gpustat_error *
 int gpustat_read_past(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_probes(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *error);
+int gpustat_read_budgets(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_history(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_read_sums(struct gpustat_reading *reading, struct gpustat_error *error);
 int gpustat_make_round(struct gpustat_reading *reading, struct gpustat_error *error);

@@ -1,5 +1,6 @@
 /* record: adds a sample to a history log. It is registered as a view, but it stands here because it
  * writes to the store. */
+#include "sched/queue/backlog.h"
 #include "store/log.h"
 #include "store/save.h"
 #include "store/snapshot.h"
@@ -30,6 +31,34 @@ static int64_t now_in_milliseconds(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* A part of the queue must not pass for the whole. */
+static void add_demand(struct gpustat_pool *pool, const struct gpustat_gpu_nodes *gpu_nodes,
+                       struct gpustat_sample *sample)
+{
+    if (gpustat_is_hidden(gpu_nodes->cluster, GPUSTAT_PRIVATE_JOBS))
+        return;
+
+    struct gpustat_backlog backlog;
+    gpustat_find_backlog(pool, gpu_nodes, &backlog, &(struct gpustat_list){0});
+    sample->knows_demand = true;
+
+    for (size_t i = 0; i < backlog.count; i++) {
+        const struct gpustat_backlog_line *line = backlog.lines[i];
+        struct gpustat_sample_rows *rows = line->partition ? &sample->demand : &sample->total_demand;
+        if (!line->waiting_gpus && !line->limited_gpus)
+            continue;
+
+        sample->is_demand_private = gpu_nodes->cluster->flags & GPUSTAT_PRIVATE_JOBS;
+        *GPUSTAT_APPEND(pool, rows->at, rows->count) = (struct gpustat_sample_row){
+            .name = line->partition ? line->partition->name : NULL,
+            .type = line->wanted->name,
+            .inferred = line->wanted->type && line->wanted->type->inferred,
+            .counts = {gpustat_min(line->waiting_gpus, GPUSTAT_MAX_LOGGED_GPUS),
+                       gpustat_min(line->limited_gpus, GPUSTAT_MAX_LOGGED_GPUS)},
+        };
+    }
+}
+
 static int take_samples(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                         struct gpustat_sample *samples, struct gpustat_error *error)
 {
@@ -38,8 +67,10 @@ static int take_samples(const struct gpustat_inputs *inputs, struct gpustat_repo
                                   &report->warnings, error) < 0)
         return -1;
 
-    for (size_t s = 0; s < clusters.count; s++)
+    for (size_t s = 0; s < clusters.count; s++) {
         gpustat_take_sample(report->pool, &clusters.at[s], &samples[s]);
+        add_demand(report->pool, &clusters.at[s], &samples[s]);
+    }
     return 0;
 }
 

@@ -22,7 +22,8 @@ struct owned_report {
 
 static int read_inputs(struct gpustat_reading *reading, struct gpustat_error *error)
 {
-    unsigned unread = reading->needs & (READ_APART | GPUSTAT_NEEDS_PAST | GPUSTAT_NEEDS_SUMS);
+    unsigned unread = reading->needs & (READ_APART | GPUSTAT_NEEDS_PAST | GPUSTAT_NEEDS_SUMS |
+                                        GPUSTAT_NEEDS_BUDGETS);
 
     for (const struct gpustat_reader *reader = reading->client->readers; reader->read; reader++) {
         if (!(unread & reader->need))
@@ -53,6 +54,33 @@ static int64_t kinds_shown(const struct gpustat_reading *reading)
     return kinds;
 }
 
+/* "partition short; user ann", so that a part of the cluster does not pass for the whole. */
+static const char *filters_in_words(const struct gpustat_reading *reading)
+{
+    const struct gpustat_settings *settings = reading->settings;
+    const struct gpustat_query *query = &reading->query;
+    struct gpustat_pool *pool = reading->pool;
+    const char *const filters[][2] = {
+        {"partition", gpustat_list_join(pool, &query->partitions, ", ")},
+        {"type", gpustat_list_join(pool, &query->types, ", ")},
+        {"GPU memory from", settings->gpu_mem.text},
+        {"nodes", settings->nodelist.text},
+        {"without nodes", settings->exclude.text},
+        {"features", query->constraint},
+        {"user", gpustat_list_join(pool, &query->users, ", ")},
+        {"account", gpustat_list_join(pool, &query->accounts, ", ")},
+        {"job", gpustat_list_join(pool, &query->jobs, ", ")},
+        {"nodes with a GPU", query->only_available ? "available" : NULL},
+    };
+
+    struct gpustat_list parts = {0};
+    for (size_t i = 0; i < GPUSTAT_COUNT(filters); i++)
+        if (filters[i][1] && *filters[i][1])
+            gpustat_list_add(pool, &parts,
+                             gpustat_print(pool, "%s %s", filters[i][0], filters[i][1]));
+    return parts.count ? gpustat_list_join(pool, &parts, "; ") : NULL;
+}
+
 static int make_report(struct gpustat_reading *reading, struct gpustat_error *error)
 {
     const struct gpustat_list *site_problems = &reading->client->site.problems;
@@ -74,6 +102,8 @@ static int make_report(struct gpustat_reading *reading, struct gpustat_error *er
         return -1;
     if (sort && gpustat_sort(report, sort, error) < 0)
         return -1;
+
+    report->filters = filters_in_words(reading);
 
     /* A state borrows its text from Slurm's replies, which the next run frees. What comes from
      * files is in the report's pool from the start. */
@@ -127,6 +157,7 @@ struct gpustat_report *gpustat_client_run(struct gpustat_client *client,
         .report = &owned->report,
     };
     reading.inputs.settings = reading.settings;
+    reading.inputs.format = question->plan.format;
     reading.inputs.query = &reading.query;
 
     int result = gpustat_needs_worker(client, question)

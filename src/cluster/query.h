@@ -4,15 +4,16 @@
 
 #include "util/text.h"
 
+/* What tells rows apart. Each is the bit of the mode of the same name. */
 enum gpustat_by {
-    GPUSTAT_BY_DEFAULT,
-    GPUSTAT_BY_USER,
-    GPUSTAT_BY_ACCOUNT,
-    GPUSTAT_BY_PARTITION,
-    GPUSTAT_BY_JOB,
-    GPUSTAT_BY_TYPE,
-    GPUSTAT_BY_MONTH,
-    GPUSTAT_BY_SIZE,
+    GPUSTAT_BY_DEFAULT = 0,
+    GPUSTAT_BY_USER = 1 << 1,
+    GPUSTAT_BY_ACCOUNT = 1 << 2,
+    GPUSTAT_BY_PARTITION = 1 << 3,
+    GPUSTAT_BY_JOB = 1 << 4,
+    GPUSTAT_BY_TYPE = 1 << 5,
+    GPUSTAT_BY_MONTH = 1 << 6,
+    GPUSTAT_BY_SIZE = 1 << 7,
 };
 
 struct gpustat_job_desc;
@@ -47,7 +48,8 @@ struct gpustat_query {
     bool has_min_mem;
     bool only_me; /* `users` is the reader alone */
     int64_t min_cpus, min_mem_mib;
-    enum gpustat_by by;
+    unsigned by;         /* of enum gpustat_by; only `usage` can have several */
+    const char *by_list; /* several, with commas between and in the order given; or NULL */
     int64_t since, until, top;
     struct gpustat_request request;
     const struct gpustat_site_types *site_types; /* the Type lines of gpustat.conf, or NULL */

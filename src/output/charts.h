@@ -1,4 +1,4 @@
-/* What a page shows above its table. Texts are borrowed, and may be other people's. */
+/* What a page shows, block by block. Texts are borrowed, and may be other people's. */
 #ifndef GPUSTAT_OUTPUT_CHARTS_H
 #define GPUSTAT_OUTPUT_CHARTS_H
 
@@ -7,13 +7,17 @@
 /* A headline figure. */
 struct gpustat_tile {
     const char *label, *value;
-    const char *remark;            /* may be NULL */
-    const struct gpustat_bar *bar; /* likewise */
+    const char *remark; /* may be NULL */
 };
 
-/* Means over one step of time, in GPUs. NAN where there is no record. */
+/* Means over one step of time, in GPUs. Each is NAN where there is no record of it. */
 struct gpustat_point {
     double used, down, capacity;
+    double waiting, limited;
+};
+
+struct gpustat_gap {
+    int64_t since, until;
 };
 
 /* GPUs over time. */
@@ -21,25 +25,26 @@ struct gpustat_trend {
     const char *title, *remark;
     int64_t since, until;
     double step_seconds; /* the last step can be short */
-    size_t count;
-    struct gpustat_point *points; /* a gap where `used` is NAN */
+    size_t count, gap_count;
+    struct gpustat_point *points;
+    struct gpustat_gap *gaps; /* times without a record, however short beside a step */
 };
 
 struct gpustat_ranked {
     const char *label, *text;
-    double value, lesser; /* the second is drawn within the first, if the ranking names it */
+    double value, lesser; /* the second is drawn within the first */
 };
 
 /* Bars side by side. */
 struct gpustat_ranking {
     const char *title, *unit;
-    const char *value_name, *lesser_name; /* both NULL, or neither */
+    const char *value_name, *lesser_name;
     size_t count;
     struct gpustat_ranked *bars;
 };
 
 /* What a GPU can be doing, as a map shows it. */
-enum gpustat_gpu_state {
+enum gpustat_shown_state {
     GPUSTAT_SHOWN_USED,
     GPUSTAT_SHOWN_AVAILABLE,
     GPUSTAT_SHOWN_STRANDED,
@@ -51,32 +56,54 @@ enum gpustat_gpu_state {
 /* The keys of their columns, which are also their names. */
 extern const char *const gpustat_gpu_state_keys[GPUSTAT_SHOWN_STATES];
 
-struct gpustat_mapped_node {
-    const char *name;
-    const char *remark; /* may be NULL */
-    int64_t gpus[GPUSTAT_SHOWN_STATES];
+/* Nodes whose GPUs of one type are doing the same. */
+struct gpustat_like_nodes {
+    int64_t gpus[GPUSTAT_SHOWN_STATES]; /* on each */
+    const char *remark;                 /* may be NULL */
+    struct gpustat_list names;
 };
 
 /* The nodes of one type. */
 struct gpustat_node_map {
     const char *title;
     size_t count;
-    struct gpustat_mapped_node *nodes;
+    struct gpustat_like_nodes *groups;
 };
 
-struct gpustat_charts {
-    size_t tile_count, panel_count, map_count, trend_count, ranking_count;
+/* A part of a page. It shows what it has of these, in this order. */
+struct gpustat_block {
+    const char *title; /* may be NULL */
+    bool is_folded;    /* until the reader opens it */
+    bool has_own_table; /* the report's, with its notes */
+
+    size_t tile_count, map_count, trend_count, ranking_count;
     struct gpustat_tile *tiles;
-    struct gpustat_report *panels; /* further tables, each under its view's title */
+    struct gpustat_report *table; /* another */
     struct gpustat_node_map *maps;
     struct gpustat_trend *trends;
     struct gpustat_ranking *rankings;
-
-    const char *tiles_title, *trends_title, *rankings_title; /* may be NULL */
-    const char *table_title;                                 /* NULL leaves the report's own out */
-    const char *down_name;                                   /* in the legend of the trends */
-    int64_t reload_seconds;                                  /* 0 for a page that stays as it is */
+    struct gpustat_list notes;
 };
+
+/* The answer comes first. Warnings and links to the other blocks follow it. */
+struct gpustat_charts {
+    size_t count;
+    struct gpustat_block *blocks;
+    size_t end_of_answer; /* the position of its last block */
+    const char *down_name; /* in the trends */
+    bool renews_itself;
+};
+
+/* Makes report->charts if it is NULL. The block holds until the next is added. */
+struct gpustat_block *gpustat_add_block(struct gpustat_report *report, const char *title);
+/* Adds a block under the view's title, and returns its empty table, which stays where it is. */
+struct gpustat_report *gpustat_add_table(struct gpustat_report *report,
+                                         const struct gpustat_view *view);
+
+static inline struct gpustat_block *gpustat_last_block(const struct gpustat_report *report)
+{
+    return &report->charts->blocks[report->charts->count - 1];
+}
 
 /* "12,345", or "3.2" under 100. */
 const char *gpustat_amount_text(struct gpustat_pool *pool, double amount);

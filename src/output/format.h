@@ -11,6 +11,15 @@ static inline bool gpustat_is_plain_table(const struct gpustat_style *style)
     return style->format == GPUSTAT_TABLE && !style->columns && !style->no_header;
 }
 
+/* How many of the report's first warnings the output leaves out, as it is for other readers. */
+static inline size_t gpustat_warnings_withheld(const struct gpustat_report *report,
+                                               const struct gpustat_style *style)
+{
+    bool is_published =
+        style->format == GPUSTAT_HTML || (style->format == GPUSTAT_TABLE && style->in_file);
+    return is_published ? report->admin_warnings : 0;
+}
+
 /* Sets the width and colour to suit `fd`, if it is a terminal, and otherwise the width from
  * COLUMNS. NO_COLOR is honoured. */
 void gpustat_fit_terminal(struct gpustat_style *style, int fd);

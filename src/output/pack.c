@@ -99,16 +99,15 @@ static void carry_tile(struct walk *walk, struct gpustat_tile *tile)
     CARRY_TEXT(walk, tile->label);
     CARRY_TEXT(walk, tile->value);
     CARRY_TEXT(walk, tile->remark);
-    CARRY(walk, tile->bar, 1);
 }
 
 static void carry_map(struct walk *walk, struct gpustat_node_map *map)
 {
     CARRY_TEXT(walk, map->title);
-    CARRY(walk, map->nodes, map->count);
+    CARRY(walk, map->groups, map->count);
     for (size_t i = 0; i < map->count; i++) {
-        CARRY_TEXT(walk, map->nodes[i].name);
-        CARRY_TEXT(walk, map->nodes[i].remark);
+        CARRY_TEXT(walk, map->groups[i].remark);
+        carry_list(walk, &map->groups[i].names);
     }
 }
 
@@ -117,6 +116,7 @@ static void carry_trend(struct walk *walk, struct gpustat_trend *trend)
     CARRY_TEXT(walk, trend->title);
     CARRY_TEXT(walk, trend->remark);
     CARRY(walk, trend->points, trend->count);
+    CARRY(walk, trend->gaps, trend->gap_count);
 }
 
 static void carry_ranking(struct walk *walk, struct gpustat_ranking *ranking)
@@ -142,19 +142,17 @@ static void carry_report(struct walk *walk, struct gpustat_report *report);
             carry_one(walk, &(array)[each]);                                                       \
     } while (0)
 
-static void carry_charts(struct walk *walk, struct gpustat_charts *charts)
+static void carry_block(struct walk *walk, struct gpustat_block *block)
 {
-    CARRY_TEXT(walk, charts->tiles_title);
-    CARRY_TEXT(walk, charts->trends_title);
-    CARRY_TEXT(walk, charts->rankings_title);
-    CARRY_TEXT(walk, charts->table_title);
-    CARRY_TEXT(walk, charts->down_name);
+    CARRY_TEXT(walk, block->title);
+    carry_list(walk, &block->notes);
+    if (CARRY(walk, block->table, 1))
+        carry_report(walk, block->table);
 
-    CARRY_EACH(walk, charts->tiles, charts->tile_count, carry_tile);
-    CARRY_EACH(walk, charts->panels, charts->panel_count, carry_report);
-    CARRY_EACH(walk, charts->maps, charts->map_count, carry_map);
-    CARRY_EACH(walk, charts->trends, charts->trend_count, carry_trend);
-    CARRY_EACH(walk, charts->rankings, charts->ranking_count, carry_ranking);
+    CARRY_EACH(walk, block->tiles, block->tile_count, carry_tile);
+    CARRY_EACH(walk, block->maps, block->map_count, carry_map);
+    CARRY_EACH(walk, block->trends, block->trend_count, carry_trend);
+    CARRY_EACH(walk, block->rankings, block->ranking_count, carry_ranking);
 }
 
 static void carry_report(struct walk *walk, struct gpustat_report *report)
@@ -167,6 +165,8 @@ static void carry_report(struct walk *walk, struct gpustat_report *report)
     carry_prose(walk, &report->close);
     CARRY_TEXT(walk, report->unavailable);
     CARRY_TEXT(walk, report->spare_note);
+    CARRY_TEXT(walk, report->by_list);
+    CARRY_TEXT(walk, report->filters);
 
     /* It can be large, and is always the pool's. */
     if (walk->task != COPY_TEXTS)
@@ -177,8 +177,10 @@ static void carry_report(struct walk *walk, struct gpustat_report *report)
         carry_rows(walk, report->view, &report->rows);
 
     CARRY_EACH(walk, report->sections, report->section_count, carry_report);
-    if (CARRY(walk, report->charts, 1))
-        carry_charts(walk, report->charts);
+    if (CARRY(walk, report->charts, 1)) {
+        CARRY_TEXT(walk, report->charts->down_name);
+        CARRY_EACH(walk, report->charts->blocks, report->charts->count, carry_block);
+    }
 }
 
 void gpustat_own_texts(struct gpustat_report *report, bool with_rows)

@@ -5,8 +5,6 @@
 
 #include <limits.h>
 
-/* Chooses a page's columns. */
-
 /* They get a choice of columns, and pictures; programs get all the data. */
 static bool is_for_people(const struct gpustat_page *page)
 {
@@ -48,23 +46,37 @@ static bool is_shown_by_default(const struct gpustat_page *page, size_t index)
            any_says_something(page, &report->totals, index);
 }
 
-/* For people, sentences come after the short values. */
-static void choose_default_columns(struct gpustat_page *page)
-{
-    unsigned late = is_for_people(page) ? GPUSTAT_PROSE : 0;
-
-    for (int round = 0; round < 2; round++)
-        for (size_t i = 0; i < page->report->view->column_count; i++)
-            if (((page->columns[i].flags & late) != 0) == round && is_shown_by_default(page, i))
-                page->chosen[page->count++] = i;
-}
-
 static bool is_chosen(const struct gpustat_page *page, size_t index)
 {
     for (size_t i = 0; i < page->count; i++)
         if (page->chosen[i] == index)
             return true;
     return false;
+}
+
+static void choose_first_columns(struct gpustat_page *page)
+{
+    struct gpustat_span rest = gpustat_span_of(page->report->by_list);
+
+    for (struct gpustat_span key; gpustat_span_next(&rest, ',', &key);)
+        for (size_t i = 0; i < page->report->view->column_count; i++)
+            if (gpustat_span_is(gpustat_span_trim(key), page->columns[i].key) &&
+                is_shown_by_default(page, i) && !is_chosen(page, i))
+                page->chosen[page->count++] = i;
+}
+
+/* For people, sentences come after the short values. */
+static void choose_default_columns(struct gpustat_page *page)
+{
+    unsigned late = is_for_people(page) ? GPUSTAT_PROSE : 0;
+    if (is_for_people(page))
+        choose_first_columns(page);
+
+    for (int round = 0; round < 2; round++)
+        for (size_t i = 0; i < page->report->view->column_count; i++)
+            if (((page->columns[i].flags & late) != 0) == round && is_shown_by_default(page, i) &&
+                !is_chosen(page, i))
+                page->chosen[page->count++] = i;
 }
 
 static int choose_by_name(struct gpustat_page *page, struct gpustat_span name,
@@ -114,7 +126,7 @@ void gpustat_write_part(const struct gpustat_page *whole, const struct gpustat_r
 
     struct gpustat_error error = {0};
     struct gpustat_page page = {
-        .report = report, .style = &style, .columns = report->view->columns, .out = whole->out};
+        .report = report, .style = &style, .columns = report->view->columns, .out = whole->out, .is_part = true, .ids = whole->ids};
     if (gpustat_choose_columns(&page, &error) == 0)
         write(&page);
 

@@ -16,6 +16,8 @@ struct gpustat_page {
     size_t *chosen; /* positions in `columns` */
     struct gpustat_buffer *out;
     struct gpustat_buffer scratch; /* for a format's own use */
+    bool is_part;                  /* of another report's page */
+    size_t *ids;                   /* how many a page has given out */
 };
 
 static inline const struct gpustat_column *gpustat_chosen_column(const struct gpustat_page *page,

@@ -64,6 +64,9 @@ static const char *label_key(const struct gpustat_column *column)
 /* The label that this form of the view has and its default form lacks, or NULL. */
 static const char *extra_label(const struct gpustat_report *report)
 {
+    if (report->by_list)
+        return report->by_list;
+
     for (size_t i = 0; i < report->view->column_count; i++) {
         const struct gpustat_column *column = &report->view->columns[i];
         if (is_label(column, report->mode) && !is_label(column, GPUSTAT_MODE_PLAIN))

@@ -87,6 +87,11 @@ static struct gpustat_report part_to_show(const struct gpustat_report *report,
 {
     struct gpustat_report shown = *report;
 
+    size_t withheld = gpustat_warnings_withheld(report, style);
+    if (withheld)
+        shown.warnings = (struct gpustat_list){report->warnings.count - withheld,
+                                               report->warnings.items + withheld};
+
     if (gpustat_is_plain_table(style)) {
         shown.rows.count -= report->spare_rows;
         return shown;

@@ -70,6 +70,28 @@ void gpustat_say_command(struct gpustat_pool *pool, struct gpustat_prose *prose,
              (struct gpustat_line){.text = command, .is_indented = true, .is_command = true});
 }
 
+struct gpustat_block *gpustat_add_block(struct gpustat_report *report, const char *title)
+{
+    if (!report->charts)
+        report->charts = gpustat_alloc(report->pool, 1, sizeof *report->charts);
+
+    struct gpustat_block *block =
+        GPUSTAT_APPEND(report->pool, report->charts->blocks, report->charts->count);
+    *block = (struct gpustat_block){.title = title};
+    return block;
+}
+
+struct gpustat_report *gpustat_add_table(struct gpustat_report *report,
+                                         const struct gpustat_view *view)
+{
+    struct gpustat_report *table = gpustat_alloc(report->pool, 1, sizeof *table);
+
+    *table =
+        (struct gpustat_report){.pool = report->pool, .view = view, .clusters = report->clusters};
+    gpustat_add_block(report, view->title)->table = table;
+    return table;
+}
+
 #define GROUP_DIGITS 3
 
 const char *const gpustat_gpu_state_keys[GPUSTAT_SHOWN_STATES] = {
@@ -99,7 +121,7 @@ const char *gpustat_amount_text(struct gpustat_pool *pool, double amount)
 
 bool gpustat_column_exists(const struct gpustat_column *column, unsigned mode)
 {
-    return column->modes == 0 || (column->modes & mode);
+    return (column->modes == 0 || (column->modes & mode)) && !(column->not_in & mode);
 }
 
 /* The column's position, or -1. A key wins over another column's title. */

@@ -80,6 +80,14 @@ static inline bool gpustat_takes_whole_nodes(const struct gpustat_candidate *can
            candidate->request.exclusive;
 }
 
+/* Whether a job that asks for no memory takes all of a node's, though it could share the node. */
+static inline bool gpustat_gives_all_memory(const struct gpustat_partition *partition)
+{
+    return !partition->default_mem_per_node && !partition->default_mem_per_cpu &&
+           !partition->default_mem_per_gpu &&
+           !(partition->flags & (GPUSTAT_PARTITION_IGNORES_MEMORY | GPUSTAT_PARTITION_WHOLE_NODES));
+}
+
 /* A row of `fit` or `free` is of one partition and type. */
 struct gpustat_place {
     const struct gpustat_gpu_nodes *gpu_nodes; /* whose filters chose the nodes */

@@ -168,7 +168,7 @@ static int64_t admit_tasks(const struct gpustat_map *throttles, const struct gpu
     return admitted;
 }
 
-int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster)
+int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster, int64_t *limited)
 {
     int64_t *waiting = gpustat_alloc(pool, cluster->job_count, sizeof *waiting);
 
@@ -180,6 +180,12 @@ int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_c
         const struct gpustat_job *job = &cluster->jobs[j];
         if ((job->flags & GPUSTAT_JOB_PENDING) && !(job->flags & GPUSTAT_JOB_BLOCKED))
             waiting[j] = admit_tasks(&throttles, job);
+    }
+
+    for (size_t j = 0; limited && j < cluster->job_count; j++) {
+        const struct gpustat_job *job = &cluster->jobs[j];
+        if (gpustat_is_at_limit(job) && job->priority && !job->dependency)
+            limited[j] = admit_tasks(&throttles, job);
     }
     return waiting;
 }

@@ -169,6 +169,17 @@ static bool has_reason(const struct gpustat_job *job, const char *start)
     return job->reason && strncmp(job->reason, start, strlen(start)) == 0;
 }
 
+bool gpustat_is_at_limit(const struct gpustat_job *job)
+{
+    if (!(job->flags & GPUSTAT_JOB_BLOCKED) || has_reason(job, "QOSNotAllowed") ||
+        has_reason(job, "QOSUsage"))
+        return false;
+
+    /* A QOS's limits for each account go by names such as MaxGRESPerAccount. */
+    return has_reason(job, "QOS") || has_reason(job, "Assoc") ||
+           (has_reason(job, "Max") && strstr(job->reason, "PerAccount"));
+}
+
 static struct gpustat_pending read_pending(const struct gpustat_sched *sched,
                                            const struct gpustat_job *job)
 {
@@ -183,8 +194,7 @@ static struct gpustat_pending read_pending(const struct gpustat_sched *sched,
         return pending;
 
     /* Slurm's word for a limit or a throttle can outlast it, so those are judged again. */
-    pending.is_limited = (has_reason(job, "QOS") || has_reason(job, "Assoc")) &&
-                         !has_reason(job, "QOSNotAllowed") && !has_reason(job, "QOSUsage");
+    pending.is_limited = gpustat_is_at_limit(job);
     bool may_pass = pending.is_limited || pending.begin || has_reason(job, "JobArrayTaskLimit");
     if (job->priority == 0 || job->dependency || !may_pass)
         pending.begin = GPUSTAT_UNLIMITED;

@@ -74,9 +74,14 @@ static inline int64_t gpustat_gpus_demanded(const struct gpustat_demand *demand)
     return gpus;
 }
 
+/* Whether Slurm's reason for a blocked job is a limit of its QOS or association. */
+bool gpustat_is_at_limit(const struct gpustat_job *job);
+
 /* For each of the cluster's jobs, how many of its tasks could start if there were room: not held,
- * dependent, deferred, over a limit, or beyond their array's throttle. */
-int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster);
+ * dependent, deferred, over a limit, or beyond their array's throttle. `limited`, if not NULL, has
+ * room for each job too, and gets those that could but for a limit. */
+int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster,
+                               int64_t *limited);
 
 /* What lets a waiting job go, other than room: a time, or the end of other jobs. */
 

@@ -15,7 +15,7 @@
 /* A line of the history log. Rows are arrays rather than objects: a year is 100,000 lines. */
 
 static void put_row(struct gpustat_buffer *out, const struct gpustat_sample_row *row,
-                    bool only_used)
+                    size_t counts)
 {
     gpustat_put(out, "[");
     if (row->name) {
@@ -24,21 +24,20 @@ static void put_row(struct gpustat_buffer *out, const struct gpustat_sample_row 
     }
 
     gpustat_put_json(out, gpustat_json_text(row->type), 0);
-    gpustat_putf(out, ",%s,%" PRId64, row->inferred ? "true" : "false", row->used);
-
-    if (!only_used)
-        gpustat_putf(out, ",%" PRId64 ",%" PRId64, row->available, row->total);
+    gpustat_put(out, row->inferred ? ",true" : ",false");
+    for (size_t i = 0; i < counts; i++)
+        gpustat_putf(out, ",%" PRId64, row->counts[i]);
     gpustat_put(out, "]");
 }
 
 static void put_rows(struct gpustat_buffer *out, const char *key,
-                     const struct gpustat_sample_rows *rows, bool only_used)
+                     const struct gpustat_sample_rows *rows, size_t counts)
 {
     gpustat_putf(out, ",\"%s\":[", key);
     for (size_t i = 0; i < rows->count; i++) {
         if (i > 0)
             gpustat_put(out, ",");
-        put_row(out, &rows->at[i], only_used);
+        put_row(out, &rows->at[i], counts);
     }
     gpustat_put(out, "]");
 }
@@ -51,13 +50,19 @@ void gpustat_put_sample(struct gpustat_buffer *out, const struct gpustat_sample 
     gpustat_putf(out, ",\"ms\":%d,\"cluster\":", (int)(sample->time_ms % 1000));
     gpustat_put_json(out, gpustat_json_text(sample->cluster), 0);
 
-    put_rows(out, "partitions", &sample->partitions, false);
-    put_rows(out, "totals", &sample->totals, false);
+    put_rows(out, "partitions", &sample->partitions, 3);
+    put_rows(out, "totals", &sample->totals, 3);
     if (sample->is_private) {
         gpustat_put(out, ",\"private\":true");
-        put_rows(out, "visible", &sample->visible, false);
+        put_rows(out, "visible", &sample->visible, 3);
     }
-    put_rows(out, "users", &sample->users, true);
+    if (sample->is_demand_private)
+        gpustat_put(out, ",\"private_demand\":true");
+    if (sample->knows_demand) {
+        put_rows(out, "demand", &sample->demand, 2);
+        put_rows(out, "total_demand", &sample->total_demand, 2);
+    }
+    put_rows(out, "users", &sample->users, 1);
     gpustat_put(out, "}\n");
 }
 

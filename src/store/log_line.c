@@ -4,29 +4,23 @@
 
 #include <string.h>
 
-#define MAX_GPUS 1000000000
 #define MS_PER_SECOND 1000
 #define MAX_TIME_BYTES 31
-#define MAX_COUNTS 3
 
 /* A row is [name, type, inferred, counts...]. */
 struct row_shape {
     const char *key;
     bool has_name;
     size_t counts;
+    bool is_demand;
 };
 
 static const struct row_shape user_rows = {.key = "users", .has_name = true, .counts = 1};
 static const struct row_shape partition_rows = {.key = "partitions", .has_name = true, .counts = 3};
 static const struct row_shape total_rows = {.key = "totals", .has_name = false, .counts = 3};
 static const struct row_shape visible_rows = {.key = "visible", .has_name = false, .counts = 3};
-
-struct row {
-    const char *name;
-    const char *type;
-    bool inferred;
-    int64_t counts[MAX_COUNTS];
-};
+static const struct row_shape demand_rows = {"demand", true, 2, true};
+static const struct row_shape total_demand_rows = {"total_demand", false, 2, true};
 
 static bool set_time(struct gpustat_log_line *line, const char *time, int64_t ms)
 {
@@ -117,10 +111,10 @@ bool gpustat_read_line_head(struct gpustat_log_line *line)
 static bool read_count(const json_t *json, int64_t *count)
 {
     *count = json_integer_value(json);
-    return json_is_integer(json) && *count >= 0 && *count <= MAX_GPUS;
+    return json_is_integer(json) && *count >= 0 && *count <= GPUSTAT_MAX_LOGGED_GPUS;
 }
 
-static bool read_row(const json_t *array, const struct row_shape *shape, struct row *row)
+static bool read_row(const json_t *array, const struct row_shape *shape, struct gpustat_sample_row *row)
 {
     size_t next = 0;
 
@@ -152,22 +146,34 @@ static bool read_rows(const json_t *sample, const struct row_shape *shape,
 
     size_t count = json_array_size(rows);
     for (size_t i = 0; i < count; i++) {
-        struct row row = {0};
+        struct gpustat_sample_row row = {0};
         if (!read_row(json_array_get(rows, i), shape, &row))
             return false;
-        if (history)
+        if (history && shape->is_demand)
+            gpustat_history_add_demand(history, row.name, row.type, row.inferred, row.counts);
+        else if (history)
             gpustat_history_add(history, row.name, row.type, row.inferred, row.counts);
     }
     return true;
 }
 
-static bool read_wanted_rows(const json_t *sample, enum gpustat_by by,
+static bool read_wanted_rows(const json_t *sample, enum gpustat_by by, bool wants_demand,
                              const struct row_shape *totals, struct gpustat_history *history)
 {
     if (by == GPUSTAT_BY_USER)
         return read_rows(sample, &user_rows, history);
 
-    return read_rows(sample, &partition_rows, history) && read_rows(sample, totals, history);
+    if (!read_rows(sample, &partition_rows, history) || !read_rows(sample, totals, history))
+        return false;
+    if (!wants_demand || !json_object_get(sample, demand_rows.key))
+        return true;
+
+    if (history) {
+        gpustat_history_begin_demand(history);
+        history->is_private |= json_is_true(json_object_get(sample, "private_demand"));
+    }
+    return read_rows(sample, &demand_rows, history) &&
+           read_rows(sample, &total_demand_rows, history);
 }
 
 bool gpustat_count_line(struct gpustat_log_line *line, struct gpustat_history *history)
@@ -183,11 +189,11 @@ bool gpustat_count_line(struct gpustat_log_line *line, struct gpustat_history *h
         return true;
 
     /* A row cannot be taken back, so all are checked before the first is added. */
-    if (!read_wanted_rows(sample, by, totals, NULL))
+    if (!read_wanted_rows(sample, by, history->wants_demand, totals, NULL))
         return false;
 
     gpustat_history_begin(history, gpustat_buffer_text(line->cluster), line->time_ms);
-    read_wanted_rows(sample, by, totals, history);
+    read_wanted_rows(sample, by, history->wants_demand, totals, history);
     history->is_private |= is_private;
     return true;
 }

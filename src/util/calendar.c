@@ -271,6 +271,8 @@ void gpustat_put_time(struct gpustat_buffer *out, int64_t time, enum gpustat_clo
         length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &tm);
     else if (clock == GPUSTAT_LOCAL && localtime_r(&seconds, &tm))
         length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M", &tm);
+    else if (clock == GPUSTAT_LOCAL_MINUTE && localtime_r(&seconds, &tm))
+        length = strftime(text, sizeof text, "%Y-%m-%d %H:%M", &tm);
     else if (localtime_r(&seconds, &tm))
         length = strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S %Z", &tm);
 

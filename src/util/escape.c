@@ -144,3 +144,18 @@ void gpustat_put_distinct(struct gpustat_buffer *buffer, const char *text)
             gpustat_put_bytes(buffer, (const char *)start, (size_t)(at - start));
     }
 }
+
+void gpustat_put_base64(struct gpustat_buffer *out, struct gpustat_span bytes)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+    for (size_t at = 0; at < bytes.length; at += 3) {
+        unsigned char group[3] = {0};
+        size_t count = bytes.length - at < 3 ? bytes.length - at : 3;
+        memcpy(group, bytes.at + at, count);
+
+        int bits = group[0] << 16 | group[1] << 8 | group[2];
+        for (size_t i = 0; i < 4; i++)
+            gpustat_put_bytes(out, i <= count ? &digits[bits >> (18 - 6 * i) & 63] : "=", 1);
+    }
+}

@@ -6,7 +6,6 @@
 #define FIRST_CAPACITY 16                /* a power of two, as every later one is */
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15U /* in 64 bits */
 
-#define KEY_PARTS 3
 #define USUAL_KEY_LENGTH 256
 
 struct gpustat_map_entry {
@@ -128,14 +127,14 @@ static void *add_group(struct gpustat_pool *pool, struct gpustat_groups *groups,
     return record;
 }
 
-void *gpustat_group(struct gpustat_pool *pool, struct gpustat_groups *groups, size_t size,
-                    const char *const key[3], bool *added)
+void *gpustat_group_by(struct gpustat_pool *pool, struct gpustat_groups *groups, size_t size,
+                       struct gpustat_list key, bool *added)
 {
     /* Each part keeps its terminator, so that "ab", "c" differs from "a", "bc". */
-    struct gpustat_span parts[KEY_PARTS];
+    struct gpustat_span parts[GPUSTAT_MOST_KEY_PARTS];
     size_t length = 0;
-    for (size_t i = 0; i < KEY_PARTS; i++) {
-        parts[i] = gpustat_span_of(key[i]);
+    for (size_t i = 0; i < key.count; i++) {
+        parts[i] = gpustat_span_of(key.items[i]);
         length += parts[i].length + 1;
     }
 
@@ -146,7 +145,7 @@ void *gpustat_group(struct gpustat_pool *pool, struct gpustat_groups *groups, si
         bytes = gpustat_alloc(pool, length, 1);
 
     char *end = bytes;
-    for (size_t i = 0; i < KEY_PARTS; i++)
+    for (size_t i = 0; i < key.count; i++)
         end = mempcpy(end, parts[i].at, parts[i].length + 1);
 
     struct gpustat_span joined = {.at = bytes, .length = length};

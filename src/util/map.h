@@ -20,16 +20,25 @@ void gpustat_map_put(struct gpustat_pool *pool, struct gpustat_map *map, struct 
 void gpustat_put_key(struct gpustat_buffer *key, const int64_t *numbers, size_t number_count,
                      const char *const *texts, size_t text_count);
 
-/* Records of one size, found by a key of up to three strings and kept in order of arrival. */
+/* Records of one size, found by a key of a few strings and kept in order of arrival. */
 struct gpustat_groups {
     struct gpustat_map map;
     size_t count;
     void **items;
 };
 
+#define GPUSTAT_MOST_KEY_PARTS 8
+
 /* Finds the record, or adds a zeroed one and sets *added. A key part may be NULL. */
-void *gpustat_group(struct gpustat_pool *pool, struct gpustat_groups *groups, size_t size,
-                    const char *const key[3], bool *added);
+void *gpustat_group_by(struct gpustat_pool *pool, struct gpustat_groups *groups, size_t size,
+                       struct gpustat_list key, bool *added);
+
+static inline void *gpustat_group(struct gpustat_pool *pool, struct gpustat_groups *groups,
+                                  size_t size, const char *const key[3], bool *added)
+{
+    return gpustat_group_by(pool, groups, size, (struct gpustat_list){3, (const char **)key},
+                            added);
+}
 
 /* A number as the key of a map. It is borrowed. */
 static inline struct gpustat_span gpustat_number_key(const int64_t *number)

@@ -132,6 +132,8 @@ const char *gpustat_lower_case(struct gpustat_pool *pool, const char *text);
  * is not UTF-8 is spelled out too, and so is a backslash that would read as such a spelling. */
 void gpustat_put_distinct(struct gpustat_buffer *buffer, const char *text);
 
+void gpustat_put_base64(struct gpustat_buffer *out, struct gpustat_span bytes);
+
 /* What a mistyped word was meant to be. */
 
 /* The nearest of `names`, in any letter case, or NULL if none is near. */

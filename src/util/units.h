@@ -31,10 +31,22 @@ void gpustat_put_estimate(struct gpustat_buffer *out, int64_t seconds);
 enum gpustat_clock {
     GPUSTAT_UTC,         /* 2026-12-25T05:00:00Z */
     GPUSTAT_LOCAL,       /* 2026-12-25T06:00 */
+    GPUSTAT_LOCAL_MINUTE, /* 2026-12-25 06:00 */
     GPUSTAT_LOCAL_ZONED, /* 2026-12-25 06:00:00 CET */
 };
 void gpustat_put_time(struct gpustat_buffer *out, int64_t time, enum gpustat_clock clock);
 const char *gpustat_time_text(struct gpustat_pool *pool, int64_t time, enum gpustat_clock clock);
+
+/* A month of the local calendar. */
+struct gpustat_month {
+    int64_t start, end;
+    char name[sizeof "-2147483648-12"]; /* as 2026-12 */
+};
+
+/* Makes `month`, which may be zeroed, the one that holds the time. Quick if it is already. */
+void gpustat_find_month(struct gpustat_month *month, int64_t time);
+/* "2026-11", "last" or "this". */
+bool gpustat_parse_month(const char *text, int64_t now, struct gpustat_month *month);
 
 /* Seconds on a clock that never steps, for deadlines. */
 double gpustat_monotonic(void);

@@ -59,20 +59,15 @@ static int check_job_users(struct gpustat_pool *pool, const struct gpustat_state
 
 unsigned gpustat_mode(const struct gpustat_query *query)
 {
-    static const enum gpustat_mode modes[] = {
-        [GPUSTAT_BY_DEFAULT] = GPUSTAT_MODE_PLAIN,
-        [GPUSTAT_BY_USER] = GPUSTAT_MODE_USER,
-        [GPUSTAT_BY_ACCOUNT] = GPUSTAT_MODE_ACCOUNT,
-        [GPUSTAT_BY_PARTITION] = GPUSTAT_MODE_PARTITION,
-        [GPUSTAT_BY_JOB] = GPUSTAT_MODE_JOB,
-        [GPUSTAT_BY_TYPE] = GPUSTAT_MODE_TYPE,
-        [GPUSTAT_BY_MONTH] = GPUSTAT_MODE_MONTH,
-        [GPUSTAT_BY_SIZE] = GPUSTAT_MODE_SIZE,
-    };
+    _Static_assert((int)GPUSTAT_BY_USER == GPUSTAT_MODE_USER &&
+                       (int)GPUSTAT_BY_SIZE == GPUSTAT_MODE_SIZE,
+                   "each key of --by is its mode");
 
     if (query->who)
         return GPUSTAT_MODE_WHO;
-    return query->per_gpu ? GPUSTAT_MODE_PER_GPU : modes[query->by];
+    if (query->per_gpu)
+        return GPUSTAT_MODE_PER_GPU;
+    return query->by ? query->by : GPUSTAT_MODE_PLAIN;
 }
 
 void gpustat_name_report(const struct gpustat_view *view, const struct gpustat_query *query,
@@ -89,6 +84,7 @@ void gpustat_date_report(const struct gpustat_view *view, const struct gpustat_s
     gpustat_name_report(view, query, report);
 
     report->time = state->time;
+    report->is_of_present = true;
     report->from_snapshot = state->file != NULL;
     for (size_t c = 0; c < state->cluster_count; c++)
         gpustat_list_add(report->pool, &report->clusters, state->clusters[c].name);
@@ -119,4 +115,21 @@ void gpustat_keep_first_rows(struct gpustat_report *report, const struct gpustat
     report->spare_note =
         gpustat_print(report->pool, "%zu more row%s: add --top 0", report->spare_rows,
                       gpustat_plural((int64_t)report->spare_rows));
+}
+
+const char *gpustat_label_of_type(const struct gpustat_report *report, const char *cluster,
+                                  const char *type, bool inferred)
+{
+    const char *mark = inferred ? "~" : "";
+
+    if (report->clusters.count > 1)
+        return gpustat_print(report->pool, "%s%s (%s)", type, mark, cluster);
+    return inferred ? gpustat_print(report->pool, "%s~", type) : type;
+}
+
+const char *gpustat_type_label(const struct gpustat_report *report, const struct gpustat_cell *row)
+{
+    return gpustat_label_of_type(report, gpustat_text_in(report, row, "cluster"),
+                                 gpustat_text_in(report, row, "type"),
+                                 gpustat_number_in(report, row, "type_inferred"));
 }

@@ -64,6 +64,33 @@ static inline struct gpustat_cell gpustat_limit_cell(int64_t seconds)
     return gpustat_integer_if(seconds > 0 && seconds < GPUSTAT_UNLIMITED, seconds);
 }
 
+/* A cell of another view's report, by its key. */
+
+/* 0 if it is unknown. */
+static inline int64_t gpustat_number_in(const struct gpustat_report *report,
+                                        const struct gpustat_cell *row, const char *key)
+{
+    struct gpustat_cell cell = gpustat_report_cell(report, row, key);
+    return cell.known ? cell.integer : 0;
+}
+
+/* NULL if it is unknown. */
+static inline const char *gpustat_text_in(const struct gpustat_report *report,
+                                          const struct gpustat_cell *row, const char *key)
+{
+    struct gpustat_cell cell = gpustat_report_cell(report, row, key);
+    return cell.known ? cell.text : NULL;
+}
+
+/* What tells a GPU type from all others, also across clusters. In the report's pool. */
+const char *gpustat_label_of_type(const struct gpustat_report *report, const char *cluster,
+                                  const char *type, bool inferred);
+/* The same for a row. */
+const char *gpustat_type_label(const struct gpustat_report *report, const struct gpustat_cell *row);
+
+/* For a report's spare columns. */
+#define GPUSTAT_BIT(column) ((uint64_t)1 << (column))
+
 /* Applies --top. Without it, a plain table shows the first `few` rows. */
 void gpustat_keep_first_rows(struct gpustat_report *report, const struct gpustat_settings *settings,
                              size_t few);

@@ -1,13 +1,14 @@
 /* history: mean and peak use over time. */
-#include "acct/history/history.h"
+#include "history.h"
+
 #include "cluster/gpu_nodes.h"
 #include "common.h"
-#include "output/charts.h"
-#include "status.h"
+#include "sched/queue/backlog.h"
 #include "util/map.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     CLUSTER,
@@ -23,14 +24,14 @@ enum {
     TREND,
     USED_PCT,
     MEAN_UNAVAILABLE,
+    MEAN_WAITING,
+    MEAN_LIMITED,
 };
-
-#define NOT_BY_USER (~(unsigned)GPUSTAT_MODE_USER)
 
 static const struct gpustat_column columns[] = {
     [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
     [PARTITION] =
-        GPUSTAT_NAME_COLUMN("partition", "PARTITION", "the partition", .modes = NOT_BY_USER),
+        GPUSTAT_NAME_COLUMN("partition", "PARTITION", "the partition", .not_in = GPUSTAT_MODE_USER),
     [USER] = GPUSTAT_NAME_COLUMN("user", "USER", "the user (with --by user)",
                                  .modes = GPUSTAT_MODE_USER),
     [TYPE] = GPUSTAT_TYPE_COLUMN,
@@ -54,6 +55,10 @@ static const struct gpustat_column columns[] = {
     [MEAN_UNAVAILABLE] = GPUSTAT_COLUMN(
         "mean_unavailable", "MEAN_UNAVAIL", GPUSTAT_REAL, GPUSTAT_IF_ANY,
         "idle GPUs that were down, reserved or stranded", .metric = "mean_gpus_unavailable"),
+    [MEAN_WAITING] = GPUSTAT_COLUMN("mean_waiting_gpus", "WAITING", GPUSTAT_REAL, GPUSTAT_IF_ANY,
+        "GPUs asked for by jobs that only need room", .metric = "mean_gpus_waiting", .not_in = GPUSTAT_MODE_USER),
+    [MEAN_LIMITED] = GPUSTAT_COLUMN("mean_limited_gpus", "LIMITED", GPUSTAT_REAL, GPUSTAT_IF_ANY,
+        "GPUs asked for by jobs that a limit holds back", .metric = "mean_gpus_limited", .not_in = GPUSTAT_MODE_USER),
 };
 
 static const struct gpustat_view view = {
@@ -66,14 +71,16 @@ static const struct gpustat_view view = {
 };
 
 static void add_row(struct gpustat_report *report, const struct gpustat_history *history,
-                    const struct gpustat_timeline *timeline, const struct gpustat_track *track)
+                    struct gpustat_log_track line)
 {
+    const struct gpustat_timeline *timeline = line.timeline;
+    const struct gpustat_track *track = line.track;
     bool by_user = history->query->by == GPUSTAT_BY_USER;
     struct gpustat_cell *row =
         gpustat_add_row(report, track->name ? &report->rows : &report->totals);
 
     /* A user who is not in a sample held nothing; a partition that is not was not there. */
-    double weight = by_user ? timeline->weight : track->weight;
+    double weight = by_user || !track->samples ? timeline->weight : track->weight;
     if (by_user) {
         row[USER] = gpustat_text(track->name);
         row[SAMPLES] = gpustat_integer(timeline->samples);
@@ -85,14 +92,18 @@ static void add_row(struct gpustat_report *report, const struct gpustat_history 
         row[USED_PCT] = gpustat_real(100 * track->used / track->total, 1);
         row[MEAN_UNAVAILABLE] =
             gpustat_real(fmax(0, track->total - track->used - track->available) / weight, 2);
+        row[MEAN_WAITING] = gpustat_real(track->waiting / timeline->demand_weight, 2);
+        row[MEAN_LIMITED] = gpustat_real(track->limited / timeline->demand_weight, 2);
     }
+    if (!track->samples && strcmp(track->type, GPUSTAT_ANY_TYPE) == 0)
+        gpustat_note(report, GPUSTAT_ANY_TYPE ": the demand of jobs that name no type");
 
     row[CLUSTER] = gpustat_text(timeline->cluster);
     row[TYPE] = gpustat_text(track->type);
     row[INFERRED] = gpustat_inferred_cell(report, track->inferred);
     row[MEAN_USED] = gpustat_real(track->used / weight, 2);
     row[MAX_USED] = gpustat_integer(track->max_used);
-    row[TREND] = gpustat_series_of_track(history, timeline, track);
+    row[TREND] = gpustat_series_of_track(history, line);
 }
 
 /* All the names in the log. */
@@ -147,23 +158,19 @@ static int check_names(const struct gpustat_history *history, struct gpustat_lis
     return gpustat_match_types(pool, query, &contents.types, types, warnings, error);
 }
 
-/* A track that the query asks for. */
-struct line {
-    const struct gpustat_timeline *timeline;
-    const struct gpustat_track *track;
-};
-
-/* The totals, and then the most used. */
+/* The totals, and then the largest. A user has only use. */
 static int compare_lines(const void *first, const void *second)
 {
-    const struct gpustat_track *a = ((const struct line *)first)->track;
-    const struct gpustat_track *b = ((const struct line *)second)->track;
+    const struct gpustat_track *a = ((const struct gpustat_log_track *)first)->track;
+    const struct gpustat_track *b = ((const struct gpustat_log_track *)second)->track;
 
-    int order = gpustat_order(a->name != NULL, b->name != NULL);
-    return order ? order : gpustat_order((int64_t)b->used, (int64_t)a->used);
+    const int orders[] = {gpustat_order(a->name != NULL, b->name != NULL),
+                          gpustat_order(b->max_total, a->max_total),
+                          gpustat_order((int64_t)b->used, (int64_t)a->used)};
+    return gpustat_first_order(orders, GPUSTAT_COUNT(orders));
 }
 
-static void add_rows(const struct gpustat_history *history, const struct gpustat_list *types,
+static struct gpustat_log_tracks add_rows(const struct gpustat_history *history, const struct gpustat_list *types,
                      struct gpustat_report *report)
 {
     const struct gpustat_query *query = history->query;
@@ -171,8 +178,7 @@ static void add_rows(const struct gpustat_history *history, const struct gpustat
     struct gpustat_map wanted_types = gpustat_set_of(report->pool, types);
     struct gpustat_map wanted_names =
         gpustat_set_of(report->pool, by_user ? &query->users : &query->partitions);
-    struct line *lines = NULL;
-    size_t count = 0;
+    struct gpustat_log_tracks lines = {0};
 
     for (size_t c = 0; c < history->timelines.count; c++) {
         const struct gpustat_timeline *timeline = history->timelines.items[c];
@@ -184,16 +190,46 @@ static void add_rows(const struct gpustat_history *history, const struct gpustat
             const struct gpustat_track *track = timeline->tracks.items[t];
             if (gpustat_set_admits(&wanted_types, track->type) &&
                 gpustat_set_admits(&wanted_names, track->name))
-                *GPUSTAT_APPEND(report->pool, lines, count) = (struct line){timeline, track};
+                *GPUSTAT_APPEND(report->pool, lines.at, lines.count) = (struct gpustat_log_track){timeline, track};
         }
     }
 
-    if (count > 1)
-        qsort(lines, count, sizeof *lines, compare_lines);
-    for (size_t i = 0; i < count; i++) {
-        add_row(report, history, lines[i].timeline, lines[i].track);
-        gpustat_chart_track(history, lines[i].timeline, lines[i].track, report);
+    if (lines.count > 1)
+        qsort(lines.at, lines.count, sizeof *lines.at, compare_lines);
+    for (size_t i = 0; i < lines.count; i++)
+        add_row(report, history, lines.at[i]);
+    return lines;
+}
+
+static void note_what_lacks(const struct gpustat_history *history, struct gpustat_report *report)
+{
+    for (size_t c = 0; c < history->timelines.count; c++) {
+        const struct gpustat_timeline *timeline = history->timelines.items[c];
+        if (!timeline->samples)
+            continue;
+
+        if (timeline->gap_count)
+            gpustat_note(report, "%s", gpustat_gaps_in_words(history, timeline));
+        if (timeline->demand_weight > 0 && timeline->demand_weight < timeline->weight)
+            gpustat_note(report, "Demand is the mean of the %s%% of the log that tells it",
+                         gpustat_amount_text(report->pool,
+                                             100 * timeline->demand_weight / timeline->weight));
     }
+}
+
+/* For a trend of some length at 80 columns. */
+static void choose_columns(const struct gpustat_log_tracks *lines, struct gpustat_report *report)
+{
+    bool has_waiting = false;
+    bool has_limited = false;
+    for (size_t i = 0; i < lines->count; i++) {
+        has_waiting |= lines->at[i].track->waiting > 0;
+        has_limited |= lines->at[i].track->limited > 0;
+    }
+
+    report->spare_columns = GPUSTAT_BIT(SAMPLES) | GPUSTAT_BIT(MEAN_UNAVAILABLE) |
+                            GPUSTAT_BIT(has_waiting ? MEAN_AVAILABLE : MEAN_WAITING) |
+                            (has_limited ? 0 : GPUSTAT_BIT(MEAN_LIMITED));
 }
 
 static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
@@ -224,19 +260,22 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
     report->time = history->latest_ms / 1000;
     report->since = history->since_ms / 1000;
     report->until = (history->until_ms + 999) / 1000;
-    add_rows(history, &types, report);
-    if (report->charts)
-        report->charts->table_title = "The figures";
+    struct gpustat_log_tracks lines = add_rows(history, &types, report);
+    choose_columns(&lines, report);
+    note_what_lacks(history, report);
 
-    /* For a trend of some length at 80 columns. */
-    report->spare_columns = (uint64_t)1 << SAMPLES | (uint64_t)1 << MEAN_UNAVAILABLE;
+    bool by_user = history->query->by == GPUSTAT_BY_USER;
+    if (gpustat_sort(report,
+                     by_user ? "cluster,-mean_used,user,type" : "cluster,partition,type,type_inferred",
+                     error) < 0)
+        return -1;
+
+    if (lines.count)
+        gpustat_chart_history(history, lines, report);
     gpustat_note(report, "From %s to %s",
                  gpustat_time_text(report->pool, report->since, GPUSTAT_LOCAL),
                  gpustat_time_text(report->pool, report->until, GPUSTAT_LOCAL));
-
-    if (history->query->by == GPUSTAT_BY_USER)
-        return gpustat_sort(report, "cluster,-mean_used,user,type", error);
-    return gpustat_sort(report, "cluster,partition,type,type_inferred", error);
+    return 0;
 }
 
 const struct gpustat_view_entry gpustat_history_entry = {

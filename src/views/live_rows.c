@@ -8,7 +8,7 @@
 
 #define ROW GPUSTAT_ROWS_ONLY
 #define BY_JOB .modes = GPUSTAT_MODE_JOB
-#define NOT_BY_JOB .modes = ~(unsigned)GPUSTAT_MODE_JOB
+#define NOT_BY_JOB .not_in = GPUSTAT_MODE_JOB
 
 static const struct gpustat_column columns[] = {
     [LIVE_CLUSTER] = GPUSTAT_CLUSTER_COLUMN,

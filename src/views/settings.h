@@ -81,7 +81,7 @@ struct gpustat_settings {
     struct gpustat_value within, wait, best, no_ask;
     struct gpustat_value hostfile, per_gpu, samples, ssh, over_ssh, fanout, host_timeout;
     struct gpustat_value sample_dir, idle_after, idle_program, idle_exempt, dry_run, if_enabled;
-    struct gpustat_value since, until, top, below, from_sacct, log;
+    struct gpustat_value since, until, month, top, below, from_sacct, log;
     struct gpustat_value with_jobs, from, cache, max_age, timeout, plugin_timeout;
     struct gpustat_value format, json, output, share, public, columns, sort, noheader, iterate,
         color;

@@ -200,6 +200,9 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 {
     int64_t now = report->time;
     gpustat_date_report(&view, inputs->state, inputs->query, report);
+
+    /* The readers' warnings name the server's files. */
+    report->admin_warnings = report->warnings.count;
     if (add_sections(inputs, report, error) < 0)
         return -1;
     if (!inputs->state->has_jobs && inputs->settings->public.is_set &&
@@ -212,7 +215,8 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     add_rows(report);
     gpustat_note(report, "What you can start now: slurm-gpustat free");
-    gpustat_chart_status(inputs, report);
+    if (inputs->format == GPUSTAT_HTML)
+        return gpustat_chart_status(inputs, report, error);
     if (!inputs->sums)
         return 0;
 
@@ -224,6 +228,8 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     (void)error;
+    if (plan->format == GPUSTAT_HTML)
+        plan->needs |= GPUSTAT_NEEDS_POLICY | GPUSTAT_NEEDS_PAST;
     if (plan->format == GPUSTAT_HTML && plan->settings.log.is_set)
         plan->needs |= GPUSTAT_NEEDS_LOG | GPUSTAT_NEEDS_WEEK;
     if (plan->format == GPUSTAT_PROMETHEUS)
@@ -235,6 +241,11 @@ static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
     return 0;
 }
 
+static enum gpustat_past_wanted wants_past(const struct gpustat_inputs *inputs)
+{
+    return inputs->state->has_jobs ? GPUSTAT_PAST : GPUSTAT_NO_PAST;
+}
+
 const struct gpustat_view_entry gpustat_status_entry = {
     .view = &view,
     .help = "everything at a glance: a banner, a web page or metrics",
@@ -242,5 +253,6 @@ const struct gpustat_view_entry gpustat_status_entry = {
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS | GPUSTAT_NEEDS_PLAN,
     .names_reservations = true,
     .refine = refine,
+    .wants_past = wants_past,
     .build = build,
 };

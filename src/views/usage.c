@@ -50,13 +50,13 @@ enum {
 };
 
 #define BY_TYPE (GPUSTAT_MODE_PLAIN | GPUSTAT_MODE_TYPE)
-#define OF_SUMS .modes = ~(unsigned)GPUSTAT_MODE_JOB
+#define OF_SUMS .not_in = GPUSTAT_MODE_JOB
 
 /* It comes right after what gets its mark. */
-#define INFERRED_COLUMN(modes_)                                                                    \
+#define INFERRED_COLUMN(...)                                                                       \
     GPUSTAT_COLUMN("type_inferred", "INFERRED", GPUSTAT_BOOLEAN, 0,                                \
                    "it rests on a type that is taken from today's nodes",                          \
-                   .metric = "type_inferred", .mark = "~", .modes = (modes_))
+                   .metric = "type_inferred", .mark = "~", __VA_ARGS__)
 
 static const struct gpustat_column columns[] = {
     [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
@@ -77,7 +77,7 @@ static const struct gpustat_column columns[] = {
     [SIZE] = GPUSTAT_NAME_COLUMN("size", "SIZE", "the GPUs of a job (with --by size)",
                                  .modes = GPUSTAT_MODE_SIZE),
     [TYPE] = GPUSTAT_NAME_COLUMN("type", "TYPE", "the GPU type", .modes = BY_TYPE),
-    [TYPE_INFERRED] = INFERRED_COLUMN(BY_TYPE),
+    [TYPE_INFERRED] = INFERRED_COLUMN(.modes = BY_TYPE),
     [NAME] = GPUSTAT_JOB_NAME_COLUMN,
     [DATE] = GPUSTAT_DATE_COLUMN,
     [START_TIME] =
@@ -85,9 +85,10 @@ static const struct gpustat_column columns[] = {
     [STATE] = GPUSTAT_JOB_COLUMN("state", "STATE", GPUSTAT_TEXT, GPUSTAT_IF_ANY, "how it ended"),
     [GPUS] = GPUSTAT_JOB_COLUMN("gpus", "GPUS", GPUSTAT_INTEGER, GPUSTAT_SHOWN,
                                 "the most that it had at one time"),
-    [JOB_TYPE] = GPUSTAT_JOB_COLUMN("type", "TYPE", GPUSTAT_TEXT, GPUSTAT_SHOWN,
-                                    "by job: its types, with commas between"),
-    [JOB_TYPE_INFERRED] = INFERRED_COLUMN(GPUSTAT_MODE_JOB),
+    [JOB_TYPE] = GPUSTAT_COLUMN("type", "TYPE", GPUSTAT_TEXT, GPUSTAT_SHOWN | GPUSTAT_ROWS_ONLY,
+                                "by job: its types, with commas between", .modes = GPUSTAT_MODE_JOB,
+                                .not_in = BY_TYPE),
+    [JOB_TYPE_INFERRED] = INFERRED_COLUMN(.modes = GPUSTAT_MODE_JOB, .not_in = BY_TYPE),
     [JOBS] = GPUSTAT_RUNS_COLUMN(GPUSTAT_SHOWN),
     [GPU_HOURS] =
         GPUSTAT_HOURS_COLUMN("gpu_hours", "HOURS", GPUSTAT_SHOWN | GPUSTAT_KEPT | GPUSTAT_ROUGH,
@@ -130,7 +131,7 @@ static const struct gpustat_column columns[] = {
                        "nine in ten waited no longer", .metric = "wait_p90_seconds"),
     [COST] = GPUSTAT_COLUMN("cost", "COST", GPUSTAT_REAL, GPUSTAT_IF_ANY,
                             "by the rates in gpustat.conf", .metric = "cost", .decimals = 2),
-    [COST_INFERRED] = INFERRED_COLUMN(~(unsigned)(BY_TYPE | GPUSTAT_MODE_JOB)),
+    [COST_INFERRED] = INFERRED_COLUMN(.not_in = BY_TYPE | GPUSTAT_MODE_JOB),
     [PURGED_HOURS] = GPUSTAT_PURGED_COLUMN,
     [ADVICE] = GPUSTAT_JOB_COLUMN("advice", "ADVICE", GPUSTAT_TEXT, GPUSTAT_IF_ANY | GPUSTAT_PROSE,
                                   "what it could ask for next time"),
@@ -150,7 +151,6 @@ static void fill_job(struct gpustat_usage_table *table, const struct gpustat_usa
 {
     const struct gpustat_job_facts *job = usage_row->job;
 
-    row[USER] = gpustat_text(usage_row->user);
     row[ACCOUNT] = gpustat_text(job->account);
     row[PARTITION] = gpustat_text(job->partition);
     row[NAME] = gpustat_text(job->name);
@@ -170,20 +170,21 @@ static void fill_job(struct gpustat_usage_table *table, const struct gpustat_usa
 static void fill_names(struct gpustat_usage_table *table, const struct gpustat_usage_row *usage_row,
                        struct gpustat_cell *row)
 {
-    static const size_t name_columns[] = {
-        [GPUSTAT_BY_USER] = USER,           [GPUSTAT_BY_ACCOUNT] = ACCOUNT,
-        [GPUSTAT_BY_PARTITION] = PARTITION, [GPUSTAT_BY_JOB] = JOB,
-        [GPUSTAT_BY_TYPE] = TYPE,           [GPUSTAT_BY_MONTH] = MONTH,
-        [GPUSTAT_BY_SIZE] = SIZE,
-    };
+    const struct gpustat_usage_names *names = &usage_row->names;
 
     row[CLUSTER] = gpustat_text(usage_row->cluster);
-    row[name_columns[table->query->by]] = gpustat_text(usage_row->name);
-    if (table->query->by != GPUSTAT_BY_ACCOUNT)
+    row[JOB] = gpustat_text(names->job);
+    row[USER] = gpustat_text(names->user);
+    row[ACCOUNT] = gpustat_text(names->account);
+    row[PARTITION] = gpustat_text(names->partition);
+    row[MONTH] = gpustat_text(names->month);
+    row[SIZE] = gpustat_text(names->size);
+    row[TYPE] = gpustat_text(names->type);
+    if (!names->account)
         return;
 
     const struct gpustat_list *line = gpustat_ancestors_of(
-        table->pool, &table->usage_report->accounts, usage_row->cluster, usage_row->name);
+        table->pool, &table->usage_report->accounts, usage_row->cluster, names->account);
     if (line->count > 1 && !gpustat_span_is(gpustat_span_of(line->items[1]), "root"))
         row[PARENT] = gpustat_text(line->items[1]);
 }
@@ -265,8 +266,12 @@ static struct gpustat_usage_view rows_for(const struct gpustat_inputs *inputs)
     if (query->by == GPUSTAT_BY_MONTH || query->by == GPUSTAT_BY_SIZE)
         rows.order = gpustat_usage_by_name;
 
-    /* These are few, and are read as a whole. */
-    if (query->by >= GPUSTAT_BY_TYPE && !inputs->settings->top.is_set)
+    if (query->by_list && !rows.sort)
+        rows.sort = query->by_list;
+
+    /* These are read as a whole: they are few, or a bill. */
+    if ((query->by >= GPUSTAT_BY_TYPE || query->by_list || inputs->settings->month.is_set) &&
+        !inputs->settings->top.is_set)
         rows.top = 0;
     return rows;
 }
@@ -283,7 +288,7 @@ static bool any_known(const struct gpustat_report *report, size_t column)
 static void choose_columns(const struct gpustat_usage_table *table, struct gpustat_report *report)
 {
     const struct gpustat_query *query = table->query;
-    bool is_of_own_capacity = query->by == GPUSTAT_BY_TYPE || query->by == GPUSTAT_BY_MONTH;
+    bool is_of_own_capacity = gpustat_has_own_capacity(query);
     uint64_t spare = gpustat_spare_if_unpurged(table, PURGED_HOURS);
 
     if (!is_of_own_capacity)
@@ -292,10 +297,13 @@ static void choose_columns(const struct gpustat_usage_table *table, struct gpust
         spare |= GPUSTAT_BIT(UNKNOWN_HOURS);
     if (!any_known(report, PEAK_UTIL))
         spare |= GPUSTAT_BIT(PEAK_UTIL);
-    if (query->by == GPUSTAT_BY_JOB)
+    if (query->by & GPUSTAT_BY_JOB)
         spare |= GPUSTAT_BIT(JOBS) | GPUSTAT_BIT(FAILED_HOURS) | GPUSTAT_BIT(UNKNOWN_HOURS) |
-                 GPUSTAT_BIT(WAIT_P50) | GPUSTAT_BIT(WAIT_P90) | GPUSTAT_BIT(ACCOUNT) |
-                 GPUSTAT_BIT(PARTITION);
+                 GPUSTAT_BIT(WAIT_P50) | GPUSTAT_BIT(WAIT_P90);
+    if (!(query->by & GPUSTAT_BY_ACCOUNT))
+        spare |= GPUSTAT_BIT(ACCOUNT);
+    if (!(query->by & GPUSTAT_BY_PARTITION))
+        spare |= GPUSTAT_BIT(PARTITION);
     report->spare_in_page = spare;
 
     spare |= GPUSTAT_BIT(CAPACITY_HOURS);
@@ -305,7 +313,9 @@ static void choose_columns(const struct gpustat_usage_table *table, struct gpust
         spare |= GPUSTAT_BIT(FAILED_HOURS) | (is_of_own_capacity ? GPUSTAT_BIT(WAIT_P50) : 0);
     if (query->jobs.count == 0)
         spare |= GPUSTAT_BIT(STATE);
-    if (query->by == GPUSTAT_BY_JOB && (query->users.count == 1 || query->jobs.count))
+    if (query->by_list)
+        spare |= GPUSTAT_BIT(FAILED_HOURS) | GPUSTAT_BIT(WAIT_P50) | GPUSTAT_BIT(WAIT_P90);
+    if (!(query->by & GPUSTAT_BY_USER) && query->users.count == 1 && query->jobs.count == 0)
         spare |= GPUSTAT_BIT(USER);
     report->spare_columns = spare;
 }
@@ -336,9 +346,12 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
         return -1;
 
     choose_columns(table, report);
+    report->by_list = table->query->by_list;
+    if (table->query->only_me && table->query->jobs.count == 0)
+        gpustat_sum_up_own_usage(inputs, report);
     gpustat_explain_usage(table, export, report);
     if (table->usage_report->chart_tables[GPUSTAT_TYPE_TABLE])
-        gpustat_chart_usage(table, report);
+        gpustat_chart_usage(table, inputs->settings->by.is_set, report);
     return 0;
 }
 
@@ -351,8 +364,13 @@ static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 
     if (plan->format == GPUSTAT_HTML)
         plan->needs |= GPUSTAT_NEEDS_CHARTS;
-    if (jobs->count && !plan->settings.from_sacct.is_set)
+    if (plan->settings.from_sacct.is_set)
+        return 0;
+
+    if (jobs->count)
         plan->needs |= GPUSTAT_NEEDS_SUMS;
+    else if (plan->query.only_me && (plan->format == GPUSTAT_TABLE || plan->format == GPUSTAT_HTML))
+        plan->needs |= GPUSTAT_NEEDS_BUDGETS;
     return 0;
 }
 
@@ -363,6 +381,7 @@ const struct gpustat_view_entry gpustat_usage_entry = {
     "jobs,partition,type,by-model,clusters,timeout,by,top,from-sacct,sample-dir",
     .defaults = (const char *const[]){"timeout=60", NULL},
     .by = "type,user,account,partition,job,month,size",
+    .takes_by_list = true,
     .needs = GPUSTAT_NEEDS_ACCOUNTING | GPUSTAT_NEEDS_USAGE_REPORT,
     .refine = refine,
     .build = build,

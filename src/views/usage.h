@@ -34,8 +34,6 @@
 #define GPUSTAT_DATE_COLUMN                                                                        \
     GPUSTAT_JOB_COLUMN("date", "DATE", GPUSTAT_TEXT, GPUSTAT_IF_ANY, "the day of its start")
 
-#define GPUSTAT_BIT(column) ((uint64_t)1 << (column))
-
 static inline struct gpustat_cell gpustat_hours_cell(double seconds)
 {
     return gpustat_real(seconds / 3600, 4);
@@ -87,8 +85,12 @@ int gpustat_check_named_jobs(const struct gpustat_usage_table *table, const char
 void gpustat_explain_usage(struct gpustat_usage_table *table, const char *export,
                            struct gpustat_report *report);
 
+/* The opening of `usage --me`: hours, how well they were used, and the budgets. */
+void gpustat_sum_up_own_usage(const struct gpustat_inputs *inputs, struct gpustat_report *report);
+
 /* The charts of `usage`, for a report that has the page's tables. */
 
-void gpustat_chart_usage(struct gpustat_usage_table *table, struct gpustat_report *report);
+/* With `is_table_first`, the reader has asked for those rows, and they are the answer. */
+void gpustat_chart_usage(struct gpustat_usage_table *table, bool is_table_first, struct gpustat_report *report);
 
 #endif

@@ -60,7 +60,7 @@ static void explain_capacity(const struct gpustat_usage_table *table, const char
     const struct gpustat_query *query = table->query;
     const struct gpustat_capacity *capacity = &table->usage_report->capacity;
     struct gpustat_pool *pool = report->pool;
-    if (query->by == GPUSTAT_BY_JOB || !gpustat_needs_capacity(table) || capacity->is_explained)
+    if ((query->by & GPUSTAT_BY_JOB) || !gpustat_needs_capacity(table) || capacity->is_explained)
         return;
 
     bool is_unknown = isnan(gpustat_gpu_time_for(table, &table->total).seconds);
@@ -82,7 +82,7 @@ static void explain_capacity(const struct gpustat_usage_table *table, const char
                      "slurmdbd purges its events, so the outages before %s are unknown",
                      gpustat_time_text(pool, capacity->outages_since, GPUSTAT_LOCAL));
 
-    bool is_of_all = query->partitions.count || query->by == GPUSTAT_BY_PARTITION;
+    bool is_of_all = query->partitions.count || (query->by & GPUSTAT_BY_PARTITION);
     if (!is_unknown && is_of_all)
         gpustat_note(report,
                      "ALLOC%% is of the whole cluster: Slurm keeps no partition's past size");
@@ -93,7 +93,7 @@ static void explain_utilisation(const struct gpustat_usage_table *table,
 {
     bool has_peaks = false;
     bool has_slurms_memory = false;
-    bool all_run = table->query->by == GPUSTAT_BY_JOB;
+    bool all_run = (table->query->by & GPUSTAT_BY_JOB);
 
     for (size_t i = 0; i < table->usage_rows.count; i++) {
         const struct gpustat_job_facts *job =
@@ -133,8 +133,8 @@ static void explain_types(const struct gpustat_usage_table *table, struct gpusta
     for (size_t i = 0; i < table->usage_rows.count && !any_inferred; i++)
         any_inferred = gpustat_rests_on_inference(table, table->usage_rows.items[i]);
 
-    if (any_inferred && (table->query->by == GPUSTAT_BY_TYPE ||
-                         table->query->by == GPUSTAT_BY_JOB || gpustat_has_rates(table)))
+    if (any_inferred &&
+        ((table->query->by & (GPUSTAT_BY_TYPE | GPUSTAT_BY_JOB)) || gpustat_has_rates(table)))
         gpustat_note(report,
                      "~ the type is taken from today's nodes, as accounting does not name it");
     else if (any_inferred)
@@ -202,9 +202,11 @@ void gpustat_explain_usage(struct gpustat_usage_table *table, const char *export
     explain_types(table, report);
     explain_cost(table, report);
 
-    if (table->total.runs && query->by != GPUSTAT_BY_JOB)
+    if (table->total.runs && !(query->by & GPUSTAT_BY_JOB))
         explain_columns(table, report);
-    if (gpustat_needs_account_tree(table))
+    if (query->by_list && (query->by & GPUSTAT_BY_ACCOUNT))
+        gpustat_note(report, "Each account has only its own jobs, so the rows add up");
+    else if (gpustat_needs_account_tree(table))
         gpustat_note(report,
                      export ? "An export has no tree of accounts, so each has only its own jobs"
                             : "An account includes those below it");

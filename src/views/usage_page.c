@@ -11,13 +11,13 @@
 #define HOUR 3600.0
 #define MOST_POINTS 130
 #define MOST_TRENDS 12
-#define MOST_ACCOUNTS 10
+#define MOST_HOLDERS 10
 /* Records that begin later in the period before than this share of it may have been purged. */
 #define LATE_BEGINNING 0.1
 
 struct page {
     struct gpustat_pool *pool;
-    struct gpustat_charts *charts;
+    struct gpustat_report *report;
     const struct gpustat_usage_report *usage_report;
     struct gpustat_usage_table *types;
     const struct gpustat_usage_table *earlier; /* NULL if there is nothing to compare with */
@@ -98,14 +98,14 @@ static const char *change_text(struct gpustat_pool *pool, enum figure figure, do
                          gpustat_amount_text(pool, fabs(now / before - 1) * 100), was);
 }
 
-static void add_tiles(const struct page *page)
+static void add_tiles(const struct page *page, struct gpustat_block *block)
 {
     static const char *const labels[FIGURE_COUNT] = {
         [HOURS] = "GPU-hours",
         [ALLOCATED] = "Capacity allocated",
         [UTILISATION] = "Mean utilisation",
         [WAIT] = "Median wait",
-        [LOST] = "Hours lost",
+        [LOST] = "Share in failed jobs",
         [COST] = "Cost",
     };
 
@@ -116,22 +116,20 @@ static void add_tiles(const struct page *page)
         if (isnan(now))
             continue;
 
-        struct gpustat_tile *tile =
-            GPUSTAT_APPEND(page->pool, page->charts->tiles, page->charts->tile_count);
+        struct gpustat_tile *tile = GPUSTAT_APPEND(page->pool, block->tiles, block->tile_count);
         const char *mark = figure == COST && page->types->total.inferred_seconds > 0 ? "~" : "";
         *tile = (struct gpustat_tile){
             labels[figure],
             gpustat_print(page->pool, "%s%s", figure_text(page->pool, figure, now), mark),
-            change_text(page->pool, figure, now, before), NULL};
+            change_text(page->pool, figure, now, before)};
     }
 }
 
 static const char *label_of(const struct page *page, const struct gpustat_usage_table *table,
                             const struct gpustat_usage_row *usage_row)
 {
-    const char *name = usage_row->name ? usage_row->name : "none";
-    if (usage_row->name && gpustat_times_of(table, usage_row).type &&
-        gpustat_rests_on_inference(table, usage_row))
+    const char *name = gpustat_name_of(usage_row) ? gpustat_name_of(usage_row) : "none";
+    if (usage_row->names.type && gpustat_rests_on_inference(table, usage_row))
         name = gpustat_print(page->pool, "%s~", name);
 
     if (page->types->clusters.count > 1)
@@ -149,7 +147,7 @@ static const char *remark_on_type(const struct page *page,
     if (page->earlier) {
         const struct gpustat_usage_row *before =
             gpustat_usage_row_named(page->usage_report->chart_tables[GPUSTAT_EARLIER_TABLE],
-                                    usage_row->cluster, usage_row->name);
+                                    usage_row->cluster, usage_row->names);
         gpustat_putf(&text, ", %s",
                      change_text(pool, HOURS, usage_row->seconds / HOUR, before->seconds / HOUR));
     }
@@ -170,10 +168,12 @@ static struct gpustat_point point_of(const struct page *page, struct gpustat_nod
         .used = gpustat_timeline_seconds(page->types, step) / seconds,
         .down = supply.down_seconds / seconds,
         .capacity = has_capacity && supply.seconds > 0 ? supply.seconds / seconds : NAN,
+        .waiting = NAN,
+        .limited = NAN,
     };
 }
 
-static void add_trend(const struct page *page, const struct gpustat_usage_row *usage_row)
+static struct gpustat_trend trend_of(const struct page *page, const struct gpustat_usage_row *usage_row)
 {
     /* A second's overhang makes no step of its own. */
     int64_t length = page->until - page->since;
@@ -182,36 +182,35 @@ static void add_trend(const struct page *page, const struct gpustat_usage_row *u
     size_t count = (size_t)gpustat_max(1, (length + step - 2) / step);
 
     struct gpustat_point *points = gpustat_alloc(page->pool, count, sizeof *points);
-    struct gpustat_trend *trend =
-        GPUSTAT_APPEND(page->pool, page->charts->trends, page->charts->trend_count);
 
     for (size_t i = 0; i < count; i++) {
         int64_t start = page->since + (int64_t)i * step;
-        struct gpustat_node_event times = {usage_row->cluster, usage_row->name, .start = start,
+        struct gpustat_node_event times = {usage_row->cluster, usage_row->names.type,
+                                           .start = start,
                                            .end = gpustat_min(start + step, page->until)};
         points[i] = point_of(page, times, page->usage_report->capacity.is_known);
     }
-    *trend = (struct gpustat_trend){label_of(page, page->types, usage_row),
-                                    remark_on_type(page, usage_row),
-                                    page->since,
-                                    page->until,
-                                    (double)step,
-                                    count,
-                                    points};
+    return (struct gpustat_trend){.title = label_of(page, page->types, usage_row),
+                                    .remark = remark_on_type(page, usage_row),
+                                    .since = page->since,
+                                    .until = page->until,
+                                    .step_seconds = (double)step,
+                                    .count = count,
+                                    .points = points};
 }
 
-static void add_bar(const struct page *page, struct gpustat_ranking *ranking,
-                    struct gpustat_ranked bar)
+static void add_trends(const struct page *page, const struct gpustat_groups *types)
 {
-    *GPUSTAT_APPEND(page->pool, ranking->bars, ranking->count) = bar;
-}
+    struct gpustat_block *block = gpustat_add_block(page->report, "Use over time");
+    page->report->charts->down_name = "down";
 
-static void add_ranking(const struct page *page, struct gpustat_ranking ranking)
-{
-    if (ranking.count == 0)
-        return;
-
-    *GPUSTAT_APPEND(page->pool, page->charts->rankings, page->charts->ranking_count) = ranking;
+    for (size_t i = 0; i < types->count && i < MOST_TRENDS; i++)
+        *GPUSTAT_APPEND(page->pool, block->trends, block->trend_count) =
+            trend_of(page, types->items[i]);
+    if (types->count > MOST_TRENDS)
+        gpustat_list_add(page->pool, &block->notes,
+                         gpustat_print(page->pool, "%zu smaller types have no chart.",
+                                       types->count - MOST_TRENDS));
 }
 
 static void rank_waits(const struct page *page, const struct gpustat_usage_table *table,
@@ -229,35 +228,16 @@ static void rank_waits(const struct page *page, const struct gpustat_usage_table
 
         const char *text = gpustat_print(page->pool, "%s / %s", wait_text(page->pool, half),
                                          wait_text(page->pool, most));
-        add_bar(page, &ranking,
-                (struct gpustat_ranked){label_of(page, table, usage_row), text, most / HOUR,
-                                        half / HOUR});
+        *GPUSTAT_APPEND(page->pool, ranking.bars, ranking.count) = (struct gpustat_ranked){
+            label_of(page, table, usage_row), text, most / HOUR, half / HOUR};
     }
-    add_ranking(page, ranking);
-}
+    if (ranking.count == 0)
+        return;
 
-/* Each with its own jobs alone, so that the shares add up. */
-static void rank_accounts(const struct page *page, const struct gpustat_groups *usage_rows)
-{
-    struct gpustat_ranking ranking = {.title = "Largest accounts, by their own jobs",
-                                      .unit = "GPU-hours"};
-
-    for (size_t i = 0; i < usage_rows->count && i < MOST_ACCOUNTS; i++) {
-        const struct gpustat_usage_row *usage_row = usage_rows->items[i];
-        if (!usage_row->name || usage_row->seconds <= 0)
-            continue;
-
-        double hours = usage_row->seconds / HOUR;
-        const char *text =
-            gpustat_print(page->pool, "%s (%.0f%%)", figure_text(page->pool, HOURS, hours),
-                          100 * usage_row->seconds / page->types->total.seconds);
-        add_bar(
-            page, &ranking,
-            (struct gpustat_ranked){
-                label_of(page, page->usage_report->chart_tables[GPUSTAT_ACCOUNT_TABLE], usage_row),
-                text, hours, 0});
-    }
-    add_ranking(page, ranking);
+    struct gpustat_block *block = gpustat_last_block(page->report);
+    if (block->ranking_count == 0)
+        block = gpustat_add_block(page->report, "Waits");
+    *GPUSTAT_APPEND(page->pool, block->rankings, block->ranking_count) = ranking;
 }
 
 static const struct gpustat_groups *sorted(const struct page *page, enum gpustat_chart_table table,
@@ -268,6 +248,63 @@ static const struct gpustat_groups *sorted(const struct page *page, enum gpustat
     if (usage_rows->count > 1)
         qsort(usage_rows->items, usage_rows->count, sizeof(void *), order);
     return usage_rows;
+}
+
+enum {
+    HOLDER_NAME,
+    HOLDER_HOURS,
+    HOLDER_SHARE,
+    HOLDER_UTILISATION,
+    HOLDER_COST
+};
+
+/* clang-format off */
+#define HOLDER_COLUMNS(title)                                                                      \
+    [HOLDER_NAME] = GPUSTAT_NAME_COLUMN("name", title, "whose jobs"),                              \
+    [HOLDER_HOURS] = GPUSTAT_COLUMN("gpu_hours", "GPU-HOURS", GPUSTAT_REAL,                        \
+        GPUSTAT_SHOWN | GPUSTAT_KEPT | GPUSTAT_ROUGH, "GPU time allocated"),                       \
+    [HOLDER_SHARE] = GPUSTAT_COLUMN("share_pct", "% OF ALL", GPUSTAT_REAL, GPUSTAT_SHOWN,          \
+        "of the hours on this page"),                                                              \
+    [HOLDER_UTILISATION] = GPUSTAT_COLUMN("mean_util_pct", "% BUSY", GPUSTAT_REAL, GPUSTAT_IF_ANY, \
+        "the mean utilisation, over the hours that have one"),                                     \
+    [HOLDER_COST] = GPUSTAT_COLUMN("cost", "COST", GPUSTAT_REAL, GPUSTAT_IF_ANY,                   \
+        "by the site's rates", .decimals = 2)
+/* clang-format on */
+
+static const struct gpustat_column user_columns[] = {HOLDER_COLUMNS("USER")};
+static const struct gpustat_column account_columns[] = {HOLDER_COLUMNS("ACCOUNT")};
+
+static const struct gpustat_view user_view = {
+    .title = "Largest users", .columns = user_columns, .column_count = GPUSTAT_COUNT(user_columns)};
+static const struct gpustat_view account_view = {.title = "Largest accounts, by their own jobs",
+                                                 .columns = account_columns,
+                                                 .column_count = GPUSTAT_COUNT(account_columns)};
+
+/* One alone would say what the totals do, unless it names the user. */
+static void add_holders(const struct page *page, enum gpustat_chart_table which,
+                        const struct gpustat_view *view)
+{
+    const struct gpustat_usage_table *table = page->usage_report->chart_tables[which];
+    const struct gpustat_groups *holders = sorted(page, which, gpustat_largest_usage_first);
+    bool is_named = which == GPUSTAT_USER_TABLE ? table->query->users.count : true;
+    if (holders->count < (is_named ? 2 : 1))
+        return;
+
+    struct gpustat_report *panel = gpustat_add_table(page->report, view);
+    for (size_t i = 0; i < holders->count && i < MOST_HOLDERS; i++) {
+        const struct gpustat_usage_row *holder = holders->items[i];
+        struct gpustat_cell *row = gpustat_add_row(panel, &panel->rows);
+
+        row[HOLDER_NAME] = gpustat_text(label_of(page, table, holder));
+        row[HOLDER_HOURS] = gpustat_hours_cell(holder->seconds);
+        row[HOLDER_SHARE] = gpustat_percent_cell(holder->seconds, table->total.seconds);
+        row[HOLDER_UTILISATION] = gpustat_real(figure_of(table, holder, UTILISATION), 1);
+        row[HOLDER_COST] = gpustat_real(figure_of(table, holder, COST), 2);
+    }
+
+    if (holders->count > MOST_HOLDERS)
+        gpustat_note(panel, "The first %d of %zu; --by %s --top 0 has them all.", MOST_HOLDERS,
+                     holders->count, which == GPUSTAT_USER_TABLE ? "user" : "account");
 }
 
 /* An export of the period alone would show a growth that never was. */
@@ -284,9 +321,6 @@ comparable_period(const struct gpustat_usage_report *usage_report)
 
 static const char *describe_comparison(const struct page *page)
 {
-    if (!page->earlier)
-        return "The records do not cover the period before.";
-
     const struct gpustat_query *query = page->earlier->query;
     int64_t first_end = page->usage_report->first_end;
     const char *caveat = "";
@@ -298,23 +332,13 @@ static const char *describe_comparison(const struct page *page)
                          gpustat_date_cell(page->pool, query->since).text, caveat);
 }
 
-static void say_period(const struct page *page, struct gpustat_report *report)
-{
-    const char *first = gpustat_date_cell(page->pool, gpustat_max(1, page->since)).text;
-    const char *last = gpustat_date_cell(page->pool, page->until - 1).text;
-
-    gpustat_say(
-        page->pool, &report->lead,
-        gpustat_print(page->pool, "From %s to %s. %s", first, last, describe_comparison(page)));
-}
-
-void gpustat_chart_usage(struct gpustat_usage_table *table, struct gpustat_report *report)
+void gpustat_chart_usage(struct gpustat_usage_table *table, bool is_table_first, struct gpustat_report *report)
 {
     const struct gpustat_query *query = table->query;
     const struct gpustat_usage_report *usage_report = table->usage_report;
     struct page page = {
         .pool = report->pool,
-        .charts = gpustat_alloc(report->pool, 1, sizeof *page.charts),
+        .report = report,
         .usage_report = usage_report,
         .types = usage_report->chart_tables[GPUSTAT_TYPE_TABLE],
         .earlier = comparable_period(usage_report),
@@ -325,23 +349,27 @@ void gpustat_chart_usage(struct gpustat_usage_table *table, struct gpustat_repor
     if (page.types->usage_rows.count == 0 || gpustat_lacks_hours(page.types, &page.types->total))
         return;
 
-    report->charts = page.charts;
-    page.charts->trends_title = "Use over time";
-    page.charts->rankings_title = "Who used them, and after what wait";
-    page.charts->down_name = "down";
-    page.charts->table_title = "The figures";
-    add_tiles(&page);
+    if (is_table_first)
+        gpustat_add_block(report, NULL)->has_own_table = true;
+
+    struct gpustat_block *totals = gpustat_add_block(report, is_table_first ? "Totals" : NULL);
+    add_tiles(&page, totals);
+    if (page.earlier)
+        gpustat_list_add(page.pool, &totals->notes, describe_comparison(&page));
+
+    add_holders(&page, GPUSTAT_USER_TABLE, &user_view);
+    if (!is_table_first)
+        report->charts->end_of_answer = report->charts->count - 1;
+    add_holders(&page, GPUSTAT_ACCOUNT_TABLE, &account_view);
 
     const struct gpustat_groups *types =
         sorted(&page, GPUSTAT_TYPE_TABLE, gpustat_largest_usage_first);
-    if (page.until > gpustat_max(1, page.since)) {
-        say_period(&page, report);
-        for (size_t i = 0; i < types->count && i < MOST_TRENDS; i++)
-            add_trend(&page, types->items[i]);
-    }
+    if (page.until > gpustat_max(1, page.since))
+        add_trends(&page, types);
 
-    rank_accounts(&page, sorted(&page, GPUSTAT_ACCOUNT_TABLE, gpustat_largest_usage_first));
-    rank_waits(&page, page.types, "Waits by GPU type");
+    rank_waits(&page, page.types, "By GPU type");
     sorted(&page, GPUSTAT_SIZE_TABLE, gpustat_usage_by_name);
-    rank_waits(&page, usage_report->chart_tables[GPUSTAT_SIZE_TABLE], "Waits by GPUs in the job");
+    rank_waits(&page, usage_report->chart_tables[GPUSTAT_SIZE_TABLE], "By GPUs in the job");
+    if (!is_table_first)
+        gpustat_add_block(report, "By type")->has_own_table = true;
 }

@@ -28,7 +28,7 @@ int gpustat_usage_by_name(const void *first, const void *second)
     const struct gpustat_usage_row *a = *(void *const *)first;
     const struct gpustat_usage_row *b = *(void *const *)second;
 
-    int order = compare_names(a->name, b->name);
+    int order = compare_names(gpustat_name_of(a), gpustat_name_of(b));
     return order ? order : compare_names(a->cluster, b->cluster);
 }
 

@@ -15,8 +15,7 @@ enum {
 
 static const struct gpustat_column columns[] = {
     [CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
-    [USER] =
-        GPUSTAT_NAME_COLUMN("user", "USER", "the user", .modes = ~(unsigned)GPUSTAT_MODE_ACCOUNT),
+    [USER] = GPUSTAT_NAME_COLUMN("user", "USER", "the user", .not_in = GPUSTAT_MODE_ACCOUNT),
     [ACCOUNT] = GPUSTAT_NAME_COLUMN("account", "ACCOUNT", "the account (with --by account)",
                                     .modes = GPUSTAT_MODE_ACCOUNT),
     [TYPE] = GPUSTAT_TYPE_COLUMN,

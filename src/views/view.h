@@ -37,8 +37,9 @@ enum gpustat_needs {
     GPUSTAT_NEEDS_INSIDE = 1 << 18, /* the probes run inside the caller's jobs, not over ssh */
     GPUSTAT_NEEDS_PAST = 1 << 19,   /* as far as the entry's `wants_past` says */
 
-    GPUSTAT_NEEDS_ROUND = 1 << 20, /* of `sample`, which writes as well */
-    GPUSTAT_NEEDS_SUMS = 1 << 21,  /* of earlier rounds, which the report can do without */
+    GPUSTAT_NEEDS_ROUND = 1 << 20,   /* of `sample`, which writes as well */
+    GPUSTAT_NEEDS_SUMS = 1 << 21,    /* of earlier rounds, which the report can do without */
+    GPUSTAT_NEEDS_BUDGETS = 1 << 22, /* the reader's own, likewise */
 };
 
 enum gpustat_past_wanted {
@@ -56,10 +57,23 @@ struct gpustat_read_plan {
     enum gpustat_format format; /* in which it will be written */
 };
 
+/* A GrpTRESMins or GrpWall, as `quota` tells it. */
+struct gpustat_budget {
+    const char *scope, *name, *resource;
+    int64_t minutes, minutes_left;
+};
+
+struct gpustat_budgets {
+    const char *failure; /* why they are unknown, or NULL */
+    size_t count;
+    struct gpustat_budget *at;
+};
+
 /* What was read for a view. What it does not need is NULL. */
 struct gpustat_inputs {
     const struct gpustat_settings *settings;
     const struct gpustat_query *query;
+    enum gpustat_format format;
 
     struct gpustat_state *state;
     struct gpustat_fit_rows *fit;
@@ -67,6 +81,7 @@ struct gpustat_inputs {
     struct gpustat_usage_table *table;
     const struct gpustat_history *history;
     const struct gpustat_sums *sums;
+    const struct gpustat_budgets *budgets;
 };
 
 /* Names for an entry's `takes`. Each ends in a comma, so that they can be joined. */
@@ -76,7 +91,7 @@ struct gpustat_inputs {
 #define GPUSTAT_NODE_FILTERS "partition,type,gpu-mem,nodelist,constraint,"
 #define GPUSTAT_JOB_FILTERS "user,me,account,"
 #define GPUSTAT_THRESHOLDS "min-cpus,min-mem,"
-#define GPUSTAT_PERIOD "since,until,"
+#define GPUSTAT_PERIOD "since,until,month,"
 #define GPUSTAT_NEW_JOB                                                                            \
     "gpus,gpus-per-node,gres,gpus-per-task,nodes,ntasks,ntasks-per-node,cpus-per-task,cpus,"       \
     "cpus-per-gpu,mem,mem-per-cpu,mem-per-gpu,time,exclusive,exclude,qos,reservation,array,"       \
@@ -96,6 +111,7 @@ struct gpustat_view_entry {
     const char *required;        /* one that must be set, or NULL */
     const char *const *defaults; /* "name=value" where the table's does not suit; NULL ends them */
     const char *by;              /* what --by takes, the default first */
+    bool takes_by_list;          /* several of them at once */
     const char *words;           /* the one that its plain arguments go to, or NULL */
     bool takes_several_owners;   /* -u and -A choose jobs, and describe none */
     enum gpustat_command job_command; /* whose options describe its job; 0 if it has none */

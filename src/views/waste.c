@@ -72,16 +72,13 @@ static double known_seconds(const struct gpustat_query *query,
 static void fill(struct gpustat_usage_table *table, const struct gpustat_usage_row *usage_row,
                  struct gpustat_cell *row)
 {
-    static const size_t name_columns[] = {
-        [GPUSTAT_BY_DEFAULT] = USER,    [GPUSTAT_BY_USER] = USER,
-        [GPUSTAT_BY_ACCOUNT] = ACCOUNT, [GPUSTAT_BY_PARTITION] = PARTITION,
-        [GPUSTAT_BY_JOB] = JOB,
-    };
     const struct gpustat_query *query = table->query;
 
     row[CLUSTER] = gpustat_text(usage_row->cluster);
-    row[USER] = gpustat_text(usage_row->user);
-    row[name_columns[query->by]] = gpustat_text(usage_row->name);
+    row[JOB] = gpustat_text(usage_row->names.job);
+    row[USER] = gpustat_text(usage_row->names.user);
+    row[ACCOUNT] = gpustat_text(usage_row->names.account);
+    row[PARTITION] = gpustat_text(usage_row->names.partition);
 
     if (gpustat_lacks_hours(table, usage_row))
         return;

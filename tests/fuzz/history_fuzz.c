@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (gpustat_read_logs(&(struct gpustat_list){1, &path}, 0, &history, &report.warnings,
                               &error) == 0)
             REQUIRE(fuzz_view("history", (struct gpustat_inputs){.history = &history}, &report));
-        gpustat_history_release(&history);
+        gpustat_history_finish(&history);
         gpustat_error_clear(&error);
         gpustat_pool_release(&pool);
     }

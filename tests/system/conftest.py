@@ -1,8 +1,11 @@
+import contextlib
+
 import pytest
 
 from ..cluster import Sandbox, awkward
 from ..cluster.processes import IS_ROOT
 from . import product
+from .browser import Browser
 
 SKIPPED = 77  # CTest's SKIP_RETURN_CODE
 
@@ -31,6 +34,12 @@ def module_sandbox():
 def scene(module_sandbox):
     """The awkward cluster, for tests that leave it as it is."""
     return awkward.start(module_sandbox)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with contextlib.closing(Browser(tmp_path_factory.mktemp("browser"))) as chromium:
+        yield chromium
 
 
 def pytest_collection_modifyitems(items):

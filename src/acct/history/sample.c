@@ -23,9 +23,7 @@ static void add_counts(struct gpustat_pool *pool, struct gpustat_sample_rows *ro
         .name = name,
         .type = type->name,
         .inferred = type->inferred,
-        .used = counts->used,
-        .available = counts->available,
-        .total = counts->total,
+        .counts = {counts->used, counts->available, counts->total},
     };
     add_row(pool, rows, row);
 }
@@ -73,7 +71,7 @@ void gpustat_take_sample(struct gpustat_pool *pool, const struct gpustat_gpu_nod
             .name = user->name,
             .type = user->type->name,
             .inferred = user->type->inferred,
-            .used = user->gpus,
+            .counts = {user->gpus},
         };
         add_row(pool, &sample->users, row);
     }

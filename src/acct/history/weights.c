@@ -20,14 +20,10 @@ static void add_to_curve(const struct gpustat_history *history, struct gpustat_c
     int64_t end = history->sample_end_ms * (int64_t)GPUSTAT_CURVE_LENGTH;
 
     for (int64_t step = start / length; step * length < end; step++) {
-        struct gpustat_curve_point *sum = &(*curve)->steps[step];
         double weight =
             (double)(gpustat_min(end, (step + 1) * length) - gpustat_max(start, step * length));
 
-        sum->weight += weight * values.weight;
-        sum->used += weight * values.used;
-        sum->unavailable += weight * values.unavailable;
-        sum->total += weight * values.total;
+        gpustat_add_to_point(&(*curve)->steps[step], &values, weight);
     }
 }
 
@@ -210,6 +206,7 @@ void gpustat_history_settle(struct gpustat_history *history, int64_t now)
         end_ms = gpustat_max(end_ms, times[timeline->count - 1] + timeline->last_weight);
     }
 
+    history->now_ms = now_ms;
     set_period(history, first_ms, end_ms, now_ms);
 }
 
@@ -262,9 +259,25 @@ void gpustat_history_begin(struct gpustat_history *history, const char *cluster,
     add_to_curve(history, &timeline->curve, (struct gpustat_curve_point){.weight = 1});
 }
 
+/* Worked out once for each type, as every sample repeats them. */
+static const char *model_of(struct gpustat_history *history, const char *type)
+{
+    struct gpustat_span key = gpustat_span_of(type);
+    const char *model = gpustat_map_get(&history->models, key);
+    if (model)
+        return model;
+
+    model = gpustat_model_at_site(history->pool, history->query, type);
+    gpustat_map_put(history->pool, &history->models, key, model);
+    return model;
+}
+
 static struct gpustat_track *track_of(struct gpustat_history *history, const char *name,
                                       const char *type, bool inferred)
 {
+    if (history->query->by_model)
+        type = model_of(history, type);
+
     const char *key[3] = {name, type, inferred ? "inferred" : NULL};
     bool added = false;
     struct gpustat_track *track =
@@ -277,19 +290,6 @@ static struct gpustat_track *track_of(struct gpustat_history *history, const cha
     track->type = gpustat_copy_of(history->pool, type);
     track->inferred = inferred;
     return track;
-}
-
-/* Worked out once for each type, as every sample repeats them. */
-static const char *model_of(struct gpustat_history *history, const char *type)
-{
-    struct gpustat_span key = gpustat_span_of(type);
-    const char *model = gpustat_map_get(&history->models, key);
-    if (model)
-        return model;
-
-    model = gpustat_model_at_site(history->pool, history->query, type);
-    gpustat_map_put(history->pool, &history->models, key, model);
-    return model;
 }
 
 static void start_sample_in_track(const struct gpustat_history *history,
@@ -310,8 +310,6 @@ void gpustat_history_add(struct gpustat_history *history, const char *name, cons
     int64_t available = used_available_total[1];
     int64_t total = used_available_total[2];
 
-    if (history->query->by_model)
-        type = model_of(history, type);
     struct gpustat_track *track = track_of(history, name, type, inferred);
 
     /* Merged by model, a track can have several rows in one sample. */
@@ -326,7 +324,7 @@ void gpustat_history_add(struct gpustat_history *history, const char *name, cons
     double unavailable = (double)gpustat_max(0, total - used - available);
     add_to_curve(
         history, &track->curve,
-        (struct gpustat_curve_point){is_first_row, (double)used, unavailable, (double)total});
+        (struct gpustat_curve_point){is_first_row, (double)used, unavailable, (double)total, 0, 0});
 
     track->used_in_it += used;
     track->total_in_it += total;
@@ -334,10 +332,48 @@ void gpustat_history_add(struct gpustat_history *history, const char *name, cons
     track->max_total = gpustat_max(track->max_total, track->total_in_it);
 }
 
-void gpustat_history_release(struct gpustat_history *history)
+void gpustat_history_begin_demand(struct gpustat_history *history)
+{
+    history->timeline->demand_weight += history->weight;
+    add_to_curve(history, &history->timeline->demand_curve,
+                 (struct gpustat_curve_point){.weight = 1});
+}
+
+void gpustat_history_add_demand(struct gpustat_history *history, const char *name, const char *type,
+                                bool inferred, const int64_t waiting_limited[2])
+{
+    struct gpustat_track *track = track_of(history, name, type, inferred);
+    struct gpustat_curve_point values = {.waiting = (double)waiting_limited[0],
+                                         .limited = (double)waiting_limited[1]};
+
+    track->waiting += history->weight * values.waiting;
+    track->limited += history->weight * values.limited;
+    add_to_curve(history, &track->curve, values);
+}
+
+/* A few minutes at an end of the period are none, and nor is the future. */
+static void add_gap(const struct gpustat_history *history, struct gpustat_timeline *timeline,
+                    int64_t since_ms, int64_t until_ms)
+{
+    if (gpustat_min(until_ms, history->now_ms) - since_ms >= SHORTEST_GAP_MS / 2)
+        *GPUSTAT_APPEND(history->pool, timeline->gaps, timeline->gap_count) =
+            (struct gpustat_log_gap){since_ms, gpustat_min(until_ms, history->now_ms)};
+}
+
+void gpustat_history_finish(struct gpustat_history *history)
 {
     for (size_t i = 0; i < history->timelines.count; i++) {
         struct gpustat_timeline *timeline = history->timelines.items[i];
+        const int64_t *times = times_of(timeline);
+        int64_t covered_ms = history->since_ms;
+
+        for (size_t at = 0; at < timeline->count; at++)
+            if (timeline->counted[at]) {
+                add_gap(history, timeline, covered_ms, times[at]);
+                covered_ms = times[at] + weight_of(timeline, at);
+            }
+        add_gap(history, timeline, covered_ms, history->until_ms);
+
         gpustat_buffer_release(&timeline->times);
     }
 }

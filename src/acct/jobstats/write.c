@@ -93,21 +93,6 @@ static void put_gzip(struct gpustat_buffer *out, const struct gpustat_buffer *te
     deflateEnd(&stream);
 }
 
-static void put_base64(struct gpustat_buffer *out, const struct gpustat_buffer *bytes)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-    for (size_t at = 0; at < bytes->length; at += 3) {
-        unsigned char group[3] = {0};
-        size_t count = bytes->length - at < 3 ? bytes->length - at : 3;
-        memcpy(group, bytes->data + at, count);
-
-        int bits = group[0] << 16 | group[1] << 8 | group[2];
-        for (size_t i = 0; i < 4; i++)
-            gpustat_put_bytes(out, i <= count ? &digits[bits >> (18 - 6 * i) & 63] : "=", 1);
-    }
-}
-
 const char *gpustat_summarise(struct gpustat_pool *pool, const struct gpustat_run_sums *run,
                               const struct gpustat_run_record *record)
 {
@@ -123,7 +108,7 @@ const char *gpustat_summarise(struct gpustat_pool *pool, const struct gpustat_ru
     gpustat_put_json(&json, describe_run(pool, run, record), JSON_COMPACT);
     put_gzip(&packed, &json);
     gpustat_put(&comment, "JS1:");
-    put_base64(&comment, &packed);
+    gpustat_put_base64(&comment, gpustat_buffer_span(&packed));
 
     gpustat_buffer_release(&json);
     gpustat_buffer_release(&packed);

@@ -150,7 +150,7 @@ static bool needs_times(const struct gpustat_calendar *calendar)
 {
     const struct gpustat_usage_table *table = calendar->table;
 
-    return has_period(calendar) || table->usage_report || table->query->by == GPUSTAT_BY_JOB;
+    return has_period(calendar) || table->usage_report || (table->query->by & GPUSTAT_BY_JOB);
 }
 
 static bool in_either_order(const bool holds[GPUSTAT_DATE_ORDERS])
@@ -264,8 +264,8 @@ static bool order_matters(const struct gpustat_usage_table *table,
     const struct gpustat_run *month_first = &placed->as[GPUSTAT_MONTH_FIRST];
     const struct gpustat_run *day_first = &placed->as[GPUSTAT_DAY_FIRST];
 
-    bool is_over_time =
-        query->by == GPUSTAT_BY_MONTH || (table->usage_report && table->usage_report->step_seconds);
+    bool is_over_time = (query->by & GPUSTAT_BY_MONTH) ||
+                        (table->usage_report && table->usage_report->step_seconds);
     if (month_first->seconds != day_first->seconds ||
         (is_over_time && month_first->start != day_first->start))
         return true;
@@ -292,7 +292,7 @@ static bool waits_differ(const struct gpustat_placed_run *placed)
 static bool order_helps(const struct gpustat_usage_table *table,
                         const struct gpustat_placed_run *placed)
 {
-    return (table->query->by == GPUSTAT_BY_JOB && dates_differ(placed)) ||
+    return ((table->query->by & GPUSTAT_BY_JOB) && dates_differ(placed)) ||
            (table->usage_report && waits_differ(placed));
 }
 

@@ -190,19 +190,19 @@ static bool is_needed(enum gpustat_sacct_field field, const struct gpustat_sacct
     case SACCT_TRES:
         return true;
     case SACCT_USER:
-        return !table->usage_report || query->by == GPUSTAT_BY_USER || query->users.count > 0;
+        return !table->usage_report || (query->by & GPUSTAT_BY_USER) || query->users.count > 0;
     case SACCT_ELAPSED_RAW:
         return !gpustat_has_column(columns, SACCT_ELAPSED) &&
                !(gpustat_has_column(columns, SACCT_START) &&
                  gpustat_has_column(columns, SACCT_END));
     case SACCT_ACCOUNT:
-        return query->by == GPUSTAT_BY_ACCOUNT || query->accounts.count > 0;
+        return (query->by & GPUSTAT_BY_ACCOUNT) || query->accounts.count > 0;
     case SACCT_PARTITION:
-        return query->by == GPUSTAT_BY_PARTITION || query->partitions.count > 0;
+        return (query->by & GPUSTAT_BY_PARTITION) || query->partitions.count > 0;
     case SACCT_CLUSTER:
         return gpustat_cluster_filter(query)->count > 0;
     case SACCT_START:
-        return query->by == GPUSTAT_BY_MONTH && !gpustat_has_column(columns, SACCT_END);
+        return (query->by & GPUSTAT_BY_MONTH) && !gpustat_has_column(columns, SACCT_END);
     default:
         return false;
     }
@@ -239,11 +239,13 @@ static void find_gaps_of_usage(struct gaps *gaps, struct gpustat_usage_table *ta
     if (!has_end || !gpustat_has_column(gaps->columns, SACCT_START))
         miss(gaps, SACCT_SUSPENDED, "suspended time");
 
-    if (table->query->by == GPUSTAT_BY_JOB) {
+    if (table->query->by & GPUSTAT_BY_JOB) {
         miss(gaps, SACCT_START, "dates");
         miss(gaps, SACCT_NAME, "names");
         miss(gaps, SACCT_USER, "users");
     }
+    if (usage_report->chart_tables[GPUSTAT_USER_TABLE])
+        miss(gaps, SACCT_USER, "users");
     if (usage_report->chart_tables[GPUSTAT_ACCOUNT_TABLE])
         miss(gaps, SACCT_ACCOUNT, "accounts");
     if (usage_report->chart_tables[GPUSTAT_TYPE_TABLE] && !has_end)

@@ -116,6 +116,7 @@ const struct gpustat_setting gpustat_setting_table[] = {
      .other_names = "starttime"},
     {SETTING("until", until, TIME, "TIME", "up to this time"),
      .other_names = "endtime"},
+    {SETTING("month", month, TEXT, "MONTH", "a calendar month: 2026-11, last or this")},
     {SETTING("top", top, NUMBER, "N", "the first N rows, 0 for all; a table has a few"),
      .highest = INT32_MAX},
     {SETTING("below", below, NUMBER, "PCT", "count a mean utilisation under this as low"),

@@ -1,197 +1,32 @@
-/* One self-contained page: no script, and nothing to fetch. */
+/* One self-contained page, which loads nothing from elsewhere. */
 #include "html.h"
 
-#include "output/charts.h"
-#include "output/page.h"
 #include "util/units.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* Escapes text for HTML. */
+static const char style_sheet[] = {
+#include <page.css.inc>
+    0};
+static const char script[] = {
+#include <page.js.inc>
+    0};
+static const char script_digest[] = {
+#include <page.js.sha256.inc>
+};
 
-#define SPECIAL "&<>\"'"
+/* Of any table that a page has beside the report's own. */
+#define MOST_COLUMNS_OF_PART 12
 
-/* For one of SPECIAL. */
-static const char *entity_for(char special)
-{
-    switch (special) {
-    case '&':
-        return "&amp;";
-    case '<':
-        return "&lt;";
-    case '>':
-        return "&gt;";
-    case '"':
-        return "&quot;";
-    default:
-        return "&#39;";
-    }
-}
-
-void gpustat_put_html_text(struct gpustat_buffer *out, const char *text)
-{
-    struct gpustat_buffer safe = {0};
-    gpustat_put_safe(&safe, text, GPUSTAT_SHOW_CONTROLS);
-
-    const char *rest = gpustat_buffer_text(&safe);
-    while (*rest) {
-        size_t plain = strcspn(rest, SPECIAL);
-        gpustat_put_bytes(out, rest, plain);
-        rest += plain;
-
-        if (*rest)
-            gpustat_put(out, entity_for(*rest++));
-    }
-
-    gpustat_buffer_release(&safe);
-}
-
-void gpustat_put_html_element(struct gpustat_buffer *out, const char *tag, const char *text)
-{
-    if (!text)
-        return;
-
-    gpustat_putf(out, "<%s>", tag);
-    gpustat_put_html_text(out, text);
-    gpustat_putf(out, "</%s>", tag);
-}
-
-void gpustat_put_html_cell(struct gpustat_page *page, const struct gpustat_cell *row, size_t column)
-{
-    struct gpustat_buffer *text = gpustat_empty_scratch(page);
-
-    gpustat_put_readable(text, page, row, column);
-    gpustat_put_html_text(page->out, gpustat_buffer_text(text));
-}
-
-/* The attribute that aligns numbers to the right or lets long texts wrap, or "". */
-static const char *alignment_of(const struct gpustat_column *column)
-{
-    if (gpustat_is_number(column->kind))
-        return " class=\"n\"";
-    if ((column->flags & GPUSTAT_PROSE) || column->kind == GPUSTAT_HOSTS)
-        return " class=\"w\"";
-    return "";
-}
-
-static void put_table_head(struct gpustat_page *page)
-{
-    struct gpustat_buffer *out = page->out;
-
-    gpustat_put(out, "<thead><tr>");
-    for (size_t i = 0; i < page->count; i++) {
-        const struct gpustat_column *column = gpustat_chosen_column(page, i);
-        if (gpustat_is_picture(column->kind))
-            continue;
-
-        gpustat_putf(out, "<th scope=\"col\"%s title=\"", alignment_of(column));
-        gpustat_put_html_text(out, column->help);
-        gpustat_putf(out, "\">%s</th>", column->title);
-    }
-    gpustat_put(out, "</tr></thead>\n");
-}
-
-static void put_row(struct gpustat_page *page, const struct gpustat_cell *row, bool is_total)
-{
-    struct gpustat_buffer *out = page->out;
-
-    gpustat_put(out, "<tr>");
-    for (size_t i = 0; i < page->count; i++) {
-        const struct gpustat_column *column = gpustat_chosen_column(page, i);
-        if (gpustat_is_picture(column->kind))
-            continue;
-
-        gpustat_put(out, "<td");
-        gpustat_put(out, alignment_of(column));
-        gpustat_put(out, ">");
-
-        bool has_value = !is_total || !(column->flags & GPUSTAT_ROWS_ONLY);
-        if (has_value)
-            gpustat_put_html_cell(page, row, page->chosen[i]);
-        else if (i == gpustat_total_position(page))
-            gpustat_put(out, "Total");
-
-        gpustat_put(out, "</td>");
-    }
-    gpustat_put(out, "</tr>\n");
-}
-
-static void put_html_table(struct gpustat_page *page)
-{
-    const struct gpustat_report *report = page->report;
-    struct gpustat_buffer *out = page->out;
-
-    /* With a tabindex, a wide table can be scrolled from the keyboard. */
-    gpustat_put(out, "<div class=\"scroll\" tabindex=\"0\"><table>\n");
-    put_table_head(page);
-
-    gpustat_put(out, "<tbody>\n");
-    for (size_t i = 0; i < report->rows.count; i++)
-        put_row(page, report->rows.at[i], false);
-    gpustat_put(out, "</tbody>\n");
-
-    if (gpustat_shows_totals(page)) {
-        gpustat_put(out, "<tfoot>\n");
-        for (size_t i = 0; i < report->totals.count; i++)
-            put_row(page, report->totals.at[i], true);
-        gpustat_put(out, "</tfoot>\n");
-    }
-
-    gpustat_put(out, "</table></div>\n");
-}
-
-static void put_html_paragraphs(struct gpustat_buffer *out, const char *opening_tag,
-                                const struct gpustat_list *texts)
+static void put_paragraphs(struct gpustat_buffer *out, const char *tag,
+                           const struct gpustat_list *texts)
 {
     for (size_t i = 0; i < texts->count; i++) {
-        gpustat_put(out, opening_tag);
-        gpustat_put_html_text(out, texts->items[i]);
-        gpustat_put(out, "</p>\n");
+        gpustat_put_html_element(out, tag, texts->items[i]);
+        gpustat_put(out, "\n");
     }
 }
-
-static const char style_sheet[] =
-    ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b2027;--dim:#59626e;"
-    "--rule:#dde1e6;--used:#3b6fb6;--unavailable:#c98a1b;--available:#22965a}\n"
-    "@media(prefers-color-scheme:dark){:root{--page:#12151a;--card:#1c2128;--ink:#e6e9ed;"
-    "--dim:#9ba5b1;--rule:#323a45;--used:#5b8fd6;--unavailable:#d9a441;--available:#43c07f}}\n"
-    "*{box-sizing:border-box}body{margin:0 auto;max-width:72rem;padding:1rem;"
-    "background:var(--page);color:var(--ink);font:16px/1.45 system-ui,sans-serif;"
-    "overflow-wrap:anywhere}\n"
-    "h1{font-size:1.6rem;margin:.5rem 0 0}h2{font-size:1.1rem;margin:1.6rem 0 .6rem}\n"
-    "p{margin:.3rem 0;color:var(--dim)}\n"
-    ".warning{color:var(--ink);border-left:4px solid var(--unavailable);padding-left:.6rem}\n"
-    ".cards{display:grid;gap:.7rem;grid-template-columns:repeat(auto-fill,minmax(16rem,1fr))}\n"
-    ".card,.scroll{background:var(--card);border:1px solid var(--rule);border-radius:8px}\n"
-    ".card{padding:.7rem .9rem}.card h3{font-size:1rem;margin:0}.card p{font-size:.85rem}\n"
-    ".card b{color:var(--ink)}\n"
-    ".bar{display:flex;gap:2px;height:1rem;margin:.45rem 0;border-radius:4px;overflow:hidden}\n"
-    ".bar i{min-width:3px}.used{background:var(--used)}.available{background:var(--available)}\n"
-    ".unavailable{background:repeating-linear-gradient(135deg,var(--unavailable) 0 4px,"
-    "transparent 4px 6px)}\n"
-    ".key{display:inline-block;width:.85em;height:.85em;margin-right:.3em;border-radius:2px}\n"
-    ".legend span{margin-right:1em;display:inline-block}\n"
-    ".scroll{overflow-x:auto;margin:1rem 0}table{border-collapse:collapse;width:100%}\n"
-    "th,td{padding:.35rem .7rem;text-align:left;white-space:nowrap;"
-    "border-bottom:1px solid var(--rule)}\n"
-    "th{font-size:.75rem;color:var(--dim)}.n{text-align:right;font-variant-numeric:tabular-nums}\n"
-    "tfoot{font-weight:600}td.w{white-space:normal;min-width:7rem}\n"
-    "@media(max-width:30rem){th,td{padding:.3rem .35rem;font-size:.8rem}th{font-size:.65rem}}\n"
-    "@media print{:root{color-scheme:light;--page:#fff;--card:#fff;--ink:#000;--dim:#444;"
-    "--rule:#ccc;font-size:12px}body{padding:0;font-size:1rem;print-color-adjust:exact;"
-    "-webkit-print-color-adjust:exact}.card,tr{break-inside:avoid}h2,.legend{break-after:avoid}"
-    ".scroll{overflow:visible;border:0}th,td{padding:.25rem .35rem;white-space:normal}"
-    "th{overflow-wrap:anywhere}td{overflow-wrap:break-word}}\n";
-
-/* The policy has the browser refuse any script or request, and the empty icon keeps it from asking
- * for /favicon.ico. */
-static const char fixed_head[] =
-    "<meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" "
-    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
-    "<link rel=\"icon\" href=\"data:,\">\n";
 
 static void put_prose(struct gpustat_buffer *out, const struct gpustat_prose *prose)
 {
@@ -199,117 +34,174 @@ static void put_prose(struct gpustat_buffer *out, const struct gpustat_prose *pr
         if (!*prose->at[i].text)
             continue;
 
-        gpustat_put(out, prose->at[i].is_command ? "<p><code>" : "<p>");
-        gpustat_put_html_text(out, prose->at[i].text);
-        gpustat_put(out, prose->at[i].is_command ? "</code></p>\n" : "</p>\n");
+        gpustat_put(out, "<p class=\"answer\">");
+        gpustat_put_html_element(out, prose->at[i].is_command ? "code" : "span", prose->at[i].text);
+        gpustat_put(out, "</p>\n");
     }
 }
 
-static const char *title_of(const struct gpustat_report *report)
+static void put_title(struct gpustat_buffer *out, const struct gpustat_report *report)
 {
-    if (report->clusters.count == 0)
-        return report->view->title;
+    gpustat_put(out, report->view->title);
 
-    const char *clusters = gpustat_list_join(report->pool, &report->clusters, ", ");
-    return gpustat_print(report->pool, "%s: %s", report->view->title, clusters);
+    for (size_t i = 0; i < report->clusters.count; i++) {
+        gpustat_put(out, i ? ", " : ": ");
+        gpustat_put_html_text(out, report->clusters.items[i]);
+    }
 }
 
-static int64_t reload_seconds(const struct gpustat_report *report)
+/* The policy has the browser refuse any other script, and any request but for the page itself. The
+ * empty icon keeps it from asking for /favicon.ico. */
+static void put_head(const struct gpustat_page *page, const char *filters)
 {
-    return report->charts ? report->charts->reload_seconds : 0;
-}
+    struct gpustat_buffer *out = page->out;
 
-static void put_head(struct gpustat_buffer *out, const struct gpustat_report *report,
-                     const char *title)
-{
-    gpustat_put(out, "<head>\n");
-    gpustat_put(out, fixed_head);
-    if (reload_seconds(report))
-        gpustat_putf(out, "<meta http-equiv=\"refresh\" content=\"%" PRId64 "\">\n",
-                     reload_seconds(report));
+    gpustat_put(out, "<head>\n<meta charset=\"utf-8\">\n"
+                     "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                     "style-src 'unsafe-inline'; img-src data:; connect-src 'self'; "
+                     "script-src 'sha256-");
+    gpustat_put_base64(out, (struct gpustat_span){script_digest, sizeof script_digest});
+    gpustat_put(out, "'\">\n<link rel=\"icon\" href=\"data:,\">\n<title>");
 
-    gpustat_put(out, "<title>");
-    gpustat_put_html_text(out, title);
-    gpustat_put(out, "</title>\n");
+    put_title(out, page->report);
+    if (filters) {
+        gpustat_put(out, ". ");
+        gpustat_put_html_text(out, filters);
+    }
 
-    gpustat_putf(out, "<style>\n%s", style_sheet);
-    if (report->charts)
-        gpustat_putf(out, "%s%s", gpustat_chart_style, gpustat_map_style);
+    gpustat_putf(out, "</title>\n<style>\n%s", style_sheet);
+    for (size_t i = 1; i <= page->count || i <= MOST_COLUMNS_OF_PART; i++)
+        gpustat_putf(out, ".wide td:nth-child(%zu) { --label: var(--c%zu) }\n", i, i);
     gpustat_put(out, "</style>\n</head>\n");
 }
 
-static void put_time_of_data(struct gpustat_buffer *out, const struct gpustat_report *report)
+/* The script rewrites the time of a report that grows old. */
+static void put_times(struct gpustat_buffer *out, const struct gpustat_report *report)
 {
-    const char *utc = gpustat_time_text(report->pool, report->time, GPUSTAT_UTC);
-    const char *local = gpustat_time_text(report->pool, report->time, GPUSTAT_LOCAL_ZONED);
+    struct gpustat_pool *pool = report->pool;
+    const char *as_of = gpustat_time_text(pool, report->time, GPUSTAT_LOCAL_ZONED);
 
-    /* The zone's name comes from the environment. */
-    gpustat_putf(out, "<p>As of <time datetime=\"%s\">", utc);
-    gpustat_put_html_text(out, local);
-    gpustat_put(out, "</time>");
-
-    if (reload_seconds(report))
-        gpustat_putf(out, ", when Slurm was read. This page reloads every %" PRId64 " s.",
-                     reload_seconds(report));
-    gpustat_put(out, "</p>\n");
+    if (report->is_of_present) {
+        gpustat_putf(out, "<p id=\"age\">As of <time datetime=\"%s\">",
+                     gpustat_time_text(pool, report->time, GPUSTAT_UTC));
+        gpustat_put_html_text(out, as_of);
+        gpustat_put(out, "</time>.</p>\n<p id=\"stale\" role=\"alert\" hidden></p>\n");
+    } else if (report->since) {
+        const char *since = gpustat_time_text(pool, report->since, GPUSTAT_LOCAL_MINUTE);
+        const char *until = gpustat_time_text(pool, report->until ? report->until : report->time,
+                                              GPUSTAT_LOCAL_MINUTE);
+        gpustat_put_html_element(
+            out, "p", gpustat_print(pool, "From %s to %s%s.", since, until, strrchr(as_of, ' ')));
+    } else {
+        gpustat_put_html_element(out, "p", gpustat_print(pool, "As of %s.", as_of));
+    }
 }
 
-static void put_panel(struct gpustat_page *page)
+static void put_table_and_notes(struct gpustat_page *page)
 {
-    gpustat_put_html_element(page->out, "h2", page->report->view->title);
-
-    if (page->report->rows.count)
-        put_html_table(page);
-    put_html_paragraphs(page->out, "<p>", &page->report->notes);
+    gpustat_put_html_table(page);
+    put_prose(page->out, &page->report->close);
+    put_paragraphs(page->out, "p", &page->report->notes);
 }
 
-static void put_charts(struct gpustat_page *page)
+static void put_block(struct gpustat_page *page, const struct gpustat_block *block, size_t number)
 {
-    const struct gpustat_charts *charts = page->report->charts;
+    struct gpustat_buffer *out = page->out;
+    const char *tag = block->is_folded ? "details" : "section";
 
-    gpustat_put_html_tiles(page->out, charts);
-    for (size_t i = 0; i < charts->panel_count; i++)
-        gpustat_write_part(page, &charts->panels[i], put_panel);
+    gpustat_putf(out, "<%s id=\"part%zu\">", tag, number);
+    if (block->is_folded) {
+        gpustat_open_focusable(page, "summary");
+        gpustat_put(out, ">");
+    }
+    gpustat_put_html_element(out, "h2", block->title);
+    gpustat_put(out, block->is_folded ? "</summary>\n" : "\n");
 
-    gpustat_put_html_maps(page->out, charts);
-    gpustat_put_html_charts(page);
-    gpustat_put_html_element(page->out, "h2", charts->table_title);
+    gpustat_put_html_tiles(out, block);
+    if (block->has_own_table)
+        put_table_and_notes(page);
+    if (block->table)
+        gpustat_write_part(page, block->table, put_table_and_notes);
+    gpustat_put_html_maps(page, block);
+    gpustat_put_html_trends(page, block);
+    gpustat_put_html_rankings(page, block);
+
+    put_paragraphs(out, "p", &block->notes);
+    gpustat_putf(out, "</%s>\n", tag);
 }
 
-static void put_body(struct gpustat_page *page, const char *title)
+static void put_links(struct gpustat_page *page, const struct gpustat_charts *charts)
+{
+    gpustat_put(page->out, "<nav>");
+
+    for (size_t i = charts->end_of_answer + 1; i < charts->count; i++) {
+        if (!charts->blocks[i].title)
+            continue;
+
+        gpustat_open_focusable(page, "a");
+        gpustat_putf(page->out, " href=\"#part%zu\">", i + 1);
+        gpustat_put_html_text(page->out, charts->blocks[i].title);
+        gpustat_put(page->out, "</a>\n");
+    }
+    gpustat_put(page->out, "</nav>\n");
+}
+
+static void put_blocks(struct gpustat_page *page, const struct gpustat_charts *charts)
+{
+    for (size_t i = 0; i < charts->count; i++) {
+        put_block(page, &charts->blocks[i], i + 1);
+        if (i != charts->end_of_answer)
+            continue;
+
+        put_links(page, charts);
+        put_paragraphs(page->out, "p class=\"warning\"", &page->report->warnings);
+    }
+}
+
+static void put_plain_report(struct gpustat_page *page)
+{
+    put_paragraphs(page->out, "p class=\"warning\"", &page->report->warnings);
+
+    for (size_t i = 0; i < page->count; i++)
+        if (gpustat_chosen_column(page, i)->kind == GPUSTAT_BAR)
+            gpustat_put_html_cards(page, page->chosen[i]);
+    put_table_and_notes(page);
+}
+
+static void put_main(struct gpustat_page *page, const char *filters)
 {
     const struct gpustat_report *report = page->report;
     struct gpustat_buffer *out = page->out;
 
-    gpustat_put(out, "<body>\n<h1>");
-    gpustat_put_html_text(out, title);
+    gpustat_put(out, "<main");
+    if (report->charts && report->charts->renews_itself)
+        gpustat_putf(out, " data-renews=\"%" PRId64 "\"", report->time);
+
+    gpustat_put(out, ">\n<h1>");
+    put_title(out, report);
+    gpustat_put_html_element(out, "small", filters);
     gpustat_put(out, "</h1>\n");
-
-    put_time_of_data(out, report);
-    put_html_paragraphs(out, "<p class=\"warning\">", &report->warnings);
+    put_times(out, report);
     put_prose(out, &report->lead);
+
     if (report->charts)
-        put_charts(page);
-
-    for (size_t i = 0; !report->charts && i < page->count; i++)
-        if (gpustat_chosen_column(page, i)->kind == GPUSTAT_BAR)
-            gpustat_put_html_cards(page, page->chosen[i]);
-
-    bool has_table = !report->charts || report->charts->table_title;
-    if (has_table && (report->rows.count || report->totals.count))
-        put_html_table(page);
-
-    put_html_paragraphs(out, "<p>", &report->notes);
-    put_prose(out, &report->close);
-    gpustat_put(out, "</body>\n");
+        put_blocks(page, report->charts);
+    else
+        put_plain_report(page);
+    gpustat_put(out, "</main>\n");
 }
 
 void gpustat_write_html(struct gpustat_page *page)
 {
-    const char *title = title_of(page->report);
+    const struct gpustat_report *report = page->report;
+    const char *filters =
+        report->filters ? gpustat_print(report->pool, "Only %s", report->filters) : NULL;
+    page->ids = gpustat_alloc(report->pool, 1, sizeof *page->ids);
 
     gpustat_put(page->out, "<!DOCTYPE html>\n<html lang=\"en\">\n");
-    put_head(page->out, page->report, title);
-    put_body(page, title);
-    gpustat_put(page->out, "</html>\n");
+    put_head(page, filters);
+    gpustat_put(page->out, "<body>\n");
+    put_main(page, filters);
+    gpustat_putf(page->out, "<script>%s</script>\n</body>\n</html>\n", script);
 }

@@ -90,6 +90,24 @@ int64_t gpustat_likely_wait(const struct gpustat_fit_row *row);
 /* The same for the end of an array's last task. */
 int64_t gpustat_likely_finish(const struct gpustat_fit_row *row);
 
+/* A common job, for a page that is for nobody in particular. */
+
+enum {
+    GPUSTAT_COMMON_SECONDS = 4 * GPUSTAT_HOUR_SECONDS,
+    GPUSTAT_COMMON_MEM_MIB = 8192, /* where the partition has no default */
+};
+
+/* Whether the partition's lists let in a user who has only what every account is given. */
+bool gpustat_is_for_anyone(const struct gpustat_cluster *cluster,
+                           const struct gpustat_partition *partition);
+
+/* A job of one GPU by a typical user of each place, with its forecast; the best first. Only so many
+ * places get a row, those for anyone before the others. */
+struct gpustat_fit_rows gpustat_forecast_common_jobs(struct gpustat_pool *pool,
+                                                     const struct gpustat_state *state,
+                                                     const struct gpustat_gpu_clusters *clusters,
+                                                     size_t most_places);
+
 /* From a query to its rows. */
 
 /* For the query's request, which gets the amounts that it was judged with. Fails for what

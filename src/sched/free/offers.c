@@ -34,17 +34,12 @@ struct ranked_qos_list {
 static struct gpustat_request least_request(const struct gpustat_place *place)
 {
     const struct gpustat_query *query = place->gpu_nodes->query;
-    const struct gpustat_partition *partition = place->partition;
     struct gpustat_request request = query->request;
     request.gpus = 1;
     request.nodes = 1;
     request.cpus = query->min_cpus > 1 ? query->min_cpus : 0;
 
-    bool has_default = partition->default_mem_per_node || partition->default_mem_per_cpu ||
-                       partition->default_mem_per_gpu;
-    bool is_counted =
-        !(partition->flags & (GPUSTAT_PARTITION_IGNORES_MEMORY | GPUSTAT_PARTITION_WHOLE_NODES));
-    if (query->has_min_mem || (!has_default && is_counted))
+    if (query->has_min_mem || gpustat_gives_all_memory(place->partition))
         request.mem_mib =
             gpustat_least_need(place->gpu_nodes, place->gpu_nodes->by_id[place->nodes.at[0]])
                 .mem_mib;

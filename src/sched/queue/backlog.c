@@ -148,27 +148,34 @@ static const struct gpustat_wanted *wanted_by(struct builder *builder,
     return wanted;
 }
 
+/* Of one job's tasks. */
+struct tasks {
+    int64_t waiting, limited;
+};
+
 static void add_tasks(struct gpustat_backlog_line *line, const struct gpustat_job *job,
-                      int64_t waiting, int64_t gpus_each)
+                      struct tasks tasks, int64_t gpus_each)
 {
+    int64_t waiting = tasks.waiting;
     int64_t blocked = job->array_tasks - waiting;
 
     line->waiting_jobs += waiting;
     line->waiting_gpus = gpustat_min(GPUSTAT_UNLIMITED, line->waiting_gpus + waiting * gpus_each);
     line->blocked_jobs += blocked;
     line->blocked_gpus = gpustat_min(GPUSTAT_UNLIMITED, line->blocked_gpus + blocked * gpus_each);
+    line->limited_gpus = gpustat_min(GPUSTAT_UNLIMITED, line->limited_gpus + tasks.limited * gpus_each);
 }
 
 /* A job that was submitted to several partitions counts in each, and once for the cluster. */
 static void add_request(struct builder *builder, const struct gpustat_job *job,
-                        struct gpustat_span type, int64_t waiting, int64_t gpus)
+                        struct gpustat_span type, struct tasks tasks, int64_t gpus)
 {
     const struct gpustat_gpu_nodes *gpu_nodes = builder->gpu_nodes;
     const struct gpustat_query *query = gpu_nodes->query;
     bool filters_nodes =
         query->types.count || query->nodes.count || query->constraint || query->gpu_mem_mib;
     const struct gpustat_wanted *overall = NULL;
-    int64_t waiting_anywhere = 0;
+    struct tasks anywhere = {0};
 
     for (struct gpustat_span rest = gpustat_span_of(job->partition), name;
          gpustat_span_next(&rest, ',', &name);) {
@@ -182,9 +189,10 @@ static void add_request(struct builder *builder, const struct gpustat_job *job,
             continue;
 
         /* The job's own reason does not show that one of its partitions is down. */
-        int64_t waiting_here = partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE ? 0 : waiting;
-        add_tasks(line, job, waiting_here, gpus);
-        waiting_anywhere = gpustat_max(waiting_anywhere, waiting_here);
+        bool is_down = partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE;
+        add_tasks(line, job, is_down ? (struct tasks){0} : tasks, gpus);
+        if (!is_down)
+            anywhere = tasks;
 
         if (!overall)
             overall = wanted;
@@ -193,13 +201,14 @@ static void add_request(struct builder *builder, const struct gpustat_job *job,
     }
 
     if (overall)
-        add_tasks(line_of(builder, overall, NULL), job, waiting_anywhere, gpus);
+        add_tasks(line_of(builder, overall, NULL), job, anywhere, gpus);
 }
 
 static void fill_demand(struct builder *builder)
 {
     const struct gpustat_cluster *cluster = builder->gpu_nodes->cluster;
-    const int64_t *waiting = gpustat_count_waiting(builder->pool, cluster);
+    int64_t *limited = gpustat_alloc(builder->pool, cluster->job_count, sizeof *limited);
+    const int64_t *waiting = gpustat_count_waiting(builder->pool, cluster, limited);
 
     struct gpustat_job_filter filter =
         gpustat_job_filter_of(builder->pool, builder->gpu_nodes->query);
@@ -217,7 +226,7 @@ static void fill_demand(struct builder *builder)
         }
 
         for (size_t i = 0; i < demand.count; i++)
-            add_request(builder, job, demand.at[i].type, waiting[j], demand.at[i].gpus);
+            add_request(builder, job, demand.at[i].type, (struct tasks){waiting[j], limited[j]}, demand.at[i].gpus);
     }
 }
 

@@ -19,6 +19,7 @@ struct gpustat_backlog_line {
     const struct gpustat_partition *partition; /* NULL for the whole cluster */
     int64_t waiting_jobs, waiting_gpus;
     int64_t blocked_jobs, blocked_gpus;
+    int64_t limited_gpus; /* those of them that only a limit holds back */
     int64_t next_free; /* the earliest time limit among the jobs that hold the type, or 0 */
     struct gpustat_counts supply;
 };

@@ -145,7 +145,7 @@ struct gpustat_ahead *gpustat_count_ahead(const struct gpustat_sched *sched,
     struct counter counter = {.sched = sched};
     struct gpustat_pool *scratch = &counter.scratch;
 
-    counter.waiting = gpustat_count_waiting(scratch, cluster);
+    counter.waiting = gpustat_count_waiting(scratch, cluster, NULL);
     counter.jobs = gpustat_alloc(scratch, sched->pending_count, sizeof *counter.jobs);
     counter.has_node = gpustat_alloc(scratch, cluster->node_count, 1);
     counter.overlaps = gpustat_alloc(scratch, cluster->partition_count, 1);

@@ -104,7 +104,7 @@ static int make_up_for_purge(struct gpustat_database *database, struct gpustat_l
         gpustat_find_purge(database, &scope, &purge, error) < 0)
         return -1;
 
-    purge.has_rollups = purge.jobs_until && table->query->by != GPUSTAT_BY_JOB &&
+    purge.has_rollups = purge.jobs_until && !(table->query->by & GPUSTAT_BY_JOB) &&
                         table->query->partitions.count == 0;
     gpustat_note_purge(table, purge);
     if (!purge.has_rollups)

@@ -175,7 +175,7 @@ int gpustat_enter_rollups(struct gpustat_database *database, const struct gpusta
         }
     }
 
-    bool tells_owners = query->by == GPUSTAT_BY_USER || query->by == GPUSTAT_BY_ACCOUNT ||
+    bool tells_owners = (query->by & (GPUSTAT_BY_USER | GPUSTAT_BY_ACCOUNT)) ||
                         query->users.count || query->accounts.count;
     if (stretch.has_ownerless && tells_owners)
         gpustat_warn(table->pool, warnings,

@@ -1,0 +1,222 @@
+/* What becomes of a common job: one GPU for some hours, by a typical user of its partition. */
+#include "fit.h"
+
+#include "cluster/lookup.h"
+#include "cluster/schedule.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The typical user is the middle one, by priority, of so many who have lately had jobs there. */
+#define MOST_USERS 9
+/* Of a stranger, who has no jobs and no association. */
+#define NOBODYS_UID ((int64_t)UINT32_MAX - 2)
+
+/* A page is written every minute, and has no reader who waits for more. */
+#define PART_OF_WORK 4
+
+/* Every association has the root's QOS, unless an admin gives it others. */
+static struct gpustat_list usual_qos(const struct gpustat_policy *policy)
+{
+    static const char *normal = "normal";
+
+    for (size_t i = 0; policy && i < policy->association_count; i++)
+        if (!policy->associations[i].parent_id && policy->associations[i].allowed_qos.count)
+            return policy->associations[i].allowed_qos;
+    return (struct gpustat_list){1, &normal};
+}
+
+bool gpustat_is_for_anyone(const struct gpustat_cluster *cluster,
+                           const struct gpustat_partition *partition)
+{
+    static const char *root = "root";
+    struct gpustat_list qos = usual_qos(cluster->policy);
+
+    /* From 23.02 on, an account in the list stands for all below it. */
+    struct gpustat_list accounts = {gpustat_runs_at_least(cluster, 23, 2), &root};
+    return !(partition->flags & (GPUSTAT_PARTITION_ROOT_ONLY | GPUSTAT_PARTITION_NEEDS_RESERVATION)) &&
+           gpustat_is_admitted(&(struct gpustat_list){0}, partition->allow_groups, NULL) &&
+           gpustat_is_admitted(&accounts, partition->allow_accounts, NULL) &&
+           gpustat_is_admitted(&qos, partition->allow_qos, NULL);
+}
+
+/* A job of each of some users. */
+struct users {
+    size_t count;
+    const struct gpustat_job *jobs[MOST_USERS];
+};
+
+static void add_user(struct users *users, const struct gpustat_job *job)
+{
+    if (users->count == MOST_USERS || job->uid == 0)
+        return;
+
+    for (size_t i = 0; i < users->count; i++)
+        if (users->jobs[i]->uid == job->uid)
+            return;
+    users->jobs[users->count++] = job;
+}
+
+/* One for each of the cluster's partitions, and a last one for them all. */
+static struct users *find_users(struct gpustat_pool *pool, const struct gpustat_cluster *cluster)
+{
+    struct users *users = gpustat_alloc(pool, cluster->partition_count + 1, sizeof *users);
+    struct gpustat_map partitions = gpustat_index_partitions(pool, cluster);
+    size_t past_count = cluster->past ? cluster->past->job_count : 0;
+
+    /* The past first: those who have jobs now are more often the heavy users. */
+    for (size_t j = 0; j < past_count + cluster->job_count; j++) {
+        const struct gpustat_job *job =
+            j < past_count ? &cluster->past->jobs[j] : &cluster->jobs[j - past_count];
+        const struct gpustat_partition *partition =
+            gpustat_map_get(&partitions, gpustat_span_of(job->partition));
+
+        if (partition)
+            add_user(&users[partition - cluster->partitions], job);
+        add_user(&users[cluster->partition_count], job);
+    }
+    return users;
+}
+
+/* `job` is one of the user's. Without it, the job is a stranger's that Slurm has let in. */
+static struct gpustat_candidate common_job(const struct gpustat_sched *sched,
+                                           const struct gpustat_place *place,
+                                           const struct gpustat_job *job)
+{
+    const struct gpustat_partition *partition = place->partition;
+    struct gpustat_request request = {
+        .gpus = 1,
+        .nodes = 1,
+        .seconds = gpustat_min(GPUSTAT_COMMON_SECONDS, partition->max_seconds),
+        .uid = job ? job->uid : NOBODYS_UID,
+        .user = job ? job->user : "",
+        .account = job ? job->account : NULL,
+        .is_submitted = !job,
+    };
+    gpustat_list_split(sched->pool, &request.groups, gpustat_span_of(partition->allow_groups).at);
+
+    /* Only a partition for some QOS is worth giving up one's default for. */
+    if (job && !gpustat_is_admitted(&(struct gpustat_list){0}, partition->allow_qos, NULL))
+        request.qos = job->qos;
+    if (gpustat_gives_all_memory(partition))
+        request.mem_mib = GPUSTAT_COMMON_MEM_MIB;
+    return gpustat_candidate_in(sched, place, &request);
+}
+
+static int by_priority(const void *first, const void *second)
+{
+    const struct gpustat_candidate *a = first;
+    const struct gpustat_candidate *b = second;
+
+    int order = gpustat_order(a->key.priority, b->key.priority);
+    return order ? order : gpustat_order(a->request.uid, b->request.uid);
+}
+
+/* A QOS may allow less time than the partition, and a node may have less memory. */
+static void judge(const struct gpustat_sched *sched, struct gpustat_candidate *candidate,
+                  struct gpustat_fit_row *row)
+{
+    row->will_run = gpustat_starts_now(sched, candidate);
+    if (row->will_run.start != GPUSTAT_NEVER || row->will_run.is_barred)
+        return;
+
+    candidate->request.seconds = candidate->request.mem_mib = 0;
+    gpustat_submit(sched, candidate);
+    row->will_run = gpustat_starts_now(sched, candidate);
+}
+
+/* From the middle down and then from the top, past those whom a limit of their own stops. */
+static void judge_typical_user(const struct gpustat_sched *sched, const struct users *users,
+                               struct gpustat_fit_row *row)
+{
+    struct gpustat_candidate candidates[MOST_USERS + 1];
+    size_t count = users->count;
+    for (size_t i = 0; i < count; i++)
+        candidates[i] = common_job(sched, row->place, users->jobs[i]);
+    qsort(candidates, count, sizeof *candidates, by_priority);
+    candidates[count] = common_job(sched, row->place, NULL);
+
+    struct gpustat_candidate *chosen = candidates;
+    for (size_t i = 0; i <= count; i++) {
+        chosen = &candidates[i < count ? (count + count / 2 - i) % count : count];
+        judge(sched, chosen, row);
+        if (!row->will_run.limit && !row->will_run.is_barred)
+            break;
+    }
+
+    struct gpustat_request *request = gpustat_alloc(sched->pool, 1, sizeof *request);
+    *request = chosen->request;
+    row->request = request;
+    row->time_limit = chosen->time_limit;
+    row->will_run.nodes.at = NULL;
+}
+
+/* The forecast's work goes to the first. */
+static int by_weight(const void *first, const void *second)
+{
+    const struct gpustat_place *a = ((const struct gpustat_fit_row *)first)->place;
+    const struct gpustat_place *b = ((const struct gpustat_fit_row *)second)->place;
+
+    const int orders[] = {
+        gpustat_order(b->partition->flags & GPUSTAT_PARTITION_DEFAULT,
+                      a->partition->flags & GPUSTAT_PARTITION_DEFAULT),
+        gpustat_order((int64_t)b->nodes.count, (int64_t)a->nodes.count),
+        strverscmp(a->partition->name, b->partition->name),
+        strverscmp(a->type->name, b->type->name),
+    };
+    return gpustat_first_order(orders, GPUSTAT_COUNT(orders));
+}
+
+static void add_rows(struct gpustat_pool *pool, struct gpustat_fit_rows *rows, bool for_anyone)
+{
+    const int64_t shut = GPUSTAT_PARTITION_NO_SUBMIT | GPUSTAT_PARTITION_ROOT_ONLY |
+                         GPUSTAT_PARTITION_NEEDS_RESERVATION;
+    size_t first = rows->count;
+
+    for (size_t c = 0; c < rows->state->cluster_count; c++)
+        for (size_t i = 0; i < rows->places[c].count; i++) {
+            const struct gpustat_place *place = &rows->places[c].at[i];
+            if (!(place->partition->flags & shut) &&
+                gpustat_is_for_anyone(&rows->state->clusters[c], place->partition) == for_anyone)
+                *GPUSTAT_APPEND(pool, rows->at, rows->count) =
+                    (struct gpustat_fit_row){.place = place, .cluster = c};
+        }
+
+    if (rows->count > first)
+        qsort(rows->at + first, rows->count - first, sizeof *rows->at, by_weight);
+}
+
+struct gpustat_fit_rows gpustat_forecast_common_jobs(struct gpustat_pool *pool,
+                                                     const struct gpustat_state *state,
+                                                     const struct gpustat_gpu_clusters *clusters,
+                                                     size_t most_places)
+{
+    struct users **users = gpustat_alloc(pool, clusters->count, sizeof(void *));
+    struct gpustat_fit_rows rows = {
+        .state = state,
+        .scheds = gpustat_alloc(pool, clusters->count, sizeof(void *)),
+        .places = gpustat_alloc(pool, clusters->count, sizeof *rows.places),
+    };
+    for (size_t c = 0; c < clusters->count; c++) {
+        rows.scheds[c] = gpustat_model_scheduler(pool, &clusters->at[c], state->has_jobs);
+        rows.places[c] = gpustat_find_places(pool, &clusters->at[c]);
+        users[c] = find_users(pool, &state->clusters[c]);
+    }
+
+    add_rows(pool, &rows, true);
+    add_rows(pool, &rows, false);
+    if (rows.count > most_places)
+        rows.count = most_places;
+
+    for (size_t i = 0; i < rows.count; i++) {
+        struct gpustat_fit_row *row = &rows.at[i];
+        const struct gpustat_cluster *cluster = &state->clusters[row->cluster];
+        const struct users *own = &users[row->cluster][row->place->partition - cluster->partitions];
+
+        judge_typical_user(rows.scheds[row->cluster],
+                           own->count ? own : &users[row->cluster][cluster->partition_count], row);
+    }
+
+    gpustat_forecast_fits(&rows, 1, gpustat_forecast_work(state) / PART_OF_WORK);
+    return rows;
+}
