@@ -72,8 +72,8 @@ struct gpustat_node_map {
 
 /* A part of a page. It shows what it has of these, in this order. */
 struct gpustat_block {
-    const char *title; /* may be NULL */
-    bool is_folded;    /* until the reader opens it */
+    const char *title;  /* may be NULL */
+    bool is_folded;     /* until the reader opens it */
     bool has_own_table; /* the report's, with its notes */
 
     size_t tile_count, map_count, trend_count, ranking_count;
@@ -85,11 +85,11 @@ struct gpustat_block {
     struct gpustat_list notes;
 };
 
-/* The answer comes first. Warnings and links to the other blocks follow it. */
+/* The answer comes first, with the warnings after its first block. Links to the rest follow it. */
 struct gpustat_charts {
     size_t count;
     struct gpustat_block *blocks;
-    size_t end_of_answer; /* the position of its last block */
+    size_t end_of_answer;  /* the position of its last block */
     const char *down_name; /* in the trends */
     bool renews_itself;
 };

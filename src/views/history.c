@@ -280,7 +280,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
 const struct gpustat_view_entry gpustat_history_entry = {
     .view = &view,
-    .help = "mean and peak use over time, from the log that record writes",
+    .help = "use and demand over time, from the log that record writes",
     .takes =
         GPUSTAT_OUTPUT_SETTINGS GPUSTAT_PERIOD "log,by,partition,type,user,me,clusters,by-model",
     .required = "log",

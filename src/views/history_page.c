@@ -43,12 +43,17 @@ static void add_answer(struct gpustat_report *report)
 
         for (size_t column = 0; column < GPUSTAT_COUNT(columns); column++)
             row[column] = gpustat_report_cell(report, rows->at[i], columns[column].key);
-        row[TYPE] =
-            gpustat_text(partition ? gpustat_print(report->pool, "%s in %s", type, partition) : type);
+        row[TYPE] = gpustat_text(
+            partition ? gpustat_print(report->pool, "%s in %s", type, partition) : type);
+        if (gpustat_number_in(report, rows->at[i], "samples") == 0)
+            row[TOTAL] = row[USED] = row[UNAVAILABLE] = (struct gpustat_cell){0};
     }
+    gpustat_sort(table, "-mean_waiting_gpus,-max_total", NULL);
 
     gpustat_note(table, "Out is down, reserved or stranded. More GPUs would start the jobs that "
                         "waited, but not those that a limit held.");
+    if (!gpustat_report_cell(report, rows->at[0], "mean_waiting_gpus").known)
+        gpustat_note(table, "This log does not tell what jobs waited for.");
     for (size_t i = 0; i < report->notes.count; i++)
         gpustat_note(table, "%s", report->notes.items[i]);
 }
@@ -64,8 +69,8 @@ void gpustat_chart_history(const struct gpustat_history *history, struct gpustat
 
     size_t totals = report->totals.count;
     add_answer(report);
-    gpustat_chart_tracks(history, (struct gpustat_log_tracks){totals, lines.at}, "Each type over time",
-                         report);
+    gpustat_chart_tracks(history, (struct gpustat_log_tracks){totals, lines.at},
+                         "Each type over time", report);
 
     if (lines.count > totals) {
         gpustat_chart_tracks(history,

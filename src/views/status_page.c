@@ -44,16 +44,16 @@ enum {
 static const struct gpustat_column down_columns[] = {
     [DOWN_CLUSTER] = GPUSTAT_CLUSTER_COLUMN,
     [DOWN_NODES] = GPUSTAT_COLUMN("nodes", "NODES", GPUSTAT_HOSTS, GPUSTAT_SHOWN, "the nodes"),
-    [DOWN_GPUS] = GPUSTAT_COLUMN("gpus", "GPUS", GPUSTAT_INTEGER, GPUSTAT_SHOWN | GPUSTAT_KEPT, "their idle GPUs"),
+    [DOWN_GPUS] = GPUSTAT_COLUMN("gpus", "GPUS", GPUSTAT_INTEGER, GPUSTAT_SHOWN | GPUSTAT_KEPT,
+                                 "their idle GPUs"),
     [DOWN_SINCE] = GPUSTAT_COLUMN("since", "SINCE", GPUSTAT_TEXT, GPUSTAT_SHOWN | GPUSTAT_PROSE,
                                   "when the first got this reason"),
     [DOWN_REASON] = GPUSTAT_COLUMN("reason", "REASON", GPUSTAT_TEXT, GPUSTAT_SHOWN | GPUSTAT_PROSE,
                                    "why they take no jobs"),
 };
 
-static const struct gpustat_view down_view = {.name = "down",
-                                              .columns = down_columns,
-                                              .column_count = GPUSTAT_COUNT(down_columns)};
+static const struct gpustat_view down_view = {
+    .name = "down", .columns = down_columns, .column_count = GPUSTAT_COUNT(down_columns)};
 
 /* Nodes that are down for one reason, since one day. */
 struct outage {
@@ -189,6 +189,7 @@ struct grouping {
     struct gpustat_map maps;   /* by their titles */
     struct gpustat_map groups; /* to the position in its map */
     struct gpustat_buffer key;
+    bool has_stranded;
 };
 
 /* With --who, a name has its users. Blanks set one name off from the next. */
@@ -215,6 +216,7 @@ static void map_node(struct grouping *grouping, const struct gpustat_cell *row)
     struct gpustat_like_nodes like = {0};
     for (size_t state = 0; state < GPUSTAT_SHOWN_STATES; state++)
         like.gpus[state] = row[grouping->state_columns[state]].integer;
+    grouping->has_stranded |= like.gpus[GPUSTAT_SHOWN_STRANDED] > 0;
     if (grouping->groups.count < MOST_GROUPS_BY_REASON &&
         (nodes->rows.count <= FEW_NODES || !like.gpus[GPUSTAT_SHOWN_STRANDED]))
         like.remark = gpustat_text_in(nodes, row, "reason");
@@ -271,8 +273,9 @@ static void add_maps(struct gpustat_report *report, const struct gpustat_report 
         if (map->count > 1)
             qsort(map->groups, map->count, sizeof *map->groups, most_available_first);
 
-    gpustat_list_add(pool, &block->notes,
-                     "A stranded GPU is idle, but its node lacks the CPUs or memory for a job.");
+    if (grouping.has_stranded)
+        gpustat_list_add(pool, &block->notes,
+                         "A stranded GPU is idle, but no further job can start on its node.");
     gpustat_buffer_release(&grouping.key);
 }
 
@@ -324,7 +327,8 @@ int gpustat_chart_status(const struct gpustat_inputs *inputs, struct gpustat_rep
     if (report->section_count > GPUSTAT_QUEUE_SECTION)
         add_queue(report, &report->sections[GPUSTAT_QUEUE_SECTION]);
     else
-        gpustat_note(report->charts->blocks->table, "The queue is not shown, so waits are unknown.");
+        gpustat_note(report->charts->blocks->table,
+                     "The queue is not shown, so waits are unknown.");
 
     add_outages(report, nodes);
     add_maps(report, nodes);

@@ -158,12 +158,11 @@ static const char *type_label(const struct gpustat_report *report,
     return gpustat_label_of_type(report, gpu_nodes->cluster->name, type->name, type->inferred);
 }
 
-static const char *partition_label(struct gpustat_report *table, const struct offer *offer)
+static const char *partition_label(struct gpustat_pool *pool, const struct offer *offer)
 {
-    bool is_preemptible = offer->fit && offer->fit->will_run.is_preemptible;
-
-    gpustat_preemptible_cell(table, is_preemptible);
-    return gpustat_print(table->pool, "%s%s", offer->partition->name, is_preemptible ? "!" : "");
+    if (offer->fit && offer->fit->will_run.is_preemptible)
+        return gpustat_print(pool, "%s (may be preempted)", offer->partition->name);
+    return offer->partition->name;
 }
 
 /* Without what is the typical user's own. */
@@ -184,7 +183,7 @@ static void add_place(struct gpustat_report *table, const struct offer *offer)
     struct gpustat_cell *row = gpustat_add_row(table, &table->rows);
 
     row[TYPE] = gpustat_text(type_label(table, offer->gpu_nodes, offer->supply->type));
-    row[PARTITION] = gpustat_text(partition_label(table, offer));
+    row[PARTITION] = gpustat_text(partition_label(pool, offer));
     row[FREE] = gpustat_integer_if(counts->nodes > 0, counts->available);
     row[GPU_MEM] = gpustat_memory_cell(counts->gpu_mem_mib);
     row[WHO] = gpustat_text(who_may(pool, offer));
@@ -283,7 +282,7 @@ static void add_type(struct gpustat_report *table, const struct offer *best,
     row[TYPE_FREE] = gpustat_text(all->nodes ? free : "unknown");
     row[TYPE_USAGE] = (struct gpustat_cell){.known = all->nodes > 0, .bar = bar};
     row[TYPE_PARTITION] =
-        gpustat_text(best->is_for_anyone ? partition_label(table, best) : "owners only");
+        gpustat_text(best->is_for_anyone ? partition_label(pool, best) : "owners only");
     if (best->is_for_anyone)
         row[TYPE_WAIT] = gpustat_text(wait_in_words(pool, best->fit));
 }
@@ -320,7 +319,8 @@ void gpustat_chart_places(const struct gpustat_state *state,
     gpustat_last_block(report)->is_folded = places->rows.count > MOST_OPEN_PLACES;
     if (left_out)
         gpustat_note(places, "%zu more are left out: slurm-gpustat summary", left_out);
-    gpustat_note(types, "The wait is a typical user's, for 1 GPU and %d hours or the most allowed. "
-                        "For your own job: slurm-gpustat fit",
+    gpustat_note(types,
+                 "The wait is a typical user's, for 1 GPU and %d hours or the most allowed. "
+                 "For your own job: slurm-gpustat fit",
                  GPUSTAT_COMMON_SECONDS / GPUSTAT_HOUR_SECONDS);
 }

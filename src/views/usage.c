@@ -304,6 +304,8 @@ static void choose_columns(const struct gpustat_usage_table *table, struct gpust
         spare |= GPUSTAT_BIT(ACCOUNT);
     if (!(query->by & GPUSTAT_BY_PARTITION))
         spare |= GPUSTAT_BIT(PARTITION);
+    if (query->by_list)
+        spare |= GPUSTAT_BIT(FAILED_HOURS) | GPUSTAT_BIT(WAIT_P50) | GPUSTAT_BIT(WAIT_P90);
     report->spare_in_page = spare;
 
     spare |= GPUSTAT_BIT(CAPACITY_HOURS);
@@ -313,8 +315,6 @@ static void choose_columns(const struct gpustat_usage_table *table, struct gpust
         spare |= GPUSTAT_BIT(FAILED_HOURS) | (is_of_own_capacity ? GPUSTAT_BIT(WAIT_P50) : 0);
     if (query->jobs.count == 0)
         spare |= GPUSTAT_BIT(STATE);
-    if (query->by_list)
-        spare |= GPUSTAT_BIT(FAILED_HOURS) | GPUSTAT_BIT(WAIT_P50) | GPUSTAT_BIT(WAIT_P90);
     if (!(query->by & GPUSTAT_BY_USER) && query->users.count == 1 && query->jobs.count == 0)
         spare |= GPUSTAT_BIT(USER);
     report->spare_columns = spare;

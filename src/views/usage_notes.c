@@ -183,7 +183,7 @@ static void explain_columns(const struct gpustat_usage_table *table, struct gpus
                      gpustat_amount_text(report->pool, gpustat_lost_seconds(total) / 3600));
     if (total->mean_seconds > 0)
         gpustat_note(report, "UTIL%% is the mean utilisation, without the UNKNOWN hours");
-    if (total->waits)
+    if (total->waits && !table->query->by_list)
         gpustat_note(report,
                      "Half of the jobs started within WAIT50, and nine in ten within WAIT90");
 }

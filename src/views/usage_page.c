@@ -267,8 +267,8 @@ enum {
         "of the hours on this page"),                                                              \
     [HOLDER_UTILISATION] = GPUSTAT_COLUMN("mean_util_pct", "% BUSY", GPUSTAT_REAL, GPUSTAT_IF_ANY, \
         "the mean utilisation, over the hours that have one"),                                     \
-    [HOLDER_COST] = GPUSTAT_COLUMN("cost", "COST", GPUSTAT_REAL, GPUSTAT_IF_ANY,                   \
-        "by the site's rates", .decimals = 2)
+    [HOLDER_COST] = GPUSTAT_COLUMN("cost", "COST", GPUSTAT_REAL, GPUSTAT_IF_ANY | GPUSTAT_ROUGH,   \
+        "by the site's rates")
 /* clang-format on */
 
 static const struct gpustat_column user_columns[] = {HOLDER_COLUMNS("USER")};

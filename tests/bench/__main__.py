@@ -7,6 +7,7 @@ from . import accounting, busy, controller, files, forecast, live, sample, scale
 BENCHMARKS = {
     "controller": controller.run,
     "busy": busy.run,
+    "page": busy.page,
     "forecast": forecast.run,
     "top": top.run,
     "plugin": controller.plugin,

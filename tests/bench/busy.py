@@ -1,4 +1,5 @@
-"""free, fit, why and quota on a large cluster with a long queue, a plan and many associations."""
+"""free, fit, why, quota and the status page on a large cluster with a long queue, a plan and many
+associations."""
 
 from __future__ import annotations
 
@@ -137,15 +138,43 @@ def start(sandbox: Sandbox, size: int, associations: int) -> Cluster:
     return past.cluster
 
 
-def measure(size: int) -> dict[str, list[float]]:
+def start_with_queue(sandbox: Sandbox, size: int) -> Cluster:
     rng = random.Random(size)
-    with Sandbox() as sandbox:
-        cluster = start(sandbox, size, size // 2)
-        controller.submit(cluster, running_jobs(size, rng))
-        set_backfill_interval(cluster, -1)
-        controller.submit(cluster, waiting_jobs(2 * size, rng))
-        print(f"{size} nodes, {2 * size} waiting jobs, {make_plan(cluster)} of them planned")
+    cluster = start(sandbox, size, size // 2)
+    controller.submit(cluster, running_jobs(size, rng))
+    set_backfill_interval(cluster, -1)
+    controller.submit(cluster, waiting_jobs(2 * size, rng))
+    print(f"{size} nodes, {2 * size} waiting jobs, {make_plan(cluster)} of them planned")
+    return cluster
 
+
+def page_figures(cluster: Cluster) -> list[bool]:
+    page = Command([CLI, "status", "--format", "html"], cluster.env)
+    floor = Command([controller.FLOOR, "jobs", ASKER.pw_name], cluster.env)
+    size = len(cluster.run(page.words).stdout)
+    return [
+        verdict("page / floor", ratio(paired({"page": page, "floor": floor}, 21), "page", "floor"), 2),
+        verdict("MiB", size / 2**20, 1),
+    ]
+
+
+def page() -> list[bool]:
+    """With GPUs to spare nothing needs a forecast, so the rest of two types are then drained."""
+    with Sandbox() as sandbox:
+        cluster = start_with_queue(sandbox, 10000)
+        met = page_figures(cluster)
+
+        print("with every GPU of two types in use or drained")
+        free = cluster.run([CLI, "nodes", "--available", "--noheader", "-o", "node"]).stdout.split()
+        for first in range(0, len(free) // 2, 25):
+            names = ",".join(free[first : first + 25])
+            cluster.run(f"scontrol update nodename={names} state=drain reason=ticket-{first}")
+        return met + page_figures(cluster)
+
+
+def measure(size: int) -> dict[str, list[float]]:
+    with Sandbox() as sandbox:
+        cluster = start_with_queue(sandbox, size)
         commands = {
             f"{view}{label}": [CLI, view, *job, "-u", user.pw_name]
             for label, user in (("", ASKER), (f", with {MANY_ACCOUNTS} accounts", JOINER))

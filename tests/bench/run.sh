@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs the benchmarks, or those that are named:
-#   controller busy top plugin history waste database export live sample scale
+#   controller busy page forecast top plugin history waste script database export live sample scale
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 # shellcheck source=cmake/deps.sh

@@ -17,7 +17,7 @@ KEYS = {"Tab": 9, "Enter": 13, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowRig
 # Its clock is ahead by `ahead` ms, and `tick()` runs the page's timers as a minute would.
 CLOCK = """{
   const now = Date.now, timers = [];
-  window.ahead = %d;
+  window.ahead = 0;
   Date.now = () => now() + ahead;
   window.setInterval = (run, ms) => ms <= 60000 && timers.push(run);
   window.tick = () => Promise.all(timers.map(run => run()));
@@ -100,8 +100,8 @@ class Browser:
         assert "error" not in reply, reply
         return reply["result"]
 
-    def open(self, address, size=PHONE, dark=False, scripts=True, ahead=0, zone="UTC"):
-        """In place of the last page. `address` may be a path. `ahead` is in seconds."""
+    def visit(self, address, size=PHONE, dark=False, scripts=True, zone="UTC"):
+        """In place of the last page. `address` may be a path."""
         if self._tab:
             self.call("Target.closeTarget", targetId=self._tab)
         self._tab = self.call("Target.createTarget", url="about:blank")["targetId"]
@@ -116,13 +116,17 @@ class Browser:
         page.call("Emulation.setTimezoneOverride", timezoneId=zone)
         page.call("Emulation.setLocaleOverride", locale="en-GB")
         page.call("Emulation.setScriptExecutionDisabled", value=not scripts)
-        page.call("Page.addScriptToEvaluateOnNewDocument", source=CLOCK % (ahead * 1000))
+        page.call("Page.addScriptToEvaluateOnNewDocument", source=CLOCK)
 
         self.events.clear()
         page.call("Page.navigate", url=page.address)
         while not page.events("Page.loadEventFired"):
             self.receive()
+        return page
 
+    def open(self, address, size=PHONE, dark=False, **options):
+        """The same for a page of ours, which is checked."""
+        page = self.visit(address, size, dark, **options)
         background = page.value("getComputedStyle(document.body).backgroundColor")
         assert (int(background[4:].split(",")[0]) < 64) == dark
         page.check()
@@ -196,6 +200,12 @@ class Page:
         assert requests - {"data:,"} == {self.address}
         assert self.each("script, img, [src], a:not([href^='#'])", "e.tagName") == ["SCRIPT"]
 
+    def check_marks(self):
+        """No two labels of an axis overlap."""
+        edges = "[...e.children].map(m => m.getBoundingClientRect()).flatMap(b => [b.x, b.right])"
+        axes = [axis for axis in self.each(".marks.x", edges) if any(axis)]
+        assert axes and all(len(axis) >= 4 and axis == sorted(axis) for axis in axes)
+
     def photograph(self, path, height=None):
         height = height or self.value("document.documentElement.scrollHeight")
         clip = {"x": 0, "y": 0, "width": self.width, "height": height, "scale": 1}
@@ -213,6 +223,10 @@ class Server:
     """A folder on loopback. It can go away, and come back on the same port."""
 
     class Handler(http.server.SimpleHTTPRequestHandler):
+        def send_head(self):
+            """Chromium opens connections ahead of need, and these outlast the server."""
+            return None if self.server.fileno() < 0 else super().send_head()
+
         def log_message(self, *_):
             pass
 

@@ -1,16 +1,16 @@
 """Makes the README's pictures from a test cluster. tests/pictures.sh starts it."""
 
+import contextlib
 import html
 import json
 import math
 import random
 import re
-import subprocess
 import time
 
 from ..cluster import Sandbox, busy
-from ..cluster.processes import program
 from . import product
+from .browser import Browser
 
 COLORS = ["#1c2128", "#f0625d", "#43c07f", "#d9a441", "#6ba3f0", "#c08cf0", "#56c2d6", "#e6e9ed"]
 
@@ -31,31 +31,12 @@ def as_page(screen):
     return f'<meta charset=utf-8>{body}<pre style="{font}">{"".join(spans)}'
 
 
-def photograph(page, name, width, height):
-    subprocess.run(
-        [
-            program("chromium"),
-            "--headless",
-            "--no-sandbox",
-            "--disable-gpu",
-            "--hide-scrollbars",
-            "--disable-background-networking",
-            f"--user-data-dir={page.parent}/profile",
-            f"--window-size={width},{height}",
-            f"--screenshot={product.ROOT}/docs/images/{name}",
-            page.as_uri(),
-        ],
-        check=True,
-        capture_output=True,
-    )
-
-
 def write_week(path):
     """The cluster has no past, so this one is made up."""
     rng, now = random.Random(1), int(time.time())
     with path.open("w") as log:
         for hour in range(168):
-            totals = []
+            totals, demand = [], []
             for kind, nodes in busy.TYPES.items():
                 total = 4 * len(nodes.split())
                 down = 8 if kind == "a100" and 60 < hour < 80 else 0
@@ -63,6 +44,9 @@ def write_week(path):
                     (total - down) * (0.65 + 0.25 * math.sin(hour / 3.82) + rng.uniform(-0.1, 0.1))
                 )
                 totals.append([kind, False, used, total - down - used, total])
+                if kind in ("a100", "h100"):
+                    waiting = max(0, round(total * (math.sin(hour / 3.82) + (60 < hour < 90))))
+                    demand.append([kind, False, waiting, 4 * (hour % 48 < 12)])
 
             sample = {
                 "slurm_gpustat_history": 1,
@@ -70,14 +54,15 @@ def write_week(path):
                 "ms": 0,
             }
             sample.update(cluster="demo", partitions=[], totals=totals, users=[])
+            sample.update(demand=[], total_demand=demand)
             log.write(json.dumps(sample) + "\n")
 
 
 def main():
-    (product.ROOT / "docs/images").mkdir(exist_ok=True)
-    with Sandbox() as sandbox:
+    images = product.ROOT / "docs/images"
+    with Sandbox() as sandbox, contextlib.closing(Browser(sandbox.path)) as browser:
         product.copy_to(sandbox.path)
-        cluster = busy.random_scene(sandbox, 3, "none")
+        cluster = busy.random_scene(sandbox, 3, "tiers")
         cluster.run(["scontrol", "update", "node=h2", "state=drain", "reason=fan, ticket 4711"])
 
         terminal = product.Terminal(sandbox, cluster, 80, 16)
@@ -86,13 +71,13 @@ def main():
         terminal.run("send-keys", "3")
         terminal.wait_for("Nodes: 1")
         (sandbox.path / "top.html").write_text(as_page(terminal.screen("-e", "-N")))
-        photograph(sandbox.path / "top.html", "top.png", 744, 308)
+        browser.visit(sandbox.path / "top.html", (744, 308)).photograph(images / "top.png", 308)
 
         write_week(sandbox.path / "log")
-        product.gpustat(
-            cluster, f"status --log {sandbox.path}/log --output {sandbox.path}/status.html"
-        )
-        photograph(sandbox.path / "status.html", "status.png", 1200, 1244)
+        for view, height in (("status", 1090), ("history", 860)):
+            page = sandbox.path / f"{view}.html"
+            product.gpustat(cluster, f"{view} --log {sandbox.path}/log --output {page}")
+            browser.open(page, (1200, 800)).photograph(images / f"{view}.png", height)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from .browser import open_page
+from .browser import LAPTOP, PHONE
 from .product import FIXTURES, check_metrics, edited_snapshot, gpustat, paths, refusal, start
 
 FROM = f"--from {FIXTURES}/snapshot-1.json"
@@ -140,13 +140,13 @@ def test_forms_of_a_view_can_share_a_folder():
     assert once == sum(n for name, n in held.items() if 'by="account"' in name) == 20
 
 
-@pytest.mark.parametrize("width, dark", [(360, False), (1200, True)])
-def test_page_in_a_browser(tmp_path, width, dark):
+@pytest.mark.parametrize("size, dark", [(PHONE, False), (LAPTOP, True)])
+def test_page_in_a_browser(browser, tmp_path, size, dark):
     path = edited_snapshot(tmp_path / "s", name=["<img src=x>"], gres=["gpu:a100:x"])
     gpustat(None, f"--from {path} --type a100,unknown --output {tmp_path}/page.html")
-    bar = "[...root.querySelector('.bar').children].map(i => i.getBoundingClientRect().width)"
-    text, widths = open_page(tmp_path, width, dark, bar)
-    assert "node <img src=x>" in text and "As of 2026-12-25" in text
+    page = browser.open(tmp_path / "page.html", size, dark)
+    widths = page.each(".bar i", "e.getBoundingClientRect().width")[:3]
+    assert "node <img src=x>" in page.text() and "As of 25 Dec 2026" in page.text()
     assert [round(28 * w / sum(widths)) for w in widths] == [8, 15, 5]
 
 

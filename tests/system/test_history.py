@@ -61,7 +61,7 @@ def test_a_gap_is_not_zero_and_an_absent_user_is(tmp_path):
     assert "██████" + " " * 24 + "▃▃▃▃▃▃" in gpustat(None, f"history --log {tmp_path}/log").stdout
     page = gpustat(None, f"history --log {tmp_path}/log --format html").stdout
     gap = re.findall(r"M(\d+) 0H(\d+)", re.search('class="gap" d="(.*?)"', page)[1])
-    assert (gap[0][0], gap[-1][1], len(gap)) == ("167", "833", 96) and "no samples" in page
+    assert gap == [("167", "833")] and "The log lacks 4 h from 2026-09-21 15:13" in page
     by_user = history(tmp_path, lines, "--by user")["rows"]
     assert table(by_user, "user", "samples mean_used max_used") == {
         "ana": (24, 4, 8),

@@ -208,7 +208,7 @@ def test_a_hostile_name(snapshot):
         done = gpustat(None, f"{option} --from {snapshot.path}")
         text = done.stdout + done.stderr
         assert not any(bad in text for bad in ("\x1b", "\n%s", "\u202e", "\ufffd"))
-        assert "html" not in option or "<script>" not in done.stdout
+        assert "html" not in option or done.stdout.count("<script>") == 1
 
 
 def test_an_empty_flag_is_damage(snapshot):

@@ -1,19 +1,14 @@
-"""status: the banner, the JSON, the metrics and the page."""
+"""status: the banner, the JSON and the metrics."""
 
 import json
 import re
 import time
 
-import pytest
-
 from ..cluster import Cluster, Node, busy
-from .browser import open_page
-from .product import FIXTURES, check_metrics, edited_snapshot, gpustat, iso, report, seconds, table
+from .product import FIXTURES, check_metrics, gpustat, iso, report, seconds, table
 
 FROM = f"--from {FIXTURES}/snapshot-1.json"
 SECTIONS = ("summary", "nodes", "queue")
-HOSTILE = "<img src=x onerror=alert(1)>\"'&\x1b[31m" + "W" * 150
-BOXES = "boxes('.card, .map > div').map(box => box.right)"
 
 
 def test_sections_are_the_views_own_reports():
@@ -67,7 +62,7 @@ def test_one_read_and_how_long_gpus_stay_free(sandbox):
 
     gpustat(cluster, f"snapshot --output {sandbox.path}/plain")
     done = gpustat(cluster, f"status --from {sandbox.path}/plain --format html")
-    assert "the queue is unknown" in done.stderr and "<h2>Waiting" not in done.stdout
+    assert "the queue is unknown" in done.stderr and "<h2>The queue" not in done.stdout
     assert re.search(
         rf">{nodes['d']['down_since'][:10]} [\d:]+ \(\d+ \w+\)<.*drained: fan", done.stdout
     )
@@ -98,48 +93,12 @@ def write_week(path, end):
             log.write(json.dumps(sample) + "\n")
 
 
-@pytest.mark.parametrize("width, dark", [(320, True), (1200, False)])
-def test_the_page_with_hostile_text(tmp_path, width, dark):
-    path = edited_snapshot(
-        tmp_path / "s", name=[HOSTILE], reason=[None, None, HOSTILE], gres=[f"gpu:{'<b>' * 30}:4"]
-    )
-    write_week(tmp_path / "log.1", seconds(json.loads(path.read_text())["time"]))
-    gpustat(None, f"status --from {path} --log {tmp_path}/log --output {tmp_path}/page.html")
+def test_a_log_that_cannot_be_read_is_for_the_admin_to_know(tmp_path):
+    done = gpustat(None, f"status {FROM} --log {tmp_path}/none --output {tmp_path}/page.html")
+    page = (tmp_path / "page.html").read_text()
 
-    text, rights = open_page(tmp_path, width, dark, BOXES)
-    assert max(rights) <= width and text.count("<img src=x onerror") == 2
-    for words in (
-        "when Slurm was read",
-        "Free now",
-        "Waiting",
-        "Down or draining",
-        "The last week",
-        "no samples",
-        "25% of capacity in use",
-    ):
-        assert words in text
-    assert 'http-equiv="refresh"' in (tmp_path / "page.html").read_text()
-
-
-def test_the_page_at_2000_nodes(sandbox, tmp_path):
-    nodes = "NodeName=n[0001-2000] State=CLOUD CPUs=8 RealMemory=64000 Gres=gpu:h100:8"
-    cluster = Cluster(
-        sandbox, [], lines=[nodes], settings={"PrivateData": "cloud", "GresTypes": "gpu"}
-    )
-    cluster.run("scontrol update nodename=n[0100-0399] state=drain reason=rack")
-    gpustat(cluster, f"status --output {tmp_path}/page.html")
-
-    measure = "[boxes('.map i').length, root.scrollHeight]"
-    text, (cells, height) = open_page(tmp_path, 360, False, measure)
-    assert cells == 16000 and height < 8000 and "n[0100-0399]" in text
-    assert (tmp_path / "page.html").stat().st_size < 500000
-
-
-def test_a_log_that_cannot_be_read_costs_only_the_trend(tmp_path):
-    done = gpustat(None, f"status {FROM} --log {tmp_path}/none --format html")
-    assert (
-        "no trend: " in done.stderr and "Free now" in done.stdout and "last week" not in done.stdout
-    )
+    assert "no trend: " in done.stderr and str(tmp_path) in done.stderr
+    assert "Where to ask" in page and "last week" not in page and str(tmp_path) not in page
 
 
 def test_history_shows_an_outage_and_a_share(tmp_path):
@@ -150,7 +109,7 @@ def test_history_shows_an_outage_and_a_share(tmp_path):
     assert (row["used_pct"], row["mean_unavailable"]) == (25, 3.2)
     lines = gpustat(None, arguments, env={"COLUMNS": "80"}).stdout.splitlines()
     assert (
-        re.search("▃{7,8} {4,5}▃{3,4}xxx$", lines[1])
+        re.search("▃{7,8} {4,5}▃{2,3}xxx$", lines[1])
         and lines[2].split() == "01 Mar 08 Mar".split()
     )
     assert len(lines[1]) == len(lines[2])

@@ -8,7 +8,7 @@ import pytest
 
 from ..cluster import wait_until
 from ..cluster.past import FAILED, PREEMPTED, TIMEOUT, Past
-from .browser import open_page
+from .browser import LAPTOP, PHONE
 from .jobstats import summary
 from .product import (
     Terminal,
@@ -137,31 +137,28 @@ def test_tables_fit_80_columns(past):
         assert "WAIT90" in narrow.splitlines()[0] and max(map(len, narrow.splitlines())) <= 80
 
 
-@pytest.mark.parametrize("width, dark", [(360, True), (1100, False)])
-def test_the_page(past, tmp_path, width, dark):
+@pytest.mark.parametrize("size, dark", [(PHONE, True), (LAPTOP, False)])
+def test_the_page(past, browser, tmp_path, size, dark):
     done = gpustat(past.cluster, f"usage {IN_APRIL} --share --output {tmp_path}/page.html")
-    marks = "[...root.querySelectorAll('.marks.x')].map(axis => [...axis.children].map(mark => "
-    marks += "[mark.getBoundingClientRect().left, mark.getBoundingClientRect().right]))"
-    text, axes = open_page(tmp_path, width, dark, marks)
+    page = browser.open(tmp_path / "page.html", size, dark)
+    text = page.text()
 
     assert done.stderr == "" and "<img src=x>" in text
     assert "68\n\nup 127% from 30" in text and "49 GPU-hours, up 63.3% from 30" in text
     for words in (
         "8 Apr",
         "GPUs\n",
-        "Waits by GPUs in the job",
+        "By GPUs in the job",
         "Largest accounts",
         "on record before 2025-03-10",
     ):
         assert words in text
-    for axis in axes:
-        edges = [edge for mark in axis for edge in mark]
-        assert len(axis) > 1 and edges == sorted(edges)
+    page.check_marks()
 
 
 def test_a_period_before_the_records_is_not_compared(past):
     page = gpustat(past.cluster, f"usage {SPRING} --format html").stdout
-    assert "do not cover the period before" in page and " from 0" not in page
+    assert "GPU-hours" in page and "Changes are" not in page and " from 0" not in page
 
 
 def test_purged_events_leave_the_capacity_unknown(sandbox):

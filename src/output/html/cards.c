@@ -42,7 +42,8 @@ static void put_card_title(struct gpustat_page *page, const struct gpustat_cell 
             continue;
 
         gpustat_put(page->out, separator);
-        gpustat_put_html_cell(page, row, column);
+        gpustat_put_readable(gpustat_empty_scratch(page), page, row, column);
+        gpustat_put_html_text(page->out, gpustat_buffer_text(&page->scratch));
         separator = " &middot; ";
     }
     gpustat_put(page->out, "</h3>");

@@ -101,8 +101,8 @@ static void put_times(struct gpustat_buffer *out, const struct gpustat_report *r
 static void put_table_and_notes(struct gpustat_page *page)
 {
     gpustat_put_html_table(page);
-    put_prose(page->out, &page->report->close);
     put_paragraphs(page->out, "p", &page->report->notes);
+    put_prose(page->out, &page->report->close);
 }
 
 static void put_block(struct gpustat_page *page, const struct gpustat_block *block, size_t number)
@@ -151,11 +151,10 @@ static void put_blocks(struct gpustat_page *page, const struct gpustat_charts *c
 {
     for (size_t i = 0; i < charts->count; i++) {
         put_block(page, &charts->blocks[i], i + 1);
-        if (i != charts->end_of_answer)
-            continue;
-
-        put_links(page, charts);
-        put_paragraphs(page->out, "p class=\"warning\"", &page->report->warnings);
+        if (i == 0)
+            put_paragraphs(page->out, "p class=\"warning\"", &page->report->warnings);
+        if (i == charts->end_of_answer)
+            put_links(page, charts);
     }
 }
 

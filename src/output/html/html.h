@@ -14,11 +14,6 @@ void gpustat_put_html_element(struct gpustat_buffer *out, const char *tag, const
 /* Leaves a tag open, with an id by which the reader's focus finds it again in a newer page. */
 void gpustat_open_focusable(struct gpustat_page *page, const char *tag);
 
-/* Tables. */
-
-/* The cell as people read it. Overwrites page->scratch. */
-void gpustat_put_html_cell(struct gpustat_page *page, const struct gpustat_cell *row,
-                           size_t column);
 /* Nothing if the report has no rows. */
 void gpustat_put_html_table(struct gpustat_page *page);
 

@@ -81,7 +81,7 @@ function moveCursor(figure, move)
     const moved = move(Number(figure.dataset.step ?? rows.length), rows.length);
     const step = Math.min(rows.length - 1, Math.max(0, moved));
     const headings = all("th", figure).map(heading => heading.textContent);
-    const [time, ...values] = all("td", rows[step]).map(cell => cell.textContent);
+    const [time, ...values] = all("td", rows[step]).map(cell => cell.textContent?.trim());
 
     figure.dataset.step = String(step);
     figure.style.setProperty("--cursor", `${100 * (step + 0.5) / rows.length}%`);

@@ -3,14 +3,8 @@
 
 /* With more columns than these, a table's rows wrap on a phone. */
 #define MOST_NARROW_COLUMNS 5
-
-void gpustat_put_html_cell(struct gpustat_page *page, const struct gpustat_cell *row, size_t column)
-{
-    struct gpustat_buffer *text = gpustat_empty_scratch(page);
-
-    gpustat_put_readable(text, page, row, column);
-    gpustat_put_html_text(page->out, gpustat_buffer_text(text));
-}
+/* A longer word may be broken, so that its table fits. */
+#define LONGEST_WHOLE_WORD 10
 
 /* The report's own bars are on its cards. */
 static bool is_in_table(const struct gpustat_page *page, size_t position)
@@ -35,7 +29,8 @@ static const char *class_of(const struct gpustat_column *column)
     return is_kept ? "k" : "t";
 }
 
-/* A wide table has its headings once more, for the cells of a wrapped row. They are our own text. */
+/* A wide table has its headings once more, for the cells of a wrapped row. They are our own text.
+ */
 static void open_table(struct gpustat_page *page)
 {
     struct gpustat_buffer *labels = gpustat_empty_scratch(page);
@@ -70,6 +65,14 @@ static void put_table_head(struct gpustat_page *page)
     gpustat_put(out, "</tr></thead>\n");
 }
 
+static bool has_long_word(struct gpustat_span text)
+{
+    for (struct gpustat_span word; gpustat_span_next(&text, ' ', &word);)
+        if (word.length > LONGEST_WHOLE_WORD)
+            return true;
+    return false;
+}
+
 static void put_cell(struct gpustat_page *page, const struct gpustat_cell *row, size_t position)
 {
     const struct gpustat_column *column = gpustat_chosen_column(page, position);
@@ -77,12 +80,17 @@ static void put_cell(struct gpustat_page *page, const struct gpustat_cell *row, 
     struct gpustat_buffer *out = page->out;
     bool is_empty = !gpustat_says_something(column, cell) && !(column->flags & GPUSTAT_KEPT);
 
+    struct gpustat_buffer *text = gpustat_empty_scratch(page);
+    if (column->kind != GPUSTAT_BAR)
+        gpustat_put_readable(text, page, row, page->chosen[position]);
+
     gpustat_put(out, "<td class=\"");
     gpustat_put(out, class_of(column));
+    gpustat_put(out, has_long_word(gpustat_buffer_span(text)) ? " b" : "");
     gpustat_put(out, is_empty ? " e\">" : "\">");
 
     if (column->kind != GPUSTAT_BAR)
-        gpustat_put_html_cell(page, row, page->chosen[position]);
+        gpustat_put_html_text(out, gpustat_buffer_text(text));
     else if (cell->known)
         gpustat_put_html_bar(out, cell->bar);
     gpustat_put(out, "</td>");

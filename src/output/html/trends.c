@@ -208,8 +208,10 @@ static void put_trend(struct gpustat_page *page, const struct gpustat_trend *tre
 
     if (has[USED])
         put_plot(page, trend, USED, CAPACITY);
-    if (has[WAITING])
+    if (most_of(trend, WAITING) > 0 || most_of(trend, LIMITED) > 0)
         put_plot(page, trend, WAITING, LIMITED);
+    else if (has[WAITING])
+        gpustat_put(out, "<p>The log shows no job that waited for these.</p>");
     put_values(page, trend, has);
     gpustat_put(out, "</figure>\n");
 }

@@ -78,6 +78,14 @@ static struct users *find_users(struct gpustat_pool *pool, const struct gpustat_
     return users;
 }
 
+/* Of an Allow list. NULL if it lets in all. */
+static const char *first_of(struct gpustat_pool *pool, const char *list)
+{
+    if (gpustat_is_admitted(&(struct gpustat_list){0}, list, NULL))
+        return NULL;
+    return gpustat_copy(pool, list, strcspn(list, ","));
+}
+
 /* `job` is one of the user's. Without it, the job is a stranger's that Slurm has let in. */
 static struct gpustat_candidate common_job(const struct gpustat_sched *sched,
                                            const struct gpustat_place *place,
@@ -90,14 +98,15 @@ static struct gpustat_candidate common_job(const struct gpustat_sched *sched,
         .seconds = gpustat_min(GPUSTAT_COMMON_SECONDS, partition->max_seconds),
         .uid = job ? job->uid : NOBODYS_UID,
         .user = job ? job->user : "",
-        .account = job ? job->account : NULL,
+        .account = job ? job->account : first_of(sched->pool, partition->allow_accounts),
         .is_submitted = !job,
     };
     gpustat_list_split(sched->pool, &request.groups, gpustat_span_of(partition->allow_groups).at);
 
     /* Only a partition for some QOS is worth giving up one's default for. */
-    if (job && !gpustat_is_admitted(&(struct gpustat_list){0}, partition->allow_qos, NULL))
-        request.qos = job->qos;
+    const char *qos = first_of(sched->pool, partition->allow_qos);
+    if (qos && !gpustat_is_for_anyone(sched->cluster, partition))
+        request.qos = job ? job->qos : qos;
     if (gpustat_gives_all_memory(partition))
         request.mem_mib = GPUSTAT_COMMON_MEM_MIB;
     return gpustat_candidate_in(sched, place, &request);
