@@ -48,8 +48,14 @@ static void start_chart_tables(const struct gpustat_usage_table *table, int64_t 
     if (length <= 0 || length >= query.since)
         return;
 
+    /* A month compares with the month before, whatever its length. */
+    struct gpustat_month month = {0};
+    gpustat_find_month(&month, query.since);
+    bool is_month = query.since == month.start && query.until == month.end;
+    gpustat_find_month(&month, query.since - 1);
+
     query.until = query.since;
-    query.since -= length;
+    query.since = is_month ? month.start : query.since - length;
     usage_report->chart_tables[GPUSTAT_EARLIER_TABLE] = new_table(table, query, GPUSTAT_BY_TYPE);
 }
 

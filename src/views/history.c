@@ -56,9 +56,11 @@ static const struct gpustat_column columns[] = {
         "mean_unavailable", "MEAN_UNAVAIL", GPUSTAT_REAL, GPUSTAT_IF_ANY,
         "idle GPUs that were down, reserved or stranded", .metric = "mean_gpus_unavailable"),
     [MEAN_WAITING] = GPUSTAT_COLUMN("mean_waiting_gpus", "WAITING", GPUSTAT_REAL, GPUSTAT_IF_ANY,
-        "GPUs asked for by jobs that only need room", .metric = "mean_gpus_waiting", .not_in = GPUSTAT_MODE_USER),
+                                    "GPUs asked for by jobs that only need room",
+                                    .metric = "mean_gpus_waiting", .not_in = GPUSTAT_MODE_USER),
     [MEAN_LIMITED] = GPUSTAT_COLUMN("mean_limited_gpus", "LIMITED", GPUSTAT_REAL, GPUSTAT_IF_ANY,
-        "GPUs asked for by jobs that a limit holds back", .metric = "mean_gpus_limited", .not_in = GPUSTAT_MODE_USER),
+                                    "GPUs asked for by jobs that a limit holds back",
+                                    .metric = "mean_gpus_limited", .not_in = GPUSTAT_MODE_USER),
 };
 
 static const struct gpustat_view view = {
@@ -81,6 +83,7 @@ static void add_row(struct gpustat_report *report, const struct gpustat_history 
 
     /* A user who is not in a sample held nothing; a partition that is not was not there. */
     double weight = by_user || !track->samples ? timeline->weight : track->weight;
+    double demand_weight = track->samples ? track->demand_weight : timeline->demand_weight;
     if (by_user) {
         row[USER] = gpustat_text(track->name);
         row[SAMPLES] = gpustat_integer(timeline->samples);
@@ -92,8 +95,8 @@ static void add_row(struct gpustat_report *report, const struct gpustat_history 
         row[USED_PCT] = gpustat_real(100 * track->used / track->total, 1);
         row[MEAN_UNAVAILABLE] =
             gpustat_real(fmax(0, track->total - track->used - track->available) / weight, 2);
-        row[MEAN_WAITING] = gpustat_real(track->waiting / timeline->demand_weight, 2);
-        row[MEAN_LIMITED] = gpustat_real(track->limited / timeline->demand_weight, 2);
+        row[MEAN_WAITING] = gpustat_real(track->waiting / demand_weight, 2);
+        row[MEAN_LIMITED] = gpustat_real(track->limited / demand_weight, 2);
     }
     if (!track->samples && strcmp(track->type, GPUSTAT_ANY_TYPE) == 0)
         gpustat_note(report, GPUSTAT_ANY_TYPE ": the demand of jobs that name no type");
@@ -170,8 +173,9 @@ static int compare_lines(const void *first, const void *second)
     return gpustat_first_order(orders, GPUSTAT_COUNT(orders));
 }
 
-static struct gpustat_log_tracks add_rows(const struct gpustat_history *history, const struct gpustat_list *types,
-                     struct gpustat_report *report)
+static struct gpustat_log_tracks add_rows(const struct gpustat_history *history,
+                                          const struct gpustat_list *types,
+                                          struct gpustat_report *report)
 {
     const struct gpustat_query *query = history->query;
     bool by_user = query->by == GPUSTAT_BY_USER;
@@ -190,7 +194,8 @@ static struct gpustat_log_tracks add_rows(const struct gpustat_history *history,
             const struct gpustat_track *track = timeline->tracks.items[t];
             if (gpustat_set_admits(&wanted_types, track->type) &&
                 gpustat_set_admits(&wanted_names, track->name))
-                *GPUSTAT_APPEND(report->pool, lines.at, lines.count) = (struct gpustat_log_track){timeline, track};
+                *GPUSTAT_APPEND(report->pool, lines.at, lines.count) =
+                    (struct gpustat_log_track){timeline, track};
         }
     }
 
@@ -266,7 +271,8 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     bool by_user = history->query->by == GPUSTAT_BY_USER;
     if (gpustat_sort(report,
-                     by_user ? "cluster,-mean_used,user,type" : "cluster,partition,type,type_inferred",
+                     by_user ? "cluster,-mean_used,user,type"
+                             : "cluster,partition,type,type_inferred",
                      error) < 0)
         return -1;
 

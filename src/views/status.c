@@ -215,7 +215,9 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     add_rows(report);
     gpustat_note(report, "What you can start now: slurm-gpustat free");
-    if (inputs->format == GPUSTAT_HTML)
+
+    /* A program that has named no format may still render a page. */
+    if (inputs->format == GPUSTAT_HTML || inputs->format == GPUSTAT_TABLE)
         return gpustat_chart_status(inputs, report, error);
     if (!inputs->sums)
         return 0;

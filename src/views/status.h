@@ -20,7 +20,7 @@ enum {
 int gpustat_chart_status(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                          struct gpustat_error *error);
 /* Its first two blocks: what is free, and where to ask for it. */
-void gpustat_chart_places(const struct gpustat_state *state,
+void gpustat_chart_places(const struct gpustat_inputs *inputs,
                           const struct gpustat_gpu_clusters *clusters,
                           struct gpustat_report *report);
 

@@ -321,7 +321,7 @@ int gpustat_chart_status(const struct gpustat_inputs *inputs, struct gpustat_rep
                                   &(struct gpustat_list){0}, error) < 0)
         return -1;
 
-    gpustat_chart_places(inputs->state, &clusters, report);
+    gpustat_chart_places(inputs, &clusters, report);
     report->charts->renews_itself = true;
 
     if (report->section_count > GPUSTAT_QUEUE_SECTION)

@@ -103,6 +103,8 @@ static const char *who_may(struct gpustat_pool *pool, const struct offer *offer)
     const struct gpustat_partition *partition = offer->partition;
     if (partition->flags & GPUSTAT_PARTITION_NO_SUBMIT)
         return "nobody: it takes no jobs";
+    if (partition->flags & GPUSTAT_PARTITION_NO_SCHEDULE)
+        return "nobody: it is down";
     if (partition->flags & GPUSTAT_PARTITION_ROOT_ONLY)
         return "only root";
     if (partition->flags & GPUSTAT_PARTITION_NEEDS_RESERVATION)
@@ -114,6 +116,9 @@ static const char *who_may(struct gpustat_pool *pool, const struct offer *offer)
         list_in_words(pool, "account",
                       is_open ? partition->deny_accounts : partition->allow_accounts),
         list_in_words(pool, "QOS", is_open ? partition->deny_qos : partition->allow_qos),
+        is_open || !partition->deny_qos
+            ? NULL
+            : list_in_words(pool, "another QOS than", partition->deny_qos),
     };
     struct gpustat_list parts = {0};
     for (size_t i = 0; i < GPUSTAT_COUNT(lists); i++)
@@ -128,10 +133,12 @@ static const char *who_may(struct gpustat_pool *pool, const struct offer *offer)
 
 static const char *wait_in_words(struct gpustat_pool *pool, const struct gpustat_fit_row *fit)
 {
-    if (!fit || fit->will_run.start == GPUSTAT_NEVER)
+    if (!fit)
         return NULL;
 
     const struct gpustat_will_run *will_run = &fit->will_run;
+    if (will_run->start == GPUSTAT_NEVER)
+        return will_run->is_barred ? "unknown" : "a job of 1 GPU cannot run";
     if (will_run->start != GPUSTAT_WAITS)
         return will_run->start == GPUSTAT_STARTS ? "none" : "perhaps none";
 
@@ -161,7 +168,7 @@ static const char *type_label(const struct gpustat_report *report,
 static const char *partition_label(struct gpustat_pool *pool, const struct offer *offer)
 {
     if (offer->fit && offer->fit->will_run.is_preemptible)
-        return gpustat_print(pool, "%s (may be preempted)", offer->partition->name);
+        return gpustat_print(pool, "%s (preemptible)", offer->partition->name);
     return offer->partition->name;
 }
 
@@ -205,6 +212,7 @@ static int compare_offers(const void *first, const void *second)
         gpustat_order(b->is_for_anyone, a->is_for_anyone),
         gpustat_order(!a->fit, !b->fit),
         a->fit && b->fit ? gpustat_order(a->fit - b->fit, 0) : 0,
+        gpustat_order(b->supply->counts.available, a->supply->counts.available),
         strverscmp(a->partition->name, b->partition->name),
     };
     return gpustat_first_order(orders, GPUSTAT_COUNT(orders));
@@ -224,6 +232,7 @@ static const struct gpustat_fit_row *fit_of(const struct gpustat_fit_rows *fits,
 static struct offers find_offers(struct gpustat_pool *pool,
                                  const struct gpustat_gpu_nodes *gpu_nodes,
                                  const struct gpustat_supply *supply,
+                                 const struct gpustat_common_access *access,
                                  const struct gpustat_fit_rows *fits)
 {
     const struct gpustat_cluster *cluster = gpu_nodes->cluster;
@@ -232,7 +241,7 @@ static struct offers find_offers(struct gpustat_pool *pool,
     for (size_t p = 0; p < cluster->partition_count; p++)
         for (size_t i = 0; i < supply->by_partition[p].count; i++) {
             struct offer offer = {gpu_nodes, &cluster->partitions[p], supply->by_partition[p].at[i],
-                                  NULL, gpustat_is_for_anyone(cluster, &cluster->partitions[p])};
+                                  NULL, access[p].is_for_anyone};
             offer.fit = fit_of(fits, &offer);
             *GPUSTAT_APPEND(pool, offers.at, offers.count) = offer;
         }
@@ -245,7 +254,8 @@ static struct offers find_offers(struct gpustat_pool *pool,
 /* Each type's GPUs, as if the other partitions were not there. */
 static const struct gpustat_counts *count_for_anyone(struct gpustat_pool *pool,
                                                      const struct gpustat_gpu_nodes *gpu_nodes,
-                                                     const struct gpustat_supply *whole)
+                                                     const struct gpustat_supply *whole,
+                                                     const struct gpustat_common_access *access)
 {
     const struct gpustat_cluster *cluster = gpu_nodes->cluster;
     struct gpustat_gpu_nodes open = *gpu_nodes;
@@ -253,8 +263,7 @@ static const struct gpustat_counts *count_for_anyone(struct gpustat_pool *pool,
 
     open.selected = gpustat_alloc(pool, cluster->partition_count, sizeof *open.selected);
     for (size_t p = 0; p < cluster->partition_count; p++) {
-        open.selected[p] =
-            gpu_nodes->selected[p] && gpustat_is_for_anyone(cluster, &cluster->partitions[p]);
+        open.selected[p] = gpu_nodes->selected[p] && access[p].is_for_anyone;
         differs |= open.selected[p] != gpu_nodes->selected[p];
     }
 
@@ -281,18 +290,24 @@ static void add_type(struct gpustat_report *table, const struct offer *best,
     row[TYPE_NAME] = gpustat_text(type_label(table, best->gpu_nodes, best->supply->type));
     row[TYPE_FREE] = gpustat_text(all->nodes ? free : "unknown");
     row[TYPE_USAGE] = (struct gpustat_cell){.known = all->nodes > 0, .bar = bar};
-    row[TYPE_PARTITION] =
-        gpustat_text(best->is_for_anyone ? partition_label(pool, best) : "owners only");
+
+    bool is_down =
+        best->partition->flags & (GPUSTAT_PARTITION_NO_SUBMIT | GPUSTAT_PARTITION_NO_SCHEDULE);
+    const char *others = is_down ? "none is up" : "owners only";
+    row[TYPE_PARTITION] = gpustat_text(best->is_for_anyone ? partition_label(pool, best) : others);
     if (best->is_for_anyone)
         row[TYPE_WAIT] = gpustat_text(wait_in_words(pool, best->fit));
 }
 
-void gpustat_chart_places(const struct gpustat_state *state,
+void gpustat_chart_places(const struct gpustat_inputs *inputs,
                           const struct gpustat_gpu_clusters *clusters,
                           struct gpustat_report *report)
 {
     struct gpustat_pool *pool = report->pool;
-    struct gpustat_fit_rows fits = gpustat_forecast_common_jobs(pool, state, clusters, MOST_PLACES);
+    struct gpustat_fit_rows fits = {0};
+    if (inputs->format == GPUSTAT_HTML)
+        fits = gpustat_forecast_common_jobs(pool, inputs->state, clusters, MOST_PLACES);
+
     struct gpustat_report *types = gpustat_add_table(report, &type_view);
     struct gpustat_report *places = gpustat_add_table(report, &place_view);
     size_t left_out = 0;
@@ -300,8 +315,11 @@ void gpustat_chart_places(const struct gpustat_state *state,
     for (size_t c = 0; c < clusters->count; c++) {
         struct gpustat_supply supply;
         gpustat_count_supply(pool, &clusters->at[c], &supply);
-        const struct gpustat_counts *open = count_for_anyone(pool, &clusters->at[c], &supply);
-        struct offers offers = find_offers(pool, &clusters->at[c], &supply, &fits);
+        const struct gpustat_common_access *access =
+            gpustat_find_common_access(pool, clusters->at[c].cluster);
+        const struct gpustat_counts *open =
+            count_for_anyone(pool, &clusters->at[c], &supply, access);
+        struct offers offers = find_offers(pool, &clusters->at[c], &supply, access, &fits);
 
         for (const struct offer *offer = offers.at; offer && offer < offers.at + offers.count;
              offer++) {

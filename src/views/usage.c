@@ -295,6 +295,8 @@ static void choose_columns(const struct gpustat_usage_table *table, struct gpust
         spare |= GPUSTAT_BIT(CAPACITY_HOURS) | GPUSTAT_BIT(DOWN_PCT);
     if (!any_known(report, MEAN_UTIL))
         spare |= GPUSTAT_BIT(UNKNOWN_HOURS);
+    if (!any_known(report, PEAK_MEM))
+        spare |= GPUSTAT_BIT(GPU_MEM);
     if (!any_known(report, PEAK_UTIL))
         spare |= GPUSTAT_BIT(PEAK_UTIL);
     if (query->by & GPUSTAT_BY_JOB)

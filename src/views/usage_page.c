@@ -105,7 +105,7 @@ static void add_tiles(const struct page *page, struct gpustat_block *block)
         [ALLOCATED] = "Capacity allocated",
         [UTILISATION] = "Mean utilisation",
         [WAIT] = "Median wait",
-        [LOST] = "Share in failed jobs",
+        [LOST] = "Failed, timed out or preempted",
         [COST] = "Cost",
     };
 
@@ -118,6 +118,8 @@ static void add_tiles(const struct page *page, struct gpustat_block *block)
 
         struct gpustat_tile *tile = GPUSTAT_APPEND(page->pool, block->tiles, block->tile_count);
         const char *mark = figure == COST && page->types->total.inferred_seconds > 0 ? "~" : "";
+        if (figure == LOST)
+            mark = " of hours";
         *tile = (struct gpustat_tile){
             labels[figure],
             gpustat_print(page->pool, "%s%s", figure_text(page->pool, figure, now), mark),
@@ -173,7 +175,8 @@ static struct gpustat_point point_of(const struct page *page, struct gpustat_nod
     };
 }
 
-static struct gpustat_trend trend_of(const struct page *page, const struct gpustat_usage_row *usage_row)
+static struct gpustat_trend trend_of(const struct page *page,
+                                     const struct gpustat_usage_row *usage_row)
 {
     /* A second's overhang makes no step of its own. */
     int64_t length = page->until - page->since;
@@ -191,12 +194,12 @@ static struct gpustat_trend trend_of(const struct page *page, const struct gpust
         points[i] = point_of(page, times, page->usage_report->capacity.is_known);
     }
     return (struct gpustat_trend){.title = label_of(page, page->types, usage_row),
-                                    .remark = remark_on_type(page, usage_row),
-                                    .since = page->since,
-                                    .until = page->until,
-                                    .step_seconds = (double)step,
-                                    .count = count,
-                                    .points = points};
+                                  .remark = remark_on_type(page, usage_row),
+                                  .since = page->since,
+                                  .until = page->until,
+                                  .step_seconds = (double)step,
+                                  .count = count,
+                                  .points = points};
 }
 
 static void add_trends(const struct page *page, const struct gpustat_groups *types)
@@ -328,11 +331,12 @@ static const char *describe_comparison(const struct page *page)
         caveat = gpustat_print(page->pool, ", though no job is on record before %s",
                                gpustat_date_cell(page->pool, first_end).text);
 
-    return gpustat_print(page->pool, "Changes are on the same length of time from %s%s.",
+    return gpustat_print(page->pool, "Changes are on the period before, from %s%s.",
                          gpustat_date_cell(page->pool, query->since).text, caveat);
 }
 
-void gpustat_chart_usage(struct gpustat_usage_table *table, bool is_table_first, struct gpustat_report *report)
+void gpustat_chart_usage(struct gpustat_usage_table *table, bool is_table_first,
+                         struct gpustat_report *report)
 {
     const struct gpustat_query *query = table->query;
     const struct gpustat_usage_report *usage_report = table->usage_report;

@@ -152,8 +152,9 @@ def page_figures(cluster: Cluster) -> list[bool]:
     page = Command([CLI, "status", "--format", "html"], cluster.env)
     floor = Command([controller.FLOOR, "jobs", ASKER.pw_name], cluster.env)
     size = len(cluster.run(page.words).stdout)
+    times = paired({"page": page, "floor": floor}, 21)
     return [
-        verdict("page / floor", ratio(paired({"page": page, "floor": floor}, 21), "page", "floor"), 2),
+        verdict("page / floor", ratio(times, "page", "floor"), 2),
         verdict("MiB", size / 2**20, 1),
     ]
 

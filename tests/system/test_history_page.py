@@ -67,7 +67,8 @@ def test_record_logs_what_waits_apart_from_what_a_limit_holds(sandbox, tmp_path)
     gpustat(cluster, f"record --log {tmp_path}/log")
     found = report(None, f"history --log {tmp_path}/log")
     expected = {"a100": (6, 0), "h100": (0, 6), "any": (4, 0)}
-    assert table(found["rows"], "type", DEMAND) == table(found["totals"], "type", DEMAND) == expected
+    for part in ("rows", "totals"):
+        assert table(found[part], "type", DEMAND) == expected
 
     for name, options, mode in (("closed", "", 0o600), ("open", "--share", 0o644)):
         arguments = f"history --log {tmp_path}/log {options} --output {tmp_path}/{name}"
@@ -99,13 +100,22 @@ def test_demand_is_unknown_where_the_log_lacks_it(tmp_path):
     assert "line 9" in history(tmp_path, [*old, *new, damaged])["warnings"][0]
 
 
+def test_the_demand_for_a_new_type_counts_from_its_arrival(tmp_path):
+    new = [["gpu", "h200", False, 8, 0, 8]]
+    lines = [line(n * HOUR, demand={"a100": (6, 0)}) for n in range(9)]
+    lines.append(line(9 * HOUR, demand={"a100": (6, 0), "h200": (40, 0)}, partitions=new))
+    found = history(tmp_path, lines)["rows"]
+    assert table(found, "type", "mean_waiting_gpus") == {"a100": 6, "h200": 40}
+
+
 @SCREENS
 def test_the_first_screen_says_what_to_buy(browser, tmp_path, size, dark):
     demand = {"a100": (40, 6), "any": (3, 0)}
     history(tmp_path, [line(n * HOUR, 24, 4, demand) for n in range(0, 150 * 24, 6)])
     page = browser.open(tmp_path / "page.html", size, dark)
 
-    for words in ("From 2026-03-01 00:00 to 2026-07-29", "a100 32 24.0 4.0 40.0 6.0 any - - - 3.0"):
+    figures = "a100 32 24.0 4.0 40.0 6.0 any - - - 3.0"
+    for words in ("From 2026-03-01 00:00 UTC to 2026-07-29", figures):
         assert words in page.first_screen()
     page.check_marks()
 
@@ -127,7 +137,8 @@ def layers_at(page, share):
           const plot = document.querySelector('.plot');
           plot.scrollIntoView();
           const box = plot.getBoundingClientRect();
-          const at = y => document.elementFromPoint(box.x + box.width * {share}, box.y + box.height * y);
+          const x = box.x + box.width * {share};
+          const at = y => document.elementFromPoint(x, box.y + box.height * y);
           return [0.45, 0.95].map(y => at(y).getAttribute('class'));
         }})()"""
     )

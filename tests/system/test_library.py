@@ -72,6 +72,12 @@ def test_a_report_comes_whole_from_the_worker(scene, number, name):
 
     for view in ("summary", "nodes", "users", "queue", "status"):
         wanted = gpustat(scene, f"{view} --format {name}", status=(0, 2))
-        found = scene.run([BUILD / "tests/ask_again", str(number)], input=view, check=False)
+        asked = "status format=html" if (view, name) == ("status", "html") else view
+        found = scene.run([BUILD / "tests/ask_again", str(number)], input=asked, check=False)
         assert found.returncode == wanted.returncode
         assert timeless(found.stdout) == timeless(f"{wanted.stdout}.\n" * 2)
+
+
+def test_a_page_from_a_question_that_names_no_format(scene):
+    page = scene.run([BUILD / "tests/ask_again", "4"], input="status").stdout
+    assert "FREE FOR ANYONE" in page and "<h2>Nodes" in page

@@ -30,13 +30,14 @@ def site(module_sandbox):
         ]
         nodes = [Node(name, f"gpu:{gres}") for name, gres in kinds.items()]
         return Cluster(
-            sandbox, nodes, partitions, {**accounting, "AccountingStorageEnforce": "limits"}
+            sandbox, nodes, partitions, {**accounting, "AccountingStorageEnforce": "limits,qos"}
         )
 
     past = Past(module_sandbox, start=start)
     cluster = past.cluster
     users = ["add user daemon,games Account=lab", "add user bin Account=vision"]
-    cluster.set_up_accounts(["add account lab,vision", *users], last_user="bin")
+    accounts = ["add qos hi,rare", "add account lab,vision QOS=normal,hi DefaultQOS=normal"]
+    cluster.set_up_accounts([*accounts, *users], last_user="bin")
     add_jobs(past, "daemon", HOUR)
     add_jobs(past, "games", HOUR)
     past.rows *= 2
@@ -81,6 +82,28 @@ def test_the_wait_is_the_forecast_and_no_wait_is_a_start(site, browser, tmp_path
     for (_, partition), options in starting.items():
         job = site.allocate(options, "bin" if partition == "vision" else "games")
         site.run(f"scancel {job}")
+
+
+@pytest.mark.parametrize(
+    "change, where, who",
+    [
+        ("AllowQos=hi", ["1 of 1", "short", "none"], "anyone but account vision"),
+        ("AllowQos=rare", ["0 of 1, and 1 for owners", "owners only", ""], "only QOS rare"),
+        ("State=DRAIN", ["0 of 1", "none is up", ""], "nobody: it takes no jobs"),
+        ("State=DOWN", ["0 of 1", "none is up", ""], "nobody: it is down"),
+        ("MinNodes=2", ["1 of 1", "short", "a job of 1 GPU cannot run"], "t4"),
+    ],
+)
+def test_who_may_follows_the_partition(site, browser, tmp_path, change, where, who):
+    site.run(f"scontrol update PartitionName=short {change}")
+    try:
+        page = browser.open(write_page(site, tmp_path, "-p short"))
+        (place,) = page.rows("#part2")
+        assert page.rows("#part1")[0][1:4] == where and who in place
+        if where[2] == "none":
+            site.run(f"scancel {site.allocate(place[-1], 'games')}")
+    finally:
+        site.run("scontrol update PartitionName=short AllowQos=ALL State=UP MinNodes=0")
 
 
 def test_a_filtered_page_says_so(site, browser, tmp_path):

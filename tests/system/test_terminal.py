@@ -98,7 +98,7 @@ def test_the_width_is_the_terminals(sandbox):
 def test_totals_that_repeat_the_rows_are_left_out(arguments, has_totals):
     assert ("\nTOTAL" in narrow(arguments)) == has_totals
     page = narrow(f"{arguments} --format html")
-    assert ("<tfoot>" in page) == ("By type" in page) == has_totals
+    assert ('class="total"' in page) == ("By type" in page) == has_totals
 
 
 def test_the_largest_holder_comes_first():

@@ -42,10 +42,10 @@ def site(module_sandbox):
         past.cluster.run(f"sacctmgr -i add {words}")
 
     own = dict(past.sql("select acct, id_assoc from demo_assoc_table where user != ''"))
-    first = START - 1234
+    first = START - 10 * HOUR - 1234
     for (account, kind), gpus in HOLDERS.items():
         past.add_jobs(
-            HOURS // 10 + 2,
+            HOURS // 10 + 3,
             time_start=f"{first} + (seq - 1) * {10 * HOUR}",
             time_end=f"{first} + seq * {10 * HOUR}",
             id_user=1 if account == "lab" else 2,
@@ -98,7 +98,10 @@ def test_the_bill_equals_sreport_in_every_format(site, tmp_path):
     labels = 'cluster="demo",account="lab",type="h100",by="account,type"'
     metric = f"slurm_gpustat_usage_gpu_seconds{{{labels}}}"
     assert check_metrics(text("--format prometheus"))[metric] == HOURS * HOUR
-    assert f"{4.5 * HOURS:.2f}" in text("--format html")
+
+    page, before = text("--format html"), (LAST - datetime.timedelta(1)).replace(day=1)
+    assert f"{4.5 * HOURS:.2f}" in page and f"From {LAST} 00:00 SUM to {THIS} 00:00 WIN" in page
+    assert f"the period before, from {before}" in page
 
 
 def test_a_month_by_its_name(site):
@@ -121,7 +124,8 @@ def test_usage_me_opens_with_hours_and_budget(sandbox):
     past.cluster.run("sacctmgr -i add account lab GrpTRESMins=gres/gpu=90000")
     past.cluster.run("sacctmgr -i add user daemon account=lab GrpTRESMins=gres/gpu:a100=600")
     now = int(time.time())
-    past.add_jobs(time_start=now - 5 * HOUR, time_end=now - HOUR, admin_comment=f"'{summary([60])}'")
+    comment = f"'{summary([60])}'"
+    past.add_jobs(time_start=now - 5 * HOUR, time_end=now - HOUR, admin_comment=comment)
 
     def mine():
         return gpustat(past.cluster, "usage --me", user="daemon")

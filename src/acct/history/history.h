@@ -33,7 +33,7 @@ struct gpustat_track {
     const char *name, *type;
     bool inferred;
     int64_t samples, max_used, max_total;
-    double weight;
+    double weight, demand_weight;
     double used, available, total, waiting, limited; /* each times the weight */
     int64_t last_sample, used_in_it, total_in_it;
 
@@ -68,7 +68,8 @@ bool gpustat_history_wants(struct gpustat_history *history, const char *cluster,
 void gpustat_history_begin(struct gpustat_history *history, const char *cluster, int64_t time_ms);
 void gpustat_history_add(struct gpustat_history *history, const char *name, const char *type,
                          bool inferred, const int64_t used_available_total[3]);
-/* For a sample that tells the demand, even if there is none; its rows follow. */
+/* For a sample that tells the demand, even if there is none: after its other rows, and
+ * before those of the demand. */
 void gpustat_history_begin_demand(struct gpustat_history *history);
 void gpustat_history_add_demand(struct gpustat_history *history, const char *name, const char *type,
                                 bool inferred, const int64_t waiting_limited[2]);

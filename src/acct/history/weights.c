@@ -334,6 +334,14 @@ void gpustat_history_add(struct gpustat_history *history, const char *name, cons
 
 void gpustat_history_begin_demand(struct gpustat_history *history)
 {
+    const struct gpustat_groups *tracks = &history->timeline->tracks;
+
+    for (size_t i = 0; i < tracks->count; i++) {
+        struct gpustat_track *track = tracks->items[i];
+        if (track->last_sample == history->timeline->samples)
+            track->demand_weight += history->weight;
+    }
+
     history->timeline->demand_weight += history->weight;
     add_to_curve(history, &history->timeline->demand_curve,
                  (struct gpustat_curve_point){.weight = 1});

@@ -76,6 +76,15 @@ static void put_head(const struct gpustat_page *page, const char *filters)
     gpustat_put(out, "</style>\n</head>\n");
 }
 
+/* With its zone, which can differ between the ends of a period. */
+static const char *minute_text(struct gpustat_pool *pool, int64_t time)
+{
+    const char *zone = strrchr(gpustat_time_text(pool, time, GPUSTAT_LOCAL_ZONED), ' ');
+
+    return gpustat_print(pool, "%s%s", gpustat_time_text(pool, time, GPUSTAT_LOCAL_MINUTE),
+                         gpustat_span_of(zone).at);
+}
+
 /* The script rewrites the time of a report that grows old. */
 static void put_times(struct gpustat_buffer *out, const struct gpustat_report *report)
 {
@@ -88,11 +97,10 @@ static void put_times(struct gpustat_buffer *out, const struct gpustat_report *r
         gpustat_put_html_text(out, as_of);
         gpustat_put(out, "</time>.</p>\n<p id=\"stale\" role=\"alert\" hidden></p>\n");
     } else if (report->since) {
-        const char *since = gpustat_time_text(pool, report->since, GPUSTAT_LOCAL_MINUTE);
-        const char *until = gpustat_time_text(pool, report->until ? report->until : report->time,
-                                              GPUSTAT_LOCAL_MINUTE);
+        const char *until = minute_text(pool, report->until ? report->until : report->time);
         gpustat_put_html_element(
-            out, "p", gpustat_print(pool, "From %s to %s%s.", since, until, strrchr(as_of, ' ')));
+            out, "p",
+            gpustat_print(pool, "From %s to %s.", minute_text(pool, report->since), until));
     } else {
         gpustat_put_html_element(out, "p", gpustat_print(pool, "As of %s.", as_of));
     }

@@ -9,7 +9,7 @@
 /* Of a plot, in its own units. */
 #define SIZE 1000
 /* More would overlap on a phone. */
-#define MOST_MARK_CHARACTERS 32
+#define MOST_MARK_CHARACTERS 36
 
 enum layer {
     USED,
@@ -224,7 +224,8 @@ static void put_legend(struct gpustat_page *page, const struct gpustat_block *bl
 
     for (const struct gpustat_trend *trend = block->trends;
          trend < block->trends + block->trend_count; trend++) {
-        has_gaps |= trend->gap_count > 0;
+        has_gaps |= trend->gap_count > 0 ||
+                    (isnan(trend->points->waiting) && !isnan(most_of(trend, WAITING)));
         for (enum layer layer = USED; layer < LAYERS; layer++)
             has[layer] |= !isnan(most_of(trend, layer));
     }
@@ -233,7 +234,7 @@ static void put_legend(struct gpustat_page *page, const struct gpustat_block *bl
     for (enum layer layer = USED; layer < LAYERS; layer++)
         if (has[layer])
             gpustat_put_html_key(out, styles[layer], name_of(page, layer));
-    if (has_gaps || has[WAITING])
+    if (has_gaps)
         gpustat_put_html_key(out, "gap", "not in the log");
 
     gpustat_put(out, "<span>Each step is the mean of ");

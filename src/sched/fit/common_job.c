@@ -15,29 +15,82 @@
 /* A page is written every minute, and has no reader who waits for more. */
 #define PART_OF_WORK 4
 
-/* Every association has the root's QOS, unless an admin gives it others. */
-static struct gpustat_list usual_qos(const struct gpustat_policy *policy)
-{
-    static const char *normal = "normal";
+#define SHUT                                                                                       \
+    (GPUSTAT_PARTITION_NO_SUBMIT | GPUSTAT_PARTITION_NO_SCHEDULE | GPUSTAT_PARTITION_ROOT_ONLY |   \
+     GPUSTAT_PARTITION_NEEDS_RESERVATION)
 
-    for (size_t i = 0; policy && i < policy->association_count; i++)
-        if (!policy->associations[i].parent_id && policy->associations[i].allowed_qos.count)
-            return policy->associations[i].allowed_qos;
-    return (struct gpustat_list){1, &normal};
+/* A QOS is everyone's if so many of the users' associations have it. */
+#define NEARLY_ALL 0.9
+
+struct qos_count {
+    const char *name;
+    size_t associations;
+};
+
+static struct gpustat_list usual_qos(struct gpustat_pool *pool, const struct gpustat_policy *policy)
+{
+    struct gpustat_groups counts = {0};
+    size_t users = 0;
+
+    for (size_t i = 0; policy && i < policy->association_count; i++) {
+        const struct gpustat_association *association = &policy->associations[i];
+        if (!association->user || !association->is_default || association->uid == 0)
+            continue;
+
+        users++;
+        for (size_t q = 0; q < association->allowed_qos.count; q++) {
+            const char *key[3] = {association->allowed_qos.items[q]};
+            struct qos_count *count = gpustat_group(pool, &counts, sizeof *count, key, &(bool){0});
+            *count = (struct qos_count){key[0], count->associations + 1};
+        }
+    }
+
+    struct gpustat_list usual = {0};
+    for (size_t i = 0; i < counts.count; i++) {
+        const struct qos_count *count = counts.items[i];
+        if ((double)count->associations >= NEARLY_ALL * (double)users)
+            gpustat_list_add(pool, &usual, count->name);
+    }
+    if (counts.count == 0)
+        gpustat_list_add(pool, &usual, "normal");
+    return usual;
 }
 
-bool gpustat_is_for_anyone(const struct gpustat_cluster *cluster,
-                           const struct gpustat_partition *partition)
+static struct gpustat_common_access access_to(const struct gpustat_cluster *cluster,
+                                              const struct gpustat_partition *partition,
+                                              const struct gpustat_list *usual)
 {
-    static const char *root = "root";
-    struct gpustat_list qos = usual_qos(cluster->policy);
+    const struct gpustat_list nothing = {0};
+    const char *qos = NULL;
+
+    for (size_t i = 0; !qos && i < usual->count; i++)
+        if (gpustat_is_admitted(&(struct gpustat_list){1, &usual->items[i]}, partition->allow_qos,
+                                partition->deny_qos))
+            qos = usual->items[i];
+    bool takes_any_qos =
+        gpustat_is_admitted(&nothing, partition->allow_qos, NULL) && !partition->deny_qos;
 
     /* From 23.02 on, an account in the list stands for all below it. */
+    const char *root = "root";
     struct gpustat_list accounts = {gpustat_runs_at_least(cluster, 23, 2), &root};
-    return !(partition->flags & (GPUSTAT_PARTITION_ROOT_ONLY | GPUSTAT_PARTITION_NEEDS_RESERVATION)) &&
-           gpustat_is_admitted(&(struct gpustat_list){0}, partition->allow_groups, NULL) &&
-           gpustat_is_admitted(&accounts, partition->allow_accounts, NULL) &&
-           gpustat_is_admitted(&qos, partition->allow_qos, NULL);
+    return (struct gpustat_common_access){
+        .is_for_anyone = !(partition->flags & SHUT) && (qos || takes_any_qos) &&
+                         gpustat_is_admitted(&nothing, partition->allow_groups, NULL) &&
+                         gpustat_is_admitted(&accounts, partition->allow_accounts, NULL),
+        .qos = takes_any_qos ? NULL : qos,
+    };
+}
+
+const struct gpustat_common_access *
+gpustat_find_common_access(struct gpustat_pool *pool, const struct gpustat_cluster *cluster)
+{
+    struct gpustat_list usual = usual_qos(pool, cluster->policy);
+    struct gpustat_common_access *access =
+        gpustat_alloc(pool, cluster->partition_count, sizeof *access);
+
+    for (size_t p = 0; p < cluster->partition_count; p++)
+        access[p] = access_to(cluster, &cluster->partitions[p], &usual);
+    return access;
 }
 
 /* A job of each of some users. */
@@ -103,10 +156,6 @@ static struct gpustat_candidate common_job(const struct gpustat_sched *sched,
     };
     gpustat_list_split(sched->pool, &request.groups, gpustat_span_of(partition->allow_groups).at);
 
-    /* Only a partition for some QOS is worth giving up one's default for. */
-    const char *qos = first_of(sched->pool, partition->allow_qos);
-    if (qos && !gpustat_is_for_anyone(sched->cluster, partition))
-        request.qos = job ? job->qos : qos;
     if (gpustat_gives_all_memory(partition))
         request.mem_mib = GPUSTAT_COMMON_MEM_MIB;
     return gpustat_candidate_in(sched, place, &request);
@@ -121,11 +170,17 @@ static int by_priority(const void *first, const void *second)
     return order ? order : gpustat_order(a->request.uid, b->request.uid);
 }
 
-/* A QOS may allow less time than the partition, and a node may have less memory. */
+/* The partition may need `qos` for the user's default. A QOS may allow less time than the
+ * partition, and a node may have less memory. */
 static void judge(const struct gpustat_sched *sched, struct gpustat_candidate *candidate,
-                  struct gpustat_fit_row *row)
+                  const char *qos, struct gpustat_fit_row *row)
 {
     row->will_run = gpustat_starts_now(sched, candidate);
+    if (row->will_run.is_barred && qos) {
+        candidate->request.qos = qos;
+        gpustat_submit(sched, candidate);
+        row->will_run = gpustat_starts_now(sched, candidate);
+    }
     if (row->will_run.start != GPUSTAT_NEVER || row->will_run.is_barred)
         return;
 
@@ -136,8 +191,11 @@ static void judge(const struct gpustat_sched *sched, struct gpustat_candidate *c
 
 /* From the middle down and then from the top, past those whom a limit of their own stops. */
 static void judge_typical_user(const struct gpustat_sched *sched, const struct users *users,
-                               struct gpustat_fit_row *row)
+                               const char *qos, struct gpustat_fit_row *row)
 {
+    if (!qos)
+        qos = first_of(sched->pool, row->place->partition->allow_qos);
+
     struct gpustat_candidate candidates[MOST_USERS + 1];
     size_t count = users->count;
     for (size_t i = 0; i < count; i++)
@@ -148,7 +206,7 @@ static void judge_typical_user(const struct gpustat_sched *sched, const struct u
     struct gpustat_candidate *chosen = candidates;
     for (size_t i = 0; i <= count; i++) {
         chosen = &candidates[i < count ? (count + count / 2 - i) % count : count];
-        judge(sched, chosen, row);
+        judge(sched, chosen, qos, row);
         if (!row->will_run.limit && !row->will_run.is_barred)
             break;
     }
@@ -176,17 +234,17 @@ static int by_weight(const void *first, const void *second)
     return gpustat_first_order(orders, GPUSTAT_COUNT(orders));
 }
 
-static void add_rows(struct gpustat_pool *pool, struct gpustat_fit_rows *rows, bool for_anyone)
+static void add_rows(struct gpustat_pool *pool, struct gpustat_fit_rows *rows,
+                     const struct gpustat_common_access *const *access, bool for_anyone)
 {
-    const int64_t shut = GPUSTAT_PARTITION_NO_SUBMIT | GPUSTAT_PARTITION_ROOT_ONLY |
-                         GPUSTAT_PARTITION_NEEDS_RESERVATION;
     size_t first = rows->count;
 
     for (size_t c = 0; c < rows->state->cluster_count; c++)
         for (size_t i = 0; i < rows->places[c].count; i++) {
             const struct gpustat_place *place = &rows->places[c].at[i];
-            if (!(place->partition->flags & shut) &&
-                gpustat_is_for_anyone(&rows->state->clusters[c], place->partition) == for_anyone)
+            if (!(place->partition->flags & SHUT) &&
+                access[c][place->partition - rows->state->clusters[c].partitions].is_for_anyone ==
+                    for_anyone)
                 *GPUSTAT_APPEND(pool, rows->at, rows->count) =
                     (struct gpustat_fit_row){.place = place, .cluster = c};
         }
@@ -201,6 +259,8 @@ struct gpustat_fit_rows gpustat_forecast_common_jobs(struct gpustat_pool *pool,
                                                      size_t most_places)
 {
     struct users **users = gpustat_alloc(pool, clusters->count, sizeof(void *));
+    const struct gpustat_common_access **access =
+        gpustat_alloc(pool, clusters->count, sizeof(void *));
     struct gpustat_fit_rows rows = {
         .state = state,
         .scheds = gpustat_alloc(pool, clusters->count, sizeof(void *)),
@@ -209,21 +269,25 @@ struct gpustat_fit_rows gpustat_forecast_common_jobs(struct gpustat_pool *pool,
     for (size_t c = 0; c < clusters->count; c++) {
         rows.scheds[c] = gpustat_model_scheduler(pool, &clusters->at[c], state->has_jobs);
         rows.places[c] = gpustat_find_places(pool, &clusters->at[c]);
+        access[c] = gpustat_find_common_access(pool, &state->clusters[c]);
         users[c] = find_users(pool, &state->clusters[c]);
     }
 
-    add_rows(pool, &rows, true);
-    add_rows(pool, &rows, false);
+    add_rows(pool, &rows, access, true);
+    add_rows(pool, &rows, access, false);
     if (rows.count > most_places)
         rows.count = most_places;
 
     for (size_t i = 0; i < rows.count; i++) {
         struct gpustat_fit_row *row = &rows.at[i];
         const struct gpustat_cluster *cluster = &state->clusters[row->cluster];
-        const struct users *own = &users[row->cluster][row->place->partition - cluster->partitions];
+        size_t partition = (size_t)(row->place->partition - cluster->partitions);
+        const struct users *own = &users[row->cluster][partition];
+        if (own->count == 0)
+            own = &users[row->cluster][cluster->partition_count];
 
-        judge_typical_user(rows.scheds[row->cluster],
-                           own->count ? own : &users[row->cluster][cluster->partition_count], row);
+        judge_typical_user(rows.scheds[row->cluster], own, access[row->cluster][partition].qos,
+                           row);
     }
 
     gpustat_forecast_fits(&rows, 1, gpustat_forecast_work(state) / PART_OF_WORK);

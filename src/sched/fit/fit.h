@@ -97,9 +97,15 @@ enum {
     GPUSTAT_COMMON_MEM_MIB = 8192, /* where the partition has no default */
 };
 
-/* Whether the partition's lists let in a user who has only what every account is given. */
-bool gpustat_is_for_anyone(const struct gpustat_cluster *cluster,
-                           const struct gpustat_partition *partition);
+/* What a partition asks of a user who has only what nearly all have. */
+struct gpustat_common_access {
+    bool is_for_anyone; /* it is up, and its lists let such a user in */
+    const char *qos;    /* one that would do, where it has a list of them; or NULL */
+};
+
+/* One for each of the cluster's partitions. */
+const struct gpustat_common_access *
+gpustat_find_common_access(struct gpustat_pool *pool, const struct gpustat_cluster *cluster);
 
 /* A job of one GPU by a typical user of each place, with its forecast; the best first. Only so many
  * places get a row, those for anyone before the others. */
