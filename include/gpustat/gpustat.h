@@ -131,11 +131,11 @@ struct gpustat_report {
     bool from_snapshot;
 
     /* The rest is the library's own. */
-    bool by_model; /* its types are merged by model */
-    bool is_final; /* no waiting would change its status */
+    bool by_model;      /* its types are merged by model */
+    bool is_final;      /* no waiting would change its status */
     bool is_of_present; /* and so grows old */
     unsigned mode;
-    const char *filters; /* in words, or NULL */
+    const char *filters;   /* in words, or NULL */
     size_t admin_warnings; /* so many of the first are not for the readers of a page or a banner */
     struct gpustat_pool *pool; /* owns all that the report points to */
     const char *unavailable;   /* for the bar's legend: "6 down, 4 reserved" */

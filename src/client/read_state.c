@@ -86,8 +86,8 @@ static int read_beside_nodes(struct gpustat_reading *reading, struct gpustat_err
         gpustat_read_policies(slurm, reading->pool, whose_limits(reading), state, error) < 0)
         return -1;
 
-    /* A view with a request runs the scheduler's model itself. */
-    if (!(reading->needs & GPUSTAT_NEEDS_REQUEST))
+    /* A view with a request, or with forecasts on its page, runs the scheduler's model itself. */
+    if (!(reading->needs & (GPUSTAT_NEEDS_REQUEST | GPUSTAT_NEEDS_CHARTS)))
         gpustat_note_plan_entries(reading->pool, state);
 
     /* They may have been read only for that. */

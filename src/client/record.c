@@ -44,7 +44,8 @@ static void add_demand(struct gpustat_pool *pool, const struct gpustat_gpu_nodes
 
     for (size_t i = 0; i < backlog.count; i++) {
         const struct gpustat_backlog_line *line = backlog.lines[i];
-        struct gpustat_sample_rows *rows = line->partition ? &sample->demand : &sample->total_demand;
+        struct gpustat_sample_rows *rows =
+            line->partition ? &sample->demand : &sample->total_demand;
         if (!line->waiting_gpus && !line->limited_gpus)
             continue;
 

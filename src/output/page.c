@@ -125,8 +125,12 @@ void gpustat_write_part(const struct gpustat_page *whole, const struct gpustat_r
     style.columns = NULL;
 
     struct gpustat_error error = {0};
-    struct gpustat_page page = {
-        .report = report, .style = &style, .columns = report->view->columns, .out = whole->out, .is_part = true, .ids = whole->ids};
+    struct gpustat_page page = {.report = report,
+                                .style = &style,
+                                .columns = report->view->columns,
+                                .out = whole->out,
+                                .is_part = true,
+                                .ids = whole->ids};
     if (gpustat_choose_columns(&page, &error) == 0)
         write(&page);
 

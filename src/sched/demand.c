@@ -168,7 +168,8 @@ static int64_t admit_tasks(const struct gpustat_map *throttles, const struct gpu
     return admitted;
 }
 
-int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster, int64_t *limited)
+int64_t *gpustat_count_waiting(struct gpustat_pool *pool, const struct gpustat_cluster *cluster,
+                               int64_t *limited)
 {
     int64_t *waiting = gpustat_alloc(pool, cluster->job_count, sizeof *waiting);
 

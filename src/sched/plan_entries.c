@@ -123,22 +123,35 @@ static bool has_pending_jobs(const struct gpustat_cluster *cluster)
     return false;
 }
 
+static bool lacks_plan_entries(const struct gpustat_cluster *cluster)
+{
+    return cluster->schedule && !cluster->schedule->plan_entry_count && has_pending_jobs(cluster);
+}
+
+void gpustat_keep_plan(struct gpustat_pool *pool, const struct gpustat_sched *sched,
+                       struct gpustat_cluster *cluster)
+{
+    if (!lacks_plan_entries(cluster))
+        return;
+
+    note_plan_entries(pool, sched, cluster->schedule);
+    gpustat_mark_planned_nodes(cluster);
+}
+
 void gpustat_note_plan_entries(struct gpustat_pool *pool, struct gpustat_state *state)
 {
     static const struct gpustat_query everything = {.all = true};
 
     for (size_t c = 0; c < state->cluster_count; c++) {
         struct gpustat_cluster *cluster = &state->clusters[c];
-        if (!cluster->schedule || cluster->schedule->plan_entry_count || !has_pending_jobs(cluster))
+        if (!lacks_plan_entries(cluster))
             continue;
 
         struct gpustat_pool scratch = {0};
         struct gpustat_gpu_nodes gpu_nodes = {
             .cluster = cluster, .query = &everything, .time = state->time};
         gpustat_find_gpu_nodes(&scratch, &gpu_nodes);
-        note_plan_entries(pool, gpustat_model_scheduler(&scratch, &gpu_nodes, true),
-                          cluster->schedule);
-        gpustat_mark_planned_nodes(cluster);
+        gpustat_keep_plan(pool, gpustat_model_scheduler(&scratch, &gpu_nodes, true), cluster);
 
         gpustat_pool_release(&scratch);
     }

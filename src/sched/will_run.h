@@ -16,6 +16,10 @@ struct gpustat_sched *gpustat_model_scheduler(struct gpustat_pool *pool,
 /* Gives each cluster that was read with its schedule the model's plan, as plan entries. */
 void gpustat_note_plan_entries(struct gpustat_pool *pool, struct gpustat_state *state);
 
+/* The same for one, from a model that there is already. */
+void gpustat_keep_plan(struct gpustat_pool *pool, const struct gpustat_sched *sched,
+                       struct gpustat_cluster *cluster);
+
 /* Says so if the model cannot tell where a new job stands in the queue. */
 void gpustat_warn_of_order(const struct gpustat_sched *sched, struct gpustat_list *warnings);
 

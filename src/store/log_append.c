@@ -14,8 +14,7 @@
 
 /* A line of the history log. Rows are arrays rather than objects: a year is 100,000 lines. */
 
-static void put_row(struct gpustat_buffer *out, const struct gpustat_sample_row *row,
-                    size_t counts)
+static void put_row(struct gpustat_buffer *out, const struct gpustat_sample_row *row, size_t counts)
 {
     gpustat_put(out, "[");
     if (row->name) {

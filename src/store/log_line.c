@@ -114,7 +114,8 @@ static bool read_count(const json_t *json, int64_t *count)
     return json_is_integer(json) && *count >= 0 && *count <= GPUSTAT_MAX_LOGGED_GPUS;
 }
 
-static bool read_row(const json_t *array, const struct row_shape *shape, struct gpustat_sample_row *row)
+static bool read_row(const json_t *array, const struct row_shape *shape,
+                     struct gpustat_sample_row *row)
 {
     size_t next = 0;
 

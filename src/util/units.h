@@ -29,10 +29,10 @@ void gpustat_put_age(struct gpustat_buffer *out, int64_t seconds);
 void gpustat_put_estimate(struct gpustat_buffer *out, int64_t seconds);
 
 enum gpustat_clock {
-    GPUSTAT_UTC,         /* 2026-12-25T05:00:00Z */
-    GPUSTAT_LOCAL,       /* 2026-12-25T06:00 */
+    GPUSTAT_UTC,          /* 2026-12-25T05:00:00Z */
+    GPUSTAT_LOCAL,        /* 2026-12-25T06:00 */
     GPUSTAT_LOCAL_MINUTE, /* 2026-12-25 06:00 */
-    GPUSTAT_LOCAL_ZONED, /* 2026-12-25 06:00:00 CET */
+    GPUSTAT_LOCAL_ZONED,  /* 2026-12-25 06:00:00 CET */
 };
 void gpustat_put_time(struct gpustat_buffer *out, int64_t time, enum gpustat_clock clock);
 const char *gpustat_time_text(struct gpustat_pool *pool, int64_t time, enum gpustat_clock clock);

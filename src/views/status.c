@@ -203,7 +203,12 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     /* The readers' warnings name the server's files. */
     report->admin_warnings = report->warnings.count;
-    if (add_sections(inputs, report, error) < 0)
+
+    /* A program that has named no format may still render a page. */
+    bool has_page = inputs->format == GPUSTAT_HTML || inputs->format == GPUSTAT_TABLE;
+    struct gpustat_places_to_ask places = {0};
+    if ((has_page && gpustat_find_places_to_ask(report->pool, inputs, &places, error) < 0) ||
+        add_sections(inputs, report, error) < 0)
         return -1;
     if (!inputs->state->has_jobs && inputs->settings->public.is_set &&
         (inputs->state->clusters->flags & GPUSTAT_PRIVATE_JOBS))
@@ -215,10 +220,8 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 
     add_rows(report);
     gpustat_note(report, "What you can start now: slurm-gpustat free");
-
-    /* A program that has named no format may still render a page. */
-    if (inputs->format == GPUSTAT_HTML || inputs->format == GPUSTAT_TABLE)
-        return gpustat_chart_status(inputs, report, error);
+    if (has_page)
+        gpustat_chart_status(inputs, &places, report);
     if (!inputs->sums)
         return 0;
 
@@ -231,7 +234,7 @@ static int refine(struct gpustat_read_plan *plan, struct gpustat_error *error)
 {
     (void)error;
     if (plan->format == GPUSTAT_HTML)
-        plan->needs |= GPUSTAT_NEEDS_POLICY | GPUSTAT_NEEDS_PAST;
+        plan->needs |= GPUSTAT_NEEDS_CHARTS | GPUSTAT_NEEDS_POLICY | GPUSTAT_NEEDS_PAST;
     if (plan->format == GPUSTAT_HTML && plan->settings.log.is_set)
         plan->needs |= GPUSTAT_NEEDS_LOG | GPUSTAT_NEEDS_WEEK;
     if (plan->format == GPUSTAT_PROMETHEUS)

@@ -312,16 +312,12 @@ static void add_week(const struct gpustat_history *history, struct gpustat_repor
                          has_fewer_nodes ? "The last week, on all nodes" : "The last week", report);
 }
 
-int gpustat_chart_status(const struct gpustat_inputs *inputs, struct gpustat_report *report,
-                         struct gpustat_error *error)
+void gpustat_chart_status(const struct gpustat_inputs *inputs,
+                          const struct gpustat_places_to_ask *places, struct gpustat_report *report)
 {
     const struct gpustat_report *nodes = &report->sections[GPUSTAT_NODES_SECTION];
-    struct gpustat_gpu_clusters clusters;
-    if (gpustat_find_gpu_clusters(report->pool, inputs->state, inputs->query, &clusters,
-                                  &(struct gpustat_list){0}, error) < 0)
-        return -1;
 
-    gpustat_chart_places(inputs, &clusters, report);
+    gpustat_chart_places(places, report);
     report->charts->renews_itself = true;
 
     if (report->section_count > GPUSTAT_QUEUE_SECTION)
@@ -334,5 +330,4 @@ int gpustat_chart_status(const struct gpustat_inputs *inputs, struct gpustat_rep
     add_maps(report, nodes);
     if (inputs->history)
         add_week(inputs->history, report);
-    return 0;
 }

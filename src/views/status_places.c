@@ -145,7 +145,7 @@ static const char *wait_in_words(struct gpustat_pool *pool, const struct gpustat
     const char *wait = will_run->lacks_nodes ? "until nodes are back" : "unknown";
     if (fit->forecast->wait.p50 != GPUSTAT_NOT_KNOWN)
         wait = gpustat_estimate_text(pool, fit->forecast->wait.p50);
-    else if (fit->forecast->horizon)
+    else if (fit->forecast->horizon >= GPUSTAT_SHORTEST_USEFUL)
         wait = gpustat_print(pool, "over %s", gpustat_estimate_text(pool, fit->forecast->horizon));
 
     int64_t shorter = gpustat_safe_seconds(&will_run->max_time);
@@ -299,15 +299,26 @@ static void add_type(struct gpustat_report *table, const struct offer *best,
         row[TYPE_WAIT] = gpustat_text(wait_in_words(pool, best->fit));
 }
 
-void gpustat_chart_places(const struct gpustat_inputs *inputs,
-                          const struct gpustat_gpu_clusters *clusters,
-                          struct gpustat_report *report)
+int gpustat_find_places_to_ask(struct gpustat_pool *pool, const struct gpustat_inputs *inputs,
+                               struct gpustat_places_to_ask *places, struct gpustat_error *error)
+{
+    struct gpustat_state *state = inputs->state;
+    if (gpustat_find_gpu_clusters(pool, state, inputs->query, &places->clusters,
+                                  &(struct gpustat_list){0}, error) < 0)
+        return -1;
+    if (inputs->format != GPUSTAT_HTML)
+        return 0;
+
+    places->fits = gpustat_forecast_common_jobs(pool, state, &places->clusters, MOST_PLACES);
+    for (size_t c = 0; !state->file && c < state->cluster_count; c++)
+        gpustat_keep_plan(pool, places->fits.scheds[c], &state->clusters[c]);
+    return 0;
+}
+
+void gpustat_chart_places(const struct gpustat_places_to_ask *to_ask, struct gpustat_report *report)
 {
     struct gpustat_pool *pool = report->pool;
-    struct gpustat_fit_rows fits = {0};
-    if (inputs->format == GPUSTAT_HTML)
-        fits = gpustat_forecast_common_jobs(pool, inputs->state, clusters, MOST_PLACES);
-
+    const struct gpustat_gpu_clusters *clusters = &to_ask->clusters;
     struct gpustat_report *types = gpustat_add_table(report, &type_view);
     struct gpustat_report *places = gpustat_add_table(report, &place_view);
     size_t left_out = 0;
@@ -319,7 +330,7 @@ void gpustat_chart_places(const struct gpustat_inputs *inputs,
             gpustat_find_common_access(pool, clusters->at[c].cluster);
         const struct gpustat_counts *open =
             count_for_anyone(pool, &clusters->at[c], &supply, access);
-        struct offers offers = find_offers(pool, &clusters->at[c], &supply, access, &fits);
+        struct offers offers = find_offers(pool, &clusters->at[c], &supply, access, &to_ask->fits);
 
         for (const struct offer *offer = offers.at; offer && offer < offers.at + offers.count;
              offer++) {

@@ -91,6 +91,7 @@ void gpustat_sum_up_own_usage(const struct gpustat_inputs *inputs, struct gpusta
 /* The charts of `usage`, for a report that has the page's tables. */
 
 /* With `is_table_first`, the reader has asked for those rows, and they are the answer. */
-void gpustat_chart_usage(struct gpustat_usage_table *table, bool is_table_first, struct gpustat_report *report);
+void gpustat_chart_usage(struct gpustat_usage_table *table, bool is_table_first,
+                         struct gpustat_report *report);
 
 #endif

@@ -31,7 +31,7 @@ enum gpustat_needs {
 
     /* These go with accounting. */
     GPUSTAT_NEEDS_USAGE_REPORT = 1 << 15, /* types, waits, capacity and the tree of accounts */
-    GPUSTAT_NEEDS_CHARTS = 1 << 16,       /* the further sums of a page, and the period before */
+    GPUSTAT_NEEDS_CHARTS = 1 << 16, /* the further sums of a page; for `status`, its forecasts */
 
     GPUSTAT_NEEDS_WEEK = 1 << 17,   /* of the log, which the report can do without */
     GPUSTAT_NEEDS_INSIDE = 1 << 18, /* the probes run inside the caller's jobs, not over ssh */

@@ -74,7 +74,7 @@ def main():
         browser.visit(sandbox.path / "top.html", (744, 308)).photograph(images / "top.png", 308)
 
         write_week(sandbox.path / "log")
-        for view, height in (("status", 1090), ("history", 860)):
+        for view, height in (("status", 760), ("history", 845)):
             page = sandbox.path / f"{view}.html"
             product.gpustat(cluster, f"{view} --log {sandbox.path}/log --output {page}")
             browser.open(page, (1200, 800)).photograph(images / f"{view}.png", height)

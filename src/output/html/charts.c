@@ -10,7 +10,8 @@ void gpustat_put_html_key(struct gpustat_buffer *out, const char *style, const c
     gpustat_put(out, "</span>");
 }
 
-void gpustat_open_at(struct gpustat_buffer *out, const char *tag, const char *property, double share)
+void gpustat_open_at(struct gpustat_buffer *out, const char *tag, const char *property,
+                     double share)
 {
     gpustat_putf(out, "<%s style=\"%s:", tag, property);
     gpustat_put_real(out, round(share * 1000) / 10);
@@ -31,16 +32,15 @@ void gpustat_put_html_scale(struct gpustat_page *page, struct gpustat_scale scal
     gpustat_put(page->out, "</div>");
 }
 
-static void put_ranked(struct gpustat_buffer *out,                       const struct gpustat_ranked *bar, double most)
+static void put_ranked(struct gpustat_buffer *out, const struct gpustat_ranked *bar, double most)
 {
     gpustat_put_html_element(out, "span", bar->label);
 
     gpustat_put(out, "<div class=\"track\">");
-    gpustat_open_at(out, "i class=\"pale\"", "width",
-            bar->value / most);
+    gpustat_open_at(out, "i class=\"pale\"", "width", bar->value / most);
     gpustat_put(out, "</i>");
-        gpustat_open_at(out, "i class=\"used\"", "width", bar->lesser / most);
-        gpustat_put(out, "</i>");
+    gpustat_open_at(out, "i class=\"used\"", "width", bar->lesser / most);
+    gpustat_put(out, "</i>");
 
     gpustat_put(out, "</div><span class=\"n\">");
     gpustat_put_html_text(out, bar->text);
@@ -57,10 +57,10 @@ static void put_ranking(struct gpustat_page *page, const struct gpustat_ranking 
 
     gpustat_put(out, "<figure class=\"card\">");
     gpustat_put_html_element(out, "h3", ranking->title);
-        gpustat_put(out, "<p class=\"legend\">");
-        gpustat_put_html_key(out, "used", ranking->lesser_name);
-        gpustat_put_html_key(out, "pale", ranking->value_name);
-        gpustat_put(out, "</p>");
+    gpustat_put(out, "<p class=\"legend\">");
+    gpustat_put_html_key(out, "used", ranking->lesser_name);
+    gpustat_put_html_key(out, "pale", ranking->value_name);
+    gpustat_put(out, "</p>");
 
     gpustat_put(out, "<div class=\"ranking\">\n");
     for (size_t i = 0; i < ranking->count; i++)

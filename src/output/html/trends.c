@@ -156,7 +156,7 @@ static void put_plot(struct gpustat_page *page, const struct gpustat_trend *tren
         gpustat_putf(out, "M0 %dH%d", top_of(scale, i * scale.step), SIZE);
     gpustat_put(out, "\"/>");
 
-    for (enum layer layer = first; layer <= last; layer++)
+    for (enum layer layer = first; layer <= last && layer < LAYERS; layer++)
         put_layer(out, trend, scale, layer);
     put_gaps(out, trend, first);
     gpustat_put(out, "</svg>");

@@ -189,7 +189,15 @@ static void judge(const struct gpustat_sched *sched, struct gpustat_candidate *c
     row->will_run = gpustat_starts_now(sched, candidate);
 }
 
-/* From the middle down and then from the top, past those whom a limit of their own stops. */
+/* As by bf_max_job_user, for a user with many jobs in the queue. */
+static bool waits_behind_own_jobs(const struct gpustat_sched *sched,
+                                  const struct gpustat_candidate *candidate)
+{
+    return gpustat_commas_have("bf_max_job_user,bf_max_job_user_part,bf_max_job_assoc",
+                               gpustat_span_of(gpustat_find_avail(sched, candidate).bf_stop));
+}
+
+/* From the middle down and then from the top, past those whom their own limits or jobs stop. */
 static void judge_typical_user(const struct gpustat_sched *sched, const struct users *users,
                                const char *qos, struct gpustat_fit_row *row)
 {
@@ -207,7 +215,8 @@ static void judge_typical_user(const struct gpustat_sched *sched, const struct u
     for (size_t i = 0; i <= count; i++) {
         chosen = &candidates[i < count ? (count + count / 2 - i) % count : count];
         judge(sched, chosen, qos, row);
-        if (!row->will_run.limit && !row->will_run.is_barred)
+        if (!row->will_run.limit && !row->will_run.is_barred &&
+            (row->will_run.start != GPUSTAT_WAITS || !waits_behind_own_jobs(sched, chosen)))
             break;
     }
 

@@ -163,7 +163,8 @@ static void add_tasks(struct gpustat_backlog_line *line, const struct gpustat_jo
     line->waiting_gpus = gpustat_min(GPUSTAT_UNLIMITED, line->waiting_gpus + waiting * gpus_each);
     line->blocked_jobs += blocked;
     line->blocked_gpus = gpustat_min(GPUSTAT_UNLIMITED, line->blocked_gpus + blocked * gpus_each);
-    line->limited_gpus = gpustat_min(GPUSTAT_UNLIMITED, line->limited_gpus + tasks.limited * gpus_each);
+    line->limited_gpus =
+        gpustat_min(GPUSTAT_UNLIMITED, line->limited_gpus + tasks.limited * gpus_each);
 }
 
 /* A job that was submitted to several partitions counts in each, and once for the cluster. */
@@ -226,7 +227,8 @@ static void fill_demand(struct builder *builder)
         }
 
         for (size_t i = 0; i < demand.count; i++)
-            add_request(builder, job, demand.at[i].type, (struct tasks){waiting[j], limited[j]}, demand.at[i].gpus);
+            add_request(builder, job, demand.at[i].type, (struct tasks){waiting[j], limited[j]},
+                        demand.at[i].gpus);
     }
 }
 

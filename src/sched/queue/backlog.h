@@ -20,7 +20,7 @@ struct gpustat_backlog_line {
     int64_t waiting_jobs, waiting_gpus;
     int64_t blocked_jobs, blocked_gpus;
     int64_t limited_gpus; /* those of them that only a limit holds back */
-    int64_t next_free; /* the earliest time limit among the jobs that hold the type, or 0 */
+    int64_t next_free;    /* the earliest time limit among the jobs that hold the type, or 0 */
     struct gpustat_counts supply;
 };
 
