@@ -149,10 +149,15 @@ def start_with_queue(sandbox: Sandbox, size: int) -> Cluster:
 
 
 def page_figures(cluster: Cluster) -> list[bool]:
-    page = Command([CLI, "status", "--format", "html"], cluster.env)
-    floor = Command([controller.FLOOR, "jobs", ASKER.pw_name], cluster.env)
-    size = len(cluster.run(page.words).stdout)
-    times = paired({"page": page, "floor": floor}, 21)
+    """The page reads everyone's associations, to tell who may use a partition."""
+    commands = {
+        "page": [CLI, "status", "--format", "html"],
+        "floor": [controller.FLOOR, "jobs", ""],
+        "one user's floor": [controller.FLOOR, "jobs", ASKER.pw_name],
+    }
+    size = len(cluster.run(commands["page"]).stdout)
+    times = paired({name: Command(words, cluster.env) for name, words in commands.items()}, 21)
+    print(f"  page / one user's floor: {ratio(times, 'page', list(commands)[-1]):.2f}")
     return [
         verdict("page / floor", ratio(times, "page", "floor"), 2),
         verdict("MiB", size / 2**20, 1),

@@ -1,5 +1,6 @@
 /* The least that any report must do: start libslurm and load the records. With an argument it
- * loads the jobs too, and looks each user up once. A second names the user whose limits it loads.
+ * loads the jobs too, and looks each user up once. A second names the user whose limits it loads,
+ * and is empty for everyone's.
  */
 #include <slurm/slurm.h>
 #include <slurm/slurmdb.h>
@@ -14,9 +15,10 @@ static int load_limits(char *user)
     assoc_mgr_info_msg_t *limits = NULL;
     assoc_mgr_info_request_msg_t request = {
         .flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS,
-        .user_list = slurm_list_create(NULL),
+        .user_list = *user ? slurm_list_create(NULL) : NULL,
     };
-    slurm_list_append(request.user_list, user);
+    if (*user)
+        slurm_list_append(request.user_list, user);
     return slurm_load_ctl_conf(0, &conf) != 0 || slurm_load_assoc_mgr_info(&request, &limits) != 0;
 }
 
