@@ -14,7 +14,7 @@ static int check_site(const struct gpustat_client *client, struct gpustat_error 
     return 0;
 }
 
-static void close_client(void *client)
+void gpustat_drop_client(void *client)
 {
     gpustat_client_close(client);
 }
@@ -25,7 +25,7 @@ struct gpustat_client *gpustat_make_client(const struct gpustat_door *frontend,
 {
     GPUSTAT_BOUNDARY(error, NULL);
     struct gpustat_client *client = gpustat_checked(calloc(1, sizeof *client));
-    GPUSTAT_ON_UNWIND(close_client, client);
+    GPUSTAT_ON_UNWIND(gpustat_drop_client, client);
 
     if (frontend)
         client->frontend = *frontend;

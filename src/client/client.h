@@ -58,10 +58,12 @@ int gpustat_begin_calls(struct gpustat_client *client, const char *server,
                         struct gpustat_error *error);
 int gpustat_end_calls(struct gpustat_client *client, int result, struct gpustat_error *error);
 
-/* The context of these two is a client. The first tells the front end. */
+/* The context of these three is a client. The first tells the front end. */
 void gpustat_end_probes(void *context);
 /* After a run that was abandoned: ends its calls, and drops what may be half read. */
 void gpustat_reset_client(void *context);
+/* Closes it. */
+void gpustat_drop_client(void *client);
 
 void gpustat_tell_progress(const struct gpustat_client *client, const char *text);
 

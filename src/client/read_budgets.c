@@ -22,11 +22,6 @@ static void add_budgets(struct gpustat_pool *pool, const struct gpustat_report *
     }
 }
 
-static void close_client(void *client)
-{
-    gpustat_client_close(client);
-}
-
 int gpustat_read_budgets(struct gpustat_reading *reading, struct gpustat_error *error)
 {
     (void)error;
@@ -45,7 +40,7 @@ int gpustat_read_budgets(struct gpustat_reading *reading, struct gpustat_error *
 
     struct gpustat_error problem = {0};
     struct gpustat_client *client = gpustat_client_open(NULL, &problem);
-    GPUSTAT_ON_UNWIND(close_client, client);
+    GPUSTAT_ON_UNWIND(gpustat_drop_client, client);
     struct gpustat_question *question = gpustat_question_new(client, "quota", settings, &problem);
     struct gpustat_report *quota = gpustat_client_run(client, question, &problem);
 

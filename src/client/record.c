@@ -61,7 +61,8 @@ static void add_demand(struct gpustat_pool *pool, const struct gpustat_gpu_nodes
 }
 
 static int take_samples(const struct gpustat_inputs *inputs, struct gpustat_report *report,
-                        struct gpustat_sample *samples, struct gpustat_error *error)
+                        struct gpustat_sample *samples, bool with_demand,
+                        struct gpustat_error *error)
 {
     struct gpustat_gpu_clusters clusters;
     if (gpustat_find_gpu_clusters(report->pool, inputs->state, inputs->query, &clusters,
@@ -70,7 +71,8 @@ static int take_samples(const struct gpustat_inputs *inputs, struct gpustat_repo
 
     for (size_t s = 0; s < clusters.count; s++) {
         gpustat_take_sample(report->pool, &clusters.at[s], &samples[s]);
-        add_demand(report->pool, &clusters.at[s], &samples[s]);
+        if (with_demand)
+            add_demand(report->pool, &clusters.at[s], &samples[s]);
     }
     return 0;
 }
@@ -82,15 +84,15 @@ static int put_samples(const struct gpustat_inputs *inputs, struct gpustat_repor
     size_t count = inputs->state->cluster_count;
     struct gpustat_sample *samples = gpustat_alloc(report->pool, count, sizeof *samples);
     struct gpustat_sample *visible = gpustat_alloc(report->pool, count, sizeof *visible);
-    if (take_samples(inputs, report, samples, error) < 0)
+    if (take_samples(inputs, report, samples, true, error) < 0)
         return -1;
 
     /* The mark is for the counts. A public page draws its trend from the visible ones. */
     bool is_private = gpustat_report_is_private(inputs->state, inputs->query, GPUSTAT_PRIVATE_SITE);
     if (is_private)
         gpustat_drop_hidden(report->pool, inputs->state);
-    if (is_private &&
-        take_samples(inputs, &(struct gpustat_report){.pool = report->pool}, visible, error) < 0)
+    if (is_private && take_samples(inputs, &(struct gpustat_report){.pool = report->pool}, visible,
+                                   false, error) < 0)
         return -1;
 
     int64_t time_ms = now_in_milliseconds();

@@ -147,11 +147,15 @@ struct gpustat_ids *gpustat_partitions_by_node(struct gpustat_pool *pool,
     return by_node;
 }
 
+bool gpustat_allows_all(const char *allow)
+{
+    return !allow || !*allow || strcmp(allow, "ALL") == 0;
+}
+
 bool gpustat_is_admitted(const struct gpustat_list *names, const char *allow, const char *deny)
 {
     /* An Allow list, where there is one, replaces the Deny list. */
-    bool has_allow_list = allow && *allow && strcmp(allow, "ALL") != 0;
-    if (has_allow_list)
+    if (!gpustat_allows_all(allow))
         return gpustat_commas_have_any(allow, names);
 
     return !gpustat_commas_have_any(deny, names);

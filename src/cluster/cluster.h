@@ -233,6 +233,8 @@ static inline struct gpustat_span gpustat_ids_key(const struct gpustat_ids *ids)
 }
 
 void gpustat_ids_add(struct gpustat_pool *pool, struct gpustat_ids *ids, size_t id);
+/* Whether a partition's list, which may be NULL, names nobody in particular. */
+bool gpustat_allows_all(const char *allow);
 /* Whether a partition's Allow and Deny lists, which may be NULL, let one of the names in. */
 bool gpustat_is_admitted(const struct gpustat_list *names, const char *allow, const char *deny);
 /* "103", "103_7" or "103+1". */

@@ -84,7 +84,7 @@ static const struct gpustat_qos *find_job_qos(const struct gpustat_policy *polic
 }
 
 /* From 23.02, a partition that admits an account admits those below it. */
-static bool lists_follow_tree(const struct gpustat_cluster *cluster)
+bool gpustat_lists_follow_tree(const struct gpustat_cluster *cluster)
 {
     return gpustat_runs_at_least(cluster, 23, 2);
 }
@@ -93,7 +93,7 @@ static void note_accounts(struct gpustat_pool *pool, const struct gpustat_job_as
                           struct gpustat_job_limits *limits)
 {
     for (const struct gpustat_association *at = assoc->association; at; at = at->parent) {
-        if (at == assoc->association || lists_follow_tree(assoc->cluster))
+        if (at == assoc->association || gpustat_lists_follow_tree(assoc->cluster))
             gpustat_list_add_once(pool, &limits->accounts, at->account);
 
         /* The walk ends below the root where PrivateData hides the rest. */
@@ -163,7 +163,7 @@ struct gpustat_job_limits gpustat_find_limits(struct gpustat_pool *pool,
 
     /* Where the lists follow the tree, Slurm checks them only if it enforces associations. */
     struct gpustat_job_limits limits = {
-        .checks_accounts = !lists_follow_tree(cluster) || policy->enforces_associations,
+        .checks_accounts = !gpustat_lists_follow_tree(cluster) || policy->enforces_associations,
         .qos = request->qos,
     };
     if (request->account && policy->has_accounting)

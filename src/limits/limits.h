@@ -34,6 +34,9 @@ bool gpustat_policy_matters(const struct gpustat_policy *policy,
                             const struct gpustat_request *request,
                             const struct gpustat_partition *partition);
 
+/* Whether an account in a partition's list stands for those below it too. */
+bool gpustat_lists_follow_tree(const struct gpustat_cluster *cluster);
+
 /* For the job in one of the cluster's partitions. `policy` may be NULL. */
 struct gpustat_job_limits gpustat_find_limits(struct gpustat_pool *pool,
                                               const struct gpustat_cluster *cluster,

@@ -20,7 +20,8 @@ enum {
 
 struct gpustat_places_to_ask {
     struct gpustat_gpu_clusters clusters;
-    struct gpustat_fit_rows fits; /* none unless the format is HTML */
+    const struct gpustat_common_access **access; /* of each */
+    struct gpustat_fit_rows fits;                /* none unless the format is HTML */
 };
 
 /* It comes before the sections, which take the plan from its model. */

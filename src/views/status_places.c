@@ -87,7 +87,7 @@ struct offers {
 static const char *list_in_words(struct gpustat_pool *pool, const char *noun, const char *list)
 {
     struct gpustat_list names = {0};
-    if (gpustat_is_admitted(&names, list, NULL))
+    if (gpustat_allows_all(list))
         return NULL;
 
     gpustat_list_split(pool, &names, list);
@@ -306,10 +306,15 @@ int gpustat_find_places_to_ask(struct gpustat_pool *pool, const struct gpustat_i
     if (gpustat_find_gpu_clusters(pool, state, inputs->query, &places->clusters,
                                   &(struct gpustat_list){0}, error) < 0)
         return -1;
+
+    places->access = gpustat_alloc(pool, state->cluster_count, sizeof(void *));
+    for (size_t c = 0; c < state->cluster_count; c++)
+        places->access[c] = gpustat_find_common_access(pool, &state->clusters[c]);
     if (inputs->format != GPUSTAT_HTML)
         return 0;
 
-    places->fits = gpustat_forecast_common_jobs(pool, state, &places->clusters, MOST_PLACES);
+    places->fits =
+        gpustat_forecast_common_jobs(pool, state, &places->clusters, places->access, MOST_PLACES);
     for (size_t c = 0; !state->file && c < state->cluster_count; c++)
         gpustat_keep_plan(pool, places->fits.scheds[c], &state->clusters[c]);
     return 0;
@@ -326,8 +331,7 @@ void gpustat_chart_places(const struct gpustat_places_to_ask *to_ask, struct gpu
     for (size_t c = 0; c < clusters->count; c++) {
         struct gpustat_supply supply;
         gpustat_count_supply(pool, &clusters->at[c], &supply);
-        const struct gpustat_common_access *access =
-            gpustat_find_common_access(pool, clusters->at[c].cluster);
+        const struct gpustat_common_access *access = to_ask->access[c];
         const struct gpustat_counts *open =
             count_for_anyone(pool, &clusters->at[c], &supply, access);
         struct offers offers = find_offers(pool, &clusters->at[c], &supply, access, &to_ask->fits);

@@ -106,6 +106,13 @@ def test_who_may_follows_the_partition(site, browser, tmp_path, change, where, w
         site.run("scontrol update PartitionName=short AllowQos=ALL State=UP MinNodes=0")
 
 
+def test_the_page_of_free_on_a_phone(site, browser, tmp_path):
+    gpustat(site, f"free -u games --output {tmp_path}/page.html")
+    screen = browser.open(tmp_path / "page.html").first_screen()
+    for words in ("gpu* l40s", "short t4 16G 1 1 00:30:00", "--pty bash"):
+        assert words in screen
+
+
 def test_a_filtered_page_says_so(site, browser, tmp_path):
     page = browser.open(write_page(site, tmp_path, "-p short --type t4"))
     assert "GPU status: demo Only partition short; type t4" in page.first_screen()

@@ -76,17 +76,16 @@ static void put_cards_by(struct gpustat_page *page, const char *grouping,
     gpustat_put(page->out, "</div>\n");
 }
 
-static void put_legend(struct gpustat_buffer *out, const char *unavailable)
+static void put_legend(struct gpustat_buffer *out, const struct gpustat_report *report)
 {
+    const char *unavailable = "unavailable";
+    if (report->unavailable)
+        unavailable = gpustat_print(report->pool, "unavailable: %s", report->unavailable);
+
     gpustat_put(out, "<p class=\"legend\">");
-    gpustat_put(out, "<span><i class=\"key used\"></i>used</span>");
-
-    gpustat_put(out, "<span><i class=\"key unavailable\"></i>unavailable");
-    if (unavailable)
-        gpustat_putf(out, ": %s", unavailable);
-    gpustat_put(out, "</span>");
-
-    gpustat_put(out, "<span><i class=\"key available\"></i>available</span>");
+    gpustat_put_html_key(out, "used", "used");
+    gpustat_put_html_key(out, "unavailable", unavailable);
+    gpustat_put_html_key(out, "available", "available");
     gpustat_put(out, "</p>\n");
 }
 
@@ -105,7 +104,7 @@ void gpustat_put_html_cards(struct gpustat_page *page, size_t picture)
 {
     const struct gpustat_report *report = page->report;
 
-    put_legend(page->out, report->unavailable);
+    put_legend(page->out, report);
     if (!gpustat_totals_repeat_rows(page))
         put_cards_by(page, "type", &report->totals, picture);
 

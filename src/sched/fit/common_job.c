@@ -3,6 +3,7 @@
 
 #include "cluster/lookup.h"
 #include "cluster/schedule.h"
+#include "limits/limits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,22 +61,19 @@ static struct gpustat_common_access access_to(const struct gpustat_cluster *clus
                                               const struct gpustat_partition *partition,
                                               const struct gpustat_list *usual)
 {
-    const struct gpustat_list nothing = {0};
     const char *qos = NULL;
 
     for (size_t i = 0; !qos && i < usual->count; i++)
         if (gpustat_is_admitted(&(struct gpustat_list){1, &usual->items[i]}, partition->allow_qos,
                                 partition->deny_qos))
             qos = usual->items[i];
-    bool takes_any_qos =
-        gpustat_is_admitted(&nothing, partition->allow_qos, NULL) && !partition->deny_qos;
+    bool takes_any_qos = gpustat_allows_all(partition->allow_qos) && !partition->deny_qos;
 
-    /* From 23.02 on, an account in the list stands for all below it. */
     const char *root = "root";
-    struct gpustat_list accounts = {gpustat_runs_at_least(cluster, 23, 2), &root};
+    struct gpustat_list accounts = {gpustat_lists_follow_tree(cluster), &root};
     return (struct gpustat_common_access){
         .is_for_anyone = !(partition->flags & SHUT) && (qos || takes_any_qos) &&
-                         gpustat_is_admitted(&nothing, partition->allow_groups, NULL) &&
+                         gpustat_allows_all(partition->allow_groups) &&
                          gpustat_is_admitted(&accounts, partition->allow_accounts, NULL),
         .qos = takes_any_qos ? NULL : qos,
     };
@@ -134,7 +132,7 @@ static struct users *find_users(struct gpustat_pool *pool, const struct gpustat_
 /* Of an Allow list. NULL if it lets in all. */
 static const char *first_of(struct gpustat_pool *pool, const char *list)
 {
-    if (gpustat_is_admitted(&(struct gpustat_list){0}, list, NULL))
+    if (gpustat_allows_all(list))
         return NULL;
     return gpustat_copy(pool, list, strcspn(list, ","));
 }
@@ -262,14 +260,12 @@ static void add_rows(struct gpustat_pool *pool, struct gpustat_fit_rows *rows,
         qsort(rows->at + first, rows->count - first, sizeof *rows->at, by_weight);
 }
 
-struct gpustat_fit_rows gpustat_forecast_common_jobs(struct gpustat_pool *pool,
-                                                     const struct gpustat_state *state,
-                                                     const struct gpustat_gpu_clusters *clusters,
-                                                     size_t most_places)
+struct gpustat_fit_rows
+gpustat_forecast_common_jobs(struct gpustat_pool *pool, const struct gpustat_state *state,
+                             const struct gpustat_gpu_clusters *clusters,
+                             const struct gpustat_common_access *const *access, size_t most_places)
 {
     struct users **users = gpustat_alloc(pool, clusters->count, sizeof(void *));
-    const struct gpustat_common_access **access =
-        gpustat_alloc(pool, clusters->count, sizeof(void *));
     struct gpustat_fit_rows rows = {
         .state = state,
         .scheds = gpustat_alloc(pool, clusters->count, sizeof(void *)),
@@ -278,7 +274,6 @@ struct gpustat_fit_rows gpustat_forecast_common_jobs(struct gpustat_pool *pool,
     for (size_t c = 0; c < clusters->count; c++) {
         rows.scheds[c] = gpustat_model_scheduler(pool, &clusters->at[c], state->has_jobs);
         rows.places[c] = gpustat_find_places(pool, &clusters->at[c]);
-        access[c] = gpustat_find_common_access(pool, &state->clusters[c]);
         users[c] = find_users(pool, &state->clusters[c]);
     }
 

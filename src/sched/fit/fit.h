@@ -108,11 +108,11 @@ const struct gpustat_common_access *
 gpustat_find_common_access(struct gpustat_pool *pool, const struct gpustat_cluster *cluster);
 
 /* A job of one GPU by a typical user of each place, with its forecast; the best first. Only so many
- * places get a row, those for anyone before the others. */
-struct gpustat_fit_rows gpustat_forecast_common_jobs(struct gpustat_pool *pool,
-                                                     const struct gpustat_state *state,
-                                                     const struct gpustat_gpu_clusters *clusters,
-                                                     size_t most_places);
+ * places get a row, those for anyone before the others. `access` has each cluster's. */
+struct gpustat_fit_rows
+gpustat_forecast_common_jobs(struct gpustat_pool *pool, const struct gpustat_state *state,
+                             const struct gpustat_gpu_clusters *clusters,
+                             const struct gpustat_common_access *const *access, size_t most_places);
 
 /* From a query to its rows. */
 
