@@ -20,6 +20,7 @@ include(GNUInstallDirs)
 include(cmake/Slurm.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate>=1.9)
 pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
@@ -40,7 +41,7 @@ endif()
 add_library(gpustat_dependencies INTERFACE)
 target_include_directories(gpustat_dependencies INTERFACE include src)
 target_link_libraries(gpustat_dependencies INTERFACE
-  PkgConfig::JANSSON ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
+  PkgConfig::JANSSON PkgConfig::DEFLATE ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Each folder of src, and those that it may call.
 include(cmake/Layers.cmake)

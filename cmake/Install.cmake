@@ -55,7 +55,8 @@ set(library "libslurm${SLURM_API} | libslurm${SLURM_API}t64")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "${library} | slurm-smd (>= ${SLURM_RELEASE}), ${library} | slurm-smd (<< ${next_release})")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "logrotate, openssh-client, libjansson-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "logrotate, openssh-client, libjansson-dev, libdeflate-dev, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_RELEASE "1+slurm${SLURM_RELEASE}")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

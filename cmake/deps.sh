@@ -50,7 +50,8 @@ install_slurm() {
 }
 
 install_build_tools() {
-    install_missing cmake make gcc libc6-dev pkg-config libjansson-dev zlib1g-dev libncurses-dev
+    install_missing cmake make gcc libc6-dev pkg-config libjansson-dev libdeflate-dev zlib1g-dev \
+        libncurses-dev
     install_slurm libslurm-dev
 }
 

@@ -10,16 +10,18 @@ mkdir -p "$cache" || exit
 # In the background, so that a slow node holds no file up.
 "$gpustat" sample --if-enabled &
 sampler=$!
-"$gpustat" snapshot --public --output "$cache/snapshot.json" || exit
 
-# For the log, every five minutes is enough.
-status=0
-[ -n "$(find "$log" -mmin -4.5 -size +0 2>/dev/null)" ] || "$gpustat" record --log "$log" || status=1
-
-# The queue needs the jobs, which name their users, so they stay in a private folder.
+# All the files come from one reading of Slurm. Its jobs name their users, so it stays private.
 private=$(mktemp -d) || exit
 trap 'rm -rf "$private"' EXIT
 XDG_CACHE_HOME=$cache "$gpustat" snapshot --all --with-jobs >"$private/state" || exit
+"$gpustat" snapshot --public --from "$private/state" --output "$cache/snapshot.json" || exit
+
+# For the log, every five minutes is enough.
+status=0
+[ -n "$(find "$log" -mmin -4.5 -size +0 2>/dev/null)" ] ||
+    "$gpustat" record --from "$private/state" --log "$log" || status=1
+
 write() { "$gpustat" status --public --from "$private/state" "$@" || status=1; }
 write --output "$cache/status.txt"
 write --output "$cache/status.html" --log "$log"

@@ -10,7 +10,6 @@
 /* The Jobstats summary in a job's AdminComment: "JS1:" and then base64(gzip(JSON)). */
 
 #define GPUSTAT_MAX_SUMMARY_BYTES ((size_t)4 << 20) /* inflated */
-#define GPUSTAT_MAX_SUMMARY_DEPTH 32
 
 /* How many of a job's GPUs were measured at zero, and above it. */
 struct gpustat_gpu_util {
@@ -27,9 +26,9 @@ enum gpustat_summary_kind {
     GPUSTAT_SUMMARY_DAMAGED,
 };
 
-/* Buffers and zlib's state, kept from one job to the next. Start it zeroed. */
+/* Buffers and libdeflate's state, kept from one job to the next. Start it zeroed. */
 struct gpustat_jobstats {
-    struct z_stream_s *stream;
+    struct libdeflate_decompressor *decompressor;
     struct gpustat_buffer packed, json;
     int64_t below_pct;
 };

@@ -95,7 +95,7 @@ static int put_samples(const struct gpustat_inputs *inputs, struct gpustat_repor
                                    false, error) < 0)
         return -1;
 
-    int64_t time_ms = now_in_milliseconds();
+    int64_t time_ms = inputs->state->file ? inputs->state->time * 1000 : now_in_milliseconds();
     for (size_t s = 0; s < count; s++) {
         samples[s].time_ms = time_ms;
         samples[s].is_private = is_private;
@@ -128,7 +128,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 const struct gpustat_view_entry gpustat_record_entry = {
     .view = &view,
     .help = "add one sample to a history log",
-    .takes = GPUSTAT_SLURM_SETTINGS GPUSTAT_THRESHOLDS "log,share",
+    .takes = GPUSTAT_SLURM_SETTINGS GPUSTAT_THRESHOLDS "from,log,share",
     .required = "log",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_JOBS,
     .refine = refine,

@@ -33,14 +33,36 @@ static void drop_private_past(struct gpustat_state *state)
             state->clusters[c].past = NULL;
 }
 
+/* Those that came with --from. */
+static void drop_jobs(struct gpustat_state *state)
+{
+    state->has_jobs = false;
+    for (size_t c = 0; c < state->cluster_count; c++)
+        state->clusters[c].job_count = 0;
+}
+
+/* Written again, it would pass for one that this release understands. */
+static int check_understood(const struct gpustat_state *state, struct gpustat_error *error)
+{
+    for (size_t c = 0; c < state->cluster_count; c++)
+        if (state->clusters[c].not_understood)
+            return gpustat_fail(
+                error, "the snapshot %s is from a later release (%s); upgrade slurm-gpustat",
+                state->file, state->clusters[c].not_understood);
+    return 0;
+}
+
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
-    (void)error;
-
     struct gpustat_state *state = inputs->state;
+    if (check_understood(state, error) < 0)
+        return -1;
+
     if (!inputs->settings->all.is_set)
         gpustat_drop_hidden(report->pool, state);
+    if (!inputs->settings->with_jobs.is_set)
+        drop_jobs(state);
 
     gpustat_date_report(&view, state, inputs->query, report);
     report->is_private = gpustat_holds_private_data(state, GPUSTAT_PRIVATE_ANY);
@@ -56,7 +78,7 @@ static int build(const struct gpustat_inputs *inputs, struct gpustat_report *rep
 const struct gpustat_view_entry gpustat_snapshot_entry = {
     .view = &view,
     .help = "save the cluster's state, for --from and the cache",
-    .takes = GPUSTAT_SLURM_SETTINGS "output,share,public,with-jobs",
+    .takes = GPUSTAT_SLURM_SETTINGS "from,output,share,public,with-jobs",
     .needs = GPUSTAT_NEEDS_NODES | GPUSTAT_NEEDS_PLAN | GPUSTAT_NEEDS_POLICY,
     .refine = refine,
     .wants_past = wants_past,

@@ -35,20 +35,21 @@ static const struct {
     {GPUSTAT_NODE_PLANNED, NULL, "planned"},
 };
 
+int64_t gpustat_version_of(const struct gpustat_cluster *cluster)
+{
+    struct gpustat_span rest = gpustat_span_of(cluster->slurm_version);
+    int64_t parts[3] = {0};
+
+    for (size_t i = 0; i < GPUSTAT_COUNT(parts); i++)
+        if (!gpustat_span_digits(&rest, &parts[i]) || !gpustat_span_skip(&rest, "."))
+            break;
+    return GPUSTAT_SLURM_VERSION(gpustat_min(parts[0], UINT8_MAX), gpustat_min(parts[1], UINT8_MAX),
+                                 gpustat_min(parts[2], UINT8_MAX));
+}
+
 bool gpustat_runs_at_least(const struct gpustat_cluster *cluster, int year, int month)
 {
-    struct gpustat_span version = gpustat_span_of(cluster->slurm_version);
-    int64_t its_year = 0;
-    int64_t its_month = 0;
-
-    if (!gpustat_span_digits(&version, &its_year) || !gpustat_span_skip(&version, "."))
-        return false;
-    if (!gpustat_span_digits(&version, &its_month))
-        return false;
-
-    if (its_year != year)
-        return its_year > year;
-    return its_month >= month;
+    return gpustat_version_of(cluster) >= GPUSTAT_SLURM_VERSION(year, month, 0);
 }
 
 static int compare_ids(const void *a, const void *b)

@@ -218,6 +218,10 @@ static inline bool gpustat_is_hidden(const struct gpustat_cluster *cluster, int6
     return (cluster->flags & private_flag) && !(cluster->flags & GPUSTAT_READ_BY_ADMIN);
 }
 
+#define GPUSTAT_SLURM_VERSION(year, month, micro) ((year) << 16 | (month) << 8 | (micro))
+
+/* The controller's, in that form; 0 if it is not known. */
+int64_t gpustat_version_of(const struct gpustat_cluster *cluster);
 /* Whether the controller's release is this one, such as (24, 11), or later. */
 bool gpustat_runs_at_least(const struct gpustat_cluster *cluster, int year, int month);
 

@@ -50,6 +50,11 @@ const struct gpustat_job_limits *gpustat_limits_of(const struct gpustat_sched *s
 int64_t gpustat_charge(const struct gpustat_sched *sched, const struct gpustat_candidate *candidate,
                        const struct gpustat_node_grant *share, struct gpustat_span tres);
 
+/* How much of it Slurm holds against the limits before the job starts. */
+int64_t gpustat_charge_at_start(const struct gpustat_sched *sched,
+                                const struct gpustat_candidate *candidate,
+                                const struct gpustat_node_grant *share, struct gpustat_span tres);
+
 /* How many of the TRES the K, M, G, T or P at the start of `text` stands for. */
 double gpustat_unit_of(struct gpustat_span text, struct gpustat_span tres);
 

@@ -128,3 +128,27 @@ int64_t gpustat_charge(const struct gpustat_sched *sched, const struct gpustat_c
 
     return (int64_t)fmin(amount_of(sched, candidate, share, tres), (double)GPUSTAT_UNLIMITED);
 }
+
+/* These releases count the GPUs of only one of a job's whole nodes. */
+static bool forgets_whole_nodes(const struct gpustat_cluster *cluster)
+{
+    int64_t version = gpustat_version_of(cluster);
+
+    return version >= GPUSTAT_SLURM_VERSION(23, 2, 4) && version < GPUSTAT_SLURM_VERSION(23, 11, 5);
+}
+
+int64_t gpustat_charge_at_start(const struct gpustat_sched *sched,
+                                const struct gpustat_candidate *candidate,
+                                const struct gpustat_node_grant *share, struct gpustat_span tres)
+{
+    const struct gpustat_request *request = &candidate->request;
+    int64_t charge = gpustat_charge(sched, candidate, share, tres);
+    struct gpustat_span type = tres;
+    if (request->nodes == 1 || !gpustat_takes_whole_nodes(candidate) ||
+        !gpustat_span_skip(&type, "gres/gpu") || !forgets_whole_nodes(sched->cluster))
+        return charge;
+
+    /* What the job asked for is checked too, before its nodes are chosen. */
+    int64_t asked = request->nodes * request->gpus - request->spare_gpus;
+    return gpustat_min(charge, gpustat_max(asked, amount_on_node(candidate, share, tres)));
+}

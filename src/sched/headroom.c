@@ -225,7 +225,8 @@ struct gpustat_headroom gpustat_find_headroom(const struct gpustat_sched *sched,
         if (has_admitted(candidate, limit->source))
             continue;
 
-        int64_t amount = charge_for(sched, candidate, share, limit);
+        int64_t amount =
+            gpustat_charge_at_start(sched, candidate, share, gpustat_span_of(limit->resource));
         int64_t taken = measure(candidate, limit, amount, seconds);
         int64_t least = measure(candidate, limit, amount, GPUSTAT_MINUTE_SECONDS);
         int64_t left = limit->most - used_at(sched, limit, at_turn);

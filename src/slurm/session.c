@@ -73,10 +73,10 @@ int gpustat_turn_to_slurmctld(struct gpustat_slurm *slurm, struct gpustat_error 
     return slurm->on_turn(slurm->context, GPUSTAT_SLURMCTLD, error);
 }
 
-/* When slurmdbd goes away in the middle of a call, its plugin words the error with functions that
- * libslurm does not export, and the loader ends the process. Slurm's own commands take them from
- * this library, which lies among the plugins. */
-static void complete_libslurm(struct gpustat_slurm *slurm)
+/* slurmdbd's plugin calls functions that libslurm does not export, and the loader then ends the
+ * process: when slurmdbd goes away in the middle of a call, and from 26.05 on when it is asked for
+ * its settings. Slurm's own commands take them from this library, which lies among the plugins. */
+void gpustat_complete_libslurm(struct gpustat_slurm *slurm)
 {
     struct gpustat_span folders = gpustat_span_of(slurm->api.slurm_conf->plugindir);
 
@@ -88,7 +88,7 @@ static void complete_libslurm(struct gpustat_slurm *slurm)
 
 int gpustat_turn_to_slurmdbd(struct gpustat_slurm *slurm, struct gpustat_error *error)
 {
-    complete_libslurm(slurm);
+    gpustat_complete_libslurm(slurm);
     return slurm->on_turn(slurm->context, GPUSTAT_SLURMDBD, error);
 }
 

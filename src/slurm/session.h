@@ -42,6 +42,8 @@ struct gpustat_slurm {
 /* Before the calls to that daemon. */
 int gpustat_turn_to_slurmctld(struct gpustat_slurm *slurm, struct gpustat_error *error);
 int gpustat_turn_to_slurmdbd(struct gpustat_slurm *slurm, struct gpustat_error *error);
+/* Part of the second, for a worker whose deadline is slurmdbd's from the start. */
+void gpustat_complete_libslurm(struct gpustat_slurm *slurm);
 
 /* Sets the error from errno after a failed call for `what`, such as "nodes". Returns -1. */
 int gpustat_slurm_fail(struct gpustat_slurm *slurm, const char *what, struct gpustat_error *error);

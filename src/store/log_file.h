@@ -5,8 +5,6 @@
 #include "log.h"
 #include "util/error.h"
 
-#include <jansson.h>
-
 #include <sys/stat.h>
 
 /* After this much without a sample, a file is taken for something else. */
@@ -36,16 +34,19 @@ int gpustat_fail_to_read_log(const struct gpustat_log_file *file, struct gpustat
 
 /* One line of a history log, read only as far as it is needed. */
 
-/* Start it zeroed, with `text` and `cluster` set, and release `json` with json_decref. */
+/* Start it zeroed. One serves every line, each with its own `text`. */
 struct gpustat_log_line {
     struct gpustat_span text;
-    json_t *json; /* NULL until the whole line has to be parsed */
 
     /* The sample's head. */
-    struct gpustat_buffer *cluster; /* the caller's, so that one serves every line */
+    struct gpustat_buffer cluster;
     int64_t time_ms;
     bool is_newer; /* in a later format */
+
+    struct gpustat_buffer rows, names; /* room for its rows, and for their texts */
 };
+
+void gpustat_release_line(struct gpustat_log_line *line);
 
 /* False unless the line starts as a sample in this release's format. */
 bool gpustat_read_line_head(struct gpustat_log_line *line);

@@ -36,7 +36,7 @@ struct reading {
     int64_t line_number;
     size_t bytes_since_sample;
     struct gpustat_buffer line; /* as far as it has come */
-    struct gpustat_buffer cluster;
+    struct gpustat_log_line sample;
 };
 
 static bool has_given_up(const struct reading *reading)
@@ -48,7 +48,7 @@ static bool has_given_up(const struct reading *reading)
 static bool use_sample(struct reading *reading, struct gpustat_log_line *line)
 {
     struct gpustat_history *history = reading->history;
-    const char *cluster = gpustat_buffer_text(line->cluster);
+    const char *cluster = gpustat_buffer_text(&line->cluster);
 
     if (reading->round == TIMES) {
         reading->log->samples++;
@@ -64,18 +64,17 @@ static bool use_sample(struct reading *reading, struct gpustat_log_line *line)
 /* False if the line is damaged. */
 static bool read_sample(struct reading *reading, struct gpustat_span text)
 {
-    struct gpustat_log_line line = {.text = text, .cluster = &reading->cluster};
-    bool has_head = gpustat_read_line_head(&line);
+    struct gpustat_log_line *line = &reading->sample;
+    line->text = text;
+    bool has_head = gpustat_read_line_head(line);
 
     /* A log in a newer format is still a log, and gets a message of its own. */
-    if (line.is_newer)
+    if (line->is_newer)
         reading->log->has_newer_format = true;
     if (has_head || reading->log->has_newer_format)
         reading->bytes_since_sample = 0;
 
-    bool is_sound = has_head && use_sample(reading, &line);
-    json_decref(line.json);
-    return is_sound;
+    return has_head && use_sample(reading, line);
 }
 
 static void note_damage(struct reading *reading)
@@ -185,7 +184,7 @@ static int read_log(struct gpustat_history *history, struct log *log, enum round
 
     gzclose(file);
     gpustat_buffer_release(&reading.line);
-    gpustat_buffer_release(&reading.cluster);
+    gpustat_release_line(&reading.sample);
     return result;
 }
 

@@ -18,8 +18,8 @@ from .processes import ME, Sandbox, as_user, listening, program, search_path, wa
 
 
 @functools.cache
-def release() -> tuple[int, int]:
-    """Slurm's release, such as (22, 5)."""
+def version() -> tuple[int, ...]:
+    """Slurm's version, such as (22, 5, 8)."""
     text = subprocess.run(
         [program("slurmd"), "-V"],
         capture_output=True,
@@ -27,8 +27,11 @@ def release() -> tuple[int, int]:
         check=True,
         env={"SLURM_CONF": os.devnull},
     ).stdout
-    year, month = re.findall(r"\d+", text)[:2]
-    return int(year), int(month)
+    return tuple(map(int, re.findall(r"\d+", text)[:3]))
+
+
+def release() -> tuple[int, ...]:
+    return version()[:2]
 
 
 @dataclass

@@ -250,7 +250,7 @@ def test_a_view_is_one_file_and_one_line(clone, rebuild):
 
 def test_only_the_command_needs_ncurses(prefix):
     (plugin,) = prefix.rglob("spank_gpustat.so")
-    assert not re.search(r"ncurses|libz\.", run("ldd", plugin))
+    assert not re.search(r"ncurses|libz\.|deflate", run("ldd", plugin))
     assert "ncursesw" in run("ldd", prefix / "bin/slurm-gpustat")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from ..cluster import Cluster, Node, wait_until
 from ..cluster.accounting import Accounting
-from ..cluster.slurm import release
+from ..cluster.slurm import release, version
 from . import oracle
 from .product import report
 
@@ -152,9 +152,11 @@ def test_a_time_limit_from_the_qos_clears_a_reservation(sites):
 
 def test_whole_nodes_of_several_makes(sites):
     cluster = sites["mixed"]
+    counts_one_node = (23, 2, 4) <= version() < (23, 11, 5)
     for qos, request, verdict in (
         ("MaxTRES=gres/gpu=6", "-N2", "now"),
-        ("MaxTRES=gres/gpu=5", "-N2", "never"),
+        ("MaxTRES=gres/gpu=5", "-N2", "now" if counts_one_node else "never"),
+        ("MaxTRES=gres/gpu=3", "-N2 --gres=gpu:2", "never"),
         ("MaxTRES=gres/gpu:a100=1", "-G t4:1", "never"),
     ):
         found = oracle.fit(cluster, f"-A {new_account(cluster, qos)} -p whole {request}")

@@ -1,5 +1,7 @@
 """The scheduler's model against Slurm: priorities, backfill's limits, and what QOS flags do."""
 
+import signal
+
 import pytest
 
 from ..cluster import Cluster, Node, busy
@@ -66,7 +68,13 @@ def test_priority(sandbox, settings):
         "add user games,man Account=lab Priority=3",
     ]
     cluster.set_up_accounts(commands, last_user="man")
-    cluster.reconfigure()
+    # Not a reconfigure, at each of which 23.02 counts its nodes once more for the job size factor.
+    cluster.stop_controller(signal.SIGTERM)
+    cluster.start_controller()
+    for node in "abc":
+        cluster.sandbox.stop(f"demo-{node}")
+        cluster.start_node(node)
+    cluster.wait_for_nodes()
     cluster.allocate("-N2 --gres=gpu:4 -t 60")
 
     for request in ("-t 10", "-G4 -N2 -c4 --mem=9G -t 5", "-p one -q high -G3 -t 60"):

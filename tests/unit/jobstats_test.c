@@ -2,6 +2,7 @@
 
 #include "acct/jobstats/scan.h"
 #include "util/json.h"
+#include "util/json_walk.h"
 
 #include <stdlib.h>
 
@@ -103,8 +104,7 @@ TEST(the_scanner_agrees_with_jansson_on_random_documents)
 
 TEST(nesting_is_limited)
 {
-    for (size_t arrays = GPUSTAT_MAX_SUMMARY_DEPTH - 1; arrays <= GPUSTAT_MAX_SUMMARY_DEPTH;
-         arrays++) {
+    for (size_t arrays = GPUSTAT_MAX_JSON_DEPTH - 1; arrays <= GPUSTAT_MAX_JSON_DEPTH; arrays++) {
         struct gpustat_buffer text = {0};
         gpustat_put(&text, "{\"a\":");
         gpustat_put_repeated(&text, "[", arrays);
@@ -112,7 +112,7 @@ TEST(nesting_is_limited)
         gpustat_put(&text, "}");
         assert_int_equal(
             gpustat_scan_summary(gpustat_span_of(text.data), 0, &(struct gpustat_gpu_util){0}),
-            arrays < GPUSTAT_MAX_SUMMARY_DEPTH);
+            arrays < GPUSTAT_MAX_JSON_DEPTH);
         gpustat_buffer_release(&text);
     }
 }

@@ -1,7 +1,7 @@
-/* Finds each GPU's utilisation and memory in a summary's JSON while checking its syntax. jansson
- * would build a tree for each job, which takes several times as long as all the rest of reading it,
- * and would refuse the NaN that Python writes. */
+/* Finds each GPU's utilisation and memory in a summary's JSON. */
 #include "scan.h"
+
+#include "util/json_walk.h"
 
 #include <math.h>
 
@@ -23,109 +23,15 @@ enum place {
 };
 
 struct scanner {
-    const char *at, *end;
+    struct gpustat_json_walk walk;
     int64_t below_pct;
     struct gpustat_gpu_util *usage;
 };
 
-static bool scan_value(struct scanner *scanner, enum place place, int depth);
-
-static bool is_space(char character)
-{
-    if (character > ' ')
-        return false;
-    return character == ' ' || character == '\n' || character == '\t' || character == '\r';
-}
-
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
-static inline void skip_spaces(struct scanner *scanner)
-{
-    while (scanner->at < scanner->end && is_space(*scanner->at))
-        scanner->at++;
-}
-
-/* Takes the very next character, if it is this one. */
-static bool take(struct scanner *scanner, char wanted)
-{
-    if (scanner->at == scanner->end || *scanner->at != wanted)
-        return false;
-
-    scanner->at++;
-    return true;
-}
-
-/* The same after any spaces. */
-static inline bool take_token(struct scanner *scanner, char wanted)
-{
-    skip_spaces(scanner);
-    return take(scanner, wanted);
-}
-
-/* Takes one digit or more, and appends them to the number. */
-static bool take_digits(struct scanner *scanner, double *number)
-{
-    const char *start = scanner->at;
-
-    for (; scanner->at < scanner->end && is_digit(*scanner->at); scanner->at++)
-        *number = *number * 10 + (*scanner->at - '0');
-
-    return scanner->at > start;
-}
-
-/* After the opening quote. Escapes stay in `text` as they are. */
-static bool scan_string(struct scanner *scanner, struct gpustat_span *text)
-{
-    const char *start = scanner->at;
-
-    for (const char *at = start; at < scanner->end; at++) {
-        if (*at == '"') {
-            *text = (struct gpustat_span){.at = start, .length = (size_t)(at - start)};
-            scanner->at = at + 1;
-            return true;
-        }
-
-        if (*at == '\\' && at + 1 < scanner->end)
-            at++;
-    }
-
-    return false;
-}
-
-static bool scan_word(struct scanner *scanner)
-{
-    static const char *const words[] = {"true", "false", "null", "NaN", "Infinity"};
-    struct gpustat_span rest = {.at = scanner->at, .length = (size_t)(scanner->end - scanner->at)};
-
-    for (size_t i = 0; i < GPUSTAT_COUNT(words); i++) {
-        if (gpustat_span_skip(&rest, words[i])) {
-            scanner->at = rest.at;
-            return true;
-        }
-    }
-
-    return false;
-}
-
-/* After the "e". */
-static bool scan_exponent(struct scanner *scanner, double *exponent)
-{
-    bool negative = !take(scanner, '+') && take(scanner, '-');
-    double digits = 0;
-    if (!take_digits(scanner, &digits))
-        return false;
-
-    *exponent += negative ? -digits : digits;
-    return true;
-}
-
-static void count_utilisation(const struct scanner *scanner, double percent, bool is_zero)
+static void count_utilisation(const struct scanner *scanner, double percent)
 {
     struct gpustat_gpu_util *usage = scanner->usage;
-    if (is_zero) {
+    if (percent == 0) {
         usage->zero++;
         return;
     }
@@ -142,49 +48,19 @@ static void keep_most(int64_t *mib, double bytes)
         *mib = gpustat_max(*mib, (int64_t)ceil(bytes / MIB));
 }
 
-static void take_reading(const struct scanner *scanner, enum place place, double digits,
-                         double exponent)
+static void take_reading(const struct scanner *scanner, enum place place, double value)
 {
-    /* Dividing gives 12.5 exactly, where multiplying by 0.1 would not. */
-    double value = digits;
-    if (exponent != 0 && digits != 0)
-        value = exponent < 0 ? digits / pow(10, -exponent) : digits * pow(10, exponent);
+    /* A negative value is no measurement. */
+    if (isnan(value) || value < 0)
+        return;
 
     scanner->usage->memories += place == USED_MEMORY && value / MIB <= LARGEST_MIB;
     if (place == UTILISATION)
-        count_utilisation(scanner, value, digits == 0);
+        count_utilisation(scanner, value);
     else if (place == USED_MEMORY)
         keep_most(&scanner->usage->peak_mib, value);
     else
         keep_most(&scanner->usage->card_mib, value);
-}
-
-/* A number or a word. strtod would follow the locale. */
-static bool scan_scalar(struct scanner *scanner, enum place place)
-{
-    bool negative = take(scanner, '-');
-    double digits = 0;
-    double exponent = 0;
-
-    if (!take_digits(scanner, &digits))
-        return scan_word(scanner);
-
-    if (take(scanner, '.')) {
-        const char *fraction = scanner->at;
-        if (!take_digits(scanner, &digits))
-            return false;
-        exponent = -(double)(scanner->at - fraction);
-    }
-
-    bool has_exponent = take(scanner, 'e') || take(scanner, 'E');
-    if (has_exponent && !scan_exponent(scanner, &exponent))
-        return false;
-
-    /* A negative value is no measurement. */
-    bool is_reading = place == UTILISATION || place == USED_MEMORY || place == TOTAL_MEMORY;
-    if (is_reading && (!negative || digits == 0))
-        take_reading(scanner, place, digits, exponent);
-    return true;
 }
 
 static enum place place_in_node(struct gpustat_span key)
@@ -219,68 +95,30 @@ static enum place place_of_member(enum place object, struct gpustat_span key)
     }
 }
 
-/* After the opening brace. */
-static bool scan_object(struct scanner *scanner, enum place place, int depth)
+static void scan_value(struct scanner *scanner, enum place place)
 {
-    if (depth == GPUSTAT_MAX_SUMMARY_DEPTH)
-        return false;
-    if (take_token(scanner, '}'))
-        return true;
+    struct gpustat_json_walk *walk = &scanner->walk;
+    bool is_reading = place == UTILISATION || place == USED_MEMORY || place == TOTAL_MEMORY;
+    double value = 0;
 
-    do {
-        struct gpustat_span key;
-        if (!take_token(scanner, '"') || !scan_string(scanner, &key))
-            return false;
-        if (!take_token(scanner, ':'))
-            return false;
-
-        if (!scan_value(scanner, place_of_member(place, key), depth + 1))
-            return false;
-    } while (take_token(scanner, ','));
-
-    return take_token(scanner, '}');
-}
-
-/* After the opening bracket. */
-static bool scan_array(struct scanner *scanner, int depth)
-{
-    if (depth == GPUSTAT_MAX_SUMMARY_DEPTH)
-        return false;
-    if (take_token(scanner, ']'))
-        return true;
-
-    do {
-        if (!scan_value(scanner, ELSEWHERE, depth + 1))
-            return false;
-    } while (take_token(scanner, ','));
-
-    return take_token(scanner, ']');
-}
-
-static bool scan_value(struct scanner *scanner, enum place place, int depth)
-{
-    struct gpustat_span text;
-    skip_spaces(scanner);
-
-    if (take(scanner, '"'))
-        return scan_string(scanner, &text);
-    if (take(scanner, '{'))
-        return scan_object(scanner, place, depth);
-    if (take(scanner, '['))
-        return scan_array(scanner, depth);
-
-    return scan_scalar(scanner, place);
+    if (is_reading && gpustat_json_number(walk, &value)) {
+        take_reading(scanner, place, value);
+    } else if (gpustat_json_enter(walk, '{')) {
+        for (struct gpustat_span key; gpustat_json_member(walk, &key);)
+            scan_value(scanner, place_of_member(place, key));
+    } else {
+        gpustat_json_skip(walk);
+    }
 }
 
 bool gpustat_scan_summary(struct gpustat_span json, int64_t below_pct,
                           struct gpustat_gpu_util *usage)
 {
-    struct scanner scanner = {json.at, json.at + json.length, below_pct, usage};
+    struct scanner scanner = {gpustat_walk_json(json), below_pct, usage};
     *usage = (struct gpustat_gpu_util){0};
-
-    if (!take_token(&scanner, '{') || !scan_object(&scanner, ROOT, 0))
+    if (gpustat_json_peek(&scanner.walk) != '{')
         return false;
 
-    skip_spaces(&scanner);
-    return scanner.at == scanner.end;
+    scan_value(&scanner, ROOT);
+    return gpustat_json_was_whole(&scanner.walk);
 }

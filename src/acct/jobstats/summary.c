@@ -2,14 +2,12 @@
 #include "acct/usage_table.h"
 #include "scan.h"
 
-#include <zlib.h>
+#include "util/unwind.h"
 
-#include <stdlib.h>
+#include <libdeflate.h>
 
 /* Takes the base64 and the gzip off a Jobstats summary, to get at its JSON. */
 
-/* Adding 16 is how zlib is told to expect gzip's header. */
-#define GZIP_WINDOW (16 + MAX_WBITS)
 #define FIRST_ROOM ((size_t)4096)
 
 #define MAX_PADDING 2
@@ -80,51 +78,23 @@ bool gpustat_decode_base64(struct gpustat_span text, struct gpustat_buffer *out)
     return all_bits <= GROUP_MASK;
 }
 
-/* One stream serves all jobs, so that zlib does not allocate its state for each. */
-static void reset_stream(struct gpustat_jobstats *reader)
-{
-    if (reader->stream) {
-        inflateReset(reader->stream);
-        return;
-    }
-
-    reader->stream = gpustat_checked(calloc(1, sizeof *reader->stream));
-    if (inflateInit2(reader->stream, GZIP_WINDOW) != Z_OK)
-        gpustat_out_of_memory();
-}
-
 /* From reader->packed to reader->json, whose room doubles until it fits or reaches the limit. */
 static bool inflate_packed(struct gpustat_jobstats *reader)
 {
-    reset_stream(reader);
-
-    z_stream *stream = reader->stream;
-    stream->next_in = (unsigned char *)reader->packed.data;
-    stream->avail_in = (unsigned)reader->packed.length;
+    if (!reader->decompressor)
+        reader->decompressor = gpustat_checked(libdeflate_alloc_decompressor());
 
     struct gpustat_buffer *json = &reader->json;
-    size_t room = FIRST_ROOM;
-    json->length = 0;
+    enum libdeflate_result result = LIBDEFLATE_INSUFFICIENT_SPACE;
 
-    for (;;) {
+    for (size_t room = FIRST_ROOM;
+         result == LIBDEFLATE_INSUFFICIENT_SPACE && room <= GPUSTAT_MAX_SUMMARY_BYTES; room *= 2) {
+        json->length = 0;
         gpustat_buffer_reserve(json, room);
-        stream->next_out = (unsigned char *)json->data + json->length;
-        stream->avail_out = (unsigned)room;
-
-        int result = inflate(stream, Z_FINISH);
-        json->length += room - stream->avail_out;
-        if (result == Z_MEM_ERROR)
-            gpustat_out_of_memory();
-
-        /* zlib gives the same result for input that is cut short, but then leaves room over. */
-        bool needs_room = result == Z_BUF_ERROR && stream->avail_out == 0;
-        if (!needs_room)
-            return result == Z_STREAM_END;
-        if (json->length >= GPUSTAT_MAX_SUMMARY_BYTES)
-            return false;
-
-        room = json->length;
+        result = libdeflate_gzip_decompress(reader->decompressor, reader->packed.data,
+                                            reader->packed.length, json->data, room, &json->length);
     }
+    return result == LIBDEFLATE_SUCCESS;
 }
 
 static bool read_summary(struct gpustat_jobstats *reader, struct gpustat_span base64,
@@ -167,10 +137,8 @@ enum gpustat_summary_kind gpustat_read_jobstats(struct gpustat_jobstats *reader,
 
 void gpustat_jobstats_release(struct gpustat_jobstats *reader)
 {
-    if (reader->stream)
-        inflateEnd(reader->stream);
-    free(reader->stream);
-    reader->stream = NULL;
+    libdeflate_free_decompressor(reader->decompressor);
+    reader->decompressor = NULL;
 
     gpustat_buffer_release(&reader->packed);
     gpustat_buffer_release(&reader->json);

@@ -3,7 +3,7 @@
 #include "util/json.h"
 #include "util/unwind.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,6 +13,7 @@
 
 /* AdminComment is a TEXT column. */
 #define MOST_BYTES 65535
+#define GZIP_LEVEL 9
 #define MIB ((int64_t)1 << 20)
 
 static void set(json_t *object, const char *key, json_t *value)
@@ -78,19 +79,13 @@ static json_t *describe_run(struct gpustat_pool *pool, const struct gpustat_run_
 
 static void put_gzip(struct gpustat_buffer *out, const struct gpustat_buffer *text)
 {
-    /* Adding 16 is how zlib is told to write gzip's header. */
-    z_stream stream = {.next_in = (unsigned char *)text->data, .avail_in = (unsigned)text->length};
-    if (deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, MAX_MEM_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        gpustat_out_of_memory();
+    size_t room = libdeflate_gzip_compress_bound(NULL, text->length);
+    gpustat_buffer_reserve(out, room);
 
-    stream.avail_out = (unsigned)deflateBound(&stream, text->length);
-    gpustat_buffer_reserve(out, stream.avail_out);
-    stream.next_out = (unsigned char *)out->data;
-
-    deflate(&stream, Z_FINISH);
-    out->length = stream.total_out;
-    deflateEnd(&stream);
+    struct libdeflate_compressor *compressor =
+        gpustat_checked(libdeflate_alloc_compressor(GZIP_LEVEL));
+    out->length = libdeflate_gzip_compress(compressor, text->data, text->length, out->data, room);
+    libdeflate_free_compressor(compressor);
 }
 
 const char *gpustat_summarise(struct gpustat_pool *pool, const struct gpustat_run_sums *run,

@@ -81,6 +81,7 @@ int gpustat_connect(struct gpustat_database *database, struct gpustat_error *err
 {
     const struct gpustat_slurm_api *api = &database->slurm->api;
 
+    gpustat_complete_libslurm(database->slurm);
     database->clusters = api->slurm_list_create(NULL);
     expect_socket(&database->prompter);
 
