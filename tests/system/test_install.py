@@ -16,6 +16,15 @@ from .product import BUILD, FIXTURES, ROOT, environment, paths, report, without_
 
 RELEASE = "%d.%02d" % release()
 SLURM_ROOT = os.environ.get("SLURM_ROOT", "")
+# What tells dpkg of a Slurm that it did not install.
+HAND_BUILT = f"""
+Package: slurm-smd
+Status: install ok installed
+Version: {RELEASE}.0
+Architecture: all
+Maintainer: none
+Description: Slurm
+"""
 
 
 def run(*words, **options):
@@ -207,16 +216,21 @@ def test_the_journeys_of_the_overview(packages, sandbox):
         rm -f /etc/slurm/*.conf; cp {cluster.path}/*.conf /etc/slurm
         sed -i /^PlugStackConfig/d /etc/slurm/slurm.conf
         export SLURM_CONF=/etc/slurm/slurm.conf
-        export DPKG_FORCE={'depends' if SLURM_ROOT else 'downgrade'}
+        export DPKG_FORCE=downgrade
         rm -f /var/lib/dpkg/triggers/File"""
     assert shell.run(site) == ""
+    if SLURM_ROOT:
+        assert shell.run(f"printf '{HAND_BUILT}' >>/var/lib/dpkg/status") == ""
 
     wrong = shell.follow("# ")
     shell.run(f"cd {home}; rm /etc/slurm/gpustat.conf")
     example = shell.run(f"{build_example(home)} && ./example")
     wrong += shell.follow("$ ", "daemon")
     wrong += shell.follow_sampling(sandbox)
+    shell.run("dpkg --purge slurm-gpustat")
+    left = shell.run("ls -d /usr/*/*gpustat* /usr/*/*/*gpustat* /etc/logrotate.d/*gpustat* 2>&-")
     shell.close()
+    assert left == ""
     assert not wrong, "".join(wrong)
     assert sorted(example.splitlines()) == ["a100: 0", "l40s: 4"]
 

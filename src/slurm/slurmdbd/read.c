@@ -160,9 +160,11 @@ static void warn_of_privacy(const struct gpustat_database *database, struct gpus
             "lack some of those below it",
             unknown_account);
 
+    bool has_all_named = table->query->jobs.count && table->usage_report &&
+                         table->usage_report->named_jobs_seen.count == table->query->jobs.count;
     if (table->hides_jobs)
         gpustat_warn(table->pool, warnings, "PrivateData may hide other people's jobs from you");
-    else if (gpustat_may_hide_jobs(database))
+    else if (!has_all_named && gpustat_may_hide_jobs(database))
         gpustat_warn(
             table->pool, warnings,
             "slurmdbd showed no job of anyone else; its PrivateData may hide them from you");
