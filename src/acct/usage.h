@@ -1,4 +1,4 @@
-/* The GPU-hours of `usage` and `waste`. Runs are summed as they are read, and none is kept. */
+/* The GPU-hours of `usage` and `waste`. Runs are summed as they are read. */
 #ifndef GPUSTAT_ACCT_USAGE_H
 #define GPUSTAT_ACCT_USAGE_H
 
@@ -103,7 +103,9 @@ struct gpustat_usage_table {
     } seen; /* if the query filters on them */
     int64_t damaged;
     const char *first_damaged;
-    struct gpustat_jobstats jobstats;
+    struct gpustat_batches *batches; /* runs on their way in */
+    struct gpustat_shelves *shelves; /* if set, the runs stay there until the rows are chosen */
+    size_t rows_left_out;            /* those that were then not */
     /* Called now and then while reading, with the share done or -1. May be NULL. */
     void (*progress)(void *context, int64_t records, double share);
     void *context;
@@ -122,7 +124,10 @@ struct gpustat_usage_table {
 
 /* Applies the query's filters and clips the run to its period. */
 void gpustat_add_run(struct gpustat_usage_table *table, const struct gpustat_run *run);
-void gpustat_release_usage(struct gpustat_usage_table *table);
+/* Until this, the sums may lack the latest runs. */
+void gpustat_finish_runs(struct gpustat_usage_table *table);
+/* Takes a usage table, and frees all of it that is not in the pool. */
+void gpustat_release_usage(void *context);
 
 /* The two sources. `path` may be "-". slurmdbd needs both ends of the period. */
 int gpustat_read_sacct(const char *path, struct gpustat_usage_table *table,

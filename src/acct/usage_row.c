@@ -61,14 +61,14 @@ int64_t gpustat_wait_percentile(const struct gpustat_waits *waits, int percent)
     return -1;
 }
 
-static void note_cluster(struct gpustat_usage_table *table, const char *cluster)
+void gpustat_note_cluster(struct gpustat_usage_table *table, const char *cluster)
 {
     /* The source may have listed its clusters beforehand. */
     if (table->cluster_set.count == 0)
         table->cluster_set = gpustat_set_of(table->pool, &table->clusters);
 
-    if (cluster && gpustat_set_add(table->pool, &table->cluster_set, cluster))
-        gpustat_list_add(table->pool, &table->clusters, cluster);
+    if (cluster && *cluster && gpustat_set_add(table->pool, &table->cluster_set, cluster))
+        gpustat_list_add(table->pool, &table->clusters, gpustat_copy_of(table->pool, cluster));
 }
 
 /* Slurm's job ids wrap around, so the user is part of a job's identity. */
@@ -111,7 +111,7 @@ struct gpustat_usage_row *gpustat_usage_row_named(struct gpustat_usage_table *ta
         if (by & keys[i].by)
             *name_at(&usage_row->names, i) = gpustat_copy_if_any(table->pool, *name_at(&names, i));
     usage_row->cluster = gpustat_copy_if_any(table->pool, cluster);
-    note_cluster(table, usage_row->cluster);
+    gpustat_note_cluster(table, usage_row->cluster);
     return usage_row;
 }
 

@@ -167,6 +167,8 @@ static void enter(const struct entry *entry)
 {
     post(entry, &entry->table->total, entry->seconds, true);
 
+    if (entry->table->shelves)
+        return;
     if (entry->table->query->by & GPUSTAT_BY_MONTH)
         post_by_month(entry);
     else
@@ -240,19 +242,30 @@ static void charge_one(struct gpustat_usage_table *table, struct entry entry)
                (struct gpustat_typed_gpus){.gpus = run->gpus - gpustat_gpus_in(types, NULL)});
 }
 
+static struct entry entry_for(const struct gpustat_run *run, const struct gpustat_gpu_util *usage)
+{
+    return (struct entry){.run = run, .usage = usage, .charge = charge_per_second(run, usage)};
+}
+
+void gpustat_charge_rows(struct gpustat_usage_table *table, const struct gpustat_run *run,
+                         const struct gpustat_gpu_util *usage)
+{
+    charge_one(table, entry_for(run, usage));
+}
+
 void gpustat_charge_run(struct gpustat_usage_table *table, const struct gpustat_run *run,
                         const struct gpustat_gpu_util *usage)
 {
-    struct entry entry = {
-        .run = run,
-        .usage = usage,
-        .charge = charge_per_second(run, usage),
-    };
+    struct entry entry = entry_for(run, usage);
 
     const struct gpustat_peaks *peaks = &gpustat_details_of(run)->peaks;
     table->runs_at_zero += !usage && peaks->has_util && peaks->util_pct == 0;
 
+    int64_t runs_before = table->total.runs;
     charge_one(table, entry);
+    if (table->shelves && table->total.runs > runs_before)
+        gpustat_shelve(table, run, usage);
+
     for (size_t i = 0; table->usage_report && i < GPUSTAT_TABLE_COUNT; i++)
         if (table->usage_report->chart_tables[i])
             charge_one(table->usage_report->chart_tables[i], entry);

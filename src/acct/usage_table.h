@@ -44,6 +44,9 @@ struct gpustat_usage_row *gpustat_usage_row_named(struct gpustat_usage_table *ta
                                                   const char *cluster,
                                                   struct gpustat_usage_names names);
 
+/* For a cluster that has runs. */
+void gpustat_note_cluster(struct gpustat_usage_table *table, const char *cluster);
+
 /* The first of them, or NULL. */
 const char *gpustat_name_of(const struct gpustat_usage_row *usage_row);
 
@@ -78,6 +81,10 @@ bool gpustat_wants_run(struct gpustat_usage_table *table, const struct gpustat_r
 void gpustat_charge_run(struct gpustat_usage_table *table, const struct gpustat_run *run,
                         const struct gpustat_gpu_util *usage);
 
+/* The same for this table's rows and total alone, without the tables of its charts. */
+void gpustat_charge_rows(struct gpustat_usage_table *table, const struct gpustat_run *run,
+                         const struct gpustat_gpu_util *usage);
+
 /* Whether a source should read the steps. Their peaks are no means, so `usage` has a use for them
  * only beside single jobs. */
 static inline bool gpustat_needs_steps(const struct gpustat_usage_table *table)
@@ -105,6 +112,17 @@ static inline bool gpustat_lacks_jobs(const struct gpustat_usage_table *table,
 {
     return usage_row->purged_seconds > 0 || gpustat_lacks_hours(table, usage_row);
 }
+
+/* A table by job that keeps its runs packed, and makes rows only of those that will be shown. */
+
+void gpustat_start_shelves(struct gpustat_usage_table *table);
+void gpustat_shelve(struct gpustat_usage_table *table, const struct gpustat_run *run,
+                    const struct gpustat_gpu_util *usage);
+/* After the last run. Then all is in the pool. */
+void gpustat_close_shelves(struct gpustat_usage_table *table);
+/* Makes at least the `top` first rows by qsort's `order`, or all for 0. */
+void gpustat_unshelve(struct gpustat_usage_table *table, int (*order)(const void *, const void *),
+                      size_t top);
 
 /* What a finished job should ask for next time. */
 

@@ -69,7 +69,7 @@ static int offer_setting(struct gpustat_pool *pool, struct gpustat_read_plan *pl
         gpustat_find_setting(gpustat_span_of(gpustat_option_with(id)->name));
     struct gpustat_value *value = gpustat_value_of(&plan->settings, setting);
     bool is_replaced = value->set_by == GPUSTAT_SET_BY_CALLER;
-    if (id == GPUSTAT_OPT_PARTITION && !text && !is_replaced && desc->release < 2505)
+    if (id == GPUSTAT_OPT_PARTITION && !text && !is_replaced && desc->release < 2511)
         return gpustat_refuse_form(desc, given, "a partition's name", error);
     if (is_replaced || !text || !text[strspn(text, ", ")]) {
         *given = (struct gpustat_given){0};

@@ -1,5 +1,6 @@
 /* Reads the runs of a period, from slurmdbd or from an export of sacct. */
 #include "acct/usage_report.h"
+#include "acct/usage_table.h"
 #include "readers.h"
 #include "store/save.h"
 
@@ -67,6 +68,10 @@ int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *er
         gpustat_start_usage_report(table, reading->needs & GPUSTAT_NEEDS_CHARTS,
                                    reading->report->time);
 
+    if (reading->query.by == GPUSTAT_BY_JOB && reading->query.jobs.count == 0)
+        gpustat_start_shelves(table);
+
+    GPUSTAT_ON_UNWIND(gpustat_release_usage, table);
     int result = 0;
     count_jobs(reading->client, 0, -1);
     if (export)
@@ -75,6 +80,8 @@ int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *er
         result = read_database(reading, table, error);
     gpustat_tell_progress(reading->client, NULL);
 
+    if (table->shelves)
+        gpustat_close_shelves(table);
     if (table->usage_report)
         gpustat_finish_usage_report(table);
 

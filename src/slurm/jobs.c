@@ -140,7 +140,7 @@ static bool has_reservation(const slurm_job_info_t *record)
 }
 
 /* Whether Slurm's reason says that a job waits for something other than room and its turn. */
-static bool has_blocking_reason(const slurm_job_info_t *record)
+static bool has_blocking_reason(const slurm_job_info_t *record, const slurm_conf_t *conf)
 {
     switch (record->state_reason) {
     case WAIT_NO_REASON:
@@ -166,9 +166,12 @@ static bool has_blocking_reason(const slurm_job_info_t *record)
 
     case WAIT_ACCOUNT:
     case WAIT_QOS:
-    case FAIL_ACCOUNT:
     case FAIL_QOS:
         return true;
+
+    case FAIL_ACCOUNT:
+        /* Without slurmdbd, 23.11 and 24.05 can give every job this, and backfill starts it. */
+        return gpustat_uses_slurmdbd(conf);
 
     default:
         /* The name of a limit stays after the limit has let go, but backfill then plans the job. */
@@ -177,32 +180,35 @@ static bool has_blocking_reason(const slurm_job_info_t *record)
 }
 
 /* The reason lags a scheduling pass behind, so the job's own fields are asked first. */
-static bool is_blocked(const slurm_job_info_t *record, int64_t now)
+static bool is_blocked(const struct gpustat_conversion *conversion, const slurm_job_info_t *record)
 {
     bool is_held = record->priority == 0;
     bool is_dependent = record->dependency && *record->dependency;
-    bool begins_later = record->eligible_time > now;
+    bool begins_later = record->eligible_time > conversion->now;
 
-    return is_held || is_dependent || begins_later || has_blocking_reason(record);
+    return is_held || is_dependent || begins_later ||
+           has_blocking_reason(record, conversion->replies->conf);
 }
 
-static int64_t pending_flags(const slurm_job_info_t *record, int64_t now)
+static int64_t pending_flags(const struct gpustat_conversion *conversion,
+                             const slurm_job_info_t *record)
 {
     int64_t flags = GPUSTAT_JOB_PENDING;
 
-    if (is_blocked(record, now))
+    if (is_blocked(conversion, record))
         flags |= GPUSTAT_JOB_BLOCKED;
     if (record->state_reason == WAIT_NODE_NOT_AVAIL)
         flags |= GPUSTAT_JOB_LACKS_NODES;
     return flags;
 }
 
-static int64_t job_flags(const slurm_job_info_t *record, int64_t now)
+static int64_t job_flags(const struct gpustat_conversion *conversion,
+                         const slurm_job_info_t *record)
 {
     int64_t flags = 0;
 
     if (base_state(record) == JOB_PENDING)
-        flags |= pending_flags(record, now);
+        flags |= pending_flags(conversion, record);
     if (base_state(record) == JOB_SUSPENDED)
         flags |= GPUSTAT_JOB_SUSPENDED;
     if (record->job_state & JOB_CONFIGURING)
@@ -300,7 +306,7 @@ static void convert_job(struct gpustat_conversion *conversion, const slurm_job_i
         .user = "",
         .account = record->account,
         .partition = record->partition,
-        .flags = job_flags(record, conversion->now),
+        .flags = job_flags(conversion, record),
         .id = record->job_id,
         .uid = record->user_id,
         .array_id = record->array_job_id,

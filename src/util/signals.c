@@ -43,3 +43,15 @@ void gpustat_block_terminal_stop(bool is_blocked)
     sigaddset(&stop, SIGTTOU);
     sigprocmask(is_blocked ? SIG_BLOCK : SIG_UNBLOCK, &stop, NULL);
 }
+
+bool gpustat_start_thread(pthread_t *thread, void *(*work)(void *), void *context)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool is_running = pthread_create(thread, NULL, work, context) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return is_running;
+}

@@ -1,4 +1,5 @@
 /* What `usage` and `waste` share: choosing, sorting and filling their rows. */
+#include "acct/usage_table.h"
 #include "usage.h"
 #include "util/map.h"
 #include "util/text.h"
@@ -74,12 +75,15 @@ static int check_names(const struct gpustat_usage_table *table, struct gpustat_r
 static int add_top_rows(struct gpustat_usage_table *table, const struct gpustat_usage_view *rows,
                         struct gpustat_report *report, struct gpustat_error *error)
 {
+    /* In another order, any row could be among the first. */
+    if (table->shelves)
+        gpustat_unshelve(table, rows->order, rows->sort ? 0 : rows->top);
+
     size_t count = table->usage_rows.count;
     size_t top = rows->top && rows->top < count ? rows->top : count;
     if (count > 1)
         qsort(table->usage_rows.items, count, sizeof(void *), rows->order);
 
-    /* In another order, any row could be among the first. */
     size_t candidates = rows->sort ? count : top;
     for (size_t i = 0; i < candidates; i++) {
         struct gpustat_cell *row = gpustat_add_row(report, &report->rows);
@@ -154,9 +158,10 @@ int gpustat_report_usage(const struct gpustat_view *view, struct gpustat_usage_t
 
 void gpustat_note_extent(const struct gpustat_usage_table *table, struct gpustat_report *report)
 {
-    if (report->rows.count < table->usage_rows.count)
+    size_t count = table->usage_rows.count + table->rows_left_out;
+    if (report->rows.count < count)
         gpustat_note(report, "The top %zu of %zu; the total covers all (--top 0 shows them)",
-                     report->rows.count, table->usage_rows.count);
+                     report->rows.count, count);
 
     if (report->since && report->until)
         gpustat_note(report, "From %s to %s",

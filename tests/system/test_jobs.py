@@ -151,7 +151,8 @@ def test_queue_with_node_ranges_and_odd_partitions(sandbox):
     cluster.allocate("-p secret -w b --gres=gpu:4 -t 5")
     cluster.submit("-N1-2 --gres=gpu:a100:2")
     cluster.submit("-p gpu,off --gres=gpu:a100:1")
-    wait_until(lambda: "Resources" in cluster.run("squeue -h -o %r").stdout, "a scheduling pass")
+    passed = re.compile("Resources|InvalidAccount")  # the second where 23.11 has no accounting
+    wait_until(lambda: passed.search(cluster.run("squeue -h -o %r").stdout), "a scheduling pass")
     found = report(cluster, "queue")
     assert table(found["rows"], "partition", "waiting_gpus blocked_gpus") == {
         "gpu": (3, 0),

@@ -186,7 +186,7 @@ def test_a_real_controller_that_comes_and_goes(sandbox):
     assert cluster.calls() - before == 4
     assert "--pty bash" in top.press("2", then="a job planned for")
     assert "3 a100 on a" in top.press("6", then=f">{job} waiting")
-    top.press("Enter", then="SLURM SAYS Resources")
+    top.press("Enter", then="SLURM SAYS")
     top.press("q", then="status=0")
 
     top.type("top -i 0.2 --timeout 5")

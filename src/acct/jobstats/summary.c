@@ -1,5 +1,4 @@
-/* A run's Jobstats summary, from its AdminComment to the usage table. */
-#include "acct/usage_table.h"
+/* A run's Jobstats summary, from its AdminComment to its readings. */
 #include "scan.h"
 
 #include "util/unwind.h"
@@ -142,34 +141,4 @@ void gpustat_jobstats_release(struct gpustat_jobstats *reader)
 
     gpustat_buffer_release(&reader->packed);
     gpustat_buffer_release(&reader->json);
-}
-
-static void count_damaged(struct gpustat_usage_table *table, const struct gpustat_run *run)
-{
-    if (table->damaged == 0)
-        table->first_damaged = gpustat_print(table->pool, "%s", run->job);
-
-    table->damaged++;
-}
-
-void gpustat_add_run(struct gpustat_usage_table *table, const struct gpustat_run *run)
-{
-    /* Unwrapping a summary is the costly part, so the filters come first. */
-    if (!gpustat_wants_run(table, run))
-        return;
-
-    struct gpustat_gpu_util usage;
-    table->jobstats.below_pct = table->query->below_pct;
-    enum gpustat_summary_kind kind = gpustat_read_jobstats(&table->jobstats, run->comment, &usage);
-    table->has_summaries |= kind != GPUSTAT_NO_SUMMARY;
-    if (kind == GPUSTAT_SUMMARY_DAMAGED)
-        count_damaged(table, run);
-
-    /* What a summary leaves unknown stays so. */
-    gpustat_charge_run(table, run, kind == GPUSTAT_NO_SUMMARY ? NULL : &usage);
-}
-
-void gpustat_release_usage(struct gpustat_usage_table *table)
-{
-    gpustat_jobstats_release(&table->jobstats);
 }

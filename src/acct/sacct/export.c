@@ -379,6 +379,7 @@ int gpustat_read_sacct(const char *path, struct gpustat_usage_table *table,
     };
 
     int result = read_export(&file, error);
+    gpustat_finish_runs(table);
 
     close(fd);
     gpustat_delimited_release(&file.reader);

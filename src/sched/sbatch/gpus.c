@@ -130,6 +130,10 @@ static int read_option(struct reader *reader, enum gpustat_option_id id)
             (is_tres && (!gpustat_span_is(entry.name, "cpu") || entry.count > most)))
             return refuse_value(settling, given, most);
 
+        /* 23.11 accepts "cpu=2", but takes notice only of "cpu:2". */
+        if (is_tres && settling->desc->release == 2311 && strchr(text, '='))
+            continue;
+
         if (is_tres)
             settling->size->cpus_per_task = entry.count;
         else if (is_gpu)

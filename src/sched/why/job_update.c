@@ -67,7 +67,12 @@ static void try_update(struct search *search, const struct gpustat_candidate *ca
      */
     bool follows_partition = first->partition->max_seconds == search->job->seconds ||
                              strchr(search->job->partition, ',');
-    if (update.time_left < first->time_limit || (update.partition && follows_partition))
+
+    /* From 25.05.6 on, any job would take its new QOS's MaxWall, or be refused for trying. */
+    bool follows_qos =
+        gpustat_version_of(search->sched->cluster) >= GPUSTAT_SLURM_VERSION(25, 5, 6);
+    if (update.time_left < first->time_limit || (update.partition && follows_partition) ||
+        (update.qos && follows_qos))
         update.seconds = update.time_left;
 
     update.is_preemptible =

@@ -148,12 +148,22 @@ static const char *why_nodes_lack(const struct explainer *explainer, const char 
     return "Priority";
 }
 
+/* Without slurmdbd, the main scheduler of 23.11 and 24.05 can say so of every job. */
+static bool blames_account_falsely(const struct explainer *explainer)
+{
+    const struct gpustat_policy *policy = explainer->sched->cluster->policy;
+
+    return policy && !policy->has_accounting &&
+           gpustat_span_is(gpustat_span_of(explainer->job->reason), "InvalidAccount");
+}
+
 /* Slurm's code lags a scheduling pass behind the job's own fields, and behind the cluster. */
 static struct gpustat_reason reason_of(const struct explainer *explainer)
 {
     const struct gpustat_job *job = explainer->job;
     const struct gpustat_will_run *will_run = &explainer->will_run;
-    const char *code = gpustat_span_of(job->reason).at;
+    const char *code =
+        blames_account_falsely(explainer) ? "Resources" : gpustat_span_of(job->reason).at;
     const char *detail = job->reason_detail;
 
     struct gpustat_reason said = gpustat_read_reason(explainer->pool, code, detail);
@@ -393,6 +403,8 @@ static void explain(struct explainer *explainer)
     reason->cause = said.cause;
     reason->advice = said.advice;
     gpustat_list_add(explainer->pool, &reason->sentences, said.sentence);
+    if (blames_account_falsely(explainer))
+        say(explainer, "Its account is fine: Slurm can say that where it has no accounting.");
 
     if (job->dependency) {
         reason->blockers = gpustat_jobs_awaited(explainer->pool, job->dependency);

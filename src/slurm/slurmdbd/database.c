@@ -1,5 +1,6 @@
 /* The connection to slurmdbd, and the ids of its TRES. */
 #include "database.h"
+#include "util/signals.h"
 
 #include "acct/usage_table.h"
 
@@ -7,7 +8,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -57,14 +57,7 @@ static void start_prompting(struct gpustat_prompter *prompter, uint16_t port)
         return;
     switch_on(prompter->socket, TCP_NODELAY);
 
-    /* Signals are for the program's own threads. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    prompter->is_running =
-        pthread_create(&prompter->thread, NULL, keep_acknowledging, prompter) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    prompter->is_running = gpustat_start_thread(&prompter->thread, keep_acknowledging, prompter);
 }
 
 static void stop_prompting(struct gpustat_prompter *prompter)

@@ -112,6 +112,7 @@ static int make_up_for_purge(struct gpustat_database *database, struct gpustat_l
     if (gpustat_enter_rollups(database, &scope, warnings, error) < 0)
         return -1;
 
+    gpustat_finish_runs(table);
     database->since = purge.jobs_until;
     database->runs = 0;
     return gpustat_query_jobs(database, error);

@@ -320,6 +320,7 @@ int gpustat_add_records(struct gpustat_database *database, struct gpustat_job_re
         if ((ran_in_period(&batch, jobs.at[i]) || are_named) && belongs_here(&batch, jobs.at[i]))
             result = add_run(&batch, jobs.at[i], error);
 
+    gpustat_finish_runs(database->table);
     end_second_look(database, &batch.all_steps);
     gpustat_pool_release(&batch.pool);
     return result;

@@ -136,20 +136,11 @@ int gpustat_read_capacity(struct gpustat_database *database, struct gpustat_list
     return 0;
 }
 
-static bool any_gets_advice(const struct gpustat_usage_table *table)
-{
-    for (size_t i = 0; i < table->usage_rows.count; i++) {
-        const struct gpustat_usage_row *usage_row = table->usage_rows.items[i];
-        if (usage_row->job && gpustat_knows_peak_memory(usage_row->job))
-            return true;
-    }
-    return false;
-}
-
 int gpustat_read_offer(struct gpustat_database *database, struct gpustat_error *error)
 {
     struct gpustat_usage_table *table = database->table;
-    if (table->clusters.count != 1 || !any_gets_advice(table))
+    bool may_advise = (table->query->by & GPUSTAT_BY_JOB) && table->has_summaries;
+    if (table->clusters.count != 1 || !may_advise)
         return 0;
     if (gpustat_read_events(database, error) < 0)
         return -1;
