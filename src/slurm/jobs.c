@@ -182,12 +182,16 @@ static bool has_blocking_reason(const slurm_job_info_t *record, const slurm_conf
 /* The reason lags a scheduling pass behind, so the job's own fields are asked first. */
 static bool is_blocked(const struct gpustat_conversion *conversion, const slurm_job_info_t *record)
 {
+    /* A read of one job does not ask for the controller's. */
+    const slurm_conf_t *conf = conversion->replies->conf;
+    if (!conf)
+        conf = conversion->slurm->api.slurm_conf;
+
     bool is_held = record->priority == 0;
     bool is_dependent = record->dependency && *record->dependency;
     bool begins_later = record->eligible_time > conversion->now;
 
-    return is_held || is_dependent || begins_later ||
-           has_blocking_reason(record, conversion->replies->conf);
+    return is_held || is_dependent || begins_later || has_blocking_reason(record, conf);
 }
 
 static int64_t pending_flags(const struct gpustat_conversion *conversion,

@@ -234,3 +234,17 @@ def test_a_report_is_as_private_as_its_samples(sandbox, tmp_path, private, mode)
     gpustat(cluster, f"record --log {tmp_path}/log")
     gpustat(None, f"history --log {tmp_path}/log --output {tmp_path}/out", umask=0o22)
     assert (tmp_path / "out").stat().st_mode & 0o777 == mode
+
+
+def test_a_sample_from_a_snapshot_is_of_its_time(tmp_path):
+    snapshot, log = FIXTURES / "snapshot-1.json", tmp_path / "log"
+    for _ in range(2):
+        gpustat(None, f"record --from {snapshot} --log {log}")
+
+    times = {json.loads(line)["time"] for line in log.read_text().splitlines()}
+    assert times == {json.loads(snapshot.read_text())["time"]}
+    found = report(None, f"history --log {log}")["totals"]
+    totals = report(None, f"--from {snapshot}")["totals"]
+    assert table(found, "type", "samples max_used") == {
+        row["type"]: (1, row["used"]) for row in totals
+    }

@@ -1,5 +1,6 @@
 """jobs, users and queue."""
 
+import re
 import time
 
 import pytest

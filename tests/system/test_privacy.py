@@ -167,7 +167,12 @@ def test_the_timer_before_and_after_privacy(cluster):
 
     for kinds in ("", "jobs,usage"):
         hide(cluster, kinds)
+        before = cluster.calls()
+        gpustat(cluster, "snapshot --all --with-jobs")
+        one_reading = cluster.calls() - before
         cluster.run(["sh", "-c", shipped("slurm-gpustat-refresh.sh", folder)])
+        assert cluster.calls() - before == 2 * one_reading
+
         shown = {name: as_a_stranger(f"cat {cache / name}") for name in PUBLIC}
         assert all(shown.values()) and log.read_text() and not as_a_stranger(f"cat {log}")
 
@@ -184,6 +189,9 @@ def test_the_timer_before_and_after_privacy(cluster):
         seen = rows(None, f"--from {cache}/snapshot.json", user="games")
         assert table(seen, "type", "used available") == {"a100": (3, 1)}
         assert json.loads(shown["snapshot.json"])["contains"]["jobs"] is False
+
+        direct = json.loads(gpustat(cluster, "snapshot --public").stdout)
+        assert {**json.loads(shown["snapshot.json"]), "time": 0} == {**direct, "time": 0}
 
     os.utime(cache / "status.txt", (time.time() - 86400,) * 2)
     banner = as_a_stranger(shipped("login-banner.sh", folder))

@@ -373,3 +373,30 @@ def test_a_jobs_unknown_hours_are_in_the_table():
     done = gpustat(None, "waste --by job --from-sacct -", input=text, env={"COLUMNS": "80"})
     titles, cells = (line.split() for line in done.stdout.splitlines()[:2])
     assert dict(zip(titles, cells))["UNKNOWN_HOURS"] == "1.0"
+
+
+@pytest.mark.parametrize("view", ["usage", "waste"])
+def test_the_first_jobs_of_many_are_those_of_the_whole_list(view):
+    """The runs of one job are far apart, and enough for several batches and boxes."""
+    rng = random.Random(5)
+    runs = [
+        job(
+            rng.randrange(9000),
+            "gres/gpu=2,gres/gpu:a100=1",
+            summary([rng.choice([0, 50]), 0]) if n % 2 else "JS1:damaged",
+            start=NOON + 7200 * n,
+        )
+        for n in range(12000)
+    ]
+
+    def ask(more):
+        return report(None, f"{view} --by job --from-sacct - {more}", input=export(*runs))
+
+    whole, first = ask(""), ask("--top 7")
+    assert sum(row["gpu_hours"] for row in whole["rows"]) == 24000
+    assert len(whole["rows"]) == len({run.split("|")[0] for run in runs})
+    assert any(warning.startswith("6000 jobs with a damaged") for warning in first["warnings"])
+    assert (first["rows"], first["totals"]) == (whole["rows"][:7], whole["totals"])
+
+    shown = gpustat(None, f"{view} --by job --from-sacct -", input=export(*runs)).stdout
+    assert f"The top 10 of {len(whole['rows'])};" in shown

@@ -2,7 +2,10 @@
 #include "limits/limits.h"
 #include "sched/job_queue.h"
 #include "sched/select.h"
+#include "util/units.h"
 #include "why.h"
+
+#include <inttypes.h>
 
 #define MOST_QOS 8
 
@@ -220,4 +223,31 @@ struct gpustat_job_updates gpustat_find_updates(const struct gpustat_sched *sche
     if (search.found.best.time_left < search.first.time_limit)
         try_other_types(&search, places);
     return search.found;
+}
+
+/* The id of an array stands for all of its tasks, and scontrol fails on those that run. */
+const char *gpustat_id_for_scontrol(struct gpustat_pool *pool, const struct gpustat_job *job)
+{
+    if (!job->array_id || job->array_task >= 0)
+        return gpustat_job_name(pool, job);
+    return job->first_task ? gpustat_print(pool, "%" PRId64 "_%s", job->array_id, job->first_task)
+                           : NULL;
+}
+
+const char *gpustat_update_command(struct gpustat_pool *pool,
+                                   const struct gpustat_job_update *update, const char *id)
+{
+    const char *const changes[][2] = {
+        {"Partition", update->partition},
+        {"Account", update->account},
+        {"QOS", update->qos},
+        {"TimeLimit", update->seconds ? gpustat_duration_text(pool, update->seconds) : NULL},
+    };
+    struct gpustat_buffer text = {0};
+
+    gpustat_putf(&text, "scontrol update JobId=%s", id);
+    for (size_t i = 0; i < GPUSTAT_COUNT(changes); i++)
+        if (changes[i][1])
+            gpustat_putf(&text, " %s=%s", changes[i][0], gpustat_shell_word(pool, changes[i][1]));
+    return gpustat_buffer_keep(&text, pool);
 }

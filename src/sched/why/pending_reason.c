@@ -293,33 +293,6 @@ static void explain_start(const struct explainer *explainer)
         say(explainer, "There is room for it, but %s.", will_run->why);
 }
 
-/* The id of an array stands for all of its tasks, and scontrol fails on those that run. */
-static const char *id_for_scontrol(struct gpustat_pool *pool, const struct gpustat_job *job)
-{
-    if (!job->array_id || job->array_task >= 0)
-        return gpustat_job_name(pool, job);
-    return job->first_task ? gpustat_print(pool, "%" PRId64 "_%s", job->array_id, job->first_task)
-                           : NULL;
-}
-
-static const char *command_for(struct gpustat_pool *pool, const struct gpustat_job_update *update,
-                               const char *id)
-{
-    const char *const changes[][2] = {
-        {"Partition", update->partition},
-        {"Account", update->account},
-        {"QOS", update->qos},
-        {"TimeLimit", update->seconds ? gpustat_duration_text(pool, update->seconds) : NULL},
-    };
-    struct gpustat_buffer text = {0};
-
-    gpustat_putf(&text, "scontrol update JobId=%s", id);
-    for (size_t i = 0; i < GPUSTAT_COUNT(changes); i++)
-        if (changes[i][1])
-            gpustat_putf(&text, " %s=%s", changes[i][0], gpustat_shell_word(pool, changes[i][1]));
-    return gpustat_buffer_keep(&text, pool);
-}
-
 static void advise(const struct explainer *explainer, const char *advice)
 {
     const char *before = explainer->reason->advice;
@@ -338,7 +311,7 @@ static void offer_update(const struct explainer *explainer, const struct gpustat
     int64_t most = gpustat_partition_max_time(candidate);
 
     if (2 * update->time_left >= gpustat_min(candidate->time_limit, GPUSTAT_YEAR_SECONDS)) {
-        explainer->reason->fix = command_for(pool, update, id);
+        explainer->reason->fix = gpustat_update_command(pool, update, id);
         explainer->reason->fix_effect = gpustat_print(
             pool, "This starts it now%s%s%s:", update->seconds ? ", with a time limit of " : "",
             update->seconds ? limit : "",
@@ -346,7 +319,8 @@ static void offer_update(const struct explainer *explainer, const struct gpustat
     } else if (candidate->time_limit > most) {
         advise(explainer,
                gpustat_print(pool, "'%s' lets it run there, if that is time enough.",
-                             command_for(pool, &(struct gpustat_job_update){.seconds = most}, id)));
+                             gpustat_update_command(
+                                 pool, &(struct gpustat_job_update){.seconds = most}, id)));
     } else if (update->time_left) {
         advise(explainer, gpustat_print(pool, "It would start now only if cut to %s%s%s.", limit,
                                         update->partition ? ", in partition " : "",
@@ -360,7 +334,7 @@ static void offer_help(struct explainer *explainer)
     struct gpustat_pending_reason *reason = explainer->reason;
     const struct gpustat_job *job = explainer->job;
     bool is_held = gpustat_span_is(gpustat_span_of(job->reason), "JobHeldUser");
-    const char *id = is_held || explainer->is_judged ? id_for_scontrol(pool, job) : NULL;
+    const char *id = is_held || explainer->is_judged ? gpustat_id_for_scontrol(pool, job) : NULL;
 
     if (id && is_held && explainer->will_run.start == GPUSTAT_STARTS) {
         reason->fix_effect = "This starts it now:";

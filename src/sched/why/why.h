@@ -99,6 +99,11 @@ struct gpustat_job_update {
     int64_t time_left;   /* its time limit afterwards; 0 if there is no such update */
 };
 
+/* NULL if scontrol can be given none. */
+const char *gpustat_id_for_scontrol(struct gpustat_pool *pool, const struct gpustat_job *job);
+const char *gpustat_update_command(struct gpustat_pool *pool,
+                                   const struct gpustat_job_update *update, const char *id);
+
 struct gpustat_job_updates {
     struct gpustat_job_update best;
     const struct gpustat_place *other_type; /* one on which it would start whole, or NULL */
