@@ -44,14 +44,9 @@ struct gpustat_shelves {
     struct libdeflate_compressor *compressor;
 };
 
-void gpustat_start_shelves(struct gpustat_usage_table *table)
-{
-    table->shelves = gpustat_alloc(table->pool, 1, sizeof *table->shelves);
-}
-
 static void close_box(struct gpustat_usage_table *table, struct shelf *shelf)
 {
-    struct gpustat_shelves *shelves = table->shelves;
+    struct gpustat_shelves *shelves = table->shelving->shelves;
     struct gpustat_buffer *box = &shelf->open_box;
     if (box->length == 0)
         return;
@@ -105,11 +100,12 @@ static void pack(struct gpustat_buffer *box, const struct gpustat_run *run,
         put_text(box, *originals[i]);
 }
 
-void gpustat_shelve(struct gpustat_usage_table *table, const struct gpustat_run *run,
-                    const struct gpustat_gpu_util *usage)
+static void shelve(struct gpustat_usage_table *table, const struct gpustat_run *run,
+                   const struct gpustat_gpu_util *usage)
 {
     struct gpustat_span job = gpustat_span_of(run->job);
-    struct shelf *shelf = &table->shelves->at[libdeflate_crc32(0, job.at, job.length) % SHELVES];
+    struct shelf *shelf =
+        &table->shelving->shelves->at[libdeflate_crc32(0, job.at, job.length) % SHELVES];
 
     gpustat_note_cluster(table, run->cluster);
     pack(&shelf->open_box, run, usage);
@@ -120,10 +116,10 @@ void gpustat_shelve(struct gpustat_usage_table *table, const struct gpustat_run 
 void gpustat_close_shelves(struct gpustat_usage_table *table)
 {
     for (size_t i = 0; i < SHELVES; i++) {
-        close_box(table, &table->shelves->at[i]);
-        gpustat_buffer_release(&table->shelves->at[i].open_box);
+        close_box(table, &table->shelving->shelves->at[i]);
+        gpustat_buffer_release(&table->shelving->shelves->at[i].open_box);
     }
-    libdeflate_free_compressor(table->shelves->compressor);
+    libdeflate_free_compressor(table->shelving->shelves->compressor);
 }
 
 static void take_bytes(const char **at, void *out, size_t size)
@@ -215,8 +211,8 @@ static size_t keep_first(struct gpustat_usage_table *trial, struct records *reco
     return rows->count - top;
 }
 
-void gpustat_unshelve(struct gpustat_usage_table *table, int (*order)(const void *, const void *),
-                      size_t top)
+static void unshelve(struct gpustat_usage_table *table, int (*order)(const void *, const void *),
+                     size_t top)
 {
     const struct gpustat_usage_table blank = {
         .pool = table->pool, .query = table->query, .usage_report = table->usage_report};
@@ -227,7 +223,7 @@ void gpustat_unshelve(struct gpustat_usage_table *table, int (*order)(const void
         struct gpustat_usage_table trial = blank;
         trial.pool = &scratch;
 
-        struct records records = open_shelf(&scratch, &table->shelves->at[s]);
+        struct records records = open_shelf(&scratch, &table->shelving->shelves->at[s]);
         if (top)
             table->rows_left_out += keep_first(&trial, &records, order, top);
         for (size_t i = 0; i < records.count; i++)
@@ -235,4 +231,12 @@ void gpustat_unshelve(struct gpustat_usage_table *table, int (*order)(const void
         gpustat_pool_release(&scratch);
     }
     table->usage_rows = chosen.usage_rows;
+}
+
+void gpustat_start_shelving(struct gpustat_usage_table *table)
+{
+    struct gpustat_shelves *shelves = gpustat_alloc(table->pool, 1, sizeof *shelves);
+
+    table->shelving = gpustat_alloc(table->pool, 1, sizeof *table->shelving);
+    *table->shelving = (struct gpustat_shelving){shelve, unshelve, shelves};
 }

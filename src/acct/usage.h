@@ -103,9 +103,9 @@ struct gpustat_usage_table {
     } seen; /* if the query filters on them */
     int64_t damaged;
     const char *first_damaged;
-    struct gpustat_batches *batches; /* runs on their way in */
-    struct gpustat_shelves *shelves; /* if set, the runs stay there until the rows are chosen */
-    size_t rows_left_out;            /* those that were then not */
+    struct gpustat_batches *batches;   /* runs on their way in */
+    struct gpustat_shelving *shelving; /* if set, it keeps the runs until the rows are chosen */
+    size_t rows_left_out;              /* those that were then not */
     /* Called now and then while reading, with the share done or -1. May be NULL. */
     void (*progress)(void *context, int64_t records, double share);
     void *context;

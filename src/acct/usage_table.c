@@ -167,7 +167,7 @@ static void enter(const struct entry *entry)
 {
     post(entry, &entry->table->total, entry->seconds, true);
 
-    if (entry->table->shelves)
+    if (entry->table->shelving)
         return;
     if (entry->table->query->by & GPUSTAT_BY_MONTH)
         post_by_month(entry);
@@ -263,8 +263,8 @@ void gpustat_charge_run(struct gpustat_usage_table *table, const struct gpustat_
 
     int64_t runs_before = table->total.runs;
     charge_one(table, entry);
-    if (table->shelves && table->total.runs > runs_before)
-        gpustat_shelve(table, run, usage);
+    if (table->shelving && table->total.runs > runs_before)
+        table->shelving->shelve(table, run, usage);
 
     for (size_t i = 0; table->usage_report && i < GPUSTAT_TABLE_COUNT; i++)
         if (table->usage_report->chart_tables[i])

@@ -115,14 +115,19 @@ static inline bool gpustat_lacks_jobs(const struct gpustat_usage_table *table,
 
 /* A table by job that keeps its runs packed, and makes rows only of those that will be shown. */
 
-void gpustat_start_shelves(struct gpustat_usage_table *table);
-void gpustat_shelve(struct gpustat_usage_table *table, const struct gpustat_run *run,
-                    const struct gpustat_gpu_util *usage);
+/* By pointer, so that the plugin, which reads no runs, needs no libdeflate. */
+struct gpustat_shelving {
+    void (*shelve)(struct gpustat_usage_table *table, const struct gpustat_run *run,
+                   const struct gpustat_gpu_util *usage);
+    /* Makes at least the `top` first rows by qsort's `order`, or all for 0. */
+    void (*unshelve)(struct gpustat_usage_table *table, int (*order)(const void *, const void *),
+                     size_t top);
+    struct gpustat_shelves *shelves;
+};
+
+void gpustat_start_shelving(struct gpustat_usage_table *table);
 /* After the last run. Then all is in the pool. */
 void gpustat_close_shelves(struct gpustat_usage_table *table);
-/* Makes at least the `top` first rows by qsort's `order`, or all for 0. */
-void gpustat_unshelve(struct gpustat_usage_table *table, int (*order)(const void *, const void *),
-                      size_t top);
 
 /* What a finished job should ask for next time. */
 

@@ -4,9 +4,29 @@
 
 #include <malloc.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-#define KEPT_BYTES (16 << 20)
+#define HEAP_BYTES (32 << 20)
+#define HUGE_PAGE_BYTES (2 << 20)
+
+/* Page faults are a third of the time that a large reply of Slurm's takes. So its pages are kept
+ * for the report, and those beyond what a small cluster needs are huge ones. */
+static void prepare_heap(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, HEAP_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES);
+
+    char *volatile room = malloc(HEAP_BYTES - HUGE_PAGE_BYTES);
+    if (room && !getenv("NOTHP"))
+        madvise(room + -(uintptr_t)room % HUGE_PAGE_BYTES, HEAP_BYTES - 2 * HUGE_PAGE_BYTES,
+                MADV_HUGEPAGE);
+    free(room);
+#endif
+}
 
 static void prepare_process(void)
 {
@@ -16,11 +36,7 @@ static void prepare_process(void)
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 
-#ifdef M_MMAP_THRESHOLD
-    /* Keep the pages of Slurm's raw replies for the report, rather than fault new ones in. */
-    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
-    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
-#endif
+    prepare_heap();
 }
 
 /* The more logs stay open, the fewer logrotate can swap while they are read. */

@@ -21,10 +21,11 @@ struct gpustat_question {
     const struct gpustat_view_entry *entry;
     struct gpustat_read_plan plan;
     struct gpustat_style style;
+    bool is_for_display;
 };
 
-/* For a front end that will only render the report, in the question's style: what that does not
- * show need not be read. Accepts NULL. */
+/* For a front end that will only render the report, in the question's style and before the client's
+ * next run: what that does not show need not be read, and no row copied. Accepts NULL. */
 void gpustat_ask_for_display(struct gpustat_question *question);
 
 /* The views that there are. */

@@ -165,6 +165,8 @@ void gpustat_ask_for_display(struct gpustat_question *question)
     if (!question)
         return;
 
+    question->is_for_display = true;
+
     const struct gpustat_view *view = question->entry->view;
     for (size_t i = 0; i < view->column_count; i++)
         if ((view->columns[i].flags & GPUSTAT_FROM_PLAN) &&

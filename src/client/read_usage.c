@@ -69,7 +69,7 @@ int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *er
                                    reading->report->time);
 
     if (reading->query.by == GPUSTAT_BY_JOB && reading->query.jobs.count == 0)
-        gpustat_start_shelves(table);
+        gpustat_start_shelving(table);
 
     GPUSTAT_ON_UNWIND(gpustat_release_usage, table);
     int result = 0;
@@ -80,7 +80,7 @@ int gpustat_read_usage(struct gpustat_reading *reading, struct gpustat_error *er
         result = read_database(reading, table, error);
     gpustat_tell_progress(reading->client, NULL);
 
-    if (table->shelves)
+    if (table->shelving)
         gpustat_close_shelves(table);
     if (table->usage_report)
         gpustat_finish_usage_report(table);

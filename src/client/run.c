@@ -81,7 +81,8 @@ static const char *filters_in_words(const struct gpustat_reading *reading)
     return parts.count ? gpustat_list_join(pool, &parts, "; ") : NULL;
 }
 
-static int make_report(struct gpustat_reading *reading, struct gpustat_error *error)
+static int make_report(struct gpustat_reading *reading, bool is_for_display,
+                       struct gpustat_error *error)
 {
     const struct gpustat_list *site_problems = &reading->client->site.problems;
     const char *sort = reading->settings->sort.text;
@@ -107,7 +108,8 @@ static int make_report(struct gpustat_reading *reading, struct gpustat_error *er
 
     /* A state borrows its text from Slurm's replies, which the next run frees. What comes from
      * files is in the report's pool from the start. */
-    gpustat_own_texts(report, reading->inputs.state && !reading->inputs.state->file);
+    const struct gpustat_state *state = reading->inputs.state;
+    gpustat_own_texts(report, state && !state->file && !is_for_display);
     return 0;
 }
 
@@ -162,7 +164,7 @@ struct gpustat_report *gpustat_client_run(struct gpustat_client *client,
 
     int result = gpustat_needs_worker(client, question)
                      ? fetch_report(client, question, owned, error)
-                     : make_report(&reading, error);
+                     : make_report(&reading, question->is_for_display, error);
     if (result < 0) {
         gpustat_report_free(&owned->report);
         return NULL;

@@ -10,11 +10,8 @@
 #define SPARE_ROOM 128
 #define USUAL_PRINTED_LENGTH 64
 
-void gpustat_buffer_reserve(struct gpustat_buffer *buffer, size_t extra)
+void gpustat_buffer_grow(struct gpustat_buffer *buffer, size_t extra)
 {
-    if (buffer->data && buffer->capacity - buffer->length > extra)
-        return;
-
     /* The capacity would overflow. */
     if (extra >= SIZE_MAX / 4)
         gpustat_out_of_memory();
@@ -23,22 +20,6 @@ void gpustat_buffer_reserve(struct gpustat_buffer *buffer, size_t extra)
     buffer->data = gpustat_checked(realloc(buffer->data, capacity));
     buffer->data[buffer->length] = '\0';
     buffer->capacity = capacity;
-}
-
-void gpustat_put_bytes(struct gpustat_buffer *buffer, const char *bytes, size_t length)
-{
-    if (length == 0)
-        return;
-
-    gpustat_buffer_reserve(buffer, length);
-    memcpy(buffer->data + buffer->length, bytes, length);
-    buffer->length += length;
-    buffer->data[buffer->length] = '\0';
-}
-
-void gpustat_put(struct gpustat_buffer *buffer, const char *text)
-{
-    gpustat_put_bytes(buffer, text, strlen(text));
 }
 
 void gpustat_put_spaces(struct gpustat_buffer *buffer, size_t count)
@@ -105,15 +86,6 @@ void gpustat_putf(struct gpustat_buffer *buffer, const char *format, ...)
 const char *gpustat_buffer_text(const struct gpustat_buffer *buffer)
 {
     return buffer->data ? buffer->data : "";
-}
-
-void gpustat_buffer_truncate(struct gpustat_buffer *buffer, size_t length)
-{
-    if (length >= buffer->length)
-        return;
-
-    buffer->length = length;
-    buffer->data[length] = '\0';
 }
 
 const char *gpustat_buffer_keep(struct gpustat_buffer *buffer, struct gpustat_pool *pool)

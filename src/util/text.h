@@ -11,16 +11,47 @@
 
 /* A growing string. */
 
+/* The short steps are inline, as a table takes several for each of its cells. */
+void gpustat_buffer_grow(struct gpustat_buffer *buffer, size_t extra);
+
 /* Makes room for `extra` more bytes and a terminator. */
-void gpustat_buffer_reserve(struct gpustat_buffer *buffer, size_t extra);
-void gpustat_put_bytes(struct gpustat_buffer *buffer, const char *bytes, size_t length);
-void gpustat_put(struct gpustat_buffer *buffer, const char *text);
+static inline void gpustat_buffer_reserve(struct gpustat_buffer *buffer, size_t extra)
+{
+    if (!buffer->data || buffer->capacity - buffer->length <= extra)
+        gpustat_buffer_grow(buffer, extra);
+}
+
+static inline void gpustat_put_bytes(struct gpustat_buffer *buffer, const char *bytes,
+                                     size_t length)
+{
+    if (length == 0)
+        return;
+
+    gpustat_buffer_reserve(buffer, length);
+    memcpy(buffer->data + buffer->length, bytes, length);
+    buffer->length += length;
+    buffer->data[buffer->length] = '\0';
+}
+
+static inline void gpustat_put(struct gpustat_buffer *buffer, const char *text)
+{
+    gpustat_put_bytes(buffer, text, strlen(text));
+}
+
+static inline void gpustat_buffer_truncate(struct gpustat_buffer *buffer, size_t length)
+{
+    if (length >= buffer->length)
+        return;
+
+    buffer->length = length;
+    buffer->data[length] = '\0';
+}
+
 void gpustat_put_spaces(struct gpustat_buffer *buffer, size_t count);
 void gpustat_put_repeated(struct gpustat_buffer *buffer, const char *text, size_t times);
 void gpustat_put_integer(struct gpustat_buffer *buffer, int64_t value);
 void gpustat_putf(struct gpustat_buffer *buffer, const char *format, ...) GPUSTAT_PRINTF(2, 3);
 
-void gpustat_buffer_truncate(struct gpustat_buffer *buffer, size_t length);
 /* Moves the text into the pool and releases the buffer. */
 const char *gpustat_buffer_keep(struct gpustat_buffer *buffer, struct gpustat_pool *pool);
 

@@ -76,8 +76,8 @@ static int add_top_rows(struct gpustat_usage_table *table, const struct gpustat_
                         struct gpustat_report *report, struct gpustat_error *error)
 {
     /* In another order, any row could be among the first. */
-    if (table->shelves)
-        gpustat_unshelve(table, rows->order, rows->sort ? 0 : rows->top);
+    if (table->shelving)
+        table->shelving->unshelve(table, rows->order, rows->sort ? 0 : rows->top);
 
     size_t count = table->usage_rows.count;
     size_t top = rows->top && rows->top < count ? rows->top : count;

@@ -1,11 +1,13 @@
 /* The least that any report must do: start libslurm and load the records. With an argument it
  * loads the jobs too, and looks each user up once. A second names the user whose limits it loads,
- * and is empty for everyone's.
+ * and is empty for everyone's. With "year" alone, it fetches a year's jobs from slurmdbd instead.
  */
 #include <slurm/slurm.h>
 #include <slurm/slurmdb.h>
 
 #include <pwd.h>
+#include <string.h>
+#include <time.h>
 
 #define UIDS 65536
 
@@ -22,6 +24,18 @@ static int load_limits(char *user)
     return slurm_load_ctl_conf(0, &conf) != 0 || slurm_load_assoc_mgr_info(&request, &limits) != 0;
 }
 
+static int fetch_year(void)
+{
+    const time_t year = (time_t)365 * 24 * 60 * 60;
+    slurmdb_job_cond_t condition = {
+        .db_flags = SLURMDB_JOB_FLAG_NOTSET,
+        .flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC | JOBCOND_FLAG_NO_STEP,
+        .usage_start = time(NULL) - year,
+        .usage_end = time(NULL),
+    };
+    return slurmdb_jobs_get(slurmdb_connection_get(&(uint16_t){0}), &condition) == NULL;
+}
+
 int main(int argc, char **argv)
 {
     static unsigned char seen[UIDS];
@@ -30,6 +44,9 @@ int main(int argc, char **argv)
     reserve_info_msg_t *reservations = NULL;
     job_info_msg_t *jobs = NULL;
     slurm_init(NULL);
+    if (argc == 2 && strcmp(argv[1], "year") == 0)
+        return fetch_year();
+
     if (slurm_load_node(0, &nodes, SHOW_ALL | SHOW_DETAIL) != 0 ||
         slurm_load_partitions(0, &partitions, SHOW_ALL) != 0 ||
         slurm_load_reservations(0, &reservations) != 0 ||

@@ -221,6 +221,7 @@ def test_the_journeys_of_the_overview(packages, sandbox):
     assert shell.run(site) == ""
     if SLURM_ROOT:
         assert shell.run(f"printf '{HAND_BUILT}' >>/var/lib/dpkg/status") == ""
+        assert shell.run("touch /var/lib/dpkg/info/slurm-smd.list") == ""
 
     wrong = shell.follow("# ")
     shell.run(f"cd {home}; rm /etc/slurm/gpustat.conf")

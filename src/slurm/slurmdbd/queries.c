@@ -10,6 +10,7 @@
 
 /* Every query costs a scan of the table, so a slice is as long as these allow. */
 #define BYTES_WANTED (96.0 * 1024 * 1024)
+#define BYTES_WANTED_BY_JOB (64.0 * 1024 * 1024) /* whose runs are kept too */
 #define SECONDS_WANTED 10.0
 #define MOST_GROWTH 4.0
 
@@ -48,9 +49,11 @@ static enum outcome query(struct gpustat_database *database, slurmdb_job_cond_t 
 }
 
 /* Long jobs are in every slice however short, so only those that belong to it count here. */
-static int64_t next_length(const struct gpustat_job_reply *reply, double seconds_taken)
+static int64_t next_length(const struct gpustat_usage_table *table,
+                           const struct gpustat_job_reply *reply, double seconds_taken)
 {
-    double load = fmax((double)reply->bytes / BYTES_WANTED, 1 / MOST_GROWTH);
+    double bytes_wanted = table->shelving ? BYTES_WANTED_BY_JOB : BYTES_WANTED;
+    double load = fmax((double)reply->bytes / bytes_wanted, 1 / MOST_GROWTH);
 
     /* A database that is slow to scan is no quicker for shorter slices. */
     load = fmax(load, fmin(seconds_taken / SECONDS_WANTED, 1));
@@ -83,7 +86,8 @@ static int query_period(struct gpustat_database *database, struct gpustat_error 
         }
 
         to = reply.from;
-        length = gpustat_min(longest, next_length(&reply, gpustat_monotonic() - began));
+        length =
+            gpustat_min(longest, next_length(database->table, &reply, gpustat_monotonic() - began));
         database->share_read = (double)(until - to) / (double)(until - since);
     }
     return 0;
