@@ -2,9 +2,10 @@
 
 import sys
 
-from . import accounting, busy, controller, files, forecast, live, sample, scale, top
+from . import accounting, busy, controller, doors, files, forecast, live, sample, scale, top
 
 BENCHMARKS = {
+    "doors": doors.run,
     "controller": controller.run,
     "busy": busy.run,
     "page": busy.page,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..cluster import Sandbox
 from ..cluster.past import TYPES, Past
+from .controller import FLOOR
 from .files import summary
 from .measure import CLI, NO_SLURM, Command, paired, ratio, verdict
 
@@ -33,7 +34,7 @@ def fill(past: Past, count: int, now: int) -> None:
     )
 
 
-def measure_year(past: Past, jobs: int, rounds: int, target: float) -> list[bool]:
+def measure_year(past: Past, jobs: int, rounds: int) -> list[bool]:
     env = past.cluster.env
     commands = {
         view: Command([CLI, view, "--since", "365d", "--json"], env) for view in ("usage", "waste")
@@ -43,11 +44,16 @@ def measure_year(past: Past, jobs: int, rounds: int, target: float) -> list[bool
         raise RuntimeError(f"usage found {total['jobs']} of {jobs} jobs")
 
     commands["sacct"] = Command(["sacct", "-aX", "-S", "now-365days"], env)
+    commands["floor"] = Command([FLOOR, "year"], env)
+    commands["by job"] = Command([CLI, "usage", "--since", "365d", "--by", "job"], env)
     times = paired(commands, rounds)
+    print(f"  usage / sacct: {ratio(times, 'usage', 'sacct'):.2f}")
+    print(f"  by job / floor: {ratio(times, 'by job', 'floor'):.2f}")
     return [
-        verdict("usage / sacct", ratio(times, "usage", "sacct"), target),
-        verdict("waste / sacct", ratio(times, "waste", "sacct"), target),
+        verdict("usage / floor", ratio(times, "usage", "floor"), 1.1),
+        verdict("waste / floor", ratio(times, "waste", "floor"), 1.1),
         verdict("peak MiB", commands["usage"].peak_mib(), 256),
+        verdict("peak MiB, by job", commands["by job"].peak_mib(), 100),
     ]
 
 
@@ -58,11 +64,11 @@ def database() -> list[bool]:
 
         print("a year of 100 jobs")
         fill(past, 100, now)
-        met = measure_year(past, 100, 11, 3)
+        met = measure_year(past, 100, 11)
 
         print("a year of 500,000 jobs")
         fill(past, 500000 - 100, now + 3600)
-        return met + measure_year(past, 500000, 3, 1.2)
+        return met + measure_year(past, 500000, 3)
 
 
 def write_export(path: Path, count: int) -> None:

@@ -111,16 +111,16 @@ def reports(cluster: Cluster, size: int) -> list[bool]:
         (f"{name} / {base}", ratio(times, name, base), target)
         for name, base, target in [
             ("summary", "sinfo", 1),
-            ("summary", "floor", 1.1),
-            ("nodes", "floor with jobs", 2),
-            ("summary --from", "floor", 0.5),
+            ("summary", "floor", 1.05),
+            ("nodes", "floor with jobs", 1.1),
+            ("summary --from", "floor", 0.05),
         ]
     ] + [("peak memory, summary / floor", memory, 1.5)]
     if size == 10000:
         return [verdict(*figure) for figure in figures]
     for what, value, _ in figures:
         print(f"  {what}: {value:.2f}")
-    return []
+    return [verdict("summary / floor", ratio(times, "summary", "floor"), 1.1)]
 
 
 def job_views(cluster: Cluster, size: int) -> list[bool]:
@@ -168,4 +168,4 @@ def plugin() -> list[bool]:
             301,
         )
     added = statistics.median(a - b for a, b in zip(times["loaded"], times["plain"]))
-    return [verdict("milliseconds added by the plugin", added * 1000, 1)]
+    return [verdict("milliseconds added by the plugin", added * 1000, 0.5)]

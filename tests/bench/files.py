@@ -20,9 +20,9 @@ YEAR = 365 * 288
 FIRST_SAMPLE = 1400000000
 
 
-def write_log(path: Path, samples: int) -> None:
+def write_log(path: Path, samples: int, seed: int = 1) -> None:
     """Three partitions of four types, and 30 of 200 users in each sample."""
-    rng, types, tails = random.Random(1), ["a100", "h100", "l40s", "v100"], []
+    rng, types, tails = random.Random(seed), ["a100", "h100", "l40s", "v100"], []
     for _ in range(500):
         used = {kind: rng.randint(0, 400) for kind in types}
         totals = [[kind, False, n, 400 - n, 400] for kind, n in used.items()]

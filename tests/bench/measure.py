@@ -24,8 +24,8 @@ class Command:
     env: Mapping[str, str]
 
     def check(self, status: int) -> None:
-        """A job that must wait gives `fit` the most to do, and makes it exit 3."""
-        if status != 0 and not (status == 3 and "fit" in self.words):
+        """A job that must wait gives `fit` the most to do, and makes it exit 3, as `free` can."""
+        if status != 0 and not (status == 3 and {"fit", "free"} & set(self.words)):
             raise RuntimeError(f"{' '.join(self.words)} failed")
 
     def seconds(self) -> float:
@@ -50,7 +50,9 @@ class Command:
         return int(done.stderr.split()[-1]) / 1024
 
 
-def paired(commands: Mapping[str, Command], rounds: int) -> dict[str, list[float]]:
+def paired(
+    commands: Mapping[str, Command], rounds: int, quietly: bool = False
+) -> dict[str, list[float]]:
     """Each round runs every command once, in a new order.
 
     A command's time depends on which one ran before it, so a rotation would favour some.
@@ -61,7 +63,7 @@ def paired(commands: Mapping[str, Command], rounds: int) -> dict[str, list[float
     for _ in range(rounds):
         for name in order.sample(names, len(names)):
             times[name].append(commands[name].seconds())
-    for name in names:
+    for name in [] if quietly else names:
         print(f"  {name}: {statistics.median(times[name]) * 1000:.1f} ms")
     return times
 
