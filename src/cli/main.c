@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #define HEAP_BYTES (32 << 20)
 #define HUGE_PAGE_BYTES (2 << 20)
@@ -20,8 +19,9 @@ static void prepare_heap(void)
     mallopt(M_MMAP_THRESHOLD, HEAP_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES);
 
+    /* The heap grows by this much, and stays so. */
     char *volatile room = malloc(HEAP_BYTES - HUGE_PAGE_BYTES);
-    if (room && !getenv("NOTHP"))
+    if (room)
         madvise(room + -(uintptr_t)room % HUGE_PAGE_BYTES, HEAP_BYTES - 2 * HUGE_PAGE_BYTES,
                 MADV_HUGEPAGE);
     free(room);
