@@ -230,7 +230,7 @@ const char *gpustat_basis_sentence(const struct gpustat_wording *wording)
     if (forecast->basis == GPUSTAT_NO_BASIS || (forecast->wait.p50 <= 0 && forecast->tasks == 1))
         return NULL;
     if (past && (past->flags & GPUSTAT_PAST_OWN))
-        return "Others' run times are built-in ones, as slurmdbd hides their jobs.";
+        return "Others' run times are built-in ones, as slurmdbd shows you none of their jobs.";
     if (forecast->basis == GPUSTAT_OWN_JOBS)
         return NULL;
     if (forecast->basis == GPUSTAT_EVERYONES_JOBS)

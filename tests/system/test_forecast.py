@@ -15,6 +15,7 @@ import pytest
 
 from ..cluster import Cluster, Node, Sandbox, wait_until
 from ..cluster.past import Past
+from ..cluster.slurm import release
 from .product import Terminal, gpustat, paths, report, rows, table
 
 HOUR = 3600
@@ -271,7 +272,9 @@ def test_a_snapshot_carries_the_past_with_its_jobs(cluster, sandbox):
     path = sandbox.path / "state"
 
     def users(options):
-        gpustat(cluster, f"snapshot {options} --output {path}")
+        # The slurmdbd of 26.05 does not tell whether its jobs are private.
+        share = "--share" if release() >= (26, 5) else ""
+        gpustat(cluster, f"snapshot {options} {share} --output {path}")
         return json.loads(path.read_text())["clusters"][0]["past_jobs"].get("user")
 
     assert users("") is None
@@ -308,7 +311,7 @@ def test_jobs_that_slurmdbd_hides():
         cluster = start(sandbox, "PrivateData=jobs")
         (row,) = ask(cluster)["rows"]
         assert row["wait_p50_s"] > 1.3 * HOUR
-        assert "as slurmdbd hides their jobs" in text(cluster, WAITS)
+        assert "as slurmdbd shows you none of their jobs" in text(cluster, WAITS)
 
         path = sandbox.path / "state"
         for options, count in (("", 0), ("--share", 120)):

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     FIRST_SLICE = 15 * GPUSTAT_MINUTE_SECONDS,
@@ -84,6 +85,7 @@ static void add_job(struct reader *reader, const slurmdb_job_rec_t *record)
     if (!gpustat_has_started(record) || nodes <= 0 || record->end < record->start)
         return;
 
+    reader->database.runs_of_others += record->uid != geteuid();
     *GPUSTAT_APPEND(pool, past->jobs, past->job_count) = (struct gpustat_job){
         .user = gpustat_user_name(reader->database.slurm, record->uid),
         .uid = record->uid,
@@ -204,11 +206,15 @@ static int read_connected(struct reader *reader, double deadline, struct gpustat
     const char *private_data = database->conf.private_data;
     if (!private_data || gpustat_commas_have(private_data, gpustat_span_of("jobs")))
         reader->past->flags |= GPUSTAT_PAST_PRIVATE;
-    if (database->table->hides_jobs)
-        reader->past->flags |= GPUSTAT_PAST_OWN;
 
     database->slurm->api.slurm_list_append(database->clusters, (char *)reader->cluster->name);
-    return read_slices(reader, deadline, error);
+    int result = read_slices(reader, deadline, error);
+
+    /* The slurmdbd of 26.05 does not tell whether it hides jobs, so there the reply must show it.
+     */
+    if (database->table->hides_jobs || (reader->past->job_count && gpustat_may_hide_jobs(database)))
+        reader->past->flags |= GPUSTAT_PAST_OWN;
+    return result;
 }
 
 int gpustat_read_past_jobs(struct gpustat_slurm *slurm, struct gpustat_pool *pool,
