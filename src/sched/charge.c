@@ -148,7 +148,16 @@ int64_t gpustat_charge_at_start(const struct gpustat_sched *sched,
         !gpustat_span_skip(&type, "gres/gpu") || !forgets_whole_nodes(sched->cluster))
         return charge;
 
-    /* What the job asked for is checked too, before its nodes are chosen. */
-    int64_t asked = request->nodes * request->gpus - request->spare_gpus;
-    return gpustat_min(charge, gpustat_max(asked, amount_on_node(candidate, share, tres)));
+    /* It is the last of them, and nobody knows yet which that will be. */
+    struct gpustat_job_test test = {.sched = sched, .candidate = candidate};
+    int64_t most = 0;
+    for (size_t i = 0; i < candidate->nodes.count; i++)
+        if (gpustat_test_node(&test, candidate->nodes.at[i]))
+            most = gpustat_max(most, amount_on_node(candidate, &test.share, tres));
+
+    /* At submission, DenyOnLimit holds the job to what it asks for. */
+    const struct gpustat_qos *qos = candidate->limits->job_qos;
+    if (!qos || qos->denies)
+        most = gpustat_max(most, request->nodes * request->gpus - request->spare_gpus);
+    return gpustat_min(charge, most);
 }

@@ -309,6 +309,10 @@ def test_the_past_is_the_latest_jobs_of_a_week(sandbox):
 def test_jobs_that_slurmdbd_hides():
     with Sandbox() as sandbox:
         cluster = start(sandbox, "PrivateData=jobs")
+        cluster.past.sql(
+            "update demo_job_table join demo_assoc_table own on own.user = 'bin' "
+            f"set demo_job_table.id_assoc = own.id_assoc where id_user = {pwd.getpwnam('bin')[2]}"
+        )
         (row,) = ask(cluster)["rows"]
         assert row["wait_p50_s"] > 1.3 * HOUR
         assert "as slurmdbd shows you none of their jobs" in text(cluster, WAITS)

@@ -156,7 +156,7 @@ def test_whole_nodes_of_several_makes(sites):
     for qos, request, verdict in (
         ("MaxTRES=gres/gpu=6", "-N2", "now"),
         ("MaxTRES=gres/gpu=5", "-N2", "now" if counts_one_node else "never"),
-        ("MaxTRES=gres/gpu=3", "-N2 --gres=gpu:2", "never"),
+        ("MaxTRES=gres/gpu=1", "-N2", "never"),
         ("MaxTRES=gres/gpu:a100=1", "-G t4:1", "never"),
     ):
         found = oracle.fit(cluster, f"-A {new_account(cluster, qos)} -p whole {request}")

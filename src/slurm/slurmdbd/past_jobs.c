@@ -210,8 +210,7 @@ static int read_connected(struct reader *reader, double deadline, struct gpustat
     database->slurm->api.slurm_list_append(database->clusters, (char *)reader->cluster->name);
     int result = read_slices(reader, deadline, error);
 
-    /* The slurmdbd of 26.05 does not tell whether it hides jobs, so there the reply must show it.
-     */
+    /* The slurmdbd of 26.05 does not tell whether it hides jobs, so its reply must show it. */
     if (database->table->hides_jobs || (reader->past->job_count && gpustat_may_hide_jobs(database)))
         reader->past->flags |= GPUSTAT_PAST_OWN;
     return result;
