@@ -68,7 +68,7 @@ def database() -> list[bool]:
 
         print("a year of 500,000 jobs")
         fill(past, 500000 - 100, now + 3600)
-        return met + measure_year(past, 500000, 3)
+        return met + measure_year(past, 500000, 5)
 
 
 def write_export(path: Path, count: int) -> None:

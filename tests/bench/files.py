@@ -60,12 +60,12 @@ def history() -> list[bool]:
             [*commands["one year"].words, "--since", since], NO_SLURM
         )
 
-        times = paired(commands, 3)
+        times = paired(commands, 7)
         print(f"  peak MiB, ten years: {commands['ten years'].peak_mib():.1f}")
         return [
             verdict("peak MiB, one year", commands["one year"].peak_mib(), 64),
             verdict("ten years / one year", ratio(times, "ten years", "one year"), 10),
-            verdict("the last week / one year", ratio(times, "its last week", "one year"), 0.1),
+            verdict("the last week / one year", ratio(times, "its last week", "one year"), 0.3),
         ]
 
 

@@ -15,7 +15,7 @@ struct gpustat_log_gap {
 struct gpustat_timeline {
     const char *cluster;
     struct gpustat_buffer times; /* int64_t milliseconds; sorted by gpustat_history_settle */
-    size_t count;
+    size_t count, next;          /* the second is the position after the latest that was counted */
     int64_t last_weight;
     bool *counted;
     int64_t samples;

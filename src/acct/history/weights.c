@@ -160,7 +160,13 @@ static void sort_times(struct gpustat_timeline *timeline)
 {
     int64_t *times = times_of(timeline);
     size_t noted = timeline->times.length / sizeof *times;
-    qsort(times, noted, sizeof *times, gpustat_compare_int64);
+
+    /* A single log is in order already. */
+    size_t in_order = 1;
+    while (in_order < noted && times[in_order - 1] <= times[in_order])
+        in_order++;
+    if (in_order < noted)
+        qsort(times, noted, sizeof *times, gpustat_compare_int64);
 
     timeline->count = 1;
     for (size_t i = 1; i < noted; i++)
@@ -216,7 +222,11 @@ static size_t position_of(const struct gpustat_timeline *timeline, int64_t time_
     if (timeline->count == 0)
         return 0;
 
+    /* Most samples follow the one that was counted before. */
     const int64_t *times = times_of(timeline);
+    if (timeline->next < timeline->count && times[timeline->next] == time_ms)
+        return timeline->next;
+
     const int64_t *found =
         bsearch(&time_ms, times, timeline->count, sizeof *times, gpustat_compare_int64);
     if (!found)
@@ -254,6 +264,7 @@ void gpustat_history_begin(struct gpustat_history *history, const char *cluster,
     history->latest_ms = gpustat_max(history->latest_ms, time_ms);
 
     timeline->counted[position] = true;
+    timeline->next = position + 1;
     timeline->samples++;
     timeline->weight += history->weight;
     add_to_curve(history, &timeline->curve, (struct gpustat_curve_point){.weight = 1});
