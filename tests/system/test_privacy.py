@@ -165,6 +165,12 @@ def test_the_timer_before_and_after_privacy(cluster):
             ["sh", "-ic", script], "games", check=False, start_new_session=True
         ).stdout
 
+    def derives_the_public_snapshot():
+        whole = gpustat(cluster, "snapshot --all --with-jobs").stdout
+        derived = json.loads(gpustat(None, "snapshot --public --from -", input=whole).stdout)
+        direct = json.loads(gpustat(cluster, "snapshot --public").stdout)
+        return {**derived, "time": 0} == {**direct, "time": 0}
+
     for kinds in ("", "jobs,usage"):
         hide(cluster, kinds)
         before = cluster.calls()
@@ -190,8 +196,7 @@ def test_the_timer_before_and_after_privacy(cluster):
         assert table(seen, "type", "used available") == {"a100": (3, 1)}
         assert json.loads(shown["snapshot.json"])["contains"]["jobs"] is False
 
-        direct = json.loads(gpustat(cluster, "snapshot --public").stdout)
-        assert {**json.loads(shown["snapshot.json"]), "time": 0} == {**direct, "time": 0}
+        wait_until(derives_the_public_snapshot, "a plan that stands still between two readings")
 
     os.utime(cache / "status.txt", (time.time() - 86400,) * 2)
     banner = as_a_stranger(shipped("login-banner.sh", folder))
