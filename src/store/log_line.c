@@ -140,8 +140,7 @@ static bool take_name(struct body *body, const char **name)
     if (!gpustat_json_next(&body->walk, ']') || !gpustat_json_take_text(&body->walk, names))
         return false;
 
-    /* Its terminator stays. */
-    names->length++;
+    gpustat_put_bytes(names, "", 1);
     return true;
 }
 

@@ -248,3 +248,11 @@ def test_a_sample_from_a_snapshot_is_of_its_time(tmp_path):
     assert table(found, "type", "samples max_used") == {
         row["type"]: (1, row["used"]) for row in totals
     }
+
+
+def test_an_empty_name_is_not_taken_from_another_row(tmp_path):
+    untyped = sample(0, 5, {"b" * 40: 5}).replace('b","a100"', 'b",""')
+    nameless = sample(5, 8, {"bo": 1, "": 7})
+    found = history(tmp_path, [untyped, nameless], "--by user")
+    assert [(row["user"], row["type"]) for row in found["rows"]] == [("b" * 40, "")]
+    assert "damaged" in found["warnings"][0] and "line 2" in found["warnings"][0]
