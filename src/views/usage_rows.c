@@ -93,6 +93,12 @@ static int add_top_rows(struct gpustat_usage_table *table, const struct gpustat_
         return -1;
 
     report->rows.count = top;
+
+    /* The shelves have left a chance few of the others, which must not decide the notes. */
+    if (table->shelving) {
+        table->rows_left_out += count - candidates;
+        table->usage_rows.count = candidates;
+    }
     return 0;
 }
 

@@ -400,3 +400,11 @@ def test_the_first_jobs_of_many_are_those_of_the_whole_list(view):
 
     shown = gpustat(None, f"{view} --by job --from-sacct -", input=export(*runs)).stdout
     assert f"The top 10 of {len(whole['rows'])};" in shown
+
+
+@pytest.mark.parametrize("number, is_shown", [(1, True), (99, False)])
+def test_a_column_is_explained_only_for_the_jobs_shown(number, is_shown):
+    others = "".join(f"{other}|ann|60|gres/gpu=1|\n" for other in range(2, 20))
+    measured = f"{number}|ann|60|gres/gpu=1|\n{number}.0||60|gres/gpu=1|gres/gpuutil=50\n"
+    shown = gpustat(None, "usage --by job --from-sacct -", input=STEPS + measured + others).stdout
+    assert ("PEAK% is" in shown) == is_shown
