@@ -108,6 +108,9 @@ static int put_samples(const struct gpustat_inputs *inputs, struct gpustat_repor
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
+    if (gpustat_check_understood(inputs->state, error) < 0)
+        return -1;
+
     const char *log = inputs->settings->log.text;
     struct gpustat_secrecy secrecy = {.is_private = report->is_private,
                                       .is_shared = inputs->settings->share.number};

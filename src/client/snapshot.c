@@ -33,30 +33,21 @@ static void drop_private_past(struct gpustat_state *state)
             state->clusters[c].past = NULL;
 }
 
-/* Those that came with --from. */
+/* Those that came with --from, and the flag that tells of some in hidden partitions. */
 static void drop_jobs(struct gpustat_state *state)
 {
     state->has_jobs = false;
-    for (size_t c = 0; c < state->cluster_count; c++)
+    for (size_t c = 0; c < state->cluster_count; c++) {
         state->clusters[c].job_count = 0;
-}
-
-/* Written again, it would pass for one that this release understands. */
-static int check_understood(const struct gpustat_state *state, struct gpustat_error *error)
-{
-    for (size_t c = 0; c < state->cluster_count; c++)
-        if (state->clusters[c].not_understood)
-            return gpustat_fail(
-                error, "the snapshot %s is from a later release (%s); upgrade slurm-gpustat",
-                state->file, state->clusters[c].not_understood);
-    return 0;
+        state->clusters[c].flags &= ~GPUSTAT_JOBS_WITHHELD;
+    }
 }
 
 static int build(const struct gpustat_inputs *inputs, struct gpustat_report *report,
                  struct gpustat_error *error)
 {
     struct gpustat_state *state = inputs->state;
-    if (check_understood(state, error) < 0)
+    if (gpustat_check_understood(state, error) < 0)
         return -1;
 
     if (!inputs->settings->all.is_set)

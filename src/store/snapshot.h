@@ -15,5 +15,7 @@ void gpustat_write_snapshot(const struct gpustat_state *state, struct gpustat_bu
 /* `name` is for messages. The state keeps nothing of `text`. */
 int gpustat_parse_snapshot(struct gpustat_pool *pool, struct gpustat_span text, const char *name,
                            struct gpustat_state *state, struct gpustat_error *error);
+/* Fails for a state from a later release's snapshot: stored again, it would pass for understood. */
+int gpustat_check_understood(const struct gpustat_state *state, struct gpustat_error *error);
 
 #endif

@@ -285,3 +285,13 @@ int gpustat_parse_snapshot(struct gpustat_pool *pool, struct gpustat_span text, 
     json_decref(root);
     return result;
 }
+
+int gpustat_check_understood(const struct gpustat_state *state, struct gpustat_error *error)
+{
+    for (size_t c = 0; c < state->cluster_count; c++)
+        if (state->clusters[c].not_understood)
+            return gpustat_fail(
+                error, "the snapshot %s is from a later release (%s); upgrade slurm-gpustat",
+                state->file, state->clusters[c].not_understood);
+    return 0;
+}

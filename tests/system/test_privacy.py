@@ -201,3 +201,14 @@ def test_the_timer_before_and_after_privacy(cluster):
     os.utime(cache / "status.txt", (time.time() - 86400,) * 2)
     banner = as_a_stranger(shipped("login-banner.sh", folder))
     assert "out of date" in banner and "a100" not in banner
+
+
+def test_a_snapshot_without_jobs_says_nothing_of_the_hidden_ones():
+    whole = json.loads((FIXTURES / "snapshot-1-limits.json").read_text())
+
+    def public():
+        return gpustat(None, "snapshot --public --from -", input=json.dumps(whole)).stdout
+
+    before = public()
+    whole["clusters"][0]["jobs"]["partition"]["values"][1] = "staff"
+    assert public() == before

@@ -135,6 +135,14 @@ def test_the_rest_only_warns(snapshot):
     )
 
 
+def test_what_is_not_understood_is_not_stored_again(snapshot, tmp_path):
+    snapshot.root["contains"]["hidden_partitions"] = True
+    snapshot.add_flag("nodes", 1, "hot")
+    for view in (f"snapshot --output {tmp_path}/out", f"record --log {tmp_path}/out"):
+        assert "release (node flag 'hot')" in refusal(None, f"{view} --from {snapshot.save()}")
+        assert not (tmp_path / "out").exists()
+
+
 def test_keys_outside_the_clusters_are_passed_over(snapshot):
     snapshot.root["x"] = snapshot.root["contains"]["y"] = True
     assert snapshot.unknown() is None and snapshot.counts_as_stored()
