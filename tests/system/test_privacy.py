@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import time
 
 import pytest
@@ -201,6 +202,18 @@ def test_the_timer_before_and_after_privacy(cluster):
     os.utime(cache / "status.txt", (time.time() - 86400,) * 2)
     banner = as_a_stranger(shipped("login-banner.sh", folder))
     assert "out of date" in banner and "a100" not in banner
+
+
+def test_the_timer_writes_its_files_while_slurmdbd_hangs(cluster, tmp_path):
+    (tmp_path / "log").mkdir()
+    cluster.sandbox.send_signal("slurmdbd", signal.SIGSTOP)
+    try:
+        cluster.run(["sh", "-c", shipped("slurm-gpustat-refresh.sh", tmp_path)])
+    finally:
+        cluster.sandbox.send_signal("slurmdbd", signal.SIGCONT)
+
+    assert all((tmp_path / "cache/slurm-gpustat" / name).read_text() for name in PUBLIC)
+    assert (tmp_path / "log/slurm-gpustat.jsonl").read_text()
 
 
 def test_a_snapshot_without_jobs_says_nothing_of_the_hidden_ones():
