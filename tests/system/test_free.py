@@ -6,6 +6,7 @@ import stat
 import pytest
 
 from ..cluster import Cluster, Node, busy
+from ..cluster.slurm import release
 from . import busy_scene
 from .busy_scene import answer, minutes_in, submitted
 from .product import assert_same_rows, edited_snapshot, gpustat, report, rows, table
@@ -131,8 +132,9 @@ def test_a_fixed_number_of_calls_and_no_job_ids(cluster):
 
 @pytest.mark.parametrize("view", ["free", "quota", "why -u news", "fit -G 2 -t 8h --no-ask"])
 def test_a_snapshot_gives_the_same_rows(cluster, view):
-    path = cluster.path / "whole.json"
-    gpustat(cluster, f"snapshot --with-jobs --output {path}")
+    # The slurmdbd of 26.05 does not tell whether its jobs are private.
+    path, share = cluster.path / "whole.json", "--share" if release() >= (26, 5) else ""
+    gpustat(cluster, f"snapshot --with-jobs {share} --output {path}")
 
     def steady(found):
         moving = ("max_time_s", "options", "fix", "start_time", "why_not")
