@@ -81,6 +81,18 @@ static void fail_partition(const struct main_pass *scan, const struct gpustat_pa
     close_nodes(scan, &partition->nodes);
 }
 
+/* Slurm passes over a job whose partition has too few of its reservation's nodes. A magnetic
+ * reservation draws in the jobs of every partition. */
+static bool reaches_reservation(const struct gpustat_candidate *candidate)
+{
+    const struct gpustat_ids *nodes = &candidate->reservation->nodes;
+    int64_t shared = 0;
+
+    for (size_t i = 0; i < nodes->count && shared < candidate->request.nodes; i++)
+        shared += gpustat_ids_have(&candidate->partition->nodes, nodes->at[i]);
+    return shared >= candidate->request.nodes;
+}
+
 /* What a job that finds no room keeps from the later ones. */
 static void hold_up_others(const struct main_pass *scan, const struct gpustat_queue_rec *rec)
 {
@@ -93,7 +105,8 @@ static void hold_up_others(const struct main_pass *scan, const struct gpustat_qu
         return;
     }
     if (candidate->reservation) {
-        close_nodes(scan, &candidate->reservation->nodes);
+        if (reaches_reservation(candidate))
+            close_nodes(scan, &candidate->reservation->nodes);
         return;
     }
 

@@ -189,3 +189,20 @@ def test_a_magnetic_reservation_draws_the_job_in(planned):
     assert says_and_does(planned, "-p vision -t 60", "bin")["starts_now"]
     assert not says_and_does(planned, "-p vision -t 60", "uucp")["starts_now"]
     planned.run("scontrol delete reservation=ours")
+
+
+@pytest.mark.parametrize("partition, starts", [("left", True), ("both", False)])
+def test_a_future_magnet_is_kept_only_for_a_job_whose_partition_has_it(sandbox, partition, starts):
+    cluster = Cluster(
+        sandbox,
+        [Node("a"), Node("b")],
+        ["left Nodes=a Default=YES", "right Nodes=b", "both Nodes=a,b"],
+        {
+            **Accounting(sandbox).settings(),
+            "SchedulerParameters": "sched_interval=1,batch_sched_delay=0,bf_interval=-1",
+        },
+    )
+    cluster.allocate("--gres=gpu:4 -t 600")
+    cluster.reserve("later", "nodes=b users=bin flags=magnetic starttime=now+1hour duration=180")
+    cluster.submit(f"-p {partition} --gres=gpu:4 -t 120 --nice=1000", "bin")
+    assert says_and_does(cluster, "-p right -G 1 -t 3")["starts_now"] == starts
