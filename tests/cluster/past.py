@@ -11,6 +11,8 @@ from .slurm import Cluster, Node
 TYPES = ("a100", "h100", "l40s")
 COMPLETED, FAILED, TIMEOUT, PREEMPTED = 3, 5, 6, 8
 FIRST_ROW = 10**6
+# slurmdbd gives a real job the row after the highest, whenever it gets to it.
+SPARE_ROWS = 1000
 
 
 def _three_nodes(sandbox: Sandbox, settings: Mapping[str, str]) -> Cluster:
@@ -70,7 +72,7 @@ class Past:
             f"set sql_mode=''; insert into demo_job_table ({', '.join(values)}) "
             f"select {', '.join(map(str, values.values()))} from seq_1_to_{count}"
         )
-        self.rows += count
+        self.rows += count + SPARE_ROWS
         return first
 
     def add_event(self, start: int, end: int, node: str = "", state: int = 0, **gpus: int) -> None:

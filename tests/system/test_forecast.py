@@ -48,7 +48,6 @@ def start(sandbox, *database, **settings):
     cluster.set_up_accounts(commands, last_user="man")
     add_jobs(past, "daemon", HOUR)
     add_jobs(past, "bin", 5 * HOUR)
-    past.rows *= 2  # past the rows that slurmdbd will add
     cluster.allocate("--gres=gpu:a100:4 -t 600")
     cluster.past = past
     return cluster

@@ -40,7 +40,6 @@ def site(module_sandbox):
     cluster.set_up_accounts([*accounts, *users], last_user="bin")
     add_jobs(past, "daemon", HOUR)
     add_jobs(past, "games", HOUR)
-    past.rows *= 2
     cluster.allocate("--gres=gpu:a100:4 -t 600")
     cluster.reserve("soon", "nodes=l1 starttime=now+90minutes")
     return cluster
