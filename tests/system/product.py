@@ -92,8 +92,11 @@ def table(found, keys, values):
     return result
 
 
-def assert_same_rows(first, second):
-    """A forecast counts from the second of its question, and its words round that."""
+def assert_same_rows(read_both):
+    """A forecast counts from the second of its question, and its words round that.
+
+    Now and then it steps between two seconds, so figures that differ are read again.
+    """
     forecast = ("wait_p50_s", "wait_p90_s", "finish_p50_s", "finish_p90_s")
 
     def rest(found):
@@ -103,8 +106,12 @@ def assert_same_rows(first, second):
     def times(found):
         return [row.get(key) for row in found for key in forecast]
 
-    assert rest(first) == rest(second)
-    assert times(first) == pytest.approx(times(second), rel=0.05, abs=60)
+    for _ in range(3):
+        first, second = read_both()
+        assert first and rest(first) == rest(second)
+        if times(first) == pytest.approx(times(second), rel=0.05, abs=60):
+            return
+    pytest.fail(f"the forecasts differ: {times(first)} and {times(second)}")
 
 
 def refusal(cluster, arguments, status=1, **options):

@@ -134,15 +134,16 @@ def test_a_fixed_number_of_calls_and_no_job_ids(cluster):
 def test_a_snapshot_gives_the_same_rows(cluster, view):
     # The slurmdbd of 26.05 does not tell whether its jobs are private.
     path, share = cluster.path / "whole.json", "--share" if release() >= (26, 5) else ""
-    gpustat(cluster, f"snapshot --with-jobs {share} --output {path}")
 
     def steady(found):
         moving = ("max_time_s", "options", "fix", "start_time", "why_not")
         return [{key: row[key] for key in row if key not in moving} for row in found]
 
-    stored = answer(None, f"{view} --from {path}")
-    assert stored
-    assert_same_rows(steady(stored), steady(answer(cluster, view)))
+    def read_both():
+        gpustat(cluster, f"snapshot --with-jobs {share} --output {path}")
+        return steady(answer(None, f"{view} --from {path}")), steady(answer(cluster, view))
+
+    assert_same_rows(read_both)
 
 
 def test_the_cache_serves_free_only_with_the_limits(cluster):

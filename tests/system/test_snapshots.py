@@ -12,7 +12,8 @@ STORED = FIXTURES / "snapshot-1.json"
 
 
 def comparable(found):
-    return [[{**row, "time_left": 0} for row in found[part]] for part in ("rows", "totals")]
+    parts = ("rows", "totals")
+    return [{**row, "time_left": 0, "in": part} for part in parts for row in found[part]]
 
 
 @pytest.mark.parametrize(
@@ -28,13 +29,15 @@ def comparable(found):
     ],
 )
 def test_same_rows_as_live_without_a_call(scene, tmp_path, view):
-    gpustat(scene, f"snapshot --with-jobs --output {tmp_path}/s")
-    before = scene.calls()
-    saved = report(None, f"{view} --from {tmp_path}/s")
-    gpustat(scene, f"{view} --from {tmp_path}/s")
-    assert scene.calls() == before and saved["age_seconds"] < 60
-    for stored, live in zip(comparable(saved), comparable(report(scene, view))):
-        assert_same_rows(stored, live)
+    def read_both():
+        gpustat(scene, f"snapshot --with-jobs --output {tmp_path}/s")
+        before = scene.calls()
+        saved = report(None, f"{view} --from {tmp_path}/s")
+        gpustat(scene, f"{view} --from {tmp_path}/s")
+        assert scene.calls() == before and saved["age_seconds"] < 60
+        return comparable(saved), comparable(report(scene, view))
+
+    assert_same_rows(read_both)
 
 
 def test_what_a_snapshot_lacks(scene, tmp_path):
